@@ -1,0 +1,97 @@
+//! A scene flattened into the draws that back ends work through.
+
+use glam::DAffine3;
+
+use crate::{Cull, Scene, Topology};
+
+/// Which faces of a draw are kept, by their winding in the image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Faces {
+    /// Whether triangles that run counter-clockwise in the image are drawn.
+    pub counter_clockwise: bool,
+    /// Whether triangles that run clockwise in the image are drawn.
+    pub clockwise: bool,
+}
+
+/// One primitive of one instance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Draw {
+    /// An index into `Scene::primitives`.
+    pub primitive: u32,
+    /// An index into `Scene::instances`.
+    pub instance: u32,
+    /// An index into `Scene::materials`.
+    pub material: u32,
+    /// What the elements are.
+    pub topology: Topology,
+    /// The id of the first element, from 1. The others follow it.
+    pub first_id: u32,
+    /// The number of triangles, lines or points. Never 0.
+    pub element_count: u32,
+    /// The instance's transform.
+    pub world_from_model: DAffine3,
+    /// Whether the transform mirrors, which makes clockwise the front.
+    pub mirrored: bool,
+    /// Whether the material asks for back faces.
+    pub double_sided: bool,
+}
+
+impl Draw {
+    /// The windings that survive `cull`.
+    pub fn faces(&self, cull: Cull) -> Faces {
+        let (front, back) = match cull {
+            Cull::Auto => (true, self.double_sided),
+            Cull::Back => (true, false),
+            Cull::Front => (false, true),
+            Cull::None => (true, true),
+        };
+        let (counter_clockwise, clockwise) =
+            if self.mirrored { (back, front) } else { (front, back) };
+        Faces { counter_clockwise, clockwise }
+    }
+}
+
+/// Every draw of a scene, in order of id.
+#[derive(Clone, Debug, Default)]
+pub struct DrawList {
+    /// The draws. Their ids leave no gaps.
+    pub draws: Vec<Draw>,
+    /// The highest id.
+    pub id_count: u32,
+}
+
+impl DrawList {
+    /// Validates and flattens `scene`.
+    pub fn new(scene: &Scene) -> crate::Result<Self> {
+        scene.validate()?;
+        let mut list = Self::default();
+        for (instance_index, instance) in scene.instances.iter().enumerate() {
+            let mirrored = instance.world_from_model.matrix3.determinant() < 0.0;
+            for primitive_index in instance.primitives.clone() {
+                let primitive = &scene.primitives[primitive_index as usize];
+                let element_count = primitive.element_count() as u32;
+                if element_count == 0 {
+                    continue;
+                }
+                list.draws.push(Draw {
+                    primitive: primitive_index,
+                    instance: instance_index as u32,
+                    material: primitive.material,
+                    topology: primitive.topology,
+                    first_id: list.id_count + 1,
+                    element_count,
+                    world_from_model: instance.world_from_model,
+                    mirrored,
+                    double_sided: scene.materials[primitive.material as usize].double_sided,
+                });
+                list.id_count += element_count;
+            }
+        }
+        Ok(list)
+    }
+
+    /// The index of the draw that holds `id`, which must be from 1 to `id_count`.
+    pub fn index_of(&self, id: u32) -> usize {
+        self.draws.partition_point(|draw| draw.first_id <= id) - 1
+    }
+}

@@ -1,0 +1,84 @@
+//! The one error type. Every message is a single line that names the cause.
+
+use std::path::PathBuf;
+
+/// The result of anything in Rastrum that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// A file's content is wrong, cut off or of an unknown format.
+    #[error("{}: {reason}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The fault, with its line or byte offset where there is one.
+        reason: String,
+    },
+    /// A scene, camera or setting makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    /// Something is larger than a stated limit.
+    #[error("{what} is {value}, over the limit of {limit}")]
+    Limit {
+        /// The quantity, as a noun phrase.
+        what: String,
+        /// What was asked for.
+        value: u64,
+        /// The most that is allowed.
+        limit: u64,
+    },
+    /// A back end cannot start on this machine.
+    #[error("the {backend} back end is not available: {reason}")]
+    Unavailable {
+        /// The back end.
+        backend: crate::BackendKind,
+        /// What is missing, and how to mend it.
+        reason: String,
+    },
+    /// A back end cannot do what the scene or settings ask.
+    #[error("the {backend} back end does not support {what}")]
+    Unsupported {
+        /// The back end.
+        backend: crate::BackendKind,
+        /// The feature, as a noun phrase.
+        what: String,
+    },
+    /// The device has too little free memory.
+    #[error("out of device memory: {bytes} more bytes are needed")]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        bytes: u64,
+    },
+    /// The device, its driver or its compiler failed.
+    #[error("{0}")]
+    Device(String),
+}
+
+impl Error {
+    /// Fails with [`Error::Limit`] if `value` is over `limit`.
+    pub fn check_limit(what: &str, value: u64, limit: u64) -> Result<()> {
+        if value > limit {
+            return Err(Error::Limit { what: what.to_owned(), value, limit });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! Scenes, cameras, settings and the back end trait of Rastrum.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod backend;
+mod camera;
+mod draw_list;
+mod error;
+mod image;
+pub mod rules;
+mod scene;
+mod settings;
+
+pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};
+pub use camera::{Camera, DepthDecoder, Projection};
+pub use draw_list::{Draw, DrawList, Faces};
+pub use error::{Error, Result};
+pub use image::{Image, Pixels};
+pub use scene::*;
+pub use settings::*;

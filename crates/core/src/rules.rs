@@ -1,0 +1,32 @@
+//! The numbers that `docs/rasterization.md` fixes for every back end.
+
+use crate::Size;
+
+/// Fraction bits of a snapped screen coordinate.
+pub const SUBPIXEL_BITS: u32 = 8;
+
+/// The largest image width and height.
+pub const MAX_IMAGE_SIDE: u32 = 16384;
+
+/// The most triangles, lines and points in one view. Ids are u32 and 0 is the background.
+pub const MAX_IDS: u64 = u32::MAX as u64;
+
+/// How far the guard band reaches from the image's centre, in pixels. Two snapped coordinates
+/// then differ by about 2^23 at most, which f32 holds exactly.
+pub const GUARD_BAND_PIXELS: u32 = 16384;
+
+/// The smallest clip `w` that is projected, 2^-100: its reciprocal is finite.
+pub const MIN_CLIP_W: f32 = f32::from_bits((127 - 100) << 23);
+
+/// The lowest vertex depth that is drawn, -2^60: no step of the depth formula can overflow.
+pub const MIN_VERTEX_DEPTH: f32 = -f32::from_bits((127 + 60) << 23);
+
+/// The guard band in normalised device coordinates, along x and y.
+pub fn guard_band(size: Size) -> [f32; 2] {
+    [size.width, size.height].map(|side| (2 * GUARD_BAND_PIXELS) as f32 / side as f32)
+}
+
+/// Half the image's width and height in sub-pixels: the scale and offset of the viewport.
+pub fn half_viewport(size: Size) -> [f32; 2] {
+    [size.width, size.height].map(|side| (side << (SUBPIXEL_BITS - 1)) as f32)
+}

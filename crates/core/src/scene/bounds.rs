@@ -1,0 +1,71 @@
+//! The box around a scene.
+
+use std::collections::HashMap;
+
+use glam::{DMat3, DVec3};
+use rayon::prelude::*;
+
+use super::{Primitive, Scene};
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The lowest corner.
+    pub min: DVec3,
+    /// The highest corner.
+    pub max: DVec3,
+}
+
+impl Bounds {
+    /// The smallest box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The middle.
+    pub fn center(self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    /// Half the diagonal.
+    pub fn radius(self) -> f64 {
+        (self.max - self.min).length() / 2.0
+    }
+}
+
+impl Scene {
+    /// The tight world-space box of the finite vertices that elements use, if there are any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        // Instances that differ only by a translation share one pass over the vertices.
+        let mut known = HashMap::new();
+        let mut total: Option<Bounds> = None;
+        for instance in &self.instances {
+            let (linear, shift) =
+                (instance.world_from_model.matrix3, instance.world_from_model.translation);
+            let key = (instance.primitives.clone(), linear.to_cols_array().map(f64::to_bits));
+            let bounds = *known.entry(key).or_insert_with(|| {
+                let range = instance.primitives.start as usize..instance.primitives.end as usize;
+                let primitives = self.primitives.get(range)?.iter();
+                primitives.filter_map(|part| bounds_under(part, linear)).reduce(Bounds::union)
+            });
+            if let Some(Bounds { min, max }) = bounds.filter(|_| shift.is_finite()) {
+                let moved = Bounds { min: min + shift, max: max + shift };
+                total = Some(total.map_or(moved, |total| total.union(moved)));
+            }
+        }
+        total
+    }
+}
+
+fn bounds_under(primitive: &Primitive, linear: DMat3) -> Option<Bounds> {
+    (primitive.indices.par_chunks(1 << 16))
+        .filter_map(|indices| {
+            (indices.iter())
+                .filter_map(|&index| primitive.positions.get(index as usize))
+                .map(|position| linear * position.as_dvec3())
+                .filter(|point| point.is_finite())
+                .map(|point| Bounds { min: point, max: point })
+                .reduce(Bounds::union)
+        })
+        .reduce_with(Bounds::union)
+}

@@ -1,0 +1,112 @@
+//! What there is to draw. No file format shows through here.
+
+mod bounds;
+mod light;
+mod material;
+mod primitive;
+mod texture;
+mod validate;
+
+use std::ops::Range;
+
+use glam::DAffine3;
+
+pub use bounds::Bounds;
+pub use light::{Light, LightKind};
+pub use material::{AlphaMode, Material, TextureUse};
+pub use primitive::{Primitive, Topology};
+pub use texture::{Filter, Texture, TextureSampler, Wrap};
+
+use crate::Camera;
+
+/// One object in the world: some primitives under one transform.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// A range of `Scene::primitives`. Many instances may share it.
+    pub primitives: Range<u32>,
+    /// Where it stands.
+    pub world_from_model: DAffine3,
+}
+
+impl Instance {
+    /// Places `primitives` in the world.
+    pub fn new(primitives: Range<u32>, world_from_model: DAffine3) -> Self {
+        Self { primitives, world_from_model }
+    }
+}
+
+/// A camera that came with a scene.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SceneCamera {
+    /// Its name, which may be empty.
+    pub name: String,
+    /// The camera.
+    pub camera: Camera,
+}
+
+impl SceneCamera {
+    /// Names `camera`.
+    pub fn new(name: impl Into<String>, camera: Camera) -> Self {
+        Self { name: name.into(), camera }
+    }
+}
+
+/// Geometry, materials, lights and cameras.
+///
+/// Ids count through the instances, then each one's primitives, then their elements.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The geometry that instances refer to.
+    pub primitives: Vec<Primitive>,
+    /// What is drawn, in order.
+    pub instances: Vec<Instance>,
+    /// The materials that primitives refer to.
+    pub materials: Vec<Material>,
+    /// The pictures that materials refer to.
+    pub textures: Vec<Texture>,
+    /// The lights. With none, a default lighting is used.
+    pub lights: Vec<Light>,
+    /// The scene's own cameras.
+    pub cameras: Vec<SceneCamera>,
+}
+
+impl Scene {
+    /// A scene of one untransformed `primitive` in the default material.
+    pub fn from_primitive(mut primitive: Primitive) -> Self {
+        primitive.material = 0;
+        Self {
+            primitives: vec![primitive],
+            instances: vec![Instance::new(0..1, DAffine3::IDENTITY)],
+            materials: vec![Material::default()],
+            ..Self::default()
+        }
+    }
+
+    /// The number of triangles, over all instances.
+    pub fn triangle_count(&self) -> u64 {
+        self.count_elements(|topology| topology == Topology::Triangles)
+    }
+
+    /// The number of elements whose topology is `wanted`, over all instances.
+    pub fn count_elements(&self, wanted: impl Fn(Topology) -> bool) -> u64 {
+        self.sum_over_instances(|primitive| {
+            if wanted(primitive.topology) { primitive.element_count() as u64 } else { 0 }
+        })
+    }
+
+    /// Sums `measure` over the primitives of all instances without visiting each pair, so that a
+    /// scene over a limit is refused at once.
+    fn sum_over_instances(&self, measure: impl Fn(&Primitive) -> u64) -> u64 {
+        let mut before = vec![0];
+        for primitive in &self.primitives {
+            before.push(before[before.len() - 1] + measure(primitive));
+        }
+        let at = |index: u32| before[(index as usize).min(self.primitives.len())];
+        self.instances.iter().fold(0, |sum: u64, Instance { primitives, .. }| {
+            sum.saturating_add(at(primitives.end).saturating_sub(at(primitives.start)))
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! Indexed geometry in one material.
+
+use glam::{Vec2, Vec3};
+
+/// What a primitive's indices describe.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Topology {
+    /// Three indices an element. Counter-clockwise is the front.
+    #[default]
+    Triangles,
+    /// Two indices an element.
+    Lines,
+    /// One index an element.
+    Points,
+}
+
+impl Topology {
+    /// The number of indices in one element.
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Triangles => 3,
+            Self::Lines => 2,
+            Self::Points => 1,
+        }
+    }
+}
+
+/// Indexed geometry in one material. Each attribute is empty or has one value for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Primitive {
+    /// What the indices describe.
+    pub topology: Topology,
+    /// The elements' corners, in draw order.
+    pub indices: Vec<u32>,
+    /// Positions in model space.
+    pub positions: Vec<Vec3>,
+    /// Normals in model space. Without them, triangles are shaded flat.
+    pub normals: Vec<Vec3>,
+    /// Tangents in model space, with the bitangent's sign last. Without them, a normal map takes
+    /// its frame from each triangle's texture coordinates.
+    pub tangents: Vec<[f32; 4]>,
+    /// Two sets of texture coordinates, with (0, 0) at the picture's top-left corner.
+    pub uvs: [Vec<Vec2>; 2],
+    /// Linear RGBA with straight alpha, which multiplies the base colour.
+    pub colors: Vec<[f32; 4]>,
+    /// An index into `Scene::materials`.
+    pub material: u32,
+}
+
+impl Primitive {
+    /// Triangles with positions alone, in material 0.
+    pub fn triangles(positions: Vec<Vec3>, indices: Vec<u32>) -> Self {
+        Self { positions, indices, ..Self::default() }
+    }
+
+    /// The number of triangles, lines or points.
+    pub fn element_count(&self) -> usize {
+        self.indices.len() / self.topology.corners()
+    }
+}

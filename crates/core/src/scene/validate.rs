@@ -1,0 +1,116 @@
+//! The checks that let back ends index a scene without checks of their own.
+
+use super::{Material, Primitive, Scene, Texture};
+use crate::rules::{MAX_IDS, MAX_IMAGE_SIDE};
+use crate::{Error, Result};
+
+/// The most primitives over all instances. Each costs a back end a few hundred bytes.
+const MAX_DRAWS: u64 = 1 << 24;
+
+impl Scene {
+    /// Fails, naming the part at fault, unless every reference is in range and every limit kept.
+    pub fn validate(&self) -> Result<()> {
+        check_each("instance", &self.instances, |instance| {
+            let range = &instance.primitives;
+            if range.start > range.end || range.end as usize > self.primitives.len() {
+                return Err(format!("uses primitives {range:?} of {}", self.primitives.len()));
+            }
+            Ok(())
+        })?;
+        let ids = self.count_elements(|_| true);
+        Error::check_limit("the number of triangles in a view", ids, MAX_IDS)?;
+        let draws = self.sum_over_instances(|_| 1);
+        Error::check_limit("the number of instanced primitives", draws, MAX_DRAWS)?;
+        check_each("primitive", &self.primitives, |primitive| self.check_primitive(primitive))?;
+        check_each("material", &self.materials, |material| self.check_material(material))?;
+        check_each("texture", &self.textures, check_texture)
+    }
+
+    fn check_primitive(&self, primitive: &Primitive) -> Result<(), String> {
+        let Primitive { indices, positions, normals, tangents, uvs, colors, .. } = primitive;
+        let corners = primitive.topology.corners();
+        if indices.len() % corners != 0 {
+            return Err(format!("has {} indices, not a multiple of {corners}", indices.len()));
+        }
+        let vertices = positions.len();
+        if let Some(index) = indices.iter().copied().max().filter(|&max| max as usize >= vertices) {
+            return Err(format!("uses vertex {index} of {vertices}"));
+        }
+        let attributes = [
+            ("normals", normals.len()),
+            ("tangents", tangents.len()),
+            ("texture coordinates", uvs[0].len()),
+            ("second texture coordinates", uvs[1].len()),
+            ("colours", colors.len()),
+        ];
+        if let Some((name, count)) = attributes.iter().find(|(_, n)| *n != 0 && *n != vertices) {
+            return Err(format!("has {count} {name} for {vertices} positions"));
+        }
+        if primitive.material as usize >= self.materials.len() {
+            return Err(format!(
+                "uses material {} of {}",
+                primitive.material,
+                self.materials.len()
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_material(&self, material: &Material) -> Result<(), String> {
+        for used in material.textures().into_iter().flatten() {
+            if used.texture as usize >= self.textures.len() {
+                return Err(format!("uses texture {} of {}", used.texture, self.textures.len()));
+            }
+            if used.uv_set > 1 {
+                return Err(format!("uses texture coordinate set {} of 2", used.uv_set));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_texture(Texture { size, texels }: &Texture) -> Result<(), String> {
+    if size.validate().is_err() {
+        return Err(format!("is {size}, but each side must be from 1 to {MAX_IMAGE_SIDE}"));
+    }
+    if texels.len() != size.pixel_count() {
+        return Err(format!("is {size} but has {} texels", texels.len()));
+    }
+    Ok(())
+}
+
+fn check_each<T>(noun: &str, items: &[T], check: impl Fn(&T) -> Result<(), String>) -> Result<()> {
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        check(item).map_err(|fault| Error::Invalid(format!("{noun} {index} {fault}")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DAffine3, Vec3};
+
+    use crate::{Instance, Primitive, Scene};
+
+    fn scene(indices: Vec<u32>) -> Scene {
+        Scene::from_primitive(Primitive::triangles(vec![Vec3::X, Vec3::Y, Vec3::Z], indices))
+    }
+
+    #[test]
+    fn faults_are_named() {
+        let fault = |scene: Scene| scene.validate().unwrap_err().to_string();
+        assert_eq!(fault(scene(vec![0, 1, 3])), "primitive 0 uses vertex 3 of 3");
+        assert_eq!(fault(scene(vec![0, 1])), "primitive 0 has 2 indices, not a multiple of 3");
+        let mut short = scene(vec![0, 1, 2]);
+        short.primitives[0].normals = vec![Vec3::X];
+        assert_eq!(fault(short), "primitive 0 has 1 normals for 3 positions");
+    }
+
+    #[test]
+    fn ids_must_fit_in_32_bits() {
+        let mut many = scene(vec![0; 3 << 16]);
+        many.instances = vec![Instance::new(0..1, DAffine3::IDENTITY); (1 << 16) - 1];
+        many.validate().unwrap();
+        many.instances.push(Instance::new(0..1, DAffine3::IDENTITY));
+        assert!(many.validate().unwrap_err().to_string().contains("4294967296, over the limit"));
+    }
+}

@@ -1,0 +1,53 @@
+//! The little that a frame needs of a GPU. The driver and the emulator both provide it.
+
+use bytemuck::Pod;
+use rastrum_core::Result;
+use rastrum_kernels::Kernel;
+
+/// One launch of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// What runs.
+    pub kernel: &'static Kernel,
+    /// Blocks in the grid, at least 1.
+    pub blocks: u32,
+    /// The bytes of the kernel's one parameter. They have no particular alignment.
+    pub params: Vec<u8>,
+}
+
+impl Launch {
+    /// `blocks` blocks of `kernel`, given `params`.
+    pub fn new(kernel: &'static Kernel, blocks: u32, params: &impl Pod) -> Self {
+        Self { kernel, blocks: blocks.max(1), params: bytemuck::bytes_of(params).to_vec() }
+    }
+}
+
+/// Memory and kernel launches. Operations take effect in the order of the calls.
+///
+/// Addresses must come from `allocate` and be in bounds, as must those in a launch's parameters.
+/// `Buffer` sees to that.
+pub trait Device: Send + Sync {
+    /// The device's name.
+    fn name(&self) -> String;
+
+    /// How many blocks of `kernel` fill the device.
+    fn resident_blocks(&self, kernel: &'static Kernel) -> Result<u32>;
+
+    /// Takes `bytes` (not 0) of undefined content, aligned to 256, and returns the address.
+    fn allocate(&self, bytes: usize) -> Result<u64>;
+
+    /// Gives back what `allocate` returned.
+    fn free(&self, address: u64);
+
+    /// Copies `bytes` to `address`.
+    fn upload(&self, address: u64, bytes: &[u8]) -> Result<()>;
+
+    /// Fills `bytes` from `address`.
+    fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
+
+    /// Runs `launches` one after another, waits, and returns the milliseconds that they took.
+    fn run(&self, launches: &[Launch]) -> Result<f64>;
+
+    /// Like `run`, but returns the milliseconds of each launch.
+    fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>>;
+}

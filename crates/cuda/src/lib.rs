@@ -1,0 +1,7 @@
+//! The CUDA back end of Rastrum: a frame as a list of kernel launches on a [`Device`].
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod device;
+
+pub use device::{Device, Launch};

@@ -1,0 +1,1 @@
+//! Runs the CUDA kernels of Rastrum on CPU fibers, for tests.

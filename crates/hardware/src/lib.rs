@@ -1,0 +1,1 @@
+//! The fixed-function back end of Rastrum, through wgpu.

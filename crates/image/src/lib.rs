@@ -1,0 +1,1 @@
+//! Image files, difference metrics and reports for Rastrum.

@@ -1,0 +1,1 @@
+//! An exact, ordered software rasterizer for CUDA and the CPU.

@@ -1,0 +1,35 @@
+// Scalar names and device arrays. The emulator defines RASTRUM_EMULATOR and the CUDA built-ins.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i32 = int;
+using i64 = long long;
+using f32 = float;
+using f64 = double;
+
+#define DEVICE __device__ __forceinline__
+
+#ifdef RASTRUM_EMULATOR
+#define OFFSET_OF(type, field) __builtin_offsetof(type, field)
+// Stops the emulator with the file and line unless the condition holds. Free on a GPU.
+#define CHECK(condition) ((condition) ? (void)0 : emulator_fail(#condition, __FILE__, __LINE__))
+#else
+// NVRTC has no offsetof; this is its front end's spelling of it.
+#define OFFSET_OF(type, field) ((u64)__INTADDR__(&((type*)0)->field))
+#define CHECK(condition) ((void)0)
+#endif
+
+// An array in global memory.
+template <typename T>
+struct Span {
+    T* data;
+    u64 length;
+
+    DEVICE T& operator[](u64 index) const {
+        CHECK(index < length);
+        return data[index];
+    }
+};

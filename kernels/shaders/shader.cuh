@@ -1,0 +1,2 @@
+// Shaders live in this folder.
+#pragma once

@@ -1,0 +1,12 @@
+//! The constants and structs that host and kernels share. Kernels see them, under the same
+//! names, in the generated `include/layouts.cuh`.
+
+mod frame;
+
+pub use frame::*;
+
+pub(crate) fn header() -> String {
+    let mut header = String::from("#pragma once\n#include \"include/base.cuh\"\n\n");
+    frame::write_twins(&mut header);
+    header
+}

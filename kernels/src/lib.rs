@@ -1,0 +1,33 @@
+//! The CUDA sources of Rastrum and the structs they share with the host.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+#[macro_use]
+mod twin;
+
+mod catalog;
+pub mod layouts;
+
+pub use catalog::*;
+pub use twin::Span;
+
+/// A CUDA file.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The path under `kernels/`, which is also how `#include` names it.
+    pub path: &'static str,
+    /// The content.
+    pub text: String,
+}
+
+/// The path of the header that is generated from [`layouts`].
+pub const LAYOUTS_HEADER: &str = "include/layouts.cuh";
+
+/// Every CUDA file, and the generated header.
+pub fn sources() -> Vec<Source> {
+    const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+    (EMBEDDED.iter())
+        .map(|&(path, text)| Source { path, text: text.to_owned() })
+        .chain([Source { path: LAYOUTS_HEADER, text: layouts::header() }])
+        .collect()
+}

@@ -1,0 +1,110 @@
+//! Declares a constant or struct once, in Rust, and writes its CUDA twin.
+
+use std::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+
+/// A type that has a CUDA twin of the same layout.
+pub(crate) trait Twin {
+    /// The twin's name.
+    fn cuda_type() -> String;
+
+    /// A declaration of `name` with this type.
+    fn declare(name: &str) -> String {
+        format!("{} {name}", Self::cuda_type())
+    }
+}
+
+macro_rules! scalar_twins {
+    ($($type:ty),+) => {$(
+        impl Twin for $type {
+            fn cuda_type() -> String {
+                stringify!($type).into()
+            }
+        }
+    )+};
+}
+scalar_twins!(u8, u16, u32, u64, i32, i64, f32, f64);
+
+impl<T: Twin, const N: usize> Twin for [T; N] {
+    fn cuda_type() -> String {
+        T::declare(&format!("[{N}]"))
+    }
+
+    fn declare(name: &str) -> String {
+        T::declare(&format!("{name}[{N}]"))
+    }
+}
+
+/// An array in device memory. The emulator checks every index against its length.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub struct Span<T> {
+    address: u64,
+    length: u64,
+    element: PhantomData<T>,
+}
+
+// SAFETY: two u64 and a marker of no size, with no padding.
+unsafe impl<T: Pod> Pod for Span<T> {}
+
+impl<T> Span<T> {
+    /// `length` elements from `address`.
+    pub fn new(address: u64, length: usize) -> Self {
+        Self { address, length: length as u64, element: PhantomData }
+    }
+}
+
+impl<T: Twin> Twin for Span<T> {
+    fn cuda_type() -> String {
+        format!("Span<{}>", T::cuda_type())
+    }
+}
+
+/// Declares constants, then structs, and a function `write_twins` that appends their CUDA twins
+/// to a header, with assertions of every size and offset.
+macro_rules! shared {
+    (
+        $($(#[doc = $const_doc:literal])+ const $const:ident: $const_type:ty = $value:expr;)*
+        structs {$(
+            $(#[doc = $doc:literal])+
+            struct $name:ident $(align($align:literal))? {
+                $($(#[doc = $field_doc:literal])+ $field:ident: $type:ty,)+
+            }
+        )*}
+    ) => {
+        $($(#[doc = $const_doc])+ pub const $const: $const_type = $value;)*
+        $(
+            $(#[doc = $doc])+
+            #[repr(C $(, align($align))?)]
+            #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+            pub struct $name {
+                $($(#[doc = $field_doc])+ pub $field: $type,)+
+            }
+
+            impl $crate::twin::Twin for $name {
+                fn cuda_type() -> String {
+                    stringify!($name).into()
+                }
+            }
+        )*
+
+        pub(super) fn write_twins(header: &mut String) {
+            use $crate::twin::Twin;
+            $(
+                let declaration = <$const_type>::declare(stringify!($const));
+                *header += &format!("constexpr {declaration} = {:?};\n", $const);
+            )*
+            $(
+                let name = stringify!($name);
+                *header += &format!("\nstruct alignas({}) {name} {{\n", align_of::<$name>());
+                $(*header += &format!("    {};\n", <$type>::declare(stringify!($field)));)+
+                *header += &format!("}};\nstatic_assert(sizeof({name}) == {});\n", size_of::<$name>());
+                $(
+                    let (field, offset) = (stringify!($field), std::mem::offset_of!($name, $field));
+                    *header += &format!("static_assert(OFFSET_OF({name}, {field}) == {offset});\n");
+                )+
+            )*
+        }
+    };
+}

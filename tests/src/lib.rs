@@ -1,0 +1,1 @@
+//! Conformance, stage, image and command-line tests.
