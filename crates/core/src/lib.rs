@@ -10,6 +10,7 @@ mod image;
 pub mod rules;
 mod scene;
 mod settings;
+pub mod shading;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};

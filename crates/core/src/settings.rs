@@ -76,6 +76,46 @@ named_enum! {
 }
 
 named_enum! {
+    /// How surfaces get their colour.
+    Shading, "shading" {
+        /// glTF's metallic-roughness model.
+        Pbr = "pbr",
+        /// The base colour as it is.
+        Unlit = "unlit",
+    }
+}
+
+named_enum! {
+    /// How lit colour is brought into the range of a display.
+    Tonemap, "tone map" {
+        /// Khronos PBR Neutral, which keeps base colours and compresses highlights.
+        Neutral = "neutral",
+        /// It is left linear, and may exceed 1.
+        None = "none",
+    }
+}
+
+named_enum! {
+    /// How the CUDA back end filters textures.
+    Sampler, "sampler" {
+        /// With the GPU's texture units.
+        Hardware = "hardware",
+        /// In software, as the CPU back end does.
+        Exact = "exact",
+    }
+}
+
+named_enum! {
+    /// The axes of the `normal` output.
+    NormalSpace, "normal space" {
+        /// The scene's.
+        World = "world",
+        /// The camera's: x to the right, y up and z toward the viewer.
+        Camera = "camera",
+    }
+}
+
+named_enum! {
     /// An image that a frame can produce.
     Output, "output" {
         /// Linear RGBA as f32, premultiplied by alpha.
@@ -88,6 +128,16 @@ named_enum! {
         Triangle = "triangle",
         /// 1 + the instance's place in the scene, as u32. The background is 0.
         Instance = "instance",
+        /// 1 + the material's place in the scene, as u32. The background is 0.
+        Material = "material",
+        /// The base colour without lighting, in the form of `Color`.
+        Albedo = "albedo",
+        /// The unit normal that lighting uses, as three f32. The background is 0.
+        Normal = "normal",
+        /// The first texture coordinates, as two f32. The background is 0.
+        Uv = "uv",
+        /// The perspective-correct weights of the three corners, as f32. The background is 0.
+        Barycentric = "barycentric",
     }
 }
 
@@ -95,14 +145,26 @@ impl Output {
     /// The number of values in a pixel.
     pub fn channels(self) -> u32 {
         match self {
-            Self::Color => 4,
-            Self::Depth | Self::RawDepth | Self::Triangle | Self::Instance => 1,
+            Self::Color | Self::Albedo => 4,
+            Self::Normal | Self::Barycentric => 3,
+            Self::Uv => 2,
+            Self::Depth | Self::RawDepth | Self::Triangle | Self::Instance | Self::Material => 1,
         }
     }
 
     /// Whether the values are u32 rather than f32.
     pub fn is_integer(self) -> bool {
-        matches!(self, Self::Triangle | Self::Instance)
+        matches!(self, Self::Triangle | Self::Instance | Self::Material)
+    }
+
+    /// Whether the values are linear RGBA, premultiplied by alpha.
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::Color | Self::Albedo)
+    }
+
+    /// Whether the values are interpolated over a surface, rather than read from its id and depth.
+    pub fn is_shaded(self) -> bool {
+        self.is_color() || matches!(self, Self::Normal | Self::Uv | Self::Barycentric)
     }
 }
 
@@ -177,6 +239,14 @@ pub struct Settings {
     pub materials: bool,
     /// The colour where nothing is drawn: linear RGBA, premultiplied by alpha.
     pub background: [f32; 4],
+    /// How surfaces get their colour.
+    pub shading: Shading,
+    /// Applied to lit colour, before blending. Unlit surfaces and the background never get it.
+    pub tonemap: Tonemap,
+    /// How the CUDA back end filters textures. Other back ends ignore it.
+    pub sampler: Sampler,
+    /// The axes of the `normal` output.
+    pub normal_space: NormalSpace,
 }
 
 impl Default for Settings {
@@ -188,6 +258,10 @@ impl Default for Settings {
             pipeline: Pipeline::Hybrid,
             materials: true,
             background: [0.0; 4],
+            shading: Shading::Pbr,
+            tonemap: Tonemap::None,
+            sampler: Sampler::Hardware,
+            normal_space: NormalSpace::World,
         }
     }
 }

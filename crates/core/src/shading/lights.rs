@@ -1,0 +1,65 @@
+//! Every kind of light in the one form that shaders evaluate.
+
+use glam::{DVec3, Vec3};
+
+use crate::{Light, LightKind, Scene};
+
+/// A light as shaders see it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShadingLight {
+    /// Where it is in the world. A directional light has no position.
+    pub position: Option<DVec3>,
+    /// The unit direction against its rays, or against a spot's axis.
+    pub toward: Vec3,
+    /// Linear colour × intensity.
+    pub intensity: Vec3,
+    /// 1 / range², or 0.
+    pub inverse_range_squared: f32,
+    /// The scale and offset that take the cosine from the axis to a spot's fade.
+    pub cone: [f32; 2],
+    /// Added to the square of GGX's alpha. A light that has some stands for a bright part of the
+    /// environment, so occlusion maps dim it.
+    pub softness: f32,
+}
+
+/// The key, fill and rim of the default lighting: direction toward, intensity and softness.
+const STUDIO: [([f32; 3], [f32; 3], f32); 3] = [
+    ([-0.45, 0.72, 0.53], [2.10, 1.98, 1.80], 0.004),
+    ([0.85, 0.25, 0.45], [0.50, 0.55, 0.64], 0.02),
+    ([0.15, 0.45, -0.88], [0.90, 0.90, 0.92], 0.01),
+];
+
+/// The lights of `scene`, or the default ones if it has none.
+pub fn lights(scene: &Scene) -> Vec<ShadingLight> {
+    if !scene.lights.is_empty() {
+        return scene.lights.iter().map(ShadingLight::new).collect();
+    }
+    let soft = |(toward, intensity, softness)| {
+        let direction = -Vec3::from_array(toward).as_dvec3();
+        let light = Light::new(LightKind::Directional { direction }, intensity);
+        ShadingLight { softness, ..ShadingLight::new(&light) }
+    };
+    STUDIO.map(soft).to_vec()
+}
+
+impl ShadingLight {
+    fn new(light: &Light) -> Self {
+        const NO_CONE: [f32; 2] = [0.0, 1.0];
+        let (position, direction, cone) = match light.kind {
+            LightKind::Directional { direction } => (None, direction, NO_CONE),
+            LightKind::Point { position } => (Some(position), DVec3::ZERO, NO_CONE),
+            LightKind::Spot { position, direction, inner_radians, outer_radians } => {
+                let scale = 1.0 / (inner_radians.cos() - outer_radians.cos()).max(0.001);
+                (Some(position), direction, [scale, -outer_radians.cos() * scale])
+            }
+        };
+        Self {
+            position,
+            toward: -direction.normalize_or_zero().as_vec3(),
+            intensity: light.intensity.into(),
+            inverse_range_squared: if light.range > 0.0 { light.range.powi(-2) } else { 0.0 },
+            cone,
+            softness: 0.0,
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Mip levels, averaged in linear light. All back ends read the same bytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use glam::Vec4;
+use rayon::prelude::*;
+
+use super::{TEXTURE_ENCODINGS, textures_read};
+use crate::{Scene, Settings, Size, Texture};
+
+/// What a texture's red, green and blue bytes mean. Alpha is always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Encoding {
+    /// Colour, under the sRGB curve.
+    Srgb,
+    /// Data: the byte / 255.
+    Linear,
+}
+
+/// The linear value of each sRGB byte.
+pub static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| decode_srgb(byte as f64 / 255.0)));
+
+/// The nearest sRGB byte for each linear value in units of 1 / 65535.
+static LINEAR_TO_SRGB: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut table = Vec::with_capacity(1 << 16);
+    for byte in 0..=255 {
+        let end = decode_srgb((f64::from(byte) + 0.5) / 255.0) * 65535.0;
+        table.resize((end.ceil() as usize).min(1 << 16), byte);
+    }
+    table
+});
+
+fn decode_srgb(value: f64) -> f32 {
+    (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
+}
+
+/// The mip levels of one scene's textures, each built when a frame first reads it.
+#[derive(Debug, Default)]
+pub struct MipChains {
+    below_full_size: BTreeMap<(u32, Encoding), Vec<Texture>>,
+}
+
+impl MipChains {
+    /// Builds what a frame with `settings` reads and is not yet built.
+    pub fn prepare(&mut self, scene: &Scene, settings: &Settings) {
+        let missing: BTreeSet<_> = (scene.materials.iter())
+            .flat_map(|material| {
+                std::iter::zip(textures_read(material, settings), TEXTURE_ENCODINGS)
+            })
+            .filter_map(|(used, encoding)| Some((used?.texture, encoding)))
+            .filter(|key| !self.below_full_size.contains_key(key))
+            .collect();
+        self.below_full_size.par_extend(missing.into_par_iter().map(|(texture, encoding)| {
+            ((texture, encoding), smaller_levels(&scene.textures[texture as usize], encoding))
+        }));
+    }
+
+    /// The levels of a prepared texture, from its full size down to 1×1.
+    pub fn levels<'a>(
+        &'a self,
+        scene: &'a Scene,
+        texture: u32,
+        encoding: Encoding,
+    ) -> Vec<&'a Texture> {
+        let smaller = &self.below_full_size[&(texture, encoding)];
+        std::iter::once(&scene.textures[texture as usize]).chain(smaller).collect()
+    }
+}
+
+fn smaller_levels(full: &Texture, encoding: Encoding) -> Vec<Texture> {
+    let mut levels = Vec::new();
+    loop {
+        let last = levels.last().unwrap_or(full);
+        if last.size.pixel_count() == 1 {
+            return levels;
+        }
+        levels.push(halve(last, encoding));
+    }
+}
+
+/// Each new texel is the mean of the area that it covers, so an odd side loses no texel.
+fn halve(source: &Texture, encoding: Encoding) -> Texture {
+    let Size { width, height } = source.size;
+    let size = Size::new((width / 2).max(1), (height / 2).max(1));
+    let linear = std::array::from_fn(|byte| byte as f32 / 255.0);
+    let color = if encoding == Encoding::Srgb { &*SRGB_TO_LINEAR } else { &linear };
+    let to_srgb = &LINEAR_TO_SRGB[..];
+    let mut texels = vec![[0; 4]; size.pixel_count()];
+    texels.par_chunks_mut(size.width as usize).with_min_len(32).zip(0..size.height).for_each(
+        |(row, y)| {
+            let mut sums = vec![Vec4::ZERO; width as usize];
+            for (source_y, weight) in taps(y, height) {
+                let source_row = &source.texels[source_y * width as usize..];
+                for (sum, texel) in sums.iter_mut().zip(source_row) {
+                    let [r, g, b, a] = texel.map(usize::from);
+                    *sum += Vec4::new(color[r], color[g], color[b], linear[a]) * weight;
+                }
+            }
+            for (texel, x) in row.iter_mut().zip(0..) {
+                let mean: Vec4 = taps(x, width).map(|(x, weight)| sums[x] * weight).sum();
+                *texel = (mean * 255.0 + 0.5).to_array().map(|value| value as u8);
+                if encoding == Encoding::Srgb {
+                    for channel in 0..3 {
+                        texel[channel] = to_srgb[(mean[channel] * 65535.0 + 0.5) as u16 as usize];
+                    }
+                }
+            }
+        },
+    );
+    Texture::new(size, texels)
+}
+
+/// The texels along a side of length `side` that lie under texel `index` of the next level.
+fn taps(index: u32, side: u32) -> impl Iterator<Item = (usize, f32)> {
+    let half = side / 2;
+    let (count, weights) = match side {
+        1 => (1, [1.0; 3]),
+        _ if side.is_multiple_of(2) => (2, [0.5; 3]),
+        _ => (3, [half - index, half, index + 1].map(|share| share as f32 / side as f32)),
+    };
+    (0..count).map(move |tap| (2 * index as usize + tap, weights[tap]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colour_is_averaged_in_linear_light_and_data_as_it_is() {
+        let stripes = Texture::new(Size::new(2, 1), vec![[0; 4], [255; 4]]);
+        assert_eq!(halve(&stripes, Encoding::Srgb).texels, [[188, 188, 188, 128]]);
+        assert_eq!(halve(&stripes, Encoding::Linear).texels, [[128; 4]]);
+    }
+
+    #[test]
+    fn a_plain_texture_keeps_its_bytes_at_every_level() {
+        for byte in 0..=255 {
+            let plain = Texture::new(Size::new(7, 2), vec![[byte; 4]; 14]);
+            let levels = smaller_levels(&plain, Encoding::Srgb);
+            let texels: Vec<_> = levels.iter().map(|level| level.texels.clone()).collect();
+            assert_eq!(texels, [vec![[byte; 4]; 3], vec![[byte; 4]]]);
+        }
+    }
+
+    #[test]
+    fn the_last_texel_of_an_odd_side_counts() {
+        let row = Texture::new(Size::new(5, 1), [0, 0, 0, 0, 250].map(|v| [v; 4]).to_vec());
+        assert_eq!(halve(&row, Encoding::Linear).texels, [[0; 4], [100; 4]]);
+    }
+}

@@ -1,0 +1,32 @@
+//! What every back end prepares on the host before it shades. See `docs/shading.md`.
+
+mod frames;
+mod lights;
+mod mipmaps;
+
+pub use frames::{DrawFrame, ViewFrame};
+pub use lights::{ShadingLight, lights};
+pub use mipmaps::{Encoding, MipChains, SRGB_TO_LINEAR};
+
+use crate::{AlphaMode, Material, Output, Settings, Shading, TextureUse};
+
+/// The most probes along a texture footprint.
+pub const MAX_ANISOTROPY: u32 = 16;
+
+/// The least perceptual roughness. Below it a point light's highlight falls between pixels.
+pub const MIN_ROUGHNESS: f32 = 0.06;
+
+/// The encoding of each of `Material::textures`.
+pub const TEXTURE_ENCODINGS: [Encoding; 5] =
+    [Encoding::Srgb, Encoding::Linear, Encoding::Linear, Encoding::Linear, Encoding::Srgb];
+
+/// Those of `Material::textures` that a frame with `settings` reads.
+pub fn textures_read(material: &Material, settings: &Settings) -> [Option<TextureUse>; 5] {
+    let wants = |output| settings.outputs.contains(&output);
+    let masked = matches!(material.alpha_mode, AlphaMode::Mask { .. });
+    let base = masked || wants(Output::Color) || wants(Output::Albedo);
+    let lit = wants(Output::Color) && settings.shading == Shading::Pbr && !material.unlit;
+    let read = [base, lit, lit || wants(Output::Normal), lit, lit];
+    let textures = material.textures();
+    std::array::from_fn(|slot| textures[slot].filter(|_| settings.materials && read[slot]))
+}
