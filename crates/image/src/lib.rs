@@ -1,1 +1,15 @@
 //! Image files, difference metrics and reports for Rastrum.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod atomic;
+mod color;
+mod file;
+mod picture;
+
+pub use atomic::{check_path, write_atomically};
+pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8};
+pub use file::{
+    Format, WriteOptions, check_writable, decode, encode, read, write, write_npy_stack,
+};
+pub use picture::{Content, Picture};

@@ -1,0 +1,164 @@
+//! PNG, EXR and NPY files.
+
+mod exr;
+mod npy;
+pub(crate) mod png;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use rastrum_core::rules::MAX_IMAGE_SIDE;
+use rastrum_core::{Error, Image, Output, Result, Size};
+
+use crate::atomic::{check_path, stream_atomically, write_atomically};
+use crate::picture::Picture;
+
+/// The PNG keyword and EXR attribute that name the output in a file.
+const OUTPUT_TAG: &str = "rastrum:output";
+
+/// The most pixels that are read from one file.
+const MAX_PIXELS: u64 = MAX_IMAGE_SIDE as u64 * MAX_IMAGE_SIDE as u64;
+
+/// What is wrong with a file's content, without its path.
+type Fault = String;
+
+/// A kind of image file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Portable Network Graphics.
+    Png,
+    /// OpenEXR.
+    Exr,
+    /// A NumPy array.
+    Npy,
+}
+
+impl Format {
+    /// The format that the extension of `path` names, in any case.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("png") => Ok(Self::Png),
+            Some("exr") => Ok(Self::Exr),
+            Some("npy") => Ok(Self::Npy),
+            _ => Err(file_error(path, "the name must end in .png, .exr or .npy".into())),
+        }
+    }
+}
+
+/// How an image is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    /// A PNG holds depth × this in 16 bits: 1000 gives millimetres for a scene in metres.
+    pub depth_scale: Option<f64>,
+}
+
+/// Stores a back end's `image` of `output`, whole or not at all. The extension picks the format.
+pub fn write(
+    path: impl AsRef<Path>,
+    image: &Image,
+    output: Output,
+    options: &WriteOptions,
+) -> Result<()> {
+    let path = path.as_ref();
+    let bytes = encode(Format::of(path)?, image, output, options);
+    write_atomically(path, bytes.map_err(|error| file_error(path, error.to_string()))?)
+}
+
+/// The content of the file that [`write`] would make.
+pub fn encode(
+    format: Format,
+    image: &Image,
+    output: Output,
+    options: &WriteOptions,
+) -> Result<Vec<u8>> {
+    check_shape(image, output)?;
+    match format {
+        Format::Png => png::encode(image, output, options),
+        Format::Exr => exr::encode(image, output),
+        Format::Npy => Ok(npy::encode(image, output)),
+    }
+    .map_err(Error::Invalid)
+}
+
+/// Fails as [`write`] would for a bad name, folder or option, before anything is rendered.
+pub fn check_writable(
+    path: impl AsRef<Path>,
+    output: Output,
+    options: &WriteOptions,
+) -> Result<()> {
+    let path = path.as_ref();
+    if Format::of(path)? == Format::Png && output == Output::Depth {
+        png::depth_scale(options).map_err(|fault| file_error(path, fault))?;
+    }
+    check_path(path)
+}
+
+/// Stores images of one shape, with their values as they are, as `[views, height, width]` or
+/// `[views, height, width, channels]`.
+pub fn write_npy_stack(path: impl AsRef<Path>, images: &[Image]) -> Result<()> {
+    let path = path.as_ref();
+    let shape = |image: &Image| (image.size(), image.channels(), image.as_u32().is_some());
+    let Some(first) = images.first() else {
+        return Err(file_error(path, "there are no images to stack".into()));
+    };
+    if images.iter().any(|image| shape(image) != shape(first)) {
+        return Err(file_error(path, "the images to stack differ in size or type".into()));
+    }
+    stream_atomically(path, |file| {
+        file.write_all(&npy::header(first, Some(images.len())))?;
+        images.iter().try_for_each(|image| file.write_all(npy::raw_values(image)))
+    })
+}
+
+/// Reads a PNG, EXR or NPY file, known by its content.
+pub fn read(path: impl AsRef<Path>) -> Result<Picture> {
+    let path = path.as_ref();
+    let unreadable = |cause: io::Error| Error::Read { path: path.into(), cause };
+    let mut file = File::open(path).map_err(unreadable)?;
+    let mut bytes = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut bytes).map_err(unreadable)?;
+    let decode = decoder_for(&bytes).map_err(|fault| file_error(path, fault))?;
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    decode(&bytes).map_err(|fault| file_error(path, fault))
+}
+
+/// Decodes the content of a PNG, EXR or NPY file.
+pub fn decode(bytes: &[u8]) -> Result<Picture> {
+    decoder_for(bytes).and_then(|decode| decode(bytes)).map_err(Error::Invalid)
+}
+
+type Decoder = fn(&[u8]) -> Result<Picture, Fault>;
+
+fn decoder_for(start: &[u8]) -> Result<Decoder, Fault> {
+    match start {
+        [0x89, b'P', b'N', b'G', ..] => Ok(png::decode),
+        [0x76, 0x2f, 0x31, 0x01, ..] => Ok(exr::decode),
+        [0x93, b'N', b'U', b'M', ..] => Ok(npy::decode),
+        [] => Err("the file is empty".into()),
+        _ => Err("not a PNG, EXR or NPY file".into()),
+    }
+}
+
+pub(crate) fn check_shape(image: &Image, output: Output) -> Result<()> {
+    if image.channels() != output.channels() || image.as_u32().is_some() != output.is_integer() {
+        return Err(Error::Invalid(format!("the image does not hold the {output} output")));
+    }
+    image.size().validate()
+}
+
+/// The size that a file's header states, if it may be read.
+fn checked_size(width: u64, height: u64) -> Result<Size, Fault> {
+    match width.saturating_mul(height) {
+        0 => Err(format!("the image is {width}x{height} and has no pixels")),
+        1..=MAX_PIXELS => Ok(Size::new(width as u32, height as u32)),
+        _ => Err(format!("the image is {width}x{height}, over the limit of {MAX_PIXELS} pixels")),
+    }
+}
+
+fn file_error(path: &Path, reason: Fault) -> Error {
+    Error::File { path: path.into(), reason }
+}

@@ -1,0 +1,95 @@
+//! An image together with what its values mean.
+
+use rastrum_core::{Image, Output, Pixels, Result, Size};
+
+/// What the values of a [`Picture`] are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// RGBA from 0 to 1, sRGB-encoded with straight alpha, as a PNG holds it.
+    Srgb,
+    /// Linear RGBA, premultiplied by alpha.
+    Linear,
+    /// Measurements as f32, in one to four channels.
+    Data,
+    /// Ids, masks or counts as u32, in one to four channels.
+    Ids,
+}
+
+impl Content {
+    /// What a back end's image of `output` holds.
+    pub fn of(output: Output) -> Self {
+        match output.channels() {
+            _ if output.is_integer() => Self::Ids,
+            4 => Self::Linear,
+            _ => Self::Data,
+        }
+    }
+
+    /// Whether this is a colour, for which FLIP has a meaning.
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::Srgb | Self::Linear)
+    }
+}
+
+/// An image and what its values mean.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    image: Image,
+    content: Content,
+}
+
+impl Picture {
+    /// Wraps a back end's `image` of `output`.
+    pub fn from_output(image: Image, output: Output) -> Result<Self> {
+        crate::file::check_shape(&image, output)?;
+        Ok(Self { image, content: Content::of(output) })
+    }
+
+    /// The values.
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// Takes the values out.
+    pub fn into_image(self) -> Image {
+        self.image
+    }
+
+    /// What the values mean.
+    pub fn content(&self) -> Content {
+        self.content
+    }
+
+    /// The width and height.
+    pub fn size(&self) -> Size {
+        self.image.size()
+    }
+
+    /// A picture of whole pixels, at least one. Colours must have four channels.
+    pub(crate) fn from_floats(size: Size, values: Vec<f32>, content: Content) -> Self {
+        Self::wrap(size, values.len(), Pixels::F32(values), content)
+    }
+
+    pub(crate) fn from_ids(size: Size, values: Vec<u32>) -> Self {
+        Self::wrap(size, values.len(), Pixels::U32(values), Content::Ids)
+    }
+
+    fn wrap(size: Size, count: usize, pixels: Pixels, content: Content) -> Self {
+        let channels = (count / size.pixel_count().max(1)) as u32;
+        Self { image: Image::new(size, channels, pixels).expect("whole pixels"), content }
+    }
+}
+
+/// Widens grey, grey with alpha, or RGB to RGBA.
+pub(crate) fn widen_to_rgba(values: Vec<f32>, channels: usize) -> Vec<f32> {
+    if channels == 4 {
+        return values;
+    }
+    let widen = |pixel: &[f32]| match *pixel {
+        [grey] => [grey, grey, grey, 1.0],
+        [grey, alpha] => [grey, grey, grey, alpha],
+        _ => [pixel[0], pixel[1], pixel[2], 1.0],
+    };
+    values.chunks_exact(channels).map(widen).collect::<Vec<_>>().into_flattened()
+}
