@@ -1,1 +1,103 @@
-//! Runs the CUDA kernels of Rastrum on CPU fibers, for tests.
+//! Runs the CUDA kernels on the CPU, one fiber for each thread, so that tests need no GPU.
+//!
+//! The emulator is hostile on purpose: it runs lanes, warps and blocks in an order drawn from its
+//! seed, and fresh memory holds poison. `docs/testing.md` lists what it catches.
+
+mod block;
+mod entries;
+mod fiber;
+mod memory;
+#[cfg(test)]
+mod tests;
+mod warp;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use fastrand::Rng;
+use rastrum_core::{Error, Result};
+use rastrum_cuda::{Device, Launch};
+use rastrum_kernels::Kernel;
+
+use crate::block::Grid;
+use crate::memory::Memory;
+
+/// A [`Device`] that runs kernels on the calling thread.
+pub struct Emulator {
+    seed: u64,
+    state: Mutex<State>,
+}
+
+struct State {
+    memory: Memory,
+    rng: Rng,
+}
+
+impl Emulator {
+    /// A device whose every choice follows from `seed`.
+    pub fn new(seed: u64) -> Self {
+        let state = State { memory: Memory::default(), rng: Rng::with_seed(seed) };
+        Self { seed, state: Mutex::new(state) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn launch(&mut self, launch: &Launch) -> Result<(), String> {
+        let grid = Grid::new(launch)?;
+        let mut blocks: Vec<u32> = (0..launch.blocks).collect();
+        self.rng.shuffle(&mut blocks);
+        for block in blocks {
+            (grid.run_block(block, &mut self.rng))
+                .map_err(|fault| format!("block {block}, {fault}"))?;
+        }
+        self.memory.check_guards()
+    }
+}
+
+impl Device for Emulator {
+    fn name(&self) -> String {
+        format!("emulator (seed {})", self.seed)
+    }
+
+    fn resident_blocks(&self, _: &'static Kernel) -> Result<u32> {
+        Ok(2 + (self.seed % 3) as u32)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.state().memory.allocate(bytes)
+    }
+
+    fn free(&self, address: u64) {
+        self.state().memory.free(address);
+    }
+
+    fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.state().memory.range(address, bytes.len())?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(self.state().memory.range(address, bytes.len())?);
+        Ok(())
+    }
+
+    fn run(&self, launches: &[Launch]) -> Result<f64> {
+        Ok(self.run_timed(launches)?.iter().sum())
+    }
+
+    fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
+        let mut state = self.state();
+        let run_one = |launch: &Launch| {
+            let start = Instant::now();
+            state.launch(launch).map_err(|fault| {
+                Error::Device(format!("{}: kernel {}: {fault}", self.name(), launch.kernel.name))
+            })?;
+            Ok(start.elapsed().as_secs_f64() * 1e3)
+        };
+        launches.iter().map(run_one).collect()
+    }
+}
