@@ -66,3 +66,10 @@ impl Default for TextureSampler {
         }
     }
 }
+
+impl TextureSampler {
+    /// Whether filtering is anisotropic, as it is where all three filters are linear.
+    pub fn is_anisotropic(&self) -> bool {
+        [Some(self.magnify), Some(self.minify), self.mipmap] == [Some(Filter::Linear); 3]
+    }
+}

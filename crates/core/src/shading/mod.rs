@@ -16,6 +16,15 @@ pub const MAX_ANISOTROPY: u32 = 16;
 /// The least perceptual roughness. Below it a point light's highlight falls between pixels.
 pub const MIN_ROUGHNESS: f32 = 0.06;
 
+/// The environment's radiance from below.
+pub const SKY_FLOOR: [f32; 3] = [0.13, 0.12, 0.11];
+
+/// The environment's radiance from just above the horizon.
+pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];
+
+/// The environment's radiance from overhead.
+pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
+
 /// The encoding of each of `Material::textures`.
 pub const TEXTURE_ENCODINGS: [Encoding; 5] =
     [Encoding::Srgb, Encoding::Linear, Encoding::Linear, Encoding::Linear, Encoding::Srgb];

@@ -1,0 +1,68 @@
+//! A material with its textures looked up.
+
+use std::array::from_fn;
+
+use glam::{Affine2, Vec4};
+use rastrum_core::shading::{MipChains, TEXTURE_ENCODINGS, textures_read};
+use rastrum_core::{AlphaMode, Material, Scene, Settings, Shading};
+
+use super::sampler::MipSampler;
+
+/// A place in `Material::textures`.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    BaseColor,
+    MetallicRoughness,
+    Normal,
+    Occlusion,
+    Emissive,
+}
+
+pub struct BoundTexture<'a> {
+    pub sampler: MipSampler<'a>,
+    pub uv_set: usize,
+    pub transform: Affine2,
+}
+
+pub struct BoundMaterial<'a> {
+    pub factors: Material,
+    pub base_color: Vec4,
+    pub cutoff: Option<f32>,
+    pub lit: bool,
+    /// Those that the frame reads.
+    textures: [Option<BoundTexture<'a>>; 5],
+}
+
+impl<'a> BoundMaterial<'a> {
+    pub fn new(
+        material: &Material,
+        scene: &'a Scene,
+        mips: &'a MipChains,
+        settings: &Settings,
+    ) -> Self {
+        let uses = textures_read(material, settings);
+        let textures = from_fn(|slot| {
+            let (used, encoding) = (uses[slot]?, TEXTURE_ENCODINGS[slot]);
+            let levels = mips.levels(scene, used.texture, encoding);
+            Some(BoundTexture {
+                sampler: MipSampler { levels, encoding, sampler: used.sampler },
+                uv_set: used.uv_set as usize,
+                transform: used.transform,
+            })
+        });
+        Self {
+            factors: material.clone(),
+            base_color: material.base_color.into(),
+            cutoff: match material.alpha_mode {
+                AlphaMode::Mask { cutoff } => Some(cutoff),
+                _ => None,
+            },
+            lit: settings.shading == Shading::Pbr && !material.unlit,
+            textures,
+        }
+    }
+
+    pub fn texture(&self, slot: Slot) -> Option<&BoundTexture<'a>> {
+        self.textures[slot as usize].as_ref()
+    }
+}
