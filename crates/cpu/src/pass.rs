@@ -1,0 +1,213 @@
+//! One walk over some draws in one view: setup, then tiles, in batches of bounded size.
+//!
+//! Threads set up *jobs*, which are runs of clusters, and sort each job's triangles into bands.
+//! Then a thread takes a band, sorts its triangles into tiles, and shares the tiles out. Jobs,
+//! bands and tiles all keep draw order.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use rastrum_core::Draw;
+use rayon::prelude::*;
+
+use crate::clusters::Cluster;
+use crate::setup::{DrawSetup, Triangle, View};
+use crate::simd::vectorized;
+use crate::stats::{Cost, Counters, Stage};
+use crate::tiles::{self, Origin, TILE_HEIGHT, TILE_WIDTH};
+
+const CLUSTERS_PER_JOB: usize = 16;
+
+/// Jobs set up between two looks at a batch's size.
+const JOBS_PER_WAVE: usize = 128;
+
+/// Every band visits every job of a batch, however empty.
+const MAX_JOBS_PER_BATCH: usize = 8 * JOBS_PER_WAVE;
+
+/// Some draws, in the order in which a pass takes them, with their clusters numbered throughout.
+pub struct Sequence<'a> {
+    entries: Vec<Entry<'a>>,
+    cluster_count: usize,
+}
+
+struct Entry<'a> {
+    first_cluster: usize,
+    draw_index: u32,
+    draw: &'a Draw,
+    clusters: &'a [Cluster],
+}
+
+impl<'a> Sequence<'a> {
+    /// `order` holds indices into `draws`, and `clusters` has a list for each primitive.
+    pub fn new(
+        order: impl IntoIterator<Item = u32>,
+        draws: &'a [Draw],
+        clusters: &'a [Vec<Cluster>],
+    ) -> Self {
+        let mut cluster_count = 0;
+        let entries = order.into_iter().map(|draw_index| {
+            let draw = &draws[draw_index as usize];
+            let clusters = &clusters[draw.primitive as usize];
+            cluster_count += clusters.len();
+            Entry { first_cluster: cluster_count - clusters.len(), draw_index, draw, clusters }
+        });
+        Self { entries: entries.collect(), cluster_count }
+    }
+}
+
+/// The triangles of a run of clusters.
+#[derive(Default)]
+struct Job {
+    triangles: Vec<Triangle>,
+    /// For each band, the indices of the triangles that touch it.
+    bands: Vec<Vec<u16>>,
+}
+
+impl Job {
+    #[inline(always)]
+    fn set_up(&mut self, sequence: &Sequence, view: &View, clusters: Range<usize>) -> Counters {
+        let mut counters = Counters::default();
+        self.triangles.clear();
+        let entries = &sequence.entries;
+        let first = entries.partition_point(|entry| entry.first_cluster <= clusters.start) - 1;
+        for entry in entries[first..].iter().take_while(|entry| entry.first_cluster < clusters.end) {
+            let mut setup = DrawSetup::new(view, entry.draw, entry.draw_index, &mut self.triangles);
+            let start = clusters.start.saturating_sub(entry.first_cluster);
+            let end = entry.clusters.len().min(clusters.end - entry.first_cluster);
+            for cluster in &entry.clusters[start..end] {
+                setup.add(cluster, &mut counters);
+            }
+        }
+        Counters { triangles: self.triangles.len() as u64, ..counters }
+    }
+
+    fn sort_into_bands(&mut self, band_count: usize) {
+        // Clipping makes at most six triangles of one.
+        const { assert!(CLUSTERS_PER_JOB * crate::clusters::MAX_ELEMENTS * 6 <= 1 << 16) };
+        self.bands.resize_with(band_count, Vec::new);
+        self.bands.iter_mut().for_each(Vec::clear);
+        for (index, triangle) in self.triangles.iter().enumerate() {
+            let [first, last] = triangle.pixels.y.map(|y| usize::from(y) / TILE_HEIGHT);
+            self.bands[first..last + 1].iter_mut().for_each(|band| band.push(index as u16));
+        }
+    }
+
+    fn bytes(&self, count: fn(usize, usize) -> usize) -> usize {
+        let indices: usize = self.bands.iter().map(|band| count(band.len(), band.capacity())).sum();
+        count(self.triangles.len(), self.triangles.capacity()) * size_of::<Triangle>()
+            + indices * size_of::<u16>()
+    }
+}
+
+/// One tile's share of a batch.
+pub struct TileWork<'a> {
+    pub origin: Origin,
+    /// The triangles whose box touches the tile, in draw order.
+    pub triangles: &'a [&'a Triangle],
+    /// Whether this is the tile's first share of the pass. Every tile gets a first and a last.
+    pub is_first: bool,
+}
+
+/// The memory that passes work in, kept from frame to frame.
+#[derive(Default)]
+pub struct Workspace {
+    jobs: Vec<Job>,
+    pub cost: Cost,
+}
+
+/// What a pass draws.
+pub struct Pass<'a> {
+    pub sequence: &'a Sequence<'a>,
+    pub view: &'a View,
+    /// A batch ends once its triangles take this much memory.
+    pub batch_bytes: usize,
+}
+
+impl Pass<'_> {
+    /// Calls `draw` for each of `tiles`, which are by rows, with the triangles of each batch.
+    pub fn run<T: Send>(
+        &self,
+        workspace: &mut Workspace,
+        tiles: &mut [T],
+        draw: impl Fn(&mut T, TileWork) + Sync,
+    ) {
+        let mut clusters = 0..self.sequence.cluster_count;
+        loop {
+            let (start, is_first) = (Instant::now(), clusters.start == 0);
+            let job_count = self.set_up_batch(workspace, &mut clusters);
+            workspace.cost.charge(Stage::Setup, start);
+
+            let start = Instant::now();
+            let jobs = &workspace.jobs[..job_count];
+            let bands = tiles.par_chunks_mut(tiles::column_count(self.view.grid.size));
+            workspace.cost.counters.triangle_tile_pairs += (bands.enumerate().with_max_len(1))
+                .map(|(band, tiles)| draw_band(jobs, band, tiles, is_first, &draw))
+                .sum::<u64>();
+            workspace.cost.counters.batches += 1;
+            workspace.cost.charge(Stage::Tiles, start);
+            if clusters.is_empty() {
+                return;
+            }
+        }
+    }
+
+    /// Takes a batch from the front of `clusters`, and returns the number of its jobs.
+    fn set_up_batch(&self, workspace: &mut Workspace, clusters: &mut Range<usize>) -> usize {
+        let band_count = tiles::band_count(self.view.grid.size);
+        let (mut job_count, mut bytes) = (0, 0);
+        while clusters.start < clusters.end
+            && job_count < MAX_JOBS_PER_BATCH
+            && bytes <= self.batch_bytes
+        {
+            let wave = clusters.len().div_ceil(CLUSTERS_PER_JOB).min(JOBS_PER_WAVE);
+            workspace.jobs.resize_with(workspace.jobs.len().max(job_count + wave), Job::default);
+            let jobs = &mut workspace.jobs[job_count..][..wave];
+            let counters = jobs.par_iter_mut().enumerate().with_max_len(1).map(|(index, job)| {
+                let start = clusters.start + index * CLUSTERS_PER_JOB;
+                let share = start..clusters.end.min(start + CLUSTERS_PER_JOB);
+                let counters = vectorized(
+                    #[inline(always)]
+                    || job.set_up(self.sequence, self.view, share),
+                );
+                job.sort_into_bands(band_count);
+                counters
+            });
+            let counters = counters.reduce(Counters::default, Counters::plus);
+            workspace.cost.counters = workspace.cost.counters.plus(counters);
+            bytes += jobs.iter().map(|job| job.bytes(|used, _| used)).sum::<usize>();
+            job_count += wave;
+            clusters.start = clusters.end.min(clusters.start + wave * CLUSTERS_PER_JOB);
+        }
+        job_count
+    }
+}
+
+/// Returns the number of times that a triangle was handed to a tile.
+fn draw_band<T: Send>(
+    jobs: &[Job],
+    band: usize,
+    tiles: &mut [T],
+    is_first: bool,
+    draw: &(impl Fn(&mut T, TileWork) + Sync),
+) -> u64 {
+    let mut lists = vec![Vec::new(); tiles.len()];
+    for job in jobs {
+        for &index in &job.bands[band] {
+            let triangle = &job.triangles[usize::from(index)];
+            let [first, last] = triangle.pixels.x.map(|x| usize::from(x) / TILE_WIDTH);
+            lists[first..last + 1].iter_mut().for_each(|list| list.push(triangle));
+        }
+    }
+    tiles.par_iter_mut().zip(&lists).enumerate().for_each(|(column, (tile, triangles))| {
+        let origin = Origin { x: column * TILE_WIDTH, y: band * TILE_HEIGHT };
+        draw(tile, TileWork { origin, triangles, is_first });
+    });
+    lists.iter().map(|list| list.len() as u64).sum()
+}
+
+impl Workspace {
+    /// The memory that this holds.
+    pub fn bytes(&self) -> usize {
+        self.jobs.iter().map(|job| job.bytes(|_, held| held)).sum()
+    }
+}
