@@ -70,7 +70,8 @@ impl Job {
         self.triangles.clear();
         let entries = &sequence.entries;
         let first = entries.partition_point(|entry| entry.first_cluster <= clusters.start) - 1;
-        for entry in entries[first..].iter().take_while(|entry| entry.first_cluster < clusters.end) {
+        for entry in entries[first..].iter().take_while(|entry| entry.first_cluster < clusters.end)
+        {
             let mut setup = DrawSetup::new(view, entry.draw, entry.draw_index, &mut self.triangles);
             let start = clusters.start.saturating_sub(entry.first_cluster);
             let end = entry.clusters.len().min(clusters.end - entry.first_cluster);

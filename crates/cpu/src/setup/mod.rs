@@ -9,8 +9,8 @@ use rastrum_core::{Camera, Cull, Draw, Faces, Settings, Topology};
 
 use crate::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
-pub use project::{ClipFromModel, Vertex};
 use project::Viewport;
+pub use project::{ClipFromModel, Vertex};
 use triangle::SampleGrid;
 pub use triangle::{PixelBox, Triangle, doubled_area};
 
@@ -41,7 +41,8 @@ impl View {
             cull: settings.cull,
             half_point,
             half_line,
-            reach: [size.width, size.height].map(|side| 1.0 + 2.0 * margin_pixels / f64::from(side)),
+            reach: [size.width, size.height]
+                .map(|side| 1.0 + 2.0 * margin_pixels / f64::from(side)),
         }
     }
 }
@@ -167,7 +168,12 @@ impl<'a> DrawSetup<'a> {
             Topology::Lines => self.add_line(a, b, self.view.half_line, id),
             Topology::Points => {
                 let half = self.view.half_point;
-                self.add_line(Vertex { x: a.x - half, ..a }, Vertex { x: a.x + half, ..a }, half, id);
+                self.add_line(
+                    Vertex { x: a.x - half, ..a },
+                    Vertex { x: a.x + half, ..a },
+                    half,
+                    id,
+                );
             }
             _ => self.add_triangle(corners, id),
         }
