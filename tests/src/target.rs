@@ -1,0 +1,91 @@
+//! The ways to draw a frame that must all give the same ids and depth.
+
+use std::fmt;
+
+use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
+
+use crate::Outcome;
+
+/// What a [`Target`] runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Processor {
+    /// The CPU back end.
+    Cpu,
+    /// The CUDA back end on the emulator.
+    Emulator,
+    /// The CUDA back end on a GPU.
+    Gpu,
+}
+
+/// One software rasterizer, named like `cpu`, `emu-tiled` or `gpu-hybrid-tiny`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// What it runs on.
+    pub processor: Processor,
+    /// The CUDA pipeline.
+    pub pipeline: Pipeline,
+    /// Whether its queues start so small that almost any frame fills them.
+    pub tiny_queues: bool,
+}
+
+impl Target {
+    /// The CPU back end.
+    pub const CPU: Self = Self::new(Processor::Cpu, Pipeline::Hybrid);
+    /// Both pipelines on the emulator.
+    pub const EMULATED: [Self; 2] = Self::pipelines(Processor::Emulator);
+    /// Both pipelines on a GPU.
+    pub const GPU: [Self; 2] = Self::pipelines(Processor::Gpu);
+
+    const fn new(processor: Processor, pipeline: Pipeline) -> Self {
+        Self { processor, pipeline, tiny_queues: false }
+    }
+
+    const fn pipelines(processor: Processor) -> [Self; 2] {
+        [Self::new(processor, Pipeline::Tiled), Self::new(processor, Pipeline::Hybrid)]
+    }
+
+    /// Both pipelines, on the emulator and on a GPU.
+    pub fn cuda() -> impl Iterator<Item = Self> {
+        Self::EMULATED.into_iter().chain(Self::GPU)
+    }
+
+    /// The CPU back end and [`Target::cuda`].
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Self::CPU].into_iter().chain(Self::cuda())
+    }
+
+    /// [`Target::all`], and each CUDA target again with tiny queues.
+    pub fn all_with_tiny_queues() -> impl Iterator<Item = Self> {
+        Self::all().chain(Self::cuda().map(|target| Self { tiny_queues: true, ..target }))
+    }
+
+    /// Whether kernels run on fibers, which calls for a small frame.
+    pub fn is_emulated(self) -> bool {
+        self.processor == Processor::Emulator
+    }
+
+    /// A fresh back end, or a skip. An emulator takes its order of execution from `seed`.
+    pub fn open(self, _seed: u64) -> Outcome<Box<dyn Backend>> {
+        Err(format!("{self} is not connected").into())
+    }
+
+    /// Settings for this target's pipeline that ask for triangle ids and raw depth.
+    pub fn settings(self, size: Size) -> Settings {
+        let mut settings = Settings::default();
+        settings.size = size;
+        settings.pipeline = self.pipeline;
+        settings.outputs = vec![Output::Triangle, Output::RawDepth];
+        settings
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let queues = if self.tiny_queues { "-tiny" } else { "" };
+        match self.processor {
+            Processor::Cpu => formatter.write_str("cpu"),
+            Processor::Emulator => write!(formatter, "emu-{}{queues}", self.pipeline),
+            Processor::Gpu => write!(formatter, "gpu-{}{queues}", self.pipeline),
+        }
+    }
+}
