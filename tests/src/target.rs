@@ -66,7 +66,10 @@ impl Target {
 
     /// A fresh back end, or a skip. An emulator takes its order of execution from `seed`.
     pub fn open(self, _seed: u64) -> Outcome<Box<dyn Backend>> {
-        Err(format!("{self} is not connected").into())
+        match self.processor {
+            Processor::Cpu => Ok(Box::new(rastrum_cpu::CpuBackend::new())),
+            _ => Err(format!("{self} is not connected").into()),
+        }
     }
 
     /// Settings for this target's pipeline that ask for triangle ids and raw depth.

@@ -1,6 +1,11 @@
 //! Every test that needs more than one crate, or that a machine may have to skip. They make one
 //! binary, which keeps linking quick and the GPU bundle small.
 
+mod conformance;
+mod coverage;
+mod depth;
+mod reuse;
+mod sizes;
 mod skipping;
 
 use std::process::ExitCode;
@@ -9,6 +14,11 @@ use rastrum_tests::Suite;
 
 fn main() -> ExitCode {
     let mut suite = Suite::default();
+    suite.group("conformance", conformance::register);
+    suite.group("coverage", coverage::register);
+    suite.group("depth", depth::register);
+    suite.group("reuse", reuse::register);
+    suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.run()
 }
