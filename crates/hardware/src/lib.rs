@@ -1,1 +1,19 @@
-//! The fixed-function back end of Rastrum, through wgpu.
+//! The fixed-function back end of Rastrum, through wgpu. See `docs/hardware.md`.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod adapter;
+mod backend;
+mod geometry;
+mod gpu;
+mod layouts;
+mod materials;
+mod pass;
+mod pipelines;
+mod readback;
+mod resident;
+mod targets;
+mod timer;
+mod views;
+
+pub use backend::HardwareBackend;

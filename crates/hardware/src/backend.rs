@@ -1,0 +1,195 @@
+//! The frame: upload what is missing, record one pass for each output and view, run and time it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rastrum_core::{
+    Backend, BackendKind, Camera, DeviceInfo, Draw, Error, FrameStats, Image, Output, Pixels,
+    Result, Scene, Settings, StageTime, check_frame,
+};
+
+use crate::adapter;
+use crate::gpu::Gpu;
+use crate::pass::Pass;
+use crate::pipelines::Pipelines;
+use crate::readback::read_channels;
+use crate::resident::{Call, ResidentScene};
+use crate::targets::{TargetShape, Targets};
+use crate::timer::Timer;
+use crate::views::Views;
+
+/// Draws with a graphics adapter's fixed-function rasterizer, without a window.
+pub struct HardwareBackend {
+    gpu: Gpu,
+    pipelines: Pipelines,
+    timer: Option<Timer>,
+    scene: Option<ResidentScene>,
+    frame: Option<Frame>,
+}
+
+/// The last frame drawn.
+struct Frame {
+    cameras: Vec<Camera>,
+    settings: Settings,
+    views: Views,
+    targets: Vec<Targets>,
+}
+
+impl HardwareBackend {
+    /// Opens the adapter at `index` of [`Self::adapters`], or the first.
+    pub fn open(index: Option<usize>) -> Result<Self> {
+        let gpu = adapter::open(index)?;
+        let (pipelines, timer) = (Pipelines::new(&gpu)?, Timer::new(&gpu)?);
+        Ok(Self { gpu, pipelines, timer, scene: None, frame: None })
+    }
+
+    /// The names of this machine's adapters: discrete GPUs first and software adapters last.
+    pub fn adapters() -> Result<Vec<String>> {
+        adapter::names()
+    }
+
+    /// Sets how long any one wait for the device may take. Once a wait has run out, every later
+    /// call fails.
+    pub fn set_wait_limit(&mut self, limit: Duration) {
+        self.gpu.wait_limit = limit;
+    }
+
+    /// The milliseconds of each pass. Without timestamps, the host's clock is shared out evenly.
+    fn run(&self, scene: &ResidentScene, frame: &Frame, plans: &[Vec<Call>]) -> Result<Vec<f64>> {
+        let mut encoder = self.gpu.encoder();
+        let view_count = frame.cameras.len();
+        for (stage, (targets, calls)) in frame.targets.iter().zip(plans).enumerate() {
+            for view in 0..view_count {
+                let timestamps =
+                    self.timer.as_ref().and_then(|timer| timer.writes(stage, view, view_count));
+                let mut pass = targets.begin(&mut encoder, view, &frame.settings, timestamps);
+                frame.views.bind(&mut pass, view);
+                scene.record(&mut pass, calls);
+            }
+        }
+        let start = Instant::now();
+        self.gpu.run(encoder)?;
+        let wall_ms = start.elapsed().as_secs_f64() * 1e3;
+        match &self.timer {
+            Some(timer) if !plans.is_empty() => timer.read(&self.gpu, plans.len()),
+            _ => Ok(vec![wall_ms / plans.len() as f64; plans.len()]),
+        }
+    }
+}
+
+impl Frame {
+    /// Takes over whatever of the `last` frame has the right shape, and frees the rest first.
+    fn new(
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        scene: &ResidentScene,
+        cameras: &[Camera],
+        settings: &Settings,
+        last: Option<Self>,
+    ) -> Result<Self> {
+        let shape = |pass| TargetShape { pass, size: settings.size, views: cameras.len() };
+        let shapes: Vec<_> = Pass::all(settings)?.into_iter().map(shape).collect();
+        let (views, mut spare) = match last.filter(|last| last.cameras.len() == cameras.len()) {
+            Some(last) => (last.views, last.targets),
+            None => (Views::new(gpu, &pipelines.layouts, scene, cameras.len())?, Vec::new()),
+        };
+        spare.retain(|targets| shapes.contains(&targets.shape));
+        let reuse_or_make = |shape| match spare.iter().position(|targets| targets.shape == shape) {
+            Some(index) => Ok(spare.swap_remove(index)),
+            None => Targets::new(gpu, shape),
+        };
+        let targets = shapes.into_iter().map(reuse_or_make).collect::<Result<_>>()?;
+        views.write(gpu, scene, cameras, settings);
+        Ok(Self { cameras: cameras.to_vec(), settings: settings.clone(), views, targets })
+    }
+
+    fn targets_of(&self, output: Output, view: usize) -> Result<&Targets> {
+        if !self.settings.outputs.contains(&output) {
+            return Err(Error::Invalid(format!("the last frame has no {output} output")));
+        }
+        if view >= self.cameras.len() {
+            return Err(Error::Invalid(format!("the last frame has no view {view}")));
+        }
+        let pass = Pass::of(output, &self.settings)?;
+        Ok(self
+            .targets
+            .iter()
+            .find(|targets| targets.shape.pass == pass)
+            .expect("an output has its pass"))
+    }
+}
+
+impl Backend for HardwareBackend {
+    fn device(&self) -> DeviceInfo {
+        let clock = if self.timer.is_some() { "" } else { ", timed by the host's clock" };
+        DeviceInfo::new(BackendKind::Wgpu, format!("{}{clock}", self.gpu.name))
+    }
+
+    fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
+        self.scene = Some(ResidentScene::new(&self.gpu, &self.pipelines.layouts, scene)?);
+        self.frame = None;
+        Ok(())
+    }
+
+    fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        let mut stats = self.profile(cameras, settings)?;
+        (stats.stages, stats.counters) = Default::default();
+        Ok(stats)
+    }
+
+    fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        check_frame(cameras, settings)?;
+        let Self { gpu, pipelines, scene, frame, .. } = self;
+        let scene = scene.as_mut().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
+        gpu.take_allocation_count();
+        let frame = Frame::new(gpu, pipelines, scene, cameras, settings, frame.take())?;
+        let plan = |targets: &Targets| scene.plan(gpu, pipelines, targets.shape.pass, settings);
+        let plans = frame.targets.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        gpu.flush()?;
+
+        let scene = self.scene.as_ref().expect("checked above");
+        let times = self.run(scene, &frame, &plans)?;
+        let mut stats = FrameStats::default();
+        stats.ms = times.iter().sum();
+        let stage =
+            |(targets, ms): (&Targets, f64)| StageTime { name: targets.shape.pass.name(), ms };
+        stats.stages = frame.targets.iter().zip(times).map(stage).collect();
+        let calls = plans.iter().map(Vec::len).sum::<usize>() * cameras.len();
+        stats.counters = vec![("draw_calls", calls as u64)];
+        stats.scratch_bytes = frame.views.bytes();
+        let image_bytes: u64 = frame.targets.iter().map(Targets::bytes).sum();
+        stats.memory_bytes = scene.bytes() + image_bytes + stats.scratch_bytes;
+        stats.allocations = self.gpu.take_allocation_count();
+        self.frame = Some(frame);
+        Ok(stats)
+    }
+
+    fn read(&mut self, output: Output, view: usize) -> Result<Image> {
+        let (Some(scene), Some(frame)) = (&self.scene, &self.frame) else {
+            return Err(Error::Invalid("no frame has been drawn".into()));
+        };
+        let targets = frame.targets_of(output, view)?;
+        let ids = || read_channels::<u32>(&self.gpu, &targets.colors[view], 1);
+        let depths = || read_channels::<f32>(&self.gpu, &targets.depths[view], 1);
+        let owners = |owner: fn(&Draw) -> u32| -> Result<Pixels> {
+            let of_id = |id| {
+                if id == 0 { 0 } else { 1 + owner(&scene.list.draws[scene.list.index_of(id)]) }
+            };
+            Ok(Pixels::U32(ids()?.into_iter().map(of_id).collect()))
+        };
+        let pixels = match output {
+            Output::Triangle => Pixels::U32(ids()?),
+            Output::Instance => owners(|draw| draw.instance)?,
+            Output::Material => owners(|draw| draw.material)?,
+            Output::RawDepth => Pixels::F32(depths()?),
+            Output::Depth => {
+                let decoder = frame.cameras[view].depth_decoder();
+                let distance = |raw| if raw > 0.0 { decoder.distance(raw) } else { 0.0 };
+                Pixels::F32(depths()?.into_iter().map(distance).collect())
+            }
+            _ if output.is_integer() => Pixels::U32(ids()?),
+            _ => Pixels::F32(read_channels(&self.gpu, &targets.colors[view], output.channels())?),
+        };
+        Image::new(frame.settings.size, output.channels(), pixels)
+    }
+}

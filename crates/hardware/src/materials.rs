@@ -1,0 +1,181 @@
+//! Textures, samplers and one bind group for each material.
+
+use std::collections::HashMap;
+
+use glam::Vec3;
+use rastrum_core::shading::{
+    Encoding, MAX_ANISOTROPY, MipChains, TEXTURE_ENCODINGS, textures_read,
+};
+use rastrum_core::{
+    AlphaMode, Filter, Material, Result, Scene, Settings, Size, Texture, TextureSampler,
+    TextureUse, Wrap,
+};
+use wgpu::{BindingResource, TextureFormat, TextureUsages, TextureView};
+
+use crate::gpu::{Gpu, TextureShape, texture_bytes};
+use crate::layouts::{MaterialRecord, TEXTURE_SLOTS, TextureRecord};
+
+type TextureUses = [Option<TextureUse>; TEXTURE_SLOTS];
+
+/// Which of the scene's materials a draw uses. `None` is the plain one.
+pub type MaterialKey = Option<u32>;
+
+#[derive(Default)]
+pub struct Materials {
+    mips: MipChains,
+    /// `None` is the white texel that fills unused slots.
+    textures: HashMap<Option<(u32, Encoding)>, TextureView>,
+    /// By whether anisotropy is allowed.
+    samplers: HashMap<(TextureSampler, bool), wgpu::Sampler>,
+    groups: HashMap<MaterialKey, (TextureUses, wgpu::BindGroup)>,
+}
+
+impl Materials {
+    /// Builds the mip levels that `group` will upload.
+    pub fn prepare(&mut self, scene: &Scene, settings: &Settings) {
+        self.mips.prepare(scene, settings);
+    }
+
+    /// The bind group of a material, with the textures that `settings` read.
+    pub fn group(
+        &mut self,
+        gpu: &Gpu,
+        layout: &wgpu::BindGroupLayout,
+        scene: &Scene,
+        settings: &Settings,
+        key: MaterialKey,
+    ) -> Result<wgpu::BindGroup> {
+        let plain = Material::default();
+        let material = key.map_or(&plain, |index| &scene.materials[index as usize]);
+        let uses = textures_read(material, settings);
+        if let Some((_, group)) = self.groups.get(&key).filter(|(bound, _)| *bound == uses) {
+            return Ok(group.clone());
+        }
+        let uniform =
+            gpu.upload("a material", &[record(material, uses)], wgpu::BufferUsages::UNIFORM)?;
+        let filtering = uses.map(|used| used.map(|used| used.sampler).unwrap_or_default());
+        let mut slots = Vec::new();
+        for slot in 0..TEXTURE_SLOTS {
+            let texture = uses[slot].map(|used| (used.texture, TEXTURE_ENCODINGS[slot]));
+            slots.push((
+                self.texture(gpu, scene, texture)?,
+                self.sampler(gpu, filtering[slot], true),
+            ));
+        }
+        let mask_sampler = self.sampler(gpu, filtering[0], false);
+        let mut resources = vec![uniform.as_entire_binding()];
+        for (texture, sampler) in &slots {
+            resources
+                .extend([BindingResource::TextureView(texture), BindingResource::Sampler(sampler)]);
+        }
+        resources.push(BindingResource::Sampler(&mask_sampler));
+        let group = gpu.bind(layout, resources);
+        self.groups.insert(key, (uses, group.clone()));
+        Ok(group)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.textures.values().map(|view| texture_bytes(view.texture())).sum()
+    }
+
+    fn texture(
+        &mut self,
+        gpu: &Gpu,
+        scene: &Scene,
+        key: Option<(u32, Encoding)>,
+    ) -> Result<TextureView> {
+        if let Some(view) = self.textures.get(&key) {
+            return Ok(view.clone());
+        }
+        let view = match key {
+            Some((index, encoding)) => {
+                upload(gpu, &self.mips.levels(scene, index, encoding), encoding)?
+            }
+            None => {
+                upload(gpu, &[&Texture::new(Size::new(1, 1), vec![[255; 4]])], Encoding::Linear)?
+            }
+        };
+        Ok(self.textures.entry(key).or_insert(view).clone())
+    }
+
+    fn sampler(&mut self, gpu: &Gpu, sampler: TextureSampler, anisotropic: bool) -> wgpu::Sampler {
+        let create = || gpu.device.create_sampler(&describe_sampler(sampler, anisotropic));
+        self.samplers.entry((sampler, anisotropic)).or_insert_with(create).clone()
+    }
+}
+
+fn upload(gpu: &Gpu, levels: &[&Texture], encoding: Encoding) -> Result<TextureView> {
+    let shape = TextureShape {
+        size: levels[0].size,
+        format: match encoding {
+            Encoding::Srgb => TextureFormat::Rgba8UnormSrgb,
+            Encoding::Linear => TextureFormat::Rgba8Unorm,
+        },
+        levels: levels.len() as u32,
+        samples: 1,
+        usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
+    };
+    let texture = gpu.texture("a texture", shape)?;
+    for (mip_level, level) in std::iter::zip(0.., levels) {
+        let Size { width, height } = level.size;
+        gpu.queue.write_texture(
+            wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
+            level.texels.as_flattened(),
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * width), ..Default::default() },
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        );
+    }
+    Ok(texture.create_view(&Default::default()))
+}
+
+fn describe_sampler(
+    sampler: TextureSampler,
+    anisotropic: bool,
+) -> wgpu::SamplerDescriptor<'static> {
+    let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => wgpu::AddressMode::Repeat,
+    });
+    let [mag_filter, min_filter] = [sampler.magnify, sampler.minify].map(|filter| match filter {
+        Filter::Nearest => wgpu::FilterMode::Nearest,
+        Filter::Linear => wgpu::FilterMode::Linear,
+    });
+    let filters = [Some(sampler.magnify), Some(sampler.minify), sampler.mipmap];
+    let anisotropic = anisotropic && filters == [Some(Filter::Linear); 3];
+    wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter,
+        min_filter,
+        mipmap_filter: match sampler.mipmap {
+            Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
+            _ => wgpu::MipmapFilterMode::Nearest,
+        },
+        // Under a half keeps to the full picture; 0 would also turn off the minification filter.
+        lod_max_clamp: if sampler.mipmap.is_some() { 32.0 } else { 0.25 },
+        anisotropy_clamp: if anisotropic { MAX_ANISOTROPY as u16 } else { 1 },
+        ..Default::default()
+    }
+}
+
+fn record(material: &Material, uses: TextureUses) -> MaterialRecord {
+    let texture = |used: Option<TextureUse>| {
+        let TextureUse { uv_set, transform, .. } = used.unwrap_or(TextureUse::new(0));
+        let row = |row| Vec3::from((transform.matrix2.row(row), transform.translation[row]));
+        TextureRecord { u_row: row(0), uv_set, v_row: row(1), present: used.is_some().into() }
+    };
+    MaterialRecord {
+        base_color: material.base_color,
+        emissive: material.emissive,
+        metallic: material.metallic,
+        roughness: material.roughness,
+        normal_scale: material.normal_scale,
+        occlusion_strength: material.occlusion_strength,
+        cutoff: if let AlphaMode::Mask { cutoff } = material.alpha_mode { cutoff } else { 0.0 },
+        unlit: material.unlit.into(),
+        keeps_alpha: (material.alpha_mode == AlphaMode::Blend).into(),
+        padding: [0; 2],
+        textures: uses.map(texture),
+    }
+}

@@ -1,0 +1,82 @@
+//! The render passes that a frame's outputs need. Each draws the whole scene, once for each view.
+
+use rastrum_core::{Output, Result, Settings};
+use wgpu::TextureFormat;
+
+use crate::gpu::unsupported;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pass {
+    /// Ids and depth.
+    Ids,
+    /// Depth alone, when no output needs ids.
+    Depth,
+    Color,
+    Albedo,
+    Normal,
+    Uv,
+    Barycentric,
+}
+
+impl Pass {
+    /// The passes of a frame, each once.
+    pub fn all(settings: &Settings) -> Result<Vec<Self>> {
+        let mut passes = Vec::new();
+        for &output in &settings.outputs {
+            let pass = Self::of(output, settings)?;
+            if !passes.contains(&pass) {
+                passes.push(pass);
+            }
+        }
+        Ok(passes)
+    }
+
+    /// The pass that draws `output`.
+    pub fn of(output: Output, settings: &Settings) -> Result<Self> {
+        let needs_ids = |output: &Output| {
+            matches!(output, Output::Triangle | Output::Instance | Output::Material)
+        };
+        Ok(match output {
+            _ if needs_ids(&output) => Self::Ids,
+            Output::Depth | Output::RawDepth if settings.outputs.iter().any(needs_ids) => Self::Ids,
+            Output::Depth | Output::RawDepth => Self::Depth,
+            Output::Color => Self::Color,
+            Output::Albedo => Self::Albedo,
+            Output::Normal => Self::Normal,
+            Output::Uv => Self::Uv,
+            Output::Barycentric => Self::Barycentric,
+            _ => return Err(unsupported(format!("the {output} output"))),
+        })
+    }
+
+    /// Its name as a stage, and that of its fragment shader if it is shaded.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ids => "ids",
+            Self::Depth => "depth",
+            Self::Color => "color",
+            Self::Albedo => "albedo",
+            Self::Normal => "normal",
+            Self::Uv => "uv",
+            Self::Barycentric => "barycentric",
+        }
+    }
+
+    /// Whether it reads vertex attributes and materials even without an alpha mask.
+    pub fn is_shaded(self) -> bool {
+        !matches!(self, Self::Ids | Self::Depth)
+    }
+
+    /// Whether it blends over the background.
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::Color | Self::Albedo)
+    }
+
+    pub fn format(self) -> Option<TextureFormat> {
+        match self {
+            Self::Ids => Some(TextureFormat::R32Uint),
+            Self::Depth => None,
+            _ => Some(TextureFormat::Rgba32Float),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Render pipelines, each compiled when a frame first needs it.
+
+use std::collections::HashMap;
+
+use rastrum_core::{Result, Topology};
+use wgpu::{Features, RenderPipeline};
+
+use crate::geometry::{ATTRIBUTES, AttributeSet};
+use crate::gpu::Gpu;
+use crate::layouts::Layouts;
+use crate::pass::Pass;
+use crate::targets::DEPTH_FORMAT;
+
+const SHADERS: &str = concat!(
+    include_str!("shaders/bindings.wgsl"),
+    include_str!("shaders/vertex.wgsl"),
+    include_str!("shaders/surface.wgsl"),
+    include_str!("shaders/lighting.wgsl"),
+    include_str!("shaders/outputs.wgsl"),
+);
+const ID_SHADERS: &str = include_str!("shaders/ids.wgsl");
+
+/// Everything that is fixed in a pipeline.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PipelineKey {
+    pub pass: Pass,
+    pub topology: Topology,
+    pub front_face: wgpu::FrontFace,
+    pub cull_mode: Option<wgpu::Face>,
+    pub masked: bool,
+    pub blended: bool,
+    pub attributes: AttributeSet,
+}
+
+impl PipelineKey {
+    /// Whether the shaders need a material and all attributes, rather than positions alone.
+    pub fn has_surface(&self) -> bool {
+        self.masked || self.pass.is_shaded()
+    }
+
+    /// The attributes that have a vertex buffer slot.
+    pub fn slots(&self) -> &[bool] {
+        if self.has_surface() { &self.attributes } else { &self.attributes[..1] }
+    }
+
+    fn fragment_shader(&self) -> &'static str {
+        match (self.pass, self.masked) {
+            (Pass::Ids, false) => "bare_id",
+            (Pass::Ids, true) => "masked_id",
+            (Pass::Depth, false) => "bare_depth",
+            (Pass::Depth, true) => "masked_depth",
+            (shaded, _) => shaded.name(),
+        }
+    }
+}
+
+pub struct Pipelines {
+    pub layouts: Layouts,
+    module: wgpu::ShaderModule,
+    compiled: HashMap<PipelineKey, RenderPipeline>,
+}
+
+impl Pipelines {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let mut source = SHADERS.to_owned();
+        if gpu.device.features().contains(Features::PRIMITIVE_INDEX) {
+            source = format!("enable primitive_index;\n{source}{ID_SHADERS}");
+        }
+        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        });
+        let layouts = Layouts::new(&gpu.device);
+        gpu.check()?;
+        Ok(Self { layouts, module, compiled: HashMap::new() })
+    }
+
+    pub fn get(&mut self, gpu: &Gpu, key: PipelineKey) -> Result<RenderPipeline> {
+        if let Some(pipeline) = self.compiled.get(&key) {
+            return Ok(pipeline.clone());
+        }
+        check_support(gpu, &key)?;
+        let pipeline = self.compile(&gpu.device, &key);
+        gpu.check()?;
+        Ok(self.compiled.entry(key).or_insert(pipeline).clone())
+    }
+
+    fn compile(&self, device: &wgpu::Device, key: &PipelineKey) -> RenderPipeline {
+        let Layouts { draws, view, material } = &self.layouts;
+        let groups = [Some(draws), Some(view), Some(material)];
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups[..if key.has_surface() { 3 } else { 2 }],
+            ..Default::default()
+        });
+        let constants =
+            [("CORNERS", key.topology.corners() as f64), ("MASKED", f64::from(key.masked))];
+        let options =
+            wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let attributes: Vec<_> = std::iter::zip(0.., ATTRIBUTES)
+            .map(|(shader_location, format)| wgpu::VertexAttribute {
+                format,
+                offset: 0,
+                shader_location,
+            })
+            .collect();
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(key.pass.name()),
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module: &self.module,
+                entry_point: Some(if key.has_surface() { "surface_vertex" } else { "bare_vertex" }),
+                compilation_options: options.clone(),
+                buffers: &vertex_buffers(key, &attributes),
+            },
+            primitive: primitive_state(key),
+            depth_stencil: Some(depth_stencil_state(key)),
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module: &self.module,
+                entry_point: Some(key.fragment_shader()),
+                compilation_options: options,
+                targets: &[color_target(key)],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+fn check_support(gpu: &Gpu, key: &PipelineKey) -> Result<()> {
+    if key.pass == Pass::Ids {
+        gpu.require(Features::PRIMITIVE_INDEX, "id outputs")?;
+    }
+    if key.blended {
+        gpu.require(Features::FLOAT32_BLENDABLE, "blending in f32")?;
+    }
+    Ok(())
+}
+
+/// A stride of 0 makes a constant of an attribute that the mesh lacks.
+fn vertex_buffers<'a>(
+    key: &PipelineKey,
+    attributes: &'a [wgpu::VertexAttribute],
+) -> Vec<Option<wgpu::VertexBufferLayout<'a>>> {
+    let layout =
+        |(&present, attribute): (&bool, &'a wgpu::VertexAttribute)| wgpu::VertexBufferLayout {
+            array_stride: if present { attribute.format.size() } else { 0 },
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: std::slice::from_ref(attribute),
+        };
+    key.slots().iter().zip(attributes).map(layout).map(Some).collect()
+}
+
+fn primitive_state(key: &PipelineKey) -> wgpu::PrimitiveState {
+    wgpu::PrimitiveState {
+        topology: match key.topology {
+            Topology::Points => wgpu::PrimitiveTopology::PointList,
+            Topology::Lines => wgpu::PrimitiveTopology::LineList,
+            _ => wgpu::PrimitiveTopology::TriangleList,
+        },
+        front_face: key.front_face,
+        cull_mode: key.cull_mode,
+        ..Default::default()
+    }
+}
+
+fn depth_stencil_state(key: &PipelineKey) -> wgpu::DepthStencilState {
+    wgpu::DepthStencilState {
+        format: DEPTH_FORMAT,
+        depth_write_enabled: Some(!key.blended),
+        depth_compare: Some(wgpu::CompareFunction::Greater),
+        stencil: Default::default(),
+        bias: Default::default(),
+    }
+}
+
+fn color_target(key: &PipelineKey) -> Option<wgpu::ColorTargetState> {
+    let blend = key.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+    Some(wgpu::ColorTargetState { blend, ..key.pass.format()?.into() })
+}
