@@ -86,6 +86,9 @@ pub trait Backend: Send {
 /// The checks that every `Backend::draw` begins with.
 pub fn check_frame(cameras: &[Camera], settings: &Settings) -> Result<()> {
     settings.validate()?;
+    if settings.ssaa != 1 {
+        return Err(Error::Invalid("a back end supersamples only inside a `Supersampler`".into()));
+    }
     if cameras.is_empty() {
         return Err(Error::Invalid("a frame needs at least one camera".into()));
     }

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use crate::{Cull, Scene, Topology};
+use crate::{AlphaMode, Cull, DrawState, Scene, Topology};
 
 /// Which faces of a draw are kept, by their winding in the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,10 @@ pub struct Draw {
     pub mirrored: bool,
     /// Whether the material asks for back faces.
     pub double_sided: bool,
+    /// Whether the material's alpha mode is `Blend`.
+    pub blended: bool,
+    /// An index into `DrawList::states`, if the instance has a state.
+    pub state: Option<u32>,
 }
 
 impl Draw {
@@ -58,6 +62,10 @@ pub struct DrawList {
     pub draws: Vec<Draw>,
     /// The highest id.
     pub id_count: u32,
+    /// The states that instances have. Neighbours that are alike share one.
+    pub states: Vec<DrawState>,
+    /// Whether any draw is `blended`.
+    pub has_blended: bool,
 }
 
 impl DrawList {
@@ -67,12 +75,21 @@ impl DrawList {
         let mut list = Self::default();
         for (instance_index, instance) in scene.instances.iter().enumerate() {
             let mirrored = instance.world_from_model.matrix3.determinant() < 0.0;
+            let state = instance.state.map(|state| {
+                if list.states.last() != Some(&state) {
+                    list.states.push(state);
+                }
+                list.states.len() as u32 - 1
+            });
             for primitive_index in instance.primitives.clone() {
                 let primitive = &scene.primitives[primitive_index as usize];
                 let element_count = primitive.element_count() as u32;
                 if element_count == 0 {
                     continue;
                 }
+                let material = &scene.materials[primitive.material as usize];
+                let blended = material.alpha_mode == AlphaMode::Blend;
+                list.has_blended |= blended;
                 list.draws.push(Draw {
                     primitive: primitive_index,
                     instance: instance_index as u32,
@@ -82,7 +99,9 @@ impl DrawList {
                     element_count,
                     world_from_model: instance.world_from_model,
                     mirrored,
-                    double_sided: scene.materials[primitive.material as usize].double_sided,
+                    double_sided: material.double_sided,
+                    blended,
+                    state,
                 });
                 list.id_count += element_count;
             }

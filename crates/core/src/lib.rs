@@ -5,17 +5,23 @@
 mod backend;
 mod camera;
 mod draw_list;
+mod draw_state;
 mod error;
 mod image;
 pub mod rules;
 mod scene;
+mod schedule;
 mod settings;
 pub mod shading;
+mod supersample;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};
 pub use draw_list::{Draw, DrawList, Faces};
+pub use draw_state::*;
 pub use error::{Error, Result};
 pub use image::{Image, Pixels};
 pub use scene::*;
+pub use schedule::Ordering;
 pub use settings::*;
+pub use supersample::Supersampler;

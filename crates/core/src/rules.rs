@@ -30,3 +30,31 @@ pub fn guard_band(size: Size) -> [f32; 2] {
 pub fn half_viewport(size: Size) -> [f32; 2] {
     [size.width, size.height].map(|side| (side << (SUBPIXEL_BITS - 1)) as f32)
 }
+
+/// The widest line and point, in pixels of the supersampled image.
+pub const MAX_LINE_WIDTH: f32 = 256.0;
+
+/// The most samples in a pixel.
+pub const MAX_SAMPLES: usize = 16;
+
+/// Half of a line's width or a point's side, in sub-pixels.
+pub fn half_width(pixels: f32) -> i32 {
+    (pixels * (1 << (SUBPIXEL_BITS - 1)) as f32).round_ties_even() as i32
+}
+
+/// Where a pixel with `count` samples has them, in sixteenths from its top-left corner. A count
+/// that is not offered has none.
+#[rustfmt::skip]
+pub fn sample_positions(count: u32) -> &'static [[u8; 2]] {
+    match count {
+        1 => &[[8, 8]],
+        2 => &[[12, 12], [4, 4]],
+        4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
+        8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+        16 => &[
+            [9, 9], [7, 5], [5, 10], [12, 7], [3, 6], [10, 13], [13, 11], [11, 3],
+            [6, 14], [8, 1], [4, 2], [2, 12], [0, 8], [15, 4], [14, 15], [1, 0],
+        ],
+        _ => &[],
+    }
+}

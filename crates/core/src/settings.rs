@@ -3,8 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::rules::MAX_IMAGE_SIDE;
+use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
 use crate::{Error, Result};
+
+/// The most that `Settings::ssaa` can be.
+const MAX_SSAA: u32 = 16;
 
 /// Declares an enum whose variants have the names that users type, with `ALL`, `name`,
 /// `Display` and `FromStr`.
@@ -116,6 +119,38 @@ named_enum! {
 }
 
 named_enum! {
+    /// The order in which blended materials are blended.
+    Transparency, "transparency" {
+        /// From far to near at each sample, and equal depths in draw order.
+        Exact = "exact",
+        /// In draw order, as hardware does.
+        Ordered = "ordered",
+    }
+}
+
+named_enum! {
+    /// How a supersampled image is brought down to size.
+    PixelFilter, "filter" {
+        /// The mean over the pixel.
+        Box = "box",
+        /// A Gaussian with a standard deviation of half a pixel.
+        Gaussian = "gaussian",
+    }
+}
+
+named_enum! {
+    /// How the CUDA back end orders a warp's writes to one pixel. All give the same image.
+    WriteOrder, "write order" {
+        /// Each lane owns its pixels and walks the triangles, so nothing conflicts.
+        Owner = "owner",
+        /// Lanes that hit one pixel find each other and write in rank order.
+        Ranked = "ranked",
+        /// All lanes store and the losers retry. It needs a GPU on which one lane always wins.
+        LaneRace = "lane-race",
+    }
+}
+
+named_enum! {
     /// An image that a frame can produce.
     Output, "output" {
         /// Linear RGBA as f32, premultiplied by alpha.
@@ -138,6 +173,10 @@ named_enum! {
         Uv = "uv",
         /// The perspective-correct weights of the three corners, as f32. The background is 0.
         Barycentric = "barycentric",
+        /// A bit for each of the pixel's samples that any surface covers, as u32.
+        Coverage = "coverage",
+        /// The number of fragments, hidden ones included, as u32.
+        Overdraw = "overdraw",
     }
 }
 
@@ -149,12 +188,18 @@ impl Output {
             Self::Normal | Self::Barycentric => 3,
             Self::Uv => 2,
             Self::Depth | Self::RawDepth | Self::Triangle | Self::Instance | Self::Material => 1,
+            Self::Coverage | Self::Overdraw => 1,
         }
     }
 
     /// Whether the values are u32 rather than f32.
     pub fn is_integer(self) -> bool {
-        matches!(self, Self::Triangle | Self::Instance | Self::Material)
+        matches!(self, Self::Triangle | Self::Instance | Self::Material) || self.is_count()
+    }
+
+    /// Whether the values count all fragments, rather than describe some of them.
+    pub fn is_count(self) -> bool {
+        matches!(self, Self::Coverage | Self::Overdraw)
     }
 
     /// Whether the values are linear RGBA, premultiplied by alpha.
@@ -247,6 +292,26 @@ pub struct Settings {
     pub sampler: Sampler,
     /// The axes of the `normal` output.
     pub normal_space: NormalSpace,
+    /// Samples in a pixel of the colour, `coverage` and `overdraw` outputs: 1, 2, 4, 8 or 16.
+    pub msaa: u32,
+    /// The colour outputs are drawn this many times as wide and high, and filtered down.
+    pub ssaa: u32,
+    /// How they are filtered down.
+    pub filter: PixelFilter,
+    /// The order in which blended materials are blended.
+    pub transparency: Transparency,
+    /// Makes every material a blended one with this alpha, from 0 to 1.
+    pub opacity: Option<f32>,
+    /// How the CUDA back end orders writes to one pixel. Other back ends ignore it.
+    pub write_order: WriteOrder,
+    /// The side of a point in pixels.
+    pub point_size: f32,
+    /// The width of lines and of the wireframe in pixels.
+    pub line_width: f32,
+    /// Paints the triangles' edges in this linear RGB, in the `color` output.
+    pub wireframe: Option<[f32; 3]>,
+    /// Whether a triangle covers every pixel that it overlaps, however little.
+    pub conservative: bool,
 }
 
 impl Default for Settings {
@@ -262,6 +327,16 @@ impl Default for Settings {
             tonemap: Tonemap::None,
             sampler: Sampler::Hardware,
             normal_space: NormalSpace::World,
+            msaa: 1,
+            ssaa: 1,
+            filter: PixelFilter::Box,
+            transparency: Transparency::Exact,
+            opacity: None,
+            write_order: WriteOrder::Owner,
+            point_size: 1.0,
+            line_width: 1.0,
+            wireframe: None,
+            conservative: false,
         }
     }
 }
@@ -269,10 +344,29 @@ impl Default for Settings {
 impl Settings {
     /// Fails, naming the setting, unless a frame can be drawn with these.
     pub fn validate(&self) -> Result<()> {
-        self.size.validate()?;
-        if !self.background.iter().all(|value| value.is_finite()) {
-            return Err(Error::Invalid("the background colour is not finite".into()));
-        }
-        Ok(())
+        let Self { size, msaa, ssaa, point_size, line_width, .. } = *self;
+        size.validate()?;
+        let finite = |color: &[f32]| color.iter().all(|value| value.is_finite());
+        let widest = MAX_LINE_WIDTH / ssaa as f32;
+        let bad_width = [("point size", point_size), ("line width", line_width)]
+            .into_iter()
+            .find(|&(_, width)| !(width > 0.0 && width <= widest));
+        let most_ssaa = (MAX_IMAGE_SIDE / size.width.max(size.height)).min(MAX_SSAA);
+        let fault = if !finite(&self.background) {
+            "the background colour is not finite".into()
+        } else if self.wireframe.is_some_and(|color| !finite(&color)) {
+            "the wireframe colour is not finite".into()
+        } else if sample_positions(msaa).is_empty() {
+            format!("msaa is {msaa}, but must be 1, 2, 4, 8 or 16")
+        } else if !(1..=most_ssaa).contains(&ssaa) {
+            format!("ssaa is {ssaa}, but must be from 1 to {most_ssaa} for an image of {size}")
+        } else if let Some(opacity) = self.opacity.filter(|alpha| !(0.0..=1.0).contains(alpha)) {
+            format!("the opacity is {opacity}, but must be from 0 to 1")
+        } else if let Some((name, width)) = bad_width {
+            format!("the {name} is {width}, but must be over 0 and at most {widest} pixels")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(fault))
     }
 }

@@ -17,7 +17,7 @@ pub use material::{AlphaMode, Material, TextureUse};
 pub use primitive::{Primitive, Topology};
 pub use texture::{Filter, Texture, TextureSampler, Wrap};
 
-use crate::Camera;
+use crate::{Camera, DrawState};
 
 /// One object in the world: some primitives under one transform.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,12 +27,15 @@ pub struct Instance {
     pub primitives: Range<u32>,
     /// Where it stands.
     pub world_from_model: DAffine3,
+    /// The blending, depth and stencil state of its draws, which then keep their place in the
+    /// order. With `None` the materials decide, and blended ones are drawn last.
+    pub state: Option<DrawState>,
 }
 
 impl Instance {
     /// Places `primitives` in the world.
     pub fn new(primitives: Range<u32>, world_from_model: DAffine3) -> Self {
-        Self { primitives, world_from_model }
+        Self { primitives, world_from_model, state: None }
     }
 }
 

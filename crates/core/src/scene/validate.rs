@@ -15,6 +15,10 @@ impl Scene {
             if range.start > range.end || range.end as usize > self.primitives.len() {
                 return Err(format!("uses primitives {range:?} of {}", self.primitives.len()));
             }
+            let blend = instance.state.and_then(|state| state.blend);
+            if blend.is_some_and(|blend| !blend.constant.iter().all(|value| value.is_finite())) {
+                return Err("has a blend constant that is not finite".into());
+            }
             Ok(())
         })?;
         let ids = self.count_elements(|_| true);
