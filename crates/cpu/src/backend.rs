@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytemuck::Zeroable;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, DrawList, Error, FrameStats, Image, Output, Result,
     Scene, Settings, check_frame,
@@ -11,37 +10,52 @@ use rastrum_core::{
 use rayon::prelude::*;
 
 use crate::clusters::{self, Cluster};
-use crate::pass::{Pass, Sequence, Workspace};
-use crate::setup::View;
+use crate::frame::{Frame, PreparedScene};
+use crate::outputs::ViewImages;
+use crate::pass::Workspace;
+use crate::simd;
 use crate::stats::Cost;
-use crate::{outputs, simd, tiles, visibility};
 
 /// About how much memory set-up triangles take at once, over all views.
 const BATCH_BYTES: usize = 128 << 20;
 
 /// Renders on all the processor's cores. `RAYON_NUM_THREADS` sets their number.
-#[derive(Default)]
 pub struct CpuBackend {
-    scene: Arc<Scene>,
-    draws: DrawList,
-    /// The clusters of each primitive.
-    clusters: Vec<Vec<Cluster>>,
+    prepared: PreparedScene,
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
-    /// The tiles of every view of the last frame.
-    tiles: Vec<visibility::Tile>,
+    /// One for each view of the last frame.
+    images: Vec<ViewImages>,
     last_frame: Option<(Vec<Camera>, Settings)>,
+    batch_bytes: usize,
 }
 
 impl CpuBackend {
     /// A back end with an empty scene.
     pub fn new() -> Self {
-        Self::default()
+        Self::with_batch_bytes(BATCH_BYTES)
+    }
+
+    /// One that sets up about this many bytes of triangles at a time. The images are the same for
+    /// any number, so tests give a small one to make a small scene take many batches.
+    pub fn with_batch_bytes(batch_bytes: usize) -> Self {
+        let prepared = PreparedScene::default();
+        Self { prepared, workspaces: Vec::new(), images: Vec::new(), last_frame: None, batch_bytes }
+    }
+
+    fn add_memory(&self, stats: &mut FrameStats) {
+        let scratch: usize = self.workspaces.iter().map(Workspace::bytes).sum();
+        let clusters: usize = self.prepared.clusters.iter().flatten().map(Cluster::bytes).sum();
+        let images: usize = self.images.iter().map(ViewImages::bytes).sum();
+        stats.scratch_bytes = scratch as u64;
+        stats.memory_bytes = (scratch + clusters + images) as u64;
     }
 }
 
-fn unsupported(what: String) -> Error {
-    Error::Unsupported { backend: BackendKind::Cpu, what }
+impl Default for CpuBackend {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Backend for CpuBackend {
@@ -51,9 +65,10 @@ impl Backend for CpuBackend {
     }
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
-        self.draws = DrawList::new(&scene)?;
-        self.clusters = scene.primitives.par_iter().map(clusters::cut).collect();
-        (self.scene, self.last_frame) = (scene, None);
+        let draws = DrawList::new(&scene)?;
+        let clusters = scene.primitives.par_iter().map(clusters::cut).collect();
+        self.prepared = PreparedScene { scene, draws, clusters, mips: Default::default() };
+        self.last_frame = None;
         Ok(())
     }
 
@@ -65,32 +80,30 @@ impl Backend for CpuBackend {
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         check_frame(cameras, settings)?;
-        if let Some(output) = settings.outputs.iter().find(|output| output.is_shaded()) {
-            return Err(unsupported(format!("the {output} output")));
-        }
-        let tile_count = tiles::column_count(settings.size) * tiles::band_count(settings.size);
-        self.tiles.resize(tile_count * cameras.len(), Zeroable::zeroed());
+        self.last_frame = None;
+        self.prepared.mips.prepare(&self.prepared.scene, settings);
         let start = Instant::now();
+        // Each thread takes a share of the views, and helps the others once it is done.
         let share = cameras.len().div_ceil(rayon::current_num_threads());
         self.workspaces.resize_with(cameras.len().div_ceil(share), Workspace::default);
-        let draws = &self.draws.draws;
-        let sequence = &Sequence::new(0..draws.len() as u32, draws, &self.clusters);
-        let batch_bytes = BATCH_BYTES / self.workspaces.len();
-        let shares = cameras.par_chunks(share).zip(self.tiles.par_chunks_mut(share * tile_count));
-        shares.zip(&mut self.workspaces).for_each(|((cameras, tiles), workspace)| {
+        let frame = Frame::new(&self.prepared, settings, self.batch_bytes / self.workspaces.len());
+        let mut stats = FrameStats::default();
+        self.images.resize_with(cameras.len(), ViewImages::default);
+        for images in &mut self.images {
+            stats.allocations += images.prepare(settings, frame.needs_nearest())?;
+        }
+        let shares = cameras.par_chunks(share).zip(self.images.par_chunks_mut(share));
+        shares.zip(&mut self.workspaces).for_each(|((cameras, images), workspace)| {
             workspace.cost = Cost::default();
-            for (camera, tiles) in cameras.iter().zip(tiles.chunks_mut(tile_count)) {
-                let view = &View::new(camera, settings);
-                Pass { sequence, view, batch_bytes }.run(workspace, tiles, visibility::draw);
+            for (camera, images) in cameras.iter().zip(images) {
+                frame.draw(camera, workspace, images);
             }
         });
-        let mut stats = FrameStats::default();
         stats.ms = start.elapsed().as_secs_f64() * 1e3;
+
         let cost = self.workspaces.iter().fold(Cost::default(), |sum, each| sum.plus(each.cost));
         (stats.stages, stats.counters) = (cost.stages(stats.ms), cost.counters.named());
-        stats.scratch_bytes = self.workspaces.iter().map(Workspace::bytes).sum::<usize>() as u64;
-        let clusters: usize = self.clusters.iter().flatten().map(Cluster::bytes).sum();
-        stats.memory_bytes = stats.scratch_bytes + (clusters + size_of_val(&*self.tiles)) as u64;
+        self.add_memory(&mut stats);
         self.last_frame = Some((cameras.to_vec(), settings.clone()));
         Ok(stats)
     }
@@ -100,9 +113,7 @@ impl Backend for CpuBackend {
         let (cameras, settings) = self.last_frame.as_ref().ok_or_else(missing)?;
         let camera = cameras.get(view).filter(|_| settings.outputs.contains(&output));
         let decoder = camera.ok_or_else(missing)?.depth_decoder();
-        let tile_count = self.tiles.len() / cameras.len();
-        let tiles = &self.tiles[view * tile_count..][..tile_count];
-        let pixels = outputs::unshaded(output, tiles, settings.size, &self.draws, decoder);
+        let pixels = self.images[view].read(output, settings.size, &self.prepared.draws, decoder);
         Image::new(settings.size, output.channels(), pixels.ok_or_else(missing)?)
     }
 }

@@ -5,15 +5,12 @@ use std::ops::Range;
 use rastrum_core::rules::SUBPIXEL_BITS;
 
 use crate::setup::{Triangle, Vertex, doubled_area};
-use crate::tiles::{BLOCK_COLUMNS, BLOCK_SIDE, LANES, Lanes, Origin, TILE_HEIGHT, TILE_WIDTH};
+use crate::tiles::{BLOCK_COLUMNS, BLOCK_SIDE, LANES, Lanes, Origin};
 
 const LANE_X: Lanes<i32> = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
 const LANE_Y: Lanes<i32> = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
 const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 const SIDE: i32 = BLOCK_SIDE as i32;
-
-/// The centre of a pixel, in sub-pixels from its top-left corner.
-pub const CENTER: [i32; 2] = [PIXEL / 2; 2];
 
 /// An edge function over a tile's pixels: `(x, y)` is covered if `at_origin + x * dx + y * dy >= 0`.
 ///
@@ -29,12 +26,16 @@ struct Edge {
 
 impl Edge {
     #[inline(always)]
-    fn new(a: Vertex, b: Vertex, [sample_x, sample_y]: [i32; 2]) -> Self {
+    fn new(a: Vertex, b: Vertex, [x, y]: [i32; 2], conservative: bool) -> Self {
         let (dx, dy) = (a.y - b.y, b.x - a.x);
-        let value =
-            i64::from(dx) * i64::from(sample_x - a.x) + i64::from(dy) * i64::from(sample_y - a.y);
+        let value = i64::from(dx) * i64::from(x - a.x) + i64::from(dy) * i64::from(y - a.y);
         let is_top_left = (dx > 0) | ((dx == 0) & (dy > 0));
-        let scaled = (value - i64::from(!is_top_left)) >> SUBPIXEL_BITS;
+        let bias = match conservative {
+            // From the pixel's centre to its innermost corner, which must be strictly inside.
+            true => i64::from(dx.abs() + dy.abs()) * i64::from(PIXEL / 2) - 1,
+            false => -i64::from(!is_top_left),
+        };
+        let scaled = (value + bias) >> SUBPIXEL_BITS;
         Self { at_origin: scaled.clamp(-(1 << 30), 1 << 30) as i32, dx, dy }
     }
 
@@ -117,25 +118,33 @@ pub struct Coverage {
 impl Coverage {
     /// `sample` is in sub-pixels from a pixel's corner. The triangle's box must touch the tile.
     #[inline(always)]
-    pub fn new(triangle: &Triangle, origin: Origin, sample: [i32; 2]) -> Self {
+    pub fn new(triangle: &Triangle, origin: Origin, sample: [i32; 2], conservative: bool) -> Self {
         let [a, b, c] = triangle.vertices;
-        let (x, y) = (origin.x as i32, origin.y as i32);
-        let sample = [x * PIXEL + sample[0], y * PIXEL + sample[1]];
-        let blocks = |[first, last]: [u16; 2], start: i32, side: usize| {
-            let (first, last) = (i32::from(first) - start, i32::from(last) - start);
-            [first.max(0) >> SIDE.ilog2(), last.min(side as i32 - 1) >> SIDE.ilog2()]
-        };
+        let in_image =
+            |[x, y]: [i32; 2]| [origin.x as i32 * PIXEL + x, origin.y as i32 * PIXEL + y];
+        let tested = in_image(if conservative { [PIXEL / 2; 2] } else { sample });
+        let sample = in_image(sample);
+        let [[left, right], [top, bottom]] = origin.block_box(triangle.pixels);
         Self {
-            edges: [Edge::new(a, b, sample), Edge::new(b, c, sample), Edge::new(c, a, sample)],
+            edges: [
+                Edge::new(a, b, tested, conservative),
+                Edge::new(b, c, tested, conservative),
+                Edge::new(c, a, tested, conservative),
+            ],
             plane: DepthPlane::new(triangle.vertices),
             offset: [sample[0] - a.x, sample[1] - a.y],
-            columns: blocks(triangle.pixels.x, x, TILE_WIDTH),
-            rows: blocks(triangle.pixels.y, y, TILE_HEIGHT),
+            columns: [left as i32, right as i32],
+            rows: [top as i32, bottom as i32],
         }
     }
 
-    /// Calls `visit` with each block that may hold a covered sample, and the depth of its samples.
-    /// That is 0 or less where the triangle has no fragment.
+    /// The depth of one block's samples. It is 0 or less where an edge leaves them out.
+    #[inline(always)]
+    pub fn depths(&self, block: usize) -> Lanes<f32> {
+        self.block((block % BLOCK_COLUMNS) as i32, (block / BLOCK_COLUMNS) as i32)
+    }
+
+    /// Calls `visit` with each block that may hold a covered sample, and its `depths`.
     #[inline(always)]
     pub fn for_each_block(&self, mut visit: impl FnMut(usize, Lanes<f32>)) {
         // Below this many blocks, testing them all is quicker than three divisions.

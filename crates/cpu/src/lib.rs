@@ -10,16 +10,24 @@
 //! | `pass` | Runs setup in batches of bounded size and hands each tile its triangles in order |
 //! | `coverage` | Finds a triangle's samples and their depth, 4×4 pixels at a time |
 //! | `visibility` | Keeps each pixel's nearest surface |
-//! | `outputs` | Turns that into images |
+//! | `outputs` | Shades that, through `shade`, and turns it into images |
+//!
+//! `frame` lists the passes. Colour with multisampling or blending takes the pass in `ordered`.
 
 mod backend;
 mod clusters;
+mod counts;
 mod coverage;
+mod fragments;
+mod frame;
+mod ordered;
 mod outputs;
 mod pass;
 mod setup;
+mod shade;
 mod simd;
 mod stats;
+mod surfaces;
 mod tiles;
 mod visibility;
 

@@ -10,7 +10,7 @@ use std::time::Instant;
 use rastrum_core::Draw;
 use rayon::prelude::*;
 
-use crate::clusters::Cluster;
+use crate::clusters::{Cluster, MAX_ELEMENTS};
 use crate::setup::{DrawSetup, Triangle, View};
 use crate::simd::vectorized;
 use crate::stats::{Cost, Counters, Stage};
@@ -18,11 +18,14 @@ use crate::tiles::{self, Origin, TILE_HEIGHT, TILE_WIDTH};
 
 const CLUSTERS_PER_JOB: usize = 16;
 
+/// The size of a job that neither culls nor clips.
+const FULL_JOB_BYTES: usize = CLUSTERS_PER_JOB * MAX_ELEMENTS * size_of::<Triangle>();
+
 /// Jobs set up between two looks at a batch's size.
-const JOBS_PER_WAVE: usize = 128;
+const MAX_JOBS_PER_WAVE: usize = 128;
 
 /// Every band visits every job of a batch, however empty.
-const MAX_JOBS_PER_BATCH: usize = 8 * JOBS_PER_WAVE;
+const MAX_JOBS_PER_BATCH: usize = 8 * MAX_JOBS_PER_WAVE;
 
 /// Some draws, in the order in which a pass takes them, with their clusters numbered throughout.
 pub struct Sequence<'a> {
@@ -84,7 +87,7 @@ impl Job {
 
     fn sort_into_bands(&mut self, band_count: usize) {
         // Clipping makes at most six triangles of one.
-        const { assert!(CLUSTERS_PER_JOB * crate::clusters::MAX_ELEMENTS * 6 <= 1 << 16) };
+        const { assert!(CLUSTERS_PER_JOB * MAX_ELEMENTS * 6 <= 1 << 16) };
         self.bands.resize_with(band_count, Vec::new);
         self.bands.iter_mut().for_each(Vec::clear);
         for (index, triangle) in self.triangles.iter().enumerate() {
@@ -105,8 +108,9 @@ pub struct TileWork<'a> {
     pub origin: Origin,
     /// The triangles whose box touches the tile, in draw order.
     pub triangles: &'a [&'a Triangle],
-    /// Whether this is the tile's first share of the pass. Every tile gets a first and a last.
+    /// Whether this is the tile's first share of the pass, and its last. Every tile gets both.
     pub is_first: bool,
+    pub is_last: bool,
 }
 
 /// The memory that passes work in, kept from frame to frame.
@@ -117,6 +121,7 @@ pub struct Workspace {
 }
 
 /// What a pass draws.
+#[derive(Clone, Copy)]
 pub struct Pass<'a> {
     pub sequence: &'a Sequence<'a>,
     pub view: &'a View,
@@ -139,14 +144,15 @@ impl Pass<'_> {
             workspace.cost.charge(Stage::Setup, start);
 
             let start = Instant::now();
-            let jobs = &workspace.jobs[..job_count];
-            let bands = tiles.par_chunks_mut(tiles::column_count(self.view.grid.size));
-            workspace.cost.counters.triangle_tile_pairs += (bands.enumerate().with_max_len(1))
-                .map(|(band, tiles)| draw_band(jobs, band, tiles, is_first, &draw))
-                .sum::<u64>();
+            let (jobs, is_last) = (&workspace.jobs[..job_count], clusters.is_empty());
+            let bands = tiles.par_chunks_mut(tiles::column_count(self.view.size));
+            workspace.cost.counters.triangle_tile_pairs +=
+                (bands.zip(self.view.bands()).with_max_len(1))
+                    .map(|(tiles, band)| draw_band(jobs, band, tiles, (is_first, is_last), &draw))
+                    .sum::<u64>();
             workspace.cost.counters.batches += 1;
             workspace.cost.charge(Stage::Tiles, start);
-            if clusters.is_empty() {
+            if is_last {
                 return;
             }
         }
@@ -154,13 +160,14 @@ impl Pass<'_> {
 
     /// Takes a batch from the front of `clusters`, and returns the number of its jobs.
     fn set_up_batch(&self, workspace: &mut Workspace, clusters: &mut Range<usize>) -> usize {
-        let band_count = tiles::band_count(self.view.grid.size);
+        let band_count = tiles::band_count(self.view.size);
+        let jobs_per_wave = (self.batch_bytes / FULL_JOB_BYTES).clamp(1, MAX_JOBS_PER_WAVE);
         let (mut job_count, mut bytes) = (0, 0);
         while clusters.start < clusters.end
             && job_count < MAX_JOBS_PER_BATCH
             && bytes <= self.batch_bytes
         {
-            let wave = clusters.len().div_ceil(CLUSTERS_PER_JOB).min(JOBS_PER_WAVE);
+            let wave = clusters.len().div_ceil(CLUSTERS_PER_JOB).min(jobs_per_wave);
             workspace.jobs.resize_with(workspace.jobs.len().max(job_count + wave), Job::default);
             let jobs = &mut workspace.jobs[job_count..][..wave];
             let counters = jobs.par_iter_mut().enumerate().with_max_len(1).map(|(index, job)| {
@@ -188,7 +195,7 @@ fn draw_band<T: Send>(
     jobs: &[Job],
     band: usize,
     tiles: &mut [T],
-    is_first: bool,
+    (is_first, is_last): (bool, bool),
     draw: &(impl Fn(&mut T, TileWork) + Sync),
 ) -> u64 {
     let mut lists = vec![Vec::new(); tiles.len()];
@@ -201,7 +208,7 @@ fn draw_band<T: Send>(
     }
     tiles.par_iter_mut().zip(&lists).enumerate().for_each(|(column, (tile, triangles))| {
         let origin = Origin { x: column * TILE_WIDTH, y: band * TILE_HEIGHT };
-        draw(tile, TileWork { origin, triangles, is_first });
+        draw(tile, TileWork { origin, triangles, is_first, is_last });
     });
     lists.iter().map(|list| list.len() as u64).sum()
 }

@@ -1,5 +1,7 @@
 //! How an image is cut up: into tiles, which are cut into blocks, whose pixels are vector lanes.
 
+use std::ops::{BitAnd, BitOr};
+
 use rastrum_core::Size;
 
 /// Pixels along a block's side.
@@ -17,8 +19,82 @@ pub const BLOCK_ROWS: usize = TILE_HEIGHT / BLOCK_SIDE;
 /// Blocks in a tile, by rows.
 pub const BLOCKS: usize = BLOCK_COLUMNS * BLOCK_ROWS;
 
+/// Pixels in a tile.
+pub const TILE_PIXELS: usize = BLOCKS * LANES;
+
 /// One value for each pixel of a block.
 pub type Lanes<T> = [T; LANES];
+
+/// Some lanes of a block. It iterates over them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct LaneMask(u32);
+
+impl LaneMask {
+    pub const NONE: Self = Self(0);
+
+    /// The lanes where `a > b`.
+    #[inline(always)]
+    pub fn greater(a: &Lanes<f32>, b: &Lanes<f32>) -> Self {
+        Self((0..LANES).fold(0, |bits, lane| bits | u32::from(a[lane] > b[lane]) << lane))
+    }
+
+    /// `values` in these lanes, and 0 in the others.
+    #[inline(always)]
+    pub fn select(self, values: &Lanes<f32>) -> Lanes<f32> {
+        std::array::from_fn(|lane| if self.0 >> lane & 1 != 0 { values[lane] } else { 0.0 })
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, lane: usize) {
+        self.0 &= !(1 << lane);
+    }
+}
+
+impl BitAnd for LaneMask {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for LaneMask {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl IntoIterator for LaneMask {
+    type Item = usize;
+    type IntoIter = SetLanes;
+
+    fn into_iter(self) -> SetLanes {
+        SetLanes(self.0)
+    }
+}
+
+/// The lanes of a [`LaneMask`], from the lowest.
+pub struct SetLanes(u32);
+
+impl Iterator for SetLanes {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lane = self.0.trailing_zeros() as usize;
+        self.0 &= self.0.wrapping_sub(1);
+        (lane < LANES).then_some(lane)
+    }
+}
+
+/// The first and last column and row of some pixels.
+#[derive(Clone, Copy)]
+pub struct PixelBox {
+    pub x: [u16; 2],
+    pub y: [u16; 2],
+}
 
 /// The first pixel of a tile.
 #[derive(Clone, Copy)]
@@ -35,13 +111,44 @@ impl Origin {
         let y = self.y + block / BLOCK_COLUMNS * BLOCK_SIDE + lane / BLOCK_SIDE;
         (x as u32, y as u32)
     }
+
+    /// The first and last column and row of the blocks under `pixels`, which must touch the tile.
+    #[inline(always)]
+    pub fn block_box(self, pixels: PixelBox) -> [[usize; 2]; 2] {
+        let blocks = |[first, last]: [u16; 2], start: usize, side: usize| {
+            let first = usize::from(first).saturating_sub(start);
+            [first / BLOCK_SIDE, usize::from(last).wrapping_sub(start).min(side - 1) / BLOCK_SIDE]
+        };
+        [blocks(pixels.x, self.x, TILE_WIDTH), blocks(pixels.y, self.y, TILE_HEIGHT)]
+    }
+
+    /// Those blocks.
+    #[inline(always)]
+    pub fn blocks_within(self, pixels: PixelBox) -> impl Iterator<Item = usize> {
+        let [[left, right], [top, bottom]] = self.block_box(pixels);
+        (top..bottom + 1)
+            .flat_map(move |row| row * BLOCK_COLUMNS + left..row * BLOCK_COLUMNS + right + 1)
+    }
+
+    /// The lanes of one of those blocks that are in `pixels`.
+    #[inline(always)]
+    pub fn lanes_within(self, block: usize, pixels: PixelBox) -> LaneMask {
+        let (x, y) = self.pixel(block, 0);
+        // A run of bits, `width` for each column or row of the block that is in the range.
+        let bits = |[first, last]: [u16; 2], start: u32, width: u32| {
+            let below = |end: u32| (1 << (width * end.saturating_sub(start).min(4))) - 1_u32;
+            below(u32::from(last) + 1) & !below(first.into())
+        };
+        LaneMask((bits(pixels.x, x, 1) * 0x1111) & bits(pixels.y, y, 4))
+    }
 }
 
-/// The block and lane of a pixel within its tile.
+/// The place of a pixel in an image that is kept by tiles, then blocks, then lanes.
 #[inline(always)]
-pub fn locate(x: usize, y: usize) -> (usize, usize) {
-    let (x, y) = (x % TILE_WIDTH, y % TILE_HEIGHT);
-    (y / BLOCK_SIDE * BLOCK_COLUMNS + x / BLOCK_SIDE, y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE)
+pub fn place(size: Size, x: usize, y: usize) -> usize {
+    let tile = y / TILE_HEIGHT * column_count(size) + x / TILE_WIDTH;
+    let block = y % TILE_HEIGHT / BLOCK_SIDE * BLOCK_COLUMNS + x % TILE_WIDTH / BLOCK_SIDE;
+    (tile * BLOCKS + block) * LANES + y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE
 }
 
 /// Tiles across an image.

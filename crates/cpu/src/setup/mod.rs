@@ -3,49 +3,18 @@
 mod clip;
 mod project;
 mod triangle;
+mod view;
 
-use glam::{DMat4, Vec4};
-use rastrum_core::{Camera, Cull, Draw, Faces, Settings, Topology};
+use glam::Vec4;
+use rastrum_core::{Draw, Faces, Topology};
 
 use crate::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
-use project::Viewport;
 pub use project::{ClipFromModel, Vertex};
-use triangle::SampleGrid;
-pub use triangle::{PixelBox, Triangle, doubled_area};
+pub use triangle::{Triangle, doubled_area};
+pub use view::View;
 
 const BOTH_FACES: Faces = Faces { counter_clockwise: true, clockwise: true };
-
-/// What setup needs of a camera and the settings.
-pub struct View {
-    pub clip_from_world: DMat4,
-    pub grid: SampleGrid,
-    viewport: Viewport,
-    cull: Cull,
-    /// Half a point's side and half a line's width, in sub-pixels.
-    half_point: i32,
-    half_line: i32,
-    /// No element beyond this, in normalised device coordinates, touches the image.
-    reach: [f64; 2],
-}
-
-impl View {
-    pub fn new(camera: &Camera, settings: &Settings) -> Self {
-        let size = settings.size;
-        let (half_point, half_line) = (128, 128);
-        let margin_pixels = f64::from(half_point.max(half_line)) / 256.0 + 1.0;
-        Self {
-            clip_from_world: camera.clip_from_world(size),
-            grid: SampleGrid { size, span: [128; 2] },
-            viewport: Viewport::new(size),
-            cull: settings.cull,
-            half_point,
-            half_line,
-            reach: [size.width, size.height]
-                .map(|side| 1.0 + 2.0 * margin_pixels / f64::from(side)),
-        }
-    }
-}
 
 /// A cluster's projected vertices.
 struct Vertices {

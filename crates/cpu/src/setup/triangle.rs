@@ -1,9 +1,10 @@
 //! The snapped triangle that setup hands to the tiles.
 
+use rastrum_core::Faces;
 use rastrum_core::rules::SUBPIXEL_BITS;
-use rastrum_core::{Faces, Size};
 
 use super::project::Vertex;
+use crate::tiles::PixelBox;
 
 /// A triangle, or a piece of one, of a line or of a point. It runs clockwise in the image.
 #[derive(Clone, Copy)]
@@ -19,36 +20,31 @@ pub struct Triangle {
     pub counter_clockwise: bool,
 }
 
-/// The first and last column and row of some pixels.
-#[derive(Clone, Copy)]
-pub struct PixelBox {
-    pub x: [u16; 2],
-    pub y: [u16; 2],
-}
-
 /// Where an image has samples.
 #[derive(Clone, Copy)]
 pub struct SampleGrid {
-    pub size: Size,
+    /// The first and last column and row that are drawn.
+    pub columns: [i32; 2],
+    pub rows: [i32; 2],
     /// The lowest and highest sub-pixel of a pixel that can be sampled, along either axis.
     pub span: [i32; 2],
 }
 
 impl SampleGrid {
-    /// The first and last of `side` pixels with a sample between these coordinates.
+    /// The first and last of the `drawn` pixels with a sample between these coordinates.
     #[inline(always)]
-    fn range(&self, a: i32, b: i32, c: i32, side: u32) -> [i32; 2] {
+    fn range(&self, a: i32, b: i32, c: i32, drawn: [i32; 2]) -> [i32; 2] {
         let round_up = (1 << SUBPIXEL_BITS) - 1;
         let first = a.min(b).min(c).wrapping_add(round_up - self.span[1]) >> SUBPIXEL_BITS;
         let last = a.max(b).max(c).wrapping_sub(self.span[0]) >> SUBPIXEL_BITS;
-        [first.max(0), last.min(side as i32 - 1)]
+        [first.max(drawn[0]), last.min(drawn[1])]
     }
 
     /// Whether a triangle's box holds a sample, and it has an area and one of these windings.
     #[inline(always)]
     pub fn keeps(&self, [a, b, c]: [Vertex; 3], faces: Faces) -> bool {
-        let [left, right] = self.range(a.x, b.x, c.x, self.size.width);
-        let [top, bottom] = self.range(a.y, b.y, c.y, self.size.height);
+        let [left, right] = self.range(a.x, b.x, c.x, self.columns);
+        let [top, bottom] = self.range(a.y, b.y, c.y, self.rows);
         let area = doubled_area([a, b, c]);
         let facing = (faces.counter_clockwise & (area < 0.0)) | (faces.clockwise & (area > 0.0));
         (left <= right) & (top <= bottom) & facing
@@ -57,8 +53,8 @@ impl SampleGrid {
     /// The record of a triangle that this grid keeps.
     #[inline(always)]
     pub fn triangle(&self, [a, b, c]: [Vertex; 3], id: u32, draw: u32) -> Triangle {
-        let [left, right] = self.range(a.x, b.x, c.x, self.size.width);
-        let [top, bottom] = self.range(a.y, b.y, c.y, self.size.height);
+        let [left, right] = self.range(a.x, b.x, c.x, self.columns);
+        let [top, bottom] = self.range(a.y, b.y, c.y, self.rows);
         let pixels = PixelBox { x: [left as u16, right as u16], y: [top as u16, bottom as u16] };
         let counter_clockwise = doubled_area([a, b, c]) < 0.0;
         let vertices = if counter_clockwise { [a, c, b] } else { [a, b, c] };

@@ -79,11 +79,6 @@ pub struct DrawShader<'a> {
 }
 
 impl<'a> DrawShader<'a> {
-    /// Whether its fragments need [`Surface::passes_mask`].
-    pub fn is_masked(&self) -> bool {
-        self.material.cutoff.is_some()
-    }
-
     /// One triangle, line or point, given the clip coordinates of its corners in index order. A
     /// line or a point repeats its last corner.
     pub fn surface(&self, element: u32, clip: [Vec4; 3]) -> Surface<'a> {

@@ -48,6 +48,9 @@ impl<'a> Surface<'a> {
     /// The colour before alpha multiplies it.
     pub fn straight_color(&self, x: u32, y: u32) -> Vec4 {
         let weights = self.projected.weights(x, y);
+        if let Some(wire) = self.draw.settings().wireframe.filter(|_| self.is_wire(&weights)) {
+            return Vec3A::from(wire).extend(1.0);
+        }
         let base = self.base_color(&weights);
         let has_normal = self.is_triangle() || !self.draw.primitive.normals.is_empty();
         if !(self.draw.material.lit && has_normal) {
@@ -58,6 +61,18 @@ impl<'a> Surface<'a> {
             color = neutral_tonemap(color);
         }
         not_negative(color.extend(base.w))
+    }
+
+    /// The base colour before alpha multiplies it.
+    pub fn straight_albedo(&self, x: u32, y: u32) -> Vec4 {
+        self.base_color(&self.projected.weights(x, y))
+    }
+
+    /// Whether the pixel is within half a line's width of an edge, along either axis.
+    fn is_wire(&self, weights: &Weights) -> bool {
+        let per_pixel = weights.along_x.abs().max(weights.along_y.abs());
+        let half_width = 0.5 * self.draw.settings().line_width;
+        self.is_triangle() && weights.at.cmple(half_width * per_pixel).any()
     }
 
     /// Writes the channels of an output for which `Output::is_shaded` holds.
@@ -81,7 +96,8 @@ impl<'a> Surface<'a> {
         let color =
             self.texel(Slot::BaseColor, weights) * material.base_color * self.vertex_color(weights);
         let blended = material.factors.alpha_mode == AlphaMode::Blend;
-        not_negative(color).with_w(if blended { saturate(color.w) } else { 1.0 })
+        let alpha = if blended { saturate(color.w) } else { 1.0 };
+        not_negative(color).with_w(self.draw.settings().opacity.unwrap_or(alpha))
     }
 
     fn lit_point(&self, weights: &Weights, base: Vec4) -> LitPoint {

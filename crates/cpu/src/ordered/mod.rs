@@ -1,0 +1,118 @@
+//! Colour that depends on more than a pixel's nearest surface: multisampling, blending, depth and
+//! stencil states, and exact transparency. It follows `docs/ordered-output.md`.
+
+mod merge;
+mod samples;
+mod sorted;
+
+use rastrum_core::{Ordering, Output, Settings};
+use rayon::prelude::*;
+
+use crate::fragments::Fragments;
+use crate::pass::{Pass, TileWork, Workspace};
+use crate::setup::Triangle;
+use crate::simd::vectorized;
+use crate::surfaces::SceneView;
+use crate::tiles::{self, BLOCKS, Lanes, TILE_PIXELS};
+use crate::visibility;
+use merge::Color;
+use samples::{Samples, TileShading};
+
+/// The samples of tiles that wait for another batch may take this many times a batch's memory.
+const SAMPLE_BYTES_PER_BATCH_BYTE: usize = 8;
+
+/// Draws one colour output of one view.
+pub struct ColorPass<'a> {
+    pub source: SceneView<'a>,
+    pub settings: &'a Settings,
+    /// The ordering of each draw.
+    pub orderings: &'a [Ordering],
+    pub output: Output,
+}
+
+/// A tile between its first batch and its last.
+struct Tile<'a> {
+    pixels: &'a mut [Lanes<Color>],
+    samples: Option<Samples>,
+    /// Triangles that wait to be sorted.
+    transparent: Vec<Triangle>,
+}
+
+impl ColorPass<'_> {
+    /// Fills `image`, which is by tiles. A large one is drawn in slabs, each with its own setup.
+    pub fn run(&self, pass: Pass, workspace: &mut Workspace, image: &mut [f32]) {
+        let band_pixels = tiles::column_count(self.settings.size) * TILE_PIXELS;
+        let band_bytes = band_pixels * self.settings.msaa as usize * Samples::BYTES_EACH;
+        let slab_bands = (SAMPLE_BYTES_PER_BATCH_BYTE * pass.batch_bytes / band_bytes).max(1);
+        let slabs = image.chunks_mut(slab_bands * band_pixels * 4);
+        for (index, slab) in slabs.enumerate() {
+            let view = &pass.view.with_bands(index * slab_bands..(index + 1) * slab_bands);
+            let mut tiles: Vec<Tile> = (bytemuck::cast_slice_mut(slab).par_chunks_mut(BLOCKS))
+                .map(|pixels| Tile { pixels, samples: None, transparent: Vec::new() })
+                .collect();
+            Pass { view, ..pass }.run(workspace, &mut tiles, |tile, work| self.draw(tile, work));
+        }
+    }
+
+    fn draw(&self, tile: &mut Tile, work: TileWork) {
+        let (origin, Settings { msaa, background, .. }) = (work.origin, self.settings);
+        if tile.samples.is_none() && work.triangles.is_empty() {
+            if work.is_last {
+                tile.pixels.fill([*background; _]);
+            }
+            return;
+        }
+        let samples = tile.samples.get_or_insert_with(|| Samples::new(*msaa as usize, *background));
+        let fragments = Fragments::new(self.source, origin);
+        let shading = &mut TileShading { pass: self, origin, fragments };
+        let ordering = |triangle: &Triangle| self.orderings[triangle.draw as usize];
+        for run in work.triangles.chunk_by(|a, b| ordering(a) == ordering(b)) {
+            match ordering(run[0]) {
+                Ordering::Opaque => {
+                    visibility::draw_opaque(self.source, &mut samples.nearest, origin, run);
+                }
+                Ordering::Ordered => self.draw_ordered(samples, run, shading),
+                Ordering::Sorted => tile.transparent.extend(run.iter().copied()),
+            }
+        }
+        if work.is_last {
+            finish(samples, &std::mem::take(&mut tile.transparent), shading, tile.pixels);
+            tile.samples = None;
+        }
+    }
+
+    fn draw_ordered(&self, samples: &mut Samples, run: &[&Triangle], shading: &mut TileShading) {
+        let draws = self.source.draws;
+        vectorized(
+            #[inline(always)]
+            || {
+                for triangle in run {
+                    let state = draws.state(&draws.draws[triangle.draw as usize], self.settings);
+                    samples.draw(triangle, state, shading);
+                }
+            },
+        );
+    }
+}
+
+fn finish(
+    samples: &mut Samples,
+    transparent: &[Triangle],
+    shading: &mut TileShading,
+    pixels: &mut [Lanes<Color>],
+) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for block in 0..BLOCKS {
+                samples.settle(block, shading);
+            }
+            if !transparent.is_empty() {
+                sorted::blend(samples, transparent, shading);
+            }
+            for (block, pixels) in pixels.iter_mut().enumerate() {
+                *pixels = samples.resolve(block);
+            }
+        },
+    );
+}
