@@ -4,12 +4,18 @@
 
 mod atomic;
 mod color;
+mod compare;
 mod file;
 mod picture;
+mod preview;
+mod report;
 
 pub use atomic::{check_path, write_atomically};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8};
+pub use compare::{Comparison, Figures, Region};
 pub use file::{
     Format, WriteOptions, check_writable, decode, encode, read, write, write_npy_stack,
 };
 pub use picture::{Content, Picture};
+pub use preview::{heat_color, id_color};
+pub use report::{Entry, Report, Verdict};
