@@ -34,4 +34,24 @@ macro_rules! kernels {
 kernels! {
     /// Clears the frame.
     CLEAR = "clear", "stages/clear.cu", CLEAR_THREADS;
+
+    /// Shades each pixel with glTF's material model, through the texture units.
+    SHADE_PBR = "shade_pbr", "stages/shade.cu", SHADE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1";
+    /// `SHADE_PBR` with the software sampler.
+    SHADE_PBR_EXACT = "shade_pbr_exact", "stages/shade.cu", SHADE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"";
+    /// Gives each pixel its base colour.
+    SHADE_UNLIT = "shade_unlit", "stages/shade.cu", SHADE_THREADS, "SHADER=\"shaders/unlit.cuh\"";
+    /// `SHADE_PBR` for several samples in a pixel.
+    SHADE_SAMPLES_PBR = "shade_samples_pbr", "stages/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1";
+    /// `SHADE_PBR_EXACT` for several samples in a pixel.
+    SHADE_SAMPLES_PBR_EXACT = "shade_samples_pbr_exact", "stages/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"";
+    /// `SHADE_UNLIT` for several samples in a pixel.
+    SHADE_SAMPLES_UNLIT = "shade_samples_unlit", "stages/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shaders/unlit.cuh\"";
+    /// Writes normals, texture coordinates or barycentric weights.
+    SURFACE_OUTPUT = "surface_output", "stages/surface_output.cu", SHADE_THREADS;
 }

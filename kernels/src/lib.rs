@@ -9,7 +9,7 @@ mod catalog;
 pub mod layouts;
 
 pub use catalog::*;
-pub use twin::Span;
+pub use twin::{Float4, Span};
 
 /// A CUDA file.
 #[derive(Clone, Debug)]

@@ -36,6 +36,17 @@ impl<T: Twin, const N: usize> Twin for [T; N] {
     }
 }
 
+/// CUDA's `float4`.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Float4(pub [f32; 4]);
+
+impl Twin for Float4 {
+    fn cuda_type() -> String {
+        "float4".into()
+    }
+}
+
 /// An array in device memory. The emulator checks every index against its length.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Zeroable)]
@@ -93,7 +104,8 @@ macro_rules! shared {
             use $crate::twin::Twin;
             $(
                 let declaration = <$const_type>::declare(stringify!($const));
-                *header += &format!("constexpr {declaration} = {:?};\n", $const);
+                let value = format!("{:?}", $const).replace('[', "{").replace(']', "}");
+                *header += &format!("constexpr {declaration} = {value};\n");
             )*
             $(
                 let name = stringify!($name);

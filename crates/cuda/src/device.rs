@@ -26,7 +26,7 @@ impl Launch {
 ///
 /// Addresses must come from `allocate` and be in bounds, as must those in a launch's parameters.
 /// `Buffer` sees to that.
-pub trait Device: Send + Sync {
+pub trait Device: crate::TextureUnits + Send + Sync {
     /// The device's name.
     fn name(&self) -> String;
 

@@ -3,5 +3,7 @@
 //! This crate is internal. Programs should depend on `rastrum`.
 
 mod device;
+mod texture_units;
 
 pub use device::{Device, Launch};
+pub use texture_units::{TextureUnits, UnitSampler};

@@ -19,6 +19,9 @@
 #define blockDim (emulator::current->block_size)
 #define gridDim (emulator::current->grid_size)
 
+extern "C" void rastrum_emulator_sample(unsigned long long texture, const float* footprint,
+                                        float* color);
+
 // Kernels are compiled in this namespace too, which keeps their variants apart.
 namespace {
 
@@ -29,5 +32,6 @@ namespace {
 #include "arithmetic.h"
 #include "collectives.h"
 #include "memory.h"
+#include "texture.h"
 
 } // namespace

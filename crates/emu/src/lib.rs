@@ -9,6 +9,7 @@ mod fiber;
 mod memory;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod warp;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -30,13 +31,18 @@ pub struct Emulator {
 
 struct State {
     memory: Memory,
+    textures: texture::Textures,
     rng: Rng,
 }
 
 impl Emulator {
     /// A device whose every choice follows from `seed`.
     pub fn new(seed: u64) -> Self {
-        let state = State { memory: Memory::default(), rng: Rng::with_seed(seed) };
+        let state = State {
+            memory: Memory::default(),
+            textures: Default::default(),
+            rng: Rng::with_seed(seed),
+        };
         Self { seed, state: Mutex::new(state) }
     }
 

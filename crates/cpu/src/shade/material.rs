@@ -21,7 +21,8 @@ pub enum Slot {
 pub struct BoundTexture<'a> {
     pub sampler: MipSampler<'a>,
     pub uv_set: usize,
-    pub transform: Affine2,
+    /// Never the identity.
+    pub transform: Option<Affine2>,
 }
 
 pub struct BoundMaterial<'a> {
@@ -47,7 +48,7 @@ impl<'a> BoundMaterial<'a> {
             Some(BoundTexture {
                 sampler: MipSampler { levels, encoding, sampler: used.sampler },
                 uv_set: used.uv_set as usize,
-                transform: used.transform,
+                transform: (used.transform != Affine2::IDENTITY).then_some(used.transform),
             })
         });
         Self {

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Affine2, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use rastrum_core::{AlphaMode, Output, Tonemap, Topology};
 
 use super::lighting::{LitPoint, neutral_tonemap};
@@ -17,7 +17,7 @@ pub struct Surface<'a> {
     pub(super) draw: DrawShader<'a>,
     pub(super) projected: Projected,
     vertices: [usize; 3],
-    clip: [Vec4; 3],
+    clip_zw: [Vec2; 3],
 }
 
 impl<'a> Surface<'a> {
@@ -26,7 +26,7 @@ impl<'a> Surface<'a> {
         let indices = &draw.primitive.indices[element as usize * topology.corners()..];
         let vertices = from_fn(|corner| indices[corner.min(topology.corners() - 1)] as usize);
         let projected = Projected::new(topology, clip, draw.settings().size);
-        Self { draw, projected, vertices, clip }
+        Self { draw, projected, vertices, clip_zw: clip.map(Vec4::zw) }
     }
 
     /// Whether the alpha mask, if there is one, keeps this pixel.
@@ -56,7 +56,9 @@ impl<'a> Surface<'a> {
         if !(self.draw.material.lit && has_normal) {
             return base;
         }
-        let mut color = self.lit_point(&weights, base).radiance(&self.draw.view.lights);
+        let mut color = self
+            .lit_point(&weights, self.position(x, y, &weights), base)
+            .radiance(&self.draw.view.lights);
         if self.draw.settings().tonemap == Tonemap::Neutral {
             color = neutral_tonemap(color);
         }
@@ -100,9 +102,17 @@ impl<'a> Surface<'a> {
         not_negative(color).with_w(self.draw.settings().opacity.unwrap_or(alpha))
     }
 
-    fn lit_point(&self, weights: &Weights, base: Vec4) -> LitPoint {
+    /// In eye space.
+    fn position(&self, x: u32, y: u32, weights: &Weights) -> Vec3A {
+        let size = self.draw.settings().size;
+        let across = (2 * x + 1) as f32 / size.width as f32 - 1.0;
+        let up = 1.0 - (2 * y + 1) as f32 / size.height as f32;
+        let Vec2 { x: z, y: w } = weights.interpolate(self.clip_zw);
+        Vec3A::from_vec4(self.draw.view.frame.eye_from_clip * Vec4::new(across * w, up * w, z, w))
+    }
+
+    fn lit_point(&self, weights: &Weights, position: Vec3A, base: Vec4) -> LitPoint {
         let (factors, view) = (&self.draw.material.factors, &self.draw.view.frame);
-        let position = Vec3A::from_vec4(view.eye_from_clip * weights.interpolate(self.clip));
         let parallel = Vec3A::from(view.toward_camera);
         let toward_camera = if parallel == Vec3A::ZERO { -position.normalize() } else { parallel };
         let metallic_roughness = self.texel(Slot::MetallicRoughness, weights);
@@ -138,8 +148,10 @@ impl<'a> Surface<'a> {
     }
 
     pub(super) fn transformed_uvs(&self, texture: &BoundTexture) -> [Vec2; 3] {
-        let (linear, offset) = (texture.transform.matrix2, texture.transform.translation);
-        self.uvs(texture.uv_set).map(|uv| linear.x_axis * uv.x + linear.y_axis * uv.y + offset)
+        let uvs = self.uvs(texture.uv_set);
+        texture.transform.map_or(uvs, |Affine2 { matrix2, translation }| {
+            uvs.map(|uv| matrix2.x_axis * uv.x + matrix2.y_axis * uv.y + translation)
+        })
     }
 
     fn uvs(&self, set: usize) -> [Vec2; 3] {

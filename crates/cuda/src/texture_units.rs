@@ -1,0 +1,34 @@
+//! What a frame needs of a GPU's texture units.
+
+use rastrum_core::shading::Encoding;
+use rastrum_core::{Filter, Result, Texture, Wrap};
+
+/// How the texture units read a picture. Unlike glTF they have one filter for all texel sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct UnitSampler {
+    /// What the picture's bytes mean.
+    pub encoding: Encoding,
+    /// Along u and v.
+    pub wrap: [Wrap; 2],
+    /// Between texels.
+    pub filter: Filter,
+    /// Between mip levels. With `None`, only the first is read.
+    pub mipmap: Option<Filter>,
+    /// The most probes along a footprint, from 1 to 16.
+    pub max_anisotropy: u32,
+}
+
+/// Mipmapped arrays and the texture objects that read them. No handle is 0.
+pub trait TextureUnits {
+    /// Copies `levels`, each half the size of the one before, to a new array.
+    fn create_array(&self, levels: &[&Texture]) -> Result<u64>;
+
+    /// Gives back an array that no texture object reads any more.
+    fn destroy_array(&self, array: u64);
+
+    /// A texture object, which kernels pass to `tex2DGrad`.
+    fn create_texture(&self, array: u64, sampler: UnitSampler) -> Result<u64>;
+
+    /// Gives back what `create_texture` returned.
+    fn destroy_texture(&self, texture: u64);
+}

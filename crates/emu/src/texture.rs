@@ -1,0 +1,121 @@
+//! Texture units, after the OpenGL specification's reference formulas.
+//!
+//! They are close to the software sampler but not equal to it, as real ones are.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec4};
+use rastrum_core::shading::{Encoding, SRGB_TO_LINEAR};
+use rastrum_core::{Error, Filter, Result, Texture, Wrap};
+use rastrum_cuda::{TextureUnits, UnitSampler};
+
+use crate::Emulator;
+
+/// Every live array and texture object, by its address.
+#[derive(Default)]
+pub struct Textures {
+    arrays: BTreeMap<u64, Arc<[Texture]>>,
+    objects: BTreeMap<u64, Box<TextureObject>>,
+}
+
+struct TextureObject {
+    levels: Arc<[Texture]>,
+    sampler: UnitSampler,
+}
+
+impl TextureUnits for Emulator {
+    fn create_array(&self, levels: &[&Texture]) -> Result<u64> {
+        let levels: Arc<[Texture]> = levels.iter().copied().cloned().collect();
+        let array = levels.as_ptr().addr() as u64;
+        self.state().textures.arrays.insert(array, levels);
+        Ok(array)
+    }
+
+    fn destroy_array(&self, array: u64) {
+        let levels = self.state().textures.arrays.remove(&array).expect("the array is live");
+        assert_eq!(Arc::strong_count(&levels), 1, "a texture object still reads the array");
+    }
+
+    fn create_texture(&self, array: u64, sampler: UnitSampler) -> Result<u64> {
+        let textures = &mut self.state().textures;
+        let levels = (textures.arrays.get(&array).cloned())
+            .ok_or_else(|| Error::Device("emulator: a texture of no live array".into()))?;
+        let object = Box::new(TextureObject { levels, sampler });
+        let texture = (&raw const *object).expose_provenance() as u64;
+        textures.objects.insert(texture, object);
+        Ok(texture)
+    }
+
+    fn destroy_texture(&self, texture: u64) {
+        self.state().textures.objects.remove(&texture).expect("the texture object is live");
+    }
+}
+
+impl TextureObject {
+    fn sample(&self, uv: Vec2, derivatives: [Vec2; 2]) -> Vec4 {
+        let [along_x, along_y] = derivatives.map(|step| (step * self.extent(0)).length());
+        let (major, minor) = (along_x.max(along_y), along_x.min(along_y).max(1.0));
+        let count = ((major / minor).round() as u32).clamp(1, self.sampler.max_anisotropy);
+        let level = (major / count as f32).max(1.0).log2().min((self.levels.len() - 1) as f32);
+        let level = match self.sampler.mipmap {
+            Some(Filter::Linear) => level,
+            Some(Filter::Nearest) => level.round(),
+            None => 0.0,
+        };
+        let axis = derivatives[usize::from(along_y > along_x)];
+        let probe = |index| {
+            let uv = uv + axis * ((index as f32 + 0.5) / count as f32 - 0.5);
+            let [finer, coarser] = [level.floor(), level.ceil()].map(|level| level as usize);
+            self.filter(finer, uv).lerp(self.filter(coarser, uv), level.fract())
+        };
+        (0..count).map(probe).sum::<Vec4>() / count as f32
+    }
+
+    fn extent(&self, level: usize) -> Vec2 {
+        let size = self.levels[level].size;
+        Vec2::new(size.width as f32, size.height as f32)
+    }
+
+    fn filter(&self, level: usize, uv: Vec2) -> Vec4 {
+        let position = uv * self.extent(level);
+        if self.sampler.filter == Filter::Nearest {
+            return self.texel(level, position.floor());
+        }
+        let corner = (position - 0.5).floor();
+        // CUDA keeps 8 bits of each weight.
+        let weight = ((position - 0.5 - corner) * 256.0).round() / 256.0;
+        let row = |at| self.texel(level, at).lerp(self.texel(level, at + Vec2::X), weight.x);
+        row(corner).lerp(row(corner + Vec2::Y), weight.y)
+    }
+
+    fn texel(&self, level: usize, at: Vec2) -> Vec4 {
+        let Texture { size, texels, .. } = &self.levels[level];
+        let x = wrap(at.x as i64, size.width.into(), self.sampler.wrap[0]);
+        let y = wrap(at.y as i64, size.height.into(), self.sampler.wrap[1]);
+        let bytes = texels[y * size.width as usize + x];
+        Vec4::from_array(std::array::from_fn(|channel| match self.sampler.encoding {
+            Encoding::Srgb if channel < 3 => SRGB_TO_LINEAR[usize::from(bytes[channel])],
+            _ => f32::from(bytes[channel]) / 255.0,
+        }))
+    }
+}
+
+fn wrap(index: i64, side: i64, mode: Wrap) -> usize {
+    let in_pair = index.rem_euclid(2 * side);
+    (match mode {
+        Wrap::Repeat => in_pair % side,
+        Wrap::Mirror => in_pair.min(2 * side - 1 - in_pair),
+        _ => index.clamp(0, side - 1),
+    }) as usize
+}
+
+/// The shim's `tex2DGrad`. A kernel passes a live texture object, which is its address.
+#[unsafe(no_mangle)]
+extern "C" fn rastrum_emulator_sample(
+    texture: &TextureObject,
+    [uv, along_x, along_y]: &[[f32; 2]; 3],
+    color: &mut [f32; 4],
+) {
+    *color = texture.sample((*uv).into(), [(*along_x).into(), (*along_y).into()]).into();
+}

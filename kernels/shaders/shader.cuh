@@ -1,2 +1,0 @@
-// Shaders live in this folder.
-#pragma once

@@ -1,0 +1,155 @@
+//! The uniforms of shaders, and the parameters of the stages that run them.
+
+use rastrum_core::shading;
+
+use super::Surfaces;
+use crate::{Float4, Span};
+
+shared! {
+    /// Threads in a block of the shade kernels.
+    const SHADE_THREADS: u32 = 128;
+    /// The most samples that a warp of the multisample shade kernel works on.
+    const SHADE_WARP_SAMPLES: u32 = 512;
+    /// How many lights are in constant memory. Any more are in global memory.
+    const CONSTANT_LIGHTS: u32 = 16;
+
+    /// The most probes along a texture footprint.
+    const MAX_ANISOTROPY: u32 = shading::MAX_ANISOTROPY;
+    /// The least perceptual roughness.
+    const MIN_ROUGHNESS: f32 = shading::MIN_ROUGHNESS;
+    /// The environment's radiance from below.
+    const SKY_FLOOR: [f32; 3] = shading::SKY_FLOOR;
+    /// The environment's radiance from just above the horizon.
+    const SKY_HORIZON: [f32; 3] = shading::SKY_HORIZON;
+    /// The environment's radiance from overhead.
+    const SKY_ZENITH: [f32; 3] = shading::SKY_ZENITH;
+
+    /// For `SurfaceOutputParams::output`.
+    const OUTPUT_NORMAL: u32 = 0;
+    /// For `SurfaceOutputParams::output`.
+    const OUTPUT_UV: u32 = 1;
+    /// For `SurfaceOutputParams::output`.
+    const OUTPUT_BARYCENTRIC: u32 = 2;
+
+    structs {
+        /// A place in the world as the sum of two f32 vectors, for subtracting without f64.
+        struct WorldPoint {
+            /// The nearest f32 values.
+            coarse: [f32; 3],
+            /// What they leave.
+            fine: [f32; 3],
+        }
+
+        /// A `ShadingLight`.
+        struct ShadeLight align(16) {
+            /// The unit direction against its rays, or against a spot's axis.
+            toward: [f32; 3],
+            /// Whether it has a position.
+            positioned: u32,
+            /// Linear colour × intensity.
+            intensity: [f32; 3],
+            /// Added to the square of GGX's alpha.
+            softness: f32,
+            /// Where it is.
+            position: WorldPoint,
+            /// The scale and offset that take the cosine from the axis to a spot's fade.
+            cone: [f32; 2],
+            /// 1 / range², or 0.
+            inverse_range_squared: f32,
+            /// Unused.
+            padding: [u32; 3],
+        }
+
+        /// A `ViewFrame`.
+        struct ShadeView align(16) {
+            /// Takes clip coordinates to eye space, by rows.
+            eye_from_clip: [Float4; 3],
+            /// Takes a world normal to the axes of the `normal` output, by rows.
+            output_from_world: [Float4; 3],
+            /// The direction toward an orthographic camera.
+            toward_camera: [f32; 3],
+            /// Whether the camera is orthographic.
+            orthographic: u32,
+            /// The origin of eye space.
+            eye: WorldPoint,
+            /// Unused.
+            padding: [u32; 2],
+        }
+
+        /// All that a shader reads. As part of a kernel's parameter it lies in constant memory.
+        struct ShadeUniforms align(16) {
+            /// The first lights.
+            lights: [ShadeLight; CONSTANT_LIGHTS as usize],
+            /// The lights after those.
+            more_lights: Span<ShadeLight>,
+            /// The views.
+            views: Span<ShadeView>,
+            /// The scene.
+            surfaces: Surfaces,
+            /// How many of `lights` there are.
+            light_count: u32,
+            /// When 0, every material shows its base colour.
+            lit: u16,
+            /// Whether lit colour is tone-mapped.
+            tonemap: u16,
+            /// The alpha of every material, or a negative number to leave each its own.
+            opacity: f32,
+            /// How many pixels the wireframe reaches in from an edge, or 0 for none.
+            wireframe_reach: f32,
+            /// The wireframe's linear RGB.
+            wireframe_color: [f32; 3],
+            /// 1 / the width and height of a view.
+            inverse_size: [f32; 2],
+            /// Unused.
+            padding: u32,
+        }
+
+        /// The visible surfaces of a frame.
+        struct Visibility {
+            /// `depth_bits << 32 | ~id`, or 0: by view, row, column and sample.
+            keys: Span<u64>,
+            /// The width and height of a view, in pixels.
+            size: [u32; 2],
+            /// How many blocks cover a view, across and down.
+            blocks: [u32; 2],
+            /// The width and height of a block's tile, in pixels.
+            tile: [u32; 2],
+            /// Unused.
+            padding: [u32; 2],
+        }
+
+        /// The parameters of the kernels that shade colour.
+        struct ShadeParams align(16) {
+            /// For the shader.
+            uniforms: ShadeUniforms,
+            /// What is shaded.
+            visibility: Visibility,
+            /// Premultiplied RGBA for each pixel, or for each key unless `resolve` is set.
+            colors: Span<Float4>,
+            /// The colour of an empty key.
+            background: Float4,
+            /// Samples in a pixel.
+            samples: u32,
+            /// Whether a pixel's samples are averaged.
+            resolve: u32,
+            /// 1 / `samples`.
+            sample_share: f32,
+            /// How many pixels a warp shades.
+            warp_pixels: u32,
+        }
+
+        /// The parameters of the kernel that writes normals, texture coordinates or weights.
+        struct SurfaceOutputParams align(16) {
+            /// The scene and views.
+            uniforms: ShadeUniforms,
+            /// What is visible, with one sample in a pixel.
+            visibility: Visibility,
+            /// The channels of each pixel.
+            values: Span<f32>,
+            /// An `OUTPUT_` value.
+            output: u32,
+            /// Unused.
+            padding: [u32; 3],
+        }
+    }
+}

@@ -1,0 +1,33 @@
+// Writes the normal, the texture coordinates or the weights of each pixel's visible surface.
+//
+// Reads    visibility.keys, with one sample in a pixel
+// Writes   values: every channel of every pixel, 0 for the background
+// Thread   a pixel
+// Block    a tile of 16×8 pixels
+#include "include/fragment.cuh"
+#include "include/visibility.cuh"
+
+DEVICE float3 surface_value(const Fragment& fragment, u32 output) {
+    if (output == OUTPUT_BARYCENTRIC) return fragment.barycentric();
+    if (output == OUTPUT_UV) return {fragment.uv(0).uv.x, fragment.uv(0).uv.y, 0};
+    const float3 normal = rotate(fragment.view.output_from_world, fragment.normal());
+    return dot(normal, normal) > 0 ? normalize(normal) : float3{};
+}
+
+extern "C" __global__ void __launch_bounds__(SHADE_THREADS)
+    KERNEL_NAME(const __grid_constant__ SurfaceOutputParams params) {
+    const Visibility& visibility = params.visibility;
+    const ViewPixel pixel = along_z_curve(block_corner(visibility), threadIdx.x);
+    if (!is_in_image(visibility, pixel)) return;
+    const u64 index = pixel_index(visibility, pixel);
+    const u32 id = visible_id(visibility.keys[index]);
+    float3 value = {};
+    if (id) {
+        const Fragment fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);
+        value = surface_value(fragment, params.output);
+    }
+    const u32 channels = params.output == OUTPUT_UV ? 2 : 3;
+    params.values[index * channels] = value.x;
+    params.values[index * channels + 1] = value.y;
+    if (channels == 3) params.values[index * channels + 2] = value.z;
+}
