@@ -64,6 +64,7 @@ fn ties(target: Target) -> Outcome {
 
 /// Every other triangle is bad. A huge one may be seen, but where none is, nothing changes.
 fn bad_triangles(target: Target) -> Outcome {
+    let mut good_count = 0;
     for_seeds(3, |seed, rng| {
         let mut backend = target.open(seed)?;
         let (canvas, good) = some_triangles(rng, Scale::of(target));
@@ -80,20 +81,21 @@ fn bad_triangles(target: Target) -> Outcome {
             ensure!(is_drawable && a != c && is_in_front, "{a} {b} {c} is drawn at depth {depth}");
             (expected.ids[index], expected.depth[index]) = (id, depth);
         }
-        let good_count = mixed.visible_ids().iter().filter(|id| *id % 2 == 0).count();
-        ensure!(good_count > 20, "only {good_count} good triangles are visible");
+        good_count += mixed.visible_ids().iter().filter(|id| *id % 2 == 0).count();
         mixed.must_equal(&expected)
-    })
+    })?;
+    ensure!(good_count > 100, "only {good_count} good triangles are visible");
+    Ok(())
 }
 
 fn bad_triangle(rng: &mut Rng, [a, b, c]: [Vec3; 3]) -> [Vec3; 3] {
-    match rng.u32(..8) {
+    match rng.u32(..32) {
         0 => hostile_triangle(rng, [a, b, c]),
-        1 => [a, b.with_y(f32::NAN), c],
-        2 => [Vec3::NAN; 3],
-        3 => [a, b, c.with_z(f32::NEG_INFINITY)],
-        4 => [a, b, c].map(|corner| corner * 1e37),
-        5 => [a; 3],
+        1..8 => [a, b.with_y(f32::NAN), c],
+        8..12 => [Vec3::NAN; 3],
+        12..18 => [a, b, c.with_z(f32::NEG_INFINITY)],
+        18..22 => [a, b, c].map(|corner| corner * 1e37),
+        22..26 => [a; 3],
         _ => [a, b, a],
     }
 }

@@ -4,7 +4,9 @@
 mod conformance;
 mod coverage;
 mod depth;
+mod extremes;
 mod reuse;
+mod sanitizer;
 mod sizes;
 mod skipping;
 
@@ -17,7 +19,9 @@ fn main() -> ExitCode {
     suite.group("conformance", conformance::register);
     suite.group("coverage", coverage::register);
     suite.group("depth", depth::register);
+    suite.group("extremes", extremes::register);
     suite.group("reuse", reuse::register);
+    suite.group("sanitizer", sanitizer::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.run()

@@ -1,0 +1,30 @@
+//! Few and small frames that still reach every rasterization kernel, for `compute-sanitizer`.
+
+use rastrum_tests::cases::{Family, Scale};
+use rastrum_tests::{Outcome, Suite, Target};
+
+const FAMILIES: [&str; 8] = [
+    "mixed_triangles",
+    "crowded_tile",
+    "near_plane",
+    "hostile_values",
+    "floor_to_the_horizon",
+    "layers_back_to_front",
+    "many_primitives",
+    "view_batch",
+];
+
+pub fn register(suite: &mut Suite) {
+    suite.test_on(Target::GPU, "frames", |target| draw(target, &FAMILIES));
+    let tiny = Target::GPU.map(|target| Target { tiny_queues: true, ..target });
+    suite.test_on(tiny, "frames", |target| draw(target, &["mixed_triangles", "near_plane"]));
+}
+
+fn draw(target: Target, families: &[&str]) -> Outcome {
+    families.iter().try_for_each(|&name| {
+        // A fresh back end has buffers that just fit, so that an overrun leaves them.
+        let mut backend = target.open(0)?;
+        let case = Family::named(name).case(0, Scale::SMALL);
+        case.check(&case.draw(&mut *backend, target)?).map_err(|stop| stop.within(name))
+    })
+}
