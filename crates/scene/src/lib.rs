@@ -1,1 +1,23 @@
 //! Scene and camera file loaders for Rastrum.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod context;
+mod gltf;
+mod json;
+mod limits;
+mod load;
+mod mesh;
+mod obj;
+mod ply;
+mod procedural;
+mod srgb;
+mod stl;
+mod text;
+mod texture;
+
+pub use load::{AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes};
+pub use procedural::{grid, height_field};
+
+/// What a parser returns. The error says what is wrong and where, and the caller adds the file.
+type Parsed<T> = Result<T, String>;

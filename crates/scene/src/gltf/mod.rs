@@ -1,0 +1,144 @@
+//! glTF 2.0 and GLB.
+
+mod accessor;
+mod animation;
+mod buffers;
+mod container;
+mod deform;
+mod draco;
+mod fixtures;
+mod material;
+mod meshes;
+mod meshopt;
+mod nodes;
+mod primitive;
+mod schema;
+mod specular_glossiness;
+mod support;
+mod uri;
+
+use glam::DAffine3;
+use rastrum_core::Scene;
+
+use crate::context::Context;
+use crate::json::{Blame, Checked, Whole};
+use crate::text::choose;
+use crate::{AnimationInfo, LoadedScene, Parsed};
+use accessor::Data;
+pub use container::GLB_MAGIC;
+use meshes::Meshes;
+use nodes::{Pose, Tree};
+use schema::{Document, Node, Preamble};
+
+pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
+    let (json, binary_chunk) = container::split(bytes)?;
+    let mut document: Document = json.parse().or_else(|fault| {
+        // Version 1 has another shape, and its number says more than the first mismatch does.
+        if let Ok(Preamble { asset }) = json.parse() {
+            support::check_version(asset.as_ref())?;
+        }
+        Err(fault)
+    })?;
+    support::check_version(document.asset.as_ref())?;
+    support::check_extensions(&document, context)?;
+    if document.nodes.is_empty() && document.scenes.is_empty() {
+        let node_of = |mesh| Node { mesh: Some(Whole(mesh)), ..Node::default() };
+        document.nodes = (0..document.meshes.len()).map(node_of).collect();
+    }
+    read(&document, binary_chunk, context).map_err(|fault| json.explain(fault))
+}
+
+fn read(
+    document: &Document,
+    binary_chunk: Option<&[u8]>,
+    context: &mut Context,
+) -> Checked<LoadedScene> {
+    let tree = Tree::new(&document.nodes)?;
+    let buffers = buffers::read(document, binary_chunk, context)?;
+    let views = buffers::views(document, &buffers)?;
+    let data = Data::new(document, &views);
+    let mut loaded = LoadedScene::from(Scene::default());
+    loaded.scenes =
+        document.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
+    loaded.animations = (document.animations.iter())
+        .map(|json| AnimationInfo {
+            name: json.name.clone().unwrap_or_default(),
+            seconds: animation::seconds(json, &data),
+        })
+        .collect();
+
+    let mut poses: Vec<Pose> = document.nodes.iter().map(Pose::at_rest).collect();
+    if let Some((index, time)) = chosen_animation(&loaded, context)? {
+        animation::apply(&document.animations[index], time, &mut poses, &data)
+            .at("animations", index)?;
+    }
+    let visits = match chosen_scene(document, &loaded, context)? {
+        Some(index) => tree.walk(&document.scenes[index].nodes, &poses).at("scenes", index)?,
+        None => tree.walk(&tree.roots, &poses)?,
+    };
+    let scene = &mut loaded.scene;
+    let mut meshes = Meshes::new(document, &data, tree.world_from_node(&poses));
+    for &(node, world) in &visits {
+        meshes.place(&document.nodes[node], &poses[node], world, scene).at("nodes", node)?;
+    }
+    scene.primitives = meshes.read()?;
+    add_fixtures(document, visits, scene, context);
+    material::attach(document, &data, scene, context)?;
+    Ok(loaded)
+}
+
+fn chosen_scene(
+    document: &Document,
+    loaded: &LoadedScene,
+    context: &Context,
+) -> Parsed<Option<usize>> {
+    match (&context.options.scene, document.scene) {
+        (Some(wanted), _) => {
+            choose(wanted, loaded.scenes.iter().map(String::as_str), "scene").map(Some)
+        }
+        _ if document.scenes.is_empty() => Ok(None),
+        (None, default) => {
+            let index = default.unwrap_or_default();
+            index.of(&document.scenes, "the default scene").map(|_| Some(index.0))
+        }
+    }
+}
+
+/// The animation to play and the time in it.
+fn chosen_animation(loaded: &LoadedScene, context: &Context) -> Parsed<Option<(usize, f64)>> {
+    let names = loaded.animations.iter().map(|animation| animation.name.as_str());
+    Ok(match (&context.options.animation, context.options.time) {
+        (Some(wanted), time) => Some((choose(wanted, names, "animation")?, time.unwrap_or(0.0))),
+        (None, Some(time)) if !loaded.animations.is_empty() => Some((0, time)),
+        _ => None,
+    })
+}
+
+/// Cameras keep the order of the file's list. A faulty camera or light costs only itself.
+fn add_fixtures(
+    document: &Document,
+    mut visits: Vec<(usize, DAffine3)>,
+    scene: &mut Scene,
+    context: &mut Context,
+) {
+    visits.sort_by_key(|&(node, _)| document.nodes[node].camera);
+    for (index, world) in visits {
+        let node = &document.nodes[index];
+        if let Some(camera) = node.camera {
+            match camera
+                .of(&document.cameras, "camera")
+                .and_then(|json| fixtures::camera(json, node, world))
+            {
+                Ok(camera) => scene.cameras.push(camera),
+                Err(fault) => context.warn(format!("camera {} is left out: {fault}", camera.0)),
+            }
+        }
+        if let Some(light) = node.extensions.punctual.light {
+            let lights = &document.extensions.punctual.lights;
+            match light.of(lights, "light").and_then(|json| fixtures::light(json, world)) {
+                Ok(light) => scene.lights.push(light),
+                Err(fault) => context.warn(format!("light {} is left out: {fault}", light.0)),
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! JSON as programs really write it, and the place in it that a fault belongs to.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
+use crate::{Parsed, text};
+
+/// The text of a JSON file.
+pub struct Json<'a> {
+    text: Cow<'a, str>,
+    /// Where the text starts, if it lies inside a binary file.
+    file_offset: Option<usize>,
+}
+
+/// What is wrong, and with which item of which top-level list.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    item: Option<(&'static str, usize)>,
+    reason: String,
+}
+
+pub type Checked<T> = Result<T, Fault>;
+
+impl<Reason: Into<String>> From<Reason> for Fault {
+    fn from(reason: Reason) -> Self {
+        Self { item: None, reason: reason.into() }
+    }
+}
+
+pub trait Blame<T> {
+    /// Blames `list[index]`, unless an item that it refers to is blamed already.
+    fn at(self, list: &'static str, index: usize) -> Checked<T>;
+}
+
+impl<T, E: Into<Fault>> Blame<T> for Result<T, E> {
+    fn at(self, list: &'static str, index: usize) -> Checked<T> {
+        self.map_err(|fault| {
+            let Fault { item, reason } = fault.into();
+            Fault { item: item.or(Some((list, index))), reason }
+        })
+    }
+}
+
+impl<'a> Json<'a> {
+    pub fn new(bytes: &'a [u8], file_offset: Option<usize>) -> Self {
+        let text = match text::decode(bytes) {
+            Cow::Borrowed(bytes) => text::decode_name(bytes),
+            Cow::Owned(bytes) => Cow::Owned(text::decode_name(&bytes).into_owned()),
+        };
+        Self { text: without_non_finite_numbers(text), file_offset }
+    }
+
+    fn trimmed(&self) -> &str {
+        self.text.trim_end_matches(|c| c <= ' ')
+    }
+
+    pub fn parse<'s, T: Deserialize<'s>>(&'s self) -> Parsed<T> {
+        serde_json::from_str(self.trimmed()).map_err(|error| {
+            let lines = self.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let cause = if error.is_eof() { "the JSON is cut off" } else { cause };
+            format!("{}: {}", self.place(offset), text::shortened(cause))
+        })
+    }
+
+    /// The message for `fault`, with the place of the item that it blames.
+    pub fn explain(&self, Fault { item, reason }: Fault) -> String {
+        let Some((list, index)) = item else { return reason };
+        let place = self.offset_of(list, index).map(|offset| self.place(offset) + ": ");
+        format!("{}{list}[{index}]: {reason}", place.unwrap_or_default())
+    }
+
+    fn offset_of(&self, list: &str, index: usize) -> Option<usize> {
+        let lists: HashMap<String, &RawValue> = self.parse().ok()?;
+        let items: Vec<&RawValue> = serde_json::from_str(lists.get(list)?.get()).ok()?;
+        Some(items.get(index)?.get().as_ptr().addr() - self.text.as_ptr().addr())
+    }
+
+    fn place(&self, offset: usize) -> String {
+        if let Some(start) = self.file_offset {
+            return format!("byte {}", start + offset);
+        }
+        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
+        let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+        format!("line {}, column {}", memchr::memchr_iter(b'\n', before).count() + 1, column + 1)
+    }
+}
+
+/// Python writes `NaN` and `Infinity`, mostly into bounds and notes that nothing here reads. They
+/// become an empty list of the same length, which is skipped there and refused as a number.
+fn without_non_finite_numbers(text: Cow<str>) -> Cow<str> {
+    const WORDS: [&str; 3] = ["NaN", "-Infinity", "Infinity"];
+    if WORDS.iter().all(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_none()) {
+        return text;
+    }
+    let mut mended = String::with_capacity(text.len());
+    let (mut rest, mut in_string, mut escaped) = (&*text, false, false);
+    while let Some(next) = rest.chars().next() {
+        if let Some(word) = WORDS.iter().find(|&word| !in_string && rest.starts_with(word)) {
+            mended += &"[]       "[..word.len()];
+            rest = &rest[word.len()..];
+            continue;
+        }
+        in_string ^= next == '"' && !escaped;
+        escaped = next == '\\' && !escaped;
+        mended.push(next);
+        rest = &rest[next.len_utf8()..];
+    }
+    Cow::Owned(mended)
+}
+
+/// A count, size or index, which JSON may spell `3`, `3.0` or `3e0`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Whole(pub usize);
+
+impl<'de> Deserialize<'de> for Whole {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // Sums of a few of these, and their products with a stride, cannot overflow.
+        const MOST: f64 = (1u64 << 48) as f64;
+        let value = f64::deserialize(deserializer)?;
+        if value.fract() != 0.0 || !(0.0..=MOST).contains(&value) {
+            return Err(de::Error::custom(format!("{value:?} is not a usable count or index")));
+        }
+        Ok(Self(value as usize))
+    }
+}
+
+impl Whole {
+    /// The item of `items` that this indexes.
+    pub fn of<'a, T>(self, items: &'a [T], noun: &str) -> Parsed<&'a T> {
+        let missing = || format!("{noun} {} does not exist: there are {}", self.0, items.len());
+        items.get(self.0).ok_or_else(missing)
+    }
+}

@@ -1,0 +1,144 @@
+//! The way in: tells a file's format and hands it to its loader.
+
+use std::path::Path;
+
+use rastrum_core::{Error, Result, Scene};
+
+use crate::context::{Context, read_file};
+use crate::text::{self, quoted};
+use crate::{Parsed, gltf, obj, ply, stl};
+
+/// The extensions of model files, in lower case. They are recognised in any case.
+pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
+
+/// How a scene file is read. Start from `LoadOptions::default()` and set what differs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// Whether textures are read. Without them, materials keep their plain factors.
+    pub textures: bool,
+    /// Whether to refuse every file outside the scene file's own folder, links followed.
+    pub confine: bool,
+    /// The name, or the index from 0, of one of a glTF file's scenes. `None` is its default one.
+    pub scene: Option<String>,
+    /// The name, or the index from 0, of an animation to take the pose from.
+    pub animation: Option<String>,
+    /// The seconds into `animation`, or into the first one. With neither, the pose is that at rest.
+    pub time: Option<f64>,
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self { textures: true, confine: false, scene: None, animation: None, time: None }
+    }
+}
+
+/// A scene, and what else its file had to say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LoadedScene {
+    /// The scene, which is valid.
+    pub scene: Scene,
+    /// What was missing or left out, one line each.
+    pub warnings: Vec<String>,
+    /// The names of the scenes that `LoadOptions::scene` can choose from. They may be empty.
+    pub scenes: Vec<String>,
+    /// What `LoadOptions::animation` can choose from.
+    pub animations: Vec<AnimationInfo>,
+}
+
+impl From<Scene> for LoadedScene {
+    fn from(scene: Scene) -> Self {
+        Self { scene, warnings: Vec::new(), scenes: Vec::new(), animations: Vec::new() }
+    }
+}
+
+/// One of a file's animations.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AnimationInfo {
+    /// Its name, which may be empty.
+    pub name: String,
+    /// The time of its last key.
+    pub seconds: f64,
+}
+
+/// Reads a glTF, GLB, OBJ, PLY or STL file.
+pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadedScene> {
+    load_bytes(&read_file(path.as_ref())?, path, options)
+}
+
+/// Like [`load`], as if the file at `path` held `bytes`.
+pub fn load_bytes(
+    bytes: &[u8],
+    path: impl AsRef<Path>,
+    options: &LoadOptions,
+) -> Result<LoadedScene> {
+    if let Some(time) = options.time.filter(|time| !time.is_finite()) {
+        return Err(Error::Invalid(format!("the time is {time}, but must be finite")));
+    }
+    let path = path.as_ref();
+    let mut context = Context::new(path, options)?;
+    let faulty =
+        |reason: String| Error::File { path: path.into(), reason: text::one_line(&reason) };
+    let mut loaded = read_model(bytes, &mut context).map_err(faulty)?;
+    loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
+    if options.time.is_some() && loaded.animations.is_empty() {
+        context.warn("the time has no effect, because there is no animation");
+    }
+    if loaded.scene.count_elements(|_| true) == 0 {
+        context.warn("there is nothing to draw");
+    }
+    loaded.warnings = context.into_warnings();
+    Ok(loaded)
+}
+
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Reads `bytes`, which are those of `context.path`. A signature counts for more than the name.
+pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
+    let named = extension(&context.path);
+    let format = match bytes {
+        _ if bytes.starts_with(gltf::GLB_MAGIC) && named != "stl" => "glb",
+        [b'p', b'l', b'y', b'\n' | b'\r', ..] => "ply",
+        _ => &named,
+    };
+    if let Some(what) = impostor(bytes) {
+        return Err(format!("byte 0: the file is {what}"));
+    }
+    let scene = match format {
+        "gltf" | "glb" => return gltf::load(bytes, context),
+        "obj" => obj::load(bytes, context)?,
+        "ply" => ply::load(bytes, context)?,
+        "stl" => stl::load(bytes)?,
+        _ => return Err("unknown format: scenes are .gltf, .glb, .obj, .ply, .stl or .toml".into()),
+    };
+    let options = context.options;
+    match (&options.scene, &options.animation) {
+        (Some(name), _) if name != "0" => {
+            Err(format!("there is no scene {}: the file is one scene", quoted(name)))
+        }
+        (_, Some(name)) => {
+            Err(format!("there is no animation {}: the file has none", quoted(name)))
+        }
+        _ => Ok(scene.into()),
+    }
+}
+
+/// What a download that went wrong leaves in a model's place.
+fn impostor(bytes: &[u8]) -> Option<&'static str> {
+    const SIGNATURES: [(&[u8], &str); 5] = [
+        (b"version https://git-lfs", "a Git LFS pointer: fetch its content with `git lfs pull`"),
+        (b"\x1f\x8b\x08", "compressed with gzip: unpack it first"),
+        (b"PK\x03\x04", "a ZIP archive: unpack it first"),
+        (b"<!doctype html", "a web page"),
+        (b"<html", "a web page"),
+    ];
+    let start = bytes.trim_ascii_start();
+    let begins =
+        |with: &[u8]| start.get(..with.len()).is_some_and(|it| it.eq_ignore_ascii_case(with));
+    let found = SIGNATURES.iter().find(|(signature, _)| begins(signature)).map(|&(_, what)| what);
+    found.or(bytes.is_empty().then_some("empty"))
+}

@@ -1,0 +1,138 @@
+//! Gives materials the textures that their MTL definitions name.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use rastrum_core::{AlphaMode, Material, Scene, TextureUse, Wrap};
+
+use super::mtl::{Definition, Map};
+use crate::context::{Context, Source};
+use crate::texture::{self, Texels, Textures};
+use crate::{Parsed, mesh};
+
+/// `definitions` has, for each material of `scene`, its definition and the library that holds it.
+pub fn attach(
+    definitions: &[Option<&(Definition, PathBuf)>],
+    scene: &mut Scene,
+    context: &mut Context,
+) -> Parsed<()> {
+    let mut find = |map: &Option<Map>, library| {
+        let found = context.find_beside(library, &map.as_ref()?.name);
+        found.map_err(|fault| context.warn(format!("texture {fault}"))).ok()
+    };
+    let files: Vec<[Option<PathBuf>; 5]> = (definitions.iter())
+        .map(|&found| {
+            found.map(|(it, library)| it.maps().map(|map| find(map, library))).unwrap_or_default()
+        })
+        .collect();
+    let distinct: BTreeSet<&PathBuf> = files.iter().flatten().flatten().collect();
+    let sources = distinct.into_iter().map(|path| (path, Source::File(path.clone()))).collect();
+    let textures = Textures::decode(sources, |path| path.display().to_string(), context)?;
+    let mut maps = Maps { textures, with_opacity: HashMap::new() };
+    for ((material, found), files) in scene.materials.iter_mut().zip(definitions).zip(&files) {
+        let Some((definition, _)) = found else { continue };
+        let uses = std::array::from_fn(|slot| {
+            let index = maps.textures.index_of(&files[slot].as_ref()?)?;
+            Some(texture_use(definition.maps()[slot].as_ref()?, index))
+        });
+        maps.apply(material, definition, uses)?;
+    }
+    texture::keep_used(maps.textures, scene);
+    mesh::prefer_textures_to_colors(scene);
+    Ok(())
+}
+
+impl Definition {
+    fn maps(&self) -> [&Option<Map>; 5] {
+        [
+            &self.diffuse_map,
+            &self.dissolve_map,
+            &self.emissive_map,
+            &self.normal_map,
+            &self.bump_map,
+        ]
+    }
+}
+
+fn texture_use(map: &Map, texture: u32) -> TextureUse {
+    let mut used = TextureUse::new(texture);
+    used.transform = map.transform;
+    if map.clamp {
+        used.sampler.wrap = [Wrap::Clamp; 2];
+    }
+    used
+}
+
+struct Maps<'a> {
+    textures: Textures<&'a PathBuf>,
+    /// The textures made of a colour and an opacity.
+    with_opacity: HashMap<[Option<u32>; 2], u32>,
+}
+
+impl Maps<'_> {
+    fn apply(
+        &mut self,
+        material: &mut Material,
+        definition: &Definition,
+        uses: [Option<TextureUse>; 5],
+    ) -> Parsed<()> {
+        let [diffuse, dissolve, emissive, normal, bump] = uses;
+        material.base_color_texture = diffuse;
+        if diffuse.is_some() {
+            // Exporters leave Kd at black or at a default grey when a texture takes its place.
+            material.base_color[..3].fill(1.0);
+        }
+        if let Some(dissolve) = dissolve {
+            let mut used = diffuse.unwrap_or(dissolve);
+            used.texture = self.add_opacity(diffuse.map(|used| used.texture), dissolve.texture)?;
+            material.base_color_texture = Some(used);
+            if material.alpha_mode == AlphaMode::Opaque {
+                material.alpha_mode = alpha_mode(self.textures.get(used.texture));
+            }
+        }
+        if emissive.is_some() {
+            material.emissive_texture = emissive;
+            material.emissive =
+                definition.emissive.filter(|&ke| ke != [0.0; 3]).unwrap_or([1.0; 3]);
+        }
+        // `bump` should be a height map, but most exporters put their normal map there.
+        let bump = bump.filter(|used| is_normal_map(self.textures.get(used.texture)));
+        material.normal_texture = normal.or(bump);
+        let map = if normal.is_some() { &definition.normal_map } else { &definition.bump_map };
+        material.normal_scale = map.as_ref().map_or(1.0, |map| map.bump_scale);
+        Ok(())
+    }
+
+    /// Opacity is the alpha of its picture if that has any, and else its grey.
+    fn add_opacity(&mut self, color: Option<u32>, opacity: u32) -> Parsed<u32> {
+        let sources = [color, Some(opacity)];
+        if color == Some(opacity) {
+            return Ok(opacity);
+        }
+        if let Some(&made) = self.with_opacity.get(&sources) {
+            return Ok(made);
+        }
+        let has_alpha = self.textures.get(opacity).sample().any(|texel| texel[3] < 255);
+        let lane = if has_alpha { 3 } else { 1 };
+        let [made] =
+            self.textures.combine(sources, |[[r, g, b, _], opacity]| [[r, g, b, opacity[lane]]])?;
+        self.with_opacity.insert(sources, made);
+        Ok(made)
+    }
+}
+
+/// Leaves and fences are cut out, so that ids and depth see through them too.
+fn alpha_mode(texels: Texels) -> AlphaMode {
+    let partial = texels.sample().filter(|texel| (16..240).contains(&texel[3])).count();
+    if 4 * partial > texels.sample().len() {
+        AlphaMode::Blend
+    } else {
+        AlphaMode::Mask { cutoff: 0.5 }
+    }
+}
+
+/// Normals point out of the surface on average, which is light blue. Heights are grey.
+fn is_normal_map(texels: Texels) -> bool {
+    let [red, green, blue, _] = texels.mean();
+    blue > red.max(green).saturating_add(32)
+}

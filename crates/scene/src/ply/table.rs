@@ -1,0 +1,269 @@
+//! Reads the rows of each element into columns.
+//!
+//! Binary rows that all have one length, as nearly all do, are not copied: a column is then a view
+//! of the file.
+
+use super::header::{Element, Encoding, Header, Property, Scalar};
+use crate::Parsed;
+use crate::text::{Lines, Words, quoted};
+
+/// One property of every row. A scalar counts as a list of one.
+pub enum Column<'a> {
+    Strided {
+        bytes: &'a [u8],
+        stride: usize,
+        length: usize,
+        scalar: Scalar,
+        big_endian: bool,
+    },
+    /// `starts` has one more entry than there are rows, or none for a scalar.
+    Copied {
+        values: Vec<f64>,
+        starts: Vec<usize>,
+    },
+}
+
+impl Column<'_> {
+    #[inline(always)]
+    pub fn length(&self, row: usize) -> usize {
+        match self {
+            Self::Strided { length, .. } => *length,
+            Self::Copied { starts, .. } if starts.is_empty() => 1,
+            Self::Copied { starts, .. } => starts[row + 1] - starts[row],
+        }
+    }
+
+    #[inline(always)]
+    pub fn item(&self, row: usize, item: usize) -> f64 {
+        match self {
+            Self::Strided { bytes, stride, scalar, big_endian, .. } => {
+                scalar.read(&bytes[row * stride..], item, *big_endian)
+            }
+            Self::Copied { values, starts } => values[starts.get(row).unwrap_or(&row) + item],
+        }
+    }
+
+    /// The value of a scalar.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> f64 {
+        self.item(row, 0)
+    }
+}
+
+/// Where the rows are in the file.
+enum Places {
+    Strided { start: usize, stride: usize },
+    Bytes(Vec<usize>),
+    Lines(Vec<usize>),
+}
+
+pub struct Table<'a> {
+    pub element: &'a Element,
+    columns: Vec<Column<'a>>,
+    places: Places,
+}
+
+impl<'a> Table<'a> {
+    /// The first of the properties `names` that is there and is a list, or is not one.
+    pub fn find(&self, names: &[&str], list: bool) -> Option<(&Property, &Column<'a>)> {
+        let pairs = || self.element.properties.iter().zip(&self.columns);
+        names.iter().find_map(|name| {
+            pairs().find(|(it, _)| it.name == *name && it.length.is_some() == list)
+        })
+    }
+
+    pub fn scalars<const N: usize>(&self, names: [&str; N]) -> Option<[&Column<'a>; N]> {
+        let columns = names.map(|name| self.find(&[name], false).map(|(_, column)| column));
+        columns.into_iter().collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
+    /// Puts the place of `row` before `fault`.
+    #[cold]
+    pub fn locate(&self, row: usize, fault: String) -> String {
+        match &self.places {
+            Places::Strided { start, stride } => format!("byte {}: {fault}", start + row * stride),
+            Places::Bytes(offsets) => format!("byte {}: {fault}", offsets[row]),
+            Places::Lines(numbers) => format!("line {}: {fault}", numbers[row]),
+        }
+    }
+}
+
+pub fn read<'a>(file: &'a [u8], header: &'a Header) -> Parsed<Vec<Table<'a>>> {
+    let elements = header.elements.iter().filter(|element| !element.properties.is_empty());
+    if header.encoding != Encoding::Text {
+        let mut input = Binary {
+            file,
+            offset: header.bytes,
+            big_endian: header.encoding == Encoding::BigEndian,
+        };
+        return elements
+            .map(|element| input.view(element).map_or_else(|| copy(element, &mut input), Ok))
+            .collect();
+    }
+    let read_text = |one_row_a_line| {
+        let lines = Lines { rest: &file[header.bytes..], number: header.lines };
+        let mut input = Text { lines, words: Words(&[]), one_row_a_line };
+        let tables =
+            elements.clone().map(|element| copy(element, &mut input)).collect::<Parsed<_>>()?;
+        let all_read =
+            one_row_a_line || (input.words.next().is_none() && input.next_line().is_err());
+        if all_read { Ok(tables) } else { Err(String::new()) }
+    };
+    // Rows may be wrapped or run together. That reading is believed only if it fits exactly.
+    read_text(true).or_else(|fault| read_text(false).map_err(|_| fault))
+}
+
+trait Input {
+    /// Returns the row's place.
+    fn begin_row(&mut self) -> Parsed<usize>;
+    fn value(&mut self, scalar: Scalar) -> Parsed<f64>;
+    fn place(&self) -> String;
+    fn places(rows: Vec<usize>) -> Places;
+}
+
+/// Nothing is reserved from the claimed count, so memory follows the bytes that are there.
+fn copy<'a, I: Input>(element: &'a Element, input: &mut I) -> Parsed<Table<'a>> {
+    let empty = |property: &Property| (Vec::new(), Vec::from_iter(property.length.map(|_| 0)));
+    let mut columns: Vec<(Vec<f64>, Vec<usize>)> = element.properties.iter().map(empty).collect();
+    let mut places = Vec::new();
+    for row in 0..element.count {
+        let mut read_row = || {
+            places.push(input.begin_row()?);
+            (element.properties.iter().zip(&mut columns)).try_for_each(
+                |(property, (values, starts))| {
+                    let length = property
+                        .length
+                        .map_or(Ok(1), |scalar| list_length(input.value(scalar)?))?;
+                    for _ in 0..length {
+                        values.push(input.value(property.scalar)?);
+                    }
+                    starts.extend(property.length.map(|_| values.len()));
+                    Ok(())
+                },
+            )
+        };
+        read_row().map_err(|fault: String| {
+            let (place, name) = (input.place(), quoted(&element.name));
+            format!("{place}: {fault}, in {name} {} of {}", row + 1, element.count)
+        })?;
+    }
+    let columns = columns.into_iter().map(|(values, starts)| Column::Copied { values, starts });
+    Ok(Table { element, columns: columns.collect(), places: I::places(places) })
+}
+
+fn list_length(value: f64) -> Parsed<usize> {
+    let length = value as u32;
+    if f64::from(length) == value {
+        Ok(length as usize)
+    } else {
+        Err(format!("{value} is not a list's length"))
+    }
+}
+
+struct Binary<'a> {
+    file: &'a [u8],
+    offset: usize,
+    big_endian: bool,
+}
+
+impl<'a> Binary<'a> {
+    /// Takes the rows of `element` if they are all there and their lists are as long as the first's.
+    fn view(&mut self, element: &'a Element) -> Option<Table<'a>> {
+        let (start, big_endian) = (self.offset, self.big_endian);
+        let mut first_row = Binary { ..*self };
+        let mut fields = Vec::new();
+        for property in &element.properties {
+            let length = property
+                .length
+                .map_or(Ok(1), |scalar| list_length(first_row.value(scalar)?))
+                .ok()?;
+            fields.push((property, first_row.offset - start, length));
+            first_row.offset += length * property.scalar.bytes();
+        }
+        let stride = first_row.offset - start;
+        let rows = self.file.get(start..)?.get(..stride.checked_mul(element.count)?)?;
+        let mut columns = Vec::new();
+        for (property, offset, length) in fields {
+            let bytes = rows.get(offset..)?;
+            if let Some(scalar) = property.length {
+                let mut lengths =
+                    (0..element.count).map(|row| &rows[row * stride + offset - scalar.bytes()..]);
+                lengths
+                    .all(|bytes| scalar.read(bytes, 0, big_endian) == length as f64)
+                    .then_some(())?;
+            }
+            columns.push(Column::Strided {
+                bytes,
+                stride,
+                length,
+                scalar: property.scalar,
+                big_endian,
+            });
+        }
+        self.offset += rows.len();
+        Some(Table { element, columns, places: Places::Strided { start, stride } })
+    }
+}
+
+impl Input for Binary<'_> {
+    fn begin_row(&mut self) -> Parsed<usize> {
+        Ok(self.offset)
+    }
+
+    fn value(&mut self, scalar: Scalar) -> Parsed<f64> {
+        let bytes = self.file.get(self.offset..self.offset + scalar.bytes()).ok_or(CUT_OFF)?;
+        self.offset += bytes.len();
+        Ok(scalar.read(bytes, 0, self.big_endian))
+    }
+
+    fn place(&self) -> String {
+        format!("byte {}", self.offset)
+    }
+
+    fn places(rows: Vec<usize>) -> Places {
+        Places::Bytes(rows)
+    }
+}
+
+const CUT_OFF: &str = "the file is cut off";
+
+struct Text<'a> {
+    lines: Lines<'a>,
+    words: Words<'a>,
+    one_row_a_line: bool,
+}
+
+impl Text<'_> {
+    fn next_line(&mut self) -> Parsed<()> {
+        let is_data = |line: &&[u8]| {
+            Words(line).next().is_some_and(|word| word != b"comment" && word[0] != b'#')
+        };
+        self.words = Words(self.lines.find(is_data).ok_or(CUT_OFF)?);
+        Ok(())
+    }
+}
+
+impl Input for Text<'_> {
+    fn begin_row(&mut self) -> Parsed<usize> {
+        if self.one_row_a_line || self.words.rest().is_empty() {
+            self.next_line()?;
+        }
+        Ok(self.lines.number)
+    }
+
+    /// The type is not applied: survey files declare `float` and write more digits than it holds.
+    fn value(&mut self, _: Scalar) -> Parsed<f64> {
+        if !self.one_row_a_line && self.words.rest().is_empty() {
+            self.next_line()?;
+        }
+        self.words.number()
+    }
+
+    fn place(&self) -> String {
+        format!("line {}", self.lines.number)
+    }
+
+    fn places(rows: Vec<usize>) -> Places {
+        Places::Lines(rows)
+    }
+}

@@ -1,0 +1,64 @@
+//! The attributes that programs store under their various property names.
+
+use glam::{DVec3, Vec2};
+use rastrum_core::Primitive;
+
+use super::header::Scalar;
+use super::table::{Column, Table};
+use crate::{Parsed, limits, mesh, srgb};
+
+const NORMALS: [[&str; 3]; 2] = [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
+const UVS: [[&str; 2]; 4] =
+    [["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
+const COLORS: [[&str; 3]; 3] =
+    [["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]];
+
+/// A primitive with no elements yet, and the origin of its positions.
+pub fn read(table: &Table) -> Parsed<(Primitive, DVec3)> {
+    let count = table.element.count;
+    limits::VERTICES.check(count as u64)?;
+    let [x, y] = table.scalars(["x", "y"]).ok_or("the vertices have no x and y")?;
+    let z = table.scalars(["z"]);
+    let position = |row| DVec3::new(x.get(row), y.get(row), z.map_or(0.0, |[z]| z.get(row)));
+    let (positions, origin) = mesh::recentre(count, position);
+    let mut primitive = Primitive::triangles(positions, Vec::new());
+    if let Some(columns) = NORMALS.into_iter().find_map(|names| table.scalars(names)) {
+        primitive.normals =
+            (0..count).map(|row| vector(columns, row).normalize_or_zero().as_vec3()).collect();
+        // Programs that always write normals write zeros when they have none.
+        if primitive.normals.iter().all(|normal| normal.length_squared() == 0.0) {
+            primitive.normals = Vec::new();
+        }
+    }
+    primitive.uvs[0] = uvs(table);
+    primitive.colors = colors(table);
+    Ok((primitive, origin))
+}
+
+fn vector(columns: [&Column; 3], row: usize) -> DVec3 {
+    columns.map(|column| column.get(row)).into()
+}
+
+fn uvs(table: &Table) -> Vec<Vec2> {
+    let Some([u, v]) = UVS.into_iter().find_map(|names| table.scalars(names)) else {
+        return Vec::new();
+    };
+    (0..table.element.count).map(|row| mesh::uv_from_bottom(u.get(row), v.get(row))).collect()
+}
+
+/// The linear colour of each row, or nothing. Alpha is left out: scanners store confidence there.
+pub fn colors(table: &Table) -> Vec<[f32; 4]> {
+    let found = COLORS
+        .iter()
+        .find_map(|&names| Some((table.scalars(names)?, table.find(&names, false)?.0)));
+    let Some((columns, property)) = found else { return Vec::new() };
+    let color = |row| vector(columns, row).as_vec3().extend(1.0).to_array();
+    let mut colors: Vec<_> = (0..table.element.count).map(color).collect();
+    let full = match property.scalar {
+        Scalar::F32 | Scalar::F64 => srgb::guess_full_scale(&colors),
+        Scalar::U16 if colors.iter().flatten().any(|&value| value > 255.0) => 65535.0,
+        _ => 255.0,
+    };
+    srgb::linearise(&mut colors, full);
+    colors
+}
