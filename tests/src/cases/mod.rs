@@ -45,7 +45,7 @@ pub struct Family {
 }
 
 impl Family {
-    /// The frame that `seed` stands for. Its cull mode is random unless the family sets one.
+    /// The frame that `seed` stands for.
     pub fn case(&self, seed: u64, scale: Scale) -> Case {
         let family_seed = self
             .name
@@ -76,6 +76,7 @@ pub const FAMILIES: &[Family] = families![
         mixed_triangles,
         slivers,
         corners_on_samples,
+        sloped_corners_on_samples,
         edges_through_samples,
         crowded_tile,
         wide_image,
@@ -109,6 +110,7 @@ pub const FAMILIES: &[Family] = families![
         many_primitives,
         far_from_the_origin,
         extreme_scales,
+        smallest_w,
         view_batch,
         many_small_views,
     },

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use glam::{DAffine3, DVec3};
+use rastrum_core::rules::MIN_CLIP_W;
 use rastrum_core::{Camera, Instance, Material, Primitive, Projection, Scene, Size};
 
 use super::Scale;
@@ -120,8 +121,17 @@ pub fn far_from_the_origin(rng: &mut Rng, scale: Scale) -> Case {
 
 /// The same kind of scene in units from 1e-25 to 1e25, for both the model and the world.
 pub fn extreme_scales(rng: &mut Rng, scale: Scale) -> Case {
-    let case = mirrored_instances(rng, scale);
     let world_unit = rng.pick(&[1e-25, 1e-12, 1e12, 1e25]);
+    in_unit(rng, scale, world_unit)
+}
+
+/// A world so small that rule 3 drops the nearer half of it.
+pub fn smallest_w(rng: &mut Rng, scale: Scale) -> Case {
+    in_unit(rng, scale, f64::from(MIN_CLIP_W) / 8.0)
+}
+
+fn in_unit(rng: &mut Rng, scale: Scale, world_unit: f64) -> Case {
+    let case = mirrored_instances(rng, scale);
     let model_unit = rng.pick(&[world_unit, 1.0]);
     let mut scene = Arc::unwrap_or_clone(case.scene);
     for position in scene.primitives.iter_mut().flat_map(|primitive| &mut primitive.positions) {

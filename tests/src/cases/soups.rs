@@ -89,7 +89,7 @@ fn mixed(rng: &mut Rng, canvas: Canvas, count: u32) -> Case {
     culled_soup(rng, &canvas, triangles)
 }
 
-/// Thin enough for snapping to flip them, and steep enough in depth to need rule 5's clamp.
+/// Thin enough for snapping to flip them.
 pub fn slivers(rng: &mut Rng, scale: Scale) -> Case {
     let canvas = any_canvas(rng, scale);
     let sliver = |_| {
@@ -113,6 +113,22 @@ pub fn corners_on_samples(rng: &mut Rng, scale: Scale) -> Case {
         [(); 3].map(|()| {
             let pixel = (2.0 * (centre + radius * rng.in_square())).round() / 2.0;
             canvas.point(pixel + rng.pick(&[0.0, 0.0, 0.0, -1.0, 1.0]) / 512.0, distance)
+        })
+    };
+    let triangles = (0..scale.triangles).map(triangle).collect();
+    culled_soup(rng, &canvas, triangles)
+}
+
+/// A sample on a corner is where rule 5 clamps, and the only one left of a triangle whose other
+/// corners are so distant that rule 3 may drop it.
+pub fn sloped_corners_on_samples(rng: &mut Rng, scale: Scale) -> Case {
+    let canvas = Canvas::flat(rng.size(scale.size));
+    let triangle = |index: u32| {
+        let (centre, radius) = (rng.pixel(&canvas), rng.magnitude(1.5..25.0));
+        [0, 1, 2].map(|corner| {
+            let pixel = (centre + radius * rng.in_square()).floor() + 0.5;
+            let distances = if corner == 2 && index % 3 == 0 { 1e18..1e21 } else { 0.01..16.0 };
+            canvas.point(pixel, rng.magnitude(distances))
         })
     };
     let triangles = (0..scale.triangles).map(triangle).collect();
