@@ -33,3 +33,15 @@ struct Span {
         return data[index];
     }
 };
+
+// The last index below `count` at which `holds` is true. It is true at 0, and once false stays so.
+template <typename Predicate>
+DEVICE u32 last_where(u32 count, Predicate holds) {
+    u32 first = 0;
+    while (count > 1) {
+        const u32 half = count / 2;
+        if (holds(first + half)) first += half;
+        count -= half;
+    }
+    return first;
+}

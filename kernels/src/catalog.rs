@@ -31,9 +31,39 @@ macro_rules! kernels {
     };
 }
 
+// A stage's `FULL=1` variant also tests alpha masks and keeps the tally, so that plain frames pay
+// for neither.
 kernels! {
-    /// Clears the frame.
-    CLEAR = "clear", "stages/clear.cu", CLEAR_THREADS;
+    /// Culls clusters and clears the frame.
+    HYBRID_CULL = "hybrid_cull", "stages/hybrid_cull.cu", CULL_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_CULL_FULL = "hybrid_cull_full", "stages/hybrid_cull.cu", CULL_THREADS, "FULL=1";
+    /// Transforms clusters and draws tiny triangles.
+    HYBRID_CLUSTERS = "hybrid_clusters", "stages/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_CLUSTERS_FULL = "hybrid_clusters_full", "stages/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=1";
+    /// Clips, draws medium triangles and lists large ones.
+    HYBRID_SCATTER = "hybrid_scatter", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_SCATTER_FULL = "hybrid_scatter_full", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1";
+    /// Draws large triangles.
+    HYBRID_REGIONS = "hybrid_regions", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_REGIONS_FULL = "hybrid_regions_full", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=1";
+    /// Transforms, clips and culls triangles.
+    TILED_SETUP = "tiled_setup", "stages/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=0";
+    /// The same, in full.
+    TILED_SETUP_FULL = "tiled_setup_full", "stages/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=1";
+    /// Sorts triangles into bins.
+    TILED_BIN = "tiled_bin", "stages/tiled_bin.cu", SORT_THREADS;
+    /// Sorts bins into tiles.
+    TILED_COARSE = "tiled_coarse", "stages/tiled_coarse.cu", SORT_THREADS;
+    /// Draws each tile's opaque triangles in order.
+    TILED_FINE = "tiled_fine", "stages/tiled_fine.cu", FINE_THREADS, "FULL=0";
+    /// The same, in full.
+    TILED_FINE_FULL = "tiled_fine_full", "stages/tiled_fine.cu", FINE_THREADS, "FULL=1";
+    /// Turns keys into ids or depth.
+    EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
 
     /// Shades each pixel with glTF's material model, through the texture units.
     SHADE_PBR = "shade_pbr", "stages/shade.cu", SHADE_THREADS,

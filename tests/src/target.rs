@@ -1,10 +1,12 @@
 //! The ways to draw a frame that must all give the same ids and depth.
 
 use std::fmt;
+use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
+use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu};
 
-use crate::Outcome;
+use crate::{Need, Outcome};
 
 /// What a [`Target`] runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,11 +67,14 @@ impl Target {
     }
 
     /// A fresh back end, or a skip. An emulator takes its order of execution from `seed`.
-    pub fn open(self, _seed: u64) -> Outcome<Box<dyn Backend>> {
-        match self.processor {
-            Processor::Cpu => Ok(Box::new(rastrum_cpu::CpuBackend::new())),
-            _ => Err(format!("{self} is not connected").into()),
-        }
+    pub fn open(self, seed: u64) -> Outcome<Box<dyn Backend>> {
+        let device: Arc<dyn Device> = match self.processor {
+            Processor::Cpu => return Ok(Box::new(rastrum_cpu::CpuBackend::new())),
+            Processor::Emulator => Arc::new(rastrum_emu::Emulator::new(seed)),
+            Processor::Gpu => shared_gpu()?,
+        };
+        let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
+        Ok(Box::new(CudaBackend::on_device(device, capacities)?))
     }
 
     /// Settings for this target's pipeline that ask for triangle ids and raw depth.
@@ -80,6 +85,13 @@ impl Target {
         settings.outputs = vec![Output::Triangle, Output::RawDepth];
         settings
     }
+}
+
+/// The first GPU. Tests share it, so that each kernel is loaded once.
+fn shared_gpu() -> Outcome<Arc<Gpu>> {
+    static GPU: LazyLock<Result<Arc<Gpu>, String>> =
+        LazyLock::new(|| Gpu::open(0).map(Arc::new).map_err(|error| error.to_string()));
+    GPU.clone().map_err(|reason| Need::Gpu.lacking(reason))
 }
 
 impl fmt::Display for Target {

@@ -13,12 +13,21 @@ pub struct Launch {
     pub blocks: u32,
     /// The bytes of the kernel's one parameter. They have no particular alignment.
     pub params: Vec<u8>,
+    /// Whether it may start while the launch before it is ending, which hides its start-up.
+    pub starts_early: bool,
 }
 
 impl Launch {
     /// `blocks` blocks of `kernel`, given `params`.
     pub fn new(kernel: &'static Kernel, blocks: u32, params: &impl Pod) -> Self {
-        Self { kernel, blocks: blocks.max(1), params: bytemuck::bytes_of(params).to_vec() }
+        let params = bytemuck::bytes_of(params).to_vec();
+        Self { kernel, blocks: blocks.max(1), params, starts_early: false }
+    }
+
+    /// Lets it start early. The kernel must call `wait_for_previous_kernel` before it touches
+    /// anything that an earlier launch writes, or writes anything.
+    pub fn starting_early(self) -> Self {
+        Self { starts_early: true, ..self }
     }
 }
 

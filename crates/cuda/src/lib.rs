@@ -2,8 +2,27 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+mod backend;
+mod buffer;
+mod capacities;
+mod clusters;
+mod compiler;
 mod device;
+mod driver;
+mod extract;
+mod frame;
+mod hybrid;
+mod parts;
+mod pass;
+mod profile;
+mod scene;
+mod schedule;
 mod texture_units;
+mod tiled;
 
+pub use backend::CudaBackend;
+pub use capacities::Capacities;
+pub use compiler::Nvrtc;
 pub use device::{Device, Launch};
+pub use driver::Gpu;
 pub use texture_units::{TextureUnits, UnitSampler};

@@ -47,7 +47,7 @@ impl<'a> Grid<'a> {
     fn start_warps(&self, block: u32) -> Vec<Warp> {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let block_serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
-        let Launch { kernel, blocks, params } = self.launch;
+        let Launch { kernel, blocks, params, .. } = self.launch;
         let start = |index: usize| {
             let thread = Thread {
                 thread_index: [index as u32, 0, 0],

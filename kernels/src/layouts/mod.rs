@@ -8,11 +8,18 @@ mod surfaces;
 pub use frame::*;
 pub use shading::*;
 pub use surfaces::*;
+mod hybrid;
+mod tiled;
+
+pub use hybrid::*;
+pub use tiled::*;
 
 pub(crate) fn header() -> String {
     let mut header = String::from("#pragma once\n#include \"include/base.cuh\"\n\n");
-    frame::write_twins(&mut header);
     surfaces::write_twins(&mut header);
+    frame::write_twins(&mut header);
     shading::write_twins(&mut header);
+    hybrid::write_twins(&mut header);
+    tiled::write_twins(&mut header);
     header
 }

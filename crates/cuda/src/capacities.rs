@@ -1,0 +1,68 @@
+//! How large queues and tables start and may grow. No value here changes an image.
+
+/// The sizes of a frame's scratch memory. Only tests need anything but the default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacities {
+    /// Triangles after setup, of 64 bytes.
+    pub(crate) triangles: Room,
+    /// Triangles that wait to be clipped, of 448 bytes with their pieces.
+    pub(crate) clip_jobs: Room,
+    /// Entries in the lists of bins, and in those of tiles, of 4 bytes.
+    pub(crate) entries: Room,
+    /// The entries in one of `hybrid`'s finest lists. Longer lists would leave single warps with
+    /// too much to do.
+    pub(crate) list_length: u32,
+    /// The most groups or chunks in a part, over all its views.
+    pub(crate) part_items: u32,
+    /// The most bins in a part, unless one view has more.
+    pub(crate) part_bins: u32,
+}
+
+/// The length of a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Room {
+    /// What it is now.
+    pub length: usize,
+    /// What it grows to before a frame is split into parts.
+    pub limit: usize,
+}
+
+impl Default for Capacities {
+    fn default() -> Self {
+        Self {
+            triangles: Room { length: 1 << 17, limit: 1 << 22 },
+            clip_jobs: Room { length: 1 << 12, limit: 1 << 17 },
+            entries: Room { length: 1 << 21, limit: 1 << 25 },
+            list_length: 256,
+            part_items: 1 << 19,
+            part_bins: 1 << 12,
+        }
+    }
+}
+
+impl Capacities {
+    /// So small that even a simple frame fills every queue and is drawn in parts.
+    pub fn tiny() -> Self {
+        Self {
+            triangles: Room { length: 1, limit: 100 },
+            clip_jobs: Room { length: 1, limit: 20 },
+            entries: Room { length: 1, limit: 1000 },
+            list_length: 2,
+            part_items: 50,
+            part_bins: 3,
+        }
+    }
+
+    /// A quarter of the size, for a device that is short of memory. None if little is left to save.
+    pub(crate) fn shrunk(&self) -> Option<Self> {
+        let shrink = |room: Room| Room { length: room.length.div_ceil(4), limit: room.limit / 4 };
+        (self.triangles.limit > 1 << 12).then(|| Self {
+            triangles: shrink(self.triangles),
+            clip_jobs: shrink(self.clip_jobs),
+            entries: shrink(self.entries),
+            list_length: self.list_length.div_ceil(4),
+            part_items: self.part_items / 4,
+            part_bins: self.part_bins / 4,
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! NVIDIA's run-time compiler, loaded from wherever it is installed.
+//!
+//! cudarc's own binding is not used: it yields only PTX, which an older driver refuses, and it
+//! cannot be pointed at a folder.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
+use std::{env, fs, ptr};
+
+use libloading::Library;
+use rastrum_core::{BackendKind, Error, Result};
+use rastrum_kernels::{Kernel, Source};
+
+type Program = *mut c_void;
+type Strings = *const *const c_char;
+type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
+type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
+
+/// The library's names, for the system's own search.
+const NAMES: &[&str] = if cfg!(windows) {
+    &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"]
+} else {
+    &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
+};
+
+/// The functions of `nvrtc.h` that a compilation needs.
+struct Api {
+    version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int,
+    create: unsafe extern "C" fn(
+        *mut Program,
+        *const c_char,
+        *const c_char,
+        c_int,
+        Strings,
+        Strings,
+    ) -> c_int,
+    compile: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
+    destroy: unsafe extern "C" fn(*mut Program) -> c_int,
+    log: (GetSize, GetBytes),
+    cubin: (GetSize, GetBytes),
+}
+
+/// A loaded NVRTC. It needs no GPU.
+pub struct Nvrtc {
+    api: Api,
+}
+
+impl Nvrtc {
+    /// Loads the NVRTC in the folder `RASTRUM_NVRTC`, or else the first that the system's search,
+    /// a CUDA toolkit, a conda prefix or an active Python environment offers.
+    pub fn find() -> Result<Self> {
+        let unavailable = |reason| Error::Unavailable { backend: BackendKind::Cuda, reason };
+        if let Some(folder) = env::var_os("RASTRUM_NVRTC").map(PathBuf::from) {
+            return Self::load_from(&folder).ok_or_else(|| {
+                unavailable(format!("RASTRUM_NVRTC is {}, which holds no NVRTC", folder.display()))
+            });
+        }
+        (NAMES.iter().find_map(|name| Self::load(Path::new(name))))
+            .or_else(|| usual_folders().iter().find_map(|folder| Self::load_from(folder)))
+            .ok_or_else(|| {
+                unavailable(
+                    "NVRTC was not found: install the CUDA toolkit or `pip install \
+                     nvidia-cuda-nvrtc`, and set RASTRUM_NVRTC to the folder that holds libnvrtc"
+                        .into(),
+                )
+            })
+    }
+
+    fn load_from(folder: &Path) -> Option<Self> {
+        let nvrtc = NAMES.iter().find_map(|name| Self::load(&folder.join(name)))?;
+        // NVRTC opens its built-ins by name, which finds them only if they are loaded already.
+        for path in children(folder) {
+            if path.file_name()?.to_string_lossy().contains("nvrtc-builtins") {
+                open_forever(&path);
+            }
+        }
+        Some(nvrtc)
+    }
+
+    fn load(path: &Path) -> Option<Self> {
+        let library = open_forever(path)?;
+        macro_rules! function {
+            ($name:literal) => {
+                // SAFETY: the fields of `Api` have the types that `nvrtc.h` declares.
+                *unsafe { library.get($name) }.ok()?
+            };
+        }
+        let api = Api {
+            version: function!("nvrtcVersion"),
+            create: function!("nvrtcCreateProgram"),
+            compile: function!("nvrtcCompileProgram"),
+            destroy: function!("nvrtcDestroyProgram"),
+            log: (function!("nvrtcGetProgramLogSize"), function!("nvrtcGetProgramLog")),
+            cubin: (function!("nvrtcGetCUBINSize"), function!("nvrtcGetCUBIN")),
+        };
+        Some(Self { api })
+    }
+
+    /// The major and minor version.
+    pub fn version(&self) -> (u32, u32) {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: both pointers are valid.
+        unsafe { (self.api.version)(&mut major, &mut minor) };
+        (major as u32, minor as u32)
+    }
+
+    /// Compiles a built-in kernel to a cubin. `compute_capability` is 90 for 9.0.
+    pub fn compile(&self, kernel: &Kernel, compute_capability: u32) -> Result<Vec<u8>> {
+        let options = options(kernel, compute_capability);
+        Ok(self.compile_with(&super::sources()?, kernel.path, &options)?.0)
+    }
+
+    /// Compiles a built-in kernel and returns the assembler's report of the resources it uses.
+    pub fn resource_report(&self, kernel: &Kernel, compute_capability: u32) -> Result<String> {
+        let mut options = options(kernel, compute_capability);
+        options.push("--ptxas-options=-v".into());
+        Ok(self.compile_with(&super::sources()?, kernel.path, &options)?.1)
+    }
+
+    /// Compiles the file `path` of `sources`, and returns the cubin and the log.
+    pub(super) fn compile_with(
+        &self,
+        sources: &[Source],
+        path: &str,
+        options: &[String],
+    ) -> Result<(Vec<u8>, String)> {
+        let names = CStrings::new(sources.iter().map(|source| source.path))?;
+        let texts = CStrings::new(sources.iter().map(|source| source.text.as_str()))?;
+        let options = CStrings::new(options.iter().map(String::as_str))?;
+        let main = (sources.iter().position(|source| source.path == path))
+            .ok_or_else(|| Error::Device(format!("there is no kernel file {path}")))?;
+        let mut program = ptr::null_mut();
+        // SAFETY: the strings outlive the program, and each buffer has the size NVRTC asked for.
+        let (status, log, cubin) = unsafe {
+            let (text, name) = (texts.pointers[main], names.pointers[main]);
+            let (count, texts, names) = (names.count(), texts.as_ptr(), names.as_ptr());
+            if (self.api.create)(&mut program, text, name, count, texts, names) != 0 {
+                return Err(Error::Device(format!("NVRTC could not start on {path}")));
+            }
+            let status = (self.api.compile)(program, options.count(), options.as_ptr());
+            let [log, cubin] = [self.api.log, self.api.cubin].map(|(get_size, get_bytes)| {
+                let mut size = 0;
+                get_size(program, &mut size);
+                let mut bytes = vec![0; size];
+                if size > 0 {
+                    get_bytes(program, bytes.as_mut_ptr());
+                }
+                bytes
+            });
+            (self.api.destroy)(&mut program);
+            (status, log, cubin)
+        };
+        let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().to_owned();
+        if status != 0 {
+            return Err(Error::Device(format!("NVRTC could not compile {path}: {log}")));
+        }
+        Ok((cubin, log))
+    }
+}
+
+/// What NVRTC is told for `kernel`. Rule 1 forbids implicit fusing.
+pub(super) fn options(kernel: &Kernel, compute_capability: u32) -> Vec<String> {
+    let fixed = ["--std=c++17", "--fmad=false", "--generate-line-info"].map(String::from);
+    let target = format!("--gpu-architecture=sm_{compute_capability}");
+    let defines = kernel.defines.iter().map(|define| format!("-D{define}"));
+    fixed
+        .into_iter()
+        .chain([target, format!("-DKERNEL_NAME={}", kernel.name)])
+        .chain(defines)
+        .collect()
+}
+
+/// Opens a library and never closes it, so that its functions stay valid.
+fn open_forever(path: &Path) -> Option<&'static Library> {
+    // SAFETY: NVRTC's initialisers have no preconditions.
+    Some(Box::leak(Box::new(unsafe { Library::new(path) }.ok()?)))
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn usual_folders() -> Vec<PathBuf> {
+    let variables = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"];
+    let prefixes = (variables.into_iter().filter_map(env::var_os).map(PathBuf::from))
+        .chain(["/usr/local/cuda", "/opt/cuda", "/usr/local"].map(PathBuf::from));
+    let mut folders = Vec::new();
+    for prefix in prefixes {
+        folders.extend(["lib64", "lib", "bin", "bin/x64"].map(|name| prefix.join(name)));
+        for python in children(&prefix.join("lib")).filter(|path| path.is_dir()) {
+            for packages in ["site-packages/nvidia", "dist-packages/nvidia"] {
+                folders.extend(children(&python.join(packages)).map(|package| package.join("lib")));
+            }
+        }
+    }
+    folders
+}
+
+/// An array of C strings.
+struct CStrings {
+    pointers: Vec<*const c_char>,
+    _owned: Vec<CString>,
+}
+
+impl CStrings {
+    fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let owned: Vec<_> = (texts.map(CString::new).collect::<Result<_, _>>())
+            .map_err(|_| Error::Invalid("a kernel source holds a zero byte".into()))?;
+        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned })
+    }
+
+    fn count(&self) -> c_int {
+        self.pointers.len() as c_int
+    }
+
+    fn as_ptr(&self) -> Strings {
+        self.pointers.as_ptr()
+    }
+}

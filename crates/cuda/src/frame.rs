@@ -1,0 +1,141 @@
+//! Draws a frame: records its passes, runs them, and tries again if a queue was full.
+
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use rastrum_core::{Camera, Error, Result, Scene, Settings, rules};
+use rastrum_kernels::layouts::{self, Frame, Tally, View};
+
+use crate::buffer::{Buffer, Heap};
+use crate::pass::{Pass, Recording};
+use crate::scene::DeviceScene;
+use crate::{Capacities, Launch, schedule};
+
+const _: () = {
+    assert!(layouts::SUBPIXEL_BITS as u32 == rules::SUBPIXEL_BITS);
+    assert!(
+        layouts::GUARD_BAND_SUBPIXELS as u32 == rules::GUARD_BAND_PIXELS << rules::SUBPIXEL_BITS
+    );
+    assert!(layouts::MIN_CLIP_W == rules::MIN_CLIP_W);
+    assert!(layouts::MIN_VERTEX_DEPTH == rules::MIN_VERTEX_DEPTH);
+};
+
+/// What stays on the device from one frame to the next.
+pub(crate) struct FrameState {
+    pub heap: Arc<Heap>,
+    pub scene: DeviceScene,
+    pub keys: Buffer<u64>,
+    /// The last frame's counts, if it was asked to keep them.
+    pub tally: Buffer<Tally>,
+    views: Buffer<View>,
+    capacities: Capacities,
+    passes: Vec<Box<dyn Pass>>,
+    /// The number of cameras and the settings that `passes` were made for.
+    passes_for: Option<(usize, Settings)>,
+}
+
+/// What to draw.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub cameras: &'a [Camera],
+    pub settings: &'a Settings,
+    pub keep_tally: bool,
+}
+
+impl FrameState {
+    pub fn new(heap: &Arc<Heap>, capacities: Capacities) -> Result<Self> {
+        Ok(Self {
+            heap: heap.clone(),
+            scene: DeviceScene::new(heap, Arc::default())?,
+            keys: Buffer::empty(heap),
+            tally: Buffer::empty(heap),
+            views: Buffer::empty(heap),
+            capacities,
+            passes: Vec::new(),
+            passes_for: None,
+        })
+    }
+
+    pub fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
+        self.scene = DeviceScene::new(&self.heap, scene)?;
+        self.drop_passes();
+        Ok(())
+    }
+
+    /// Draws a whole frame, and returns what `run` made of the launches that did so.
+    pub fn draw<T>(&mut self, request: Request, run: impl Fn(&[Launch]) -> Result<T>) -> Result<T> {
+        let mut capacities = self.capacities;
+        loop {
+            match self.try_to_draw(request, capacities, &run) {
+                Ok(Some(result)) => return Ok(result),
+                Ok(None) => {}
+                Err(error) => {
+                    self.drop_passes();
+                    let short = matches!(error, Error::OutOfMemory { .. } | Error::Limit { .. });
+                    capacities = capacities.shrunk().filter(|_| short).ok_or(error)?;
+                }
+            }
+        }
+    }
+
+    /// Returns None if a queue was full.
+    fn try_to_draw<T>(
+        &mut self,
+        request: Request,
+        capacities: Capacities,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.scene.apply(request.settings)?;
+        self.make_passes(request, capacities)?;
+        let mut recording = Recording {
+            frame: self.begin(request)?,
+            heap: &self.heap,
+            scene: &self.scene,
+            full: self.scene.has_masks || request.keep_tally,
+            launches: Vec::new(),
+        };
+        for pass in &mut self.passes {
+            pass.record(&mut recording)?;
+        }
+        let result = run(&recording.launches)?;
+        let mut fitted = true;
+        for pass in &mut self.passes {
+            fitted &= pass.fitted()?;
+        }
+        Ok(fitted.then_some(result))
+    }
+
+    fn make_passes(&mut self, request: Request, capacities: Capacities) -> Result<()> {
+        let (count, settings) = (request.cameras.len(), request.settings);
+        if !self.passes_for.as_ref().is_some_and(|made| made.0 == count && made.1 == *settings) {
+            self.drop_passes();
+            self.passes =
+                schedule::passes(&self.heap, &self.scene, count as u32, settings, capacities)?;
+            self.passes_for = Some((count, settings.clone()));
+        }
+        Ok(())
+    }
+
+    fn drop_passes(&mut self) {
+        (self.passes, self.passes_for) = (Vec::new(), None);
+    }
+
+    /// Uploads what changes with every frame.
+    fn begin(&mut self, Request { cameras, settings, keep_tally }: Request) -> Result<Frame> {
+        let views = schedule::views(cameras, settings);
+        self.keys.resize(views.len().saturating_mul(settings.size.pixel_count()))?;
+        self.views.assign(&views)?;
+        self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
+        Ok(Frame {
+            keys: self.keys.span(),
+            views: self.views.span(),
+            draws: self.scene.draws.span(),
+            tally: self.tally.span(),
+            width: settings.size.width as i32,
+            height: settings.size.height as i32,
+            half_viewport: rules::half_viewport(settings.size),
+            guard_band: rules::guard_band(settings.size),
+            surfaces: Zeroable::zeroed(),
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! Stage times and counters, under the names that users see.
+
+use rastrum_core::StageTime;
+use rastrum_kernels::layouts::Tally;
+
+use crate::Launch;
+
+/// Sums the time of each stage over its launches. A stage is named after its file.
+pub(crate) fn stage_times(launches: &[Launch], times: &[f64]) -> Vec<StageTime> {
+    let mut stages: Vec<StageTime> = Vec::new();
+    for (launch, &ms) in launches.iter().zip(times) {
+        let file = launch.kernel.path.trim_start_matches("stages/").trim_end_matches(".cu");
+        let name = file.trim_start_matches("hybrid_").trim_start_matches("tiled_");
+        match stages.iter_mut().find(|stage| stage.name == name) {
+            Some(stage) => stage.ms += ms,
+            None => stages.push(StageTime { name, ms }),
+        }
+    }
+    stages
+}
+
+pub(crate) fn counters(tally: &Tally) -> Vec<(&'static str, u64)> {
+    macro_rules! named {
+        ($($field:ident),+) => {{
+            let Tally { $($field),+ } = *tally;
+            vec![$((stringify!($field), $field)),+]
+        }};
+    }
+    named!(
+        clusters_outside,
+        clusters_between_samples,
+        clusters_drawn,
+        triangles_set_up,
+        setup_lanes,
+        triangles_culled_in_setup,
+        triangles_clipped,
+        triangles_tiny,
+        triangles_medium,
+        triangles_binned,
+        tile_pairs_tested,
+        tile_pairs_drawn,
+        fragments,
+        fragment_lanes
+    )
+}

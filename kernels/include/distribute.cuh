@@ -1,0 +1,132 @@
+// Sorts a list of triangles into the cells of a grid and keeps their order, as the bin and coarse
+// stages of Laine and Karras (2011) do: a bit for each thread and cell tells each triangle how many
+// before it go to the same cell. All threads of a block call everything here together.
+#pragma once
+#include "include/block.cuh"
+#include "include/edges.cuh"
+
+// A list made of runs, indexed as a whole. It lives in shared memory.
+struct RunList {
+    u32 starts[MAX_RUNS];
+    u32 places[MAX_RUNS]; // of each run's first entry, in the whole
+    u32 run_count, length;
+
+    DEVICE void load(const Span<Run>& runs, u64 first, u32 count) {
+        u32 total = 0;
+        for (u32 batch = 0; batch < count; batch += SORT_THREADS) {
+            const u32 index = batch + threadIdx.x;
+            const Run run = index < count ? runs[first + index] : Run{};
+            const BlockSum sum = block_sum<SORT_THREADS>(run.count);
+            starts[index] = run.start;
+            places[index] = total + sum.before;
+            total += sum.total;
+        }
+        if (threadIdx.x == 0) {
+            run_count = count;
+            length = total;
+        }
+        __syncthreads();
+    }
+
+    DEVICE u32 operator[](u32 place) const {
+        const u32 run = last_where(run_count, [&](u32 run) { return places[run] <= place; });
+        return starts[run] + (place - places[run]);
+    }
+};
+
+// At most SIDE × SIDE cells, each 2^SHIFT pixels wide, from pixel (x, y).
+template <u32 SIDE, i32 SHIFT>
+struct Grid {
+    static constexpr u32 CELLS = SIDE * SIDE;
+    i32 x, y;
+
+    // Calls `visit(cell)` for each cell that the triangle may cover.
+    template <typename Visit>
+    DEVICE void for_each_cell(const Triangle& triangle, Visit visit) const {
+        const Box box = box_of(triangle).within(square(x, y, SIDE << SHIFT));
+        if (box.is_empty()) return;
+        const Box cells = Box{box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y}.in_cells(SHIFT);
+        // In one row or column, the box leaves the edges next to nothing to reject.
+        const bool test_edges = cells.width() > 1 && cells.height() > 1;
+        const Edges edges = test_edges ? edges_from(triangle, x, y, SHIFT) : Edges{};
+        for (i32 row = cells.y0; row < cells.y1; row++)
+            for (i32 column = cells.x0; column < cells.x1; column++)
+                if (edges.contain(column, row)) visit(row * SIDE + column);
+    }
+};
+
+// Where a stage puts its entries.
+struct Queue {
+    const Span<u32>& entries;
+    u64* length;
+};
+
+// The threads of a batch that go to a cell.
+struct alignas(16) Members {
+    u32 warps[SORT_THREADS / 32];
+
+    DEVICE u32 count_before(u32 thread) const {
+        u32 count = 0;
+#pragma unroll
+        for (u32 warp = 0; warp < SORT_THREADS / 32; warp++)
+            count +=
+                __popc(warps[warp] & u32((1ull << min(max(i32(thread - 32 * warp), 0), 32)) - 1));
+        return count;
+    }
+};
+
+// Turns each cell's count into the start of its run. Returns false if the runs do not fit.
+template <u32 CELLS, typename Publish>
+DEVICE bool reserve_runs(u32 (&cursors)[CELLS], const Queue& queue, Publish publish) {
+    u32 own = 0;
+    for (u32 cell = threadIdx.x; cell < CELLS; cell += SORT_THREADS)
+        own += cursors[cell];
+    const BlockSum sum = block_sum<SORT_THREADS>(own);
+    const u64 first = block_reserve(queue.length, sum.total);
+    u32 start = first + sum.before;
+    for (u32 cell = threadIdx.x; cell < CELLS; cell += SORT_THREADS) {
+        const u32 count = cursors[cell];
+        publish(cell, Run{start, count});
+        cursors[cell] = start;
+        start += count;
+    }
+    return first + sum.total <= queue.entries.length;
+}
+
+// Sorts the triangles `source(place)`, for places from `begin` to `end`, and calls
+// `publish(cell, run)` once for each cell. If the queue is full, the runs are not valid.
+template <typename Cells, typename Source, typename Publish>
+DEVICE void distribute(const Span<Triangle>& triangles, u32 begin, u32 end, Source source,
+                       const Cells& grid, const Queue& queue, Publish publish) {
+    __shared__ u32 cursors[Cells::CELLS];
+    __shared__ Members members[Cells::CELLS];
+    for (u32 cell = threadIdx.x; cell < Cells::CELLS; cell += SORT_THREADS) {
+        cursors[cell] = 0;
+        members[cell] = {};
+    }
+    __syncthreads();
+    for (u32 place = begin + threadIdx.x; place < end; place += SORT_THREADS)
+        grid.for_each_cell(triangles[source(place)],
+                           [&](u32 cell) { atomicAdd(&cursors[cell], 1u); });
+    __syncthreads();
+    if (!reserve_runs(cursors, queue, publish)) return;
+
+    for (u32 first = begin; first < end; first += SORT_THREADS) {
+        const bool exists = first + threadIdx.x < end;
+        const u32 index = exists ? source(first + threadIdx.x) : 0;
+        const Triangle triangle = exists ? triangles[index] : Triangle{};
+        grid.for_each_cell(triangle, [&](u32 cell) {
+            atomicOr(&members[cell].warps[warp_index()], 1u << lane_index());
+        });
+        __syncthreads();
+        grid.for_each_cell(triangle, [&](u32 cell) {
+            queue.entries[cursors[cell] + Members(members[cell]).count_before(threadIdx.x)] = index;
+        });
+        __syncthreads();
+        for (u32 cell = threadIdx.x; cell < Cells::CELLS; cell += SORT_THREADS) {
+            cursors[cell] += Members(members[cell]).count_before(SORT_THREADS);
+            members[cell] = {};
+        }
+        __syncthreads();
+    }
+}

@@ -1,0 +1,27 @@
+// The frame buffer's words. For opaque draws the greatest key wins, in any order.
+#pragma once
+#include "include/layouts.cuh"
+
+constexpr u64 BACKGROUND_KEY = 0;
+
+DEVICE u64 make_key(f32 depth, u32 id) {
+    return u64(__float_as_uint(depth)) << 32 | ~id;
+}
+
+DEVICE f32 depth_of(u64 key) {
+    return __uint_as_float(key >> 32);
+}
+
+DEVICE u32 id_of(u64 key) {
+    return key == BACKGROUND_KEY ? 0 : ~u32(key);
+}
+
+DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {
+    CHECK(x >= 0 && x < frame.width && y >= 0 && y < frame.height);
+    return frame.keys[u64(view) * u32(frame.width * frame.height) + u32(y * frame.width + x)];
+}
+
+// The index of the draw that holds `id`.
+DEVICE u32 draw_holding(const Span<DrawRecord>& draws, u32 id) {
+    return last_where(draws.length, [&](u32 draw) { return draws[draw].first_id <= id; });
+}

@@ -1,0 +1,81 @@
+// Operations across a warp. All 32 lanes must call each of them together.
+#pragma once
+#include "include/base.cuh"
+
+constexpr u32 ALL_LANES = 0xffffffff;
+
+DEVICE u32 lane_index() {
+    return threadIdx.x % 32;
+}
+
+DEVICE u32 warp_index() {
+    return threadIdx.x / 32;
+}
+
+// Numbers the grid's warps so that neighbours are in different blocks. A short queue is then spread
+// over the whole chip.
+DEVICE u32 spread_warp_index() {
+    return warp_index() * gridDim.x + blockIdx.x;
+}
+
+DEVICE u32 ballot(bool vote) {
+    return __ballot_sync(ALL_LANES, vote);
+}
+
+DEVICE bool any_lane(bool vote) {
+    return __any_sync(ALL_LANES, vote);
+}
+
+// How many of `lanes` come before this one.
+DEVICE u32 rank_among(u32 lanes) {
+    return __popc(lanes & ((1u << lane_index()) - 1));
+}
+
+template <typename T>
+DEVICE T from_lane(T value, u32 lane) {
+    return __shfl_sync(ALL_LANES, value, lane);
+}
+
+DEVICE i32 warp_max(i32 value) {
+#if defined(RASTRUM_EMULATOR) || __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, value);
+#else
+    for (u32 flip = 16; flip; flip /= 2)
+        value = max(value, __shfl_xor_sync(ALL_LANES, value, flip));
+    return value;
+#endif
+}
+
+DEVICE i32 warp_min(i32 value) {
+#if defined(RASTRUM_EMULATOR) || __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(ALL_LANES, value);
+#else
+    return ~warp_max(~value);
+#endif
+}
+
+// The sum over this lane and those before it.
+DEVICE u32 warp_running_sum(u32 value) {
+#pragma unroll
+    for (u32 distance = 1; distance < 32; distance *= 2) {
+        const u32 before = __shfl_up_sync(ALL_LANES, value, distance);
+        if (lane_index() >= distance) value += before;
+    }
+    return value;
+}
+
+// Each lane has some items, and `running_sum` counts them. Returns the lane that has item `index`.
+DEVICE u32 lane_holding(u32 running_sum, u32 index) {
+    u32 lane = 0;
+#pragma unroll
+    for (u32 step = 16; step; step /= 2)
+        if (from_lane(running_sum, lane + step - 1) <= index) lane += step;
+    return lane;
+}
+
+// Takes a place in a queue for each of `lanes`, with one atomic, and returns this lane's.
+DEVICE u64 warp_append(u64* length, u32 lanes) {
+    u64 first = 0;
+    if (lane_index() == 0) first = atomicAdd(length, u64(__popc(lanes)));
+    return from_lane(first, 0) + rank_among(lanes);
+}

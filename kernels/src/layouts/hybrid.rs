@@ -1,0 +1,145 @@
+//! The `hybrid` pipeline.
+
+use super::{Frame, Origin, Part, Triangle};
+use crate::Span;
+
+shared! {
+    /// The most triangles in a cluster: four for each lane.
+    const CLUSTER_TRIANGLES: u32 = 128;
+    /// The most vertices in a cluster. Most have under 96, and only those present are read.
+    const CLUSTER_VERTICES: u32 = 128;
+    /// The most clusters in a group: one for each lane.
+    const GROUP_CLUSTERS: u32 = 32;
+    /// The side of the finest cells that have lists is 2^this pixels.
+    const CELL_SHIFT: i32 = 5;
+    /// Each level's cells are 2^this times as wide as those below.
+    const LEVEL_SHIFT: i32 = 2;
+    /// A triangle is listed at the first level where it spans at most this many cells each way.
+    const MAX_LISTED_SPAN: i32 = 8;
+    /// Enough levels for the largest image.
+    const MAX_LEVELS: u32 = 4;
+    /// Threads in a block of the cull kernel.
+    const CULL_THREADS: u32 = 256;
+    /// Threads in a block of the cluster kernel.
+    const CLUSTER_THREADS: u32 = 128;
+    /// Threads in a block of the scatter kernel.
+    const SCATTER_THREADS: u32 = 128;
+    /// Threads in a block of the region kernel: a warp for each quarter of a cell.
+    const REGION_THREADS: u32 = 128;
+
+    structs {
+        /// Triangles that lie close together, laid out for one warp.
+        struct Cluster align(16) {
+            /// Triangle `32 k + lane` is at `4 lane + k`: a byte for each corner's vertex, then its
+            /// own number. Unused ones have three equal corners.
+            triangles: [u32; CLUSTER_TRIANGLES as usize],
+            /// The vertices' x.
+            x: [f32; CLUSTER_VERTICES as usize],
+            /// The vertices' y.
+            y: [f32; CLUSTER_VERTICES as usize],
+            /// The vertices' z.
+            z: [f32; CLUSTER_VERTICES as usize],
+            /// Each triangle's place in its primitive.
+            elements: [u32; CLUSTER_TRIANGLES as usize],
+        }
+
+        /// A box that holds a cluster's vertices.
+        struct ClusterBounds align(16) {
+            /// The centre.
+            centre: [f32; 3],
+            /// The number of vertices.
+            vertex_count: u32,
+            /// Half the size.
+            extent: [f32; 3],
+            /// The number of triangles.
+            triangle_count: u32,
+        }
+
+        /// Consecutive clusters of one draw.
+        struct Group {
+            /// An index into `Frame::draws`.
+            draw: u32,
+            /// The first cluster.
+            first_cluster: u32,
+            /// The number of clusters.
+            cluster_count: u32,
+        }
+
+        /// A group in a view.
+        struct PlacedGroup align(16) {
+            /// Rule 1's matrix, by rows.
+            clip_from_model: [f32; 16],
+            /// The view's sample offset.
+            sample_offset: [i32; 2],
+            /// The origin of the draw's first triangle.
+            origin: Origin,
+            /// Unused.
+            padding: [u32; 3],
+        }
+
+        /// A cluster that survived culling.
+        struct VisibleCluster align(8) {
+            /// The cluster.
+            cluster: u32,
+            /// From the top: an index into the placed groups, a bit that is set if a vertex may
+            /// need clipping, and a byte that is the number of vertices.
+            packed: u32,
+        }
+
+        /// A triangle that waits to be clipped.
+        struct ClipJob align(16) {
+            /// The clip coordinates of its corners.
+            corners: [[f32; 4]; 3],
+            /// Where it comes from.
+            origin: Origin,
+            /// Unused.
+            padding: u32,
+        }
+
+        /// A grid of cells of one size, each with an unordered list of large triangles.
+        struct Level {
+            /// Cells in a row.
+            columns: u32,
+            /// Cells in a view.
+            view_cells: u32,
+            /// Where the level starts in `list_lengths`.
+            first_cell: u32,
+            /// Where the level starts in `list_entries`.
+            first_entry: u32,
+            /// Entries in a list. It is 0 at a level that the image is too small to need.
+            capacity: u32,
+        }
+
+        /// The parameters of all four stages.
+        struct HybridParams {
+            /// The frame.
+            frame: Frame,
+            /// The groups and views to draw.
+            part: Part,
+            /// The geometry.
+            clusters: Span<Cluster>,
+            /// The box of each cluster.
+            bounds: Span<ClusterBounds>,
+            /// The pass.
+            groups: Span<Group>,
+            /// `[view][group]` of the part. Only those with a visible cluster are written.
+            placed_groups: Span<PlacedGroup>,
+            /// The cull stage's output. It has room for every cluster of the part.
+            visible: Span<VisibleCluster>,
+            /// Triangles too large for one lane, then `MAX_PIECES` places for each clip job.
+            triangles: Span<Triangle>,
+            /// Triangles that wait to be clipped.
+            clip_jobs: Span<ClipJob>,
+            /// How many triangles were offered to each cell, which may be more than it holds.
+            list_lengths: Span<u32>,
+            /// Indices into `triangles`.
+            list_entries: Span<u32>,
+            /// The levels, finest first.
+            levels: [Level; MAX_LEVELS as usize],
+            /// Where the pieces start in `triangles`.
+            triangle_capacity: u32,
+            /// Unused.
+            padding: u32,
+        }
+    }
+}

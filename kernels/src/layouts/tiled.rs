@@ -1,0 +1,75 @@
+//! The `tiled` pipeline.
+
+use super::{Frame, Meshes, Part, Triangle};
+use crate::Span;
+
+shared! {
+    /// Triangles in a chunk, and threads in a block of the setup kernel.
+    const CHUNK_TRIANGLES: u32 = 128;
+    /// A tile's side is 2^this pixels. Its coverage mask is one u64.
+    const TILE_SHIFT: i32 = 3;
+    /// A bin's side is 2^this pixels.
+    const BIN_SHIFT: i32 = 7;
+    /// Tiles along a bin's side.
+    const BIN_TILES: u32 = 1 << (BIN_SHIFT - TILE_SHIFT);
+    /// Bins along the side of a window: the most that one block sorts into.
+    const WINDOW_BINS: u32 = 32;
+    /// The most runs that one block reads.
+    const MAX_RUNS: u32 = 1024;
+    /// The most blocks that share a bin. The fine stage reads their runs with one lane each.
+    const MAX_SLICES: u32 = 16;
+    /// Threads in a block of the bin and coarse kernels.
+    const SORT_THREADS: u32 = 128;
+    /// Threads in a block of the fine kernel.
+    const FINE_THREADS: u32 = 128;
+
+    structs {
+        /// A stretch of a queue that is in draw order. A list is a sequence of runs.
+        struct Run align(8) {
+            /// The first index.
+            start: u32,
+            /// The length.
+            count: u32,
+        }
+
+        /// A draw of a pass. No chunk spans two draws.
+        struct ChunkedDraw {
+            /// The number of chunks before it in the pass.
+            first_chunk: u32,
+            /// An index into `Frame::draws`.
+            draw: u32,
+        }
+
+        /// The parameters of all four stages. Views are counted from the part's first.
+        struct TiledParams {
+            /// The frame.
+            frame: Frame,
+            /// The chunks and views to draw.
+            part: Part,
+            /// The geometry.
+            meshes: Meshes,
+            /// The pass, in draw order.
+            draws: Span<ChunkedDraw>,
+            /// Setup's output.
+            triangles: Span<Triangle>,
+            /// `[view][chunk]`: runs of `triangles`.
+            chunk_runs: Span<Run>,
+            /// The bin stage's output: indices into `triangles`.
+            bin_entries: Span<u32>,
+            /// `[view][bin][partition]`: runs of `bin_entries`.
+            bin_runs: Span<Run>,
+            /// The coarse stage's output: indices into `triangles`.
+            tile_entries: Span<u32>,
+            /// `[view][bin][slice][tile]`: runs of `tile_entries`.
+            tile_runs: Span<Run>,
+            /// Bins in a row.
+            bin_columns: u32,
+            /// Rows of bins.
+            bin_rows: u32,
+            /// The blocks among which the bin stage divides a view's chunks.
+            partitions: u32,
+            /// The blocks among which the coarse stage divides a bin's list.
+            slices: u32,
+        }
+    }
+}

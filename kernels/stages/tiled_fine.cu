@@ -1,0 +1,95 @@
+// Tiled, stage 4: draws each tile's opaque triangles in order.
+//
+// Reads:  tile_runs, tile_entries, `triangles`; keys, unless the part clears.
+// Writes: keys.
+// A warp takes one tile and keeps it in shared memory. A lane stands for a triangle while it makes
+// a coverage mask, and then for a fragment. Fragments are written in draw order.
+#include "include/mask_test.cuh"
+#include "include/block.cuh"
+#include "include/keys.cuh"
+#include "include/tally.cuh"
+#include "include/tile.cuh"
+#include "include/write_ranked.cuh"
+
+constexpr u32 WARPS = FINE_THREADS / 32;
+
+struct WarpMemory {
+    u64 keys[TILE_PIXELS];
+    Triangle batch[32];
+};
+
+DEVICE bool in_image(const Frame& frame, const Tile& tile, u32 pixel) {
+    return tile.x_of(pixel) < frame.width && tile.y_of(pixel) < frame.height;
+}
+
+DEVICE void load_tile(const TiledParams& params, const Tile& tile, WarpMemory& memory) {
+    for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32) {
+        // Pixels off the image count as nearest, so that they never hold back `farthest_depth`.
+        u64 key = make_key(1.0f, 0);
+        if (in_image(params.frame, tile, pixel))
+            key = params.part.clears
+                      ? BACKGROUND_KEY
+                      : key_at(params.frame, tile.view, tile.x_of(pixel), tile.y_of(pixel));
+        memory.keys[pixel] = key;
+    }
+    __syncwarp();
+}
+
+DEVICE void store_tile(const Frame& frame, const Tile& tile, const WarpMemory& memory) {
+    for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32)
+        if (in_image(frame, tile, pixel))
+            key_at(frame, tile.view, tile.x_of(pixel), tile.y_of(pixel)) = memory.keys[pixel];
+}
+
+DEVICE f32 farthest_depth(const WarpMemory& memory) {
+    const f32 own =
+        fminf(depth_of(memory.keys[lane_index()]), depth_of(memory.keys[lane_index() + 32]));
+    return __int_as_float(warp_min(__float_as_int(own)));
+}
+
+DEVICE void draw_fragments(const Frame& frame, const Tile& tile, WarpMemory& memory,
+                           const Fragment& fragment) {
+    const Triangle& triangle = memory.batch[fragment.source];
+    const i32 x = tile.x_of(fragment.pixel), y = tile.y_of(fragment.pixel);
+    const f32 depth = depth_at(triangle, x, y);
+    u64& stored = memory.keys[fragment.pixel];
+    const bool passes =
+        fragment.exists && depth > depth_of(stored) && passes_mask(frame, triangle.origin, x, y);
+    TALLY(frame, fragments, fragment.exists);
+    TALLY(frame, fragment_lanes, 1);
+    __syncwarp();
+    write_ranked<2 * TILE_SHIFT>(passes, fragment.pixel, [&] {
+        if (depth > depth_of(stored)) stored = make_key(depth, triangle.origin.id);
+    });
+}
+
+// Draws the 32 triangles from `first` in the tile's list.
+DEVICE void draw_batch(const TiledParams& params, const Tile& tile, WarpMemory& memory, u32 first) {
+    const bool exists = first + lane_index() < tile.length;
+    const Triangle triangle = tile.triangle(params, exists ? first + lane_index() : first);
+    const f32 farthest = farthest_depth(memory);
+    const bool may_show =
+        exists && nearest_depth_in(triangle, box_of(triangle).within(tile.box)) > farthest;
+    const u64 mask = may_show ? coverage_mask(triangle, tile.box) : 0;
+    TALLY(params.frame, tile_pairs_tested, exists);
+    TALLY(params.frame, tile_pairs_drawn, mask != 0);
+    memory.batch[lane_index()] = triangle;
+    __syncwarp();
+    for_each_fragment(mask, [&](const Fragment& fragment) {
+        draw_fragments(params.frame, tile, memory, fragment);
+    });
+    __syncwarp();
+}
+
+extern "C" __global__ void __launch_bounds__(FINE_THREADS)
+    KERNEL_NAME(const __grid_constant__ TiledParams params) {
+    __shared__ WarpMemory memories[WARPS];
+    wait_for_previous_kernel();
+    WarpMemory& memory = memories[warp_index()];
+    const Tile tile(params, blockIdx.x * WARPS + warp_index());
+    if (!in_image(params.frame, tile, 0) || (!tile.length && !params.part.clears)) return;
+    load_tile(params, tile, memory);
+    for (u32 first = 0; first < tile.length; first += 32)
+        draw_batch(params, tile, memory, first);
+    store_tile(params.frame, tile, memory);
+}

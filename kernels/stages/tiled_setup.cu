@@ -1,0 +1,108 @@
+// Tiled, stage 1: transforms, clips, snaps and culls triangles.
+//
+// Reads:  draws, meshes, the frame's views and draws.
+// Writes: `triangles` and its counter; chunk_runs.
+// A block takes one chunk in one view, and a thread one triangle. Each chunk's survivors form one
+// run, in draw order. A run that does not fit is only counted, and the later stages then stand
+// down.
+#include "include/block.cuh"
+#include "include/clip.cuh"
+#include "include/tally.cuh"
+#include "include/triangle.cuh"
+
+// A thread's triangle before setup.
+struct Input {
+    float4 clip[3];
+    Origin origin;
+    int2 sample_offset;
+    bool exists;
+};
+
+DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
+    const ChunkedDraw chunked = params.draws[last_where(
+        params.draws.length, [&](u32 draw) { return params.draws[draw].first_chunk <= chunk; })];
+    const DrawRecord& draw = params.frame.draws[chunked.draw];
+    const View& view = params.frame.views[view_index];
+    const u32 wanted = (chunk - chunked.first_chunk) * CHUNK_TRIANGLES + threadIdx.x;
+    const u32 element = min(wanted, draw.element_count - 1);
+    const Matrix matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
+    Input input;
+#pragma unroll
+    for (u32 corner = 0; corner < 3; corner++) {
+        const u32 vertex = params.meshes.indices[draw.first_index + 3 * element + corner];
+        input.clip[corner] = transform(matrix, params.meshes.positions[draw.first_vertex + vertex]);
+    }
+    input.origin = {draw.first_id + element, view_index,
+                    chunked.draw << DRAW_FLAG_BITS | draw.flags};
+    input.sample_offset = sample_offset_of(view);
+    input.exists = wanted == element;
+    return input;
+}
+
+// The whole warp clips the triangle of lane `owner`. Returns true in the lanes that get a piece.
+DEVICE bool clip_for(const Frame& frame, const Input& input, u32 owner, Triangle& triangle) {
+    float4 corner;
+#pragma unroll
+    for (u32 i = 0; i < 3; i++) {
+        const auto [x, y, z, w] = input.clip[i];
+        const float4 owners = make_float4(from_lane(x, owner), from_lane(y, owner),
+                                          from_lane(z, owner), from_lane(w, owner));
+        if (i == 0 || lane_index() == i) corner = owners;
+    }
+    Origin origin = input.origin;
+    origin.id = from_lane(origin.id, owner);
+    Vertex piece[3];
+    return clip_in_warp(frame, corner, input.sample_offset, piece) &&
+           set_up(frame, piece, origin, triangle);
+}
+
+DEVICE Run set_up_chunk(const TiledParams& params, const Input& input) {
+    const Frame& frame = params.frame;
+    Vertex v[3];
+    u32 outcodes[3];
+#pragma unroll
+    for (u32 i = 0; i < 3; i++)
+        outcodes[i] = snap_any(frame, input.clip[i], input.sample_offset, v[i]);
+    const Fate fate = input.exists ? fate_of(outcodes[0], outcodes[1], outcodes[2]) : Fate::Drop;
+    Triangle triangle, piece;
+    const bool kept = fate == Fate::Draw && set_up(frame, v, input.origin, triangle);
+    TALLY(frame, triangles_set_up, input.exists);
+    TALLY(frame, setup_lanes, 1);
+    TALLY(frame, triangles_clipped, fate == Fate::Clip);
+    TALLY(frame, triangles_culled_in_setup, input.exists && fate != Fate::Clip && !kept);
+
+    // Clipping is rare, so it is done twice: once to count the pieces and once to write them.
+    const u32 clipped = ballot(fate == Fate::Clip);
+    u32 count = kept;
+    for (u32 owners = clipped; owners;) {
+        const u32 owner = take_any_bit(owners);
+        const u32 pieces = __popc(ballot(clip_for(frame, input, owner, piece)));
+        if (lane_index() == owner) count = pieces;
+    }
+    TALLY(frame, triangles_binned, count);
+    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
+    const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
+    if (start + sum.total > params.triangles.length) return {};
+
+    const u32 place = start + sum.before;
+    if (kept) params.triangles[place] = triangle;
+    for (u32 owners = clipped; owners;) {
+        const u32 owner = take_any_bit(owners), first = from_lane(place, owner);
+        const bool has_piece = clip_for(frame, input, owner, piece);
+        const u32 rank = rank_among(ballot(has_piece));
+        if (has_piece) params.triangles[first + rank] = piece;
+    }
+    return {u32(start), sum.total};
+}
+
+extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
+    KERNEL_NAME(const __grid_constant__ TiledParams params) {
+    wait_for_previous_kernel();
+    const Part& part = params.part;
+    for (u32 index = blockIdx.x; index < part.view_count * part.item_count; index += gridDim.x) {
+        const Input input = fetch(params, part.first_view + index / part.item_count,
+                                  part.first_item + index % part.item_count);
+        const Run run = set_up_chunk(params, input);
+        if (threadIdx.x == 0) params.chunk_runs[index] = run;
+    }
+}
