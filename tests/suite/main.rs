@@ -2,6 +2,7 @@
 //! binary, which keeps linking quick and the GPU bundle small.
 
 mod conformance;
+mod corpus;
 mod coverage;
 mod depth;
 mod extremes;
@@ -17,6 +18,7 @@ use rastrum_tests::Suite;
 fn main() -> ExitCode {
     let mut suite = Suite::default();
     suite.group("conformance", conformance::register);
+    suite.group("corpus", corpus::register);
     suite.group("coverage", coverage::register);
     suite.group("depth", depth::register);
     suite.group("extremes", extremes::register);

@@ -74,14 +74,18 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(path: &Path, options: &'a LoadOptions) -> Result<Self> {
         let fence = options.confine.then(|| folder_of(path).canonicalize()).transpose();
-        Ok(Self {
-            options,
-            path: path.into(),
-            fence: fence.map_err(|cause| Error::Read { path: path.into(), cause })?,
-            listings: HashMap::new(),
-            warnings: Vec::new(),
-            warned: HashSet::new(),
-        })
+        let fence = fence.map_err(|cause| Error::Read { path: path.into(), cause })?;
+        Ok(Self::within(fence, path, options))
+    }
+
+    fn within(fence: Option<PathBuf>, path: &Path, options: &'a LoadOptions) -> Self {
+        let (listings, warnings, warned) = Default::default();
+        Self { options, path: path.into(), fence, listings, warnings, warned }
+    }
+
+    /// The context for a file that the current one places. It stays within the same fence.
+    pub fn nested<'b>(&self, path: &Path, options: &'b LoadOptions) -> Context<'b> {
+        Context::within(self.fence.clone(), path, options)
     }
 
     /// Records `warning`, once however often it comes.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::fmt;
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
@@ -30,6 +31,15 @@ impl<Reason: Into<String>> From<Reason> for Fault {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if let Some((list, index)) = self.item {
+            write!(formatter, "{list}[{index}]: ")?;
+        }
+        formatter.write_str(&self.reason)
+    }
+}
+
 pub trait Blame<T> {
     /// Blames `list[index]`, unless an item that it refers to is blamed already.
     fn at(self, list: &'static str, index: usize) -> Checked<T>;
@@ -46,11 +56,7 @@ impl<T, E: Into<Fault>> Blame<T> for Result<T, E> {
 
 impl<'a> Json<'a> {
     pub fn new(bytes: &'a [u8], file_offset: Option<usize>) -> Self {
-        let text = match text::decode(bytes) {
-            Cow::Borrowed(bytes) => text::decode_name(bytes),
-            Cow::Owned(bytes) => Cow::Owned(text::decode_name(&bytes).into_owned()),
-        };
-        Self { text: without_non_finite_numbers(text), file_offset }
+        Self { text: without_non_finite_numbers(text::decode_string(bytes)), file_offset }
     }
 
     fn trimmed(&self) -> &str {
@@ -69,10 +75,11 @@ impl<'a> Json<'a> {
     }
 
     /// The message for `fault`, with the place of the item that it blames.
-    pub fn explain(&self, Fault { item, reason }: Fault) -> String {
-        let Some((list, index)) = item else { return reason };
-        let place = self.offset_of(list, index).map(|offset| self.place(offset) + ": ");
-        format!("{}{list}[{index}]: {reason}", place.unwrap_or_default())
+    pub fn explain(&self, fault: Fault) -> String {
+        match fault.item.and_then(|(list, index)| self.offset_of(list, index)) {
+            Some(offset) => format!("{}: {fault}", self.place(offset)),
+            None => fault.to_string(),
+        }
     }
 
     fn offset_of(&self, list: &str, index: usize) -> Option<usize> {

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+mod cameras;
 mod context;
 mod gltf;
 mod json;
@@ -11,11 +12,13 @@ mod mesh;
 mod obj;
 mod ply;
 mod procedural;
+mod scene_file;
 mod srgb;
 mod stl;
 mod text;
 mod texture;
 
+pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use load::{AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes};
 pub use procedural::{grid, height_field};
 

@@ -6,7 +6,7 @@ use rastrum_core::{Error, Result, Scene};
 
 use crate::context::{Context, read_file};
 use crate::text::{self, quoted};
-use crate::{Parsed, gltf, obj, ply, stl};
+use crate::{Parsed, gltf, obj, ply, scene_file, stl};
 
 /// The extensions of model files, in lower case. They are recognised in any case.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -63,7 +63,7 @@ pub struct AnimationInfo {
     pub seconds: f64,
 }
 
-/// Reads a glTF, GLB, OBJ, PLY or STL file.
+/// Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene file that places such models.
 pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadedScene> {
     load_bytes(&read_file(path.as_ref())?, path, options)
 }
@@ -81,7 +81,8 @@ pub fn load_bytes(
     let mut context = Context::new(path, options)?;
     let faulty =
         |reason: String| Error::File { path: path.into(), reason: text::one_line(&reason) };
-    let mut loaded = read_model(bytes, &mut context).map_err(faulty)?;
+    let read = if extension(path) == "toml" { scene_file::load } else { read_model };
+    let mut loaded = read(bytes, &mut context).map_err(faulty)?;
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
     if options.time.is_some() && loaded.animations.is_empty() {
         context.warn("the time has no effect, because there is no animation");
@@ -101,7 +102,9 @@ pub(crate) fn extension(path: &Path) -> String {
 pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
     let named = extension(&context.path);
     let format = match bytes {
-        _ if bytes.starts_with(gltf::GLB_MAGIC) && named != "stl" => "glb",
+        // The header of a binary STL may hold any text.
+        _ if named == "stl" => "stl",
+        _ if bytes.starts_with(gltf::GLB_MAGIC) => "glb",
         [b'p', b'l', b'y', b'\n' | b'\r', ..] => "ply",
         _ => &named,
     };

@@ -17,6 +17,8 @@ pub fn height_field(quads: u32, height: f64) -> Result<Primitive> {
     }
     let triangles = u64::from(quads).pow(2).saturating_mul(2);
     Error::check_limit("the height field's number of triangles", triangles, MAX_IDS)?;
+    // A triangle has 3 indices and half a vertex.
+    limits::DECODED_BYTES.enforce(18 * triangles)?;
     let row = quads + 1;
     let axis: Vec<f64> = (0..row).map(|i| 2.0 * f64::from(i) / f64::from(quads) - 1.0).collect();
     let along_x: Vec<f64> = axis.iter().map(|x| height * (20.0 * x).sin()).collect();

@@ -95,11 +95,11 @@ impl TextReader {
             } else if is("endloop") || is("endfacet") {
                 self.close_polygon()?;
             } else if word.len() >= 8 && word[..8].eq_ignore_ascii_case(b"endsolid")
-                || is("end") && has_word(words, "solid")
+                || is("end") && has_word(words, 1, "solid")
             {
                 self.ended = true;
                 return self.close_polygon();
-            } else if is("solid") && !has_word(words, "endloop") {
+            } else if is("solid") && !has_word(words, 40, "endloop") {
                 // The rest is a name, in which "vertex" means nothing.
                 self.ended = false;
                 break;
@@ -126,7 +126,7 @@ impl TextReader {
     }
 }
 
-/// Whether `keyword` is among the next few dozen `words`.
-fn has_word(words: Words, keyword: &str) -> bool {
-    words.take(40).any(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
+/// Whether `keyword` is among the next `count` of `words`.
+fn has_word(words: Words, count: usize, keyword: &str) -> bool {
+    words.take(count).any(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
 }

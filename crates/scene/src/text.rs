@@ -21,6 +21,14 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// Like `decode`, for parsers that need the whole text in UTF-8.
+pub fn decode_string(bytes: &[u8]) -> Cow<'_, str> {
+    match decode(bytes) {
+        Cow::Borrowed(bytes) => decode_name(bytes),
+        Cow::Owned(bytes) => Cow::Owned(decode_name(&bytes).into_owned()),
+    }
+}
+
 /// Reads `bytes` as UTF-8 if they are that, and as Latin-1 otherwise.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {

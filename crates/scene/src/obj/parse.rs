@@ -60,6 +60,9 @@ struct Parser {
     highest: [(u64, usize); 3],
     /// The first statement of a kind that OBJ does not have, with its line.
     stranger: Option<(String, usize)>,
+    /// The line of the latest statement, if that is an element that lacks corners or whose last
+    /// corner lacks an index.
+    unfinished: Option<usize>,
 }
 
 pub fn parse(text: &[u8], context: &mut Context) -> Parsed<Obj> {
@@ -67,6 +70,11 @@ pub fn parse(text: &[u8], context: &mut Context) -> Parsed<Obj> {
     for_each_statement(text, |keyword, words, line| {
         parser.statement(keyword, words, line, context)
     })?;
+    if let Some(line) =
+        parser.unfinished.filter(|_| !text.ends_with(b"\n") && !text.ends_with(b"\r"))
+    {
+        return Err(format!("line {line}: the file is cut off in the middle of a face"));
+    }
     parser.finish(context)
 }
 
@@ -78,6 +86,7 @@ impl Parser {
         line: usize,
         context: &mut Context,
     ) -> Parsed<()> {
+        self.unfinished = None;
         match keyword {
             b"v" => self.vertex(without_comment(words))?,
             b"vn" => {
@@ -132,7 +141,12 @@ impl Parser {
         if topology == Topology::Triangles {
             limits::POLYGON_CORNERS.check((end - start) as u64)?;
         }
+        let given = |corner: &Corner| corner.map(|index| index != ABSENT);
+        if let [.., before, last] = &self.obj.corners[start..] {
+            self.unfinished = (given(last) < given(before)).then_some(line);
+        }
         if end - start < topology.corners() {
+            self.unfinished = Some(line);
             self.obj.corners.truncate(start);
             context
                 .warn("faces with fewer than 3 corners, or lines with fewer than 2, are left out");
@@ -204,6 +218,9 @@ impl Parser {
                 return Err(format!("line {line}: this is not OBJ, which has no {keyword}"));
             }
             context.warn(format!("unknown statements are ignored, first {keyword} on line {line}"));
+        }
+        if self.obj.elements.is_empty() && !self.obj.positions.is_empty() {
+            context.warn("there are no faces, so the vertices are drawn as points");
         }
         self.obj.finish_colors();
         Ok(self.obj)

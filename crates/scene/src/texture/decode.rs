@@ -1,6 +1,7 @@
 //! Decodes one picture, whose format is told from its bytes.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rastrum_core::{Size, Texture};
@@ -10,6 +11,13 @@ use crate::{Parsed, limits};
 /// A JPEG spends at least a bit on each block of 64 pixels, which may be subsampled. Its decoder
 /// makes up whatever is missing, so a false size has to be caught beforehand.
 const MOST_JPEG_PIXELS_PER_BYTE: u64 = 1024;
+
+/// The size of the picture at `path`, if there is one.
+pub fn size_of_file(path: &Path) -> Option<Size> {
+    let reader = ImageReader::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let (width, height) = reader.with_guessed_format().ok()?.into_dimensions().ok()?;
+    Some(Size::new(width, height))
+}
 
 fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
     let format = match (image::guess_format(bytes), bytes) {

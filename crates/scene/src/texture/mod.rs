@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::context::{Context, Source};
 use crate::text::quoted;
 use crate::{Parsed, limits};
+pub use decode::size_of_file;
 
 /// Textures, some of them known by the `Key` that their file has for them.
 pub struct Textures<Key> {

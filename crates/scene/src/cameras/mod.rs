@@ -1,0 +1,121 @@
+//! Camera files: NeRF's transforms.json, COLMAP models and OpenCV calibrations.
+
+mod colmap;
+mod distortion;
+mod fields;
+mod intrinsics;
+mod opencv;
+mod storage;
+mod transforms;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+use rastrum_core::{Camera, Error, Projection, Result, Size};
+use serde_json::Value;
+
+use crate::context::read_file;
+use crate::json::Json;
+use crate::load::extension;
+use crate::{Parsed, text};
+pub use distortion::Distortion;
+pub use write::transforms_json;
+
+/// What a folder is searched for, in this order.
+const FILES_IN_FOLDERS: [&str; 6] =
+    ["images.bin", "images.txt", "transforms.json", "sparse/0/images", "sparse/images", "0/images"];
+
+/// A view from a camera file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CalibratedCamera {
+    /// The name of its picture, which may be empty.
+    pub name: String,
+    /// Its pose and its lens without distortion. Files give no planes, so `near` is 0.001 and `far`
+    /// is as far as can be.
+    pub camera: Camera,
+    /// The size of its picture, if that is known.
+    pub size: Option<Size>,
+    /// The distortion of its lens.
+    pub distortion: Option<Distortion>,
+}
+
+impl CalibratedCamera {
+    /// A view without distortion.
+    pub fn new(name: impl Into<String>, camera: Camera, size: Size) -> Self {
+        Self { name: name.into(), camera, size: Some(size), distortion: None }
+    }
+
+    /// The camera for an image of `size`, which shows all that the picture does. If the picture's
+    /// size is not known, pixels are square and the horizontal field of view is kept.
+    pub fn camera_at(&self, size: Size) -> Camera {
+        let mut camera = self.camera;
+        if let (None, Projection::Pinhole { focal, .. }) = (self.size, &mut camera.projection) {
+            focal.y = focal.x * f64::from(size.width) / f64::from(size.height);
+        }
+        camera
+    }
+}
+
+/// Reads the views of a camera file, or of the COLMAP model or transforms.json in a folder. There
+/// is at least one.
+pub fn load_cameras(path: impl AsRef<Path>) -> Result<Vec<CalibratedCamera>> {
+    let path = path.as_ref();
+    let file = if path.is_dir() { find_in(path)? } else { path.into() };
+    load_cameras_with(&file, &read_file)
+}
+
+/// Like [`load_cameras`] for a file, with `read` in place of the file system.
+#[doc(hidden)]
+pub fn load_cameras_with(
+    path: &Path,
+    read: &dyn Fn(&Path) -> Result<Vec<u8>>,
+) -> Result<Vec<CalibratedCamera>> {
+    let bytes = read(path)?;
+    let cameras = match extension(path).as_str() {
+        "txt" | "bin" => colmap::load(path, bytes, read)?,
+        "json" => blame(path, from_json(&bytes, path))?,
+        "yml" | "yaml" => blame(path, storage::yaml(&bytes).and_then(from_storage))?,
+        "xml" => blame(path, storage::xml(&bytes).and_then(from_storage))?,
+        _ => blame(
+            path,
+            Err("unknown format: cameras are .json, .yaml, .xml or COLMAP's .txt or .bin".into()),
+        )?,
+    };
+    blame(path, if cameras.is_empty() { Err("it holds no view".into()) } else { Ok(cameras) })
+}
+
+fn blame<T>(path: &Path, outcome: Parsed<T>) -> Result<T> {
+    outcome.map_err(|reason| Error::File { path: path.into(), reason: text::one_line(&reason) })
+}
+
+fn find_in(folder: &Path) -> Result<PathBuf> {
+    let named = |name: &str| match name.contains('.') {
+        true => vec![folder.join(name)],
+        false => ["bin", "txt"].map(|extension| folder.join(name).with_extension(extension)).into(),
+    };
+    let found = FILES_IN_FOLDERS.into_iter().flat_map(named).find(|path| path.is_file());
+    blame(folder, found.ok_or("the folder holds no COLMAP model and no transforms.json".into()))
+}
+
+fn from_json(bytes: &[u8], path: &Path) -> Parsed<Vec<CalibratedCamera>> {
+    let json = Json::new(bytes, None);
+    let root: Value = json.parse()?;
+    let cameras = if transforms::recognises(&root) {
+        transforms::load(&root, path)
+    } else {
+        opencv::load(&root)
+    };
+    cameras.map_err(|fault| json.explain(fault))
+}
+
+fn from_storage(root: Value) -> Parsed<Vec<CalibratedCamera>> {
+    opencv::load(&root).map_err(|fault| fault.to_string())
+}
+
+fn unsupported_model(name: &str) -> String {
+    let name = text::quoted(name);
+    format!(
+        "the camera model {name} is not supported: only pinhole, radial-tangential and fisheye are"
+    )
+}

@@ -1,0 +1,77 @@
+//! Writes views as a transforms.json.
+
+use glam::{DMat4, DVec2};
+use rastrum_core::{Error, Projection, Result};
+use serde_json::{Map, Value, json};
+
+use super::intrinsics::extent;
+use super::{CalibratedCamera, Distortion};
+
+/// The text of a transforms.json that [`load_cameras`](super::load_cameras), nerfstudio and NeRF
+/// read. A lens that all views share is written once. The planes are not written.
+pub fn transforms_json(cameras: &[CalibratedCamera]) -> Result<String> {
+    let lenses = cameras.iter().map(lens).collect::<Result<Vec<_>>>()?;
+    let is_shared =
+        |key: &String, value: &Value| lenses.iter().all(|lens| lens.get(key) == Some(value));
+    let mut root = lenses.first().cloned().unwrap_or_default();
+    root.retain(|key, value| is_shared(key, value));
+    let frame = |(view, lens): (&CalibratedCamera, &Map<String, Value>)| {
+        let rows =
+            DMat4::from(view.camera.view_from_world.inverse()).transpose().to_cols_array_2d();
+        let mut frame = object(json!({ "file_path": view.name, "transform_matrix": rows }));
+        frame.extend(lens.clone().into_iter().filter(|(key, _)| !root.contains_key(key)));
+        Value::Object(frame)
+    };
+    let frames = cameras.iter().zip(&lenses).map(frame).collect();
+    root.insert("frames".into(), frames);
+    Ok(format!("{:#}\n", Value::Object(root)))
+}
+
+fn object(value: Value) -> Map<String, Value> {
+    value.as_object().cloned().unwrap_or_default()
+}
+
+fn lens(view: &CalibratedCamera) -> Result<Map<String, Value>> {
+    view.camera.validate()?;
+    let size =
+        view.size.ok_or_else(|| Error::Invalid("a camera needs a size to be written".into()))?;
+    let mut lens = object(json!({ "w": size.width, "h": size.height }));
+    if let Projection::Orthographic { height } = view.camera.projection {
+        lens.extend(object(json!({ "camera_model": "ORTHOGRAPHIC", "ortho_height": height })));
+        return Ok(lens);
+    }
+    let (clip, half) = (view.camera.clip_from_view(size), extent(size) / 2.0);
+    let focal = DVec2::new(clip.x_axis.x, clip.y_axis.y) * half;
+    let centre = DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y) * half;
+    lens.extend(object(json!({
+        "camera_angle_x": 2.0 * (half.x / focal.x).atan(),
+        "fl_x": focal.x, "fl_y": focal.y, "cx": centre.x, "cy": centre.y,
+    })));
+    lens.extend(object(distortion(view.distortion)?));
+    Ok(lens)
+}
+
+fn distortion(distortion: Option<Distortion>) -> Result<Value> {
+    Ok(match distortion {
+        None => json!({ "camera_model": "OPENCV", "k1": 0.0, "k2": 0.0, "p1": 0.0, "p2": 0.0 }),
+        Some(Distortion::Fisheye { radial: [k1, k2, k3, k4] }) => {
+            json!({ "camera_model": "OPENCV_FISHEYE", "k1": k1, "k2": k2, "k3": k3, "k4": k4 })
+        }
+        Some(Distortion::RadialTangential { radial, rational, tangential: [p1, p2] }) => {
+            match (radial, rational) {
+                ([k1, k2, k3, k4], [0.0, 0.0, 0.0]) => {
+                    json!({ "camera_model": "OPENCV", "k1": k1, "k2": k2, "k3": k3, "k4": k4, "p1": p1, "p2": p2 })
+                }
+                ([k1, k2, k3, 0.0], [k4, k5, k6]) => json!({
+                    "camera_model": "FULL_OPENCV",
+                    "k1": k1, "k2": k2, "k3": k3, "k4": k4, "k5": k5, "k6": k6, "p1": p1, "p2": p2,
+                }),
+                _ => {
+                    return Err(Error::Invalid(
+                        "transforms.json has no lens with both r⁸ and a divisor".into(),
+                    ));
+                }
+            }
+        }
+    })
+}

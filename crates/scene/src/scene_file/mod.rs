@@ -1,0 +1,62 @@
+//! The TOML scene file, which places models, grids of them, lights and cameras.
+
+mod fixtures;
+mod models;
+mod schema;
+
+use rastrum_core::Scene;
+use serde::de::DeserializeOwned;
+
+use crate::context::Context;
+use crate::{LoadedScene, Parsed, text};
+use models::Models;
+use schema::{Preamble, SceneFile, VERSION};
+
+pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
+    let text = text::decode_string(bytes);
+    match parse::<Preamble>(&text)?.version {
+        Some(VERSION) => {}
+        Some(other) => {
+            return Err(format!(
+                "it is of version {other}, but this release reads version {VERSION}"
+            ));
+        }
+        None => {
+            return Err(format!("it is not a scene file, which begins with `version = {VERSION}`"));
+        }
+    }
+    if context.options.scene.is_some() || context.options.animation.is_some() {
+        return Err("a scene file chooses scenes and animations itself, in each [[model]]".into());
+    }
+    let file: SceneFile = parse(&text)?;
+    let (mut loaded, mut models) = (LoadedScene::from(Scene::default()), Models::default());
+    for model in &file.models {
+        models
+            .place(model.get_ref(), &mut loaded, context)
+            .map_err(|fault| locate(&text, model.span().start, &fault))?;
+    }
+    let scene = &mut loaded.scene;
+    for light in &file.lights {
+        scene.lights.push(
+            fixtures::light(light.get_ref())
+                .map_err(|fault| locate(&text, light.span().start, &fault))?,
+        );
+    }
+    let bounds = if file.cameras.is_empty() { None } else { scene.bounds() };
+    for camera in &file.cameras {
+        let made = fixtures::camera(camera.get_ref(), bounds);
+        scene.cameras.push(made.map_err(|fault| locate(&text, camera.span().start, &fault))?);
+    }
+    Ok(loaded)
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Parsed<T> {
+    toml::from_str(text).map_err(|error| {
+        locate(text, error.span().map_or(0, |span| span.start), error.message().trim())
+    })
+}
+
+fn locate(text: &str, offset: usize, fault: &str) -> String {
+    let before = &text.as_bytes()[..offset.min(text.len())];
+    format!("line {}: {fault}", memchr::memchr_iter(b'\n', before).count() + 1)
+}

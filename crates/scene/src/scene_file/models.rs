@@ -1,0 +1,154 @@
+//! The `[[model]]` tables. A model that is placed several times is read and stored once.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::path::PathBuf;
+
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use rastrum_core::{Instance, Light, LightKind, Scene};
+
+use super::schema::{Choice, Model, Scale};
+use crate::context::{Context, read_file};
+use crate::load::{extension, read_model};
+use crate::text::quoted;
+use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, limits, texture};
+
+/// All that decides a model's content. Numbers are held as their bits.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    File { path: PathBuf, scene: Option<String>, animation: Option<String>, time: Option<u64> },
+    HeightField { quads: u32, height: u64 },
+}
+
+/// What is repeated for each placement of a model.
+struct Stored {
+    instances: Vec<Instance>,
+    lights: Vec<Light>,
+}
+
+#[derive(Default)]
+pub struct Models(HashMap<Key, Stored>);
+
+impl Models {
+    pub fn place(
+        &mut self,
+        model: &Model,
+        loaded: &mut LoadedScene,
+        context: &mut Context,
+    ) -> Parsed<()> {
+        let (world, key) = (transform(model)?, key(model, context)?);
+        let stored = match self.0.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let read = read(new.key(), context)?;
+                loaded.animations.extend(read.animations);
+                new.insert(store(read.scene, &mut loaded.scene))
+            }
+        };
+        let mut placed = Scene::default();
+        placed.instances = stored.instances.clone();
+        placed
+            .instances
+            .iter_mut()
+            .for_each(|it| it.world_from_model = world * it.world_from_model);
+        if let Some(table) = &model.grid {
+            grid(&mut placed, table.count, table.step.into()).map_err(|error| error.to_string())?;
+        }
+        let scene = &mut loaded.scene;
+        limits::INSTANCES.check((scene.instances.len() + placed.instances.len()) as u64)?;
+        scene.instances.append(&mut placed.instances);
+        scene.lights.extend(stored.lights.iter().map(|&light| moved(light, world)));
+        Ok(())
+    }
+}
+
+/// Scales, turns about x, y and z in that order, and then moves.
+fn transform(model: &Model) -> Parsed<DAffine3> {
+    let scale = match model.scale.unwrap_or(Scale::Uniform(1.0)) {
+        Scale::Uniform(factor) => DVec3::splat(factor),
+        Scale::ByAxis(factors) => factors.into(),
+    };
+    let [x, y, z] = model.rotate.map(f64::to_radians);
+    let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
+    let world = DAffine3::from_scale_rotation_translation(scale, rotation, model.translate.into());
+    if world.is_finite() && model.time.is_none_or(f64::is_finite) {
+        return Ok(world);
+    }
+    Err("`scale`, `rotate`, `translate` and `time` must be finite".into())
+}
+
+fn key(model: &Model, context: &mut Context) -> Parsed<Key> {
+    let text = |choice: &Option<Choice>| match choice.as_ref()? {
+        Choice::Name(name) => Some(name.clone()),
+        Choice::Index(index) => Some(index.to_string()),
+    };
+    match (&model.file, &model.height_field) {
+        (Some(name), None) => Ok(Key::File {
+            path: context.find(name).map_err(|fault| format!("model {fault}"))?,
+            scene: text(&model.scene),
+            animation: text(&model.animation),
+            time: model.time.or(context.options.time).map(f64::to_bits),
+        }),
+        (None, Some(field)) => {
+            Ok(Key::HeightField { quads: field.quads, height: field.height.to_bits() })
+        }
+        _ => Err("a model has either a `file` or a `height_field`".into()),
+    }
+}
+
+fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
+    match key {
+        Key::HeightField { quads, height } => {
+            let field =
+                height_field(*quads, f64::from_bits(*height)).map_err(|error| error.to_string())?;
+            Ok(Scene::from_primitive(field).into())
+        }
+        Key::File { path, .. } if extension(path) == "toml" => {
+            Err("a scene file cannot place another".into())
+        }
+        Key::File { path, scene, animation, time } => {
+            let (scene, animation, time) =
+                (scene.clone(), animation.clone(), time.map(f64::from_bits));
+            let options = LoadOptions { scene, animation, time, ..context.options.clone() };
+            let bytes = read_file(path).map_err(|error| error.to_string())?;
+            let (mut inner, name) =
+                (context.nested(path, &options), quoted(path.as_os_str().as_encoded_bytes()));
+            let loaded =
+                read_model(&bytes, &mut inner).map_err(|fault| format!("{name}: {fault}"))?;
+            inner
+                .into_warnings()
+                .iter()
+                .for_each(|warning| context.warn(format!("{name}: {warning}")));
+            Ok(loaded)
+        }
+    }
+}
+
+/// Moves the geometry, materials and textures of `model` into `scene`. Its cameras are dropped.
+fn store(mut model: Scene, scene: &mut Scene) -> Stored {
+    for used in model.materials.iter_mut().flat_map(texture::uses_mut) {
+        used.texture += scene.textures.len() as u32;
+    }
+    for primitive in &mut model.primitives {
+        primitive.material += scene.materials.len() as u32;
+    }
+    let shift = scene.primitives.len() as u32;
+    for Instance { primitives, .. } in &mut model.instances {
+        *primitives = primitives.start + shift..primitives.end + shift;
+    }
+    scene.textures.append(&mut model.textures);
+    scene.materials.append(&mut model.materials);
+    scene.primitives.append(&mut model.primitives);
+    Stored { instances: model.instances, lights: model.lights }
+}
+
+fn moved(mut light: Light, world: DAffine3) -> Light {
+    if let LightKind::Point { position } | LightKind::Spot { position, .. } = &mut light.kind {
+        *position = world.transform_point3(*position);
+    }
+    if let LightKind::Directional { direction } | LightKind::Spot { direction, .. } =
+        &mut light.kind
+    {
+        *direction = world.transform_vector3(*direction).normalize_or(*direction);
+    }
+    light
+}
