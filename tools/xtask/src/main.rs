@@ -1,7 +1,9 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod garden;
 mod gpu_bundle;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -14,11 +16,18 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + 
 enum Task {
     /// Fill gpu-bundle/ with what a GPU machine without Rust needs to test and time Rastrum.
     GpuBundle(gpu_bundle::Options),
+    /// Make the demo scene again.
+    Garden {
+        /// The file to write.
+        #[arg(default_value = "scenes/garden.glb")]
+        output: PathBuf,
+    },
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::GpuBundle(options) => gpu_bundle::run(&options),
+        Task::Garden { output } => garden::write(&output).map_err(Into::into),
     };
     if let Err(error) = result {
         eprintln!("error: {error}");
