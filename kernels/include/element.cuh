@@ -1,6 +1,7 @@
 // From an id to its triangle, line or point, and that element's vertices.
 #pragma once
 #include "include/software_sampler.cuh"
+#include "include/transform.cuh"
 #include "include/weights.cuh"
 
 // A place in SurfaceMaterial::textures.
@@ -46,17 +47,13 @@ struct SurfaceElement {
         return draw.flags & SURFACE_SECOND_ROW ? row(corner, 1) : float4{};
     }
 
-    // Rule 1 of docs/rasterization.md.
     DEVICE void to_clip(u32 view, float4 (&clip)[3]) const {
-        const SurfaceMatrix& matrix =
-            surfaces.clip_from_model[view * surfaces.draws.length + draw_index];
+        const float4* rows =
+            surfaces.clip_from_model[view * surfaces.draws.length + draw_index].rows;
+        const Matrix matrix = {rows[0], rows[1], rows[2], rows[3]};
         for (int i = 0; i < 3; i++) {
-            const float4 p = row(i, 0);
-            const auto along = [&](int axis) {
-                const float4 m = __ldg(&matrix.rows[axis]);
-                return fmaf(m.x, p.x, fmaf(m.y, p.y, fmaf(m.z, p.z, m.w)));
-            };
-            clip[i] = {along(0), along(1), along(2), along(3)};
+            const float4 position = row(i, 0);
+            clip[i] = transform(matrix, {position.x, position.y, position.z});
         }
     }
 

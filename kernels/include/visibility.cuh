@@ -1,6 +1,7 @@
 // How the shade kernels spread their threads over a frame's keys.
 #pragma once
-#include "include/layouts.cuh"
+#include "include/block.cuh"
+#include "include/keys.cuh"
 
 struct ViewPixel {
     u32 view, x, y;
@@ -32,7 +33,7 @@ DEVICE u64 pixel_index(const Visibility& visibility, ViewPixel pixel) {
     return u64(pixel.view) * (width * height) + (pixel.y * width + pixel.x);
 }
 
-// 0 for the background.
-DEVICE u32 visible_id(u64 key) {
-    return key ? ~u32(key) : 0;
+// The index of the key of one of a pixel's `samples`.
+DEVICE u64 key_index(const Visibility& visibility, ViewPixel pixel, u32 samples, u32 sample) {
+    return pixel_index(visibility, {pixel.view * samples + sample, pixel.x, pixel.y});
 }

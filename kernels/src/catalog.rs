@@ -65,6 +65,8 @@ kernels! {
     /// Turns keys into ids or depth.
     EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
 
+    /// Composes the matrices that shaders and alpha masks look up.
+    COMPOSE = "compose", "stages/compose.cu", SHADE_THREADS;
     /// Shades each pixel with glTF's material model, through the texture units.
     SHADE_PBR = "shade_pbr", "stages/shade.cu", SHADE_THREADS,
         "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1";

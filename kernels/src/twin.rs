@@ -64,6 +64,17 @@ impl<T> Span<T> {
     pub fn new(address: u64, length: usize) -> Self {
         Self { address, length: length as u64, element: PhantomData }
     }
+
+    /// `count` elements from `first`.
+    pub fn slice(self, first: usize, count: usize) -> Self {
+        assert!(first + count <= self.length as usize, "a slice lies within its span");
+        Self::new(self.address + (first * size_of::<T>()) as u64, count)
+    }
+
+    /// The same bytes as elements of another type.
+    pub fn cast<U>(self) -> Span<U> {
+        Span::new(self.address, self.length as usize * size_of::<T>() / size_of::<U>())
+    }
 }
 
 impl<T: Twin> Twin for Span<T> {

@@ -1,9 +1,8 @@
 // Shades each pixel's visible surface once.
 //
-// Reads    visibility.keys, with one sample in a pixel
-// Writes   colors: every pixel, premultiplied
-// Thread   a pixel
-// Block    a tile of 16×8 pixels
+// Reads:  visibility.keys, with one sample in a pixel
+// Writes: colors: every pixel, premultiplied
+// A thread takes one pixel, and a block a tile of 16×8.
 #include "include/shade.cuh"
 #include "include/visibility.cuh"
 
@@ -14,9 +13,10 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {
     const Visibility& visibility = params.visibility;
     const ViewPixel pixel = along_z_curve(block_corner(visibility), threadIdx.x);
+    wait_for_previous_kernel();
     if (!is_in_image(visibility, pixel)) return;
     const u64 index = pixel_index(visibility, pixel);
-    const u32 id = visible_id(__ldcs(&visibility.keys[index]));
+    const u32 id = id_of(__ldcs(&visibility.keys[index]));
     if (!id) return __stcs(&params.colors[index], params.background);
     const float4 color = shade_fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);
     __stcs(&params.colors[index], premultiply(color));

@@ -1,22 +1,12 @@
 // Shades each surface that a pixel's samples see once, at the pixel's centre.
 //
-// Reads    visibility.keys, with 2, 4, 8 or 16 samples in a pixel
-// Writes   colors: each pixel's mean if `resolve` is set, and otherwise each sample, premultiplied
-// Warp     `warp_pixels` pixels. It lists their distinct surfaces and then shades them 32 at a
-//          time, so that a pixel with four surfaces does not hold up 31 with one.
-// Order    A pixel's surfaces are summed in the order of their first samples.
+// Reads:  visibility.keys, with 2, 4, 8 or 16 samples in a pixel
+// Writes: colors: each pixel's mean if `resolve` is set, and otherwise each sample, premultiplied
+// A warp takes `warp_pixels` pixels. It lists their distinct surfaces and then shades them 32 at a
+// time, so that a pixel with four surfaces does not hold up 31 with one. A pixel's surfaces are
+// summed in the order of their first samples.
 #include "include/shade.cuh"
 #include "include/visibility.cuh"
-
-constexpr u32 EVERY_LANE = ~0u;
-
-DEVICE u32 warp_inclusive_sum(u32 value) {
-    for (u32 step = 1; step < 32; step *= 2) {
-        const u32 below = __shfl_up_sync(EVERY_LANE, value, step);
-        if (threadIdx.x % 32 >= step) value += below;
-    }
-    return value;
-}
 
 // One surface in one pixel. A pixel's items follow each other.
 struct Item {
@@ -32,13 +22,9 @@ DEVICE u32 list_pixel(const Visibility& visibility, ViewPixel pixel, u32 place, 
                       u32 length) {
     u32 ids[SAMPLES] = {}, first_samples = 0;
     if (is_in_image(visibility, pixel)) {
-        const u64* keys = &visibility.keys[pixel_index(visibility, pixel) * SAMPLES];
 #pragma unroll
-        for (u32 s = 0; s < SAMPLES; s += 2) {
-            const ulonglong2 pair = *reinterpret_cast<const ulonglong2*>(keys + s);
-            ids[s] = visible_id(pair.x);
-            ids[s + 1] = visible_id(pair.y);
-        }
+        for (u32 s = 0; s < SAMPLES; s++)
+            ids[s] = id_of(visibility.keys[key_index(visibility, pixel, SAMPLES, s)]);
         first_samples = (1 << SAMPLES) - 1;
     }
     u32 further_samples[SAMPLES] = {};
@@ -50,7 +36,7 @@ DEVICE u32 list_pixel(const Visibility& visibility, ViewPixel pixel, u32 place, 
             if (ids[later] == ids[s]) first_samples &= ~(1 << later);
         }
     }
-    const u32 end = length + warp_inclusive_sum(u32(__popc(first_samples)));
+    const u32 end = length + warp_running_sum(__popc(first_samples));
     u32 next = end - __popc(first_samples);
 #pragma unroll
     for (u32 s = 0; s < SAMPLES; s++) {
@@ -58,7 +44,7 @@ DEVICE u32 list_pixel(const Visibility& visibility, ViewPixel pixel, u32 place, 
         items[next] = {u16(place), u16(s), u16(further_samples[s]), next + 1 == end};
         next++;
     }
-    return __shfl_sync(EVERY_LANE, end, 31);
+    return from_lane(end, 31);
 }
 
 template <u32 SAMPLES>
@@ -68,7 +54,7 @@ DEVICE u32 list_pixels(const ShadeParams& params, ViewPixel corner, Item* items)
     u32 length = 0;
 #pragma unroll
     for (u32 first = 0; first < WARP_PIXELS; first += 32) {
-        const u32 place = first + threadIdx.x % 32;
+        const u32 place = first + lane_index();
         length = list_pixel<SAMPLES>(params.visibility, along_z_curve(corner, place), place, items,
                                      length);
     }
@@ -79,8 +65,8 @@ DEVICE u32 list_pixels(const ShadeParams& params, ViewPixel corner, Item* items)
 // The sum of `value` over this lane and the `further` lanes after it.
 DEVICE float4 sum_ahead(float4 value, u32 further) {
     float4 sum = value;
-    for (u32 step = 1; __any_sync(EVERY_LANE, step <= further); step++) {
-        const auto ahead = [&](f32 x) { return __shfl_down_sync(EVERY_LANE, x, step); };
+    for (u32 step = 1; any_lane(step <= further); step++) {
+        const auto ahead = [&](f32 x) { return __shfl_down_sync(ALL_LANES, x, step); };
         const float4 next = {ahead(value.x), ahead(value.y), ahead(value.z), ahead(value.w)};
         if (step <= further) sum = sum + next;
     }
@@ -90,13 +76,15 @@ DEVICE float4 sum_ahead(float4 value, u32 further) {
 // Shades the items of as many whole pixels as fill the warp, and returns how many items those are.
 DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count) {
     const Visibility& visibility = params.visibility;
-    const u32 lane = threadIdx.x % 32;
+    const u32 lane = lane_index();
     const Item item = lane < count ? items[lane] : Item{};
-    const u32 pixel_ends = __ballot_sync(EVERY_LANE, item.ends_pixel);
+    const u32 pixel_ends = ballot(item.ends_pixel);
     const bool is_taken = pixel_ends >> lane != 0;
     const ViewPixel pixel = along_z_curve(corner, item.pixel);
-    const u64 index = pixel_index(visibility, pixel), first_key = index * params.samples;
-    const u32 id = is_taken ? visible_id(visibility.keys[first_key + item.first_sample]) : 0;
+    const auto key_of = [&](u32 sample) {
+        return key_index(visibility, pixel, params.samples, sample);
+    };
+    const u32 id = is_taken ? id_of(visibility.keys[key_of(item.first_sample)]) : 0;
     float4 color = params.background;
     if (id) color = premultiply(shade_fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y));
 
@@ -104,10 +92,10 @@ DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* 
         const bool leads = is_taken && item.first_sample == 0;
         const f32 share = f32(item.further_samples + 1) * params.sample_share;
         color = sum_ahead(color * share, leads ? __ffs(pixel_ends >> lane) - 1 : 0);
-        if (leads) __stcs(&params.colors[index], color);
+        if (leads) __stcs(&params.colors[pixel_index(visibility, pixel)], color);
     } else if (is_taken) {
-        for (u64 key = first_key + item.first_sample; key < first_key + params.samples; key++)
-            if (visible_id(visibility.keys[key]) == id) params.colors[key] = color;
+        for (u32 sample = item.first_sample; sample < params.samples; sample++)
+            if (id_of(visibility.keys[key_of(sample)]) == id) params.colors[key_of(sample)] = color;
     }
     return 32 - __clz(pixel_ends);
 }
@@ -118,10 +106,11 @@ constexpr u32 SHADE_BLOCKS = UNITS_ONLY ? 6 : 4;
 extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {
     __shared__ Item lists[SHADE_THREADS / 32][SHADE_WARP_SAMPLES];
-    const u32 warp = threadIdx.x / 32;
+    const u32 warp = warp_index();
     Item* items = lists[warp];
     const ViewPixel corner =
         along_z_curve(block_corner(params.visibility), warp * params.warp_pixels);
+    wait_for_previous_kernel();
     const u32 length = params.samples == 2   ? list_pixels<2>(params, corner, items)
                        : params.samples == 4 ? list_pixels<4>(params, corner, items)
                        : params.samples == 8 ? list_pixels<8>(params, corner, items)

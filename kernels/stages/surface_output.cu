@@ -1,9 +1,8 @@
 // Writes the normal, the texture coordinates or the weights of each pixel's visible surface.
 //
-// Reads    visibility.keys, with one sample in a pixel
-// Writes   values: every channel of every pixel, 0 for the background
-// Thread   a pixel
-// Block    a tile of 16×8 pixels
+// Reads:  visibility.keys, with one sample in a pixel
+// Writes: values: every channel of every pixel, 0 for the background
+// A thread takes one pixel, and a block a tile of 16×8.
 #include "include/fragment.cuh"
 #include "include/visibility.cuh"
 
@@ -18,9 +17,10 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS)
     KERNEL_NAME(const __grid_constant__ SurfaceOutputParams params) {
     const Visibility& visibility = params.visibility;
     const ViewPixel pixel = along_z_curve(block_corner(visibility), threadIdx.x);
+    wait_for_previous_kernel();
     if (!is_in_image(visibility, pixel)) return;
     const u64 index = pixel_index(visibility, pixel);
-    const u32 id = visible_id(visibility.keys[index]);
+    const u32 id = id_of(visibility.keys[index]);
     float3 value = {};
     if (id) {
         const Fragment fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);

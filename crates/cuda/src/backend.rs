@@ -71,7 +71,9 @@ impl Backend for CudaBackend {
         let request = Request { cameras, settings, keep_tally: false };
         stats.ms = self.draw_with(request, |launches| heap.device.run(launches))?;
         stats.memory_bytes = heap.bytes();
-        stats.scratch_bytes = heap.bytes() - self.state.scene.bytes() - self.state.keys.bytes();
+        let FrameState { scene, shading, keys, images, .. } = &self.state;
+        stats.scratch_bytes =
+            heap.bytes() - scene.bytes() - shading.bytes() - keys.bytes() - images.bytes();
         stats.allocations = heap.take_allocation_count();
         Ok(stats)
     }
@@ -99,6 +101,9 @@ impl Backend for CudaBackend {
         let Some(camera) = cameras.get(view) else {
             return invalid(format!("there is no view {view}: the frame has {}", cameras.len()));
         };
+        if self.state.images.has(output) {
+            return self.state.images.read(output, view, settings.size);
+        }
         match extract::code_of(output).filter(|_| settings.outputs.contains(&output)) {
             Some(code) => {
                 extract::read(&self.state, &mut self.staging, code, (view, camera), settings.size)

@@ -38,13 +38,23 @@ impl Heap {
         self.allocations.swap(0, Relaxed)
     }
 
-    fn allocate(&self, bytes: usize) -> Result<u64> {
-        let total = self.bytes().saturating_add(bytes as u64);
+    /// Calls `allocate` if `bytes` more are within the limit, and counts them until `give_back`.
+    pub fn account_for(&self, bytes: u64, allocate: impl FnOnce() -> Result<u64>) -> Result<u64> {
+        let total = self.bytes().saturating_add(bytes);
         Error::check_limit("the device memory needed, in bytes,", total, self.limit.load(Relaxed))?;
-        let address = self.device.allocate(bytes)?;
-        self.bytes.fetch_add(bytes as u64, Relaxed);
+        let address = allocate()?;
+        self.bytes.fetch_add(bytes, Relaxed);
         self.allocations.fetch_add(1, Relaxed);
         Ok(address)
+    }
+
+    /// Stops counting `bytes` that have been freed.
+    pub fn give_back(&self, bytes: u64) {
+        self.bytes.fetch_sub(bytes, Relaxed);
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.account_for(bytes as u64, || self.device.allocate(bytes))
     }
 }
 
@@ -94,6 +104,11 @@ impl<T: Pod> Buffer<T> {
         }
         append(&gathered)?;
         Ok(buffer)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     /// The device memory that this holds.
@@ -156,7 +171,7 @@ impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         if self.capacity > 0 {
             self.heap.device.free(self.address);
-            self.heap.bytes.fetch_sub((self.capacity * size_of::<T>()) as u64, Relaxed);
+            self.heap.give_back((self.capacity * size_of::<T>()) as u64);
         }
     }
 }

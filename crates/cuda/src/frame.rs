@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use rastrum_core::{Camera, Error, Result, Scene, Settings, rules};
-use rastrum_kernels::layouts::{self, Frame, Tally, View};
+use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
 use crate::buffer::{Buffer, Heap};
 use crate::pass::{Pass, Recording};
 use crate::scene::DeviceScene;
+use crate::shading::{Images, ShadingTables};
 use crate::{Capacities, Launch, schedule};
 
 const _: () = {
@@ -24,7 +25,9 @@ const _: () = {
 pub(crate) struct FrameState {
     pub heap: Arc<Heap>,
     pub scene: DeviceScene,
+    pub shading: ShadingTables,
     pub keys: Buffer<u64>,
+    pub images: Images,
     /// The last frame's counts, if it was asked to keep them.
     pub tally: Buffer<Tally>,
     views: Buffer<View>,
@@ -47,7 +50,9 @@ impl FrameState {
         Ok(Self {
             heap: heap.clone(),
             scene: DeviceScene::new(heap, Arc::default())?,
+            shading: ShadingTables::new(heap),
             keys: Buffer::empty(heap),
+            images: Images::default(),
             tally: Buffer::empty(heap),
             views: Buffer::empty(heap),
             capacities,
@@ -58,6 +63,7 @@ impl FrameState {
 
     pub fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.scene = DeviceScene::new(&self.heap, scene)?;
+        self.shading = ShadingTables::new(&self.heap);
         self.drop_passes();
         Ok(())
     }
@@ -87,12 +93,17 @@ impl FrameState {
     ) -> Result<Option<T>> {
         self.scene.apply(request.settings)?;
         self.make_passes(request, capacities)?;
+        let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
+        let frame = self.begin(request, uniforms.surfaces)?;
+        let view_step = schedule::view_step(request.settings);
         let mut recording = Recording {
-            frame: self.begin(request)?,
+            frame,
+            uniforms,
+            images: &self.images,
             heap: &self.heap,
             scene: &self.scene,
             full: self.scene.has_masks || request.keep_tally,
-            launches: Vec::new(),
+            launches: Vec::from_iter(self.shading.compose(&frame, view_step)),
         };
         for pass in &mut self.passes {
             pass.record(&mut recording)?;
@@ -121,9 +132,11 @@ impl FrameState {
     }
 
     /// Uploads what changes with every frame.
-    fn begin(&mut self, Request { cameras, settings, keep_tally }: Request) -> Result<Frame> {
+    fn begin(&mut self, request: Request, surfaces: Surfaces) -> Result<Frame> {
+        let Request { cameras, settings, keep_tally } = request;
         let views = schedule::views(cameras, settings);
         self.keys.resize(views.len().saturating_mul(settings.size.pixel_count()))?;
+        self.images.prepare(&self.heap, cameras.len(), settings)?;
         self.views.assign(&views)?;
         self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
         Ok(Frame {
@@ -135,7 +148,7 @@ impl FrameState {
             height: settings.size.height as i32,
             half_viewport: rules::half_viewport(settings.size),
             guard_band: rules::guard_band(settings.size),
-            surfaces: Zeroable::zeroed(),
+            surfaces,
         })
     }
 }

@@ -17,6 +17,7 @@ mod pass;
 mod profile;
 mod scene;
 mod schedule;
+mod shading;
 mod texture_units;
 mod tiled;
 

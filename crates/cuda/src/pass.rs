@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{Result, Size};
+use rastrum_core::{Output, Result, Size};
 use rastrum_kernels::Kernel;
-use rastrum_kernels::layouts::{BIN_SHIFT, Frame};
+use rastrum_kernels::layouts::{BIN_SHIFT, Frame, ShadeUniforms};
 
 use crate::buffer::Heap;
 use crate::scene::DeviceScene;
+use crate::shading::Images;
 use crate::{Capacities, Launch};
 
 /// What a pass is to draw.
@@ -42,12 +43,22 @@ pub(crate) struct Recording<'a> {
     pub heap: &'a Arc<Heap>,
     pub scene: &'a DeviceScene,
     pub frame: Frame,
+    pub uniforms: ShadeUniforms,
+    pub images: &'a Images,
     /// Whether the frame needs the kernels that test alpha masks and keep the tally.
     pub full: bool,
     pub launches: Vec<Launch>,
 }
 
 impl Recording<'_> {
+    /// The uniforms with which a shader gives the colour output `output`.
+    pub fn uniforms_for(&self, output: Output) -> ShadeUniforms {
+        match output {
+            Output::Albedo => ShadeUniforms { lit: 0, wireframe_reach: 0.0, ..self.uniforms },
+            _ => self.uniforms,
+        }
+    }
+
     /// The variant of a stage that this frame needs.
     pub fn variant(&self, lean: &'static Kernel, full: &'static Kernel) -> &'static Kernel {
         if self.full { full } else { lean }

@@ -2,7 +2,7 @@
 
 use rastrum_core::shading;
 
-use super::Surfaces;
+use super::{DrawRecord, SurfaceMatrix, Surfaces, View};
 use crate::{Float4, Span};
 
 shared! {
@@ -104,9 +104,23 @@ shared! {
             padding: u32,
         }
 
+        /// The parameters of the compose kernel.
+        struct ComposeParams {
+            /// The frame's views.
+            views: Span<View>,
+            /// The scene's draws.
+            draws: Span<DrawRecord>,
+            /// By camera, then by draw.
+            matrices: Span<SurfaceMatrix>,
+            /// How many of `views` lie between a camera's first and the next camera's.
+            view_step: u32,
+            /// Unused.
+            padding: u32,
+        }
+
         /// The visible surfaces of a frame.
         struct Visibility {
-            /// `depth_bits << 32 | ~id`, or 0: by view, row, column and sample.
+            /// `depth_bits << 32 | ~id`, or 0: by camera, sample, row and column.
             keys: Span<u64>,
             /// The width and height of a view, in pixels.
             size: [u32; 2],

@@ -149,7 +149,7 @@ shared! {
             materials: Span<SurfaceMaterial>,
             /// The linear value of each sRGB byte.
             srgb_to_linear: Span<f32>,
-            /// By view, then by draw.
+            /// By camera, then by draw.
             clip_from_model: Span<SurfaceMatrix>,
             /// The guard band along x and y.
             guard_band: [f32; 2],

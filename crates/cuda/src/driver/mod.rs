@@ -3,6 +3,7 @@
 mod graph;
 mod modules;
 mod status;
+mod textures;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -205,15 +206,4 @@ fn device_count() -> Result<i32> {
 
 fn unavailable(reason: String) -> Error {
     Error::Unavailable { backend: BackendKind::Cuda, reason }
-}
-
-impl crate::TextureUnits for Gpu {
-    fn create_array(&self, _: &[&rastrum_core::Texture]) -> Result<u64> {
-        Err(Error::Unsupported { backend: BackendKind::Cuda, what: "texture units".into() })
-    }
-    fn destroy_array(&self, _: u64) {}
-    fn create_texture(&self, _: u64, _: crate::UnitSampler) -> Result<u64> {
-        Err(Error::Unsupported { backend: BackendKind::Cuda, what: "texture units".into() })
-    }
-    fn destroy_texture(&self, _: u64) {}
 }

@@ -1,0 +1,45 @@
+//! The shaded outputs of the last frame.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rastrum_core::{Image, Output, Pixels, Result, Settings, Size};
+use rastrum_kernels::Span;
+
+use crate::buffer::{Buffer, Heap};
+
+/// For each output, the channels of every pixel of every camera.
+#[derive(Default)]
+pub(crate) struct Images(BTreeMap<Output, Buffer<f32>>);
+
+impl Images {
+    /// Makes room for the shaded ones among `Settings::outputs`, and frees the rest.
+    pub fn prepare(&mut self, heap: &Arc<Heap>, cameras: usize, settings: &Settings) -> Result<()> {
+        self.0.retain(|output, _| settings.outputs.contains(output));
+        for &output in settings.outputs.iter().filter(|output| output.is_shaded()) {
+            let values = settings.size.pixel_count() * output.channels() as usize;
+            let image = self.0.entry(output).or_insert_with(|| Buffer::empty(heap));
+            image.resize(cameras.saturating_mul(values))?;
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.values().map(Buffer::bytes).sum()
+    }
+
+    pub fn has(&self, output: Output) -> bool {
+        self.0.contains_key(&output)
+    }
+
+    /// One that has been prepared, as `f32` or as `Float4`.
+    pub fn span<T>(&self, output: Output) -> Span<T> {
+        self.0[&output].span().cast()
+    }
+
+    pub fn read(&self, output: Output, camera: usize, size: Size) -> Result<Image> {
+        let mut values = vec![0.0; size.pixel_count() * output.channels() as usize];
+        self.0[&output].read(camera * values.len(), &mut values)?;
+        Image::new(size, output.channels(), Pixels::F32(values))
+    }
+}

@@ -1,0 +1,113 @@
+//! Materials in the kernels' form.
+
+use bytemuck::Zeroable;
+use glam::Affine2;
+use rastrum_core::shading::{Encoding, TEXTURE_ENCODINGS, textures_read};
+use rastrum_core::{
+    AlphaMode, Filter, Material, Output, Result, Sampler, Scene, Settings, Shading, TextureUse,
+    Wrap,
+};
+use rastrum_kernels::Float4;
+use rastrum_kernels::layouts::*;
+
+use super::flags;
+use super::textures::Textures;
+
+/// All of the settings that the table of materials depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MaterialNeeds {
+    materials: bool,
+    sampler: Sampler,
+    shading: Shading,
+    /// Whether each of the outputs that filter textures is wanted.
+    outputs: [bool; 3],
+}
+
+impl MaterialNeeds {
+    pub fn of(settings: &Settings) -> Self {
+        let textured = [Output::Color, Output::Albedo, Output::Normal];
+        let outputs = textured.map(|output| settings.outputs.contains(&output));
+        let Settings { materials, sampler, shading, .. } = *settings;
+        Self { materials, sampler, shading, outputs }
+    }
+}
+
+/// The materials of a frame with `settings`. This uploads the textures that they newly read.
+pub fn material_table(
+    scene: &Scene,
+    settings: &Settings,
+    textures: &mut Textures,
+) -> Result<Vec<SurfaceMaterial>> {
+    let plain = [Material::default()];
+    let materials = if settings.materials { &scene.materials[..] } else { &plain };
+    textures.prepare(scene, settings);
+    materials.iter().map(|material| surface_material(material, scene, settings, textures)).collect()
+}
+
+fn surface_material(
+    material: &Material,
+    scene: &Scene,
+    settings: &Settings,
+    textures: &mut Textures,
+) -> Result<SurfaceMaterial> {
+    let cutoff = match material.alpha_mode {
+        AlphaMode::Mask { cutoff } => Some(cutoff),
+        _ => None,
+    };
+    let mut surface = SurfaceMaterial {
+        base_color: Float4(material.base_color),
+        emissive: material.emissive,
+        normal_scale: material.normal_scale,
+        metallic: material.metallic,
+        roughness: material.roughness,
+        occlusion_strength: material.occlusion_strength,
+        flags: flags([
+            (MATERIAL_LIT, !material.unlit),
+            (MATERIAL_MASKED, cutoff.is_some()),
+            (MATERIAL_BLENDED, material.alpha_mode == AlphaMode::Blend),
+            (MATERIAL_VERTEX_COLORS, settings.materials),
+        ]),
+        cutoff: cutoff.unwrap_or(0.0),
+        ..Zeroable::zeroed()
+    };
+    let filters = MaterialNeeds::of(settings).outputs.contains(&true);
+    for (slot, used) in textures_read(material, settings).into_iter().enumerate() {
+        let Some(used) = used else { continue };
+        let encoding = TEXTURE_ENCODINGS[slot];
+        let mut texture = material_texture(&used, encoding, scene);
+        if filters && settings.sampler == Sampler::Hardware {
+            texture.units = textures.units(scene, &used, encoding)?;
+        }
+        if texture.units[0] == 0 || (slot == 0 && cutoff.is_some()) {
+            texture.texels = textures.texels(scene, used.texture, encoding)?;
+        }
+        let one_unit = texture.units[0] != 0 && texture.units[0] == texture.units[1];
+        let plain = one_unit && used.uv_set == 0 && texture.transformed == 0;
+        surface.flags |= flags([(MATERIAL_TEXTURE, true), (MATERIAL_PLAIN_TEXTURE, plain)]) << slot;
+        surface.textures[slot] = texture;
+    }
+    Ok(surface)
+}
+
+/// All but where the texels are.
+fn material_texture(used: &TextureUse, encoding: Encoding, scene: &Scene) -> MaterialTexture {
+    let (sampler, size) = (used.sampler, scene.textures[used.texture as usize].size);
+    MaterialTexture {
+        transform: used.transform.to_cols_array_2d(),
+        size: [size.width, size.height],
+        last_level: sampler.mipmap.map_or(0, |_| size.width.max(size.height).ilog2()),
+        uv_set: used.uv_set,
+        transformed: (used.transform != Affine2::IDENTITY).into(),
+        srgb: (encoding == Encoding::Srgb).into(),
+        wrap: sampler.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => WRAP_REPEAT,
+            Wrap::Mirror => WRAP_MIRROR,
+            _ => WRAP_CLAMP,
+        }),
+        minify_linear: (sampler.minify == Filter::Linear).into(),
+        magnify_linear: (sampler.magnify == Filter::Linear).into(),
+        mipmap_linear: (sampler.mipmap == Some(Filter::Linear)).into(),
+        anisotropic: sampler.is_anisotropic().into(),
+        ..Zeroable::zeroed()
+    }
+}

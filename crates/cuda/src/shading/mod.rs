@@ -1,0 +1,160 @@
+//! What shaders and alpha masks read on the device, and the pass that shades the visible surfaces.
+//! A frame that has neither uploads none of it.
+
+mod geometry;
+mod images;
+mod materials;
+mod pass;
+mod textures;
+mod uniforms;
+
+use std::ops::BitOr;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use rastrum_core::shading::{SRGB_TO_LINEAR, lights};
+use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
+use rastrum_kernels::COMPOSE;
+use rastrum_kernels::layouts::*;
+
+use crate::Launch;
+use crate::buffer::{Buffer, Heap};
+use crate::scene::DeviceScene;
+use geometry::{Geometry, Reach};
+pub(crate) use images::Images;
+use materials::{MaterialNeeds, material_table};
+pub(crate) use pass::ShadePass;
+use textures::Textures;
+use uniforms::{shade_light, shade_view};
+
+/// One scene's surfaces, materials and lights.
+pub(crate) struct ShadingTables {
+    heap: Arc<Heap>,
+    geometry: Option<Geometry>,
+    textures: Textures,
+    materials: Buffer<SurfaceMaterial>,
+    /// What `materials`, `srgb_to_linear` and the lights were made for.
+    materials_for: Option<MaterialNeeds>,
+    srgb_to_linear: Buffer<f32>,
+    constant_lights: Vec<ShadeLight>,
+    more_lights: Buffer<ShadeLight>,
+    views: Buffer<ShadeView>,
+    clip_from_model: Buffer<SurfaceMatrix>,
+}
+
+impl ShadingTables {
+    pub fn new(heap: &Arc<Heap>) -> Self {
+        Self {
+            heap: heap.clone(),
+            geometry: None,
+            textures: Textures::new(heap),
+            materials: Buffer::empty(heap),
+            materials_for: None,
+            srgb_to_linear: Buffer::empty(heap),
+            constant_lights: Vec::new(),
+            more_lights: Buffer::empty(heap),
+            views: Buffer::empty(heap),
+            clip_from_model: Buffer::empty(heap),
+        }
+    }
+
+    /// The device memory that holds the scene.
+    pub fn bytes(&self) -> u64 {
+        let geometry = self.geometry.as_ref().map_or(0, Geometry::bytes);
+        geometry + self.textures.bytes() + self.materials.bytes() + self.more_lights.bytes()
+    }
+
+    /// Uploads what a frame reads and the device lacks. The result is all zero if it reads nothing.
+    pub fn prepare(
+        &mut self,
+        scene: &DeviceScene,
+        cameras: &[Camera],
+        settings: &Settings,
+    ) -> Result<ShadeUniforms> {
+        let shades = settings.outputs.iter().any(|output| output.is_shaded());
+        let matrices =
+            if shades || scene.has_masks { cameras.len() * scene.list.draws.len() } else { 0 };
+        self.clip_from_model.resize(matrices)?;
+        if matrices == 0 {
+            return Ok(Zeroable::zeroed());
+        }
+        self.prepare_materials(scene, settings)?;
+        let surfaces =
+            self.surfaces(scene, settings, if shades { Reach::All } else { Reach::Masked })?;
+        if !shades {
+            return Ok(ShadeUniforms { surfaces, ..Zeroable::zeroed() });
+        }
+        let views: Vec<_> = cameras.iter().map(|camera| shade_view(camera, settings)).collect();
+        self.views.assign(&views)?;
+        Ok(self.uniforms(surfaces, settings))
+    }
+
+    /// The launch that must come before any that reads what `prepare` returned. Each camera has
+    /// its first view `view_step` after that of the camera before it.
+    pub fn compose(&self, frame: &Frame, view_step: u32) -> Option<Launch> {
+        let threads = self.clip_from_model.len() * 16;
+        let (views, draws, matrices) = (frame.views, frame.draws, self.clip_from_model.span());
+        let params = ComposeParams { views, draws, matrices, view_step, padding: 0 };
+        let blocks = threads.div_ceil(SHADE_THREADS as usize) as u32;
+        (threads > 0).then(|| Launch::new(COMPOSE, blocks, &params))
+    }
+
+    fn prepare_materials(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
+        let needs = Some(MaterialNeeds::of(settings));
+        if self.materials_for != needs {
+            self.materials_for = None;
+            self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
+            self.srgb_to_linear.assign(&*SRGB_TO_LINEAR)?;
+            let mut lights: Vec<_> = lights(&scene.scene).iter().map(shade_light).collect();
+            self.more_lights
+                .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
+            (self.constant_lights, self.materials_for) = (lights, needs);
+        }
+        Ok(())
+    }
+
+    fn surfaces(
+        &mut self,
+        scene: &DeviceScene,
+        settings: &Settings,
+        reach: Reach,
+    ) -> Result<Surfaces> {
+        let geometry = match self.geometry.take().filter(|geometry| geometry.reach >= reach) {
+            Some(geometry) => geometry,
+            None => Geometry::new(&self.heap, &scene.scene, &scene.list, reach)?,
+        };
+        Ok(Surfaces {
+            materials: self.materials.span(),
+            srgb_to_linear: self.srgb_to_linear.span(),
+            clip_from_model: self.clip_from_model.span(),
+            guard_band: rules::guard_band(settings.size),
+            half_viewport: rules::half_viewport(settings.size),
+            material_mask: if settings.materials { u32::MAX } else { 0 },
+            ..self.geometry.insert(geometry).surfaces()
+        })
+    }
+
+    fn uniforms(&self, surfaces: Surfaces, settings: &Settings) -> ShadeUniforms {
+        let mut lights = [ShadeLight::zeroed(); CONSTANT_LIGHTS as usize];
+        lights[..self.constant_lights.len()].copy_from_slice(&self.constant_lights);
+        ShadeUniforms {
+            lights,
+            more_lights: self.more_lights.span(),
+            views: self.views.span(),
+            surfaces,
+            light_count: self.constant_lights.len() as u32,
+            lit: (settings.shading == Shading::Pbr).into(),
+            tonemap: (settings.tonemap == Tonemap::Neutral).into(),
+            opacity: settings.opacity.unwrap_or(-1.0),
+            wireframe_reach: settings.wireframe.map_or(0.0, |_| 0.5 * settings.line_width),
+            wireframe_color: settings.wireframe.unwrap_or_default(),
+            inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
+            padding: 0,
+        }
+    }
+}
+
+/// The union of the bits that are paired with true.
+fn flags<T: BitOr<Output = T> + Default, const N: usize>(bits: [(T, bool); N]) -> T {
+    bits.into_iter().filter(|(_, set)| *set).fold(T::default(), |union, (bit, _)| union | bit)
+}
