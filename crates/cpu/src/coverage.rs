@@ -61,9 +61,9 @@ impl Edge {
 
 /// The depth formula of rule 5.
 #[derive(Clone, Copy)]
-struct DepthPlane {
-    dx: f32,
-    dy: f32,
+pub struct DepthPlane {
+    pub dx: f32,
+    pub dy: f32,
     first: Vertex,
     low: f32,
     high: f32,
@@ -71,7 +71,7 @@ struct DepthPlane {
 
 impl DepthPlane {
     #[inline(always)]
-    fn new([a, b, c]: [Vertex; 3]) -> Self {
+    pub fn new([a, b, c]: [Vertex; 3]) -> Self {
         let (x1, y1, z1) = ((b.x - a.x) as f32, (b.y - a.y) as f32, b.z - a.z);
         let (x2, y2, z2) = ((c.x - a.x) as f32, (c.y - a.y) as f32, c.z - a.z);
         let k = 1.0 / doubled_area([a, b, c]) as f32;
@@ -86,7 +86,7 @@ impl DepthPlane {
 
     /// The depth at a sample that is `x` and `y` sub-pixels from the first vertex.
     #[inline(always)]
-    fn at(self, x: f32, y: f32) -> f32 {
+    pub fn at(self, x: f32, y: f32) -> f32 {
         let depth = self.dx.mul_add(x, self.dy.mul_add(y, self.first.z));
         at_most(at_least(depth, self.low), self.high)
     }

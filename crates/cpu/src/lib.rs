@@ -32,3 +32,4 @@ mod tiles;
 mod visibility;
 
 pub use backend::CpuBackend;
+pub use setup::{Piece, Trace};

@@ -1,1 +1,64 @@
 //! An exact, ordered software rasterizer for CUDA and the CPU.
+//!
+//! [`load`] a [`Scene`] or build one, aim cameras at it with a [`Viewpoint`], draw it with a
+//! [`Renderer`], and [`save`] the images.
+//!
+//! ```no_run
+//! use rastrum::{LoadOptions, Output, Renderer, Settings, Viewpoint, WriteOptions};
+//!
+//! let scene = rastrum::load("helmet.glb", &LoadOptions::default())?.scene;
+//! let settings = Settings::default();
+//! let cameras = Viewpoint::default().cameras(scene.bounds(), settings.size)?;
+//!
+//! let mut renderer = Renderer::new()?;
+//! renderer.set_scene(scene)?;
+//! renderer.draw(&cameras, &settings)?;
+//! let color = renderer.read(Output::Color, 0)?;
+//! rastrum::save("helmet.png", &color, Output::Color, &WriteOptions::default())?;
+//! # Ok::<(), rastrum::Error>(())
+//! ```
+
+mod renderer;
+mod viewpoint;
+
+pub use glam;
+pub use rastrum_core::{
+    AlphaMode, BackendKind, Blend, BlendEquation, BlendFactor, BlendOperation, Bounds, Camera,
+    Compare, Cull, DeviceInfo, DrawState, Error, Filter, FrameStats, Image, Instance, Light,
+    LightKind, Material, NormalSpace, Output, Pipeline, PixelFilter, Pixels, Primitive, Projection,
+    Result, Sampler, Scene, SceneCamera, Settings, Shading, Size, StageTime, Stencil, StencilFace,
+    StencilOperation, Texture, TextureSampler, TextureUse, Tonemap, Topology, Transparency, Wrap,
+    WriteOrder,
+};
+pub use rastrum_image::WriteOptions;
+/// ```no_run
+/// # use rastrum::{Output, WriteOptions};
+/// # let renderer = &mut rastrum::Renderer::new()?;
+/// let depth = renderer.read(Output::Depth, 0)?;
+/// rastrum::save("depth.exr", &depth, Output::Depth, &WriteOptions::default())?;
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+pub use rastrum_image::write as save;
+/// ```no_run
+/// let loaded = rastrum::load("bunny.obj", &rastrum::LoadOptions::default())?;
+/// println!("{} triangles, warnings: {:?}", loaded.scene.triangle_count(), loaded.warnings);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+pub use rastrum_scene::load;
+pub use rastrum_scene::{AnimationInfo, LoadOptions, LoadedScene};
+pub use renderer::{Renderer, RendererOptions};
+pub use viewpoint::{Viewpoint, Views};
+
+/// What the `rastrum` command needs beyond the library. Any release may change it.
+#[doc(hidden)]
+pub mod unstable {
+    pub use rastrum_core::{DrawList, rules};
+    pub use rastrum_cpu::{Piece, Trace};
+    pub use rastrum_image as image;
+    pub use rastrum_workloads::{SceneCache, Workload, Workloads};
+}
+
+/// The manual's examples are compiled too.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

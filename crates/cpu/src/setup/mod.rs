@@ -2,6 +2,7 @@
 
 mod clip;
 mod project;
+mod trace;
 mod triangle;
 mod view;
 
@@ -11,6 +12,7 @@ use rastrum_core::{Draw, Faces, Topology};
 use crate::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
 pub use project::{ClipFromModel, Vertex};
+pub use trace::{Piece, Trace};
 pub use triangle::{Triangle, doubled_area};
 pub use view::View;
 

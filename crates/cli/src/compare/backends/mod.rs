@@ -1,0 +1,161 @@
+//! One view of a scene on several back ends. Each is compared with the first.
+
+mod causes;
+mod difference;
+mod pixel;
+mod rendering;
+
+use std::path::{Path, PathBuf};
+
+use rastrum::unstable::{SceneCache, Workloads};
+use rastrum::{Error, Output, Renderer, Result};
+use serde_json::json;
+
+use super::finding::{Finding, Page, Status, outcome};
+use crate::Outcome;
+use crate::bench::scenes_folder;
+use crate::console::{Console, grouped, milliseconds};
+use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, values};
+use crate::table::Table;
+use causes::Inspector;
+use difference::Difference;
+use pixel::PixelAccount;
+use rendering::Rendering;
+
+#[derive(Default, PartialEq, clap::Args)]
+#[group(id = "on_backends")]
+#[command(next_help_heading = "Comparing back ends")]
+pub struct Args {
+    /// Render the scene on each of these, and compare the others with the first
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = BackendChoice::parser())]
+    backends: Vec<BackendChoice>,
+    /// Print the triangles, edge values and depths at this pixel; repeatable
+    #[arg(long, value_name = "X,Y", value_parser = values::pixel)]
+    pixel: Vec<[u32; 2]>,
+    /// How many differing pixels to list [default: 10, or 10000 with --json]
+    #[arg(long, value_name = "N")]
+    list: Option<usize>,
+    /// Compare and time ids and depth, without colour
+    #[arg(long)]
+    ids_only: bool,
+    /// Which view to compare, where there are several [default: 0]
+    #[arg(long, value_name = "N")]
+    view: Option<usize>,
+    /// Take the scene and camera from this workload of the file given, and compare ids only
+    #[arg(long, value_name = "NAME")]
+    workload: Option<String>,
+    /// The folder of the workload's meshes [default: scenes, beside the workload file]
+    #[arg(long, value_name = "DIR", requires = "workload")]
+    scenes: Option<PathBuf>,
+    #[command(flatten)]
+    shot: ShotArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
+    let args = &command.scene;
+    if args.backends.len() < 2 && args.pixel.is_empty() {
+        return Err(Error::Invalid("--backends needs two or more, such as cuda,cpu".into()));
+    }
+    command.check_diff_file()?;
+    let title = args.workload.clone().unwrap_or_else(|| command.a.display().to_string());
+    let mut page = Page::new(command.report.as_deref(), &title)?;
+    let renderers = args.device.open_each(&args.backends)?;
+    let shot = args.shot(&command.a, &renderers)?;
+    let renderings = renderers.into_iter().map(|renderer| Rendering::new(renderer, &shot));
+    let renderings: Vec<Rendering> = renderings.collect::<Result<_>>()?;
+
+    let inspector = Inspector::new(&shot)?;
+    let listed = args.list.unwrap_or(if console.json { 10_000 } else { 10 });
+    let mut differences = Vec::new();
+    for other in &renderings[1..] {
+        let pair = [&renderings[0], other];
+        let difference = Difference::new(pair, &inspector, &command.limits, listed)?;
+        page.add(|| difference.entry(pair))?;
+        if let Some(path) = &command.diff {
+            let path = diff_path(path, other, differences.is_empty());
+            difference.heat_map().write_png(path)?;
+        }
+        differences.push(difference);
+    }
+    page.write()?;
+    let pixels = args.pixel.iter().map(|&pixel| PixelAccount::new(pixel, &renderings, &inspector));
+    print(&title, &shot, &renderings, &differences, &pixels.collect::<Vec<_>>(), console)?;
+    outcome(&differences.into_iter().map(|pair| pair.finding).collect::<Vec<Finding>>())
+}
+
+impl Args {
+    /// The one view to compare, with the outputs that are timed.
+    fn shot(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
+        let mut shot = match &self.workload {
+            Some(name) => self.workload_shot(path, name)?,
+            None => self.shot.prepare(path, renderers)?,
+        };
+        if self.ids_only {
+            shot.settings.outputs = vec![Output::Triangle, Output::RawDepth];
+        }
+        let (view, count, size) = (self.view.unwrap_or(0), shot.cameras.len(), shot.settings.size);
+        if view >= count {
+            return Err(Error::Invalid(format!(
+                "there is no view {view}: the last is {}",
+                count - 1
+            )));
+        }
+        if count > 1 {
+            crate::console::note(format_args!("comparing view {view} of {count}; see --view"));
+        }
+        shot.cameras = vec![shot.cameras[view]];
+        match self.pixel.iter().find(|[x, y]| *x >= size.width || *y >= size.height) {
+            Some([x, y]) => {
+                Err(Error::Invalid(format!("pixel {x},{y} is outside the {size} image")))
+            }
+            None => Ok(shot),
+        }
+    }
+
+    fn workload_shot(&self, file: &Path, name: &str) -> Result<Shot> {
+        if self.shot != (ShotArgs { look: self.shot.look.clone(), ..ShotArgs::default() }) {
+            return Err(Error::Invalid("a workload has its own scene and camera".into()));
+        }
+        let workloads = Workloads::read(file)?;
+        let workload = workloads.get(name)?;
+        let mut scenes = SceneCache::new(scenes_folder(self.scenes.as_deref(), Some(file)));
+        let settings = self.shot.look.apply(workload.settings())?;
+        Ok(Shot { scene: scenes.scene(workload)?, cameras: workload.cameras()?, settings })
+    }
+}
+
+/// The first pair's heat map has the name given, and a later one's has its back end's name added.
+fn diff_path(given: &Path, other: &Rendering, is_first: bool) -> PathBuf {
+    if is_first { given.into() } else { given.with_extension(format!("{}.png", other.backend)) }
+}
+
+fn print(
+    title: &str,
+    shot: &Shot,
+    renderings: &[Rendering],
+    differences: &[Difference],
+    pixels: &[PixelAccount],
+    console: Console,
+) -> Result<()> {
+    let mut times = Table::new(2);
+    times.row(["back end", "device", "ms"]);
+    for Rendering { backend, device, ms, .. } in renderings {
+        times.row([backend, device.as_str(), &milliseconds(*ms)]);
+    }
+    let (size, triangles) = (shot.settings.size, grouped(shot.scene.triangle_count()));
+    let title = crate::console::one_line(title);
+    let mut sections = vec![format!("{title}: {triangles} triangles at {size}\n{times}")];
+    sections.extend(differences.iter().map(ToString::to_string));
+    sections.extend(pixels.iter().map(ToString::to_string));
+    let worst = differences.iter().map(|pair| pair.finding.status).max();
+    let summary = json!({
+        "status": worst.unwrap_or(Status::Passed),
+        "size": [size.width, size.height],
+        "backends": renderings,
+        "comparisons": differences,
+        "pixels": pixels,
+    });
+    console.result(&summary, sections.join("\n"))
+}

@@ -1,0 +1,171 @@
+//! The result of comparing two images, for people, scripts and the HTML report.
+
+use std::path::{Path, PathBuf};
+
+use rastrum::Result;
+use rastrum::unstable::image::{Comparison, Entry, Figures, Picture, Report, Verdict, check_path};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::console::{decimal, grouped};
+
+/// How one check ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// The suite leaves it out on this back end.
+    Skipped,
+    Passed,
+    Failed,
+    /// It could not be made.
+    Error,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub name: String,
+    pub status: Status,
+    /// Why it did not pass.
+    pub faults: Vec<String>,
+    #[serde(flatten, serialize_with = "serialize_figures")]
+    pub figures: Option<Figures>,
+}
+
+impl Finding {
+    /// It passes if there are no `faults`.
+    pub fn new(name: impl Into<String>, figures: Option<Figures>, faults: Vec<String>) -> Self {
+        let status = if faults.is_empty() { Status::Passed } else { Status::Failed };
+        Self { name: name.into(), status, faults, figures }
+    }
+
+    pub fn failed(name: impl Into<String>, fault: impl ToString) -> Self {
+        Self::new(name, None, vec![fault.to_string()])
+    }
+
+    pub fn error(name: impl Into<String>, error: impl ToString) -> Self {
+        Self { status: Status::Error, ..Self::failed(name, error) }
+    }
+
+    pub fn skipped(name: impl Into<String>) -> Self {
+        Self { status: Status::Skipped, ..Self::new(name, None, Vec::new()) }
+    }
+
+    /// A word for the status, the name and the faults.
+    pub fn row(&self) -> [String; 3] {
+        let word = match self.status {
+            Status::Skipped => "skipped",
+            Status::Passed => "ok",
+            Status::Failed => "FAILED",
+            Status::Error => "ERROR",
+        };
+        [word.into(), self.name.clone(), self.faults.join("; ")]
+    }
+
+    pub fn entry(&self) -> Entry {
+        let verdict = if self.status == Status::Passed { Verdict::Pass } else { Verdict::Fail };
+        self.faults.iter().fold(Entry::new(&self.name, verdict), Entry::note)
+    }
+}
+
+/// "3 passed, 1 failed".
+pub fn tally(findings: &[Finding]) -> String {
+    let count = |status| findings.iter().filter(|finding| finding.status == status).count();
+    let mut text = format!("{} passed, {} failed", count(Status::Passed), count(Status::Failed));
+    for (status, words) in [(Status::Error, "could not be checked"), (Status::Skipped, "skipped")] {
+        if count(status) > 0 {
+            text += &format!(", {} {words}", count(status));
+        }
+    }
+    text
+}
+
+/// The outcome of a command that made `findings`. The first error among them is its error.
+pub fn outcome(findings: &[Finding]) -> Result<crate::Outcome> {
+    match findings.iter().rev().max_by_key(|finding| finding.status) {
+        Some(Finding { status: Status::Error, name, faults, .. }) => {
+            Err(rastrum::Error::Invalid(format!("{name}: {}", faults.join("; "))))
+        }
+        Some(Finding { status: Status::Failed, .. }) => Ok(crate::Outcome::Differences),
+        _ => Ok(crate::Outcome::Success),
+    }
+}
+
+pub fn figures_json(figures: &Figures) -> Value {
+    let worst = figures.flip_worst.map(
+        |region| json!({"x": region.x, "y": region.y, "size": region.size, "mean": region.mean}),
+    );
+    json!({
+        "pixels": figures.pixels,
+        "differing_pixels": figures.differing_pixels,
+        "max_error": figures.max_error,
+        "psnr": figures.psnr,
+        "flip_mean": figures.flip_mean,
+        "flip_worst": worst,
+    })
+}
+
+fn serialize_figures<S: serde::Serializer>(
+    figures: &Option<Figures>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    figures.as_ref().map(figures_json).serialize(serializer)
+}
+
+/// Each figure that has a value, with its label.
+pub fn figures_text(figures: &Figures) -> Vec<[String; 2]> {
+    let (differing, pixels) = (grouped(figures.differing_pixels), grouped(figures.pixels));
+    let worst = figures.flip_worst.filter(|region| region.mean > 0.0).map(|region| {
+        let (mean, size) = (decimal(region.mean), region.size);
+        format!("{mean} in the {size}x{size} pixels from {},{}", region.x, region.y)
+    });
+    let rows = [
+        ("differing pixels", Some(format!("{differing} of {pixels}"))),
+        ("largest error", Some(decimal(figures.max_error))),
+        ("PSNR", figures.psnr.map(|psnr| format!("{psnr:.2} dB"))),
+        ("mean FLIP", figures.flip_mean.map(decimal)),
+        ("worst FLIP", worst),
+    ];
+    rows.into_iter().filter_map(|(label, value)| Some([label.into(), value?])).collect()
+}
+
+/// The HTML report, which costs nothing unless it is asked for.
+pub struct Page(Option<(PathBuf, Report)>);
+
+impl Page {
+    pub fn new(path: Option<&Path>, title: &str) -> Result<Self> {
+        path.iter().try_for_each(check_path)?;
+        Ok(Self(path.map(|path| (path.into(), Report::new(title)))))
+    }
+
+    pub fn add(&mut self, entry: impl FnOnce() -> Result<Entry>) -> Result<()> {
+        if let Some((_, report)) = &mut self.0 {
+            report.add(entry()?);
+        }
+        Ok(())
+    }
+
+    /// Compares two labelled pictures and shows them. Pictures that cannot be compared differ.
+    pub fn compare(
+        &mut self,
+        name: &str,
+        pictures @ [(_, a), (_, b)]: [(&str, &Picture); 2],
+        limits: &super::Limits,
+    ) -> Result<(Finding, Option<Comparison>)> {
+        let comparison = Comparison::new(a, b);
+        let finding = match &comparison {
+            Ok(Comparison { figures, .. }) => {
+                Finding::new(name, Some(*figures), limits.faults(figures, a.content()))
+            }
+            Err(mismatch) => Finding::failed(name, mismatch),
+        };
+        self.add(|| match &comparison {
+            Ok(comparison) => finding.entry().pictures(pictures, comparison),
+            Err(_) => finding.entry().picture(pictures[1].0, b),
+        })?;
+        Ok((finding, comparison.ok()))
+    }
+
+    pub fn write(&self) -> Result<()> {
+        self.0.iter().try_for_each(|(path, report)| report.write(path))
+    }
+}

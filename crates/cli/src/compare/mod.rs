@@ -1,0 +1,67 @@
+//! `rastrum compare`: two images, two folders, or one scene on several back ends.
+
+mod backends;
+mod files;
+pub mod finding;
+mod limits;
+
+use std::path::PathBuf;
+
+use rastrum::unstable::image::{Format, check_path};
+use rastrum::{Error, Result};
+
+pub use limits::Limits;
+
+use crate::Outcome;
+use crate::console::Console;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An image (PNG, EXR or NPY) or a folder of them; with --backends, a scene
+    a: PathBuf,
+    /// The image or folder to compare it with
+    #[arg(required_unless_present = "backends", conflicts_with = "backends")]
+    b: Option<PathBuf>,
+    /// Write a heat map of the differences as a PNG; for folders, name a folder
+    #[arg(long, value_name = "FILE")]
+    diff: Option<PathBuf>,
+    /// Write one self-contained page with the pictures and figures
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    scene: backends::Args,
+}
+
+pub fn run(args: &Args, console: Console) -> Result<Outcome> {
+    let Some(b) = &args.b else { return backends::run(args, console) };
+    if args.scene != backends::Args::default() {
+        let advice = "rendering options need a scene: write `compare SCENE --backends A,B`";
+        return Err(Error::Invalid(advice.into()));
+    }
+    let is_folder = |path: &PathBuf| match path.metadata() {
+        Ok(metadata) => Ok(metadata.is_dir()),
+        Err(cause) => Err(Error::Read { path: path.clone(), cause }),
+    };
+    match (is_folder(&args.a)?, is_folder(b)?) {
+        (false, false) => files::compare_images(&args.a, b, args, console),
+        (true, true) => files::compare_folders(&args.a, b, args, console),
+        _ => {
+            let (a, b) = (args.a.display(), b.display());
+            Err(Error::Invalid(format!("only one of {a} and {b} is a folder")))
+        }
+    }
+}
+
+impl Args {
+    /// Fails unless `--diff`, if given, names a PNG file that can be written.
+    fn check_diff_file(&self) -> Result<()> {
+        let Some(path) = &self.diff else { return Ok(()) };
+        if !matches!(Format::of(path), Ok(Format::Png)) {
+            let reason = "a heat map's name must end in .png".into();
+            return Err(Error::File { path: path.clone(), reason });
+        }
+        check_path(path)
+    }
+}

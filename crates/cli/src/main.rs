@@ -1,0 +1,101 @@
+//! The `rastrum` command. `docs/commands.md` is its manual.
+
+mod bench;
+mod compare;
+mod console;
+mod doctor;
+mod files;
+mod info;
+mod options;
+mod render;
+mod suite;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+use rastrum::Result;
+
+use crate::console::Console;
+
+/// An exact, ordered software rasterizer for CUDA and the CPU.
+#[derive(Parser)]
+#[command(name = "rastrum", version, args_override_self = true)]
+#[command(after_help = "Exit codes: 0 for success, 1 if images differ, 2 for an error.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Printing")]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render one or many views of a scene
+    Render(render::Args),
+    /// Say what a scene file holds
+    Info(info::Args),
+    /// Compare two images, two folders, or one scene on several back ends
+    Compare(compare::Args),
+    /// Render the scenes of a suite and check them against reference images
+    Test(suite::Args),
+    /// Time the benchmark workloads
+    Bench(bench::Args),
+    /// Say which back ends work here, and how to mend the others
+    Doctor,
+}
+
+/// How a command that met no error ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Success,
+    Differences,
+}
+
+fn main() -> ExitCode {
+    quieten_mesa();
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        Err(help) if is_help(&help) => help.exit(),
+        Err(misuse) => Err(options::usage_error(&misuse)),
+    };
+    match outcome {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Differences) => ExitCode::from(1),
+        Err(error) => {
+            console::report(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(Cli { command, json }: Cli) -> Result<Outcome> {
+    let console = Console { json };
+    match command {
+        Command::Render(args) => render::run(&args, console),
+        Command::Info(args) => info::run(&args, console),
+        Command::Compare(args) => compare::run(&args, console),
+        Command::Test(args) => suite::run(&args, console),
+        Command::Bench(args) => bench::run(&args, console),
+        Command::Doctor => doctor::run(console),
+    }
+}
+
+/// Without a desktop session, Mesa's layer for choosing a GPU prints errors that mean nothing.
+fn quieten_mesa() {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: `main` calls this first, before there is another thread.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
+fn is_help(error: &clap::Error) -> bool {
+    !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+}
+
+#[test]
+fn the_options_are_consistent() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}

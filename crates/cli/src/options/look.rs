@@ -1,0 +1,102 @@
+//! The options that become a frame's `Settings`.
+
+use rastrum::{Cull, NormalSpace, Pipeline, Result, Sampler, Settings, Shading, Size, Tonemap};
+use rastrum::{PixelFilter, Transparency, WriteOrder};
+
+use super::values::{color, one_of, solid_color};
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Rendering")]
+pub struct LookArgs {
+    /// The size of each view, up to 16384x16384 [default: 1280x720]
+    #[arg(long, value_name = "WxH", allow_hyphen_values = true)]
+    pub size: Option<Size>,
+    /// Which faces to drop; auto follows the materials [default: auto]
+    #[arg(long, value_parser = one_of(Cull::ALL, Cull::name))]
+    cull: Option<Cull>,
+    /// How surfaces get their colour [default: pbr]
+    #[arg(long, value_parser = one_of(Shading::ALL, Shading::name))]
+    shading: Option<Shading>,
+    /// Draw everything opaque in one plain material
+    #[arg(long)]
+    no_materials: bool,
+    /// '#rrggbb', '#rrggbbaa' or transparent [default: transparent]
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    background: Option<[f32; 4]>,
+    /// Samples in a pixel: 1, 2, 4, 8 or 16 [default: 1]
+    #[arg(long, value_name = "N")]
+    msaa: Option<u32>,
+    /// Draw colour this many times as wide and high, and filter it down [default: 1]
+    #[arg(long, value_name = "N")]
+    ssaa: Option<u32>,
+    /// The filter of --ssaa [default: box]
+    #[arg(long, value_parser = one_of(PixelFilter::ALL, PixelFilter::name))]
+    filter: Option<PixelFilter>,
+    /// Blend in each pixel's depth order, or in draw order [default: exact; ordered with wgpu]
+    #[arg(long, value_parser = one_of(Transparency::ALL, Transparency::name))]
+    transparency: Option<Transparency>,
+    /// Blend every material with this alpha, from 0 to 1
+    #[arg(long, value_name = "ALPHA", allow_hyphen_values = true)]
+    opacity: Option<f32>,
+    /// Paint the triangles' edges over the colour image, in black or as --wireframe='#rrggbb'
+    #[arg(long, value_name = "COLOR", value_parser = solid_color)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "#000000")]
+    wireframe: Option<[f32; 3]>,
+    /// The width of lines and of the wireframe [default: 1]
+    #[arg(long, value_name = "PIXELS", allow_hyphen_values = true)]
+    line_width: Option<f32>,
+    /// The side of a point [default: 1]
+    #[arg(long, value_name = "PIXELS", allow_hyphen_values = true)]
+    point_size: Option<f32>,
+    /// Let a triangle cover every pixel that it overlaps
+    #[arg(long)]
+    conservative: bool,
+    /// How lit colour is fitted into a PNG file [default: neutral]
+    #[arg(long, value_parser = one_of(Tonemap::ALL, Tonemap::name))]
+    tonemap: Option<Tonemap>,
+    /// The axes of the normal output [default: world]
+    #[arg(long, value_name = "SPACE", value_parser = one_of(NormalSpace::ALL, NormalSpace::name))]
+    normal_space: Option<NormalSpace>,
+    /// How CUDA draws; the image is the same [default: hybrid]
+    #[arg(long, value_parser = one_of(Pipeline::ALL, Pipeline::name))]
+    pipeline: Option<Pipeline>,
+    /// How CUDA orders writes to one pixel; the image is the same
+    #[arg(long, value_name = "ORDER", value_parser = one_of(WriteOrder::ALL, WriteOrder::name))]
+    write_order: Option<WriteOrder>,
+    /// How CUDA filters textures; exact equals the CPU [default: hardware]
+    #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
+    sampler: Option<Sampler>,
+}
+
+impl LookArgs {
+    /// `settings` with the options that were given. The tone map is that for a PNG file.
+    pub fn apply(&self, mut settings: Settings) -> Result<Settings> {
+        set(&mut settings.size, self.size);
+        set(&mut settings.cull, self.cull);
+        set(&mut settings.shading, self.shading);
+        set(&mut settings.background, self.background);
+        set(&mut settings.normal_space, self.normal_space);
+        set(&mut settings.pipeline, self.pipeline);
+        set(&mut settings.sampler, self.sampler);
+        set(&mut settings.msaa, self.msaa);
+        set(&mut settings.ssaa, self.ssaa);
+        set(&mut settings.filter, self.filter);
+        set(&mut settings.transparency, self.transparency);
+        set(&mut settings.write_order, self.write_order);
+        set(&mut settings.line_width, self.line_width);
+        set(&mut settings.point_size, self.point_size);
+        settings.opacity = self.opacity;
+        settings.wireframe = self.wireframe;
+        settings.conservative = self.conservative;
+        settings.tonemap = self.tonemap.unwrap_or(Tonemap::Neutral);
+        settings.materials &= !self.no_materials;
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+fn set<T>(setting: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *setting = value;
+    }
+}

@@ -1,0 +1,58 @@
+//! The options of whatever renders. A suite file's keys are these same options.
+
+mod camera;
+mod device;
+mod look;
+mod scene;
+pub mod values;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rastrum::{BackendKind, Camera, Error, Renderer, Result, Scene, Settings, Transparency};
+
+pub use device::{BackendChoice, DeviceArgs, announce};
+pub use scene::SceneArgs;
+
+/// What to draw of a scene file, from where and how.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct ShotArgs {
+    #[command(flatten)]
+    pub camera: camera::CameraArgs,
+    #[command(flatten)]
+    pub look: look::LookArgs,
+    #[command(flatten)]
+    pub scene: SceneArgs,
+}
+
+/// All that a renderer needs.
+pub struct Shot {
+    pub scene: Arc<Scene>,
+    pub cameras: Vec<Camera>,
+    pub settings: Settings,
+}
+
+impl ShotArgs {
+    /// Loads the scene at `path` and aims the cameras at it, for all of `renderers` to draw alike.
+    pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
+        let mut defaults = Settings::default();
+        if renderers.iter().any(|renderer| renderer.device().backend == BackendKind::Wgpu) {
+            defaults.transparency = Transparency::Ordered;
+        }
+        let settings = self.look.apply(defaults)?;
+        let loaded = self.scene.load(path, settings.materials)?;
+        let is_staged = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+        let cameras = self.camera.cameras(&loaded.scene, is_staged, settings.size)?;
+        loaded.warnings.iter().for_each(crate::console::warn);
+        Ok(Shot { scene: Arc::new(loaded.scene), cameras, settings })
+    }
+}
+
+/// The fault and the hint of a parser's message, on one line and without the usage.
+pub fn usage_error(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let is_advice = |line: &str| line.starts_with("Usage:") || line.starts_with("For more");
+    let lines = text.lines().take_while(|line| !is_advice(line)).map(str::trim);
+    let line = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    Error::Invalid(line.trim_start_matches("error: ").replace(" tip: ", "; "))
+}

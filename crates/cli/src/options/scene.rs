@@ -1,0 +1,36 @@
+//! How a scene file is read.
+
+use std::path::Path;
+
+use rastrum::{LoadOptions, LoadedScene, Result};
+
+use super::values::finite;
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneArgs {
+    /// Which scene of a glTF file that has several [default: the one that it names]
+    #[arg(long, value_name = "NAME|INDEX")]
+    gltf_scene: Option<String>,
+    /// The animation to pose the scene by, which `info` lists
+    #[arg(long, value_name = "NAME|INDEX")]
+    animation: Option<String>,
+    /// The moment of the animation
+    #[arg(long, value_name = "SECONDS", value_parser = finite, allow_hyphen_values = true)]
+    time: Option<f64>,
+    /// Refuse to read files outside the scene's own folder
+    #[arg(long)]
+    confine: bool,
+}
+
+impl SceneArgs {
+    pub fn load(&self, path: &Path, textures: bool) -> Result<LoadedScene> {
+        let mut options = LoadOptions::default();
+        options.textures = textures;
+        options.scene = self.gltf_scene.clone();
+        options.animation = self.animation.clone();
+        options.time = self.time;
+        options.confine = self.confine;
+        rastrum::load(path, &options)
+    }
+}

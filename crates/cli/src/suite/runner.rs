@@ -1,0 +1,110 @@
+//! Runs the tests of a suite. A test that cannot run is recorded, and the others go on.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use rastrum::unstable::image::{self, Format, Picture, write_atomically};
+use rastrum::{Error, Renderer, Result, WriteOptions};
+
+use super::file::Test;
+use crate::compare::Limits;
+use crate::compare::finding::{Finding, Page};
+use crate::files::create_parent;
+use crate::options::Shot;
+use crate::render::{Pass, check_distinct};
+
+pub struct Runner {
+    pub page: Page,
+    /// One for each back end, output and view of each test.
+    pub findings: Vec<Finding>,
+    /// The references that were written.
+    pub updated: Vec<String>,
+    update: bool,
+    /// The references met so far. An update writes each from its first image alone.
+    settled: HashSet<PathBuf>,
+}
+
+impl Runner {
+    pub fn new(page: Page, update: bool) -> Self {
+        Self { page, findings: Vec::new(), updated: Vec::new(), update, settled: HashSet::new() }
+    }
+
+    pub fn run(&mut self, test: &Test, renderers: &mut [Renderer]) -> Result<()> {
+        for renderer in renderers {
+            let backend = renderer.device().backend;
+            let name = format!("{} on {backend}", test.name);
+            if test.skip_backends.contains(&backend) {
+                self.findings.push(Finding::skipped(name));
+                continue;
+            }
+            // Each back end gets its own defaults, so its result does not depend on the others run.
+            let shot = test.options.shot.prepare(&test.scene, std::slice::from_ref(renderer));
+            if let Err(error) = shot.and_then(|shot| self.run_on(renderer, test, &shot, &name)) {
+                let finding = Finding::error(name, error);
+                self.page.add(|| Ok(finding.entry()))?;
+                self.findings.push(finding);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_on(
+        &mut self,
+        renderer: &mut Renderer,
+        test: &Test,
+        shot: &Shot,
+        name: &str,
+    ) -> Result<()> {
+        check_distinct(&test.references, shot.cameras.len())?;
+        renderer.set_scene(shot.scene.clone())?;
+        let mut options = WriteOptions::default();
+        options.depth_scale = test.options.depth_scale;
+        for pass in Pass::plan(&test.references, &shot.settings) {
+            for (view, &camera) in shot.cameras.iter().enumerate() {
+                renderer.draw(&[camera], &pass.settings)?;
+                let which =
+                    if shot.cameras.len() > 1 { format!(", view {view}") } else { String::new() };
+                for reference in &pass.saves {
+                    let (output, path) = (reference.output, reference.path(view));
+                    // Both sides go through the file's format, so its rounding is no difference.
+                    let image = renderer.read(output, 0)?;
+                    let bytes = image::encode(Format::of(&path)?, &image, output, &options)?;
+                    let limits = test.limits(renderer.device().backend, output);
+                    self.check(&format!("{name}: {output}{which}"), &bytes, &path, &limits)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, name: &str, bytes: &[u8], path: &Path, limits: &Limits) -> Result<()> {
+        let rendered = image::decode(bytes)?;
+        let mut reference = image::read(path);
+        if self.update && self.settled.insert(path.into()) && !is_same(&reference, &rendered) {
+            create_parent(path)?;
+            write_atomically(path, bytes)?;
+            self.updated.push(path.display().to_string());
+            reference = image::read(path);
+        }
+        let finding = match reference {
+            Err(Error::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
+                let fault =
+                    format!("the reference {} is missing; --update writes it", path.display());
+                let finding = Finding::failed(name, fault);
+                self.page.add(|| finding.entry().picture("rendered", &rendered))?;
+                finding
+            }
+            reference => {
+                let pictures = [("reference", &reference?), ("rendered", &rendered)];
+                self.page.compare(name, pictures, limits)?.0
+            }
+        };
+        self.findings.push(finding);
+        Ok(())
+    }
+}
+
+fn is_same(reference: &Result<Picture>, rendered: &Picture) -> bool {
+    reference.as_ref().is_ok_and(|reference| reference == rendered)
+}

@@ -1,0 +1,48 @@
+//! The CPU against a fixed-function rasterizer, which in CI is lavapipe.
+
+use rastrum::BackendKind;
+use rastrum_tests::{Outcome, Suite, test_data};
+
+use crate::sandbox::{Ran, Sandbox, require};
+
+const MOST_PER_MILLION: f64 = 100.0;
+
+const SCENES: [(&str, &str); 4] = [
+    ("rules/fill-rule.obj", ""),
+    ("rules/interlocked.obj", ""),
+    ("rules/ties.obj", "--eye 0,0,10 --target 0,0,0 --ortho 32"),
+    ("rules/clipping.obj", "--eye 0,1,4 --target 0,0.6,0 --fov 60 --near 1 --far 30"),
+];
+
+pub fn register(suite: &mut Suite) {
+    for (scene, camera) in SCENES {
+        suite.test(scene, move || {
+            require(BackendKind::Wgpu)?;
+            let line =
+                format!("compare scenes/{scene} {camera} --backends cpu,wgpu --ids-only --json");
+            agree(Sandbox::with_project_folder("scenes").run(&line))
+        });
+    }
+    for workload in ["bunny", "dragon", "sponza"] {
+        suite.test(workload, move || {
+            require(BackendKind::Wgpu)?;
+            let sandbox = Sandbox::with_project_folder("bench");
+            let mut command =
+                sandbox.command("compare bench/workloads.json --backends cpu,wgpu --json");
+            command.args(["--workload", workload, "--scenes"]).arg(test_data("bench/scenes")?);
+            agree(Ran::from(&mut command))
+        });
+    }
+}
+
+/// Few ids differ, and rounding accounts for each.
+fn agree(ran: Ran) -> Outcome {
+    rastrum_tests::ensure!(matches!(ran.code, Some(0 | 1)), "{}", ran.stderr);
+    let mut comparison = ran.json()["comparisons"][0].take();
+    comparison["listed"].take();
+    let [differing, pixels] =
+        ["differing_ids", "pixels"].map(|key| comparison[key].as_f64().unwrap());
+    rastrum_tests::ensure!(differing * 1e6 / pixels <= MOST_PER_MILLION, "{comparison}");
+    rastrum_tests::ensure!(comparison["causes"]["unexplained"] == 0, "{comparison}");
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Tests of the real `rastrum` binary.
+
+mod bench;
+mod compare;
+mod errors;
+mod hardware;
+mod render;
+mod sandbox;
+mod suite;
+
+use std::process::ExitCode;
+
+use rastrum_tests::Suite;
+
+fn main() -> ExitCode {
+    let mut suite = Suite::default();
+    suite.group("bench", bench::register);
+    suite.group("compare", compare::register);
+    suite.group("errors", errors::register);
+    suite.group("hardware", hardware::register);
+    suite.group("render", render::register);
+    suite.group("suite", suite::register);
+    suite.run()
+}

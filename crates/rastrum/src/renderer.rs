@@ -1,0 +1,173 @@
+//! Picks a back end and draws with it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rastrum_core::{Backend, Supersampler};
+use rastrum_cpu::CpuBackend;
+use rastrum_cuda::{CudaBackend, Gpu};
+use rastrum_hardware::HardwareBackend;
+
+use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
+use crate::{Scene, Settings};
+
+/// Which device a [`Renderer`] uses.
+///
+/// ```no_run
+/// use rastrum::{BackendKind, Renderer, RendererOptions};
+///
+/// let mut options = RendererOptions::default();
+/// options.backend = Some(BackendKind::Cuda);
+/// options.device = Some(1);
+/// let on_second_gpu = Renderer::open(&options)?;
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RendererOptions {
+    /// A named back end never falls back. With none, CUDA is used where it works, else the CPU.
+    pub backend: Option<BackendKind>,
+    /// The number of the CUDA device or wgpu adapter. Naming one rules out falling back.
+    pub device: Option<usize>,
+    /// The most bytes that the CUDA back end may hold on its device. Other back ends ignore it.
+    pub memory_limit: Option<u64>,
+}
+
+/// A back end that holds one scene and the last frame drawn of it.
+///
+/// ```
+/// use rastrum::glam::Vec3;
+/// use rastrum::{Output, Primitive, Renderer, Scene, Settings, Size, Viewpoint};
+///
+/// let corners = vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y];
+/// let scene = Scene::from_primitive(Primitive::triangles(corners, vec![0, 1, 2]));
+/// let mut settings = Settings::default();
+/// settings.size = Size::new(9, 9);
+/// settings.outputs = vec![Output::Triangle];
+/// let cameras = Viewpoint::default().cameras(scene.bounds(), settings.size)?;
+///
+/// let mut renderer = Renderer::new()?;
+/// renderer.set_scene(scene)?;
+/// renderer.draw(&cameras, &settings)?;
+/// let image = renderer.read(Output::Triangle, 0)?;
+/// let ids = image.as_u32().unwrap();
+/// assert_eq!((ids[0], ids[4 * 9 + 4]), (0, 1));
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+pub struct Renderer {
+    backend: Supersampler,
+    fallback_reason: Option<Error>,
+}
+
+impl Renderer {
+    /// A renderer on the first CUDA device, or on the CPU where CUDA does not work.
+    pub fn new() -> Result<Self> {
+        Self::open(&RendererOptions::default())
+    }
+
+    /// A renderer on the default device of `backend`.
+    ///
+    /// ```
+    /// use rastrum::{BackendKind, Renderer};
+    ///
+    /// assert_eq!(Renderer::on(BackendKind::Cpu)?.device().backend, BackendKind::Cpu);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn on(backend: BackendKind) -> Result<Self> {
+        Self::open(&RendererOptions { backend: Some(backend), ..RendererOptions::default() })
+    }
+
+    /// A renderer on the device that `options` name.
+    pub fn open(options: &RendererOptions) -> Result<Self> {
+        let may_fall_back = options.backend.is_none() && options.device.is_none();
+        match open_backend(options.backend.unwrap_or(BackendKind::Cuda), options) {
+            Err(reason @ Error::Unavailable { .. }) if may_fall_back => {
+                let backend = open_backend(BackendKind::Cpu, options)?;
+                Ok(Self { backend, fallback_reason: Some(reason) })
+            }
+            opened => Ok(Self { backend: opened?, fallback_reason: None }),
+        }
+    }
+
+    /// The names of the devices that `backend` can use, in the order of their numbers.
+    ///
+    /// ```
+    /// use rastrum::{BackendKind, Renderer};
+    ///
+    /// let gpu_count = Renderer::devices(BackendKind::Cuda).map_or(0, |names| names.len());
+    /// ```
+    pub fn devices(backend: BackendKind) -> Result<Vec<String>> {
+        match backend {
+            BackendKind::Cuda => Gpu::names(),
+            BackendKind::Wgpu => HardwareBackend::adapters(),
+            _ => Ok(vec![Self::on(backend)?.device().name]),
+        }
+    }
+
+    /// What this draws with.
+    pub fn device(&self) -> DeviceInfo {
+        self.backend.device()
+    }
+
+    /// Why CUDA was passed over, if it was.
+    ///
+    /// ```
+    /// if let Some(reason) = rastrum::Renderer::new()?.fallback_reason() {
+    ///     eprintln!("drawing on the CPU, because {reason}");
+    /// }
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.fallback_reason.as_ref()
+    }
+
+    /// Checks `scene` and makes it the one to draw. Pass an `Arc` to keep it or to share it.
+    pub fn set_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
+        self.backend.set_scene(scene.into())
+    }
+
+    /// Draws one view for each camera, as one batch, and waits for it. The images stay on the
+    /// device until they are [read](Self::read).
+    pub fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        self.backend.draw(cameras, settings)
+    }
+
+    /// Like [`draw`](Self::draw), with stage times and counters. Gathering them may slow the frame.
+    ///
+    /// ```no_run
+    /// # let (renderer, cameras) = (&mut rastrum::Renderer::new()?, []);
+    /// for stage in renderer.profile(&cameras, &rastrum::Settings::default())?.stages {
+    ///     println!("{}: {:.3} ms", stage.name, stage.ms);
+    /// }
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        self.backend.profile(cameras, settings)
+    }
+
+    /// Copies one of the last frame's [`Settings::outputs`] to the host. Views count from 0.
+    pub fn read(&mut self, output: Output, view: usize) -> Result<Image> {
+        self.backend.read(output, view)
+    }
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Renderer").field("device", &self.device()).finish_non_exhaustive()
+    }
+}
+
+fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Supersampler> {
+    Ok(Supersampler::new(match backend {
+        BackendKind::Cuda => {
+            let mut cuda = CudaBackend::open(options.device.unwrap_or(0))?;
+            if let Some(bytes) = options.memory_limit {
+                cuda.set_memory_limit(bytes);
+            }
+            Box::new(cuda)
+        }
+        BackendKind::Cpu => Box::new(CpuBackend::new()),
+        BackendKind::Wgpu => Box::new(HardwareBackend::open(options.device)?),
+        _ => return Err(Error::Unavailable { backend, reason: "this build lacks it".into() }),
+    }))
+}

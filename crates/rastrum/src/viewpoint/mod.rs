@@ -1,0 +1,175 @@
+//! Cameras from as much or as little as the user says. The scene's bounds decide the rest.
+
+#[cfg(test)]
+mod tests;
+mod views;
+
+use glam::{DAffine3, DQuat, DVec2, DVec3};
+
+pub use views::Views;
+
+use crate::{Bounds, Camera, Error, Projection, Result, Size};
+
+const DEFAULT_LENS: Projection = Projection::Perspective { yfov_degrees: 40.0 };
+
+/// Where the eye goes in a y-up world: to the front, a little to the right and above, so that no
+/// plane of the axes is seen edge-on.
+const DEFAULT_DIRECTION: DVec3 = DVec3::new(0.4, 0.35, 1.0);
+
+/// How much of the image's width or height a framed scene may take.
+const FILL: f64 = 0.92;
+
+/// The least near plane, as a share of the far plane and of the distance to the target. Reversed
+/// depth loses nothing by a close near plane.
+const NEAR_OVER_FAR: f64 = 1e-4;
+const NEAR_OVER_TARGET: f64 = 1e-2;
+
+/// Where to look from. Whatever is left unset is fitted to the scene.
+///
+/// ```
+/// use rastrum::glam::DVec3;
+/// use rastrum::{Bounds, Size, Viewpoint, Views};
+///
+/// let bounds = Bounds { min: DVec3::ZERO, max: DVec3::ONE };
+/// let mut viewpoint = Viewpoint::default();
+/// viewpoint.up = DVec3::Z;
+/// viewpoint.views = Views::Orbit(12);
+/// let cameras = viewpoint.cameras(Some(bounds), Size::new(640, 480))?;
+/// assert_eq!(cameras.len(), 12);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Viewpoint {
+    /// The camera's position. By default it is just far enough to see the whole scene.
+    pub eye: Option<DVec3>,
+    /// What it looks at. The default is the middle of the scene.
+    pub target: Option<DVec3>,
+    /// The world's up direction. The default is +y.
+    pub up: DVec3,
+    /// The lens. The default is a perspective of 40° from top to bottom.
+    pub projection: Projection,
+    /// The near plane. By default it lies before all of the scene that is in front of the eye.
+    pub near: Option<f64>,
+    /// The far plane. By default it lies behind the scene.
+    pub far: Option<f64>,
+    /// How many views to make.
+    pub views: Views,
+}
+
+impl Default for Viewpoint {
+    fn default() -> Self {
+        Self {
+            eye: None,
+            target: None,
+            up: DVec3::Y,
+            projection: DEFAULT_LENS,
+            near: None,
+            far: None,
+            views: Views::One,
+        }
+    }
+}
+
+impl Viewpoint {
+    /// One camera for each view of a scene within `bounds`, for images of `size`.
+    pub fn cameras(&self, bounds: Option<Bounds>, size: Size) -> Result<Vec<Camera>> {
+        let bounds = with_extent(bounds);
+        let up = (self.up.try_normalize()).ok_or_else(|| {
+            Error::Invalid(format!("the camera's up, {}, is no direction", self.up))
+        })?;
+        let target = self.target.unwrap_or(bounds.center());
+        let eyes = match (self.eye, self.views) {
+            (Some(eye), Views::One) => vec![eye],
+            (Some(eye), views) => offset_from(target, views.offsets(eye - target, up)?, 1.0),
+            (None, views) => {
+                let direction = DQuat::from_rotation_arc(DVec3::Y, up) * DEFAULT_DIRECTION;
+                let directions = views.offsets(direction.normalize(), up)?;
+                let around_target = Bounds { min: bounds.min - target, max: bounds.max - target };
+                let distance = self.framing_distance(&directions, around_target, size)?;
+                offset_from(target, directions, distance)
+            }
+        };
+        let aim = |eye: DVec3| {
+            let camera = self.aimed(eye, target)?;
+            self.fit(camera, bounds, eye.distance(target) * NEAR_OVER_TARGET)
+        };
+        eyes.into_iter().map(aim).collect()
+    }
+
+    /// `camera` with this viewpoint's planes, fitted to `bounds` where they are unset.
+    ///
+    /// ```
+    /// use rastrum::glam::{DAffine3, DVec3};
+    /// use rastrum::{Bounds, Camera, Projection, Viewpoint};
+    ///
+    /// let lens = Projection::Perspective { yfov_degrees: 60.0 };
+    /// let camera = Camera::new(DAffine3::IDENTITY, lens, 0.1, 10.0)?;
+    /// let distant = Bounds { min: DVec3::splat(-900.0), max: DVec3::splat(-800.0) };
+    /// assert!(Viewpoint::default().fit_planes(camera, Some(distant))?.far > 900.0);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn fit_planes(&self, camera: Camera, bounds: Option<Bounds>) -> Result<Camera> {
+        self.fit(camera, with_extent(bounds), f64::INFINITY)
+    }
+
+    /// A camera whose planes are still to be fitted.
+    fn aimed(&self, eye: DVec3, target: DVec3) -> Result<Camera> {
+        Camera::look_at(eye, target, self.up, self.projection, 1.0, 2.0)
+    }
+
+    /// The least distance from the origin at which every view holds all of `bounds`.
+    fn framing_distance(&self, directions: &[DVec3], bounds: Bounds, size: Size) -> Result<f64> {
+        let mut distance: f64 = 0.0;
+        for &direction in directions {
+            let camera = self.aimed(direction, DVec3::ZERO)?;
+            let lens = camera.clip_from_view(size);
+            let focal = DVec2::new(lens.x_axis.x, lens.y_axis.y) / FILL;
+            let rotation = DAffine3::from_mat3(camera.view_from_world.matrix3);
+            for corner in corners(bounds, rotation) {
+                let to_fit = (corner.truncate().abs() * focal).max_element();
+                let clearance = if camera.is_orthographic() { bounds.radius() } else { to_fit };
+                distance = distance.max(corner.z + clearance.max(bounds.radius() / 10.0));
+            }
+        }
+        // A scene wholly behind the target still needs an eye that is not the target.
+        Ok(distance.max(bounds.radius() / 10.0))
+    }
+
+    fn fit(&self, camera: Camera, bounds: Bounds, near_at_most: f64) -> Result<Camera> {
+        let depths = corners(bounds, camera.view_from_world).map(|corner| -corner.z);
+        let nearest = depths.into_iter().fold(f64::INFINITY, f64::min);
+        let farthest = depths.into_iter().fold(0.0, f64::max);
+        let slack = bounds.radius() / 10.0;
+        let far = self.far.unwrap_or(2.0 * farthest.max(self.near.unwrap_or(0.0)) + slack);
+        let near = self.near.unwrap_or(if camera.is_orthographic() {
+            (nearest.min(far) - slack).max(0.0)
+        } else {
+            let least = (far.min(2.0 * farthest + slack) * NEAR_OVER_FAR).min(near_at_most);
+            // A far plane that is not positive is the fault to report, so this one must be valid.
+            (nearest.min(far) / 2.0).max(least).max(1e-30)
+        });
+        Camera::new(camera.view_from_world, camera.projection, near, far)
+    }
+}
+
+fn offset_from(target: DVec3, offsets: Vec<DVec3>, scale: f64) -> Vec<DVec3> {
+    offsets.into_iter().map(|offset| target + offset * scale).collect()
+}
+
+/// An empty scene or a single point is framed as a box two units wide.
+fn with_extent(bounds: Option<Bounds>) -> Bounds {
+    let bounds = bounds.unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ZERO });
+    if bounds.radius() > 0.0 {
+        bounds
+    } else {
+        Bounds { min: bounds.min - 1.0, max: bounds.max + 1.0 }
+    }
+}
+
+fn corners(Bounds { min, max }: Bounds, transform: DAffine3) -> [DVec3; 8] {
+    std::array::from_fn(|corner| {
+        let at_max = [1, 2, 4].map(|axis| corner & axis != 0);
+        transform.transform_point3(DVec3::select(at_max.into(), max, min))
+    })
+}

@@ -1,0 +1,88 @@
+use super::*;
+
+const SIZE: Size = Size::new(300, 200);
+const UNIT: Bounds = Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE };
+
+/// The corners of `bounds` in normalised device coordinates.
+fn projected(camera: &Camera, bounds: Bounds, size: Size) -> [DVec3; 8] {
+    let clip_from_world = camera.clip_from_world(size);
+    corners(bounds, DAffine3::IDENTITY).map(|corner| clip_from_world.project_point3(corner))
+}
+
+fn between_the_planes(corner: &DVec3) -> bool {
+    corner.z > 0.0 && corner.z < 1.0
+}
+
+#[test]
+fn a_framed_scene_fills_the_image_and_lies_between_the_planes() {
+    let survey = DVec3::new(5e6, 300.0, -4e6);
+    let extents = [DVec3::ONE, DVec3::new(9e3, 0.0, 1e3), DVec3::new(1e-4, 3e-3, 0.0)];
+    for (min, extent) in [DVec3::ZERO, survey].into_iter().flat_map(|at| extents.map(|e| (at, e))) {
+        for views in [Views::One, Views::Orbit(5), Views::Sphere(9)] {
+            for (size, up) in [(SIZE, DVec3::Y), (Size::new(50, 400), DVec3::Z)] {
+                let bounds = Bounds { min, max: min + extent };
+                let viewpoint = Viewpoint { views, up, ..Viewpoint::default() };
+                let cameras = viewpoint.cameras(Some(bounds), size).unwrap();
+                let seen: Vec<DVec3> =
+                    cameras.iter().flat_map(|camera| projected(camera, bounds, size)).collect();
+                let reach = seen.iter().map(|at| at.x.abs().max(at.y.abs())).fold(0.0, f64::max);
+                assert!((reach - FILL).abs() < 1e-3, "{reach} for {viewpoint:?} on {bounds:?}");
+                assert!(seen.iter().all(between_the_planes));
+            }
+        }
+    }
+}
+
+#[test]
+fn orthographic_planes_hold_the_scene() {
+    let projection = Projection::Orthographic { height: 4.0 };
+    for eye in [None, Some(DVec3::Y * 1e4)] {
+        let viewpoint = Viewpoint { eye, projection, ..Viewpoint::default() };
+        let camera = viewpoint.cameras(Some(UNIT), SIZE).unwrap()[0];
+        assert!(projected(&camera, UNIT, SIZE).iter().all(between_the_planes));
+    }
+}
+
+#[test]
+fn an_eye_inside_a_vast_scene_still_sees_its_target() {
+    let vast = Bounds { min: DVec3::splat(-1e7), max: DVec3::splat(1e7) };
+    let viewpoint = Viewpoint { eye: Some(DVec3::Z * 2.0), ..Viewpoint::default() };
+    let camera = viewpoint.cameras(Some(vast), SIZE).unwrap()[0];
+    assert!(camera.near < 0.1 && camera.far > 1e7);
+}
+
+#[test]
+fn one_given_plane_never_conflicts_with_the_fitted_one() {
+    for (near, far) in [(Some(500.0), None), (None, Some(1e-3)), (None, Some(f64::INFINITY))] {
+        let viewpoint = Viewpoint { near, far, ..Viewpoint::default() };
+        let camera = viewpoint.cameras(Some(UNIT), SIZE).unwrap()[0];
+        assert!(Some(camera.near) == near || Some(camera.far) == far);
+    }
+}
+
+#[test]
+fn nothing_to_see_is_no_error() {
+    let point = Bounds { min: DVec3::ONE, max: DVec3::ONE };
+    let away = Viewpoint {
+        eye: Some(DVec3::Z * 5.0),
+        target: Some(DVec3::Z * 9.0),
+        ..Viewpoint::default()
+    };
+    for (viewpoint, bounds) in
+        [(Viewpoint::default(), None), (Viewpoint::default(), Some(point)), (away, Some(UNIT))]
+    {
+        assert_eq!(viewpoint.cameras(bounds, SIZE).unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn generated_views_keep_the_distance_of_the_eye() {
+    let eyes = |views| {
+        let viewpoint = Viewpoint { eye: Some(DVec3::Z * 5.0), views, ..Viewpoint::default() };
+        viewpoint.cameras(Some(UNIT), SIZE).unwrap().iter().map(Camera::eye).collect::<Vec<_>>()
+    };
+    assert!(eyes(Views::Orbit(4))[1].abs_diff_eq(DVec3::X * 5.0, 1e-12));
+    let sphere = eyes(Views::Sphere(100));
+    assert!(sphere.iter().all(|eye| (eye.length() - 5.0).abs() < 1e-12));
+    assert!((sphere.iter().sum::<DVec3>() / 100.0).length() < 0.05);
+}

@@ -1,0 +1,145 @@
+//! One workload: a mesh, its copies and the cameras that see it.
+
+use std::f64::consts::TAU;
+use std::path::{Path, PathBuf};
+
+use glam::{DMat3, DVec3};
+use rastrum_core::{Camera, Cull, Error, Output, Projection, Result, Settings, Size};
+use serde::Deserialize;
+
+const MAX_VIEWS: u64 = 1 << 16;
+
+/// One mesh, drawn opaque with back faces culled and materials ignored.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Workload {
+    /// Its name, which can also name a file.
+    #[serde(skip)]
+    pub name: String,
+    pub(crate) mesh: Mesh,
+    /// The seed of a random order for the triangles.
+    pub(crate) shuffle: Option<u64>,
+    pub(crate) grid: Option<Grid>,
+    pub(crate) views: Option<Views>,
+    pub(crate) size: [u32; 2],
+    pub(crate) eye: [f64; 3],
+    pub(crate) target: [f64; 3],
+    pub(crate) yfov: f64,
+    pub(crate) near: f64,
+    pub(crate) far: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "a mesh must be a file name, {quads, height}, {rocks} or \
+                     {slivers, length, width}")]
+pub(crate) enum Mesh {
+    File(PathBuf),
+    HeightField { quads: u32, height: f64 },
+    Rocks { rocks: u32 },
+    Slivers { slivers: u32, length: f32, width: f32 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Grid {
+    pub count: [u32; 3],
+    pub step: [f64; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Views {
+    count: u32,
+    turn: Turn,
+}
+
+/// Which end of the line of sight goes round the other.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Turn {
+    Eye,
+    Target,
+}
+
+impl Workload {
+    /// The file that it draws, within the folder of scenes. A generated mesh has none.
+    pub fn mesh_file(&self) -> Option<&Path> {
+        match &self.mesh {
+            Mesh::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The size of each view.
+    pub fn size(&self) -> Size {
+        Size::new(self.size[0], self.size[1])
+    }
+
+    /// The settings that it is timed with: ids and depth alone.
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.size = self.size();
+        settings.outputs = vec![Output::Triangle, Output::RawDepth];
+        settings.cull = Cull::Back;
+        settings.materials = false;
+        settings
+    }
+
+    /// One camera for each view.
+    pub fn cameras(&self) -> Result<Vec<Camera>> {
+        let Views { count, turn } = self.views.unwrap_or(Views { count: 1, turn: Turn::Eye });
+        if count == 0 {
+            return Err(Error::Invalid("there must be at least one view".into()));
+        }
+        Error::check_limit("the number of views", count.into(), MAX_VIEWS)?;
+        (0..count).map(|view| self.camera(turn, TAU * f64::from(view) / f64::from(count))).collect()
+    }
+
+    fn camera(&self, turn: Turn, angle: f64) -> Result<Camera> {
+        let (eye, target) = (DVec3::from(self.eye), DVec3::from(self.target));
+        let rotation = DMat3::from_rotation_y(angle);
+        let (eye, target) = match turn {
+            // Subtracting and adding back would move the stated camera by a rounding error.
+            _ if angle == 0.0 => (eye, target),
+            Turn::Eye => (target + rotation * (eye - target), target),
+            Turn::Target => (eye, eye + rotation * (target - eye)),
+        };
+        let lens = Projection::Perspective { yfov_degrees: self.yfov };
+        Camera::look_at(eye, target, DVec3::Y, lens, self.near, self.far)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let unusable = |letter: char| letter.is_control() || "/\\:".contains(letter);
+        if self.name.is_empty() || self.name.contains(unusable) {
+            return Err(Error::Invalid("the name must be usable as a file name".into()));
+        }
+        self.size().validate()?;
+        self.cameras().map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Workloads;
+
+    fn quarter_turn(name: &str) -> Camera {
+        let cameras = Workloads::builtin().get(name).unwrap().cameras().unwrap();
+        cameras[cameras.len() / 4]
+    }
+
+    #[test]
+    fn the_eye_turns_from_z_toward_x() {
+        let eye = quarter_turn("bunny-views").eye();
+        assert!(eye.abs_diff_eq(DVec3::new(0.283, 0.16, 0.0), 1e-12), "{eye}");
+    }
+
+    #[test]
+    fn the_target_turns_round_a_fixed_eye() {
+        let camera = quarter_turn("sponza-views");
+        assert!(camera.eye().abs_diff_eq(DVec3::new(0.0, 1.8, -0.3), 1e-12));
+        let target = camera.view_from_world.transform_point3(DVec3::new(0.0, 3.5, -10.3));
+        assert!(target.normalize().abs_diff_eq(DVec3::NEG_Z, 1e-12), "{target}");
+    }
+}
