@@ -30,34 +30,35 @@ struct Edges {
                 max(step_x[edge], 0) * (width - 1) + max(step_y[edge], 0) * (height - 1);
         return result;
     }
+    // Edges that contain a sample if a box of this size that starts there is wholly covered.
+    DEVICE Edges narrowed(i32 width, i32 height) const {
+        return widened(2 - width, 2 - height).moved(width - 1, height - 1);
+    }
 };
+
+// The top-left rule: 0 for a left edge (step_x > 0) or a top edge (step_x = 0 and step_y > 0), and
+// -1 for any other, so that its function is at least 0 exactly where it covers.
+DEVICE i32 fill_bias(i32 step_x, i32 step_y) {
+    return (step_x + ((step_y - 1) >> 31)) >> 31;
+}
 
 // Edges over cells of side 2^shift, from the cell that starts at pixel (x, y). They contain each
 // cell in which a sample may be covered; with a shift of 0, exactly the covered samples.
-// `Wide` must hold a product of two differences of coordinates.
-template <typename Wide = i64>
-DEVICE Edges edges_from(const i32 (&corner_x)[3], const i32 (&corner_y)[3], i32 x, i32 y,
-                        i32 shift) {
-    constexpr i32 LIMIT = 1 << 30;
+DEVICE Edges edges_from(const Triangle& triangle, i32 x, i32 y, i32 shift = 0) {
+    const i32 *corner_x = triangle.x, *corner_y = triangle.y;
+    constexpr i64 LIMIT = 1 << 30;
     const i32 last = (1 << shift) - 1;
     Edges edges;
 #pragma unroll
     for (u32 from = 0; from < 3; from++) {
         const u32 to = (from + 1) % 3;
         const i32 step_x = corner_y[from] - corner_y[to], step_y = corner_x[to] - corner_x[from];
-        // Left edges have step_x > 0, and top edges step_x = 0 and step_y > 0.
-        const i32 bias = step_x + (step_y > 0) > 0 ? 0 : -1;
         const i32 dx = (x + (step_x > 0 ? last : 0)) * SUBPIXELS - corner_x[from];
         const i32 dy = (y + (step_y > 0 ? last : 0)) * SUBPIXELS - corner_y[from];
-        Wide value = (Wide(step_x) * dx + Wide(step_y) * dy + bias) >> (SUBPIXEL_BITS + shift);
-        if (sizeof(Wide) > sizeof(i32)) value = min(max(value, Wide(-LIMIT)), Wide(LIMIT));
-        edges.value[from] = i32(value);
+        const i64 value = i64(step_x) * dx + i64(step_y) * dy + fill_bias(step_x, step_y);
+        edges.value[from] = min(max(value >> (SUBPIXEL_BITS + shift), -LIMIT), LIMIT);
         edges.step_x[from] = step_x;
         edges.step_y[from] = step_y;
     }
     return edges;
-}
-
-DEVICE Edges edges_from(const Triangle& triangle, i32 x, i32 y, i32 shift = 0) {
-    return edges_from(triangle.x, triangle.y, x, y, shift);
 }

@@ -37,39 +37,40 @@ DEVICE u32 draw_of(const Origin& origin) {
     return origin.draw_and_flags >> DRAW_FLAG_BITS;
 }
 
-// The first sample at or after a coordinate.
-DEVICE i32 next_sample(i32 subpixel) {
-    return (subpixel + SUBPIXELS - 1) >> SUBPIXEL_BITS;
-}
-
 // The samples that may be covered. The top-left rule never covers one at the greatest x or y.
-DEVICE Box sample_box(const Vertex (&v)[3]) {
-    return {next_sample(min(min(v[0].x, v[1].x), v[2].x)),
-            next_sample(min(min(v[0].y, v[1].y), v[2].y)),
-            next_sample(max(max(v[0].x, v[1].x), v[2].x)),
-            next_sample(max(max(v[0].y, v[1].y), v[2].y))};
+// `round_up` is what must be added to a coordinate for a shift to give the next sample.
+DEVICE Box sample_box(const Vertex (&v)[3], i32 round_up = SUBPIXELS - 1) {
+    return {(min(min(v[0].x, v[1].x), v[2].x) + round_up) >> SUBPIXEL_BITS,
+            (min(min(v[0].y, v[1].y), v[2].y) + round_up) >> SUBPIXEL_BITS,
+            (max(max(v[0].x, v[1].x), v[2].x) + round_up) >> SUBPIXEL_BITS,
+            (max(max(v[0].y, v[1].y), v[2].y) + round_up) >> SUBPIXEL_BITS};
 }
 
-// Culls by facing, and turns the corners so that the area is positive. Returns twice that area,
-// which is below 2^48, or 0 if the triangle is dropped.
-DEVICE i64 orient(Vertex (&v)[3], const Origin& origin) {
-    const i64 area =
-        i64(v[1].x - v[0].x) * (v[2].y - v[0].y) - i64(v[2].x - v[0].x) * (v[1].y - v[0].y);
-    const bool counter_clockwise = area < 0;
-    if (!(origin.draw_and_flags & (counter_clockwise ? KEEP_COUNTER_CLOCKWISE : KEEP_CLOCKWISE)))
-        return 0;
-    const Vertex second = counter_clockwise ? v[2] : v[1], third = counter_clockwise ? v[1] : v[2];
+// Twice the signed area, which is below 2^48. It is negative for a counter-clockwise triangle.
+DEVICE i64 signed_area(const Vertex (&v)[3]) {
+    return i64(v[1].x - v[0].x) * (v[2].y - v[0].y) + i64(v[0].x - v[2].x) * (v[1].y - v[0].y);
+}
+
+DEVICE bool keeps_facing(const Origin& origin, i64 area) {
+    return area != 0 &&
+           origin.draw_and_flags & (area < 0 ? KEEP_COUNTER_CLOCKWISE : KEEP_CLOCKWISE);
+}
+
+// Turns the corners so that the area is positive, and returns it.
+template <typename Area>
+DEVICE f32 orient(Vertex (&v)[3], Area area) {
+    const Vertex second = area < 0 ? v[2] : v[1], third = area < 0 ? v[1] : v[2];
     v[1] = second;
     v[2] = third;
-    return counter_clockwise ? -area : area;
+    return fabsf(f32(area));
 }
 
 // `v` and `area` are as `orient` leaves them.
-DEVICE Triangle make_triangle(const Vertex (&v)[3], i64 area, const Box& box,
+DEVICE Triangle make_triangle(const Vertex (&v)[3], f32 area, const Box& box,
                               const Origin& origin) {
     const f32 x1 = v[1].x - v[0].x, y1 = v[1].y - v[0].y, z1 = v[1].z - v[0].z;
     const f32 x2 = v[2].x - v[0].x, y2 = v[2].y - v[0].y, z2 = v[2].z - v[0].z;
-    const f32 inverse_area = reciprocal_in_range(f32(area));
+    const f32 inverse_area = reciprocal_in_range(area);
     return {{v[0].x, v[1].x, v[2].x},
             {v[0].y, v[1].y, v[2].y},
             v[0].z,
@@ -85,9 +86,11 @@ DEVICE Triangle make_triangle(const Vertex (&v)[3], i64 area, const Box& box,
 // Returns false if the triangle can cover nothing.
 DEVICE bool set_up(const Frame& frame, Vertex (&v)[3], const Origin& origin, Triangle& triangle) {
     const Box box = sample_box(v).within(image_box(frame));
-    const i64 area = box.is_empty() ? 0 : orient(v, origin);
-    if (area) triangle = make_triangle(v, area, box, origin);
-    return area != 0;
+    const i64 area = signed_area(v);
+    if (box.is_empty() || !keeps_facing(origin, area)) return false;
+    const f32 size = orient(v, area);
+    triangle = make_triangle(v, size, box, origin);
+    return true;
 }
 
 // The depth at an offset from corner 0, in sub-pixels.

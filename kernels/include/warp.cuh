@@ -12,10 +12,16 @@ DEVICE u32 warp_index() {
     return threadIdx.x / 32;
 }
 
+// The same value. The shuffle shows the compiler that all lanes agree on it, so that branches which
+// depend on it need no code for a divided warp.
+DEVICE u32 uniform_warp_index() {
+    return __shfl_sync(ALL_LANES, warp_index(), 0);
+}
+
 // Numbers the grid's warps so that neighbours are in different blocks. A short queue is then spread
 // over the whole chip.
 DEVICE u32 spread_warp_index() {
-    return warp_index() * gridDim.x + blockIdx.x;
+    return uniform_warp_index() * gridDim.x + blockIdx.x;
 }
 
 DEVICE u32 ballot(bool vote) {
@@ -54,10 +60,11 @@ DEVICE i32 warp_min(i32 value) {
 #endif
 }
 
-// The sum over this lane and those before it.
+// The sum over this lane and those before it. It is right in the first LANES.
+template <u32 LANES = 32>
 DEVICE u32 warp_running_sum(u32 value) {
 #pragma unroll
-    for (u32 distance = 1; distance < 32; distance *= 2) {
+    for (u32 distance = 1; distance < LANES; distance *= 2) {
         const u32 before = __shfl_up_sync(ALL_LANES, value, distance);
         if (lane_index() >= distance) value += before;
     }
@@ -65,10 +72,11 @@ DEVICE u32 warp_running_sum(u32 value) {
 }
 
 // Each lane has some items, and `running_sum` counts them. Returns the lane that has item `index`.
+template <u32 LANES = 32>
 DEVICE u32 lane_holding(u32 running_sum, u32 index) {
     u32 lane = 0;
 #pragma unroll
-    for (u32 step = 16; step; step /= 2)
+    for (u32 step = LANES / 2; step; step /= 2)
         if (from_lane(running_sum, lane + step - 1) <= index) lane += step;
     return lane;
 }
@@ -76,6 +84,6 @@ DEVICE u32 lane_holding(u32 running_sum, u32 index) {
 // Takes a place in a queue for each of `lanes`, with one atomic, and returns this lane's.
 DEVICE u64 warp_append(u64* length, u32 lanes) {
     u64 first = 0;
-    if (lane_index() == 0) first = atomicAdd(length, u64(__popc(lanes)));
+    if (lane_index() == 0 && lanes) first = atomicAdd(length, u64(__popc(lanes)));
     return from_lane(first, 0) + rank_among(lanes);
 }

@@ -7,12 +7,15 @@
 // whose box holds a sample. No order is kept. What does not fit a queue is only counted.
 #include "include/block.cuh"
 #include "include/clip.cuh"
-#include "include/direct.cuh"
+#include "include/tiny.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 10;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
 // Rounds of 32 vertices that are fetched at once. Few clusters have more.
 constexpr u32 USUAL_ROUNDS = 3;
+
+// Corners are kept this far ahead of their true place, so that a shift gives the next sample.
+constexpr i32 AHEAD = SUBPIXELS - 1;
 
 struct alignas(16) Corner {
     Vertex vertex;
@@ -42,7 +45,7 @@ DEVICE const T& pick(const T (&array)[COUNT], u32 word) {
 }
 
 DEVICE Position position_in(const Cluster& cluster, u32 vertex) {
-    return {__ldg(&cluster.x[vertex]), __ldg(&cluster.y[vertex]), __ldg(&cluster.z[vertex])};
+    return {cluster.x[vertex], cluster.y[vertex], cluster.z[vertex]};
 }
 
 DEVICE Matrix matrix_of(const PlacedGroup& group) {
@@ -51,37 +54,50 @@ DEVICE Matrix matrix_of(const PlacedGroup& group) {
 }
 
 DEVICE Origin origin_of(const Job& job, Origin first, u32 triangle) {
-    first.id += __ldg(&job.cluster.elements[triangle >> 24]);
+    first.id += job.cluster.elements[triangle >> 24];
     return first;
 }
 
-template <bool MAY_CLIP>
-DEVICE void snap_vertices(const Frame& frame, const Job& job, WarpMemory& memory) {
+DEVICE int2 offset_ahead(const PlacedGroup& group) {
+    return make_int2(group.sample_offset[0] - AHEAD, group.sample_offset[1] - AHEAD);
+}
+
+DEVICE void keep_corner(WarpMemory& memory, u32 index, const Corner& corner) {
+    memory.corners[index] = corner;
+    memory.samples[index] = __byte_perm(corner.vertex.x, corner.vertex.y, 0x6521);
+}
+
+DEVICE void snap_any_vertices(const Frame& frame, const Job& job, WarpMemory& memory) {
     const Matrix matrix = matrix_of(job.group);
-    const int2 sample_offset = make_int2(job.group.sample_offset[0], job.group.sample_offset[1]);
+#pragma unroll 1
+    for (u32 index = lane_index(); index < job.vertex_count; index += 32) {
+        const float4 clip = transform(matrix, position_in(job.cluster, index));
+        Corner corner;
+        corner.outcode = snap_any(frame, clip, offset_ahead(job.group), corner.vertex);
+        keep_corner(memory, index, corner);
+    }
+}
+
+// Spare places repeat a vertex, so no lane needs a test.
+DEVICE void snap_unclipped_vertices(const Frame& frame, const Job& job, WarpMemory& memory) {
+    const Matrix matrix = matrix_of(job.group);
+    const int2 offset = offset_ahead(job.group);
     const auto snap_vertex = [&](u32 index, Position position) {
         const float4 clip = transform(matrix, position);
-        Corner corner = {};
-        if (MAY_CLIP)
-            corner.outcode = snap_any(frame, clip, sample_offset, corner.vertex);
-        else
-            corner.vertex = snap(frame, clip, reciprocal_in_range(clip.w), sample_offset);
-        memory.corners[index] = corner;
-        memory.samples[index] =
-            __byte_perm(corner.vertex.x + SUBPIXELS - 1, corner.vertex.y + SUBPIXELS - 1, 0x6521);
+        keep_corner(memory, index, {snap(frame, clip, reciprocal_in_range(clip.w), offset)});
     };
-    // Spare lanes repeat the last vertex, which costs no more than idling.
     Position positions[USUAL_ROUNDS];
 #pragma unroll
     for (u32 round = 0; round < USUAL_ROUNDS; round++)
-        positions[round] =
-            position_in(job.cluster, min(32 * round + lane_index(), job.vertex_count - 1));
+        positions[round] = position_in(job.cluster, 32 * round + lane_index());
+    // No load may move past this, so they all wait for memory together.
+    __syncwarp();
 #pragma unroll
     for (u32 round = 0; round < USUAL_ROUNDS; round++)
         snap_vertex(32 * round + lane_index(), positions[round]);
     static_assert(CLUSTER_VERTICES == 32 * (USUAL_ROUNDS + 1));
     const u32 last = 32 * USUAL_ROUNDS + lane_index();
-    if (last < job.vertex_count) snap_vertex(last, position_in(job.cluster, last));
+    if (job.vertex_count > 32 * USUAL_ROUNDS) snap_vertex(last, position_in(job.cluster, last));
 }
 
 // A box holds no sample if all corners have the same next column, or the same next row.
@@ -109,8 +125,11 @@ DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, u32 t
 // Packs the triangles that need setup into memory.survivors, and returns their number.
 template <bool MAY_CLIP>
 DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemory& memory) {
-    const uint4 words = __ldg(reinterpret_cast<const uint4*>(job.cluster.triangles) + lane_index());
-    snap_vertices<MAY_CLIP>(params.frame, job, memory);
+    const uint4 words = reinterpret_cast<const uint4*>(job.cluster.triangles)[lane_index()];
+    if (MAY_CLIP)
+        snap_any_vertices(params.frame, job, memory);
+    else
+        snap_unclipped_vertices(params.frame, job, memory);
     __syncwarp();
     const u32 triangles[4] = {words.x, words.y, words.z, words.w};
     u32 count = 0;
@@ -132,6 +151,26 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
     return count;
 }
 
+// Moves corners from AHEAD to being measured from the sample of pixel (x, y).
+DEVICE void measure_from(Vertex (&v)[3], i32 x, i32 y) {
+#pragma unroll
+    for (Vertex& vertex : v) {
+        vertex.x -= x * SUBPIXELS + AHEAD;
+        vertex.y -= y * SUBPIXELS + AHEAD;
+    }
+}
+
+DEVICE void queue_larger(const HybridParams& params, const Vertex (&ahead)[3], const Origin& origin,
+                         bool wanted) {
+    Vertex v[3] = {ahead[0], ahead[1], ahead[2]};
+    measure_from(v, 0, 0);
+    Triangle triangle;
+    const bool kept = set_up(params.frame, v, origin, triangle) && wanted;
+    TALLY(params.frame, triangles_culled_in_setup, wanted && !kept);
+    const u64 place = warp_append(&params.part.counters[0].triangles, ballot(kept));
+    if (kept && place < params.triangle_capacity) params.triangles[place] = triangle;
+}
+
 // Draws or queues one triangle for each lane. A spare lane is given one with three equal corners.
 DEVICE void draw_survivors(const HybridParams& params, const Job& job, const WarpMemory& memory,
                            Origin first, u32 word) {
@@ -139,28 +178,28 @@ DEVICE void draw_survivors(const HybridParams& params, const Job& job, const War
     const Corner corners[3] = {pick<0>(memory.corners, word), pick<1>(memory.corners, word),
                                pick<2>(memory.corners, word)};
     Vertex v[3] = {corners[0].vertex, corners[1].vertex, corners[2].vertex};
-    const i64 area = orient(v, first);
-    const Box whole = sample_box(v), box = whole.within(image_box(frame));
-    const bool kept = area != 0 && !box.is_empty();
+    const i64 area = signed_area(v);
+    const bool kept = keeps_facing(first, area);
     TALLY(frame, triangles_culled_in_setup, word != 0 && !kept);
     if (!any_lane(kept)) return;
 
     const Origin origin = origin_of(job, first, word);
-    const i32 side = max(whole.width(), whole.height());
-    const bool in_image = whole.width() == box.width() && whole.height() == box.height();
-    const bool tiny = kept && side <= TINY_SIDE && in_image, queued = kept && !tiny;
-    const bool over_2x2 = any_lane(tiny && side > 2);
-    const u32 covered = tiny ? tiny_coverage(v, box, over_2x2) : 0;
-    const u32 queued_lanes = ballot(queued);
-    const u64 place =
-        queued_lanes ? warp_append(&params.part.counters[0].triangles, queued_lanes) : 0;
+    const Box box = sample_box(v, 0);
+    const i32 side = max(box.width(), box.height());
+    const bool tiny = kept & (side <= TINY_SIDE) & ((box.x0 | box.y0) >= 0) &
+                      (box.x1 <= frame.width) & (box.y1 <= frame.height);
     TALLY(frame, triangles_tiny, tiny);
-    TALLY(frame, fragment_lanes, warp_max(__popc(covered)));
-    if (!covered && !queued) return;
+    if (any_lane(kept && !tiny)) {
+        queue_larger(params, v, origin, kept && !tiny);
+        if (!any_lane(tiny)) return;
+    }
 
-    const Triangle triangle = make_triangle(v, area, box, origin);
-    if (queued && place < params.triangle_capacity) params.triangles[place] = triangle;
-    draw_by_lane(frame, triangle, box, covered);
+    measure_from(v, box.x0, box.y0);
+    const f32 size = orient(v, i32(area));
+    const u32 coverage = tiny_coverage(v, any_lane(tiny && side > 2)),
+              covered = tiny ? coverage : 0;
+    TALLY(frame, fragment_lanes, warp_max(__popc(covered)));
+    if (covered) draw_tiny(frame, make_triangle(v, size, {}, origin), box.x0, box.y0, covered);
 }
 
 DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, WarpMemory& memory) {
@@ -181,17 +220,18 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, War
 
 extern "C" __global__ void __launch_bounds__(CLUSTER_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     KERNEL_NAME(const __grid_constant__ HybridParams params) {
-    __shared__ WarpMemory memory[WARPS];
+    __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();
     // Each entry is fetched before it is known to be needed, to hide the wait for it.
     const auto fetch = [&](u32 index) {
         return params.visible[min(index, u32(params.visible.length) - 1)];
     };
     const u32 count = params.part.counters[0].clusters, stride = gridDim.x * WARPS;
-    VisibleCluster next = fetch(spread_warp_index());
-    for (u32 index = spread_warp_index(); index < count; index += stride) {
+    WarpMemory& memory = memories[uniform_warp_index()];
+    u32 index = spread_warp_index();
+    for (VisibleCluster next = fetch(index); index < count; index += stride) {
         const VisibleCluster visible = next;
         next = fetch(index + stride);
-        draw_cluster(params, visible, memory[warp_index()]);
+        draw_cluster(params, visible, memory);
     }
 }

@@ -49,7 +49,7 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
 DEVICE void cull(const HybridParams& params) {
     const u32 count = params.part.view_count * params.part.item_count;
     for (u32 first = blockIdx.x * WARPS; first < count; first += gridDim.x * WARPS) {
-        const u32 placed = first + warp_index();
+        const u32 placed = first + uniform_warp_index();
         VisibleCluster survivor;
         const bool survives = placed < count && cull_group(params, placed, survivor);
         const BlockSum sum = block_sum<CULL_THREADS>(survives);

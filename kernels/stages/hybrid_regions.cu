@@ -1,52 +1,83 @@
 // Hybrid, stage 4: draws the large triangles.
 //
-// Reads:  list_lengths, list_entries, `triangles`, keys.
-// Writes: keys.
-// A block takes one cell and a warp a quarter of it, its region, with eight pixels in each lane's
-// registers. The warp tests 32 listed triangles at once and draws them nearest first, until the
-// rest are behind every pixel. Keys make the order irrelevant to the result.
+// Reads:  list_lengths, list_entries, `triangles`.
+// Writes: keys, by atomic maximum.
+// A block takes one cell. Each thread prepares one listed triangle; then each warp takes a quarter
+// of the cell, its region, with eight pixels in each lane's registers, and draws the triangles
+// nearest first until the rest are behind every pixel. Keys make the order irrelevant to the
+// result.
 #include "include/block.cuh"
 #include "include/cell_lists.cuh"
 #include "include/direct.cuh"
 
-constexpr u32 WARPS = REGION_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
-constexpr i32 REGION_SIDE = 1 << (CELL_SHIFT - 1);
+constexpr bool LOAD_KEYS = false;
+constexpr i32 REGIONS = REGION_THREADS / 32, REGION_SIDE = 1 << (CELL_SHIFT - 1);
 constexpr i32 STAMPS = REGION_SIDE * REGION_SIDE / 32;
 // Stand-ins for the background, which a depth of 0 must not beat, and for pixels off the image.
 constexpr i64 NOTHING_DRAWN = 0xffffffff, OFF_IMAGE = i64(0x7f000000) << 32;
+// What a triangle covers of a region.
+constexpr u32 TOUCHES_TOP = 1, TOUCHES_BOTTOM = 2, COVERS_ALL = 4, REACH_BITS = 4;
 
-DEVICE i32 stamp_x(i32 stamp) {
-    return stamp % 2 * STAMP_WIDTH;
+// A triangle, measured from the cell's first pixel.
+struct alignas(16) Candidate {
+    Edges edges;
+    f32 offset_x, offset_y; // from corner 0, in sub-pixels
+    f32 z, dz_dx, dz_dy, z_min, z_max;
+    u32 id, draw_and_flags;
+    u32 reach; // REACH_BITS for each region
+};
+
+struct Batch {
+    Candidate candidates[REGION_THREADS];
+    // The bits of a depth that no fragment exceeds, ending in the candidate's index; or 0.
+    alignas(16) i32 scores[REGIONS][REGION_THREADS];
+};
+
+DEVICE int2 region_start(i32 region) {
+    return make_int2(region % 2 * REGION_SIDE, region / 2 * REGION_SIDE);
 }
 
-DEVICE i32 stamp_y(i32 stamp) {
-    return stamp / 2 * STAMP_HEIGHT;
+DEVICE int2 stamp_start(i32 stamp) {
+    return make_int2(stamp % 2 * STAMP_WIDTH, stamp / 2 * STAMP_HEIGHT);
 }
 
 // A lane's pixels: the same place in each stamp. Keys are signed, so that a negative depth loses.
 struct Pixels {
-    u32 view;
-    i32 x, y;
+    int2 in_cell, in_image;
     i64 keys[STAMPS];
 
-    DEVICE bool in_image(const Frame& frame, i32 stamp) const {
-        return x + stamp_x(stamp) < frame.width && y + stamp_y(stamp) < frame.height;
-    }
-    DEVICE u64& stored(const Frame& frame, i32 stamp) const {
-        return key_at(frame, view, x + stamp_x(stamp), y + stamp_y(stamp));
-    }
-    DEVICE void load(const Frame& frame) {
+    DEVICE Pixels(const Frame& frame, const Cell& cell, u32 region) {
+        const int2 start = region_start(region);
+        in_cell =
+            make_int2(start.x + lane_index() % STAMP_WIDTH, start.y + lane_index() / STAMP_WIDTH);
+        in_image = make_int2(cell.x + in_cell.x, cell.y + in_cell.y);
 #pragma unroll
-        for (i32 stamp = 0; stamp < STAMPS; stamp++)
-            keys[stamp] =
-                in_image(frame, stamp) ? max(i64(stored(frame, stamp)), NOTHING_DRAWN) : OFF_IMAGE;
+        for (i32 stamp = 0; stamp < STAMPS; stamp++) {
+            const int2 at = stamp_start(stamp);
+            const bool exists = at.x < frame.width - in_image.x && at.y < frame.height - in_image.y;
+            keys[stamp] = exists ? NOTHING_DRAWN : OFF_IMAGE;
+            if (LOAD_KEYS && exists)
+                keys[stamp] =
+                    key_at(frame, cell.view, in_image.x + at.x, in_image.y + at.y) | u64(0);
+        }
     }
-    DEVICE void store(const Frame& frame) const {
+
+    DEVICE void store(const Frame& frame, u32 view) const {
+        if (in_image.x >= frame.width || in_image.y >= frame.height) return;
+        u64* const first = &key_at(frame, view, in_image.x, in_image.y);
 #pragma unroll
-        for (i32 stamp = 0; stamp < STAMPS; stamp++)
-            if (in_image(frame, stamp) && keys[stamp] >> 32) stored(frame, stamp) = keys[stamp];
+        for (i32 stamp = 0; stamp < STAMPS; stamp++) {
+            const int2 at = stamp_start(stamp);
+            const u32 depth_bits = keys[stamp] >> 32;
+            if (depth_bits - 1 >= (OFF_IMAGE >> 32) - 1) continue;
+            if (LOAD_KEYS)
+                first[at.y * frame.width + at.x] = keys[stamp];
+            else
+                atomicMax(first + at.y * frame.width + at.x, u64(keys[stamp]));
+        }
     }
+
     // The bits of the region's farthest depth, and at least 1.
     DEVICE i32 farthest() const {
         i32 bits = keys[0] >> 32;
@@ -57,149 +88,114 @@ struct Pixels {
     }
 };
 
-// A triangle, measured from the region's first pixel.
-struct alignas(16) Candidate {
-    Edges edges;
-    f32 offset_x, offset_y; // from corner 0, in sub-pixels
-    f32 z, dz_dx, dz_dy, z_min, z_max;
-    u32 id, draw_and_flags;
-    u32 stamps; // those it may touch
-    u32 covers_all;
-};
-
-// The lists of all levels over one cell, end to end.
-struct Lists {
-    u32 end[MAX_LEVELS];
-    u32 shift[MAX_LEVELS]; // from a place in the whole to an index into list_entries
-
-    DEVICE Lists(const HybridParams& params, u32 view, i32 x, i32 y) {
-        u32 length = 0;
+// Makes `triangle` this thread's candidate.
+DEVICE void prepare(const Triangle& triangle, const Cell& cell, Batch& batch) {
+    constexpr i32 HALF = REGION_SIDE / 2;
+    const Edges edges = edges_from(triangle, cell.x, cell.y);
+    const Edges halves = edges.widened(REGION_SIDE, HALF),
+                wholes = edges.narrowed(REGION_SIDE, REGION_SIDE);
+    u32 reach = 0;
 #pragma unroll
-        for (u32 level = 0; level < MAX_LEVELS; level++) {
-            const CellList list = list_at(params, level, view, x, y);
-            shift[level] = list.first_entry - length;
-            length += list.capacity ? min(params.list_lengths[list.cell], list.capacity) : 0;
-            end[level] = length;
-        }
+    for (i32 region = 0; region < REGIONS; region++) {
+        const auto [x, y] = region_start(region);
+        const Box box = box_of(triangle).within(square(cell.x + x, cell.y + y, REGION_SIDE));
+        const bool top = halves.contain(x, y), bottom = halves.contain(x, y + HALF);
+        reach |= (top * TOUCHES_TOP + bottom * TOUCHES_BOTTOM + wholes.contain(x, y) * COVERS_ALL)
+                 << REACH_BITS * region;
+        const i32 nearest = __float_as_int(nearest_depth_in(triangle, box));
+        const bool may_show = (top | bottom) & !box.is_empty() & (nearest > 0);
+        batch.scores[region][threadIdx.x] =
+            may_show ? (nearest | (REGION_THREADS - 1)) + 1 + threadIdx.x : 0;
     }
-    DEVICE u32 length() const {
-        return end[MAX_LEVELS - 1];
-    }
-    DEVICE u32 entry(const HybridParams& params, u32 place) const {
-        u32 index = place + shift[0];
-#pragma unroll
-        for (u32 level = 1; level < MAX_LEVELS; level++)
-            if (place >= end[level - 1]) index = place + shift[level];
-        return params.list_entries[index];
-    }
-};
-
-// Fills `candidate`, and returns the bits of its nearest depth in the region; or 0 if it is hidden.
-DEVICE i32 prepare(const Triangle& t, const Box& region, i32 farthest, Candidate& candidate) {
-    const Box box = box_of(t).within(region);
-    const i32 nearest = __float_as_int(nearest_depth_in(t, box));
-    if (box.is_empty() || nearest < farthest) return 0;
-    const Edges edges = edges_from(t, region.x0, region.y0);
-    const Edges widened = edges.widened(STAMP_WIDTH, STAMP_HEIGHT);
-    u32 stamps = 0;
-#pragma unroll
-    for (i32 stamp = 0; stamp < STAMPS; stamp++)
-        stamps |= widened.contain(stamp_x(stamp), stamp_y(stamp)) << stamp;
-    if (!stamps) return 0;
-    constexpr i32 LAST = REGION_SIDE - 1;
-    const bool covers_all = edges.contain(0, 0) && edges.contain(LAST, 0) &&
-                            edges.contain(0, LAST) && edges.contain(LAST, LAST);
-    candidate = {edges,
-                 f32(region.x0 * SUBPIXELS - t.x[0]),
-                 f32(region.y0 * SUBPIXELS - t.y[0]),
-                 t.z,
-                 t.dz_dx,
-                 t.dz_dy,
-                 t.z_min,
-                 t.z_max,
-                 t.origin.id,
-                 t.origin.draw_and_flags,
-                 stamps,
-                 covers_all};
-    return nearest;
+    batch.candidates[threadIdx.x] = {edges,
+                                     f32(cell.x * SUBPIXELS - triangle.x[0]),
+                                     f32(cell.y * SUBPIXELS - triangle.y[0]),
+                                     triangle.z,
+                                     triangle.dz_dx,
+                                     triangle.dz_dy,
+                                     triangle.z_min,
+                                     triangle.z_max,
+                                     triangle.origin.id,
+                                     triangle.origin.draw_and_flags,
+                                     reach};
 }
 
-template <bool COVERS_ALL>
-DEVICE void draw(const Frame& frame, const Candidate& candidate, Pixels& pixels) {
-    const i32 x = lane_index() % STAMP_WIDTH, y = lane_index() / STAMP_WIDTH;
-    const Edges edges = candidate.edges.moved(x, y);
+// Draws the stamps from FIRST up to END.
+template <i32 FIRST, i32 END, bool TEST_EDGES>
+DEVICE void draw(const Frame& frame, u32 view, const Candidate& candidate, Pixels& pixels) {
+    const Edges edges = candidate.edges.moved(pixels.in_cell.x, pixels.in_cell.y);
     const Triangle plane = {
         {}, {}, candidate.z, candidate.dz_dx, candidate.dz_dy, candidate.z_min, candidate.z_max};
-    const Origin origin = {candidate.id, pixels.view, candidate.draw_and_flags};
-    // These sums are integers below 2^24, so they are exact.
-    const f32 offset_x = candidate.offset_x + x * SUBPIXELS,
-              offset_y = candidate.offset_y + y * SUBPIXELS;
+    const Origin origin = {candidate.id, view, candidate.draw_and_flags};
 #pragma unroll
-    for (i32 stamp = 0; stamp < STAMPS; stamp++) {
-        if (!COVERS_ALL && stamp % 4 == 0 && !(candidate.stamps >> stamp & 15)) {
-            stamp += 3;
-            continue;
-        }
-        const i32 dx = stamp_x(stamp), dy = stamp_y(stamp);
+    for (i32 stamp = FIRST; stamp < END; stamp++) {
+        const auto [dx, dy] = stamp_start(stamp);
+        // These sums are integers below 2^24, so they are exact.
+        const f32 x = candidate.offset_x + pixels.in_cell.x * SUBPIXELS,
+                  y = candidate.offset_y + pixels.in_cell.y * SUBPIXELS;
         const f32 depth =
-            depth_at_offset(plane, offset_x + dx * SUBPIXELS, offset_y + dy * SUBPIXELS);
+            depth_at_offset(plane, dx ? x + dx * SUBPIXELS : x, dy ? y + dy * SUBPIXELS : y);
         const i64 key = make_key(depth, candidate.id);
-        const bool covered = COVERS_ALL || edges.contain(dx, dy);
-        TALLY(frame, fragments, covered && pixels.in_image(frame, stamp));
+        const bool covered = !TEST_EDGES || edges.contain(dx, dy);
+        TALLY(frame, fragments, covered && pixels.keys[stamp] != OFF_IMAGE);
         TALLY(frame, fragment_lanes, 1);
         if (covered && key > pixels.keys[stamp] &&
-            passes_mask(frame, origin, pixels.x + dx, pixels.y + dy))
+            passes_mask(frame, origin, pixels.in_image.x + dx, pixels.in_image.y + dy))
             pixels.keys[stamp] = key;
     }
 }
 
-DEVICE void draw_region(const HybridParams& params, u32 view, const Box& region,
-                        Candidate (&candidates)[32]) {
-    const Frame& frame = params.frame;
-    const Lists lists(params, view, region.x0, region.y0);
-    if (!lists.length()) return;
-    const u32 lane = lane_index();
-    Pixels pixels = {view, region.x0 + i32(lane % STAMP_WIDTH),
-                     region.y0 + i32(lane / STAMP_WIDTH)};
-    pixels.load(frame);
-    bool drawn = false;
-    for (u32 first = 0; first < lists.length(); first += 32) {
-        const bool exists = first + lane < lists.length();
-        const Triangle triangle =
-            params.triangles[lists.entry(params, exists ? first + lane : first)];
-        i32 farthest = pixels.farthest();
-        i32 nearest = exists ? prepare(triangle, region, farthest, candidates[lane]) : 0;
-        TALLY(frame, tile_pairs_tested, exists);
-        __syncwarp();
-        for (i32 best; (best = warp_max(nearest)) >= farthest; farthest = pixels.farthest()) {
-            const u32 chosen = 31 - __clz(ballot(nearest == best));
-            const Candidate candidate = candidates[chosen];
-            if (candidate.covers_all)
-                draw<true>(frame, candidate, pixels);
-            else
-                draw<false>(frame, candidate, pixels);
-            if (lane == chosen) nearest = 0;
-            drawn = true;
-            TALLY(frame, tile_pairs_drawn, lane == 0);
+// Draws the first `count` candidates, as far as they can show in the region.
+DEVICE void draw_batch(const Frame& frame, u32 view, u32 region, const Batch& batch, u32 count,
+                       Pixels& pixels) {
+    i32 scores[REGIONS];
+#pragma unroll
+    for (u32 i = 0; i < REGIONS; i++)
+        scores[i] = 32 * i + lane_index() < count ? batch.scores[region][32 * i + lane_index()] : 0;
+    while (true) {
+        const i32 best = warp_max(max(max(scores[0], scores[1]), max(scores[2], scores[3])));
+        if (best < pixels.farthest()) return;
+#pragma unroll
+        for (i32& score : scores)
+            if (score == best) score = 0;
+        const Candidate candidate = batch.candidates[best & (REGION_THREADS - 1)];
+        const u32 reach = candidate.reach >> REACH_BITS * region;
+        TALLY(frame, tile_pairs_drawn, lane_index() == 0);
+        if (reach & COVERS_ALL) {
+            draw<0, STAMPS, false>(frame, view, candidate, pixels);
+            continue;
         }
-        __syncwarp();
+        if (reach & TOUCHES_TOP) draw<0, STAMPS / 2, true>(frame, view, candidate, pixels);
+        if (reach & TOUCHES_BOTTOM) draw<STAMPS / 2, STAMPS, true>(frame, view, candidate, pixels);
     }
-    if (drawn) pixels.store(frame);
+}
+
+DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch) {
+    const Frame& frame = params.frame;
+    const ListsOver lists(params, cell);
+    if (!lists.length) return;
+    const u32 region = uniform_warp_index();
+    Pixels pixels(frame, cell, region);
+    for (u32 first = 0; first < lists.length; first += REGION_THREADS) {
+        const u32 count = min(lists.length - first, REGION_THREADS);
+        __syncthreads();
+        if (32 * region < count) {
+            const u32 place = first + min(threadIdx.x, count - 1);
+            prepare(params.triangles[lists.entry(params, place)], cell, batch);
+        }
+        TALLY(frame, tile_pairs_tested, threadIdx.x < count ? REGIONS : 0);
+        __syncthreads();
+        draw_batch(frame, cell.view, region, batch, count, pixels);
+    }
+    pixels.store(frame, cell.view);
 }
 
 extern "C" __global__ void __launch_bounds__(REGION_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     KERNEL_NAME(const __grid_constant__ HybridParams params) {
-    __shared__ Candidate candidates[WARPS][32];
+    __shared__ Batch batch;
     wait_for_previous_kernel();
     if (!params.part.counters[0].any_listed) return;
-    const Level& cells = params.levels[0];
-    for (u32 index = blockIdx.x; index < params.part.view_count * cells.view_cells;
-         index += gridDim.x) {
-        const u32 view = params.part.first_view + index / cells.view_cells,
-                  cell = index % cells.view_cells;
-        const i32 x = (cell % cells.columns * 2 + warp_index() % 2) * REGION_SIDE;
-        const i32 y = (cell / cells.columns * 2 + warp_index() / 2) * REGION_SIDE;
-        if (x < params.frame.width && y < params.frame.height)
-            draw_region(params, view, square(x, y, REGION_SIDE), candidates[warp_index()]);
-    }
+    for (u32 index = blockIdx.x; index < params.part.view_count * params.levels[0].view_cells;
+         index += gridDim.x)
+        draw_cell(params, cell_at(params, index), batch);
 }

@@ -40,11 +40,33 @@ DEVICE u32 level_for(const Box& box) {
     }
 }
 
-// Returns false if the list is full.
-DEVICE bool append(const HybridParams& params, const CellList& list, u32 index) {
-    const u32 place = atomicAdd(&params.list_lengths[list.cell], 1u);
-    if (place < list.capacity) params.list_entries[list.first_entry + place] = index;
-    return place < list.capacity;
+// Adds triangle `index` to the lists of the 8 × 8 cells from the corner of `box`, two for each
+// lane. Returns those whose lists were full.
+DEVICE u64 list(const HybridParams& params, const Triangle& triangle, u32 index, u32 level,
+                const Box& box) {
+    static_assert(MAX_LISTED_SPAN == 8);
+    const i32 shift = cell_shift(level), column = lane_index() % 8;
+    const Edges edges = edges_from(triangle, box.x0, box.y0, shift);
+    CellList lists[2];
+    u32 places[2];
+    bool touched[2];
+#pragma unroll
+    for (i32 half = 0; half < 2; half++) {
+        const i32 row = lane_index() / 8 + 4 * half, x = box.x0 + (column << shift),
+                  y = box.y0 + (row << shift);
+        touched[half] = x < box.x1 && y < box.y1 && edges.contain(column, row);
+        lists[half] = list_at(params, level, triangle.origin.view, x, y);
+        places[half] = touched[half] ? atomicAdd(&params.list_lengths[lists[half].cell], 1u) : 0;
+    }
+    u64 full = 0;
+#pragma unroll
+    for (i32 half = 0; half < 2; half++) {
+        const bool fits = places[half] < lists[half].capacity;
+        if (touched[half] && fits)
+            params.list_entries[lists[half].first_entry + places[half]] = index;
+        full |= u64(ballot(!fits)) << 32 * half;
+    }
+    return full;
 }
 
 // The whole warp draws or lists triangle `index`. Returns true if it went to the lists.
@@ -54,33 +76,27 @@ DEVICE bool scatter(const HybridParams& params, u32 index) {
     const bool listed = stamps_touched(triangle, box) > MAX_DIRECT_STAMPS;
     TALLY(params.frame, triangles_binned, listed && lane_index() == 0);
     TALLY(params.frame, triangles_medium, !listed && lane_index() == 0);
-    if (!listed) {
-        draw_by_warp(params.frame, triangle, box);
-        return false;
+
+    // The cells left to draw here. A triangle that is not listed has one, over its whole box.
+    u64 undrawn = 1;
+    i32 shift = 15, x0 = 0, y0 = 0;
+    if (listed) {
+        const u32 level = level_for(box);
+        shift = cell_shift(level);
+        x0 = box.x0 >> shift << shift;
+        y0 = box.y0 >> shift << shift;
+        undrawn = list(params, triangle, index, level, {x0, y0, box.x1, box.y1});
     }
-    const u32 level = level_for(box);
-    const i32 shift = cell_shift(level), side = 1 << shift;
-    const Box aligned = {box.x0 & -side, box.y0 & -side, box.x1, box.y1};
-    visit_cells(triangle, aligned, shift, [&](i32 x, i32 y, bool touched) {
-        const bool full =
-            touched && !append(params, list_at(params, level, triangle.origin.view, x, y), index);
-        for (u32 lanes = ballot(full); lanes;) {
-            const u32 lane = take_any_bit(lanes);
-            const Box cell = square(from_lane(x, lane), from_lane(y, lane), side);
-            draw_by_warp(params.frame, triangle, cell.within(box));
-        }
-    });
-    return true;
+    for (; undrawn; undrawn &= undrawn - 1) {
+        const i32 cell = __ffsll(undrawn) - 1;
+        const Box share = square(x0 + (cell % 8 << shift), y0 + (cell / 8 << shift), 1 << shift);
+        draw_by_warp(params.frame, triangle, share.within(box));
+    }
+    return listed;
 }
 
-// Scatters the triangle `index` of each of `lanes`.
-DEVICE void scatter_each(const HybridParams& params, u32 lanes, u32 index, bool& any_listed) {
-    while (lanes)
-        any_listed |= scatter(params, from_lane(index, take_any_bit(lanes)));
-}
-
-// Writes the pieces of clip job `job`. Returns the lanes that have one, each with its `index`.
-DEVICE u32 clip(const HybridParams& params, u32 job, u32& index) {
+// Clips job `job`. Returns true if this lane has a piece, which it has written to triangle `index`.
+DEVICE bool clip(const HybridParams& params, u32 job, u32 index) {
     const ClipJob& clip_job = params.clip_jobs[job];
     const Origin origin = clip_job.origin;
     const float4 corner = *reinterpret_cast<const float4*>(clip_job.corners[lane_index() % 3]);
@@ -90,10 +106,8 @@ DEVICE u32 clip(const HybridParams& params, u32 job, u32& index) {
     Triangle triangle;
     const bool kept = clip_in_warp(params.frame, corner, sample_offset, piece) &&
                       set_up(params.frame, piece, origin, triangle);
-    index = params.triangle_capacity + job * MAX_PIECES + lane_index();
     if (kept) params.triangles[index] = triangle;
-    __syncwarp();
-    return ballot(kept);
+    return kept;
 }
 
 // Lets each team draw its triangle `index`. Returns a lane of each team whose triangle is too
@@ -117,19 +131,20 @@ extern "C" __global__ void __launch_bounds__(SCATTER_THREADS, BLOCKS_PER_MULTIPR
     const u32 job_count = min(counters.clip_jobs, params.clip_jobs.length);
     const u32 count = min(counters.triangles, u64(params.triangle_capacity));
     const u32 warps = gridDim.x * WARPS;
-    // Clipping starts from the last warp, which is the least likely to have triangles.
-    u32 job = warps - 1 - spread_warp_index(), first = spread_warp_index();
+    const u32 warp = spread_warp_index();
     bool any_listed = false;
-    while (job < job_count || first < count) {
-        u32 lanes, index = first + lane_index() / TEAM_LANES * warps;
-        if (job < job_count) {
-            lanes = clip(params, job, index);
-            job += warps;
-        } else {
-            lanes = draw_in_teams(params, index, count);
-            first += TEAMS * warps;
-        }
-        scatter_each(params, lanes, index, any_listed);
+    // Clipping starts from the last warp, which is the least likely to have triangles.
+    for (u32 job = warps - 1 - warp; job < job_count; job += warps) {
+        const u32 first = params.triangle_capacity + job * MAX_PIECES;
+        u32 pieces = ballot(clip(params, job, first + lane_index()));
+        __syncwarp();
+        while (pieces)
+            any_listed |= scatter(params, first + take_any_bit(pieces));
+    }
+    for (u32 first = warp; first < count; first += TEAMS * warps) {
+        u32 too_large = draw_in_teams(params, first + lane_index() / TEAM_LANES * warps, count);
+        while (too_large)
+            any_listed |= scatter(params, first + take_any_bit(too_large) / TEAM_LANES * warps);
     }
     if (__syncthreads_or(any_listed) && threadIdx.x == 0) counters.any_listed = 1;
 }

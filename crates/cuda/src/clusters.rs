@@ -105,7 +105,7 @@ impl Batch {
             cluster.elements[number] = item.element;
         }
         let points = &vertices.points[..vertices.count];
-        for (slot, point) in points.iter().enumerate() {
+        for (slot, point) in points.iter().cycle().take(VERTICES).enumerate() {
             [cluster.x[slot], cluster.y[slot], cluster.z[slot]] = point.to_array();
         }
         let (low, high) = extremes(points.iter().copied());

@@ -6,7 +6,7 @@ use crate::Span;
 shared! {
     /// The most triangles in a cluster: four for each lane.
     const CLUSTER_TRIANGLES: u32 = 128;
-    /// The most vertices in a cluster. Most have under 96, and only those present are read.
+    /// The most vertices in a cluster. Most have at most 96, and then the rest are not read.
     const CLUSTER_VERTICES: u32 = 128;
     /// The most clusters in a group: one for each lane.
     const GROUP_CLUSTERS: u32 = 32;
@@ -33,7 +33,7 @@ shared! {
             /// Triangle `32 k + lane` is at `4 lane + k`: a byte for each corner's vertex, then its
             /// own number. Unused ones have three equal corners.
             triangles: [u32; CLUSTER_TRIANGLES as usize],
-            /// The vertices' x.
+            /// The vertices' x. Spare places repeat a vertex.
             x: [f32; CLUSTER_VERTICES as usize],
             /// The vertices' y.
             y: [f32; CLUSTER_VERTICES as usize],
