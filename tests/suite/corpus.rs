@@ -12,6 +12,8 @@ use rastrum_tests::{Outcome, Stop, Suite, ensure, test_data};
 
 /// With these notes, the table's box is not that of the scene as it is drawn.
 const OTHER_BOX: [&str; 4] = ["skinned", "nonzero-morph-weights", "points/lines", "MUST-REJECT"];
+/// Files that rightly show nothing: their triangles have no area, or their alpha cutoff is over 1.
+const INVISIBLE: [&str; 2] = ["lox/unusual_order_", "Material_AlphaMask_03"];
 /// The table has 7 digits.
 const BOX_TOLERANCE: f64 = 2e-6;
 
@@ -63,14 +65,20 @@ fn row_holds(row: &[&str], folder: &Path) -> Outcome {
         let close = found.min.abs_diff_eq(min, slack) && found.max.abs_diff_eq(max, slack);
         ensure!(close, "its box is {found:?}, not {min} to {max}");
     }
-    renders(scene)
+    let visible = scene.bounds().is_some() && !INVISIBLE.iter().any(|name| row[0].contains(name));
+    ensure!(
+        shows(scene)? == visible,
+        "it should show {}",
+        if visible { "something" } else { "nothing" }
+    );
+    Ok(())
 }
 
-fn renders(scene: Scene) -> Outcome {
-    let bounds = scene.bounds();
+/// Whether anything of `scene` is seen from either of two opposite sides.
+fn shows(scene: Scene) -> Outcome<bool> {
     let mut settings = Settings::default();
     (settings.size, settings.outputs) = (Size::new(96, 64), vec![Output::Color, Output::Triangle]);
-    let frame = bounds.unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ONE });
+    let frame = scene.bounds().unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ONE });
     let (centre, radius) = (frame.center(), frame.radius().max(1e-6));
     let from = |side: f64| {
         let eye = centre + side * radius * DVec3::new(1.0, 1.0, 2.0);
@@ -87,6 +95,5 @@ fn renders(scene: Scene) -> Outcome {
         seen |= ids.as_u32().is_some_and(|ids| ids.iter().any(|&id| id > 0));
         ensure!(color.as_f32().is_some_and(|values| values.iter().all(|v| v.is_finite())), "NaN");
     }
-    ensure!(seen == bounds.is_some(), "nothing of it is seen");
-    Ok(())
+    Ok(seen)
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::{Parsed, text};
@@ -74,6 +76,18 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// Like `parse`, and takes a key whose value is `null` to be absent.
+    pub fn parse_without_nulls<T: DeserializeOwned>(&self) -> Parsed<T> {
+        self.parse().or_else(|fault| {
+            let retry = || {
+                let mut value: Value = fault.contains("null").then(|| self.parse().ok())??;
+                drop_nulls(&mut value);
+                serde_json::from_str(&value.to_string()).ok()
+            };
+            retry().ok_or(fault)
+        })
+    }
+
     /// The message for `fault`, with the place of the item that it blames.
     pub fn explain(&self, fault: Fault) -> String {
         match fault.item.and_then(|(list, index)| self.offset_of(list, index)) {
@@ -95,6 +109,17 @@ impl<'a> Json<'a> {
         let before = &self.text.as_bytes()[..offset.min(self.text.len())];
         let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
         format!("line {}, column {}", memchr::memchr_iter(b'\n', before).count() + 1, column + 1)
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(object) => {
+            object.retain(|_, value| !value.is_null());
+            object.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
     }
 }
 

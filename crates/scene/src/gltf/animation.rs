@@ -121,7 +121,9 @@ fn keys_until(times: &Accessor, time: f64) -> usize {
     low
 }
 
-/// Quantised and hand-written quaternions are not quite of length 1.
+/// A quaternion that is of length 1 but for rounding is used as written, as other readers use it.
+/// Quantised and hand-written ones can be further off.
 pub fn unit_rotation(xyzw: DVec4) -> DQuat {
-    DQuat::from_vec4(xyzw.normalize_or(DVec4::W))
+    let rounded = (xyzw.length_squared() - 1.0).abs() < 1e-5;
+    DQuat::from_vec4(if rounded { xyzw } else { xyzw.normalize_or(DVec4::W) })
 }

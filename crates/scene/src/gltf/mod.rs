@@ -32,7 +32,7 @@ use schema::{Document, Node, Preamble};
 
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
     let (json, binary_chunk) = container::split(bytes)?;
-    let mut document: Document = json.parse().or_else(|fault| {
+    let mut document: Document = json.parse_without_nulls().or_else(|fault| {
         // Version 1 has another shape, and its number says more than the first mismatch does.
         if let Ok(Preamble { asset }) = json.parse() {
             support::check_version(asset.as_ref())?;

@@ -36,6 +36,9 @@ pub fn attach(obj: &Obj, scene: &mut Scene, context: &mut Context) -> Parsed<()>
         let mut material = mesh::plain_material(coloured);
         if let Some((definition, _)) = found {
             set_factors(&mut material, definition, coloured);
+            if material.base_color[3] == 0.0 {
+                context.warn(format!("material {} is invisible, because its d is 0", quoted(name)));
+            }
         } else if complete && !NO_MATERIAL.contains(&name.as_str()) {
             context.warn(format!("material {} is in no material library", quoted(name)));
         }

@@ -96,12 +96,16 @@ pub fn read<'a>(file: &'a [u8], header: &'a Header) -> Parsed<Vec<Table<'a>>> {
             offset: header.bytes,
             big_endian: header.encoding == Encoding::BigEndian,
         };
-        return elements
-            .map(|element| input.view(element).map_or_else(|| copy(element, &mut input), Ok))
-            .collect();
+        return elements.map(|element| input.table(element)).collect();
+    }
+    let body = &file[header.bytes..];
+    // Each row takes at least a digit and a blank.
+    if let Some(element) = elements.clone().find(|element| element.count > body.len().div_ceil(2)) {
+        let (last, name) = (header.lines + Lines::new(body).count(), quoted(&element.name));
+        return Err(format!("line {last}: {CUT_OFF}: it claims {} rows of {name}", element.count));
     }
     let read_text = |one_row_a_line| {
-        let lines = Lines { rest: &file[header.bytes..], number: header.lines };
+        let lines = Lines { rest: body, number: header.lines };
         let mut input = Text { lines, words: Words(&[]), one_row_a_line };
         let tables =
             elements.clone().map(|element| copy(element, &mut input)).collect::<Parsed<_>>()?;
@@ -131,10 +135,7 @@ fn copy<'a, I: Input>(element: &'a Element, input: &mut I) -> Parsed<Table<'a>> 
             places.push(input.begin_row()?);
             (element.properties.iter().zip(&mut columns)).try_for_each(
                 |(property, (values, starts))| {
-                    let length = property
-                        .length
-                        .map_or(Ok(1), |scalar| list_length(input.value(scalar)?))?;
-                    for _ in 0..length {
+                    for _ in 0..length_of(property, input)? {
                         values.push(input.value(property.scalar)?);
                     }
                     starts.extend(property.length.map(|_| values.len()));
@@ -142,16 +143,21 @@ fn copy<'a, I: Input>(element: &'a Element, input: &mut I) -> Parsed<Table<'a>> 
                 },
             )
         };
-        read_row().map_err(|fault: String| {
-            let (place, name) = (input.place(), quoted(&element.name));
-            format!("{place}: {fault}, in {name} {} of {}", row + 1, element.count)
-        })?;
+        read_row().map_err(|fault: String| in_row(input, &fault, element, row))?;
     }
     let columns = columns.into_iter().map(|(values, starts)| Column::Copied { values, starts });
     Ok(Table { element, columns: columns.collect(), places: I::places(places) })
 }
 
-fn list_length(value: f64) -> Parsed<usize> {
+fn in_row(input: &impl Input, fault: &str, element: &Element, row: usize) -> String {
+    let (place, name) = (input.place(), quoted(&element.name));
+    format!("{place}: {fault}, in {name} {} of {}", row + 1, element.count)
+}
+
+/// Reads the length of a list. That of a scalar is 1.
+fn length_of(property: &Property, input: &mut impl Input) -> Parsed<usize> {
+    let Some(scalar) = property.length else { return Ok(1) };
+    let value = input.value(scalar)?;
     let length = value as u32;
     if f64::from(length) == value {
         Ok(length as usize)
@@ -167,18 +173,44 @@ struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
+    fn table(&mut self, element: &'a Element) -> Parsed<Table<'a>> {
+        if let Some(table) = self.view(element) {
+            return Ok(table);
+        }
+        // A file that is cut off is refused before anything of it is copied.
+        let mut ahead = Binary { ..*self };
+        for row in 0..element.count {
+            let skipped =
+                element.properties.iter().try_for_each(|property| ahead.skip(property).map(drop));
+            skipped.map_err(|fault| in_row(&ahead, &fault, element, row))?;
+        }
+        copy(element, self)
+    }
+
+    /// Returns the number of values skipped.
+    fn skip(&mut self, property: &Property) -> Parsed<usize> {
+        let length = length_of(property, self)?;
+        self.take(length * property.scalar.bytes()).map(|_| length)
+    }
+
+    fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
+        let bytes = self.file.get(self.offset..self.offset + count).ok_or(CUT_OFF)?;
+        self.offset += count;
+        Ok(bytes)
+    }
+
     /// Takes the rows of `element` if they are all there and their lists are as long as the first's.
     fn view(&mut self, element: &'a Element) -> Option<Table<'a>> {
         let (start, big_endian) = (self.offset, self.big_endian);
         let mut first_row = Binary { ..*self };
         let mut fields = Vec::new();
         for property in &element.properties {
-            let length = property
-                .length
-                .map_or(Ok(1), |scalar| list_length(first_row.value(scalar)?))
-                .ok()?;
-            fields.push((property, first_row.offset - start, length));
-            first_row.offset += length * property.scalar.bytes();
+            let length = first_row.skip(property).ok()?;
+            fields.push((
+                property,
+                first_row.offset - length * property.scalar.bytes() - start,
+                length,
+            ));
         }
         let stride = first_row.offset - start;
         let rows = self.file.get(start..)?.get(..stride.checked_mul(element.count)?)?;
@@ -211,9 +243,7 @@ impl Input for Binary<'_> {
     }
 
     fn value(&mut self, scalar: Scalar) -> Parsed<f64> {
-        let bytes = self.file.get(self.offset..self.offset + scalar.bytes()).ok_or(CUT_OFF)?;
-        self.offset += bytes.len();
-        Ok(scalar.read(bytes, 0, self.big_endian))
+        Ok(scalar.read(self.take(scalar.bytes())?, 0, self.big_endian))
     }
 
     fn place(&self) -> String {

@@ -35,6 +35,7 @@ fn containers_and_spellings_agree() {
         meshopt_triangle().glb(),
         text.replace("\"count\": 3", "\"count\": 3.0, \"min\": [NaN, -Infinity]").into(),
         changed("/scenes", json!([])).glb(),
+        changed("/nodes/0/children", Value::Null).glb(),
     ]);
     for file in files {
         assert_triangles(&load("a.GLTF", file), &TRIANGLE);

@@ -129,6 +129,7 @@ fn what_is_missing_is_named_and_the_mesh_still_comes() {
         (folder.load("a.obj", format!("mtllib gone.mtl\n{VERTICES}f 1 2 3")), "gone.mtl"),
         (with_library("newmtl m\nmap_Kd gone.png", &folder), "gone.png"),
         (with_library("newmtl m\nmap_Kd broken.png", &folder), "broken.png"),
+        (with_library("newmtl m\nd 0", &folder), "invisible"),
         (with_library("newmtl other", &folder), "material \"m\""),
     ] {
         assert!(
