@@ -8,6 +8,7 @@ mod harness;
 pub mod meshes;
 mod need;
 pub mod oracle;
+mod painted;
 mod target;
 mod view;
 
@@ -16,5 +17,6 @@ pub use case::Case;
 pub use dice::{Dice, for_seeds};
 pub use harness::{Outcome, Stop, Suite};
 pub use need::{Need, test_data};
+pub use painted::{Painted, must_match};
 pub use target::{Processor, Target};
 pub use view::{Difference, View};

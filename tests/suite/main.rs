@@ -6,6 +6,8 @@ mod corpus;
 mod coverage;
 mod depth;
 mod extremes;
+mod footprints;
+mod ordered;
 mod reuse;
 mod sanitizer;
 mod sizes;
@@ -22,6 +24,8 @@ fn main() -> ExitCode {
     suite.group("coverage", coverage::register);
     suite.group("depth", depth::register);
     suite.group("extremes", extremes::register);
+    suite.group("footprints", footprints::register);
+    suite.group("ordered", ordered::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("sizes", sizes::register);

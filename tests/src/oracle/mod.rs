@@ -2,10 +2,12 @@
 //! time. It shares no code with a back end, and takes its numbers from that page.
 
 mod geometry;
+mod ordered;
 
 use rastrum_core::{Camera, Cull, Scene, Size};
 
 use self::geometry::{Vertex, clip, clip_from_model, project, transform};
+pub use self::ordered::{Ordered, draw_ordered};
 use crate::View;
 
 /// A triangle, or a piece of a clipped one, that has passed rules 1 to 3. Its area is positive.
@@ -14,6 +16,7 @@ pub(crate) struct Piece {
     pub id: u32,
     pub vertices: [Vertex; 3],
     pub is_clipped: bool,
+    pub is_front: bool,
 }
 
 /// Draws the triangles of `scene`, all opaque.
@@ -62,9 +65,10 @@ pub(crate) fn pieces(scene: &Scene, camera: &Camera, size: Size, cull: Cull) -> 
                         continue;
                     };
                     let area = area([a, b, c]);
-                    if area != 0 && is_kept((area < 0) != mirrors, double_sided, cull) {
+                    let is_front = (area < 0) != mirrors;
+                    if area != 0 && is_kept(is_front, double_sided, cull) {
                         let vertices = if area < 0 { [a, c, b] } else { [a, b, c] };
-                        pieces.push(Piece { id, vertices, is_clipped });
+                        pieces.push(Piece { id, vertices, is_clipped, is_front });
                     }
                 }
             }
