@@ -39,6 +39,7 @@ template <u32 SIDE, i32 SHIFT>
 struct Grid {
     static constexpr u32 CELLS = SIDE * SIDE;
     i32 x, y;
+    bool whole_pixels; // whether any part of a pixel counts, or only its one sample
 
     // Calls `visit(cell)` for each cell that the triangle may cover.
     template <typename Visit>
@@ -48,7 +49,14 @@ struct Grid {
         const Box cells = Box{box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y}.in_cells(SHIFT);
         // In one row or column, the box leaves the edges next to nothing to reject.
         const bool test_edges = cells.width() > 1 && cells.height() > 1;
-        const Edges edges = test_edges ? edges_from(triangle, x, y, SHIFT) : Edges{};
+        Edges edges = test_edges ? edges_from(triangle, x, y, SHIFT) : Edges{};
+        if (whole_pixels) {
+            // Half a pixel each way, rounded up past the top-left bias.
+#pragma unroll
+            for (u32 i = 0; i < 3; i++)
+                edges.value[i] +=
+                    ((abs(edges.step_x[i]) + abs(edges.step_y[i])) >> (SHIFT + 1)) + 1;
+        }
         for (i32 row = cells.y0; row < cells.y1; row++)
             for (i32 column = cells.x0; column < cells.x1; column++)
                 if (edges.contain(column, row)) visit(row * SIDE + column);

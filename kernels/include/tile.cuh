@@ -42,13 +42,25 @@ struct Tile {
 
     DEVICE i32 x_of(u32 pixel) const { return box.x0 + pixel % TILE_SIDE; }
     DEVICE i32 y_of(u32 pixel) const { return box.y0 + pixel / TILE_SIDE; }
+
+    // The whole rows that `count` pixels from `first` make.
+    DEVICE Box rows(u32 first, u32 count) const {
+        return {box.x0, y_of(first), box.x1, y_of(first + count)};
+    }
+
+    DEVICE bool in_image(const Frame& frame, u32 pixel) const {
+        return x_of(pixel) < frame.width && y_of(pixel) < frame.height;
+    }
+
+    // Whether it is in the rows of the image that this part draws.
+    DEVICE bool is_drawn(const TiledParams& params) const {
+        return box.x0 < params.frame.width && box.y0 >= params.rows[0] && box.y0 < params.rows[1];
+    }
 };
 
-// Bit 8 y + x is set if the triangle covers that pixel of `tile`, and the pixel is in the image.
-DEVICE u64 coverage_mask(const Triangle& triangle, const Box& tile) {
-    const Box box = box_of(triangle).within(tile);
-    const Edges edges = edges_from(triangle, tile.x0, tile.y0);
-    const u32 columns = (1u << (box.x1 - tile.x0)) - 1;
+// Bit 8 y + x is set if `edges` contain that pixel of `tile`, and it is in `box`.
+DEVICE u64 mask_within(const Edges& edges, const Box& tile, const Box& box) {
+    const u32 columns = (1u << (box.x1 - tile.x0)) - (1u << (box.x0 - tile.x0));
     u64 mask = 0;
     for (i32 y = box.y0 - tile.y0; y < box.y1 - tile.y0; y++) {
         const Edges row = edges.moved(0, y);
@@ -62,20 +74,79 @@ DEVICE u64 coverage_mask(const Triangle& triangle, const Box& tile) {
     return mask;
 }
 
-struct Fragment {
+// The pixels of `tile` whose sample the triangle covers. Its box must touch the tile.
+DEVICE u64 coverage_mask(const Triangle& triangle, const Box& tile) {
+    return mask_within(edges_from(triangle, tile.x0, tile.y0), tile, box_of(triangle).within(tile));
+}
+
+// One edge function of rule 4, exact, at a pixel's sample.
+struct EdgeStart {
+    i64 value;
+    i32 step_x, step_y; // for each sub-pixel
+
+    DEVICE bool is_top_left() const { return step_x + (step_y > 0) > 0; }
+};
+
+DEVICE EdgeStart edge_start(const Triangle& triangle, u32 from, i32 x, i32 y) {
+    const u32 to = (from + 1) % 3;
+    const i32 step_x = triangle.y[from] - triangle.y[to],
+              step_y = triangle.x[to] - triangle.x[from];
+    return {i64(step_x) * (x * SUBPIXELS - triangle.x[from]) +
+                i64(step_y) * (y * SUBPIXELS - triangle.y[from]),
+            step_x, step_y};
+}
+
+// Puts an edge into `edges` for a grid whose pitch is 2^shift sub-pixels. The grid's points are
+// inside where the function plus `bias` is not negative.
+DEVICE void set_edge(Edges& edges, u32 index, const EdgeStart& edge, i64 bias, i32 shift) {
+    constexpr i64 LIMIT = 1 << 30;
+    edges.value[index] = i32(min(max((edge.value + bias) >> shift, -LIMIT), LIMIT));
+    edges.step_x[index] = edge.step_x;
+    edges.step_y[index] = edge.step_y;
+}
+
+// Conservative coverage: the pixels of `area`, some rows of `tile`, whose square it overlaps.
+DEVICE u64 overlap_mask(const Triangle& triangle, const Box& tile, const Box& area) {
+    Edges edges;
+#pragma unroll
+    for (u32 from = 0; from < 3; from++) {
+        const EdgeStart edge = edge_start(triangle, from, tile.x0, tile.y0);
+        const i64 to_corner = i64(abs(edge.step_x) + abs(edge.step_y)) * (SUBPIXELS / 2);
+        set_edge(edges, from, edge, to_corner - 1, SUBPIXEL_BITS);
+    }
+    return mask_within(edges, tile, box_of(triangle).within(area));
+}
+
+// Lane i gets bit i of every lane's `bits`, that of lane j as its bit j.
+DEVICE u32 transposed(u32 bits) {
+    u32 low = 0xffff;
+#pragma unroll
+    for (u32 width = 16; width; width /= 2, low ^= low << width) {
+        const u32 other = __shfl_xor_sync(ALL_LANES, bits, width);
+        bits = lane_index() & width ? (bits & ~low) | (other >> width & low)
+                                    : (bits & low) | (other & low) << width;
+    }
+    return bits;
+}
+
+struct TileFragment {
     bool exists;
     u32 source; // the lane whose mask it is from
     u32 pixel;
 };
 
-// Packs the set bits of all lanes' masks 32 to a warp, in order of lane. All lanes call
-// `visit(fragment)` together.
-template <typename Visit>
-DEVICE void for_each_fragment(u64 mask, Visit visit) {
-    const u32 count = __popcll(mask), ends = warp_running_sum(count), total = from_lane(ends, 31);
-    for (u32 first = 0; first < total; first += 32) {
-        const u32 place = first + lane_index(), source = lane_holding(ends, place);
+// The set bits of all lanes' masks, numbered in order of lane.
+struct PackedFragments {
+    u64 mask;
+    u32 count, ends, total;
+
+    DEVICE explicit PackedFragments(u64 mask)
+        : mask(mask), count(__popcll(mask)), ends(warp_running_sum(count)),
+          total(from_lane(ends, 31)) {}
+
+    DEVICE TileFragment at(u32 place) const {
+        const u32 source = lane_holding(ends, place);
         const u32 rank = place - from_lane(ends - count, source);
-        visit(Fragment{place < total, source, nth_set_bit(from_lane(mask, source), rank)});
+        return {place < total, source, nth_set_bit(from_lane(mask, source), rank)};
     }
-}
+};

@@ -62,6 +62,21 @@ kernels! {
     TILED_FINE = "tiled_fine", "stages/tiled_fine.cu", FINE_THREADS, "FULL=0";
     /// The same, in full.
     TILED_FINE_FULL = "tiled_fine_full", "stages/tiled_fine.cu", FINE_THREADS, "FULL=1";
+    /// Tests, shades and blends each tile's triangles in order, through the texture units.
+    TILED_ORDERED = "tiled_ordered", "stages/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1", "FULL=0";
+    /// The same, in full and with either sampler.
+    TILED_ORDERED_FULL = "tiled_ordered_full", "stages/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"", "FULL=1";
+    /// Blends each tile's triangles of one colour in order.
+    TILED_FLAT = "tiled_flat", "stages/tiled_flat.cu", FINE_THREADS;
+    /// Shades and blends each sample's fragments from far to near, with either sampler.
+    TILED_SORTED = "tiled_sorted", "stages/tiled_sorted.cu", FINE_THREADS,
+        "SHADER=\"shaders/pbr.cuh\"", "FULL=1";
+    /// Counts each tile's fragments.
+    TILED_COUNT = "tiled_count", "stages/tiled_count.cu", FINE_THREADS, "FULL=1";
+    /// Finds which lane wins a race to one address in shared memory.
+    PROBE_RACE = "probe_race", "stages/probe_race.cu", RACE_THREADS;
     /// Turns keys into ids or depth.
     EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
 

@@ -29,7 +29,7 @@ extern "C" __global__ void __launch_bounds__(SORT_THREADS)
     list.load(params.chunk_runs, view * chunks + first_chunk, end_chunk - first_chunk);
 
     const Grid<WINDOW_BINS, BIN_SHIFT> grid = {i32(first_column << BIN_SHIFT),
-                                               i32(first_row << BIN_SHIFT)};
+                                               i32(first_row << BIN_SHIFT), params.reach[0] != 0};
     const auto publish = [&](u32 cell, Run run) {
         const u32 column = first_column + cell % WINDOW_BINS, row = first_row + cell / WINDOW_BINS;
         const u64 bin = (view * params.bin_rows + row) * params.bin_columns + column;

@@ -24,7 +24,7 @@ extern "C" __global__ void __launch_bounds__(SORT_THREADS)
 
     const Grid<BIN_TILES, TILE_SHIFT> grid = {
         i32(bin % params.bin_columns << BIN_SHIFT),
-        i32(bin / params.bin_columns % params.bin_rows << BIN_SHIFT)};
+        i32(bin / params.bin_columns % params.bin_rows << BIN_SHIFT), params.reach[0] != 0};
     const auto source = [&](u32 place) { return params.bin_entries[list[place]]; };
     const auto publish = [&](u32 tile, Run run) {
         params.tile_runs[u64(blockIdx.x) * BIN_TILES * BIN_TILES + tile] = run;

@@ -18,15 +18,11 @@ struct WarpMemory {
     Triangle batch[32];
 };
 
-DEVICE bool in_image(const Frame& frame, const Tile& tile, u32 pixel) {
-    return tile.x_of(pixel) < frame.width && tile.y_of(pixel) < frame.height;
-}
-
 DEVICE void load_tile(const TiledParams& params, const Tile& tile, WarpMemory& memory) {
     for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32) {
         // Pixels off the image count as nearest, so that they never hold back `farthest_depth`.
         u64 key = make_key(1.0f, 0);
-        if (in_image(params.frame, tile, pixel))
+        if (tile.in_image(params.frame, pixel))
             key = params.part.clears
                       ? BACKGROUND_KEY
                       : key_at(params.frame, tile.view, tile.x_of(pixel), tile.y_of(pixel));
@@ -37,7 +33,7 @@ DEVICE void load_tile(const TiledParams& params, const Tile& tile, WarpMemory& m
 
 DEVICE void store_tile(const Frame& frame, const Tile& tile, const WarpMemory& memory) {
     for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32)
-        if (in_image(frame, tile, pixel))
+        if (tile.in_image(frame, pixel))
             key_at(frame, tile.view, tile.x_of(pixel), tile.y_of(pixel)) = memory.keys[pixel];
 }
 
@@ -48,18 +44,20 @@ DEVICE f32 farthest_depth(const WarpMemory& memory) {
 }
 
 DEVICE void draw_fragments(const Frame& frame, const Tile& tile, WarpMemory& memory,
-                           const Fragment& fragment) {
+                           const TileFragment& fragment) {
     const Triangle& triangle = memory.batch[fragment.source];
     const i32 x = tile.x_of(fragment.pixel), y = tile.y_of(fragment.pixel);
     const f32 depth = depth_at(triangle, x, y);
     u64& stored = memory.keys[fragment.pixel];
+    // Keys, not depths, are compared, since an earlier pass may have drawn higher ids.
+    const u64 key = make_key(depth, triangle.origin.id);
     const bool passes =
-        fragment.exists && depth > depth_of(stored) && passes_mask(frame, triangle.origin, x, y);
+        fragment.exists && depth > 0 && key > stored && passes_mask(frame, triangle.origin, x, y);
     TALLY(frame, fragments, fragment.exists);
     TALLY(frame, fragment_lanes, 1);
     __syncwarp();
     write_ranked<2 * TILE_SHIFT>(passes, fragment.pixel, [&] {
-        if (depth > depth_of(stored)) stored = make_key(depth, triangle.origin.id);
+        if (key > stored) stored = key;
     });
 }
 
@@ -69,15 +67,18 @@ DEVICE void draw_batch(const TiledParams& params, const Tile& tile, WarpMemory& 
     const Triangle triangle = tile.triangle(params, exists ? first + lane_index() : first);
     const f32 farthest = farthest_depth(memory);
     const bool may_show =
-        exists && nearest_depth_in(triangle, box_of(triangle).within(tile.box)) > farthest;
-    const u64 mask = may_show ? coverage_mask(triangle, tile.box) : 0;
+        exists && nearest_depth_in(triangle, box_of(triangle).within(tile.box)) >= farthest;
+    u64 mask = 0;
+    if (may_show)
+        mask = FULL && params.conservative ? overlap_mask(triangle, tile.box, tile.box)
+                                           : coverage_mask(triangle, tile.box);
     TALLY(params.frame, tile_pairs_tested, exists);
     TALLY(params.frame, tile_pairs_drawn, mask != 0);
     memory.batch[lane_index()] = triangle;
     __syncwarp();
-    for_each_fragment(mask, [&](const Fragment& fragment) {
-        draw_fragments(params.frame, tile, memory, fragment);
-    });
+    const PackedFragments packed(mask);
+    for (u32 place = 0; place < packed.total; place += 32)
+        draw_fragments(params.frame, tile, memory, packed.at(place + lane_index()));
     __syncwarp();
 }
 
@@ -87,7 +88,7 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     wait_for_previous_kernel();
     WarpMemory& memory = memories[warp_index()];
     const Tile tile(params, blockIdx.x * WARPS + warp_index());
-    if (!in_image(params.frame, tile, 0) || (!tile.length && !params.part.clears)) return;
+    if (!tile.is_drawn(params) || (!tile.length && !params.part.clears)) return;
     load_tile(params, tile, memory);
     for (u32 first = 0; first < tile.length; first += 32)
         draw_batch(params, tile, memory, first);

@@ -4,9 +4,9 @@
 // Writes: `triangles` and its counter; chunk_runs.
 // A block takes one chunk in one view, and a thread one triangle. Each chunk's survivors form one
 // run, in draw order. A run that does not fit is only counted, and the later stages then stand
-// down.
+// down. Only the FULL variant knows lines, points, `rows` and `reach`.
 #include "include/block.cuh"
-#include "include/clip.cuh"
+#include "include/segment.cuh"
 #include "include/tally.cuh"
 #include "include/triangle.cuh"
 
@@ -15,6 +15,8 @@ struct Input {
     float4 clip[3];
     Origin origin;
     int2 sample_offset;
+    u32 corners;
+    i32 half_width;
     bool exists;
 };
 
@@ -27,9 +29,12 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
     const u32 element = min(wanted, draw.element_count - 1);
     const Matrix matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
     Input input;
+    input.corners = FULL ? chunked.corners : 3;
+    input.half_width = chunked.half_width;
+    const u32 first_index = draw.first_index + input.corners * element;
 #pragma unroll
     for (u32 corner = 0; corner < 3; corner++) {
-        const u32 vertex = params.meshes.indices[draw.first_index + 3 * element + corner];
+        const u32 vertex = params.meshes.indices[first_index + min(corner, input.corners - 1)];
         input.clip[corner] = transform(matrix, params.meshes.positions[draw.first_vertex + vertex]);
     }
     input.origin = {draw.first_id + element, view_index,
@@ -39,8 +44,63 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
     return input;
 }
 
+// Like `set_up`, for all of a pixel's samples. Of the two KEEP flags, only the triangle's own
+// winding is left, for the stencil test to read.
+DEVICE bool set_up_piece(const TiledParams& params, Vertex (&v)[3], Origin origin,
+                         Triangle& triangle) {
+    if (!FULL) return set_up(params.frame, v, origin, triangle);
+    const i32 before = params.reach[0], after = params.reach[1];
+    const Box box = Box{next_sample(min(min(v[0].x, v[1].x), v[2].x) - after),
+                        next_sample(min(min(v[0].y, v[1].y), v[2].y) - after),
+                        next_sample(max(max(v[0].x, v[1].x), v[2].x) + before),
+                        next_sample(max(max(v[0].y, v[1].y), v[2].y) + before)}
+                        .within({0, params.rows[0], params.frame.width, params.rows[1]});
+    if (box.is_empty()) return false;
+    const bool counter_clockwise =
+        i64(v[1].x - v[0].x) * (v[2].y - v[0].y) < i64(v[2].x - v[0].x) * (v[1].y - v[0].y);
+    origin.draw_and_flags &= ~(counter_clockwise ? KEEP_CLOCKWISE : KEEP_COUNTER_CLOCKWISE);
+    const i64 area = orient(v, origin);
+    if (area) triangle = make_triangle(v, area, box, origin);
+    return area != 0;
+}
+
+// Room for `count` triangles from each thread.
+struct Reservation {
+    Run run; // empty if it does not fit
+    u32 place;
+};
+
+DEVICE Reservation reserve(const TiledParams& params, u32 count) {
+    TALLY(params.frame, triangles_binned, count);
+    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
+    const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
+    if (start + sum.total > params.triangles.length) return {};
+    return {{u32(start), sum.total}, u32(start) + sum.before};
+}
+
+DEVICE Run set_up_segments(const TiledParams& params, const Input& input) {
+    Vertex ends[2];
+    const bool exists =
+        input.exists && segment_ends(params.frame, input.clip[0], input.clip[1], input.corners == 1,
+                                     input.half_width, input.sample_offset, ends);
+    Origin origin = input.origin;
+    origin.draw_and_flags |= KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE;
+    Triangle pieces[2];
+    bool kept[2];
+#pragma unroll
+    for (u32 i = 0; i < 2; i++) {
+        Vertex v[3];
+        if (exists) segment_piece(ends, input.half_width, i, v);
+        kept[i] = exists && set_up_piece(params, v, origin, pieces[i]);
+    }
+    const auto [run, place] = reserve(params, kept[0] + kept[1]);
+    if (run.count && kept[0]) params.triangles[place] = pieces[0];
+    if (run.count && kept[1]) params.triangles[place + kept[0]] = pieces[1];
+    return run;
+}
+
 // The whole warp clips the triangle of lane `owner`. Returns true in the lanes that get a piece.
-DEVICE bool clip_for(const Frame& frame, const Input& input, u32 owner, Triangle& triangle) {
+DEVICE bool clip_for(const TiledParams& params, const Input& input, u32 owner, Triangle& triangle) {
     float4 corner;
 #pragma unroll
     for (u32 i = 0; i < 3; i++) {
@@ -52,11 +112,11 @@ DEVICE bool clip_for(const Frame& frame, const Input& input, u32 owner, Triangle
     Origin origin = input.origin;
     origin.id = from_lane(origin.id, owner);
     Vertex piece[3];
-    return clip_in_warp(frame, corner, input.sample_offset, piece) &&
-           set_up(frame, piece, origin, triangle);
+    return clip_in_warp(params.frame, corner, input.sample_offset, piece) &&
+           set_up_piece(params, piece, origin, triangle);
 }
 
-DEVICE Run set_up_chunk(const TiledParams& params, const Input& input) {
+DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
     const Frame& frame = params.frame;
     Vertex v[3];
     u32 outcodes[3];
@@ -65,7 +125,7 @@ DEVICE Run set_up_chunk(const TiledParams& params, const Input& input) {
         outcodes[i] = snap_any(frame, input.clip[i], input.sample_offset, v[i]);
     const Fate fate = input.exists ? fate_of(outcodes[0], outcodes[1], outcodes[2]) : Fate::Drop;
     Triangle triangle, piece;
-    const bool kept = fate == Fate::Draw && set_up(frame, v, input.origin, triangle);
+    const bool kept = fate == Fate::Draw && set_up_piece(params, v, input.origin, triangle);
     TALLY(frame, triangles_set_up, input.exists);
     TALLY(frame, setup_lanes, 1);
     TALLY(frame, triangles_clipped, fate == Fate::Clip);
@@ -76,23 +136,20 @@ DEVICE Run set_up_chunk(const TiledParams& params, const Input& input) {
     u32 count = kept;
     for (u32 owners = clipped; owners;) {
         const u32 owner = take_any_bit(owners);
-        const u32 pieces = __popc(ballot(clip_for(frame, input, owner, piece)));
+        const u32 pieces = __popc(ballot(clip_for(params, input, owner, piece)));
         if (lane_index() == owner) count = pieces;
     }
-    TALLY(frame, triangles_binned, count);
-    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
-    const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
-    if (start + sum.total > params.triangles.length) return {};
+    const auto [run, place] = reserve(params, count);
+    if (!run.count) return run;
 
-    const u32 place = start + sum.before;
     if (kept) params.triangles[place] = triangle;
     for (u32 owners = clipped; owners;) {
         const u32 owner = take_any_bit(owners), first = from_lane(place, owner);
-        const bool has_piece = clip_for(frame, input, owner, piece);
+        const bool has_piece = clip_for(params, input, owner, piece);
         const u32 rank = rank_among(ballot(has_piece));
         if (has_piece) params.triangles[first + rank] = piece;
     }
-    return {u32(start), sum.total};
+    return run;
 }
 
 extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
@@ -102,7 +159,8 @@ extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
     for (u32 index = blockIdx.x; index < part.view_count * part.item_count; index += gridDim.x) {
         const Input input = fetch(params, part.first_view + index / part.item_count,
                                   part.first_item + index % part.item_count);
-        const Run run = set_up_chunk(params, input);
+        const Run run =
+            input.corners == 3 ? set_up_triangles(params, input) : set_up_segments(params, input);
         if (threadIdx.x == 0) params.chunk_runs[index] = run;
     }
 }

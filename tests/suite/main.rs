@@ -12,6 +12,7 @@ mod reuse;
 mod sanitizer;
 mod sizes;
 mod skipping;
+mod write_order;
 
 use std::process::ExitCode;
 
@@ -30,5 +31,6 @@ fn main() -> ExitCode {
     suite.group("sanitizer", sanitizer::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
+    suite.group("write_order", write_order::register);
     suite.run()
 }

@@ -9,7 +9,7 @@ use rastrum_core::{
 use rastrum_cpu::CpuBackend;
 use rastrum_tests::cases::scattered;
 use rastrum_tests::{
-    Canvas, Dice, Outcome, Painted, Processor, Suite, Target, ensure, for_seeds, must_match,
+    Canvas, Dice, Outcome, Painted, Processor, Suite, Target, ensure, for_seeds, must_match, oracle,
 };
 
 pub fn register(suite: &mut Suite) {
@@ -20,9 +20,12 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all_with_tiny_queues(), "a_thousand_layers", a_thousand_layers);
     suite.test_on(Target::all(), "a_stencil_cuts_a_window", a_stencil_cuts_a_window);
     suite.test_on(Target::all(), "views_of_a_batch_stay_apart", views_of_a_batch_stay_apart);
+    suite.test_on(Target::all_with_tiny_queues(), "many_draws", many_draws);
+    suite.test_on(Target::all(), "draws_of_one_colour", draws_of_one_color);
     suite.test("cpu_batches_and_slabs_change_nothing", small_batches);
 }
 
+const SIZE: Size = Size::new(90, 70);
 const SAMPLE_COUNTS: [u32; 5] = [1, 2, 4, 8, 16];
 
 fn write_orders(target: Target) -> &'static [WriteOrder] {
@@ -76,8 +79,18 @@ fn any_state(rng: &mut Rng) -> DrawState {
 
 /// Opaque, transparent and freely set draws in any order. Some repeat another's triangles, so
 /// that depths tie, and some are mirrored or clipped.
-fn any_frame(target: Target, rng: &mut Rng, draw_count: u32, triangles_each: u32) -> Painted {
-    let size = rng.size(Size::new(90, 70));
+fn any_frame(
+    target: Target,
+    rng: &mut Rng,
+    largest: Size,
+    draw_count: u32,
+    triangles_each: u32,
+) -> Painted {
+    let size = rng.size(if target.is_emulated() {
+        Size::new(largest.width / 2, largest.height / 2)
+    } else {
+        largest
+    });
     let canvas = rng.canvas(size);
     let mut frame = Painted::new(target, &canvas);
     let mut triangles = Vec::new();
@@ -101,7 +114,7 @@ fn any_frame(target: Target, rng: &mut Rng, draw_count: u32, triangles_each: u32
 
 fn any_states_mix(target: Target) -> Outcome {
     for_seeds(if target.is_emulated() { 3 } else { 24 }, |seed, rng| {
-        let mut frame = any_frame(target, rng, 12, 15);
+        let mut frame = any_frame(target, rng, SIZE, 12, 15);
         let orders = write_orders(target);
         frame.settings.write_order = orders[seed as usize % orders.len()];
         frame.settings.opacity = (seed % 8 == 5).then_some(0.3);
@@ -113,14 +126,49 @@ fn any_states_mix(target: Target) -> Outcome {
 /// With states, and with opaque draws alone, which may take another path.
 fn every_sample_count(target: Target) -> Outcome {
     for_seeds(SAMPLE_COUNTS.len() as u64, |seed, rng| {
-        let (mut backend, mut frame) = (target.open(seed)?, any_frame(target, rng, 5, 10));
+        let (mut backend, mut frame) = (target.open(seed)?, any_frame(target, rng, SIZE, 5, 10));
         frame.settings.msaa = SAMPLE_COUNTS[seed as usize % SAMPLE_COUNTS.len()];
         frame.settings.write_order = rng.pick(write_orders(target));
         frame.check(&mut *backend)?;
         frame.scene.instances.iter_mut().for_each(|instance| instance.state = None);
         frame.scene.primitives.iter_mut().for_each(|primitive| primitive.material = 0);
         frame.settings.outputs = vec![Output::Color];
-        frame.check(&mut *backend).map(drop)
+        let serial = oracle::draw_ordered(&frame.scene, &frame.camera, &frame.settings).color;
+        let image = frame.draw(&mut *backend)?.remove(0);
+        let pairs = image.as_f32().ok_or("colour is not f32")?.iter().zip(serial);
+        let error = pairs.map(|(found, wanted)| (found - wanted).abs()).max_by(f32::total_cmp);
+        // Their samples may be summed in any order, which costs under 16 roundings.
+        ensure!(error < Some(16.0 * f32::EPSILON), "opaque samples are off by {error:?}");
+        Ok(())
+    })
+}
+
+/// More draws than tiny queues take at once, so that samples are put aside and taken up again.
+fn many_draws(target: Target) -> Outcome {
+    for_seeds(2, |seed, rng| {
+        let mut frame = any_frame(target, rng, Size::new(24, 20), 70, 1);
+        frame.scene.instances[0].state = Some(DrawState::BLENDED);
+        frame.settings.msaa = 1 << (seed % 2);
+        frame.check(&mut *target.open(seed)?).map(drop)
+    })
+}
+
+/// Without vertex colours there is nothing to shade, and CUDA takes a short cut.
+fn draws_of_one_color(target: Target) -> Outcome {
+    for_seeds(2, |seed, rng| {
+        let mut frame = any_frame(target, rng, SIZE, 8, 20);
+        let scene = &mut frame.scene;
+        for (primitive, instance) in scene.primitives.iter_mut().zip(&mut scene.instances) {
+            let mut material = scene.materials[primitive.material as usize].clone();
+            material.base_color = color(rng);
+            (primitive.colors, primitive.material) = (Vec::new(), scene.materials.len() as u32);
+            scene.materials.push(material);
+            instance.state = None;
+        }
+        (frame.settings.msaa, frame.settings.transparency) = (1, Transparency::Ordered);
+        frame.settings.opacity = (seed % 2 == 1).then_some(0.3);
+        frame.settings.outputs = vec![Output::Color];
+        frame.check(&mut *target.open(seed)?).map(drop)
     })
 }
 
@@ -218,7 +266,7 @@ fn a_stencil_cuts_a_window(target: Target) -> Outcome {
 
 fn views_of_a_batch_stay_apart(target: Target) -> Outcome {
     for_seeds(2, |seed, rng| {
-        let (mut backend, mut frame) = (target.open(seed)?, any_frame(target, rng, 5, 10));
+        let (mut backend, mut frame) = (target.open(seed)?, any_frame(target, rng, SIZE, 5, 10));
         let mut cameras = [frame.camera; 3];
         let mut alone = Vec::new();
         for (view, camera) in cameras.iter_mut().enumerate() {
@@ -238,6 +286,8 @@ fn views_of_a_batch_stay_apart(target: Target) -> Outcome {
 
 fn small_batches() -> Outcome {
     for_seeds(3, |_, rng| {
-        any_frame(Target::CPU, rng, 50, 4).check(&mut CpuBackend::with_batch_bytes(1)).map(drop)
+        any_frame(Target::CPU, rng, SIZE, 50, 4)
+            .check(&mut CpuBackend::with_batch_bytes(1))
+            .map(drop)
     })
 }

@@ -11,7 +11,7 @@ use rastrum_kernels::layouts::Tally;
 
 use crate::buffer::{Buffer, Heap};
 use crate::frame::{FrameState, Request};
-use crate::{Capacities, Device, Gpu, Launch, extract, profile};
+use crate::{Capacities, Device, Gpu, Launch, RaceResult, extract, ordered, profile};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
@@ -38,6 +38,12 @@ impl CudaBackend {
     /// frame whose scene and images alone need more is an error.
     pub fn set_memory_limit(&mut self, bytes: u64) {
         self.state.heap.set_limit(bytes);
+    }
+
+    /// Finds which lane wins when several of a warp store to one address in shared memory, for
+    /// stores of 8, 32 and 64 bits.
+    pub fn probe_write_order(&self) -> Result<[RaceResult; 3]> {
+        ordered::races(&self.state.heap)
     }
 
     fn draw_with<T>(
@@ -101,7 +107,7 @@ impl Backend for CudaBackend {
         let Some(camera) = cameras.get(view) else {
             return invalid(format!("there is no view {view}: the frame has {}", cameras.len()));
         };
-        if self.state.images.has(output) {
+        if self.state.images.has(output) && settings.outputs.contains(&output) {
             return self.state.images.read(output, view, settings.size);
         }
         match extract::code_of(output).filter(|_| settings.outputs.contains(&output)) {

@@ -9,8 +9,9 @@ use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 use crate::buffer::{Buffer, Heap};
 use crate::pass::{Pass, Recording};
 use crate::scene::DeviceScene;
+use crate::schedule::{self, Views};
 use crate::shading::{Images, ShadingTables};
-use crate::{Capacities, Launch, schedule};
+use crate::{Capacities, Launch};
 
 const _: () = {
     assert!(layouts::SUBPIXEL_BITS as u32 == rules::SUBPIXEL_BITS);
@@ -94,8 +95,8 @@ impl FrameState {
         self.scene.apply(request.settings)?;
         self.make_passes(request, capacities)?;
         let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
-        let frame = self.begin(request, uniforms.surfaces)?;
-        let view_step = schedule::view_step(request.settings);
+        let views = Views::new(&self.scene, request.cameras.len() as u32, request.settings);
+        let frame = self.begin(request, &views, uniforms.surfaces)?;
         let mut recording = Recording {
             frame,
             uniforms,
@@ -103,7 +104,7 @@ impl FrameState {
             heap: &self.heap,
             scene: &self.scene,
             full: self.scene.has_masks || request.keep_tally,
-            launches: Vec::from_iter(self.shading.compose(&frame, view_step)),
+            launches: Vec::from_iter(self.shading.compose(&frame, views.step())),
         };
         for pass in &mut self.passes {
             pass.record(&mut recording)?;
@@ -132,12 +133,11 @@ impl FrameState {
     }
 
     /// Uploads what changes with every frame.
-    fn begin(&mut self, request: Request, surfaces: Surfaces) -> Result<Frame> {
+    fn begin(&mut self, request: Request, views: &Views, surfaces: Surfaces) -> Result<Frame> {
         let Request { cameras, settings, keep_tally } = request;
-        let views = schedule::views(cameras, settings);
-        self.keys.resize(views.len().saturating_mul(settings.size.pixel_count()))?;
+        self.keys.resize(views.keyed_count().saturating_mul(settings.size.pixel_count()))?;
         self.images.prepare(&self.heap, cameras.len(), settings)?;
-        self.views.assign(&views)?;
+        self.views.assign(&views.records(cameras, settings))?;
         self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
         Ok(Frame {
             keys: self.keys.span(),

@@ -1,55 +1,84 @@
 //! The frame as a list of passes over a list of views.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{
-    BackendKind, Camera, Error, Output, Pipeline, Result, Settings, Topology, rules,
-};
+use rastrum_core::{Camera, Output, Pipeline, Result, Settings, Topology, rules};
 use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
 
 use crate::Capacities;
 use crate::buffer::Heap;
 use crate::hybrid::HybridPass;
+use crate::ordered::{self, CountPass, OrderedPass};
 use crate::pass::{Pass, PassSpec};
 use crate::scene::DeviceScene;
 use crate::shading::ShadePass;
 use crate::tiled::TiledPass;
 
-const PIXEL_CENTRE: [i32; 2] = [1 << (SUBPIXEL_BITS - 1); 2];
+/// The views that a frame rasterizes, in three runs. Each is by camera and then by sample, and is
+/// empty if no output is made from it.
+pub(crate) struct Views {
+    /// Pixel centres, whose keys hold the nearest surface.
+    nearest: Range<u32>,
+    /// Each sample position, whose keys serve colour that has several samples or depends on order.
+    samples: Range<u32>,
+    /// Pixel centres without keys, for the fine stages that take all of a pixel's samples at once.
+    listed: Range<u32>,
+    camera_count: u32,
+}
 
-/// The views that a frame rasterizes: each camera at pixel centres, and then each camera at each
-/// sample position. Either run is left out if no output is made from it.
-pub(crate) fn views(cameras: &[Camera], settings: &Settings) -> Vec<View> {
-    let mut views = Vec::new();
-    for offsets in sample_offsets(settings) {
-        for (camera, index) in cameras.iter().zip(0..) {
-            let clip_from_world = camera.clip_from_world(settings.size).transpose().to_cols_array();
-            let view =
-                |&sample_offset| View { clip_from_world, sample_offset, camera: index, padding: 0 };
-            views.extend(offsets.iter().map(view));
+impl Views {
+    pub fn new(scene: &DeviceScene, camera_count: u32, settings: &Settings) -> Self {
+        let (outputs, is_ordered) = (&settings.outputs, ordered::is_needed(scene, settings));
+        let is_sampled = |output: &Output| output.is_color() && (settings.msaa > 1 || is_ordered);
+        let is_nearest = |output: &Output| !is_sampled(output) && !output.is_count();
+        let mut end = 0;
+        let mut run = |wanted: bool, samples: u32| {
+            let start = end;
+            end += u32::from(wanted) * samples * camera_count;
+            start..end
+        };
+        Self {
+            nearest: run(outputs.is_empty() || outputs.iter().any(is_nearest), 1),
+            samples: run(outputs.iter().any(is_sampled), settings.msaa),
+            listed: run(is_ordered || outputs.iter().any(|output| output.is_count()), 1),
+            camera_count,
         }
     }
-    views
-}
 
-/// How many of `views` lie between a camera's first and the next camera's.
-pub(crate) fn view_step(settings: &Settings) -> u32 {
-    if sample_offsets(settings)[0].is_empty() { settings.msaa } else { 1 }
-}
-
-/// A camera's sample offsets in each of the two runs of `views`.
-fn sample_offsets(settings: &Settings) -> [Vec<[i32; 2]>; 2] {
-    let is_sampled = |output: &Output| settings.msaa > 1 && output.is_color();
-    if !settings.outputs.iter().any(is_sampled) {
-        return [vec![PIXEL_CENTRE], Vec::new()];
+    /// How many have keys. They come first.
+    pub fn keyed_count(&self) -> usize {
+        self.samples.end as usize
     }
-    let centre = (!settings.outputs.iter().all(is_sampled)).then_some(PIXEL_CENTRE);
-    let in_subpixels =
-        |sixteenths: &[u8; 2]| sixteenths.map(|at| i32::from(at) << (SUBPIXEL_BITS - 4));
-    [
-        Vec::from_iter(centre),
-        rules::sample_positions(settings.msaa).iter().map(in_subpixels).collect(),
-    ]
+
+    /// How many lie between a camera's first and the next camera's.
+    pub fn step(&self) -> u32 {
+        self.sample_counts().next().unwrap_or(1)
+    }
+
+    /// Their records for the kernels.
+    pub fn records(&self, cameras: &[Camera], settings: &Settings) -> Vec<View> {
+        let mut views = Vec::new();
+        for positions in self.sample_counts().map(rules::sample_positions) {
+            for (camera, index) in cameras.iter().zip(0..) {
+                let clip_from_world =
+                    camera.clip_from_world(settings.size).transpose().to_cols_array();
+                views.extend(positions.iter().map(|sixteenths| View {
+                    clip_from_world,
+                    sample_offset: sixteenths.map(|at| i32::from(at) << (SUBPIXEL_BITS - 4)),
+                    camera: index,
+                    padding: 0,
+                }));
+            }
+        }
+        views
+    }
+
+    /// The views of one camera in each run that is not empty.
+    fn sample_counts(&self) -> impl Iterator<Item = u32> {
+        let runs = [&self.nearest, &self.samples, &self.listed].into_iter();
+        runs.map(|run| run.len() as u32 / self.camera_count).filter(|&count| count > 0)
+    }
 }
 
 /// The passes of a frame, in the order in which they run.
@@ -60,46 +89,54 @@ pub(crate) fn passes(
     settings: &Settings,
     capacities: Capacities,
 ) -> Result<Vec<Box<dyn Pass>>> {
-    refuse_unsupported(scene, settings)?;
-    let [centres, samples] = sample_offsets(settings).map(|run| run.len() as u32 * camera_count);
-    let spec = PassSpec {
+    let Views { nearest, samples, listed, .. } = Views::new(scene, camera_count, settings);
+    let is_ordered = ordered::is_needed(scene, settings);
+    let all_draws = |views: &Range<u32>| PassSpec {
         draws: (0..scene.list.draws.len() as u32).collect(),
-        views: 0..centres + samples,
+        views: views.clone(),
         size: settings.size,
         clears: true,
         capacities,
     };
-    let opaque: Box<dyn Pass> = match settings.pipeline {
-        Pipeline::Tiled => Box::new(TiledPass::new(heap, scene, spec)?),
-        _ => Box::new(HybridPass::new(heap, scene, spec)?),
-    };
-    let shaded = Output::ALL.iter().filter(|output| output.is_shaded());
-    let shade = shaded.filter(|output| settings.outputs.contains(output)).map(|&output| {
-        let is_sampled = samples > 0 && output.is_color();
-        let views = if is_sampled { centres..centres + samples } else { 0..centres };
-        Box::new(ShadePass::new(output, views, settings)) as Box<dyn Pass>
-    });
-    Ok(std::iter::once(opaque).chain(shade).collect())
+    let mut passes = Vec::new();
+    let opaque_views = 0..if is_ordered { nearest.end } else { samples.end };
+    if !opaque_views.is_empty() {
+        passes = opaque_passes(heap, scene, all_draws(&opaque_views), settings)?;
+    }
+    let wanted = Output::ALL.iter().filter(|output| settings.outputs.contains(output));
+    for &output in wanted.filter(|output| output.is_shaded()) {
+        let views = if output.is_color() && !samples.is_empty() { &samples } else { &nearest };
+        passes.push(if output.is_color() && is_ordered {
+            let target = (output, views.clone());
+            Box::new(OrderedPass::new(heap, scene, all_draws(&listed), settings, target)?)
+        } else {
+            Box::new(ShadePass::new(output, views.clone(), settings))
+        });
+    }
+    if settings.outputs.iter().any(|output| output.is_count()) {
+        passes.push(Box::new(CountPass::new(heap, scene, all_draws(&listed), settings)?));
+    }
+    Ok(passes)
 }
 
-fn refuse_unsupported(scene: &DeviceScene, settings: &Settings) -> Result<()> {
-    let wanted = [
-        (
-            settings.outputs.iter().any(|output| output.is_color())
-                && scene.list.is_ordered(settings),
-            "blending and draw states",
-        ),
-        (settings.outputs.iter().any(|output| output.is_count()), "counted outputs"),
-        (settings.conservative, "conservative rasterization"),
-        (
-            scene.list.draws.iter().any(|draw| draw.topology != Topology::Triangles),
-            "points and lines",
-        ),
-    ];
-    match wanted.into_iter().find(|(wanted, _)| *wanted) {
-        Some((_, what)) => {
-            Err(Error::Unsupported { backend: BackendKind::Cuda, what: what.into() })
-        }
-        None => Ok(()),
+/// The passes that leave the nearest surfaces of `spec` in the keys. `hybrid` hands lines, points
+/// and conservative triangles to `tiled`.
+pub(crate) fn opaque_passes(
+    heap: &Arc<Heap>,
+    scene: &DeviceScene,
+    mut spec: PassSpec,
+    settings: &Settings,
+) -> Result<Vec<Box<dyn Pass>>> {
+    if settings.pipeline == Pipeline::Tiled || settings.conservative {
+        return Ok(vec![Box::new(TiledPass::new(heap, scene, spec, settings)?)]);
     }
+    let is_thin = |draw: &mut u32| scene.list.draws[*draw as usize].topology != Topology::Triangles;
+    let draws = spec.draws.extract_if(.., is_thin).collect();
+    let (views, size, capacities) = (spec.views.clone(), spec.size, spec.capacities);
+    let thin = PassSpec { draws, views, size, clears: false, capacities };
+    let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(HybridPass::new(heap, scene, spec)?)];
+    if !thin.draws.is_empty() {
+        passes.push(Box::new(TiledPass::new(heap, scene, thin, settings)?));
+    }
+    Ok(passes)
 }

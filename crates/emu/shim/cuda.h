@@ -22,6 +22,9 @@
 extern "C" void rastrum_emulator_sample(unsigned long long texture, const float* footprint,
                                         float* color);
 
+// The one of `lanes` whose store stays, when they all store to one address.
+extern "C" unsigned rastrum_emulator_race_winner(unsigned lanes);
+
 // Kernels are compiled in this namespace too, which keeps their variants apart.
 namespace {
 

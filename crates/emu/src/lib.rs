@@ -7,6 +7,7 @@ mod block;
 mod entries;
 mod fiber;
 mod memory;
+mod race;
 #[cfg(test)]
 mod tests;
 mod texture;
@@ -22,10 +23,12 @@ use rastrum_kernels::Kernel;
 
 use crate::block::Grid;
 use crate::memory::Memory;
+pub use crate::race::RaceWinner;
 
 /// A [`Device`] that runs kernels on the calling thread.
 pub struct Emulator {
     seed: u64,
+    race_winner: RaceWinner,
     state: Mutex<State>,
 }
 
@@ -43,7 +46,14 @@ impl Emulator {
             textures: Default::default(),
             rng: Rng::with_seed(seed),
         };
-        Self { seed, state: Mutex::new(state) }
+        let race_winner = [RaceWinner::Lowest, RaceWinner::Highest][seed as usize % 2];
+        Self { seed, race_winner, state: Mutex::new(state) }
+    }
+
+    /// Sets who wins the kernels' one race. It is otherwise the lowest lane for an even seed and
+    /// the highest for an odd one.
+    pub fn with_race_winner(self, race_winner: RaceWinner) -> Self {
+        Self { race_winner, ..self }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -97,6 +107,7 @@ impl Device for Emulator {
 
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
         let mut state = self.state();
+        self.race_winner.take_effect();
         let run_one = |launch: &Launch| {
             let start = Instant::now();
             state.launch(launch).map_err(|fault| {

@@ -2,10 +2,12 @@
 //! names, in the generated `include/layouts.cuh`.
 
 mod frame;
+mod ordered;
 mod shading;
 mod surfaces;
 
 pub use frame::*;
+pub use ordered::*;
 pub use shading::*;
 pub use surfaces::*;
 mod hybrid;
@@ -21,5 +23,6 @@ pub(crate) fn header() -> String {
     shading::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    ordered::write_twins(&mut header);
     header
 }

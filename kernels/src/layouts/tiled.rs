@@ -38,6 +38,10 @@ shared! {
             first_chunk: u32,
             /// An index into `Frame::draws`.
             draw: u32,
+            /// The indices in an element: 3, or 2 for lines and 1 for points.
+            corners: u32,
+            /// For lines and points, half their width in sub-pixels.
+            half_width: i32,
         }
 
         /// The parameters of all four stages. Views are counted from the part's first.
@@ -70,6 +74,14 @@ shared! {
             partitions: u32,
             /// The blocks among which the coarse stage divides a bin's list.
             slices: u32,
+            /// The first row of pixels that is drawn, and the row after the last.
+            rows: [i32; 2],
+            /// How far a pixel's samples lie before and after the view's own, in sub-pixels.
+            reach: [i32; 2],
+            /// 1 if a triangle covers each pixel that it overlaps. The views then sample centres.
+            conservative: u32,
+            /// Unused.
+            padding: u32,
         }
     }
 }

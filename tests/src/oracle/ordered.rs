@@ -1,5 +1,5 @@
 //! `docs/ordered-output.md` as a serial loop over one pixel at a time. It draws unlit triangles,
-//! each of which has the vertex colour of its first corner throughout.
+//! each of which has one colour: its first corner's, or else its material's.
 
 use rastrum_core::rules::sample_positions;
 use rastrum_core::{
@@ -70,7 +70,8 @@ fn paints(scene: &Scene, settings: &Settings) -> Vec<Paint> {
             let is_transparent = instance.state.is_none() && (blends || settings.opacity.is_some());
             let default = if is_transparent { DrawState::BLENDED } else { DrawState::OPAQUE };
             for corner in primitive.indices.iter().step_by(3) {
-                let mut color = primitive.colors[*corner as usize];
+                let base_color = scene.materials[primitive.material as usize].base_color;
+                let mut color = *primitive.colors.get(*corner as usize).unwrap_or(&base_color);
                 color[3] = settings.opacity.unwrap_or(if blends { color[3] } else { 1.0 });
                 paints.push(Paint {
                     color,

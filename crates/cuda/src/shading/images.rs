@@ -1,4 +1,4 @@
-//! The shaded outputs of the last frame.
+//! The shaded and counted outputs of the last frame.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,10 +13,16 @@ use crate::buffer::{Buffer, Heap};
 pub(crate) struct Images(BTreeMap<Output, Buffer<f32>>);
 
 impl Images {
-    /// Makes room for the shaded ones among `Settings::outputs`, and frees the rest.
+    /// Makes room for those among `Settings::outputs`, and frees the rest. One stage writes both
+    /// counts, so either brings the other.
     pub fn prepare(&mut self, heap: &Arc<Heap>, cameras: usize, settings: &Settings) -> Result<()> {
-        self.0.retain(|output, _| settings.outputs.contains(output));
-        for &output in settings.outputs.iter().filter(|output| output.is_shaded()) {
+        let counts = settings.outputs.iter().any(|output| output.is_count());
+        let is_wanted = |output: &Output| {
+            (output.is_shaded() && settings.outputs.contains(output))
+                || (output.is_count() && counts)
+        };
+        self.0.retain(|output, _| is_wanted(output));
+        for output in Output::ALL.iter().copied().filter(is_wanted) {
             let values = settings.size.pixel_count() * output.channels() as usize;
             let image = self.0.entry(output).or_insert_with(|| Buffer::empty(heap));
             image.resize(cameras.saturating_mul(values))?;
@@ -32,7 +38,7 @@ impl Images {
         self.0.contains_key(&output)
     }
 
-    /// One that has been prepared, as `f32` or as `Float4`.
+    /// One that has been prepared, as `f32`, `u32` or `Float4`.
     pub fn span<T>(&self, output: Output) -> Span<T> {
         self.0[&output].span().cast()
     }
@@ -40,6 +46,11 @@ impl Images {
     pub fn read(&self, output: Output, camera: usize, size: Size) -> Result<Image> {
         let mut values = vec![0.0; size.pixel_count() * output.channels() as usize];
         self.0[&output].read(camera * values.len(), &mut values)?;
-        Image::new(size, output.channels(), Pixels::F32(values))
+        let pixels = if output.is_integer() {
+            Pixels::U32(bytemuck::cast_vec(values))
+        } else {
+            Pixels::F32(values)
+        };
+        Image::new(size, output.channels(), pixels)
     }
 }

@@ -22,17 +22,22 @@ impl ShadePass {
         Self { output, views, settings: settings.clone() }
     }
 
-    fn record_colors(&self, recording: &mut Recording) {
+    /// Leaves a colour output's samples in `colors`, as its keys are laid out, to be blended over.
+    pub fn record_samples(&self, recording: &mut Recording, colors: Span<Float4>) {
+        self.record_colors(recording, colors, false);
+    }
+
+    fn record_colors(&self, recording: &mut Recording, colors: Span<Float4>, resolve: bool) {
         let samples = self.settings.msaa;
         let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(4) };
         let (visibility, blocks) = self.visibility(&recording.frame, samples, warp_pixels);
         let params = ShadeParams {
             uniforms: recording.uniforms_for(self.output),
             visibility,
-            colors: recording.images.span(self.output),
+            colors,
             background: Float4(self.settings.background),
             samples,
-            resolve: 1,
+            resolve: resolve.into(),
             sample_share: 1.0 / samples as f32,
             warp_pixels,
         };
@@ -77,7 +82,7 @@ impl Pass for ShadePass {
             Output::Normal => self.record_values(recording, OUTPUT_NORMAL),
             Output::Uv => self.record_values(recording, OUTPUT_UV),
             Output::Barycentric => self.record_values(recording, OUTPUT_BARYCENTRIC),
-            _ => self.record_colors(recording),
+            _ => self.record_colors(recording, recording.images.span(self.output), true),
         }
         Ok(())
     }
