@@ -180,7 +180,6 @@ class Fragment {
         const float2 b = uvs[1] - uvs[0], c = uvs[2] - uvs[0];
         const f32 orientation = b.x * c.y - b.y * c.x < 0 ? -1 : 1;
         const float3 along_u = (first * c.y - second * b.y) * orientation;
-        const float3 along_v = (second * b.x - first * c.x) * orientation;
-        return extend(along_u, dot(cross(normal, along_u), along_v) > 0 ? -1 : 1);
+        return extend(along_u, dot(normal, cross(first, second)) > 0 ? -orientation : orientation);
     }
 };

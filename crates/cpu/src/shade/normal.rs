@@ -65,8 +65,10 @@ impl Surface<'_> {
         let (b, c) = (b - a, c - a);
         let orientation = if b.perp_dot(c) < 0.0 { -1.0 } else { 1.0 };
         let along_u = (first * c.y - second * b.y) * orientation;
-        let along_v = (second * b.x - first * c.x) * orientation;
-        Some((along_u, if normal.cross(along_u).dot(along_v) > 0.0 { -1.0 } else { 1.0 }))
+        Some((
+            along_u,
+            if normal.dot(first.cross(second)) > 0.0 { -orientation } else { orientation },
+        ))
     }
 }
 
