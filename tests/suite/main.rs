@@ -10,6 +10,7 @@ mod footprints;
 mod ordered;
 mod reuse;
 mod sanitizer;
+mod shading;
 mod sizes;
 mod skipping;
 mod write_order;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     suite.group("ordered", ordered::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
+    suite.group("shading", shading::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.group("write_order", write_order::register);
