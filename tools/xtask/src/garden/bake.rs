@@ -11,7 +11,7 @@ use super::{HALF_EXTENT, SUNLIGHT, TOWARD_SUN, on_ground, srgb_bytes, texel_cent
 
 /// The radius of a ball around the origin that holds the scene.
 const REACH: f32 = 2.4;
-const DEPTH_IMAGE_SIDE: u32 = 1024;
+const DEPTH_IMAGE_SIDE: u32 = 768;
 /// How far a point is lifted from its surface, so that it does not shade itself.
 const LIFT: f32 = 0.012;
 /// The irradiance from the sky, and the share of it that reaches anywhere by bouncing.
@@ -41,8 +41,8 @@ pub fn shadows(scene: &mut Scene, gravel_texture: u32) -> Result<()> {
     let probes: Vec<_> = texels.chain(vertices).collect();
 
     let sun = TOWARD_SUN.normalize();
-    let sunlit = openness(&mut backend, &probes, sun, 0.06, 48)?;
-    let skylit = openness(&mut backend, &probes, Vec3::Y, 1.0, 256)?;
+    let sunlit = openness(&mut backend, &probes, sun, 0.06, 32)?;
+    let skylit = openness(&mut backend, &probes, Vec3::Y, 1.0, 128)?;
     let mut tints = probes.iter().zip(sunlit).zip(skylit).map(|((probe, sunlit), skylit)| {
         let sunlight = SUNLIGHT * probe.normal.dot(sun).max(0.0);
         let skylit = BOUNCE + (1.0 - BOUNCE) * skylit;
