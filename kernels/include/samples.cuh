@@ -11,13 +11,13 @@ constexpr i32 SIXTEENTH = 1 << SIXTEENTH_BITS;
 DEVICE u64 pixels_at_sample(const TiledParams& lists, const Triangle& triangle, const Tile& tile,
                             const Box& area, const i32 (&offset)[2]) {
     if (lists.conservative) return overlap_mask(triangle, tile.box, area);
-    i32 x[3], y[3];
+    Triangle moved = triangle;
 #pragma unroll
     for (u32 corner = 0; corner < 3; corner++) {
-        x[corner] = triangle.x[corner] - offset[0] * SIXTEENTH;
-        y[corner] = triangle.y[corner] - offset[1] * SIXTEENTH;
+        moved.x[corner] -= offset[0] * SIXTEENTH;
+        moved.y[corner] -= offset[1] * SIXTEENTH;
     }
-    return mask_within(edges_from(x, y, tile.box.x0, tile.box.y0, 0), tile.box,
+    return mask_within(edges_from(moved, tile.box.x0, tile.box.y0), tile.box,
                        box_of(triangle).within(area));
 }
 
@@ -40,7 +40,7 @@ DEVICE u32 covered_samples(const TiledParams& lists, const Triangle& triangle, i
 #pragma unroll
     for (u32 from = 0; from < 3; from++) {
         const EdgeStart edge = edge_start(triangle, from, x, y);
-        set_edge(edges, from, edge, edge.is_top_left() ? 0 : -1, SIXTEENTH_BITS);
+        set_edge(edges, from, edge, fill_bias(edge.step_x, edge.step_y), SIXTEENTH_BITS);
     }
     u32 samples = 0;
     for (u32 sample = 0; sample < pattern.count; sample++)

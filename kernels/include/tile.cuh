@@ -83,8 +83,6 @@ DEVICE u64 coverage_mask(const Triangle& triangle, const Box& tile) {
 struct EdgeStart {
     i64 value;
     i32 step_x, step_y; // for each sub-pixel
-
-    DEVICE bool is_top_left() const { return step_x + (step_y > 0) > 0; }
 };
 
 DEVICE EdgeStart edge_start(const Triangle& triangle, u32 from, i32 x, i32 y) {

@@ -49,19 +49,16 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
 DEVICE bool set_up_piece(const TiledParams& params, Vertex (&v)[3], Origin origin,
                          Triangle& triangle) {
     if (!FULL) return set_up(params.frame, v, origin, triangle);
-    const i32 before = params.reach[0], after = params.reach[1];
-    const Box box = Box{next_sample(min(min(v[0].x, v[1].x), v[2].x) - after),
-                        next_sample(min(min(v[0].y, v[1].y), v[2].y) - after),
-                        next_sample(max(max(v[0].x, v[1].x), v[2].x) + before),
-                        next_sample(max(max(v[0].y, v[1].y), v[2].y) + before)}
-                        .within({0, params.rows[0], params.frame.width, params.rows[1]});
-    if (box.is_empty()) return false;
-    const bool counter_clockwise =
-        i64(v[1].x - v[0].x) * (v[2].y - v[0].y) < i64(v[2].x - v[0].x) * (v[1].y - v[0].y);
-    origin.draw_and_flags &= ~(counter_clockwise ? KEEP_CLOCKWISE : KEEP_COUNTER_CLOCKWISE);
-    const i64 area = orient(v, origin);
-    if (area) triangle = make_triangle(v, area, box, origin);
-    return area != 0;
+    const Box first = sample_box(v, SUBPIXELS - 1 - params.reach[1]);
+    const Box last = sample_box(v, SUBPIXELS - 1 + params.reach[0]);
+    const Box drawn = {0, params.rows[0], params.frame.width, params.rows[1]};
+    const Box box = Box{first.x0, first.y0, last.x1, last.y1}.within(drawn);
+    const i64 area = signed_area(v);
+    if (box.is_empty() || !keeps_facing(origin, area)) return false;
+    origin.draw_and_flags &= ~(area < 0 ? KEEP_CLOCKWISE : KEEP_COUNTER_CLOCKWISE);
+    const f32 size = orient(v, area);
+    triangle = make_triangle(v, size, box, origin);
+    return true;
 }
 
 // Room for `count` triangles from each thread.
