@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu};
+use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, Nvrtc};
 
 use crate::{Need, Outcome};
 
@@ -68,13 +68,21 @@ impl Target {
 
     /// A fresh back end, or a skip. An emulator takes its order of execution from `seed`.
     pub fn open(self, seed: u64) -> Outcome<Box<dyn Backend>> {
+        Ok(match self.processor {
+            Processor::Cpu => Box::new(rastrum_cpu::CpuBackend::new()),
+            _ => Box::new(self.open_cuda(seed)?),
+        })
+    }
+
+    /// Like [`Target::open`], for a test of what only the CUDA back end offers.
+    pub fn open_cuda(self, seed: u64) -> Outcome<CudaBackend> {
         let device: Arc<dyn Device> = match self.processor {
-            Processor::Cpu => return Ok(Box::new(rastrum_cpu::CpuBackend::new())),
+            Processor::Cpu => return Err("the CPU is no CUDA device".into()),
             Processor::Emulator => Arc::new(rastrum_emu::Emulator::new(seed)),
             Processor::Gpu => shared_gpu()?,
         };
         let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
-        Ok(Box::new(CudaBackend::on_device(device, capacities)?))
+        Ok(CudaBackend::on_device(device, capacities)?)
     }
 
     /// Settings for this target's pipeline that ask for triangle ids and raw depth.
@@ -89,9 +97,12 @@ impl Target {
 
 /// The first GPU. Tests share it, so that each kernel is loaded once.
 fn shared_gpu() -> Outcome<Arc<Gpu>> {
-    static GPU: LazyLock<Result<Arc<Gpu>, String>> =
-        LazyLock::new(|| Gpu::open(0).map(Arc::new).map_err(|error| error.to_string()));
-    GPU.clone().map_err(|reason| Need::Gpu.lacking(reason))
+    static GPU: LazyLock<Outcome<Arc<Gpu>>> = LazyLock::new(|| {
+        Gpu::names().map_err(|error| Need::Gpu.lacking(error))?;
+        Nvrtc::find().map_err(|error| Need::Nvrtc.lacking(error))?;
+        Ok(Arc::new(Gpu::open(0).map_err(|error| Need::Gpu.lacking(error))?))
+    });
+    GPU.clone()
 }
 
 impl fmt::Display for Target {

@@ -72,6 +72,9 @@ impl View {
     /// How this differs from `expected`, bit for bit. Fails if their sizes do.
     pub fn difference_from(&self, expected: &Self) -> Outcome<Option<Difference>> {
         ensure!(self.size == expected.size, "the view is {}, not {}", self.size, expected.size);
+        if self.ids == expected.ids && bytes_of(&self.depth) == bytes_of(&expected.depth) {
+            return Ok(None);
+        }
         let bits = |view: &Self, index: usize| (view.ids[index], view.depth[index].to_bits());
         let mut differing = (0..self.ids.len()).filter(|&at| bits(self, at) != bits(expected, at));
         Ok(differing.next().map(|first| Difference {
@@ -92,6 +95,11 @@ impl View {
     pub fn must_equal(&self, expected: &Self) -> Outcome {
         self.difference_from(expected)?.map_or(Ok(()), |difference| Err(difference.into()))
     }
+}
+
+/// Slices of bytes compare far faster than floats do one by one.
+fn bytes_of(values: &[f32]) -> &[u8] {
+    bytemuck::cast_slice(values)
 }
 
 impl fmt::Display for Difference {

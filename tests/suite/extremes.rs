@@ -24,7 +24,8 @@ fn one_tile(target: Target) -> Outcome {
     let mut backend = target.open(0)?;
     let (rng, canvas) = (&mut Rng::with_seed(0), Canvas::flat(Size::new(200, 100)));
     let triangle = |index: u32| {
-        let (radius, distance) = (if index % 5 == 0 { 8.0 } else { 2.0 }, rng.u32(1..4000));
+        let (radius, distance) =
+            (if index.is_multiple_of(5) { 8.0 } else { 2.0 }, rng.u32(1..4000));
         let centre = 72.0 + (8.0 - radius) * rng.in_square();
         let corners = [(); 3].map(|()| (centre + radius * rng.in_square()).into());
         canvas.triangle(corners, f64::from(distance) / 256.0)

@@ -8,6 +8,7 @@ mod depth;
 mod extremes;
 mod footprints;
 mod ordered;
+mod kernels;
 mod reuse;
 mod sanitizer;
 mod shading;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);
     suite.group("ordered", ordered::register);
+    suite.group("kernels", kernels::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);

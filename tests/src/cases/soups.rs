@@ -127,7 +127,8 @@ pub fn sloped_corners_on_samples(rng: &mut Rng, scale: Scale) -> Case {
         let (centre, radius) = (rng.pixel(&canvas), rng.magnitude(1.5..25.0));
         [0, 1, 2].map(|corner| {
             let pixel = (centre + radius * rng.in_square()).floor() + 0.5;
-            let distances = if corner == 2 && index % 3 == 0 { 1e18..1e21 } else { 0.01..16.0 };
+            let distances =
+                if corner == 2 && index.is_multiple_of(3) { 1e18..1e21 } else { 0.01..16.0 };
             canvas.point(pixel, rng.magnitude(distances))
         })
     };

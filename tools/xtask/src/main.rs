@@ -2,6 +2,7 @@
 
 mod garden;
 mod gpu_bundle;
+mod kernels;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -22,12 +23,15 @@ enum Task {
         #[arg(default_value = "scenes/garden.glb")]
         output: PathBuf,
     },
+    /// Compile the kernels with NVRTC and list their registers, shared memory and spills.
+    Kernels(kernels::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::GpuBundle(options) => gpu_bundle::run(&options),
         Task::Garden { output } => garden::write(&output).map_err(Into::into),
+        Task::Kernels(options) => kernels::run(&options),
     };
     if let Err(error) = result {
         eprintln!("error: {error}");
