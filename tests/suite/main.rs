@@ -7,13 +7,14 @@ mod coverage;
 mod depth;
 mod extremes;
 mod footprints;
-mod ordered;
 mod kernels;
+mod ordered;
 mod reuse;
 mod sanitizer;
 mod shading;
 mod sizes;
 mod skipping;
+mod workloads;
 mod write_order;
 
 use std::process::ExitCode;
@@ -28,13 +29,14 @@ fn main() -> ExitCode {
     suite.group("depth", depth::register);
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);
-    suite.group("ordered", ordered::register);
     suite.group("kernels", kernels::register);
+    suite.group("ordered", ordered::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
+    suite.group("workloads", workloads::register);
     suite.group("write_order", write_order::register);
     suite.run()
 }

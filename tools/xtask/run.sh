@@ -66,8 +66,7 @@ run_step() {
 }
 
 bench() {
-    limited "$bundle/rastrum" bench "$RASTRUM_TEST_DATA/bench/workloads.json" \
-        --scenes "$RASTRUM_TEST_DATA/bench/scenes" --backend cuda "$@"
+    limited "$bundle/rastrum" bench --scenes "$RASTRUM_TEST_DATA/bench/scenes" --backend cuda "$@"
 }
 
 (($#)) || set -- doctor tests memcheck racecheck bench bench-tiled
