@@ -16,9 +16,13 @@ DEVICE u32 id_of(u64 key) {
     return key == BACKGROUND_KEY ? 0 : ~u32(key);
 }
 
-DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {
+DEVICE u64 key_index(const Frame& frame, u32 view, i32 x, i32 y) {
     CHECK(x >= 0 && x < frame.width && y >= 0 && y < frame.height);
-    return frame.keys[u64(view) * u32(frame.width * frame.height) + u32(y * frame.width + x)];
+    return u64(view) * u32(frame.width * frame.height) + u32(y * frame.width + x);
+}
+
+DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {
+    return frame.keys[key_index(frame, view, x, y)];
 }
 
 // The index of the draw that holds `id`.

@@ -108,3 +108,9 @@ DEVICE f32 nearest_depth_in(const Triangle& triangle, const Box& box) {
     return depth_at(triangle, triangle.dz_dx > 0 ? box.x1 - 1 : box.x0,
                     triangle.dz_dy > 0 ? box.y1 - 1 : box.y0);
 }
+
+// No fragment in `box` is farther.
+DEVICE f32 farthest_depth_in(const Triangle& triangle, const Box& box) {
+    return depth_at(triangle, triangle.dz_dx > 0 ? box.x0 : box.x1 - 1,
+                    triangle.dz_dy > 0 ? box.y0 : box.y1 - 1);
+}

@@ -60,6 +60,16 @@ DEVICE i32 warp_min(i32 value) {
 #endif
 }
 
+DEVICE u32 warp_or(u32 value) {
+#if defined(RASTRUM_EMULATOR) || __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(ALL_LANES, value);
+#else
+    for (u32 flip = 16; flip; flip /= 2)
+        value |= __shfl_xor_sync(ALL_LANES, value, flip);
+    return value;
+#endif
+}
+
 // The sum over this lane and those before it. It is right in the first LANES.
 template <u32 LANES = 32>
 DEVICE u32 warp_running_sum(u32 value) {
@@ -81,9 +91,40 @@ DEVICE u32 lane_holding(u32 running_sum, u32 index) {
     return lane;
 }
 
+// Each lane owns `count` items. They are laid end to end, to be worked through 32 at a time.
+struct Packing {
+    u32 count;
+    u32 start; // the place of this lane's first item
+    u32 total;
+    u32 owner_index; // this lane's rank among those that own any
+
+    DEVICE explicit Packing(u32 count) : count(count) {
+        const u32 end = warp_running_sum(count);
+        start = end - count;
+        total = from_lane(end, 31);
+        owner_index = rank_among(ballot(count != 0));
+    }
+
+    // All lanes call `visit(place, owner_index)` together. Places past the total get the last
+    // owner.
+    template <typename Visit>
+    DEVICE void for_each(Visit visit) const {
+        const u32 own_start = count ? start : total + 32,
+                  up_to_lane = ALL_LANES >> (31 - lane_index());
+        u32 owner_before = ~0u;
+#pragma unroll 1
+        for (u32 first = 0; first < total; first += 32) {
+            const u32 starts = warp_or(own_start - first < 32 ? 1u << (own_start - first) : 0);
+            visit(first + lane_index(), owner_before + __popc(starts & up_to_lane));
+            owner_before += __popc(starts);
+        }
+    }
+};
+
 // Takes a place in a queue for each of `lanes`, with one atomic, and returns this lane's.
-DEVICE u64 warp_append(u64* length, u32 lanes) {
-    u64 first = 0;
-    if (lane_index() == 0 && lanes) first = atomicAdd(length, u64(__popc(lanes)));
+template <typename Length>
+DEVICE Length warp_append(Length* length, u32 lanes) {
+    Length first = 0;
+    if (lane_index() == 0 && lanes) first = atomicAdd(length, Length(__popc(lanes)));
     return from_lane(first, 0) + rank_among(lanes);
 }

@@ -160,20 +160,21 @@ DEVICE void measure_from(Vertex (&v)[3], i32 x, i32 y) {
     }
 }
 
-DEVICE void queue_larger(const HybridParams& params, const Vertex (&ahead)[3], const Origin& origin,
-                         bool wanted) {
+DEVICE void queue_larger(const HybridParams& params, u32 queue, const Vertex (&ahead)[3],
+                         const Origin& origin, bool wanted) {
     Vertex v[3] = {ahead[0], ahead[1], ahead[2]};
     measure_from(v, 0, 0);
     Triangle triangle;
     const bool kept = set_up(params.frame, v, origin, triangle) && wanted;
     TALLY(params.frame, triangles_culled_in_setup, wanted && !kept);
-    const u64 place = warp_append(&params.part.counters[0].triangles, ballot(kept));
-    if (kept && place < params.triangle_capacity) params.triangles[place] = triangle;
+    const u32 place = warp_append(&params.queue_lengths[queue].value, ballot(kept));
+    if (kept && place < params.queue_capacity)
+        params.triangles[place * TRIANGLE_QUEUES + queue] = triangle;
 }
 
 // Draws or queues one triangle for each lane. A spare lane is given one with three equal corners.
 DEVICE void draw_survivors(const HybridParams& params, const Job& job, const WarpMemory& memory,
-                           Origin first, u32 word) {
+                           Origin first, u32 word, u32 queue) {
     const Frame& frame = params.frame;
     const Corner corners[3] = {pick<0>(memory.corners, word), pick<1>(memory.corners, word),
                                pick<2>(memory.corners, word)};
@@ -190,7 +191,7 @@ DEVICE void draw_survivors(const HybridParams& params, const Job& job, const War
                       (box.x1 <= frame.width) & (box.y1 <= frame.height);
     TALLY(frame, triangles_tiny, tiny);
     if (any_lane(kept && !tiny)) {
-        queue_larger(params, v, origin, kept && !tiny);
+        queue_larger(params, queue, v, origin, kept && !tiny);
         if (!any_lane(tiny)) return;
     }
 
@@ -202,7 +203,9 @@ DEVICE void draw_survivors(const HybridParams& params, const Job& job, const War
     if (covered) draw_tiny(frame, make_triangle(v, size, {}, origin), box.x0, box.y0, covered);
 }
 
-DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, WarpMemory& memory) {
+// `turn` deals the clusters out among the queues.
+DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32 turn,
+                         WarpMemory& memory) {
     const Job job = {params.clusters[visible.cluster], params.placed_groups[visible.packed >> 9],
                      visible.packed & 255};
     const Origin origin = job.group.origin;
@@ -211,9 +214,11 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, War
 #pragma unroll 1
     for (u32 first = 0; first < count; first += 32) {
         const u32 index = first + lane_index();
+        const u32 queue = (turn + first / 32 * (TRIANGLE_QUEUES / 4)) % TRIANGLE_QUEUES;
         TALLY(params.frame, triangles_set_up, index < count);
         TALLY(params.frame, setup_lanes, 1);
-        draw_survivors(params, job, memory, origin, index < count ? memory.survivors[index] : 0);
+        draw_survivors(params, job, memory, origin, index < count ? memory.survivors[index] : 0,
+                       queue);
     }
     __syncwarp();
 }
@@ -232,6 +237,6 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_THREADS, BLOCKS_PER_MULTIPR
     for (VisibleCluster next = fetch(index); index < count; index += stride) {
         const VisibleCluster visible = next;
         next = fetch(index + stride);
-        draw_cluster(params, visible, memory);
+        draw_cluster(params, visible, index, memory);
     }
 }

@@ -1,8 +1,8 @@
 // Hybrid, stage 1: culls clusters by their boxes, and clears the frame.
 //
 // Reads:  groups, bounds, the frame's views and draws.
-// Writes: visible and counters.clusters; placed_groups; zeroes list_lengths, and the part's keys
-//         if it clears.
+// Writes: visible and counters.clusters; placed_groups; zeroes queue_lengths and list_lengths,
+//         and the part's keys if it clears.
 // A warp takes one group in one view, and a lane one cluster. No order is kept. `visible` has room
 // for every cluster, so it is never full.
 #include "include/block.cuh"
@@ -64,6 +64,7 @@ DEVICE void clear(const HybridParams& params) {
     const u32 threads = gridDim.x * CULL_THREADS;
     for (u32 cell = thread; cell < params.list_lengths.length; cell += threads)
         params.list_lengths[cell] = 0;
+    if (thread < TRIANGLE_QUEUES) params.queue_lengths[thread].value = 0;
     if (!params.part.clears) return;
     const u64 pixels = params.frame.width * params.frame.height;
     const u64 first = params.part.first_view * pixels,

@@ -1,21 +1,24 @@
 // Hybrid, stage 4: draws the large triangles.
 //
-// Reads:  list_lengths, list_entries, `triangles`.
-// Writes: keys, by atomic maximum.
+// Reads:  list_lengths, list_entries, `triangles`, keys.
+// Writes: keys.
 // A block takes one cell. Each thread prepares one listed triangle; then each warp takes a quarter
 // of the cell, its region, with eight pixels in each lane's registers, and draws the triangles
 // nearest first until the rest are behind every pixel. Keys make the order irrelevant to the
 // result.
 #include "include/block.cuh"
 #include "include/cell_lists.cuh"
-#include "include/direct.cuh"
+#include "include/edges.cuh"
+#include "include/keys.cuh"
+#include "include/mask_test.cuh"
+#include "include/tally.cuh"
 
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
-constexpr bool LOAD_KEYS = false;
 constexpr i32 REGIONS = REGION_THREADS / 32, REGION_SIDE = 1 << (CELL_SHIFT - 1);
-constexpr i32 STAMPS = REGION_SIDE * REGION_SIDE / 32;
-// Stand-ins for the background, which a depth of 0 must not beat, and for pixels off the image.
-constexpr i64 NOTHING_DRAWN = 0xffffffff, OFF_IMAGE = i64(0x7f000000) << 32;
+// The warp covers a stamp at a time.
+constexpr i32 STAMP_WIDTH = 8, STAMP_HEIGHT = 4, STAMPS = REGION_SIDE * REGION_SIDE / 32;
+// Stands for a pixel off the image: nothing is nearer.
+constexpr i64 OFF_IMAGE = i64(0x7f000000) << 32;
 // What a triangle covers of a region.
 constexpr u32 TOUCHES_TOP = 1, TOUCHES_BOTTOM = 2, COVERS_ALL = 4, REACH_BITS = 4;
 
@@ -45,6 +48,7 @@ DEVICE int2 stamp_start(i32 stamp) {
 // A lane's pixels: the same place in each stamp. Keys are signed, so that a negative depth loses.
 struct Pixels {
     int2 in_cell, in_image;
+    u64* stored;
     i64 keys[STAMPS];
 
     DEVICE Pixels(const Frame& frame, const Cell& cell, u32 region) {
@@ -52,29 +56,24 @@ struct Pixels {
         in_cell =
             make_int2(start.x + lane_index() % STAMP_WIDTH, start.y + lane_index() / STAMP_WIDTH);
         in_image = make_int2(cell.x + in_cell.x, cell.y + in_cell.y);
+        stored = &key_at(frame, cell.view, cell.x, cell.y) + (in_cell.y * frame.width + in_cell.x);
 #pragma unroll
         for (i32 stamp = 0; stamp < STAMPS; stamp++) {
-            const int2 at = stamp_start(stamp);
-            const bool exists = at.x < frame.width - in_image.x && at.y < frame.height - in_image.y;
-            keys[stamp] = exists ? NOTHING_DRAWN : OFF_IMAGE;
-            if (LOAD_KEYS && exists)
-                keys[stamp] =
-                    key_at(frame, cell.view, in_image.x + at.x, in_image.y + at.y) | u64(0);
+            const auto [dx, dy] = stamp_start(stamp);
+            keys[stamp] = OFF_IMAGE;
+            if (dx < frame.width - in_image.x && dy < frame.height - in_image.y)
+                keys[stamp] = (stored + dy * frame.width)[dx];
         }
     }
 
-    DEVICE void store(const Frame& frame, u32 view) const {
-        if (in_image.x >= frame.width || in_image.y >= frame.height) return;
-        u64* const first = &key_at(frame, view, in_image.x, in_image.y);
+    // A fragment of depth 0 may have replaced the background here, and is left out.
+    DEVICE void store(const Frame& frame) const {
 #pragma unroll
         for (i32 stamp = 0; stamp < STAMPS; stamp++) {
-            const int2 at = stamp_start(stamp);
+            const auto [dx, dy] = stamp_start(stamp);
             const u32 depth_bits = keys[stamp] >> 32;
-            if (depth_bits - 1 >= (OFF_IMAGE >> 32) - 1) continue;
-            if (LOAD_KEYS)
-                first[at.y * frame.width + at.x] = keys[stamp];
-            else
-                atomicMax(first + at.y * frame.width + at.x, u64(keys[stamp]));
+            if (depth_bits != 0 && depth_bits != OFF_IMAGE >> 32)
+                (stored + dy * frame.width)[dx] = keys[stamp];
         }
     }
 
@@ -146,15 +145,16 @@ DEVICE void draw(const Frame& frame, u32 view, const Candidate& candidate, Pixel
 }
 
 // Draws the first `count` candidates, as far as they can show in the region.
-DEVICE void draw_batch(const Frame& frame, u32 view, u32 region, const Batch& batch, u32 count,
+// Returns true if it drew any.
+DEVICE bool draw_batch(const Frame& frame, u32 view, u32 region, const Batch& batch, u32 count,
                        Pixels& pixels) {
     i32 scores[REGIONS];
 #pragma unroll
     for (u32 i = 0; i < REGIONS; i++)
         scores[i] = 32 * i + lane_index() < count ? batch.scores[region][32 * i + lane_index()] : 0;
-    while (true) {
+    for (bool drawn = false;; drawn = true) {
         const i32 best = warp_max(max(max(scores[0], scores[1]), max(scores[2], scores[3])));
-        if (best < pixels.farthest()) return;
+        if (best < pixels.farthest()) return drawn;
 #pragma unroll
         for (i32& score : scores)
             if (score == best) score = 0;
@@ -176,6 +176,7 @@ DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch
     if (!lists.length) return;
     const u32 region = uniform_warp_index();
     Pixels pixels(frame, cell, region);
+    bool drawn = false;
     for (u32 first = 0; first < lists.length; first += REGION_THREADS) {
         const u32 count = min(lists.length - first, REGION_THREADS);
         __syncthreads();
@@ -185,9 +186,9 @@ DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch
         }
         TALLY(frame, tile_pairs_tested, threadIdx.x < count ? REGIONS : 0);
         __syncthreads();
-        draw_batch(frame, cell.view, region, batch, count, pixels);
+        drawn |= draw_batch(frame, cell.view, region, batch, count, pixels);
     }
-    pixels.store(frame, cell.view);
+    if (drawn) pixels.store(frame);
 }
 
 extern "C" __global__ void __launch_bounds__(REGION_THREADS, BLOCKS_PER_MULTIPROCESSOR)

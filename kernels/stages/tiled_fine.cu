@@ -61,11 +61,20 @@ DEVICE void draw_fragments(const Frame& frame, const Tile& tile, WarpMemory& mem
     });
 }
 
+// No pixel will be farther than this after the batch, as one of the lanes' triangles covers them
+// all.
+DEVICE f32 nearest_cover(const Triangle& triangle, const Box& tile) {
+    const bool covers =
+        !(triangle.origin.draw_and_flags & ALPHA_MASKED) &&
+        edges_from(triangle, tile.x0, tile.y0).narrowed(TILE_SIDE, TILE_SIDE).contain(0, 0);
+    return __int_as_float(warp_max(covers ? __float_as_int(farthest_depth_in(triangle, tile)) : 0));
+}
+
 // Draws the 32 triangles from `first` in the tile's list.
 DEVICE void draw_batch(const TiledParams& params, const Tile& tile, WarpMemory& memory, u32 first) {
     const bool exists = first + lane_index() < tile.length;
     const Triangle triangle = tile.triangle(params, exists ? first + lane_index() : first);
-    const f32 farthest = farthest_depth(memory);
+    const f32 farthest = fmaxf(farthest_depth(memory), nearest_cover(triangle, tile.box));
     const bool may_show =
         exists && nearest_depth_in(triangle, box_of(triangle).within(tile.box)) >= farthest;
     u64 mask = 0;
@@ -86,8 +95,9 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     KERNEL_NAME(const __grid_constant__ TiledParams params) {
     __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();
-    WarpMemory& memory = memories[warp_index()];
-    const Tile tile(params, blockIdx.x * WARPS + warp_index());
+    const u32 warp = uniform_warp_index();
+    WarpMemory& memory = memories[warp];
+    const Tile tile(params, blockIdx.x * WARPS + warp);
     if (!tile.is_drawn(params) || (!tile.length && !params.part.clears)) return;
     load_tile(params, tile, memory);
     for (u32 first = 0; first < tile.length; first += 32)

@@ -24,6 +24,7 @@ pub(crate) struct HybridPass {
     placed_groups: Buffer<PlacedGroup>,
     visible: Buffer<VisibleCluster>,
     triangles: Buffer<Triangle>,
+    queue_lengths: Buffer<QueueLength>,
     clip_jobs: Buffer<ClipJob>,
     list_lengths: Buffer<u32>,
     list_entries: Buffer<u32>,
@@ -58,6 +59,7 @@ impl HybridPass {
             placed_groups: Buffer::empty(heap),
             visible: Buffer::empty(heap),
             triangles: Buffer::empty(heap),
+            queue_lengths: Buffer::empty(heap),
             clip_jobs: Buffer::empty(heap),
             list_lengths: Buffer::empty(heap),
             list_entries: Buffer::empty(heap),
@@ -73,6 +75,7 @@ impl HybridPass {
         self.visible
             .resize(parts.largest(|extent| cluster_count(clusters_before, extent)).max(1))?;
         self.triangles.resize(triangles + jobs * MAX_PIECES as usize)?;
+        self.queue_lengths.resize(TRIANGLE_QUEUES as usize)?;
         self.clip_jobs.resize(jobs)?;
         self.list_lengths.resize(pyramid.cells)?;
         self.list_entries.resize(pyramid.entries)
@@ -94,11 +97,12 @@ impl Pass for HybridPass {
                 placed_groups: self.placed_groups.span(),
                 visible: self.visible.span(),
                 triangles: self.triangles.span(),
+                queue_lengths: self.queue_lengths.span(),
                 clip_jobs: self.clip_jobs.span(),
                 list_lengths: self.list_lengths.slice(0, pyramid.cells),
                 list_entries: self.list_entries.span(),
                 levels: pyramid.levels,
-                triangle_capacity: self.spec.capacities.triangles.length as u32,
+                queue_capacity: self.spec.capacities.triangles.length as u32 / TRIANGLE_QUEUES,
                 padding: 0,
             };
             let cluster_count = cluster_count(&self.clusters_before, extent);

@@ -142,7 +142,7 @@ shared! {
             triangles_clipped: u64,
             /// Triangles drawn by one lane.
             triangles_tiny: u64,
-            /// Triangles drawn by a team of lanes or a warp.
+            /// Triangles drawn row by row.
             triangles_medium: u64,
             /// Triangles sent to tiles.
             triangles_binned: u64,

@@ -10,6 +10,8 @@ shared! {
     const CLUSTER_VERTICES: u32 = 128;
     /// The most clusters in a group: one for each lane.
     const GROUP_CLUSTERS: u32 = 32;
+    /// Larger triangles are spread over this many queues, as atomics on one counter take turns.
+    const TRIANGLE_QUEUES: u32 = 64;
     /// The side of the finest cells that have lists is 2^this pixels.
     const CELL_SHIFT: i32 = 5;
     /// Each level's cells are 2^this times as wide as those below.
@@ -96,6 +98,14 @@ shared! {
             padding: u32,
         }
 
+        /// How many triangles were offered to a queue, alone in its cache line.
+        struct QueueLength align(128) {
+            /// The number.
+            value: u32,
+            /// Unused.
+            padding: [u32; 31],
+        }
+
         /// A grid of cells of one size, each with an unordered list of large triangles.
         struct Level {
             /// Cells in a row.
@@ -126,8 +136,11 @@ shared! {
             placed_groups: Span<PlacedGroup>,
             /// The cull stage's output. It has room for every cluster of the part.
             visible: Span<VisibleCluster>,
-            /// Triangles too large for one lane, then `MAX_PIECES` places for each clip job.
+            /// `[place][queue]`: triangles too large for one lane. Then `MAX_PIECES` places for
+            /// each clip job.
             triangles: Span<Triangle>,
+            /// One for each of those queues.
+            queue_lengths: Span<QueueLength>,
             /// Triangles that wait to be clipped.
             clip_jobs: Span<ClipJob>,
             /// How many triangles were offered to each cell, which may be more than it holds.
@@ -136,8 +149,8 @@ shared! {
             list_entries: Span<u32>,
             /// The levels, finest first.
             levels: [Level; MAX_LEVELS as usize],
-            /// Where the pieces start in `triangles`.
-            triangle_capacity: u32,
+            /// The places in each queue.
+            queue_capacity: u32,
             /// Unused.
             padding: u32,
         }
