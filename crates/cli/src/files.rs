@@ -1,14 +1,34 @@
 //! File operations whose errors name the path.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use rastrum::{Error, Result};
 
+const MAX_TEXT_BYTES: u64 = 64 << 20;
+
 /// The content of a UTF-8 file, without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    let unreadable = |cause| Error::Read { path: path.into(), cause };
-    let text = std::fs::read_to_string(path).map_err(unreadable)?;
+    let mut text = String::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_string(&mut text));
+    if read.map_err(|cause| Error::Read { path: path.into(), cause })? as u64 == MAX_TEXT_BYTES {
+        let reason = format!("the file is over the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::File { path: path.into(), reason });
+    }
     Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// Fails if one of `outputs` would be written over one of `inputs`.
+pub fn check_spared<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a Option<PathBuf>>,
+) -> Result<()> {
+    let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let is_input = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| inputs.contains(&real));
+    outputs.into_iter().flatten().find(is_input).map_or(Ok(()), |path| {
+        Err(Error::File { path: path.clone(), reason: "it is an input, so it cannot be an output".into() })
+    })
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use rastrum_core::{Error, Result};
@@ -10,6 +12,7 @@ use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use crate::Workload;
 
 const VERSION: u32 = 1;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The workloads of one file, in its order.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,15 +21,16 @@ pub struct Workloads(Vec<Workload>);
 impl Workloads {
     /// The project's own workloads, from `bench/workloads.json`.
     pub fn builtin() -> Self {
-        Self::parse(include_bytes!("../../../bench/workloads.json")).expect("a test parses it")
+        Self::parse(include_str!("../../../bench/workloads.json").as_bytes()).expect("a test parses it")
     }
 
     /// Reads and checks a workload file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes =
-            std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
-        Self::parse(&bytes)
+        let unreadable = |cause| Error::Read { path: path.into(), cause };
+        let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+        file.fill_buf().map_err(unreadable)?;
+        Self::parse(file)
             .map_err(|fault| Error::File { path: path.into(), reason: fault.to_string() })
     }
 
@@ -43,9 +47,11 @@ impl Workloads {
         })
     }
 
-    fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let mut json = serde_json::Deserializer::from_slice(text);
+    fn parse(mut text: impl BufRead) -> serde_json::Result<Self> {
+        if text.fill_buf().is_ok_and(|start| start.starts_with(BYTE_ORDER_MARK)) {
+            text.consume(BYTE_ORDER_MARK.len());
+        }
+        let mut json = serde_json::Deserializer::from_reader(text);
         let workloads = json.deserialize_map(FileVisitor)?;
         json.end()?;
         Ok(workloads)

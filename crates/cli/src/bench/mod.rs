@@ -13,6 +13,7 @@ use rastrum::{Sampler, Transparency, WriteOrder};
 
 use crate::Outcome;
 use crate::console::{self, Console, milliseconds};
+use crate::files::{check_spared, create_folder};
 use crate::options::values::one_of;
 use crate::options::{BackendChoice, DeviceArgs, Shot};
 use baseline::Baseline;
@@ -88,6 +89,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     workloads.iter().try_for_each(|workload| scenes.check(workload))?;
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     args.save_json.iter().try_for_each(check_path)?;
+    check_spared(&args.workloads, [&args.save_json])?;
     // These stay open, so that a driver is not started anew for each workload.
     let idle = args.device.open_each(&args.backend)?;
     let mut contenders = args.contenders(&idle)?;
@@ -135,7 +137,7 @@ impl Args {
                 let mut ids_folder = self.save_ids.clone();
                 if let Some(folder) = &mut ids_folder {
                     folder.extend((!contenders.is_empty()).then_some(label));
-                    crate::files::create_folder(folder)?;
+                    create_folder(folder)?;
                 }
                 contenders.push(Contender { backend: device.backend, pipeline, ids_folder, run });
             }
@@ -155,7 +157,6 @@ impl Args {
         settings.opacity = self.blend.then_some(BLEND_ALPHA);
         if self.shading.is_some() || self.msaa.is_some() || self.blend {
             settings.outputs = vec![Output::Color];
-            settings.outputs.extend(self.save_ids.as_ref().map(|_| Output::Triangle));
         }
         settings.validate()?;
         Ok(settings)
@@ -166,16 +167,24 @@ impl Args {
         let mut renderer = self.device.open(BackendChoice(Some(contender.backend)))?;
         let measurement = self.method.measure(&mut renderer, shot)?;
         if let Some(folder) = &contender.ids_folder {
-            let path = folder.join(format!("{name}.npy"));
-            let mut ids = |view| renderer.read(Output::Triangle, view);
-            if self.all_views {
-                let views: Result<Vec<_>> = (0..shot.cameras.len()).map(ids).collect();
-                write_npy_stack(path, &views?)?;
-            } else {
-                rastrum::save(path, &ids(0)?, Output::Triangle, &Default::default())?;
-            }
+            self.save_ids(&mut renderer, shot, &folder.join(format!("{name}.npy")))?;
         }
         Ok(measurement)
+    }
+
+    fn save_ids(&self, renderer: &mut Renderer, shot: &Shot, path: &Path) -> Result<()> {
+        // Asking a colour frame for ids too would change its time.
+        if !shot.settings.outputs.contains(&Output::Triangle) {
+            let mut settings = shot.settings.clone();
+            settings.outputs = vec![Output::Triangle];
+            renderer.draw(&shot.cameras, &settings)?;
+        }
+        let mut ids = |view| renderer.read(Output::Triangle, view);
+        if self.all_views {
+            write_npy_stack(path, &(0..shot.cameras.len()).map(ids).collect::<Result<Vec<_>>>()?)
+        } else {
+            rastrum::save(path, &ids(0)?, Output::Triangle, &Default::default())
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub use limits::Limits;
 
 use crate::Outcome;
 use crate::console::Console;
+use crate::files::check_spared;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
+    check_spared([&args.a].into_iter().chain(&args.b), [&args.diff, &args.report])?;
     let Some(b) = &args.b else { return backends::run(args, console) };
     if args.scene != backends::Args::default() {
         let advice = "rendering options need a scene: write `compare SCENE --backends A,B`";

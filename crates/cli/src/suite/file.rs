@@ -141,12 +141,16 @@ impl Test {
     }
 }
 
-/// `keys` over `defaults`. Tables are merged key by key.
+/// `keys` over `defaults`. Tables are merged key by key, and `false` takes a default back.
 fn overlay(defaults: &Table, keys: Table) -> Table {
     let mut merged = defaults.clone();
     for (key, value) in keys {
         let value = match (merged.get(&key), value) {
             (Some(Value::Table(under)), Value::Table(over)) => Value::Table(overlay(under, over)),
+            (_, Value::Boolean(false)) => {
+                merged.remove(&key);
+                continue;
+            }
             (_, value) => value,
         };
         merged.insert(key, value);

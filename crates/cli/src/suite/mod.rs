@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::Outcome;
 use crate::compare::finding::{Page, outcome, tally};
 use crate::console::Console;
+use crate::files::check_spared;
 use crate::options::{BackendChoice, DeviceArgs, announce};
 use crate::table::Table;
 use file::{Suite, Test};
@@ -46,6 +47,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let tests = args.select(&suite)?;
     let title = args.suite.display().to_string();
     args.junit.iter().try_for_each(check_path)?;
+    check_spared([&args.suite], [&args.junit, &args.report])?;
     let mut runner = Runner::new(Page::new(args.report.as_deref(), &title)?, args.update);
     let backends = args.backends(&suite);
     let mut renderers = args.device.open_each(&backends)?;

@@ -90,6 +90,7 @@ fn misuse_is_an_error() {
         ("empty empty", "neither holds"),
         ("a/c.png", "required"),
         ("a/c.png b/c.png --diff heat.exr", "must end in .png"),
+        ("a/c.png b/c.png --diff ./b/c.png", "it is an input"),
         ("a/c.png b/c.png --size 8x8", "need a scene"),
         ("square.obj --backends cpu", "two or more"),
         ("square.obj --backends cpu,cpu --size 8x8 --pixel 8,0", "outside the 8x8 image"),

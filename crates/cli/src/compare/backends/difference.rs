@@ -150,9 +150,10 @@ pub fn colors_differ(a: [u8; 4], b: [u8; 4]) -> bool {
 
 impl fmt::Display for Difference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [word, name, faults] = self.finding.row();
+        let [_, name, faults] = self.finding.row();
+        let verdict = if faults.is_empty() { "agree".into() } else { format!("differ ({faults})") };
         let mut table = Table::new(2);
-        table.row([name, format!("{word} {faults}")]);
+        table.row([name, verdict]);
         self.count_rows().into_iter().for_each(|row| table.row(row));
         if self.comparison.figures.flip_mean.is_some() {
             for [label, value] in figures_text(&self.comparison.figures) {
