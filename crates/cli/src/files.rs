@@ -11,7 +11,8 @@ const MAX_TEXT_BYTES: u64 = 64 << 20;
 /// The content of a UTF-8 file, without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut text = String::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_string(&mut text));
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_string(&mut text));
     if read.map_err(|cause| Error::Read { path: path.into(), cause })? as u64 == MAX_TEXT_BYTES {
         let reason = format!("the file is over the limit of {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Error::File { path: path.into(), reason });
@@ -27,7 +28,10 @@ pub fn check_spared<'a>(
     let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
     let is_input = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| inputs.contains(&real));
     outputs.into_iter().flatten().find(is_input).map_or(Ok(()), |path| {
-        Err(Error::File { path: path.clone(), reason: "it is an input, so it cannot be an output".into() })
+        Err(Error::File {
+            path: path.clone(),
+            reason: "it is an input, so it cannot be an output".into(),
+        })
     })
 }
 

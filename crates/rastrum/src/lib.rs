@@ -8,7 +8,7 @@
 //!
 //! let scene = rastrum::load("helmet.glb", &LoadOptions::default())?.scene;
 //! let settings = Settings::default();
-//! let cameras = Viewpoint::default().cameras(scene.bounds(), settings.size)?;
+//! let cameras = Viewpoint::default().frame(&scene, settings.size)?;
 //!
 //! let mut renderer = Renderer::new()?;
 //! renderer.set_scene(scene)?;

@@ -21,7 +21,8 @@ pub struct Workloads(Vec<Workload>);
 impl Workloads {
     /// The project's own workloads, from `bench/workloads.json`.
     pub fn builtin() -> Self {
-        Self::parse(include_str!("../../../bench/workloads.json").as_bytes()).expect("a test parses it")
+        Self::parse(include_str!("../../../bench/workloads.json").as_bytes())
+            .expect("a test parses it")
     }
 
     /// Reads and checks a workload file.

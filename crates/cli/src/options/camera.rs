@@ -45,7 +45,7 @@ impl CameraArgs {
         let camera = match (&self.camera, scene.cameras.first()) {
             (Some(wanted), _) => find_camera(scene, wanted)?,
             (None, Some(first)) if is_staged && !is_posed => first.camera,
-            _ => return self.viewpoint().cameras(scene.bounds(), size),
+            _ => return self.viewpoint().frame(scene, size),
         };
         Ok(vec![self.adjust(camera)?])
     }

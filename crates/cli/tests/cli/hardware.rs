@@ -7,7 +7,8 @@ use crate::sandbox::{Ran, Sandbox, require};
 
 const MOST_PER_MILLION: f64 = 100.0;
 
-const SCENES: [(&str, &str); 4] = [
+const SCENES: [(&str, &str); 5] = [
+    ("garden.glb", ""),
     ("rules/fill-rule.obj", ""),
     ("rules/interlocked.obj", ""),
     ("rules/ties.obj", "--eye 0,0,10 --target 0,0,0 --ortho 32"),

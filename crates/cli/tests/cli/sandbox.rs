@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rastrum::unstable::image;
-use rastrum::{BackendKind, Image, Renderer};
+use rastrum::{BackendKind, Image};
 use rastrum_tests::{Need, Outcome};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -133,7 +133,12 @@ impl Ran {
 /// Skips the test unless `backend` opens on this machine.
 pub fn require(backend: BackendKind) -> Outcome {
     let need = if backend == BackendKind::Cuda { Need::Gpu } else { Need::Adapter };
-    Renderer::on(backend).map(drop).map_err(|error| need.lacking(error))
+    let ran =
+        Sandbox::new().run(&format!("render square.obj --size 1x1 -o a.png --backend {backend}"));
+    match ran.stderr.split_once("is not available: ") {
+        Some((_, reason)) => Err(need.lacking(reason.trim())),
+        None => Ok(()),
+    }
 }
 
 /// Registers functions that cannot be skipped as tests of their own names.

@@ -36,12 +36,19 @@ impl Bounds {
 impl Scene {
     /// The tight world-space box of the finite vertices that elements use, if there are any.
     pub fn bounds(&self) -> Option<Bounds> {
+        self.bounds_after(DMat3::IDENTITY)
+    }
+
+    /// Like [`bounds`](Self::bounds), after `map` is applied to the world.
+    pub fn bounds_after(&self, map: DMat3) -> Option<Bounds> {
         // Instances that differ only by a translation share one pass over the vertices.
         let mut known = HashMap::new();
         let mut total: Option<Bounds> = None;
         for instance in &self.instances {
-            let (linear, shift) =
-                (instance.world_from_model.matrix3, instance.world_from_model.translation);
+            let (linear, shift) = (
+                map * instance.world_from_model.matrix3,
+                map * instance.world_from_model.translation,
+            );
             let key = (instance.primitives.clone(), linear.to_cols_array().map(f64::to_bits));
             let bounds = *known.entry(key).or_insert_with(|| {
                 let range = instance.primitives.start as usize..instance.primitives.end as usize;

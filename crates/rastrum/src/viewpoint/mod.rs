@@ -4,11 +4,11 @@
 mod tests;
 mod views;
 
-use glam::{DAffine3, DQuat, DVec2, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3};
 
 pub use views::Views;
 
-use crate::{Bounds, Camera, Error, Projection, Result, Size};
+use crate::{Bounds, Camera, Error, Projection, Result, Scene, Size};
 
 const DEFAULT_LENS: Projection = Projection::Perspective { yfov_degrees: 40.0 };
 
@@ -72,6 +72,26 @@ impl Default for Viewpoint {
 }
 
 impl Viewpoint {
+    /// One camera for each view of `scene`, for images of `size`. It is [`cameras`](Self::cameras),
+    /// but a lone perspective view with no eye or target closes in on the vertices, not their box.
+    ///
+    /// ```no_run
+    /// # let scene = rastrum::Scene::default();
+    /// let camera = rastrum::Viewpoint::default().frame(&scene, rastrum::Size::new(640, 480))?[0];
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn frame(&self, scene: &Scene, size: Size) -> Result<Vec<Camera>> {
+        let bounds = scene.bounds();
+        let cameras = self.cameras(bounds, size)?;
+        let is_free = self.eye.or(self.target).is_none() && self.views == Views::One;
+        let is_centred = matches!(self.projection, Projection::Perspective { .. });
+        let closer = (is_free && is_centred).then(|| self.close_in(scene, &cameras[0], size));
+        match closer.flatten() {
+            Some(viewpoint) => viewpoint.cameras(bounds, size),
+            None => Ok(cameras),
+        }
+    }
+
     /// One camera for each view of a scene within `bounds`, for images of `size`.
     pub fn cameras(&self, bounds: Option<Bounds>, size: Size) -> Result<Vec<Camera>> {
         let bounds = with_extent(bounds);
@@ -111,6 +131,25 @@ impl Viewpoint {
     /// ```
     pub fn fit_planes(&self, camera: Camera, bounds: Option<Bounds>) -> Result<Camera> {
         self.fit(camera, with_extent(bounds), f64::INFINITY)
+    }
+
+    /// Moves `camera`, without turning it, until two opposite sides of its view touch the scene.
+    fn close_in(&self, scene: &Scene, camera: &Camera, size: Size) -> Option<Self> {
+        let (rotation, lens) = (camera.view_from_world.matrix3, camera.clip_from_view(size));
+        // The place along `axis` and z where the two sides meet, and the scene's range of z.
+        let apex = |axis: DVec3, focal: f64| {
+            let lean = DVec3::Z * FILL / focal;
+            let sides = DMat3::from_cols(lean + axis, lean - axis, DVec3::Z).transpose();
+            let Bounds { min, max } = scene.bounds_after(sides * rotation)?;
+            Some(((max.x - max.y) / 2.0, (max.x + max.y) / (2.0 * lean.z), [min.z, max.z]))
+        };
+        let (x, z_for_width, [back, front]) = apex(DVec3::X, lens.x_axis.x)?;
+        let (y, z_for_height, _) = apex(DVec3::Y, lens.y_axis.y)?;
+        let z = z_for_width.max(z_for_height).max(front + (front - back) / 20.0);
+        let [eye, target] = [z, back].map(|z| rotation.transpose() * DVec3::new(x, y, z));
+        // A scene that is one point has no size to close in on, only rounding errors.
+        let has_size = z - back > eye.length() * 1e-12;
+        has_size.then_some(Self { eye: Some(eye), target: Some(target), ..*self })
     }
 
     /// A camera whose planes are still to be fitted.

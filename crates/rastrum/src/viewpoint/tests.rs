@@ -86,3 +86,20 @@ fn generated_views_keep_the_distance_of_the_eye() {
     assert!(sphere.iter().all(|eye| (eye.length() - 5.0).abs() < 1e-12));
     assert!((sphere.iter().sum::<DVec3>() / 100.0).length() < 0.05);
 }
+
+#[test]
+fn a_lone_view_closes_in_on_the_vertices() {
+    let of = |corners: [DVec3; 3]| {
+        let positions = corners.map(|corner| corner.as_vec3()).into();
+        Scene::from_primitive(crate::Primitive::triangles(positions, vec![0, 1, 2]))
+    };
+    let corners = [DVec3::X, DVec3::Y, DVec3::Z].map(|axis| axis + 100.0);
+    let camera = Viewpoint::default().frame(&of(corners), SIZE).unwrap()[0];
+    let seen = corners.map(|corner| camera.clip_from_world(SIZE).project_point3(corner));
+    assert!((seen[1].y - FILL).abs() < 1e-9 && (seen[2].y + FILL).abs() < 1e-9, "{seen:?}");
+    assert!(seen.iter().all(|corner| corner.x.abs() < FILL && between_the_planes(corner)));
+    for nothing in [of([DVec3::ZERO; 3]), of([DVec3::splat(7.3); 3]), Scene::default()] {
+        let by_box = Viewpoint::default().cameras(nothing.bounds(), SIZE).unwrap();
+        assert_eq!(Viewpoint::default().frame(&nothing, SIZE).unwrap(), by_box);
+    }
+}
