@@ -9,7 +9,7 @@ use super::mesh::{mapped, sheet};
 use super::noise::tiled;
 use super::{Garden, HALF_EXTENT, ISLANDS, Island, dielectric, on_ground};
 
-const FURROW_WIDTH: f32 = 0.06;
+const FURROW_WIDTH: f32 = 0.08;
 const FURROWS_IN_TEXTURE: f32 = 2.0;
 const TEXTURE_WIDTH: f32 = FURROW_WIDTH * FURROWS_IN_TEXTURE;
 
@@ -19,7 +19,7 @@ pub fn add(garden: &mut Garden) -> u32 {
     let mut material = dielectric(0.95);
     material.base_color = [0.66, 0.62, 0.54, 1.0];
     material.normal_texture = Some(garden.normal_map(Size::new(64, 64), |uv| {
-        0.125 * crest(uv) + 0.011 * tiled(uv, 24) + 0.006 * tiled(uv, 7)
+        0.125 * crest(uv) + 0.008 * tiled(uv, 24) + 0.006 * tiled(uv, 7)
     }));
     material.occlusion_texture = Some(garden.texture(Size::new(32, 32), |uv| {
         let level = (255.0 * (0.5 + 0.42 * crest(uv).sqrt() + 0.08 * tiled(uv, 24))) as u8;

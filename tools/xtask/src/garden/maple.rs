@@ -10,6 +10,9 @@ use super::mesh::{mapped, painted, sheet, tube};
 use super::noise::{fractal, noise};
 use super::{Garden, ISLANDS, dielectric, on_ground, smoothstep, srgb_bytes};
 
+/// Multiplies the lengths below.
+const SCALE: f32 = 1.28;
+
 /// From the tree's foot: the trunk's bends, each with its radius.
 const TRUNK: [(Vec3, f32); 6] = [
     (Vec3::new(0.0, 0.0, 0.0), 0.115),
@@ -45,23 +48,24 @@ pub fn add(garden: &mut Garden) {
     let rng = &mut Rng::with_seed(3);
     let foot = on_ground(ISLANDS[1].centre + Vec2::new(-0.06, -0.08), 0.02);
     let trunk = |t| {
-        let point = curve(&TRUNK.map(|(point, radius)| point.extend(radius)), t);
+        let point = curve(&TRUNK.map(|(point, radius)| point.extend(radius)), t) * SCALE;
         (foot + point.truncate(), point.w)
     };
     let mut wood = vec![tube(&steps(24, trunk), 10)];
     let mut leaves = Vec::new();
     for (start, centre, radius) in CLOUDS {
-        let ((from, girth), centre) = (trunk(start), foot + centre);
+        let ((from, girth), centre) = (trunk(start), foot + centre * SCALE);
+        let radius = radius * SCALE;
         let fork = from.lerp(centre, 0.75) - 0.04 * Vec3::Y;
         wood.push(bough(from, fork, [0.6 * girth, 0.011]));
         wood.extend((0..4).map(|_| bough(fork, centre + in_cloud(rng) * radius, [0.009, 0.003])));
-        for _ in 0..(1700.0 * radius * radius) as u32 {
+        for _ in 0..(1550.0 * radius * radius) as u32 {
             let offset = in_cloud(rng);
             let facing = Vec3::Y + 0.7 * offset + 0.9 * (in_cube(rng) - 0.5);
             leaves.push(card(centre + offset * radius, facing, 1.0, rng));
         }
     }
-    for _ in 0..46 {
+    for _ in 0..70 {
         let drift = Vec2::from_angle(rng.f32() * 3.4 - 0.9) * (0.5 + 0.75 * rng.f32().powi(2));
         let facing = Vec3::Y + 0.4 * (in_cube(rng) - 0.5);
         leaves.push(card(on_ground(ISLANDS[1].centre + drift, 0.014), facing, 0.5, rng));
@@ -118,7 +122,7 @@ fn in_cloud(rng: &mut Rng) -> Vec3 {
 fn card(centre: Vec3, facing: Vec3, share: f32, rng: &mut Rng) -> Primitive {
     let turn = Quat::from_rotation_arc(Vec3::Z, facing.normalize())
         * Quat::from_rotation_z(rng.f32() * TAU);
-    let side = share * (0.12 + 0.04 * rng.f32());
+    let side = share * (0.14 + 0.04 * rng.f32());
     let quad = sheet([1, 1], |at| centre + turn * ((at - 0.5) * side).extend(0.0));
     let ripeness = smoothstep(-0.3, 0.9, fractal(centre * 3.5, 2) + 0.5 * rng.f32() - 0.15);
     let color = Vec3::new(0.62, 0.025, 0.015).lerp(Vec3::new(0.95, 0.3, 0.02), ripeness);

@@ -33,9 +33,9 @@ struct Island {
 
 /// Where rings meet, the later island's lie on top.
 const ISLANDS: [Island; 3] = [
-    Island { centre: Vec2::new(1.0, -0.42), radius: 0.27, rings: 5 },
-    Island { centre: Vec2::new(-0.92, -0.3), radius: 0.46, rings: 5 },
-    Island { centre: Vec2::new(0.3, 0.36), radius: 0.25, rings: 6 },
+    Island { centre: Vec2::new(1.0, -0.42), radius: 0.27, rings: 4 },
+    Island { centre: Vec2::new(-0.92, -0.3), radius: 0.46, rings: 4 },
+    Island { centre: Vec2::new(0.3, 0.36), radius: 0.25, rings: 5 },
 ];
 
 /// Writes the scene as a GLB file.

@@ -1,4 +1,4 @@
-//! What is made by hand: the tray, the lantern and the rake.
+//! The tray, the lantern and the rake.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -12,7 +12,7 @@ use super::{Garden, HALF_EXTENT, ISLANDS, dielectric, on_ground};
 const RIM_HEIGHT: f32 = 0.06;
 
 pub fn add(garden: &mut Garden, stone: Material) {
-    let walnut = |at: Vec3, _| Vec3::new(0.105, 0.045, 0.022) * (1.0 + 0.4 * fractal(at * 5.0, 3));
+    let walnut = |at: Vec3, _| Vec3::new(0.06, 0.03, 0.02) * (1.0 + 0.4 * fractal(at * 5.0, 3));
     garden.add(dielectric(0.38), [painted(tray(), walnut)]);
     add_lantern(garden, stone);
     add_rake(garden);
@@ -21,12 +21,12 @@ pub fn add(garden: &mut Garden, stone: Material) {
 fn tray() -> Primitive {
     // From underneath, up the outside and over the rim: how far out from the gravel, and how high.
     const PROFILE: [[f32; 2]; 13] = [
-        [-0.04, -0.2],
-        [0.02, -0.2],
-        [0.02, -0.13],
-        [0.1, -0.13],
-        [0.115, -0.115],
-        [0.115, -0.105],
+        [-0.04, -0.14],
+        [0.02, -0.14],
+        [0.02, -0.09],
+        [0.1, -0.09],
+        [0.115, -0.075],
+        [0.115, -0.065],
         [0.115, RIM_HEIGHT - 0.025],
         [0.115, RIM_HEIGHT - 0.015],
         [0.1, RIM_HEIGHT],

@@ -14,9 +14,9 @@ const MOSS: [Vec3; 2] = [Vec3::new(0.045, 0.12, 0.015), Vec3::new(0.24, 0.33, 0.
 
 /// Each rock's island, its offset from that one's centre, and its radii.
 const ROCKS: [(usize, Vec2, Vec3); 5] = [
-    (2, Vec2::new(-0.05, -0.03), Vec3::new(0.21, 0.42, 0.18)),
+    (2, Vec2::new(-0.05, -0.03), Vec3::new(0.24, 0.5, 0.2)),
     (2, Vec2::new(0.13, 0.09), Vec3::new(0.15, 0.17, 0.13)),
-    (1, Vec2::new(0.2, 0.17), Vec3::new(0.24, 0.25, 0.19)),
+    (1, Vec2::new(0.27, 0.1), Vec3::new(0.2, 0.24, 0.18)),
     (1, Vec2::new(-0.12, 0.31), Vec3::new(0.13, 0.13, 0.11)),
     (0, Vec2::new(0.15, 0.15), Vec3::new(0.1, 0.1, 0.09)),
 ];
