@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::cuda(), "multisampling_matches_the_cpu", multisampling_matches_the_cpu);
     suite.test_on(Target::cuda(), "texture_units_are_close", texture_units_are_close);
     suite.test_on(Target::all(), "settings_may_change_between_frames", settings_may_change);
+    suite.test_on(Target::GPU, "sanitizer::every_shade_kernel", every_shade_kernel);
 }
 
 fn seeds(target: Target) -> u64 {
@@ -102,6 +103,17 @@ fn texture_units_are_close(target: Target) -> Outcome {
         ensure!(mean < 0.01, "colour is off by {mean} in the mean");
         Ok(())
     })
+}
+
+/// Few and small frames, for compute-sanitizer.
+fn every_shade_kernel(target: Target) -> Outcome {
+    for (sampler, msaa) in Sampler::ALL.iter().flat_map(|&sampler| [(sampler, 1), (sampler, 8)]) {
+        let mut settings = target.settings(Size::new(45, 27));
+        (settings.sampler, settings.msaa) = (sampler, msaa);
+        settings.outputs = vec![Output::Color, Output::Albedo, Output::Normal, Output::Uv];
+        compare(&mut draw_both(target, &settings, &mut Rng::with_seed(2))?, Output::Uv)?;
+    }
+    Ok(())
 }
 
 /// Each frame needs something that the ones before it did not upload.

@@ -140,10 +140,10 @@ fn a_mask_cuts_depth_too(target: Target) -> Outcome {
 fn normal_maps_follow_the_picture(target: Target) -> Outcome {
     const TILT: f32 = 0.5;
     // The texel leans right and up. Mirroring turns the picture; a back face reverses the normal.
-    for (scale, turned, expected) in [
-        (DVec3::ONE, false, [TILT, TILT]),
-        (DVec3::new(-1.0, 1.0, 1.0), false, [-TILT, TILT]),
-        (DVec3::new(-1.0, 1.0, -1.0), true, [TILT, -TILT]),
+    for (scale, expected) in [
+        (DVec3::ONE, [TILT, TILT]),
+        (DVec3::new(-1.0, 1.0, 1.0), [-TILT, TILT]),
+        (DVec3::new(-1.0, 1.0, -1.0), [TILT, -TILT]),
     ] {
         for has_tangents in [false, true] {
             let mut scene = wall(&[[191, 191, 218, 255]; 2]);
@@ -154,7 +154,7 @@ fn normal_maps_follow_the_picture(target: Target) -> Outcome {
                 scene.primitives[0].tangents = vec![[1.0, 0.0, 0.0, 1.0]; 4];
             }
             let normal = draw(target, &scene, Output::Normal)?(MIDDLE);
-            let what = format!("scaled by {scale}, back {turned}, tangents {has_tangents}: it");
+            let what = format!("scaled by {scale}, tangents {has_tangents}: it");
             near(normal, [expected[0], expected[1], FRAC_1_SQRT_2, 0.0], &what)?;
         }
     }

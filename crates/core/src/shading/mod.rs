@@ -17,7 +17,7 @@ pub const MAX_ANISOTROPY: u32 = 16;
 pub const MIN_ROUGHNESS: f32 = 0.06;
 
 /// The environment's radiance from below.
-pub const SKY_FLOOR: [f32; 3] = [0.13, 0.12, 0.11];
+pub const SKY_FLOOR: [f32; 3] = [0.21, 0.20, 0.19];
 
 /// The environment's radiance from just above the horizon.
 pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];

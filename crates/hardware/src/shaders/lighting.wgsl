@@ -2,7 +2,7 @@
 
 const PI = 3.14159265;
 const MIN_ROUGHNESS = 0.06;
-const FLOOR = vec3f(0.13, 0.12, 0.11);
+const FLOOR = vec3f(0.21, 0.20, 0.19);
 const HORIZON = vec3f(0.62, 0.61, 0.60);
 const ZENITH = vec3f(0.34, 0.38, 0.45);
 
