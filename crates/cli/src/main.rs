@@ -34,11 +34,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Render one or many views of a scene
-    Render(render::Args),
+    Render(Box<render::Args>),
     /// Say what a scene file holds
     Info(info::Args),
     /// Compare two images, two folders, or one scene on several back ends
-    Compare(compare::Args),
+    Compare(Box<compare::Args>),
     /// Render the scenes of a suite and check them against reference images
     Test(suite::Args),
     /// Time the benchmark workloads

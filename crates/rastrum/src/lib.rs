@@ -19,18 +19,13 @@
 //! ```
 
 mod renderer;
+mod types;
 mod viewpoint;
 
 pub use glam;
-pub use rastrum_core::{
-    AlphaMode, BackendKind, Blend, BlendEquation, BlendFactor, BlendOperation, Bounds, Camera,
-    Compare, Cull, DeviceInfo, DrawState, Error, Filter, FrameStats, Image, Instance, Light,
-    LightKind, Material, NormalSpace, Output, Pipeline, PixelFilter, Pixels, Primitive, Projection,
-    Result, Sampler, Scene, SceneCamera, Settings, Shading, Size, StageTime, Stencil, StencilFace,
-    StencilOperation, Texture, TextureSampler, TextureUse, Tonemap, Topology, Transparency, Wrap,
-    WriteOrder,
-};
 pub use rastrum_image::WriteOptions;
+/// Saves an image as PNG, EXR or NPY.
+///
 /// ```no_run
 /// # use rastrum::{Output, WriteOptions};
 /// # let renderer = &mut rastrum::Renderer::new()?;
@@ -38,15 +33,20 @@ pub use rastrum_image::WriteOptions;
 /// rastrum::save("depth.exr", &depth, Output::Depth, &WriteOptions::default())?;
 /// # Ok::<(), rastrum::Error>(())
 /// ```
+///
 pub use rastrum_image::write as save;
+/// Loads a scene file.
+///
 /// ```no_run
 /// let loaded = rastrum::load("bunny.obj", &rastrum::LoadOptions::default())?;
 /// println!("{} triangles, warnings: {:?}", loaded.scene.triangle_count(), loaded.warnings);
 /// # Ok::<(), rastrum::Error>(())
 /// ```
+///
 pub use rastrum_scene::load;
 pub use rastrum_scene::{AnimationInfo, LoadOptions, LoadedScene};
 pub use renderer::{Renderer, RendererOptions};
+pub use types::*;
 pub use viewpoint::{Viewpoint, Views};
 
 /// What the `rastrum` command needs beyond the library. Any release may change it.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rastrum::unstable::image::{check_path, write_atomically, write_npy_stack};
 use rastrum::unstable::{SceneCache, Workload, Workloads};
-use rastrum::{BackendKind, Output, Pipeline, Renderer, Result, Settings, Shading};
+use rastrum::{BackendKind, Error, Output, Pipeline, Renderer, Result, Settings, Shading};
 use rastrum::{Sampler, Transparency, WriteOrder};
 
 use crate::Outcome;
@@ -86,7 +86,8 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let file = args.workloads.as_ref().map_or_else(|| Ok(Workloads::builtin()), Workloads::read)?;
     let workloads = args.select(&file)?;
     let mut scenes = args.scene_cache();
-    workloads.iter().try_for_each(|workload| scenes.check(workload))?;
+    let with_hint = |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
+    workloads.iter().try_for_each(|workload| scenes.check(workload)).map_err(with_hint)?;
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     args.save_json.iter().try_for_each(check_path)?;
     check_spared(&args.workloads, [&args.save_json])?;
