@@ -86,7 +86,11 @@ impl Difference {
     pub fn entry(&self, pair: [&Rendering; 2]) -> Result<Entry> {
         let times = pair
             .map(|of| [of.backend.into(), format!("{} ms on {}", milliseconds(of.ms), of.device)]);
-        let rows = times.into_iter().chain(self.count_rows());
+        let counts = self.count_rows().into_iter().map(|[mut label, value]| {
+            label[..1].make_ascii_uppercase();
+            [label, value]
+        });
+        let rows = times.into_iter().chain(counts);
         let entry =
             rows.fold(self.finding.entry(), |entry, [label, value]| entry.figure(label, value));
         entry.pictures(pair.map(|of| (of.backend, of.picture())), &self.comparison)
