@@ -39,7 +39,12 @@ class Cost:
 
 def rastrum(program: Path, path: Path, textures: bool) -> tuple[Cost, int]:
     """Also returns the process's peak memory in bytes."""
-    command = [str(program), str(path), str(REPEATS), "textures" if textures else "geometry"]
+    command = [
+        str(program),
+        str(path),
+        str(REPEATS),
+        "textures" if textures else "geometry",
+    ]
     # GNU time starts the program from a small process. A child of this one would inherit its peak.
     timed = ["time", "--format=%U %S %M", *command]
     done = subprocess.run(timed, capture_output=True, text=True, check=True)
@@ -62,7 +67,11 @@ def load_trimesh(path: Path, process: bool, textures: bool) -> None:
     if textures:
         # trimesh opens pictures, and leaves decoding them until they are used.
         for mesh in scene.geometry.values():
-            for slot in ("baseColorTexture", "metallicRoughnessTexture", "normalTexture"):
+            for slot in (
+                "baseColorTexture",
+                "metallicRoughnessTexture",
+                "normalTexture",
+            ):
                 if picture := getattr(mesh.visual.material, slot, None):
                     picture.load()
 
@@ -78,7 +87,9 @@ def load_assimp(library: ctypes.CDLL, path: Path) -> None:
 def compare(program: Path, scenes: Path) -> None:
     assimp = ctypes.CDLL(ctypes.util.find_library("assimp") or "libassimp.so")
     print("Milliseconds: shortest wall time (mean processor time)\n")
-    print("| File | Rastrum | trimesh | trimesh, `process=False` | assimp |\n|---|---|---|---|---|")
+    print(
+        "| File | Rastrum | trimesh | trimesh, `process=False` | assimp |\n|---|---|---|---|---|"
+    )
     for name, textures in CASES:
         path = scenes / name
         cells = [
@@ -96,7 +107,9 @@ def scale(program: Path, scenes: Path) -> None:
     print("\n| Dragons in one PLY | Milliseconds | Peak MB |\n|---|---|---|")
     for copies in (1, 10):
         vertices = np.concatenate([dragon.vertices + i for i in range(copies)])
-        faces = np.concatenate([dragon.faces + i * len(dragon.vertices) for i in range(copies)])
+        faces = np.concatenate(
+            [dragon.faces + i * len(dragon.vertices) for i in range(copies)]
+        )
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "dragons.ply"
             trimesh.Trimesh(vertices, faces, process=False).export(path)
@@ -106,8 +119,12 @@ def scale(program: Path, scenes: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", type=Path, help="the folder of the benchmark's meshes")
-    parser.add_argument("--program", type=Path, default=Path("target/release/examples/load_time"))
+    parser.add_argument(
+        "scenes", type=Path, help="the folder of the benchmark's meshes"
+    )
+    parser.add_argument(
+        "--program", type=Path, default=Path("target/release/examples/load_time")
+    )
     arguments = parser.parse_args()
     compare(arguments.program.resolve(), arguments.scenes)
     scale(arguments.program.resolve(), arguments.scenes)

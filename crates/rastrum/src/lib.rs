@@ -18,6 +18,7 @@
 //! # Ok::<(), rastrum::Error>(())
 //! ```
 
+mod lens;
 mod renderer;
 mod types;
 mod viewpoint;
@@ -44,7 +45,15 @@ pub use rastrum_image::write as save;
 /// ```
 ///
 pub use rastrum_scene::load;
-pub use rastrum_scene::{AnimationInfo, LoadOptions, LoadedScene};
+/// ```no_run
+/// let views = rastrum::load_cameras("sparse/0")?;
+/// std::fs::write("transforms.json", rastrum::transforms_json(&views)?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub use rastrum_scene::load_cameras;
+pub use rastrum_scene::{
+    AnimationInfo, CalibratedCamera, Distortion, LoadOptions, LoadedScene, transforms_json,
+};
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
 pub use viewpoint::{Viewpoint, Views};

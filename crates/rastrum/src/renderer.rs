@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
@@ -9,7 +10,7 @@ use rastrum_cuda::{CudaBackend, Gpu};
 use rastrum_hardware::HardwareBackend;
 
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
-use crate::{Scene, Settings};
+use crate::{Distortion, Scene, Settings, lens};
 
 /// Which device a [`Renderer`] uses.
 ///
@@ -57,6 +58,9 @@ pub struct RendererOptions {
 pub struct Renderer {
     backend: Supersampler,
     fallback_reason: Option<Error>,
+    scene: Option<Arc<Scene>>,
+    /// The images of the last frame, if it was a distorted one.
+    distorted: Option<Vec<(Output, Image)>>,
 }
 
 impl Renderer {
@@ -83,10 +87,14 @@ impl Renderer {
         match open_backend(options.backend.unwrap_or(BackendKind::Cuda), options) {
             Err(reason @ Error::Unavailable { .. }) if may_fall_back => {
                 let backend = open_backend(BackendKind::Cpu, options)?;
-                Ok(Self { backend, fallback_reason: Some(reason) })
+                Ok(Self::with(backend, Some(reason)))
             }
-            opened => Ok(Self { backend: opened?, fallback_reason: None }),
+            opened => Ok(Self::with(opened?, None)),
         }
+    }
+
+    fn with(backend: Supersampler, fallback_reason: Option<Error>) -> Self {
+        Self { backend, fallback_reason, scene: None, distorted: None }
     }
 
     /// The names of the devices that `backend` can use, in the order of their numbers.
@@ -123,13 +131,48 @@ impl Renderer {
 
     /// Checks `scene` and makes it the one to draw. Pass an `Arc` to keep it or to share it.
     pub fn set_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
-        self.backend.set_scene(scene.into())
+        let scene = scene.into();
+        self.backend.set_scene(scene.clone())?;
+        (self.scene, self.distorted) = (Some(scene), None);
+        Ok(())
     }
 
     /// Draws one view for each camera, as one batch, and waits for it. The images stay on the
     /// device until they are [read](Self::read).
     pub fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        self.distorted = None;
         self.backend.draw(cameras, settings)
+    }
+
+    /// Draws one view through a lens with `distortion`. The camera's projection must be
+    /// [`Pinhole`](crate::Projection::Pinhole). The time includes resampling on the host.
+    ///
+    /// ```no_run
+    /// # let (renderer, settings) = (&mut rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// for view in rastrum::load_cameras("sparse/0")? {
+    ///     match view.distortion {
+    ///         Some(distortion) => renderer.draw_distorted(&view.camera, distortion, &settings)?,
+    ///         None => renderer.draw(&[view.camera], &settings)?,
+    ///     };
+    ///     let color = renderer.read(rastrum::Output::Color, 0)?;
+    /// }
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn draw_distorted(
+        &mut self,
+        camera: &Camera,
+        distortion: Distortion,
+        settings: &Settings,
+    ) -> Result<FrameStats> {
+        let scene =
+            self.scene.as_ref().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
+        // After a failure, the back end's pinhole views must not be read in its place.
+        let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
+        let rendered = lens::render(&mut self.backend, scene, camera, distortion, settings)?;
+        images.extend(settings.outputs.iter().copied().zip(rendered));
+        let mut stats = FrameStats::default();
+        stats.ms = 1e3 * start.elapsed().as_secs_f64();
+        Ok(stats)
     }
 
     /// Like [`draw`](Self::draw), with stage times and counters. Gathering them may slow the frame.
@@ -142,12 +185,16 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        self.distorted = None;
         self.backend.profile(cameras, settings)
     }
 
     /// Copies one of the last frame's [`Settings::outputs`] to the host. Views count from 0.
     pub fn read(&mut self, output: Output, view: usize) -> Result<Image> {
-        self.backend.read(output, view)
+        let Some(images) = &self.distorted else { return self.backend.read(output, view) };
+        let found = images.iter().find(|(held, _)| (*held, 0) == (output, view));
+        let missing = || Error::Invalid(format!("the last frame has no {output} of view {view}"));
+        found.map(|(_, image)| image.clone()).ok_or_else(missing)
     }
 }
 

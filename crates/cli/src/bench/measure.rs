@@ -52,7 +52,7 @@ pub struct Measurement {
 impl Method {
     /// Leaves the last timed frame in `renderer`.
     pub fn measure(self, renderer: &mut Renderer, shot: &Shot) -> Result<Measurement> {
-        let Shot { scene, cameras, settings } = shot;
+        let Shot { scene, cameras, settings, .. } = shot;
         let ((), prepare_ms) = clocked(|| renderer.set_scene(scene.clone()))?;
         let (_, first_frame_ms) = clocked(|| renderer.draw(cameras, settings))?;
         let profiles = side_frames(self.frames, |_| renderer.profile(cameras, settings))?;

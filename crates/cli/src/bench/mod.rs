@@ -97,8 +97,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
     for workload in workloads {
         let settings = args.settings(workload)?;
-        let mut shot =
-            Shot { scene: scenes.scene(workload)?, cameras: workload.cameras()?, settings };
+        let mut shot = Shot::new(scenes.scene(workload)?, workload.cameras()?, settings);
         for contender in &mut contenders {
             shot.settings.pipeline = contender.pipeline;
             let result = args.time(contender, &workload.name, &shot);

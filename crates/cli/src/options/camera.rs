@@ -1,8 +1,11 @@
 //! Where to look from.
 
-use rastrum::glam::DVec3;
-use rastrum::{Camera, Error, Projection, Result, Scene, Size, Viewpoint, Views};
+use std::path::PathBuf;
 
+use rastrum::glam::DVec3;
+use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, Scene, Size, Viewpoint, Views};
+
+use super::camera_file;
 use super::values::point;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -32,9 +35,13 @@ pub struct CameraArgs {
     /// Many views round the target: orbit:N or sphere:N
     #[arg(long, value_name = "KIND:N")]
     views: Option<Views>,
-    /// One of the scene's own cameras, which `info` lists
+    /// One of the scene's own cameras, which `info` lists, or one view of --cameras
     #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "up", "views"])]
     camera: Option<String>,
+    /// The views of a transforms.json, a COLMAP model or an OpenCV calibration
+    #[arg(long, value_name = "PATH")]
+    #[arg(conflicts_with_all = ["eye", "target", "up", "views", "fov", "ortho"])]
+    cameras: Option<PathBuf>,
 }
 
 impl CameraArgs {
@@ -50,7 +57,14 @@ impl CameraArgs {
         Ok(vec![self.adjust(camera)?])
     }
 
-    fn viewpoint(&self) -> Viewpoint {
+    pub fn file_views(&self) -> Result<Option<Vec<CalibratedCamera>>> {
+        self.cameras
+            .as_ref()
+            .map(|path| camera_file::read(path, self.camera.as_deref()))
+            .transpose()
+    }
+
+    pub fn viewpoint(&self) -> Viewpoint {
         let mut viewpoint = Viewpoint::default();
         viewpoint.eye = self.eye;
         viewpoint.target = self.target;

@@ -1,18 +1,21 @@
 //! The options of whatever renders. A suite file's keys are these same options.
 
 mod camera;
+mod camera_file;
 mod device;
 mod look;
 mod scene;
+mod shot;
 pub mod values;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use rastrum::{BackendKind, Camera, Error, Renderer, Result, Scene, Settings, Transparency};
+use rastrum::{BackendKind, Error, Renderer, Result, Settings, Transparency};
 
 pub use device::{BackendChoice, DeviceArgs, announce};
 pub use scene::SceneArgs;
+pub use shot::Shot;
 
 /// What to draw of a scene file, from where and how.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -25,13 +28,6 @@ pub struct ShotArgs {
     pub scene: SceneArgs,
 }
 
-/// All that a renderer needs.
-pub struct Shot {
-    pub scene: Arc<Scene>,
-    pub cameras: Vec<Camera>,
-    pub settings: Settings,
-}
-
 impl ShotArgs {
     /// Loads the scene at `path` and aims the cameras at it, for all of `renderers` to draw alike.
     pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
@@ -40,11 +36,19 @@ impl ShotArgs {
             defaults.transparency = Transparency::Ordered;
         }
         let settings = self.look.apply(defaults)?;
+        let views = self.camera.file_views()?;
         let loaded = self.scene.load(path, settings.materials)?;
         let is_staged = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-        let cameras = self.camera.cameras(&loaded.scene, is_staged, settings.size)?;
+        let scene = Arc::new(loaded.scene);
+        let shot = if let Some(mut views) = views {
+            camera_file::fit(&mut views, self.look.size, &self.camera.viewpoint(), scene.bounds())?;
+            Shot::of_views(scene, &views, settings)
+        } else {
+            let cameras = self.camera.cameras(&scene, is_staged, settings.size)?;
+            Shot::new(scene, cameras, settings)
+        };
         loaded.warnings.iter().for_each(crate::console::warn);
-        Ok(Shot { scene: Arc::new(loaded.scene), cameras, settings })
+        Ok(shot)
     }
 }
 

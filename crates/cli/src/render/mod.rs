@@ -1,11 +1,13 @@
 //! `rastrum render`: views of a scene into files.
 
+mod cameras;
 mod saves;
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use rastrum::{Error, Output, Renderer, Result, Settings, WriteOptions};
+use rastrum::unstable::image::check_path;
+use rastrum::{Error, Output, Renderer, Result, WriteOptions};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -27,6 +29,9 @@ pub struct Args {
     output: Vec<PathBuf>,
     #[arg(long, value_name = "NAME=PATH", help = saves::help())]
     save: Vec<Save>,
+    /// Save the views' cameras as a transforms.json, which names the first of the saved images
+    #[arg(long, value_name = "FILE")]
+    save_cameras: Option<PathBuf>,
     /// What depth is multiplied by in a 16-bit PNG: 1000 turns metres into millimetres
     #[arg(long, value_name = "FACTOR", value_parser = values::finite)]
     depth_scale: Option<f64>,
@@ -44,6 +49,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let mut options = WriteOptions::default();
     options.depth_scale = args.depth_scale;
     saves.iter().try_for_each(|save| save.check(&options))?;
+    args.save_cameras.iter().try_for_each(check_path)?;
     let mut renderer = args.device.open(args.backend)?;
     let shot = args.shot.prepare(&args.scene, std::slice::from_ref(&renderer))?;
     check_distinct(&saves, shot.cameras.len())?;
@@ -51,9 +57,12 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
     let mut ms = 0.0;
     for pass in Pass::plan(&saves, &shot.settings) {
-        for views in batches(shot.cameras.len(), &pass.settings) {
+        for views in shot.batches(BATCH_SAMPLES) {
             ms += draw_and_save(&mut renderer, &shot, &pass, views, &options)?;
         }
+    }
+    if let Some(path) = &args.save_cameras {
+        cameras::save(path, &shot, &saves[0])?;
     }
     announce(args.backend, &renderer);
 
@@ -82,13 +91,6 @@ impl Args {
     }
 }
 
-/// Splits `view_count` views into the ranges that are drawn together.
-pub fn batches(view_count: usize, settings: &Settings) -> impl Iterator<Item = Range<usize>> {
-    let samples = (settings.msaa * settings.ssaa.pow(2)) as usize;
-    let step = (BATCH_SAMPLES / settings.size.pixel_count() / samples).max(1);
-    (0..view_count).step_by(step).map(move |first| first..view_count.min(first + step))
-}
-
 /// Returns the milliseconds that drawing took.
 fn draw_and_save(
     renderer: &mut Renderer,
@@ -97,7 +99,7 @@ fn draw_and_save(
     views: Range<usize>,
     options: &WriteOptions,
 ) -> Result<f64> {
-    let stats = renderer.draw(&shot.cameras[views.clone()], &pass.settings)?;
+    let stats = shot.draw(renderer, views.clone(), &pass.settings)?;
     for save in &pass.saves {
         let images = (0..views.len()).map(|place| renderer.read(save.output, place));
         (images.collect::<Result<Vec<_>>>()?.into_par_iter().zip(views.clone()))

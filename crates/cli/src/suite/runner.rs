@@ -61,8 +61,8 @@ impl Runner {
         let mut options = WriteOptions::default();
         options.depth_scale = test.options.depth_scale;
         for pass in Pass::plan(&test.references, &shot.settings) {
-            for (view, &camera) in shot.cameras.iter().enumerate() {
-                renderer.draw(&[camera], &pass.settings)?;
+            for view in 0..shot.cameras.len() {
+                shot.draw(renderer, view..view + 1, &pass.settings)?;
                 let which =
                     if shot.cameras.len() > 1 { format!(", view {view}") } else { String::new() };
                 for reference in &pass.saves {

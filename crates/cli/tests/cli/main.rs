@@ -1,6 +1,7 @@
 //! Tests of the real `rastrum` binary.
 
 mod bench;
+mod cameras;
 mod compare;
 mod errors;
 mod hardware;
@@ -15,6 +16,7 @@ use rastrum_tests::Suite;
 fn main() -> ExitCode {
     let mut suite = Suite::default();
     suite.group("bench", bench::register);
+    suite.group("cameras", cameras::register);
     suite.group("compare", compare::register);
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);

@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 use rastrum_core::Primitive;
 
+use super::header::Scalar;
 use super::table::{Column, Table};
 use super::vertices;
 use crate::mesh::{self, Triangulator, Welder};
@@ -61,6 +62,19 @@ fn for_each_corner(
     Ok(())
 }
 
+fn plain_indices(table: &Table, positions: &[Vec3]) -> Parsed<Vec<u32>> {
+    if let Some(triangle) = index_list(table)?.words::<3>(&[Scalar::I32, Scalar::U32]) {
+        let indices = (0..table.element.count).map(triangle).collect::<Vec<_>>().into_flattened();
+        // A negative index reads as too large. The general path then names the fault.
+        if (indices.iter().copied().fold(0, u32::max) as usize) < positions.len() {
+            return Ok(indices);
+        }
+    }
+    let mut indices = Vec::with_capacity(3 * table.element.count);
+    for_each_corner(table, positions, |_, _, vertex| indices.push(vertex))?;
+    Ok(indices)
+}
+
 /// One primitive for each run of faces in one texture, whose number is its material.
 pub fn polygons(
     table: &Table,
@@ -71,9 +85,7 @@ pub fn polygons(
     let colors = if shared.colors.is_empty() { vertices::colors(table) } else { Vec::new() };
     let textures = table.scalars(["texnumber"]).filter(|_| texture_count > 1);
     if uvs.is_none() && colors.is_empty() && textures.is_none() {
-        let mut indices = Vec::with_capacity(3 * table.element.count);
-        for_each_corner(table, &shared.positions, |_, _, vertex| indices.push(vertex))?;
-        shared.indices = indices;
+        shared.indices = plain_indices(table, &shared.positions)?;
         return Ok(vec![shared]);
     }
     let mut runs = Runs {

@@ -132,9 +132,10 @@ pub fn parse(file: &[u8]) -> Parsed<Header> {
 
 impl Header {
     fn statement(&mut self, mut words: Words) -> Parsed<()> {
-        match words.next().unwrap_or_default() {
+        let keyword = lower_case(words.next());
+        match keyword.as_bytes() {
             b"format" => {
-                self.encoding = match words.next().unwrap_or_default() {
+                self.encoding = match lower_case(words.next()).as_bytes() {
                     b"ascii" => Encoding::Text,
                     b"binary_little_endian" => Encoding::LittleEndian,
                     b"binary_big_endian" => Encoding::BigEndian,
@@ -161,7 +162,10 @@ impl Header {
             b"comment" | b"obj_info" if lower_case(words.next()) == "texturefile" => {
                 self.texture_files.push(text::decode_name(words.rest()).trim_matches('"').into());
             }
-            // Some exporters leave out the word "comment".
+            // Some exporters leave out the word "comment", but a damaged declaration is no remark.
+            _ if ["format", "element", "property"].iter().any(|word| keyword.contains(word)) => {
+                return Err(format!("{} is not a keyword", quoted(keyword)));
+            }
             _ => {}
         }
         Ok(())
@@ -169,5 +173,5 @@ impl Header {
 }
 
 fn lower_case(word: Option<&[u8]>) -> String {
-    text::decode_name(word.unwrap_or_default()).to_lowercase()
+    text::decode_name(word.unwrap_or_default()).trim().to_lowercase()
 }

@@ -43,6 +43,18 @@ impl Column<'_> {
         }
     }
 
+    /// Each row's `N` words, if the column is of that length and one of the little-endian 32-bit
+    /// `types`. Most large files are, and this reads them without a choice for each value.
+    pub fn words<const N: usize>(&self, types: &[Scalar]) -> Option<impl Fn(usize) -> [u32; N]> {
+        let &Self::Strided { bytes, stride, length, scalar, big_endian: false } = self else {
+            return None;
+        };
+        (length == N && types.contains(&scalar)).then_some(move |row: usize| {
+            let words = bytes[row * stride..][..4 * N].as_chunks().0;
+            std::array::from_fn(|item| u32::from_le_bytes(words[item]))
+        })
+    }
+
     /// The value of a scalar.
     #[inline(always)]
     pub fn get(&self, row: usize) -> f64 {
@@ -220,9 +232,11 @@ impl<'a> Binary<'a> {
             if let Some(scalar) = property.length {
                 let mut lengths =
                     (0..element.count).map(|row| &rows[row * stride + offset - scalar.bytes()..]);
-                lengths
-                    .all(|bytes| scalar.read(bytes, 0, big_endian) == length as f64)
-                    .then_some(())?;
+                let alike = match scalar {
+                    Scalar::U8 => lengths.all(|bytes| usize::from(bytes[0]) == length),
+                    _ => lengths.all(|bytes| scalar.read(bytes, 0, big_endian) == length as f64),
+                };
+                alike.then_some(())?;
             }
             columns.push(Column::Strided {
                 bytes,

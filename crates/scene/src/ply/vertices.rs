@@ -20,7 +20,15 @@ pub fn read(table: &Table) -> Parsed<(Primitive, DVec3)> {
     let [x, y] = table.scalars(["x", "y"]).ok_or("the vertices have no x and y")?;
     let z = table.scalars(["z"]);
     let position = |row| DVec3::new(x.get(row), y.get(row), z.map_or(0.0, |[z]| z.get(row)));
-    let (positions, origin) = mesh::recentre(count, position);
+    let floats =
+        [Some(x), Some(y), z.map(|[z]| z)].map(|column| column?.words::<1>(&[Scalar::F32]));
+    let (positions, origin) = match floats {
+        [Some(x), Some(y), Some(z)] => {
+            let float = |[bits]: [u32; 1]| f64::from(f32::from_bits(bits));
+            mesh::recentre(count, |row| DVec3::new(float(x(row)), float(y(row)), float(z(row))))
+        }
+        _ => mesh::recentre(count, position),
+    };
     let mut primitive = Primitive::triangles(positions, Vec::new());
     if let Some(columns) = NORMALS.into_iter().find_map(|names| table.scalars(names)) {
         primitive.normals =

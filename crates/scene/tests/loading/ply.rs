@@ -32,6 +32,25 @@ fn binary_files_may_have_any_types_order_and_line_ends() {
 }
 
 #[test]
+fn plain_binary_triangles_are_read_and_checked() {
+    let text = ply(FACE, "").replace("ascii", "binary_little_endian");
+    let header = text.split_inclusive("end_header\n").next().unwrap();
+    let positions = samples::floats(TRIANGLE.map(|corner| corner.map(|v| v as f32)).as_flattened());
+    let file = |last: i32| {
+        [header.as_bytes(), &positions, &[3], [0, 1, last].map(i32::to_le_bytes).as_flattened()]
+            .concat()
+    };
+    assert_triangles(&load("a.ply", file(2)), &TRIANGLE);
+    for last in [3, -1] {
+        assert_refused(
+            "a.ply",
+            file(last),
+            &[&format!("byte {}: vertex {last} ", header.len() + 36)],
+        );
+    }
+}
+
+#[test]
 fn rows_may_be_wrapped_or_carry_more_than_is_declared() {
     for rows in ["3\n0\n1\n2\n", "\n3 0 1 2 255 0 0\n\n", "3.0\t0 1 2"] {
         assert_triangles(&load("a.ply", ply(FACE, rows)), &TRIANGLE);
@@ -96,6 +115,11 @@ fn faults_come_with_their_place() {
         "a.ply",
         "ply\nformat ascii 1.0\nelement vertex -1\n",
         &["line 3", "not a count"],
+    );
+    assert_refused(
+        "a.ply",
+        ply(&FACE.replace("y l", "y\u{a0}l"), "3 0 1 2"),
+        &["line 8", "not a keyword"],
     );
     let huge = "ply\nformat binary_little_endian 1.0\nelement vertex 4000000000\nproperty float x\nend_header\n1234";
     assert_refused("a.ply", huge, &["byte 94", "cut off", "2 of 4000000000"]);

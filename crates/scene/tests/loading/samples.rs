@@ -39,7 +39,9 @@ pub fn binary_ply(order: &str, line_end: &str) -> Vec<u8> {
     };
     put(b"\n");
     for (x, y) in [(0f64, 0i16), (1.0, 0), (1.0, 1), (0.0, 1)] {
-        [&y.to_le_bytes()[..], &x.to_le_bytes(), &[1], &[7], &0f32.to_le_bytes()].into_iter().for_each(&mut put);
+        [&y.to_le_bytes()[..], &x.to_le_bytes(), &[1], &[7], &0f32.to_le_bytes()]
+            .into_iter()
+            .for_each(&mut put);
     }
     for face in [&[0u32, 1, 3][..], &[0, 1, 2, 3]] {
         [&[0][..], &(face.len() as u16).to_le_bytes()].into_iter().for_each(&mut put);

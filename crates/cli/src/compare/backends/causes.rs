@@ -68,7 +68,7 @@ impl<'a> Inspector<'a> {
         if !(1..=self.list.id_count).contains(&id) {
             return None;
         }
-        let Shot { scene, cameras, settings } = self.shot;
+        let Shot { scene, cameras, settings, .. } = self.shot;
         let draw = &self.list.draws[self.list.index_of(id)];
         let primitive = &scene.primitives[draw.primitive as usize];
         let trace = (draw.topology == Topology::Triangles).then(|| {
@@ -145,7 +145,7 @@ mod tests {
         let mut settings = Settings::default();
         settings.size = Size::new(64, 64);
         let cameras = vec![Camera::new(DAffine3::IDENTITY, lens, 1.0, 9.0).unwrap()];
-        Shot { scene: Scene::from_primitive(mesh).into(), cameras, settings }
+        Shot::new(Scene::from_primitive(mesh).into(), cameras, settings)
     }
 
     fn upper_half(distance: f32) -> [[f32; 3]; 3] {

@@ -95,7 +95,7 @@ impl Args {
         if self.ids_only {
             shot.settings.outputs = vec![Output::Triangle, Output::RawDepth];
         }
-        let (view, count, size) = (self.view.unwrap_or(0), shot.cameras.len(), shot.settings.size);
+        let (view, count) = (self.view.unwrap_or(0), shot.cameras.len());
         if view >= count {
             return Err(Error::Invalid(format!(
                 "there is no view {view}: the last is {}",
@@ -105,7 +105,14 @@ impl Args {
         if count > 1 {
             crate::console::note(format_args!("comparing view {view} of {count}; see --view"));
         }
-        shot.cameras = vec![shot.cameras[view]];
+        let (size, None) = shot.optics_of(view) else {
+            let advice = "render it on each and compare the images";
+            return Err(Error::Invalid(format!(
+                "a distorted view cannot be traced across back ends: {advice}"
+            )));
+        };
+        shot.settings.size = size;
+        shot = Shot::new(shot.scene, vec![shot.cameras[view]], shot.settings);
         match self.pixel.iter().find(|[x, y]| *x >= size.width || *y >= size.height) {
             Some([x, y]) => {
                 Err(Error::Invalid(format!("pixel {x},{y} is outside the {size} image")))
@@ -122,7 +129,7 @@ impl Args {
         let workload = workloads.get(name)?;
         let mut scenes = SceneCache::new(scenes_folder(self.scenes.as_deref(), Some(file)));
         let settings = self.shot.look.apply(workload.settings())?;
-        Ok(Shot { scene: scenes.scene(workload)?, cameras: workload.cameras()?, settings })
+        Ok(Shot::new(scenes.scene(workload)?, workload.cameras()?, settings))
     }
 }
 

@@ -1,0 +1,65 @@
+//! A scene with its views, which a camera file may give sizes and lenses of their own.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rastrum::{
+    CalibratedCamera, Camera, Distortion, FrameStats, Renderer, Result, Scene, Settings, Size,
+};
+
+/// All that a renderer needs.
+pub struct Shot {
+    pub scene: Arc<Scene>,
+    pub cameras: Vec<Camera>,
+    pub settings: Settings,
+    /// One for each camera, or none if all are undistorted and of the settings' size.
+    pub optics: Vec<(Size, Option<Distortion>)>,
+}
+
+impl Shot {
+    pub fn new(scene: Arc<Scene>, cameras: Vec<Camera>, settings: Settings) -> Self {
+        Self { scene, cameras, settings, optics: Vec::new() }
+    }
+
+    pub fn of_views(scene: Arc<Scene>, views: &[CalibratedCamera], settings: Settings) -> Self {
+        let optics = views
+            .iter()
+            .map(|view| (view.size.unwrap_or(settings.size), view.distortion))
+            .collect();
+        Self { scene, cameras: views.iter().map(|view| view.camera).collect(), settings, optics }
+    }
+
+    pub fn optics_of(&self, view: usize) -> (Size, Option<Distortion>) {
+        self.optics.get(view).copied().unwrap_or((self.settings.size, None))
+    }
+
+    /// Splits the views into those that are drawn together: alike, and of about `samples` in all.
+    pub fn batches(&self, samples: usize) -> impl Iterator<Item = Range<usize>> {
+        let per_pixel = (self.settings.msaa * self.settings.ssaa.pow(2)) as usize;
+        let batch_from = move |first: usize| {
+            let (size, _) = self.optics_of(first);
+            let is_plain = |view: &usize| self.optics_of(*view) == (size, None);
+            let alike = (first..self.cameras.len()).take_while(is_plain);
+            let count = alike.take(samples / size.pixel_count() / per_pixel).count().max(1);
+            (first < self.cameras.len()).then_some(first..first + count)
+        };
+        std::iter::successors(batch_from(0), move |last| batch_from(last.end))
+    }
+
+    /// Draws one view, or one of the `batches`.
+    pub fn draw(
+        &self,
+        renderer: &mut Renderer,
+        views: Range<usize>,
+        settings: &Settings,
+    ) -> Result<FrameStats> {
+        let (mut settings, (size, distortion)) = (settings.clone(), self.optics_of(views.start));
+        settings.size = size;
+        match distortion {
+            Some(distortion) => {
+                renderer.draw_distorted(&self.cameras[views.start], distortion, &settings)
+            }
+            None => renderer.draw(&self.cameras[views], &settings),
+        }
+    }
+}
