@@ -85,8 +85,11 @@ class Fragment {
     }
 
     // The texture × the factor × the vertex colour. Alpha is 1 unless the material is blended.
-    DEVICE float4 base_color() const {
-        const float4 color = texture(BASE_COLOR) * material().base_color * vertex_color();
+    DEVICE float4 base_color() const { return base_color(texture(BASE_COLOR)); }
+
+    // The same, with `texel` for the texture.
+    DEVICE float4 base_color(float4 texel) const {
+        const float4 color = texel * material().base_color * vertex_color();
         const bool blended = material_flags & MATERIAL_BLENDED;
         const f32 alpha = blended ? __saturatef(color.w) : 1;
         return extend(at_least(xyz(color), 0), uniforms.opacity < 0 ? alpha : uniforms.opacity);

@@ -31,21 +31,23 @@ class Brdf {
           reflectance(mix(splat(DIELECTRIC_REFLECTANCE), base_color, __saturatef(metallic))),
           roughness(fmaxf(__saturatef(roughness), MIN_ROUGHNESS)) {}
 
-    // What unit irradiance from `toward` gives. `softness` widens the highlight.
-    DEVICE float3 reflect(float3 toward, f32 softness) const {
+    // What an irradiance of `share` from `toward` gives. `softness` widens the highlight.
+    DEVICE float3 reflect(float3 toward, f32 share, f32 softness) const {
         const f32 cosine = __saturatef(dot(normal, toward));
-        float3 half = toward + toward_camera;
-        half = half * fast_rsqrt(fmaxf(dot(half, half), 1e-12f));
+        const float3 sum = toward + toward_camera;
+        const f32 squared_sum = fmaxf(dot(sum, sum), 1e-12f), inverse_sum = fast_rsqrt(squared_sum);
         const f32 alpha2 = __saturatef(fmaf(alpha(), alpha(), softness));
-        // The cross product keeps the precision that 1 - cosine² would lose in a highlight.
-        const float3 off_axis = cross(normal, half);
-        const f32 on_axis = dot(normal, half);
-        const f32 spread = fmaf(on_axis * on_axis, alpha2, dot(off_axis, off_axis));
+        // The chord from the half vector to the normal gives sine² with the precision that
+        // 1 - cosine² would lose in a highlight.
+        const float3 chord = mad(sum, -inverse_sum, normal);
+        const f32 squared_chord = dot(chord, chord);
+        const f32 spread = fmaf(squared_chord * fmaf(squared_chord, -0.25f, 1), 1 - alpha2, alpha2);
         const auto shadowing = [&](f32 c) { return fast_sqrt(fmaf(c * c, 1 - alpha2, alpha2)); };
         const f32 masking = fmaf(cosine, shadowing(view_cosine), view_cosine * shadowing(cosine));
         const f32 specular =
             0.5f * alpha2 * fast_reciprocal(fmaxf(spread * spread * masking, 1e-20f));
-        const f32 fresnel = schlick(dot(toward_camera, half)), scale = cosine * INVERSE_PI;
+        const f32 fresnel = schlick(0.5f * squared_sum * inverse_sum);
+        const f32 scale = cosine * (share * INVERSE_PI);
         const f32 entering = (1 - fresnel) * scale;
         return mad(diffuse, (1 - DIELECTRIC_REFLECTANCE) * entering,
                    mad(reflectance, entering * specular, splat(fresnel * scale * specular)));
@@ -72,12 +74,13 @@ class Brdf {
 
 // What reaches a point from one light.
 struct Incidence {
-    float3 toward, irradiance;
+    float3 toward;
+    f32 share; // of the light's intensity
 };
 
 // `position` is measured from `eye`.
 DEVICE Incidence incidence(const ShadeLight& light, const WorldPoint& eye, float3 position) {
-    if (!light.positioned) return {xyz(light.toward), xyz(light.intensity)};
+    if (!light.positioned) return {xyz(light.toward), 1};
     const float3 offset = (xyz(light.position.coarse) - xyz(eye.coarse)) +
                           (xyz(light.position.fine) - xyz(eye.fine)) - position;
     const f32 squared_distance = fmaxf(dot(offset, offset), 1e-20f);
@@ -86,7 +89,7 @@ DEVICE Incidence incidence(const ShadeLight& light, const WorldPoint& eye, float
     const f32 cone =
         __saturatef(fmaf(light.cone[0], dot(toward, xyz(light.toward)), light.cone[1]));
     const f32 fade = __saturatef(fmaf(-reach, reach, 1)) * cone * cone;
-    return {toward, xyz(light.intensity) * (fade * fast_reciprocal(squared_distance))};
+    return {toward, fade * fast_reciprocal(squared_distance)};
 }
 
 // Calls `visit` with each ShadeLight of the frame.

@@ -9,7 +9,12 @@ struct ViewPixel {
 
 // The top-left pixel of this block's tile.
 DEVICE ViewPixel block_corner(const Visibility& visibility) {
-    const u32 row = blockIdx.x / visibility.blocks[0], view = row / visibility.blocks[1];
+    const auto divide = [&](u32 value, int axis) {
+        // The estimate is the quotient or 1 less.
+        const u32 estimate = __umulhi(value, visibility.inverse_blocks[axis]);
+        return estimate + (value - estimate * visibility.blocks[axis] >= visibility.blocks[axis]);
+    };
+    const u32 row = divide(blockIdx.x, 0), view = divide(row, 1);
     return {view, (blockIdx.x - row * visibility.blocks[0]) * visibility.tile[0],
             (row - view * visibility.blocks[1]) * visibility.tile[1]};
 }

@@ -128,8 +128,8 @@ shared! {
             blocks: [u32; 2],
             /// The width and height of a block's tile, in pixels.
             tile: [u32; 2],
-            /// Unused.
-            padding: [u32; 2],
+            /// `u32::MAX` / `blocks`, with which a thread divides by multiplying.
+            inverse_blocks: [u32; 2],
         }
 
         /// The parameters of the kernels that shade colour.

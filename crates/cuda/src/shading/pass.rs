@@ -70,7 +70,7 @@ impl ShadePass {
             size: [size.width, size.height],
             blocks,
             tile,
-            padding: [0; 2],
+            inverse_blocks: blocks.map(|count| u32::MAX / count),
         };
         (visibility, blocks[0] * blocks[1] * (self.views.len() as u32 / samples))
     }
