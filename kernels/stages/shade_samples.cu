@@ -106,7 +106,7 @@ constexpr u32 SHADE_BLOCKS = UNITS_ONLY ? 6 : 4;
 extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {
     __shared__ Item lists[SHADE_THREADS / 32][SHADE_WARP_SAMPLES];
-    const u32 warp = warp_index();
+    const u32 warp = uniform_warp_index();
     Item* items = lists[warp];
     const ViewPixel corner =
         along_z_curve(block_corner(params.visibility), warp * params.warp_pixels);
