@@ -12,8 +12,8 @@ use crate::adapter;
 use crate::gpu::Gpu;
 use crate::pass::Pass;
 use crate::pipelines::Pipelines;
-use crate::readback::read_channels;
-use crate::resident::{Call, ResidentScene};
+use crate::readback::{read_buffer, read_channels};
+use crate::resident::{ReadyCall, ResidentScene};
 use crate::targets::{TargetShape, Targets};
 use crate::timer::Timer;
 use crate::views::Views;
@@ -55,7 +55,12 @@ impl HardwareBackend {
     }
 
     /// The milliseconds of each pass. Without timestamps, the host's clock is shared out evenly.
-    fn run(&self, scene: &ResidentScene, frame: &Frame, plans: &[Vec<Call>]) -> Result<Vec<f64>> {
+    fn run(
+        &self,
+        scene: &ResidentScene,
+        frame: &Frame,
+        plans: &[Vec<ReadyCall>],
+    ) -> Result<Vec<f64>> {
         let mut encoder = self.gpu.encoder();
         let view_count = frame.cameras.len();
         for (stage, (targets, calls)) in frame.targets.iter().zip(plans).enumerate() {
@@ -87,7 +92,7 @@ impl Frame {
         settings: &Settings,
         last: Option<Self>,
     ) -> Result<Self> {
-        let shape = |pass| TargetShape { pass, size: settings.size, views: cameras.len() };
+        let shape = |pass| TargetShape::new(pass, &scene.list, settings, cameras.len());
         let shapes: Vec<_> = Pass::all(settings)?.into_iter().map(shape).collect();
         let (views, mut spare) = match last.filter(|last| last.cameras.len() == cameras.len()) {
             Some(last) => (last.views, last.targets),
@@ -96,7 +101,7 @@ impl Frame {
         spare.retain(|targets| shapes.contains(&targets.shape));
         let reuse_or_make = |shape| match spare.iter().position(|targets| targets.shape == shape) {
             Some(index) => Ok(spare.swap_remove(index)),
-            None => Targets::new(gpu, shape),
+            None => Targets::new(gpu, &pipelines.layouts, shape),
         };
         let targets = shapes.into_iter().map(reuse_or_make).collect::<Result<_>>()?;
         views.write(gpu, scene, cameras, settings);
@@ -143,7 +148,7 @@ impl Backend for HardwareBackend {
         let scene = scene.as_mut().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
         gpu.take_allocation_count();
         let frame = Frame::new(gpu, pipelines, scene, cameras, settings, frame.take())?;
-        let plan = |targets: &Targets| scene.plan(gpu, pipelines, targets.shape.pass, settings);
+        let plan = |targets: &Targets| scene.plan(gpu, pipelines, targets.shape, settings);
         let plans = frame.targets.iter().map(plan).collect::<Result<Vec<_>>>()?;
         gpu.flush()?;
 
@@ -187,7 +192,7 @@ impl Backend for HardwareBackend {
                 let distance = |raw| if raw > 0.0 { decoder.distance(raw) } else { 0.0 };
                 Pixels::F32(depths()?.into_iter().map(distance).collect())
             }
-            _ if output.is_integer() => Pixels::U32(ids()?),
+            _ if output.is_count() => Pixels::U32(read_buffer(&self.gpu, &targets.counts[view].0)?),
             _ => Pixels::F32(read_channels(&self.gpu, &targets.colors[view], output.channels())?),
         };
         Image::new(frame.settings.size, output.channels(), pixels)

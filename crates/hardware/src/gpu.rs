@@ -15,6 +15,7 @@ const SOFTWARE_WAIT_LIMIT: Duration = Duration::from_secs(600);
 type Fault = Arc<Mutex<Option<String>>>;
 
 pub struct Gpu {
+    adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub name: String,
@@ -46,7 +47,7 @@ impl Gpu {
         let software = adapter.get_info().device_type == DeviceType::Cpu;
         let wait_limit = if software { SOFTWARE_WAIT_LIMIT } else { HARDWARE_WAIT_LIMIT };
         let (hung, allocations) = Default::default();
-        Self { device, queue, name, wait_limit, fault, hung, allocations }
+        Self { adapter, device, queue, name, wait_limit, fault, hung, allocations }
     }
 
     /// Fails with what wgpu has reported since the last call.
@@ -159,6 +160,14 @@ impl Gpu {
     /// The number of buffers and textures made since the last call.
     pub fn take_allocation_count(&self) -> u32 {
         self.allocations.swap(0, Ordering::Relaxed)
+    }
+
+    pub fn format_flags(&self, format: TextureFormat) -> wgpu::TextureFormatFeatureFlags {
+        let features = self.device.features();
+        match features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
+            true => self.adapter.get_texture_format_features(format).flags,
+            false => format.guaranteed_format_features(features).flags,
+        }
     }
 
     /// Refuses `what` unless the adapter has `feature`.

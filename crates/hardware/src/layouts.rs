@@ -35,7 +35,12 @@ pub struct ViewRecord {
     pub light_count: u32,
     pub lit: u32,
     pub tonemapped: u32,
-    pub padding: [u32; 2],
+    pub width: u32,
+    /// Replaces every alpha, unless it is negative.
+    pub opacity: f32,
+    pub wire_color: Vec3,
+    /// In pixels. It is 0 without a wireframe.
+    pub wire_width: f32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -76,11 +81,12 @@ pub struct MaterialRecord {
     pub textures: [TextureRecord; TEXTURE_SLOTS],
 }
 
-/// Group 0 is the scene's draws, group 1 a view and group 2 a material.
+/// Group 0 is the scene's draws, group 1 a view, group 2 a material and group 3 a view's counts.
 pub struct Layouts {
     pub draws: BindGroupLayout,
     pub view: BindGroupLayout,
     pub material: BindGroupLayout,
+    pub counts: BindGroupLayout,
 }
 
 impl Layouts {
@@ -91,6 +97,7 @@ impl Layouts {
             min_binding_size: None,
         };
         let storage = BufferBindingType::Storage { read_only: true };
+        let writable = BufferBindingType::Storage { read_only: false };
         let texture = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: true },
             view_dimension: wgpu::TextureViewDimension::D2,
@@ -104,6 +111,7 @@ impl Layouts {
             draws: group(device, ShaderStages::VERTEX, &[buffer(storage, false)]),
             view: group(device, ShaderStages::VERTEX_FRAGMENT, &[buffer(storage, true); 2]),
             material: group(device, ShaderStages::FRAGMENT, &material),
+            counts: group(device, ShaderStages::FRAGMENT, &[buffer(writable, false)]),
         }
     }
 }
@@ -157,7 +165,8 @@ mod tests {
             };
         }
         check!(DrawRecord: normal_matrix tangent_matrix first_id handedness);
-        check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemapped);
+        check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemapped
+            width opacity wire_color wire_width);
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);
         check!(TextureRecord: u_row uv_set v_row present);
         check!(MaterialRecord: base_color emissive metallic roughness normal_scale

@@ -4,6 +4,7 @@
 
 mod adapter;
 mod backend;
+mod call;
 mod geometry;
 mod gpu;
 mod layouts;
@@ -12,6 +13,7 @@ mod pass;
 mod pipelines;
 mod readback;
 mod resident;
+mod states;
 mod targets;
 mod timer;
 mod views;

@@ -16,6 +16,8 @@ pub enum Pass {
     Normal,
     Uv,
     Barycentric,
+    Coverage,
+    Overdraw,
 }
 
 impl Pass {
@@ -45,11 +47,13 @@ impl Pass {
             Output::Normal => Self::Normal,
             Output::Uv => Self::Uv,
             Output::Barycentric => Self::Barycentric,
+            Output::Coverage => Self::Coverage,
+            Output::Overdraw => Self::Overdraw,
             _ => return Err(unsupported(format!("the {output} output"))),
         })
     }
 
-    /// Its name as a stage, and that of its fragment shader if it is shaded.
+    /// Its name as a stage, and that of its fragment shader unless it keeps depth.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ids => "ids",
@@ -59,12 +63,19 @@ impl Pass {
             Self::Normal => "normal",
             Self::Uv => "uv",
             Self::Barycentric => "barycentric",
+            Self::Coverage => "coverage",
+            Self::Overdraw => "overdraw",
         }
     }
 
-    /// Whether it reads vertex attributes and materials even without an alpha mask.
-    pub fn is_shaded(self) -> bool {
-        !matches!(self, Self::Ids | Self::Depth)
+    /// Whether its depth is an output. Only these passes can do with positions alone.
+    pub fn keeps_depth(self) -> bool {
+        matches!(self, Self::Ids | Self::Depth)
+    }
+
+    /// Whether every fragment, hidden or not, goes to a buffer.
+    pub fn is_count(self) -> bool {
+        matches!(self, Self::Coverage | Self::Overdraw)
     }
 
     /// Whether it blends over the background.
@@ -75,7 +86,7 @@ impl Pass {
     pub fn format(self) -> Option<TextureFormat> {
         match self {
             Self::Ids => Some(TextureFormat::R32Uint),
-            Self::Depth => None,
+            Self::Depth | Self::Coverage | Self::Overdraw => None,
             _ => Some(TextureFormat::Rgba32Float),
         }
     }

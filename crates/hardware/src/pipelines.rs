@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rastrum_core::shading::{MIN_ROUGHNESS, SKY_FLOOR, SKY_HORIZON, SKY_ZENITH};
 use rastrum_core::{Result, Topology};
 use wgpu::{Features, RenderPipeline};
 
@@ -9,7 +10,7 @@ use crate::geometry::{ATTRIBUTES, AttributeSet};
 use crate::gpu::Gpu;
 use crate::layouts::Layouts;
 use crate::pass::Pass;
-use crate::targets::DEPTH_FORMAT;
+use crate::states::FixedState;
 
 const SHADERS: &str = concat!(
     include_str!("shaders/bindings.wgsl"),
@@ -21,21 +22,23 @@ const SHADERS: &str = concat!(
 const ID_SHADERS: &str = include_str!("shaders/ids.wgsl");
 
 /// Everything that is fixed in a pipeline.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PipelineKey {
     pub pass: Pass,
     pub topology: Topology,
     pub front_face: wgpu::FrontFace,
     pub cull_mode: Option<wgpu::Face>,
     pub masked: bool,
-    pub blended: bool,
+    pub conservative: bool,
+    pub samples: u32,
+    pub state: FixedState,
     pub attributes: AttributeSet,
 }
 
 impl PipelineKey {
     /// Whether the shaders need a material and all attributes, rather than positions alone.
     pub fn has_surface(&self) -> bool {
-        self.masked || self.pass.is_shaded()
+        self.masked || !self.pass.keeps_depth()
     }
 
     /// The attributes that have a vertex buffer slot.
@@ -62,7 +65,13 @@ pub struct Pipelines {
 
 impl Pipelines {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let mut source = SHADERS.to_owned();
+        let mut source = format!("const MIN_ROUGHNESS = {MIN_ROUGHNESS:?};\n");
+        for (name, [r, g, b]) in
+            [("FLOOR", SKY_FLOOR), ("HORIZON", SKY_HORIZON), ("ZENITH", SKY_ZENITH)]
+        {
+            source += &format!("const {name} = vec3f({r:?}, {g:?}, {b:?});\n");
+        }
+        source += SHADERS;
         if gpu.device.features().contains(Features::PRIMITIVE_INDEX) {
             source = format!("enable primitive_index;\n{source}{ID_SHADERS}");
         }
@@ -75,25 +84,29 @@ impl Pipelines {
         Ok(Self { layouts, module, compiled: HashMap::new() })
     }
 
-    pub fn get(&mut self, gpu: &Gpu, key: PipelineKey) -> Result<RenderPipeline> {
-        if let Some(pipeline) = self.compiled.get(&key) {
+    pub fn get(&mut self, gpu: &Gpu, key: &PipelineKey) -> Result<RenderPipeline> {
+        if let Some(pipeline) = self.compiled.get(key) {
             return Ok(pipeline.clone());
         }
-        check_support(gpu, &key)?;
-        let pipeline = self.compile(&gpu.device, &key);
+        check_support(gpu, key)?;
+        let pipeline = self.compile(&gpu.device, key);
         gpu.check()?;
-        Ok(self.compiled.entry(key).or_insert(pipeline).clone())
+        Ok(self.compiled.entry(key.clone()).or_insert(pipeline).clone())
     }
 
     fn compile(&self, device: &wgpu::Device, key: &PipelineKey) -> RenderPipeline {
-        let Layouts { draws, view, material } = &self.layouts;
-        let groups = [Some(draws), Some(view), Some(material)];
+        let Layouts { draws, view, material, counts } = &self.layouts;
+        let groups = [Some(draws), Some(view), Some(material), Some(counts)];
+        let group_count = 2 + usize::from(key.has_surface()) + usize::from(key.pass.is_count());
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &groups[..if key.has_surface() { 3 } else { 2 }],
+            bind_group_layouts: &groups[..group_count],
             ..Default::default()
         });
-        let constants =
-            [("CORNERS", key.topology.corners() as f64), ("MASKED", f64::from(key.masked))];
+        let constants = [
+            ("CORNERS", key.topology.corners() as f64),
+            ("MASKED", f64::from(key.masked)),
+            ("BLENDED", f64::from(key.state.blend.is_some())),
+        ];
         let options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let attributes: Vec<_> = std::iter::zip(0.., ATTRIBUTES)
@@ -113,8 +126,8 @@ impl Pipelines {
                 buffers: &vertex_buffers(key, &attributes),
             },
             primitive: primitive_state(key),
-            depth_stencil: Some(depth_stencil_state(key)),
-            multisample: Default::default(),
+            depth_stencil: Some(key.state.depth_stencil.clone()),
+            multisample: wgpu::MultisampleState { count: key.samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module,
                 entry_point: Some(key.fragment_shader()),
@@ -131,7 +144,10 @@ fn check_support(gpu: &Gpu, key: &PipelineKey) -> Result<()> {
     if key.pass == Pass::Ids {
         gpu.require(Features::PRIMITIVE_INDEX, "id outputs")?;
     }
-    if key.blended {
+    if key.conservative {
+        gpu.require(Features::CONSERVATIVE_RASTERIZATION, "conservative rasterization")?;
+    }
+    if key.state.blend.is_some() {
         gpu.require(Features::FLOAT32_BLENDABLE, "blending in f32")?;
     }
     Ok(())
@@ -160,21 +176,12 @@ fn primitive_state(key: &PipelineKey) -> wgpu::PrimitiveState {
         },
         front_face: key.front_face,
         cull_mode: key.cull_mode,
+        conservative: key.conservative,
         ..Default::default()
     }
 }
 
-fn depth_stencil_state(key: &PipelineKey) -> wgpu::DepthStencilState {
-    wgpu::DepthStencilState {
-        format: DEPTH_FORMAT,
-        depth_write_enabled: Some(!key.blended),
-        depth_compare: Some(wgpu::CompareFunction::Greater),
-        stencil: Default::default(),
-        bias: Default::default(),
-    }
-}
-
 fn color_target(key: &PipelineKey) -> Option<wgpu::ColorTargetState> {
-    let blend = key.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    Some(wgpu::ColorTargetState { blend, ..key.pass.format()?.into() })
+    let FixedState { blend, write_mask, .. } = key.state;
+    Some(wgpu::ColorTargetState { format: key.pass.format()?, blend, write_mask })
 }

@@ -48,3 +48,11 @@ pub fn read_channels<T: Pod>(
     }
     Ok(values)
 }
+
+pub fn read_buffer(gpu: &Gpu, source: &wgpu::Buffer) -> Result<Vec<u32>> {
+    let buffer = gpu.buffer("the image", source.size(), wgpu::BufferUsages::MAP_READ)?;
+    let mut encoder = gpu.encoder();
+    encoder.copy_buffer_to_buffer(source, 0, &buffer, 0, None);
+    gpu.run(encoder)?;
+    gpu.read(&buffer, bytemuck::pod_collect_to_vec)
+}

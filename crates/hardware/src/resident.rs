@@ -1,26 +1,25 @@
 //! A scene on the device, and the draw calls that show it.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::shading::DrawFrame;
-use rastrum_core::{AlphaMode, Draw, DrawList, Result, Scene, Settings, Topology};
-use wgpu::{BindGroup, Buffer, BufferUsages, Face, FrontFace};
+use rastrum_core::{Draw, DrawList, Result, Scene, Settings};
+use wgpu::{BindGroup, Buffer, BufferUsages};
 
-use crate::geometry::{self, COLOR_ATTRIBUTE, Mesh};
+use crate::call::Call;
+use crate::geometry::{self, Mesh};
 use crate::gpu::Gpu;
 use crate::layouts::{DrawRecord, Layouts, pad};
 use crate::materials::Materials;
-use crate::pass::Pass;
-use crate::pipelines::{PipelineKey, Pipelines};
+use crate::pipelines::Pipelines;
+use crate::states::set_references;
+use crate::targets::TargetShape;
 
-/// One instanced draw call.
-pub struct Call {
-    key: PipelineKey,
+/// A call with all that it reads on the device.
+pub struct ReadyCall {
+    call: Call,
     pipeline: wgpu::RenderPipeline,
     material: Option<BindGroup>,
-    primitive: usize,
-    draws: Range<u32>,
 }
 
 pub struct ResidentScene {
@@ -53,53 +52,40 @@ impl ResidentScene {
         })
     }
 
-    /// The draw calls of `pass`, with all that they read uploaded. Neighbouring draws of one
-    /// primitive share a call, and nothing is reordered.
+    /// The draw calls of a pass. This uploads and compiles whatever they lack.
     pub fn plan(
         &mut self,
         gpu: &Gpu,
         pipelines: &mut Pipelines,
-        pass: Pass,
+        shape: TargetShape,
         settings: &Settings,
-    ) -> Result<Vec<Call>> {
+    ) -> Result<Vec<ReadyCall>> {
         self.materials.prepare(&self.scene, settings);
-        let mut calls = Vec::new();
-        let mut end = 0;
-        let alike = |a: &Draw, b: &Draw| (a.primitive, a.mirrored) == (b.primitive, b.mirrored);
-        for run in self.list.draws.chunk_by(alike) {
-            let (draw, primitive) = (&run[0], run[0].primitive as usize);
-            let key = pipeline_key(&self.scene, draw, pass, settings);
-            let indexed = is_indexed(pass);
-            let mesh = &mut self.meshes[primitive][usize::from(indexed)];
-            mesh.prepare(gpu, &self.scene.primitives[primitive], key.attributes, indexed)?;
-            let material = settings.materials.then_some(draw.material);
-            let layout = &pipelines.layouts.material;
-            let material = (key.has_surface())
-                .then(|| self.materials.group(gpu, layout, &self.scene, settings, material))
-                .transpose()?;
-            let draws = end..end + run.len() as u32;
-            end = draws.end;
-            calls.push(Call {
-                key,
-                pipeline: pipelines.get(gpu, key)?,
-                material,
-                primitive,
-                draws,
-            });
-        }
-        Ok(calls)
+        let make_ready = |call: Call| {
+            let pipeline = pipelines.get(gpu, &call.key)?;
+            let primitive = &self.scene.primitives[call.primitive];
+            let mesh = &mut self.meshes[call.primitive][usize::from(call.indexed)];
+            mesh.prepare(gpu, primitive, call.key.attributes, call.indexed)?;
+            let (layout, key) =
+                (&pipelines.layouts.material, settings.materials.then_some(primitive.material));
+            let bind = || self.materials.group(gpu, layout, &self.scene, settings, key);
+            let material = call.key.has_surface().then(bind).transpose()?;
+            Ok(ReadyCall { call, pipeline, material })
+        };
+        Call::all(&self.scene, &self.list, shape, settings)?.into_iter().map(make_ready).collect()
     }
 
     /// Records `calls` in a pass that has its view bound.
-    pub fn record(&self, pass: &mut wgpu::RenderPass, calls: &[Call]) {
+    pub fn record(&self, pass: &mut wgpu::RenderPass, calls: &[ReadyCall]) {
         pass.set_bind_group(0, &self.records_group, &[]);
-        for Call { key, pipeline, material, primitive, draws } in calls {
+        for ReadyCall { call, pipeline, material } in calls {
             pass.set_pipeline(pipeline);
+            set_references(pass, &call.state);
             if let Some(material) = material {
                 pass.set_bind_group(2, material, &[]);
             }
-            let mesh = &self.meshes[*primitive][usize::from(is_indexed(key.pass))];
-            mesh.draw(pass, key.slots(), &self.constants, draws.clone());
+            let mesh = &self.meshes[call.primitive][usize::from(call.indexed)];
+            mesh.draw(pass, call.key.slots(), &self.constants, call.draws.clone());
         }
     }
 
@@ -107,11 +93,6 @@ impl ResidentScene {
         let meshes: u64 = self.meshes.as_flattened().iter().map(Mesh::bytes).sum();
         meshes + self.materials.bytes() + self.records.size()
     }
-}
-
-/// A shared vertex cannot say which corner it is, so barycentrics are drawn without indices.
-fn is_indexed(pass: Pass) -> bool {
-    pass != Pass::Barycentric
 }
 
 fn record(draw: &Draw) -> DrawRecord {
@@ -123,36 +104,4 @@ fn record(draw: &Draw) -> DrawRecord {
         handedness: if draw.mirrored { -1.0 } else { 1.0 },
         padding: [0; 2],
     }
-}
-
-fn pipeline_key(scene: &Scene, draw: &Draw, pass: Pass, settings: &Settings) -> PipelineKey {
-    let alpha_mode = match settings.materials {
-        true => scene.materials[draw.material as usize].alpha_mode,
-        false => AlphaMode::Opaque,
-    };
-    let faces = draw.faces(settings.cull);
-    let (front_face, kept) = match draw.mirrored {
-        false => (FrontFace::Ccw, (faces.counter_clockwise, faces.clockwise)),
-        true => (FrontFace::Cw, (faces.clockwise, faces.counter_clockwise)),
-    };
-    let cull_mode = match kept {
-        (true, true) => None,
-        (true, false) => Some(Face::Back),
-        (false, _) => Some(Face::Front),
-    };
-    let mut key = PipelineKey {
-        pass,
-        topology: draw.topology,
-        front_face,
-        cull_mode: cull_mode.filter(|_| draw.topology == Topology::Triangles),
-        masked: matches!(alpha_mode, AlphaMode::Mask { .. }),
-        blended: alpha_mode == AlphaMode::Blend && pass.is_color(),
-        attributes: geometry::attribute_bytes(&scene.primitives[draw.primitive as usize])
-            .map(|bytes| !bytes.is_empty()),
-    };
-    key.attributes[COLOR_ATTRIBUTE] &= settings.materials;
-    if !key.has_surface() {
-        key.attributes[1..].fill(false);
-    }
-    key
 }

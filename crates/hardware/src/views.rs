@@ -108,7 +108,10 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         light_count: light_count as u32,
         lit: (settings.shading == Shading::Pbr).into(),
         tonemapped: (settings.tonemap == Tonemap::Neutral).into(),
-        padding: [0; 2],
+        width: settings.size.width,
+        opacity: settings.opacity.unwrap_or(-1.0),
+        wire_color: settings.wireframe.unwrap_or_default().into(),
+        wire_width: settings.wireframe.map_or(0.0, |_| settings.line_width),
     }
 }
 

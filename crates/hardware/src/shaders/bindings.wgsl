@@ -24,6 +24,10 @@ struct ViewRecord {
     light_count: u32,
     lit: u32,
     tonemapped: u32,
+    width: u32,
+    opacity: f32,
+    wire_color: vec3f,
+    wire_width: f32,
     lights: array<LightRecord>,
 }
 
@@ -71,3 +75,5 @@ const EMISSIVE = 4;
 @group(2) @binding(9) var emissive_texture: texture_2d<f32>;
 @group(2) @binding(10) var emissive_sampler: sampler;
 @group(2) @binding(11) var mask_sampler: sampler;
+
+@group(3) @binding(0) var<storage, read_write> counts: array<atomic<u32>>;

@@ -1,10 +1,7 @@
-// Lights, the environment and tone mapping, as in docs/shading.md.
+// Lights, the environment and tone mapping, as in docs/shading.md. The host declares
+// MIN_ROUGHNESS and the sky's FLOOR, HORIZON and ZENITH.
 
 const PI = 3.14159265;
-const MIN_ROUGHNESS = 0.06;
-const FLOOR = vec3f(0.21, 0.20, 0.19);
-const HORIZON = vec3f(0.62, 0.61, 0.60);
-const ZENITH = vec3f(0.34, 0.38, 0.45);
 
 struct Point {
     eye_position: vec3f,
@@ -71,7 +68,8 @@ fn lit_color(surface: Surface, base: vec3f, normal: vec3f) -> vec3f {
     let occlusion = texel(surface, OCCLUSION, occlusion_texture, occlusion_sampler).r;
     let emissive = texel(surface, EMISSIVE, emissive_texture, emissive_sampler).rgb;
     let metallic = saturate(material.metallic * metal_rough.b);
-    let to_camera = select(view.toward_camera, direction(-surface.eye_position), is_zero(view.toward_camera));
+    let parallel = view.toward_camera;
+    let to_camera = select(parallel, direction(-surface.eye_position), is_zero(parallel));
     let p = Point(
         surface.eye_position,
         normal,

@@ -1,7 +1,8 @@
-// One fragment shader for each output that is interpolated over a surface.
+// One fragment shader for each pass, except that of ids.
 
 // A constant, so that other pipelines hold no `discard` and keep their early depth test.
 override MASKED: bool = false;
+override BLENDED: bool = false;
 
 // Called after the shading, whose derivatives need all four pixels of a quad.
 fn apply_mask(surface: Surface) {
@@ -10,8 +11,14 @@ fn apply_mask(surface: Surface) {
     }
 }
 
-fn premultiply(color: vec4f) -> vec4f {
-    return vec4f(color.rgb * color.a, color.a);
+// Blend factors take straight colour; without them it goes to the image premultiplied.
+fn outgoing(color: vec4f) -> vec4f {
+    return select(vec4f(color.rgb * color.a, color.a), color, BLENDED);
+}
+
+fn is_wire(weights: vec3f) -> bool {
+    let per_pixel = max(abs(dpdxFine(weights)), abs(dpdyFine(weights)));
+    return CORNERS == 3u && any(weights <= 0.5 * view.wire_width * per_pixel);
 }
 
 @fragment
@@ -21,18 +28,21 @@ fn color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) v
         let normal = shading_normal(surface, front);
         let lit = lit_color(surface, color.rgb, normal);
         if CORNERS == 3u || !is_zero(normal) {
-            color = vec4f(select(lit, tonemap(lit), view.tonemapped != 0u), color.a);
+            color = vec4f(not_negative(select(lit, tonemap(lit), view.tonemapped != 0u)), color.a);
         }
     }
+    if view.wire_width > 0.0 && is_wire(surface.corner_weights) {
+        color = vec4f(view.wire_color, 1.0);
+    }
     apply_mask(surface);
-    return premultiply(color);
+    return outgoing(color);
 }
 
 @fragment
 fn albedo(surface: Surface) -> @location(0) vec4f {
     let color = base_color(surface);
     apply_mask(surface);
-    return premultiply(color);
+    return outgoing(color);
 }
 
 @fragment
@@ -52,6 +62,24 @@ fn uv(surface: Surface) -> @location(0) vec4f {
 fn barycentric(surface: Surface) -> @location(0) vec4f {
     apply_mask(surface);
     return vec4f(surface.corner_weights, 0.0);
+}
+
+fn pixel_index(surface: Surface) -> u32 {
+    return u32(surface.position.y) * view.width + u32(surface.position.x);
+}
+
+@fragment
+fn coverage(surface: Surface, @builtin(sample_mask) samples: u32) {
+    if !MASKED || passes_mask(surface) {
+        atomicOr(&counts[pixel_index(surface)], samples);
+    }
+}
+
+@fragment
+fn overdraw(surface: Surface) {
+    if !MASKED || passes_mask(surface) {
+        atomicAdd(&counts[pixel_index(surface)], 1u);
+    }
 }
 
 @fragment

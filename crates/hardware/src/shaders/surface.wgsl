@@ -17,10 +17,17 @@ fn texel(surface: Surface, slot: i32, picture: texture_2d<f32>, filtering: sampl
     return textureSample(picture, filtering, coordinates(surface, slot));
 }
 
+// Takes NaN to 0 too.
+fn not_negative(color: vec3f) -> vec3f {
+    return select(vec3f(0.0), color, color > vec3f(0.0));
+}
+
 // Straight alpha.
 fn base_color(surface: Surface) -> vec4f {
-    let color = texel(surface, BASE, base_texture, base_sampler) * material.base_color * surface.color;
-    return vec4f(color.rgb, select(1.0, color.a, material.keeps_alpha != 0u));
+    let factor = material.base_color * surface.color;
+    let color = texel(surface, BASE, base_texture, base_sampler) * factor;
+    let alpha = select(1.0, saturate(color.a), material.keeps_alpha != 0u);
+    return vec4f(not_negative(color.rgb), select(view.opacity, alpha, view.opacity < 0.0));
 }
 
 // The mip level is the software sampler's, since adapters only approximate theirs.

@@ -35,13 +35,13 @@ function makeLoupe(image) {
   const half = (LOUPE_PIXELS - 1) / 2;
   const canvas = element("canvas", { width: side, height: side });
   const context = canvas.getContext("2d", { willReadFrequently: true });
-  const colour = element("div", { className: "hint" });
+  const colour = element("div", { className: "hint", title: "The colour shown, in sRGB" });
   context.imageSmoothingEnabled = false;
   context.strokeStyle = "#fff";
   function aim(x, y) {
     context.clearRect(0, 0, side, side);
     context.drawImage(image, x - half, y - half, LOUPE_PIXELS, LOUPE_PIXELS, 0, 0, side, side);
-    colour.textContent = `sRGB ${context.getImageData(side / 2, side / 2, 1, 1).data.join(" ")}`;
+    colour.textContent = context.getImageData(side / 2, side / 2, 1, 1).data.join(" ");
     context.strokeRect(half * LOUPE_ZOOM + 0.5, half * LOUPE_ZOOM + 0.5, LOUPE_ZOOM - 1, LOUPE_ZOOM - 1);
   }
   return { node: element("div", {}, canvas, image.alt, image.className === "heat" ? "" : colour), aim };
