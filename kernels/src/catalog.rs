@@ -79,6 +79,8 @@ kernels! {
     PROBE_RACE = "probe_race", "stages/probe_race.cu", RACE_THREADS;
     /// Turns keys into ids or depth.
     EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
+    /// Turns colour into 8-bit sRGB for a window.
+    PRESENT = "present", "stages/present.cu", PRESENT_THREADS;
 
     /// Composes the matrices that shaders and alpha masks look up.
     COMPOSE = "compose", "stages/compose.cu", SHADE_THREADS;

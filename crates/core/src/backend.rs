@@ -81,6 +81,12 @@ pub trait Backend: Send {
 
     /// Copies one of the last frame's `Settings::outputs` to the host.
     fn read(&mut self, output: Output, view: usize) -> Result<Image>;
+
+    /// The viewer's way in, if this is a software back end.
+    #[doc(hidden)]
+    fn inspector(&mut self) -> Option<&mut dyn crate::inspect::Inspect> {
+        None
+    }
 }
 
 /// The checks that every `Backend::draw` begins with.

@@ -8,6 +8,7 @@ mod draw_list;
 mod draw_state;
 mod error;
 mod image;
+pub mod inspect;
 pub mod rules;
 mod scene;
 mod schedule;

@@ -82,6 +82,10 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         self.frame(cameras, settings, B::profile)
     }
 
+    fn inspector(&mut self) -> Option<&mut dyn crate::inspect::Inspect> {
+        self.backend.inspector()
+    }
+
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
         match self.filtered.iter().find(|held| (held.0, held.1) == (output, view)) {
             Some((.., image)) => Ok(image.clone()),

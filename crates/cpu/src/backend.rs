@@ -21,13 +21,13 @@ const BATCH_BYTES: usize = 128 << 20;
 
 /// Renders on all the processor's cores. `RAYON_NUM_THREADS` sets their number.
 pub struct CpuBackend {
-    prepared: PreparedScene,
+    pub(crate) prepared: PreparedScene,
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
     /// One for each view of the last frame.
     images: Vec<ViewImages>,
     last_frame: Option<(Vec<Camera>, Settings)>,
-    batch_bytes: usize,
+    pub(crate) batch_bytes: usize,
 }
 
 impl CpuBackend {
@@ -106,6 +106,10 @@ impl Backend for CpuBackend {
         self.add_memory(&mut stats);
         self.last_frame = Some((cameras.to_vec(), settings.clone()));
         Ok(stats)
+    }
+
+    fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {
+        Some(self)
     }
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {

@@ -20,6 +20,7 @@ mod counts;
 mod coverage;
 mod fragments;
 mod frame;
+mod inspect;
 mod ordered;
 mod outputs;
 mod pass;

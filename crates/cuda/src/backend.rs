@@ -11,14 +11,16 @@ use rastrum_kernels::layouts::Tally;
 
 use crate::buffer::{Buffer, Heap};
 use crate::frame::{FrameState, Request};
+use crate::present::Outlets;
 use crate::{Capacities, Device, Gpu, Launch, RaceResult, extract, ordered, profile};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
-    state: FrameState,
+    pub(crate) state: FrameState,
     staging: Buffer<u32>,
     /// The frame that the device holds, if it is whole.
-    drawn: Option<(Vec<Camera>, Settings)>,
+    pub(crate) drawn: Option<(Vec<Camera>, Settings)>,
+    pub(crate) outlets: Outlets,
 }
 
 impl CudaBackend {
@@ -31,7 +33,7 @@ impl CudaBackend {
     pub fn on_device(device: Arc<dyn Device>, capacities: Capacities) -> Result<Self> {
         let heap = Heap::new(device);
         let state = FrameState::new(&heap, capacities)?;
-        Ok(Self { state, staging: Buffer::empty(&heap), drawn: None })
+        Ok(Self { state, staging: Buffer::empty(&heap), drawn: None, outlets: Outlets::new(&heap) })
     }
 
     /// Holds this back end's device memory to `bytes` from now on. Queues shrink to fit, and a
@@ -46,7 +48,7 @@ impl CudaBackend {
         ordered::races(&self.state.heap)
     }
 
-    fn draw_with<T>(
+    pub(crate) fn draw_with<T>(
         &mut self,
         request: Request,
         run: impl Fn(&[Launch]) -> Result<T>,
@@ -97,6 +99,10 @@ impl Backend for CudaBackend {
             Ok(profile::stage_times(launches, &device.run_timed(launches)?))
         })?;
         Ok(stats)
+    }
+
+    fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {
+        Some(self)
     }
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {

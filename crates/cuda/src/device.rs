@@ -39,6 +39,11 @@ pub trait Device: crate::TextureUnits + Send + Sync {
     /// The device's name.
     fn name(&self) -> String;
 
+    /// Itself, if it is a real GPU, which alone can share and pin memory.
+    fn as_gpu(&self) -> Option<&crate::Gpu> {
+        None
+    }
+
     /// How many blocks of `kernel` fill the device.
     fn resident_blocks(&self, kernel: &'static Kernel) -> Result<u32>;
 

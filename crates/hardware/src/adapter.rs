@@ -16,34 +16,41 @@ const OPTIONAL_FEATURES: Features = Features::PRIMITIVE_INDEX
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
     .union(Features::FLOAT32_BLENDABLE)
     .union(Features::DEPTH32FLOAT_STENCIL8)
-    .union(Features::CONSERVATIVE_RASTERIZATION);
+    .union(Features::CONSERVATIVE_RASTERIZATION)
+    .union(Features::VULKAN_EXTERNAL_MEMORY_FD);
 
 /// The names of all adapters, in the order that `open` numbers them.
 pub fn names() -> Result<Vec<String>> {
-    within_limit(|| Ok(best_first().iter().map(|adapter| describe(&adapter.get_info())).collect()))
+    within_limit(|| {
+        Ok(best_first(&instance()).iter().map(|adapter| describe(&adapter.get_info())).collect())
+    })
 }
 
 /// Opens adapter `index`, or the best one.
 pub fn open(index: Option<usize>) -> Result<Gpu> {
-    within_limit(move || {
-        let adapter = choose(best_first(), index.unwrap_or(0))?;
-        let name = describe(&adapter.get_info());
-        let request = adapter.request_device(&wgpu::DeviceDescriptor {
-            required_features: adapter.features() & OPTIONAL_FEATURES,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        });
-        let (device, queue) = pollster::block_on(request)
-            .map_err(|error| unavailable(format!("{name} did not open: {error}")))?;
-        Ok(Gpu::new(adapter, device, queue, name))
-    })
+    within_limit(move || start(choose(best_first(&instance()), index.unwrap_or(0))?))
 }
 
-fn best_first() -> Vec<Adapter> {
+pub fn start(adapter: Adapter) -> Result<Gpu> {
+    let name = describe(&adapter.get_info());
+    let request = adapter.request_device(&wgpu::DeviceDescriptor {
+        required_features: adapter.features() & OPTIONAL_FEATURES,
+        required_limits: adapter.limits(),
+        ..Default::default()
+    });
+    let (device, queue) = pollster::block_on(request)
+        .map_err(|error| unavailable(format!("{name} did not open: {error}")))?;
+    Ok(Gpu::new(adapter, device, queue, name))
+}
+
+pub fn instance() -> wgpu::Instance {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // Debug builds would otherwise time the validation layers.
     descriptor.flags = wgpu::InstanceFlags::empty();
-    let instance = wgpu::Instance::new(descriptor.with_env());
+    wgpu::Instance::new(descriptor.with_env())
+}
+
+pub fn best_first(instance: &wgpu::Instance) -> Vec<Adapter> {
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
@@ -54,7 +61,7 @@ fn best_first() -> Vec<Adapter> {
     adapters
 }
 
-fn choose(adapters: Vec<Adapter>, index: usize) -> Result<Adapter> {
+pub fn choose(adapters: Vec<Adapter>, index: usize) -> Result<Adapter> {
     let count = adapters.len();
     adapters.into_iter().nth(index).ok_or_else(|| {
         unavailable(match count {

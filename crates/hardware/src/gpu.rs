@@ -15,7 +15,7 @@ const SOFTWARE_WAIT_LIMIT: Duration = Duration::from_secs(600);
 type Fault = Arc<Mutex<Option<String>>>;
 
 pub struct Gpu {
-    adapter: wgpu::Adapter,
+    pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub name: String,
@@ -87,7 +87,10 @@ impl Gpu {
         let (sender, receiver) = mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
         self.wait()?;
-        let mapped = receiver.try_recv().ok().and_then(|_| buffer.get_mapped_range(..).ok());
+        let mapped = receiver
+            .recv_timeout(self.wait_limit)
+            .ok()
+            .and_then(|_| buffer.get_mapped_range(..).ok());
         let value = consume(&mapped.ok_or_else(|| self.failure("a read-back failed".into()))?);
         buffer.unmap();
         Ok(value)

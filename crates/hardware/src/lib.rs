@@ -13,9 +13,11 @@ mod pass;
 mod pipelines;
 mod readback;
 mod resident;
+mod screen;
 mod states;
 mod targets;
 mod timer;
 mod views;
 
 pub use backend::HardwareBackend;
+pub use screen::{Canvas, Screen, Transfer};

@@ -7,7 +7,7 @@ use crate::gpu::Gpu;
 
 const BAND_BYTES: usize = 64 << 20;
 
-/// The first `channels` values of every pixel, for a format of 32-bit channels.
+/// The first `channels` 32-bit words of every pixel.
 pub fn read_channels<T: Pod>(
     gpu: &Gpu,
     image: &wgpu::TextureView,
@@ -15,7 +15,7 @@ pub fn read_channels<T: Pod>(
 ) -> Result<Vec<T>> {
     let texture = image.texture();
     let (width, height) = (texture.width() as usize, texture.height() as usize);
-    let stored = usize::from(texture.format().components());
+    let stored = texture.format().block_copy_size(None).unwrap_or(4) as usize / 4;
     let row_bytes =
         (4 * stored * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
     // Depth can only be copied whole.

@@ -13,7 +13,7 @@ struct Quantizer {
 }
 
 static QUANTIZER: LazyLock<Quantizer> = LazyLock::new(|| {
-    let next_step = std::array::from_fn(|code| linear_from_srgb((code as f32 + 0.5) / 255.0));
+    let next_step = std::array::from_fn(|code| rastrum_core::shading::srgb_step(code as u8));
     let code_at_bin_start = std::array::from_fn(|bin| {
         next_step.partition_point(|&step| step <= bin as f32 / BINS as f32) as u8
     });

@@ -17,5 +17,5 @@ pub use file::{
     Format, WriteOptions, check_writable, decode, encode, read, write, write_npy_stack,
 };
 pub use picture::{Content, Picture};
-pub use preview::{heat_color, id_color};
+pub use preview::{heat_color, id_color, write_srgb8_png};
 pub use report::{Entry, Report, Verdict};

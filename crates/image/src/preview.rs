@@ -59,7 +59,7 @@ impl Picture {
 
     /// Stores [`Self::preview_srgb8`] as a PNG, whole or not at all.
     pub fn write_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::write_atomically(path, rgba_png(self.size(), &self.preview_srgb8())?)
+        write_srgb8_png(path, self.size(), &self.preview_srgb8())
     }
 
     pub(crate) fn preview_within(&self, range: ValueRange) -> Vec<u8> {
@@ -72,6 +72,11 @@ impl Picture {
             _ => values.chunks(channels).flat_map(|pixel| range.show(pixel)).collect(),
         }
     }
+}
+
+/// Stores RGBA in 8-bit sRGB with straight alpha as a PNG, whole or not at all.
+pub fn write_srgb8_png(path: impl AsRef<Path>, size: Size, rgba: &[u8]) -> Result<()> {
+    crate::write_atomically(path, rgba_png(size, rgba)?)
 }
 
 /// An sRGB colour for `id` that is unlike its neighbours'. The background, 0, is transparent.

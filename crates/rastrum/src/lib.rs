@@ -61,6 +61,7 @@ pub use viewpoint::{Viewpoint, Views};
 /// What the `rastrum` command needs beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::renderer::into_backend;
     pub use rastrum_core::{DrawList, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_image as image;

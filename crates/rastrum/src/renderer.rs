@@ -198,6 +198,11 @@ impl Renderer {
     }
 }
 
+/// The back end inside `renderer`, for the viewer.
+pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
+    Box::new(renderer.backend)
+}
+
 impl fmt::Debug for Renderer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Renderer").field("device", &self.device()).finish_non_exhaustive()

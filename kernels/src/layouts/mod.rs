@@ -3,11 +3,13 @@
 
 mod frame;
 mod ordered;
+mod present;
 mod shading;
 mod surfaces;
 
 pub use frame::*;
 pub use ordered::*;
+pub use present::*;
 pub use shading::*;
 pub use surfaces::*;
 mod hybrid;
@@ -23,6 +25,7 @@ pub(crate) fn header() -> String {
     shading::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    present::write_twins(&mut header);
     ordered::write_twins(&mut header);
     header
 }

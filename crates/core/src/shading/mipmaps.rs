@@ -32,6 +32,11 @@ static LINEAR_TO_SRGB: LazyLock<Vec<u8>> = LazyLock::new(|| {
     table
 });
 
+/// The lowest linear value that rounds to an sRGB byte above `byte`.
+pub fn srgb_step(byte: u8) -> f32 {
+    decode_srgb(((f32::from(byte) + 0.5) / 255.0).into())
+}
+
 fn decode_srgb(value: f64) -> f32 {
     (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
 }

@@ -19,7 +19,7 @@ pub struct View {
     pub samples: Vec<[i32; 2]>,
     pub conservative: bool,
     pub(super) grid: SampleGrid,
-    pub(super) viewport: Viewport,
+    pub viewport: Viewport,
     pub(super) cull: Cull,
     /// Half a point's side and half a line's width, in sub-pixels.
     pub(super) half_point: i32,

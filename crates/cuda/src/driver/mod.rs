@@ -2,6 +2,7 @@
 
 mod graph;
 mod modules;
+mod sharing;
 mod status;
 mod textures;
 
@@ -16,6 +17,7 @@ use crate::{Device, Launch};
 pub(crate) use graph::knob;
 use graph::{Graph, Recorder, Timing};
 use modules::Modules;
+pub(crate) use sharing::Imported;
 use status::{check, describe, failure};
 
 /// The oldest GPU that the kernels compile for: Turing.
@@ -126,6 +128,10 @@ impl Gpu {
 }
 
 impl Device for Gpu {
+    fn as_gpu(&self) -> Option<&Gpu> {
+        Some(self)
+    }
+
     fn name(&self) -> String {
         self.name.clone()
     }

@@ -1,0 +1,98 @@
+//! What the viewer asks of a software back end besides images. None of it is stable.
+
+use crate::{Camera, Output, Result, Settings, Size};
+
+/// The cells into which a back end sorts triangles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiling {
+    /// The finest.
+    pub tile: Size,
+    /// The level above.
+    pub bin: Size,
+}
+
+/// Something about a frame's making that has a value at every pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    /// The number of triangles that were handed to the pixel's tile.
+    TileLoad,
+    /// A number that the visible triangle shares with its cluster. The background is 0.
+    Cluster,
+    /// The [`Route`] of the visible triangle. The background is 0.
+    Route,
+}
+
+/// The way that a triangle took to its pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// One lane drew it, straight from setup.
+    Tiny = 1,
+    /// Several lanes drew it, without tiles.
+    Medium,
+    /// It was sorted into tiles.
+    Tiled,
+    /// It went through the clipper first.
+    Clipped,
+}
+
+/// A look inside a back end.
+pub trait Inspect {
+    /// The cells that frames with `settings` use.
+    fn tiling(&self, settings: &Settings) -> Tiling;
+
+    /// Draws a frame of ids, and returns `aspect` of it for each pixel, row by row.
+    fn dissect(&mut self, camera: &Camera, settings: &Settings, aspect: Aspect)
+    -> Result<Vec<u32>>;
+
+    /// The quick ways to a window, if this back end has a device of its own.
+    fn presenter(&mut self) -> Option<&mut dyn Present> {
+        None
+    }
+}
+
+/// Hands over a colour output of the last frame's first view as 8-bit sRGB with straight alpha.
+/// Rows are [`presented_row_bytes`] apart.
+pub trait Present {
+    /// Takes `memory` as the place that `to_shared` writes to.
+    fn share(&mut self, memory: SharedMemory) -> Result<()>;
+
+    /// Writes the pixels to the shared memory, and waits until they are there.
+    fn to_shared(&mut self, output: Output) -> Result<()>;
+
+    /// Copies the pixels to pinned host memory.
+    fn to_host(&mut self, output: Output) -> Result<&[u8]>;
+}
+
+/// A dedicated Vulkan allocation.
+#[derive(Debug)]
+pub struct SharedMemory {
+    /// Its opaque file descriptor.
+    pub file: std::fs::File,
+    /// The size of the whole allocation.
+    pub bytes: u64,
+    /// The device that it is on.
+    pub device_uuid: [u8; 16],
+}
+
+/// Graphics APIs copy from buffers whose rows are aligned to 256 bytes.
+pub fn presented_row_bytes(size: Size) -> usize {
+    (4 * size.width as usize).next_multiple_of(256)
+}
+
+/// `settings`, changed to draw the `triangle` output alone.
+pub fn ids_only(settings: &Settings) -> Settings {
+    Settings { outputs: vec![Output::Triangle], msaa: 1, ssaa: 1, ..settings.clone() }
+}
+
+/// Applies `value` to every id but the background's, once for each run of equal ids.
+pub fn map_ids(ids: &[u32], mut value: impl FnMut(u32) -> u32) -> Vec<u32> {
+    let run =
+        |run: &[u32]| std::iter::repeat_n(if run[0] == 0 { 0 } else { value(run[0]) }, run.len());
+    ids.chunk_by(|a, b| a == b).flat_map(run).collect()
+}
+
+/// Evaluates `value` at each pixel's column and row.
+pub fn map_pixels(size: Size, value: impl Fn(u32, u32) -> u32) -> Vec<u32> {
+    let value = &value;
+    (0..size.height).flat_map(|y| (0..size.width).map(move |x| value(x, y))).collect()
+}
