@@ -7,6 +7,8 @@ mod coverage;
 mod depth;
 mod extremes;
 mod footprints;
+mod hardware;
+mod inspection;
 mod kernels;
 mod ordered;
 mod reuse;
@@ -31,6 +33,8 @@ fn main() -> ExitCode {
     suite.group("footprints", footprints::register);
     suite.group("kernels", kernels::register);
     suite.group("ordered", ordered::register);
+    suite.group("hardware", hardware::register);
+    suite.group("inspection", inspection::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);
