@@ -84,8 +84,7 @@ fn mapped_normal(surface: Surface, normal: vec3f, dx: vec3f, dy: vec3f) -> vec3f
     if is_zero(along_u) {
         let orientation = sign(uv_dx.x * uv_dy.y - uv_dy.x * uv_dx.y);
         along_u = direction(dx * uv_dy.y - dy * uv_dx.y) * orientation;
-        let along_v = direction(dy * uv_dx.x - dx * uv_dy.x) * orientation;
-        handedness = -dot(cross(normal, along_u), along_v);
+        handedness = -dot(normal, cross(direction(dx), direction(dy))) * orientation;
     }
     let tangent = direction(along_u - normal * dot(normal, along_u));
     let bitangent = cross(normal, tangent) * select(1.0, -1.0, handedness < 0.0);
