@@ -58,7 +58,7 @@ fn through_the_host(target: Target) -> Outcome {
         let expected = draw(&mut *backend, size)?;
         let transfer = canvas.deliver(presenter(&mut *backend)?, Output::Color, size)?;
         ensure!(matches!(transfer, Transfer::Pinned { .. }), "the frame came by {transfer:?}");
-        println!("{target}: {transfer:?}");
+
         must_show(&screen, &canvas, &expected)?;
     }
     Ok(())
@@ -72,8 +72,8 @@ fn through_shared_memory(target: Target) -> Outcome {
     for size in [ODD_SIZE, Size::new(1920, 1080), Size::new(3840, 2160), ODD_SIZE] {
         let expected = draw(&mut *backend, size)?;
         let source = presenter(&mut *backend)?;
-        let (pinned_ms, _) = time(&mut pinned, source, size)?;
-        let (shared_ms, transfer) = time(&mut shared, source, size)?;
+        let (pinned_ms, _) = time(&screen, &mut pinned, source, size)?;
+        let (shared_ms, transfer) = time(&screen, &mut shared, source, size)?;
         println!("{size}: pinned {pinned_ms:.3} ms; {transfer:?} {shared_ms:.3} ms");
         ensure!(transfer == Transfer::Shared, "the frame came by {transfer:?}");
         must_show(&screen, &pinned, &expected)?;
@@ -83,12 +83,17 @@ fn through_shared_memory(target: Target) -> Outcome {
 }
 
 /// The median milliseconds of 31 deliveries after 5.
-fn time(canvas: &mut Canvas, source: &mut dyn Present, size: Size) -> Outcome<(f64, Transfer)> {
+fn time(
+    screen: &Screen,
+    canvas: &mut Canvas,
+    source: &mut dyn Present,
+    size: Size,
+) -> Outcome<(f64, Transfer)> {
     let (mut times, mut transfer) = (Vec::new(), Transfer::Host);
     for _ in 0..36 {
         let start = Instant::now();
         transfer = canvas.deliver(source, Output::Color, size)?;
-        canvas.finish()?;
+        screen.finish()?;
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     Ok((*times[5..].select_nth_unstable_by(15, f64::total_cmp).1, transfer))

@@ -58,6 +58,12 @@ impl Screen {
         self.gpu.check()
     }
 
+    /// Waits until every canvas's picture holds its last frame.
+    pub fn finish(&self) -> Result<()> {
+        let _turn = self.take_turn();
+        self.gpu.flush()
+    }
+
     /// The pixels of a canvas's picture.
     pub fn read(&self, picture: &TextureView) -> Result<Vec<[u8; 4]>> {
         let _turn = self.take_turn();
@@ -140,12 +146,6 @@ impl Canvas {
         encoder.copy_buffer_to_texture(from, texture.as_image_copy(), texture.size());
         let _turn = self.screen.take_turn();
         self.screen.gpu.run(encoder).map(|()| Transfer::Shared)
-    }
-
-    /// Waits until the picture holds the last frame.
-    pub fn finish(&self) -> Result<()> {
-        let _turn = self.screen.take_turn();
-        self.screen.gpu.flush()
     }
 
     fn texture(&mut self, size: Size) -> Result<wgpu::Texture> {
