@@ -2,6 +2,7 @@
 // stages of Laine and Karras (2011) do: a bit for each thread and cell tells each triangle how many
 // before it go to the same cell. All threads of a block call everything here together.
 #pragma once
+#include "include/bits.cuh"
 #include "include/block.cuh"
 #include "include/edges.cuh"
 
@@ -41,25 +42,61 @@ struct Grid {
     i32 x, y;
     bool whole_pixels; // whether any part of a pixel counts, or only its one sample
 
-    // Calls `visit(cell)` for each cell that the triangle may cover.
+    // Calls `visit(cell, lane, index)` for each cell that the triangle of each lane may cover. The
+    // whole warp takes a triangle with far more cells than the others, which would hold them up.
     template <typename Visit>
-    DEVICE void for_each_cell(const Triangle& triangle, Visit visit) const {
+    DEVICE void for_each_cell(const Triangle& triangle, u32 index, Visit visit) const {
         const Box box = box_of(triangle).within(square(x, y, SIDE << SHIFT));
-        if (box.is_empty()) return;
-        const Box cells = Box{box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y}.in_cells(SHIFT);
+        Box cells = {};
+        if (!box.is_empty())
+            cells = Box{box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y}.in_cells(SHIFT);
         // In one row or column, the box leaves the edges next to nothing to reject.
-        const bool test_edges = cells.width() > 1 && cells.height() > 1;
-        Edges edges = test_edges ? edges_from(triangle, x, y, SHIFT) : Edges{};
-        if (whole_pixels) {
+        const Edges edges = cells.width() > 1 && cells.height() > 1 ? edges_of(triangle) : Edges{};
+        // Sharing a triangle costs the warp about as much as two cells do.
+        const i32 count = cells.width() * cells.height();
+        const bool is_shared = count > FEW_CELLS + 2 * __popc(ballot(count > FEW_CELLS));
+        if (!is_shared) walk<1, 1>(edges, cells, 0, 0, lane_index(), index, visit);
+        for (u32 owners = ballot(is_shared); owners;) {
+            const u32 owner = take_any_bit(owners);
+            const Box theirs = {from_lane(cells.x0, owner), from_lane(cells.y0, owner),
+                                from_lane(cells.x1, owner), from_lane(cells.y1, owner)};
+            walk<8, 4>(edges_in_lane(edges, owner), theirs, lane_index() % 8, lane_index() / 8,
+                       owner, from_lane(index, owner), visit);
+        }
+    }
+
+  private:
+    static constexpr i32 FEW_CELLS = 8;
+
+    DEVICE Edges edges_of(const Triangle& triangle) const {
+        Edges edges = edges_from(triangle, x, y, SHIFT);
+        if (!whole_pixels) return edges;
             // Half a pixel each way, rounded up past the top-left bias.
 #pragma unroll
-            for (u32 i = 0; i < 3; i++)
-                edges.value[i] +=
-                    ((abs(edges.step_x[i]) + abs(edges.step_y[i])) >> (SHIFT + 1)) + 1;
+        for (u32 i = 0; i < 3; i++)
+            edges.value[i] += ((abs(edges.step_x[i]) + abs(edges.step_y[i])) >> (SHIFT + 1)) + 1;
+        return edges;
+    }
+
+    static DEVICE Edges edges_in_lane(Edges edges, u32 lane) {
+#pragma unroll
+        for (u32 i = 0; i < 3; i++) {
+            edges.value[i] = from_lane(edges.value[i], lane);
+            edges.step_x[i] = from_lane(edges.step_x[i], lane);
+            edges.step_y[i] = from_lane(edges.step_y[i], lane);
         }
-        for (i32 row = cells.y0; row < cells.y1; row++)
-            for (i32 column = cells.x0; column < cells.x1; column++)
-                if (edges.contain(column, row)) visit(row * SIDE + column);
+        return edges;
+    }
+
+    // Visits one cell, at (dx, dy), of each patch of COLUMNS × ROWS cells.
+    template <i32 COLUMNS, i32 ROWS, typename Visit>
+    static DEVICE void walk(const Edges& edges, const Box& cells, i32 dx, i32 dy, u32 lane,
+                            u32 index, Visit visit) {
+#pragma unroll 1
+        for (i32 row = cells.y0 + dy; row < cells.y1; row += ROWS)
+#pragma unroll 1
+            for (i32 column = cells.x0 + dx; column < cells.x1; column += COLUMNS)
+                if (edges.contain(column, row)) visit(row * SIDE + column, lane, index);
     }
 };
 
@@ -113,9 +150,11 @@ DEVICE void distribute(const Span<Triangle>& triangles, u32 begin, u32 end, Sour
         members[cell] = {};
     }
     __syncthreads();
-    for (u32 place = begin + threadIdx.x; place < end; place += SORT_THREADS)
-        grid.for_each_cell(triangles[source(place)],
-                           [&](u32 cell) { atomicAdd(&cursors[cell], 1u); });
+    for (u32 first = begin; first < end; first += SORT_THREADS) {
+        const u32 place = first + threadIdx.x;
+        grid.for_each_cell(place < end ? triangles[source(place)] : Triangle{}, 0,
+                           [&](u32 cell, u32, u32) { atomicAdd(&cursors[cell], 1u); });
+    }
     __syncthreads();
     if (!reserve_runs(cursors, queue, publish)) return;
 
@@ -123,12 +162,13 @@ DEVICE void distribute(const Span<Triangle>& triangles, u32 begin, u32 end, Sour
         const bool exists = first + threadIdx.x < end;
         const u32 index = exists ? source(first + threadIdx.x) : 0;
         const Triangle triangle = exists ? triangles[index] : Triangle{};
-        grid.for_each_cell(triangle, [&](u32 cell) {
-            atomicOr(&members[cell].warps[warp_index()], 1u << lane_index());
+        grid.for_each_cell(triangle, index, [&](u32 cell, u32 lane, u32) {
+            atomicOr(&members[cell].warps[warp_index()], 1u << lane);
         });
         __syncthreads();
-        grid.for_each_cell(triangle, [&](u32 cell) {
-            queue.entries[cursors[cell] + Members(members[cell]).count_before(threadIdx.x)] = index;
+        grid.for_each_cell(triangle, index, [&](u32 cell, u32 lane, u32 entry) {
+            const u32 rank = Members(members[cell]).count_before(32 * warp_index() + lane);
+            queue.entries[cursors[cell] + rank] = entry;
         });
         __syncthreads();
         for (u32 cell = threadIdx.x; cell < Cells::CELLS; cell += SORT_THREADS) {

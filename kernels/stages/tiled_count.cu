@@ -33,10 +33,11 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     KERNEL_NAME(const __grid_constant__ CountParams params) {
     __shared__ Triangle batches[WARPS][32];
     wait_for_previous_kernel();
+    const u32 warp = uniform_warp_index();
     const TiledParams& lists = params.lists;
-    const Tile tile(lists, blockIdx.x * WARPS + warp_index());
+    const Tile tile(lists, blockIdx.x * WARPS + warp);
     if (!tile.is_drawn(lists)) return;
-    auto& batch = batches[warp_index()];
+    auto& batch = batches[warp];
     const u32 camera = lists.frame.views[tile.view].camera;
 #pragma unroll 1
     for (u32 first_pixel = 0; first_pixel < TILE_PIXELS; first_pixel += 32) {

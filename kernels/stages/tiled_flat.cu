@@ -34,13 +34,14 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     __shared__ Layer all_layers[WARPS][32];
     __shared__ f32 all_depths[WARPS][TILE_PIXELS];
     wait_for_previous_kernel();
-    const Tile tile(params.lists, blockIdx.x * WARPS + warp_index());
+    const u32 warp = uniform_warp_index();
+    const Tile tile(params.lists, blockIdx.x * WARPS + warp);
     const TileTarget target(params, tile);
     if (!tile.is_drawn(params.lists) || target.is_unchanged()) return;
 
     const u32 lane = lane_index();
-    auto& layers = all_layers[warp_index()];
-    auto& depths = all_depths[warp_index()];
+    auto& layers = all_layers[warp];
+    auto& depths = all_depths[warp];
     Sample upper = target.load(lane, 0), lower = target.load(lane + 32, 0);
     depths[lane] = upper.depth;
     depths[lane + 32] = lower.depth;

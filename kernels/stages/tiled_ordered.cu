@@ -125,12 +125,13 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS, 4)
     KERNEL_NAME(const __grid_constant__ OrderedParams params) {
     __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();
-    const Tile tile(params.lists, blockIdx.x * WARPS + warp_index());
+    const u32 warp = uniform_warp_index();
+    const Tile tile(params.lists, blockIdx.x * WARPS + warp);
     const TileTarget target(params, tile);
     if (!tile.is_drawn(params.lists) || target.is_unchanged()) return;
     const u32 strip_pixels = min(STRIP_SAMPLES / params.pattern.count, TILE_PIXELS);
     for (u32 pixel = 0; pixel < TILE_PIXELS; pixel += strip_pixels) {
-        const Strip strip = {params, target, memories[warp_index()], pixel, strip_pixels};
+        const Strip strip = {params, target, memories[warp], pixel, strip_pixels};
         strip.load();
         for (u32 first = 0; first < tile.length; first += 32)
             strip.draw_batch(first);

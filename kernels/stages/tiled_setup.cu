@@ -68,7 +68,6 @@ struct Reservation {
 };
 
 DEVICE Reservation reserve(const TiledParams& params, u32 count) {
-    TALLY(params.frame, triangles_binned, count);
     const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
     const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
     if (start + sum.total > params.triangles.length) return {};
@@ -91,6 +90,7 @@ DEVICE Run set_up_segments(const TiledParams& params, const Input& input) {
         kept[i] = exists && set_up_piece(params, v, origin, pieces[i]);
     }
     const auto [run, place] = reserve(params, kept[0] + kept[1]);
+    TALLY(params.frame, triangles_binned, kept[0] + kept[1]);
     if (run.count && kept[0]) params.triangles[place] = pieces[0];
     if (run.count && kept[1]) params.triangles[place + kept[0]] = pieces[1];
     return run;
@@ -128,23 +128,18 @@ DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
     TALLY(frame, triangles_clipped, fate == Fate::Clip);
     TALLY(frame, triangles_culled_in_setup, input.exists && fate != Fate::Clip && !kept);
 
-    // Clipping is rare, so it is done twice: once to count the pieces and once to write them.
-    const u32 clipped = ballot(fate == Fate::Clip);
-    u32 count = kept;
-    for (u32 owners = clipped; owners;) {
-        const u32 owner = take_any_bit(owners);
-        const u32 pieces = __popc(ballot(clip_for(params, input, owner, piece)));
-        if (lane_index() == owner) count = pieces;
-    }
-    const auto [run, place] = reserve(params, count);
+    // Counting a clipped triangle's pieces would mean clipping it twice, so it takes room for the
+    // most there can be. The places left over get an empty box, which the bin stage drops.
+    const auto [run, place] = reserve(params, fate == Fate::Clip ? MAX_PIECES : kept);
     if (!run.count) return run;
-
     if (kept) params.triangles[place] = triangle;
-    for (u32 owners = clipped; owners;) {
+    TALLY(frame, triangles_binned, kept);
+    for (u32 owners = ballot(fate == Fate::Clip); owners;) {
         const u32 owner = take_any_bit(owners), first = from_lane(place, owner);
         const bool has_piece = clip_for(params, input, owner, piece);
-        const u32 rank = rank_among(ballot(has_piece));
-        if (has_piece) params.triangles[first + rank] = piece;
+        if (lane_index() < MAX_PIECES)
+            params.triangles[first + lane_index()] = has_piece ? piece : Triangle{};
+        TALLY(frame, triangles_binned, has_piece);
     }
     return run;
 }

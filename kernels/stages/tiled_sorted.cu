@@ -98,7 +98,8 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS, 4)
     KERNEL_NAME(const __grid_constant__ OrderedParams params) {
     __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();
-    const Tile tile(params.lists, blockIdx.x * WARPS + warp_index());
+    const u32 warp = uniform_warp_index();
+    const Tile tile(params.lists, blockIdx.x * WARPS + warp);
     const TileTarget target(params, tile);
     if (!tile.is_drawn(params.lists) || target.is_unchanged()) return;
 #pragma unroll 1
@@ -106,7 +107,7 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS, 4)
         float4 sum;
 #pragma unroll 1
         for (u32 sample = 0; sample < params.pattern.count; sample++) {
-            const float4 color = draw_sample(target, memories[warp_index()], pixel, sample);
+            const float4 color = draw_sample(target, memories[warp], pixel, sample);
             sum = sample ? sum + color : color;
         }
         target.resolve(pixel, sum);

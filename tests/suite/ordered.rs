@@ -123,6 +123,20 @@ fn any_states_mix(target: Target) -> Outcome {
     })
 }
 
+/// A few frames that reach every ordered kernel. They leave out `lane-race`, which races on purpose.
+pub fn frames_without_races(target: Target) -> Outcome {
+    let mut rng = Rng::with_seed(0);
+    for (write_order, msaa) in [(WriteOrder::Owner, 8), (WriteOrder::Ranked, 1)] {
+        let mut frame = any_frame(target, &mut rng, SIZE, 12, 15);
+        let last = frame.scene.instances.len() - 1;
+        (frame.scene.instances[last].state, frame.scene.primitives[last].material) = (None, 1);
+        (frame.settings.write_order, frame.settings.msaa) = (write_order, msaa);
+        frame.settings.transparency = Transparency::Exact;
+        frame.check(&mut *target.open(0)?)?;
+    }
+    draws_of_one_color(target)
+}
+
 /// With states, and with opaque draws alone, which may take another path.
 fn every_sample_count(target: Target) -> Outcome {
     for_seeds(SAMPLE_COUNTS.len() as u64, |seed, rng| {

@@ -49,10 +49,12 @@ impl Edge {
     fn narrow(self, row: i32, columns: &mut Range<i32>) {
         let innermost = |step: i32| if step > 0 { SIDE - 1 } else { 0 };
         let first_block = self.at(innermost(self.dx), row * SIDE + innermost(self.dy));
+        // The floor of an f64 quotient of two i32 is exact, and much quicker than `div_euclid`.
+        let blocks = || (f64::from(first_block) / f64::from(SIDE * self.dx.abs())).floor() as i32;
         if self.dx > 0 {
-            columns.start = columns.start.max(-first_block.div_euclid(SIDE * self.dx));
+            columns.start = columns.start.max(-blocks());
         } else if self.dx < 0 {
-            columns.end = columns.end.min(first_block.div_euclid(-SIDE * self.dx) + 1);
+            columns.end = columns.end.min(blocks() + 1);
         } else if first_block < 0 {
             columns.end = 0;
         }

@@ -38,12 +38,6 @@ impl LaneMask {
         Self((0..LANES).fold(0, |bits, lane| bits | u32::from(a[lane] > b[lane]) << lane))
     }
 
-    /// `values` in these lanes, and 0 in the others.
-    #[inline(always)]
-    pub fn select(self, values: &Lanes<f32>) -> Lanes<f32> {
-        std::array::from_fn(|lane| if self.0 >> lane & 1 != 0 { values[lane] } else { 0.0 })
-    }
-
     #[inline(always)]
     pub fn remove(&mut self, lane: usize) {
         self.0 &= !(1 << lane);

@@ -1,6 +1,7 @@
 //! Rule 6 for opaque surfaces: each sample's nearest one.
 
 use bytemuck::Zeroable;
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::coverage::Coverage;
 use crate::fragments::Fragments;
@@ -8,7 +9,7 @@ use crate::pass::TileWork;
 use crate::setup::Triangle;
 use crate::simd::vectorized;
 use crate::surfaces::SceneView;
-use crate::tiles::{BLOCKS, LANES, LaneMask, Lanes, Origin};
+use crate::tiles::{BLOCKS, LaneMask, Lanes, Origin};
 
 /// The nearest surface of each pixel of a block. Both fields are 0 where there is none.
 #[derive(Clone, Copy, Zeroable)]
@@ -19,16 +20,17 @@ pub struct Block {
 }
 
 impl Block {
-    /// Keeps the fragments that are strictly nearer.
+    /// Keeps the fragments that are strictly nearer. Left to itself, the compiler would branch on
+    /// each lane.
     #[inline(always)]
-    fn keep_nearer(&mut self, depth: Lanes<f32>, id: u32) {
-        let mut next = *self;
-        for lane in 0..LANES {
-            let nearer = depth[lane] > self.depth[lane];
-            next.depth[lane] = if nearer { depth[lane] } else { self.depth[lane] };
-            next.id[lane] = if nearer { id } else { self.id[lane] };
+    fn keep_nearer<S: Simd>(&mut self, simd: S, depths: &Lanes<f32>, id: u32) {
+        let stored_depths = S::as_mut_simd_f32s(&mut self.depth).0;
+        let stored = stored_depths.iter_mut().zip(S::as_mut_simd_u32s(&mut self.id).0);
+        for ((stored_depth, stored_id), &depth) in stored.zip(S::as_simd_f32s(depths).0) {
+            let nearer = simd.greater_than_f32s(depth, *stored_depth);
+            *stored_depth = simd.select_f32s(nearer, depth, *stored_depth);
+            *stored_id = simd.select_u32s(nearer, simd.splat_u32s(id), *stored_id);
         }
-        *self = next;
     }
 }
 
@@ -56,26 +58,33 @@ pub fn draw_opaque(
             draw_by_fragments(source, planes, origin, run);
         } else {
             for (plane, &sample) in planes.iter_mut().zip(&source.view.samples) {
-                draw_by_blocks(plane, origin, sample, run);
+                Arch::new().dispatch(DrawByBlocks { plane, origin, sample, triangles: run });
             }
         }
     }
 }
 
 /// The hot loop of the back end.
-fn draw_by_blocks(plane: &mut Tile, origin: Origin, sample: [i32; 2], triangles: &[&Triangle]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for triangle in triangles {
-                let id = triangle.id;
-                Coverage::new(triangle, origin, sample, false).for_each_block(
-                    #[inline(always)]
-                    |block, depth| plane[block % BLOCKS].keep_nearer(depth, id),
-                );
-            }
-        },
-    );
+struct DrawByBlocks<'a> {
+    plane: &'a mut Tile,
+    origin: Origin,
+    sample: [i32; 2],
+    triangles: &'a [&'a Triangle],
+}
+
+impl WithSimd for DrawByBlocks<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        for triangle in self.triangles {
+            let id = triangle.id;
+            Coverage::new(triangle, self.origin, self.sample, false).for_each_block(
+                #[inline(always)]
+                |block, depths| self.plane[block % BLOCKS].keep_nearer(simd, &depths, id),
+            );
+        }
+    }
 }
 
 fn draw_by_fragments(
@@ -96,7 +105,10 @@ fn draw_by_fragments(
                     };
                     let lanes = fragments.cover(block, nearer);
                     for (plane, depths) in planes.iter_mut().zip(&fragments.depths) {
-                        plane[block].keep_nearer(lanes.select(depths), triangle.id);
+                        let Block { depth, id } = &mut plane[block];
+                        for lane in lanes & LaneMask::greater(depths, depth) {
+                            (depth[lane], id[lane]) = (depths[lane], triangle.id);
+                        }
                     }
                 }
             }
