@@ -139,7 +139,8 @@ fn text_views(text: &[u8], lenses: &Lenses) -> Parsed<Views> {
     let (mut views, mut points_may_follow) = (Views::new(), false);
     for_each_line(text, |mut words| {
         let are_points = |words: Words| {
-            words.count() % 3 == 0 && words.take(12).all(|word| text::number(word).is_some())
+            words.count().is_multiple_of(3)
+                && words.take(12).all(|word| text::number(word).is_some())
         };
         if std::mem::take(&mut points_may_follow) && are_points(words) {
             return Ok(());

@@ -16,7 +16,10 @@ const DIELECTRIC: f32 = 0.04;
 
 /// The base colour and metallic-roughness textures made so far, by their sources and factors.
 #[derive(Default)]
-pub struct Conversions(HashMap<([Option<u32>; 2], [[u32; 4]; 2]), [u32; 2]>);
+pub struct Conversions(HashMap<(Sources, FactorBits), [u32; 2]>);
+
+type Sources = [Option<u32>; 2];
+type FactorBits = [[u32; 4]; 2];
 
 impl Conversions {
     /// `material` comes with the diffuse and specular-glossiness textures in its first two places.
@@ -57,7 +60,7 @@ impl Conversions {
 
     fn bake(
         &mut self,
-        sources: [Option<u32>; 2],
+        sources: Sources,
         factors: [Vec4; 2],
         textures: &mut Textures<usize>,
     ) -> Parsed<[u32; 2]> {
