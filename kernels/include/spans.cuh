@@ -4,7 +4,7 @@
 #pragma once
 #include "include/edges.cuh"
 #include "include/keys.cuh"
-#include "include/mask_test.cuh"
+#include "include/mask_queue.cuh"
 #include "include/tally.cuh"
 
 // An edge as a bound on the columns of each row of a box.
@@ -84,25 +84,25 @@ DEVICE SpanTriangle make_span_triangle(const Triangle& t, const Box& box, u32 fi
             t.origin};
 }
 
-DEVICE void draw_fragment(const Frame& frame, const Row& row, u32 place) {
+DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place) {
+    const Frame& frame = params.frame;
     const f32 unclamped = fmaf(row.dz_dx, i32(row.offset_x + place * SUBPIXELS), row.z);
     const f32 depth = fminf(fmaxf(unclamped, row.z_min), row.z_max);
     const u64 key = make_key(depth, row.id);
     u64& stored = frame.keys[row.key_index + place];
     TALLY(frame, fragments, 1);
+    if (!(depth > 0)) return;
 #if FULL
-    // A mask costs far more than a look at the pixel.
-    const Origin origin = {row.id, row.view, row.draw_and_flags};
-    if (origin.draw_and_flags & ALPHA_MASKED &&
-        (key < __ldcg(&stored) || !passes_mask(frame, origin, row.x + place, row.y)))
+    if (!draws_now(params, {row.id, row.view, row.draw_and_flags}, row.x + place, row.y, key))
         return;
 #endif
-    if (depth > 0) atomicMax(&stored, key);
+    atomicMax(&stored, key);
 }
 
 // Draws row `row` of its box for each lane's triangle, if the lane `exists`.
-DEVICE void draw_rows(const Frame& frame, const SpanTriangle& t, i32 row, bool exists,
+DEVICE void draw_rows(const HybridParams& params, const SpanTriangle& t, i32 row, bool exists,
                       Row (&rows)[32]) {
+    const Frame& frame = params.frame;
     i32 first = 0, last = t.width - 1;
 #pragma unroll
     for (const Boundary& boundary : t.boundaries)
@@ -131,14 +131,14 @@ DEVICE void draw_rows(const Frame& frame, const SpanTriangle& t, i32 row, bool e
     fragments.for_each([&](u32 place, u32 owner) {
         const Row own = rows[owner];
         TALLY(frame, fragment_lanes, 1);
-        if (place < fragments.total) draw_fragment(frame, own, place);
+        if (place < fragments.total) draw_fragment(params, own, place);
     });
     __syncwarp();
 }
 
 // Draws the part of each lane's triangle in its `box`, which lies within the triangle's own and
 // may be empty. All lanes call this together.
-DEVICE void draw_spans(const Frame& frame, const Triangle& triangle, const Box& box,
+DEVICE void draw_spans(const HybridParams& params, const Triangle& triangle, const Box& box,
                        SpanMemory& memory) {
     const Packing rows(box.is_empty() ? 0 : box.height());
     if (rows.count)
@@ -146,6 +146,6 @@ DEVICE void draw_spans(const Frame& frame, const Triangle& triangle, const Box& 
     __syncwarp();
     rows.for_each([&](u32 place, u32 owner) {
         const SpanTriangle own = memory.triangles[owner];
-        draw_rows(frame, own, place - own.first_place, place < rows.total, memory.rows);
+        draw_rows(params, own, place - own.first_place, place < rows.total, memory.rows);
     });
 }

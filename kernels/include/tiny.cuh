@@ -1,10 +1,9 @@
-// Triangles whose box holds at most 4 × 4 samples, each drawn by one lane in 32-bit arithmetic.
-// Their corners are measured from the first sample of that box.
+// Unmasked triangles whose box holds at most 4 × 4 samples, each drawn by one lane in 32-bit
+// arithmetic. Their corners are measured from the first sample of that box.
 #pragma once
 #include "include/bits.cuh"
 #include "include/edges.cuh"
 #include "include/keys.cuh"
-#include "include/mask_test.cuh"
 #include "include/tally.cuh"
 
 constexpr i32 TINY_SIDE = 4;
@@ -45,7 +44,6 @@ DEVICE void draw_tiny(const Frame& frame, const Triangle& local, i32 x0, i32 y0,
         const f32 depth = depth_at(local, x, y);
         TALLY(frame, fragments, 1);
         CHECK(x0 + x < frame.width && y0 + y < frame.height);
-        if (depth > 0 && passes_mask(frame, local.origin, x0 + x, y0 + y))
-            atomicMax(first + (y * frame.width + x), make_key(depth, local.origin.id));
+        if (depth > 0) atomicMax(first + (y * frame.width + x), make_key(depth, local.origin.id));
     }
 }

@@ -50,6 +50,8 @@ kernels! {
     HYBRID_REGIONS = "hybrid_regions", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_REGIONS_FULL = "hybrid_regions_full", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=1";
+    /// Draws the fragments that wait for their alpha masks.
+    HYBRID_MASKS = "hybrid_masks", "stages/hybrid_masks.cu", MASK_THREADS;
     /// Transforms, clips and culls triangles.
     TILED_SETUP = "tiled_setup", "stages/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=0";
     /// The same, in full.

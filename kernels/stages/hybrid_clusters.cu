@@ -1,7 +1,8 @@
 // Hybrid, stage 2: transforms clusters and draws their tiny triangles.
 //
 // Reads:  visible, placed_groups, clusters.
-// Writes: keys, by atomic maximum; larger triangles to `triangles`, and those that need clipping to
+// Writes: keys, by atomic maximum; larger or masked triangles to `triangles`, and those that need
+// clipping to
 //         clip_jobs, with their counters.
 // A warp takes one cluster. A lane stands for a vertex, then for a triangle, then for a triangle
 // whose box holds a sample. No order is kept. What does not fit a queue is only counted.
@@ -14,6 +15,8 @@ constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
 // Rounds of 32 vertices that are fetched at once. Few clusters have more.
 constexpr u32 USUAL_ROUNDS = 3;
 
+// It has three equal corners, so setup drops it.
+constexpr u32 NO_TRIANGLE = 0;
 // Corners are kept this far ahead of their true place, so that a shift gives the next sample.
 constexpr i32 AHEAD = SUBPIXELS - 1;
 
@@ -27,6 +30,7 @@ struct WarpMemory {
     // The low 16 bits of the next sample's column and row, for each vertex.
     u32 samples[CLUSTER_VERTICES];
     u32 survivors[CLUSTER_TRIANGLES];
+    alignas(16) u32 elements[CLUSTER_TRIANGLES];
 };
 
 // What a warp knows of its cluster.
@@ -53,8 +57,8 @@ DEVICE Matrix matrix_of(const PlacedGroup& group) {
     return {rows[0], rows[1], rows[2], rows[3]};
 }
 
-DEVICE Origin origin_of(const Job& job, Origin first, u32 triangle) {
-    first.id += job.cluster.elements[triangle >> 24];
+DEVICE Origin origin_of(const WarpMemory& memory, Origin first, u32 triangle) {
+    first.id += pick<3>(memory.elements, triangle);
     return first;
 }
 
@@ -108,8 +112,8 @@ DEVICE bool box_holds_sample(const WarpMemory& memory, u32 triangle) {
     return (differences & 0xffff) != 0 && differences > 0xffff;
 }
 
-DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, u32 triangle,
-                               bool needed) {
+DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, const WarpMemory& memory,
+                               u32 triangle, bool needed) {
     const u32 lanes = ballot(needed);
     if (!lanes) return;
     const u64 place = warp_append(&params.part.counters[0].clip_jobs, lanes);
@@ -119,17 +123,19 @@ DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, u32 t
     for (u32 corner = 0; corner < 3; corner++)
         *reinterpret_cast<float4*>(clip_job.corners[corner]) =
             transform(matrix_of(job.group), position_in(job.cluster, triangle >> 8 * corner & 255));
-    clip_job.origin = origin_of(job, job.group.origin, triangle);
+    clip_job.origin = origin_of(memory, job.group.origin, triangle);
 }
 
 // Packs the triangles that need setup into memory.survivors, and returns their number.
 template <bool MAY_CLIP>
 DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemory& memory) {
     const uint4 words = reinterpret_cast<const uint4*>(job.cluster.triangles)[lane_index()];
+    const uint4 elements = reinterpret_cast<const uint4*>(job.cluster.elements)[lane_index()];
     if (MAY_CLIP)
         snap_any_vertices(params.frame, job, memory);
     else
         snap_unclipped_vertices(params.frame, job, memory);
+    reinterpret_cast<uint4*>(memory.elements)[lane_index()] = elements;
     __syncwarp();
     const u32 triangles[4] = {words.x, words.y, words.z, words.w};
     u32 count = 0;
@@ -140,7 +146,7 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
             const Fate fate = fate_of(pick<0>(memory.corners, triangle).outcode,
                                       pick<1>(memory.corners, triangle).outcode,
                                       pick<2>(memory.corners, triangle).outcode);
-            queue_for_clipping(params, job, triangle, fate == Fate::Clip);
+            queue_for_clipping(params, job, memory, triangle, fate == Fate::Clip);
             survives = survives && fate == Fate::Draw;
         }
         const u32 lanes = ballot(survives);
@@ -160,47 +166,58 @@ DEVICE void measure_from(Vertex (&v)[3], i32 x, i32 y) {
     }
 }
 
-DEVICE void queue_larger(const HybridParams& params, u32 queue, const Vertex (&ahead)[3],
-                         const Origin& origin, bool wanted) {
-    Vertex v[3] = {ahead[0], ahead[1], ahead[2]};
-    measure_from(v, 0, 0);
-    Triangle triangle;
-    const bool kept = set_up(params.frame, v, origin, triangle) && wanted;
-    TALLY(params.frame, triangles_culled_in_setup, wanted && !kept);
-    const u32 place = warp_append(&params.queue_lengths[queue].value, ballot(kept));
-    if (kept && place < params.queue_capacity)
-        params.triangles[place * TRIANGLE_QUEUES + queue] = triangle;
-}
-
-// Draws or queues one triangle for each lane. A spare lane is given one with three equal corners.
-DEVICE void draw_survivors(const HybridParams& params, const Job& job, const WarpMemory& memory,
-                           Origin first, u32 word, u32 queue) {
-    const Frame& frame = params.frame;
+DEVICE void load_corners(const WarpMemory& memory, u32 word, Vertex (&v)[3]) {
     const Corner corners[3] = {pick<0>(memory.corners, word), pick<1>(memory.corners, word),
                                pick<2>(memory.corners, word)};
-    Vertex v[3] = {corners[0].vertex, corners[1].vertex, corners[2].vertex};
+#pragma unroll
+    for (u32 i = 0; i < 3; i++)
+        v[i] = corners[i].vertex;
+}
+
+// Draws each lane's triangle if it is tiny. Returns the lanes whose triangle is for a later stage.
+DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Origin& first,
+                        u32 word) {
+    Vertex v[3];
+    load_corners(memory, word, v);
     const i64 area = signed_area(v);
     const bool kept = keeps_facing(first, area);
-    TALLY(frame, triangles_culled_in_setup, word != 0 && !kept);
-    if (!any_lane(kept)) return;
+    TALLY(frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    if (!any_lane(kept)) return 0;
 
-    const Origin origin = origin_of(job, first, word);
     const Box box = sample_box(v, 0);
     const i32 side = max(box.width(), box.height());
-    const bool tiny = kept & (side <= TINY_SIDE) & ((box.x0 | box.y0) >= 0) &
+    const i32 largest_side = first.draw_and_flags & ALPHA_MASKED ? 0 : TINY_SIDE;
+    const bool tiny = kept & (side <= largest_side) & ((box.x0 | box.y0) >= 0) &
                       (box.x1 <= frame.width) & (box.y1 <= frame.height);
+    const u32 larger = ballot(kept && !tiny);
     TALLY(frame, triangles_tiny, tiny);
-    if (any_lane(kept && !tiny)) {
-        queue_larger(params, queue, v, origin, kept && !tiny);
-        if (!any_lane(tiny)) return;
-    }
+    if (larger && !any_lane(tiny)) return larger;
 
     measure_from(v, box.x0, box.y0);
     const f32 size = orient(v, i32(area));
-    const u32 coverage = tiny_coverage(v, any_lane(tiny && side > 2)),
-              covered = tiny ? coverage : 0;
+    const u32 coverage = tiny_coverage(v, any_lane(tiny && side > 2));
+    const u32 covered = tiny ? coverage : 0;
     TALLY(frame, fragment_lanes, warp_max(__popc(covered)));
-    if (covered) draw_tiny(frame, make_triangle(v, size, {}, origin), box.x0, box.y0, covered);
+    if (covered)
+        draw_tiny(frame, make_triangle(v, size, {}, origin_of(memory, first, word)), box.x0, box.y0,
+                  covered);
+    return larger;
+}
+
+DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, const Origin& first,
+                         u32 word, u32 queue) {
+    Vertex v[3];
+    load_corners(memory, word, v);
+    measure_from(v, 0, 0);
+    Triangle triangle;
+    const bool kept = set_up(params.frame, v, origin_of(memory, first, word), triangle);
+    TALLY(params.frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    const u32 place = warp_append(&params.queue_lengths[queue].triangles, ballot(kept));
+    if (kept && place < params.queue_capacity) params.triangles[place * QUEUES + queue] = triangle;
+}
+
+DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
+    return first + lane_index() < count ? memory.survivors[first + lane_index()] : NO_TRIANGLE;
 }
 
 // `turn` deals the clusters out among the queues.
@@ -211,15 +228,24 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32
     const Origin origin = job.group.origin;
     const u32 count = visible.packed & 256 ? select_triangles<true>(params, job, memory)
                                            : select_triangles<false>(params, job, memory);
+    // The larger ones are packed again, into places of `survivors` that have been read.
+    u32 larger_count = 0;
 #pragma unroll 1
     for (u32 first = 0; first < count; first += 32) {
-        const u32 index = first + lane_index();
-        const u32 queue = (turn + first / 32 * (TRIANGLE_QUEUES / 4)) % TRIANGLE_QUEUES;
-        TALLY(params.frame, triangles_set_up, index < count);
+        const u32 word = survivor_at(memory, first, count);
+        TALLY(params.frame, triangles_set_up, word != NO_TRIANGLE);
         TALLY(params.frame, setup_lanes, 1);
-        draw_survivors(params, job, memory, origin, index < count ? memory.survivors[index] : 0,
-                       queue);
+        const u32 larger = draw_if_tiny(params.frame, memory, origin, word);
+        if (!larger) continue;
+        __syncwarp();
+        if (larger >> lane_index() & 1) memory.survivors[larger_count + rank_among(larger)] = word;
+        larger_count += __popc(larger);
     }
+    __syncwarp();
+#pragma unroll 1
+    for (u32 first = 0; first < larger_count; first += 32)
+        queue_larger(params, memory, origin, survivor_at(memory, first, larger_count),
+                     (turn + first / 32 * (QUEUES / 4)) % QUEUES);
     __syncwarp();
 }
 
@@ -232,8 +258,9 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_THREADS, BLOCKS_PER_MULTIPR
         return params.visible[min(index, u32(params.visible.length) - 1)];
     };
     const u32 count = params.part.counters[0].clusters, stride = gridDim.x * WARPS;
-    WarpMemory& memory = memories[uniform_warp_index()];
-    u32 index = spread_warp_index();
+    const u32 warp = uniform_warp_index();
+    WarpMemory& memory = memories[warp];
+    u32 index = blockIdx.x * WARPS + warp;
     for (VisibleCluster next = fetch(index); index < count; index += stride) {
         const VisibleCluster visible = next;
         next = fetch(index + stride);

@@ -64,7 +64,8 @@ DEVICE void clear(const HybridParams& params) {
     const u32 threads = gridDim.x * CULL_THREADS;
     for (u32 cell = thread; cell < params.list_lengths.length; cell += threads)
         params.list_lengths[cell] = 0;
-    if (thread < TRIANGLE_QUEUES) params.queue_lengths[thread].value = 0;
+    if (thread < QUEUES)
+        params.queue_lengths[thread].triangles = params.queue_lengths[thread].fragments = 0;
     if (!params.part.clears) return;
     const u64 pixels = params.frame.width * params.frame.height;
     const u64 first = params.part.first_view * pixels,

@@ -10,10 +10,10 @@
 #include "include/cell_lists.cuh"
 #include "include/edges.cuh"
 #include "include/keys.cuh"
-#include "include/mask_test.cuh"
+#include "include/mask_queue.cuh"
 #include "include/tally.cuh"
 
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
 constexpr i32 REGIONS = REGION_THREADS / 32, REGION_SIDE = 1 << (CELL_SHIFT - 1);
 // The warp covers a stamp at a time.
 constexpr i32 STAMP_WIDTH = 8, STAMP_HEIGHT = 4, STAMPS = REGION_SIDE * REGION_SIDE / 32;
@@ -121,7 +121,7 @@ DEVICE void prepare(const Triangle& triangle, const Cell& cell, Batch& batch) {
 
 // Draws the stamps from FIRST up to END.
 template <i32 FIRST, i32 END, bool TEST_EDGES>
-DEVICE void draw(const Frame& frame, u32 view, const Candidate& candidate, Pixels& pixels) {
+DEVICE void draw(const HybridParams& params, u32 view, const Candidate& candidate, Pixels& pixels) {
     const Edges edges = candidate.edges.moved(pixels.in_cell.x, pixels.in_cell.y);
     const Triangle plane = {
         {}, {}, candidate.z, candidate.dz_dx, candidate.dz_dy, candidate.z_min, candidate.z_max};
@@ -136,18 +136,18 @@ DEVICE void draw(const Frame& frame, u32 view, const Candidate& candidate, Pixel
             depth_at_offset(plane, dx ? x + dx * SUBPIXELS : x, dy ? y + dy * SUBPIXELS : y);
         const i64 key = make_key(depth, candidate.id);
         const bool covered = !TEST_EDGES || edges.contain(dx, dy);
-        TALLY(frame, fragments, covered && pixels.keys[stamp] != OFF_IMAGE);
-        TALLY(frame, fragment_lanes, 1);
-        if (covered && key > pixels.keys[stamp] &&
-            passes_mask(frame, origin, pixels.in_image.x + dx, pixels.in_image.y + dy))
+        TALLY(params.frame, fragments, covered && pixels.keys[stamp] != OFF_IMAGE);
+        TALLY(params.frame, fragment_lanes, 1);
+        if (covered && key > pixels.keys[stamp] && (!FULL || depth > 0) &&
+            draws_now(params, origin, pixels.in_image.x + dx, pixels.in_image.y + dy, key))
             pixels.keys[stamp] = key;
     }
 }
 
 // Draws the first `count` candidates, as far as they can show in the region.
 // Returns true if it drew any.
-DEVICE bool draw_batch(const Frame& frame, u32 view, u32 region, const Batch& batch, u32 count,
-                       Pixels& pixels) {
+DEVICE bool draw_batch(const HybridParams& params, u32 view, u32 region, const Batch& batch,
+                       u32 count, Pixels& pixels) {
     i32 scores[REGIONS];
 #pragma unroll
     for (u32 i = 0; i < REGIONS; i++)
@@ -160,13 +160,13 @@ DEVICE bool draw_batch(const Frame& frame, u32 view, u32 region, const Batch& ba
             if (score == best) score = 0;
         const Candidate candidate = batch.candidates[best & (REGION_THREADS - 1)];
         const u32 reach = candidate.reach >> REACH_BITS * region;
-        TALLY(frame, tile_pairs_drawn, lane_index() == 0);
+        TALLY(params.frame, tile_pairs_drawn, lane_index() == 0);
         if (reach & COVERS_ALL) {
-            draw<0, STAMPS, false>(frame, view, candidate, pixels);
+            draw<0, STAMPS, false>(params, view, candidate, pixels);
             continue;
         }
-        if (reach & TOUCHES_TOP) draw<0, STAMPS / 2, true>(frame, view, candidate, pixels);
-        if (reach & TOUCHES_BOTTOM) draw<STAMPS / 2, STAMPS, true>(frame, view, candidate, pixels);
+        if (reach & TOUCHES_TOP) draw<0, STAMPS / 2, true>(params, view, candidate, pixels);
+        if (reach & TOUCHES_BOTTOM) draw<STAMPS / 2, STAMPS, true>(params, view, candidate, pixels);
     }
 }
 
@@ -184,9 +184,9 @@ DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch
             const u32 place = first + min(threadIdx.x, count - 1);
             prepare(params.triangles[lists.entry(params, place)], cell, batch);
         }
-        TALLY(frame, tile_pairs_tested, threadIdx.x < count ? REGIONS : 0);
+        TALLY(params.frame, tile_pairs_tested, threadIdx.x < count ? REGIONS : 0);
         __syncthreads();
-        drawn |= draw_batch(frame, cell.view, region, batch, count, pixels);
+        drawn |= draw_batch(params, cell.view, region, batch, count, pixels);
     }
     if (drawn) pixels.store(frame);
 }

@@ -11,9 +11,9 @@
 #include "include/spans.cuh"
 
 constexpr u32 WARPS = SCATTER_THREADS / 32;
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
 // A triangle is drawn here if it has few pixels, or few for its length...
-constexpr f32 FEW_PIXELS = 256, FEW_PIXELS_PER_LENGTH = 4;
+constexpr f32 FEW_PIXELS = 128, FEW_PIXELS_PER_LENGTH = 0.5f;
 // ...unless it would keep its warp long after the others. A row costs as much as three pixels.
 constexpr f32 MAX_SPAN_WORK = 3072;
 
@@ -87,7 +87,7 @@ DEVICE void draw_unlisted(const HybridParams& params, u32 index, const Patch& pa
                    start.y + ((piece >> side_shift & last) << CELL_SHIFT), 1 << CELL_SHIFT);
         const bool touched =
             piece < count && edges_from(triangle, box.x0, box.y0, CELL_SHIFT).contain(0, 0);
-        draw_spans(params.frame, triangle, touched ? box.within(box_of(triangle)) : Box{}, memory);
+        draw_spans(params, triangle, touched ? box.within(box_of(triangle)) : Box{}, memory);
     }
 }
 
@@ -98,7 +98,7 @@ DEVICE bool scatter(const HybridParams& params, u32 index, bool exists, SpanMemo
     const u32 large = ballot(exists && !medium);
     TALLY(params.frame, triangles_medium, medium);
     TALLY(params.frame, triangles_binned, exists && !medium);
-    draw_spans(params.frame, own, medium ? box_of(own) : Box{}, memory);
+    draw_spans(params, own, medium ? box_of(own) : Box{}, memory);
     for (u32 lanes = large; lanes;) {
         const u32 chosen = from_lane(index, take_any_bit(lanes));
         const Triangle triangle = params.triangles[chosen];
@@ -128,14 +128,14 @@ DEVICE bool clip(const HybridParams& params, u32 job, u32 index) {
 // Takes every `shares`-th triangle of `queue`, from `share` on.
 DEVICE bool scatter_share(const HybridParams& params, u32 queue, u32 share, u32 shares,
                           SpanMemory& memory) {
-    const u32 length = params.queue_lengths[queue].value;
+    const u32 length = params.queue_lengths[queue].triangles;
     if (share == 0 && lane_index() == 0 && length)
-        atomicMax(&params.part.counters[0].triangles, u64(length) * TRIANGLE_QUEUES);
+        atomicMax(&params.part.counters[0].triangles, u64(length) * QUEUES);
     const u32 count = min(length, params.queue_capacity);
     bool any_listed = false;
     for (u32 first = share; first < count; first += 32 * shares) {
         const u32 place = first + lane_index() * shares;
-        any_listed |= scatter(params, place * TRIANGLE_QUEUES + queue, place < count, memory);
+        any_listed |= scatter(params, place * QUEUES + queue, place < count, memory);
     }
     return any_listed;
 }
@@ -149,14 +149,13 @@ extern "C" __global__ void __launch_bounds__(SCATTER_THREADS, BLOCKS_PER_MULTIPR
     const u32 job_count = min(counters.clip_jobs, params.clip_jobs.length);
     const u32 warps = gridDim.x * WARPS, warp = spread_warp_index();
     // A few clip jobs get warps to themselves, so that no warp has two long waits.
-    const u32 shares = max((warps - min(job_count, warps / 8)) / TRIANGLE_QUEUES, 1u);
+    const u32 shares = max((warps - min(job_count, warps / 8)) / QUEUES, 1u);
     bool any_listed = false;
     for (u32 job = warps - 1 - warp; job < job_count; job += warps) {
-        const u32 index = params.queue_capacity * TRIANGLE_QUEUES + job * MAX_PIECES + lane_index();
+        const u32 index = params.queue_capacity * QUEUES + job * MAX_PIECES + lane_index();
         any_listed |= scatter(params, index, clip(params, job, index), memory);
     }
-    for (u32 task = warp; task < shares * TRIANGLE_QUEUES; task += warps)
-        any_listed |=
-            scatter_share(params, task % TRIANGLE_QUEUES, task / TRIANGLE_QUEUES, shares, memory);
+    for (u32 task = warp; task < shares * QUEUES; task += warps)
+        any_listed |= scatter_share(params, task % QUEUES, task / QUEUES, shares, memory);
     if (__syncthreads_or(any_listed) && threadIdx.x == 0) counters.any_listed = 1;
 }

@@ -9,7 +9,7 @@ use rastrum_core::{
 };
 use rastrum_kernels::layouts::Tally;
 
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::Heap;
 use crate::frame::{FrameState, Request};
 use crate::present::Outlets;
 use crate::{Capacities, Device, Gpu, Launch, RaceResult, extract, ordered, profile};
@@ -17,7 +17,6 @@ use crate::{Capacities, Device, Gpu, Launch, RaceResult, extract, ordered, profi
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
     pub(crate) state: FrameState,
-    staging: Buffer<u32>,
     /// The frame that the device holds, if it is whole.
     pub(crate) drawn: Option<(Vec<Camera>, Settings)>,
     pub(crate) outlets: Outlets,
@@ -33,13 +32,14 @@ impl CudaBackend {
     pub fn on_device(device: Arc<dyn Device>, capacities: Capacities) -> Result<Self> {
         let heap = Heap::new(device);
         let state = FrameState::new(&heap, capacities)?;
-        Ok(Self { state, staging: Buffer::empty(&heap), drawn: None, outlets: Outlets::new(&heap) })
+        Ok(Self { state, drawn: None, outlets: Outlets::new(&heap) })
     }
 
     /// Holds this back end's device memory to `bytes` from now on. Queues shrink to fit, and a
     /// frame whose scene and images alone need more is an error.
     pub fn set_memory_limit(&mut self, bytes: u64) {
-        self.state.heap.set_limit(bytes);
+        self.state.set_memory_limit(bytes);
+        self.drawn = None;
     }
 
     /// Finds which lane wins when several of a warp store to one address in shared memory, for
@@ -117,9 +117,7 @@ impl Backend for CudaBackend {
             return self.state.images.read(output, view, settings.size);
         }
         match extract::code_of(output).filter(|_| settings.outputs.contains(&output)) {
-            Some(code) => {
-                extract::read(&self.state, &mut self.staging, code, (view, camera), settings.size)
-            }
+            Some(code) => extract::read(&self.state, code, (view, camera), settings.size),
             None => invalid(format!("the frame was drawn without the {output} output")),
         }
     }

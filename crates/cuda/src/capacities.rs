@@ -12,6 +12,8 @@ pub struct Capacities {
     /// The entries in one of `hybrid`'s finest lists. Longer lists would leave single warps with
     /// too much to do.
     pub(crate) list_length: u32,
+    /// Fragments that wait for their alpha masks, of 16 bytes. Any more are tested at once.
+    pub(crate) masked_fragments: usize,
     /// The most groups or chunks in a part, over all its views.
     pub(crate) part_items: u32,
     /// The most bins in a part, unless one view has more.
@@ -34,6 +36,7 @@ impl Default for Capacities {
             clip_jobs: Room { length: 1 << 12, limit: 1 << 17 },
             entries: Room { length: 1 << 21, limit: 1 << 25 },
             list_length: 256,
+            masked_fragments: 1 << 22,
             part_items: 1 << 19,
             part_bins: 1 << 12,
         }
@@ -48,6 +51,7 @@ impl Capacities {
             clip_jobs: Room { length: 1, limit: 20 },
             entries: Room { length: 1, limit: 1000 },
             list_length: 2,
+            masked_fragments: 200,
             part_items: 50,
             part_bins: 3,
         }
@@ -61,6 +65,7 @@ impl Capacities {
             clip_jobs: shrink(self.clip_jobs),
             entries: shrink(self.entries),
             list_length: self.list_length.div_ceil(4),
+            masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,
             part_bins: self.part_bins / 4,
         })

@@ -5,11 +5,10 @@ use rastrum_kernels::EXTRACT;
 use rastrum_kernels::layouts::*;
 
 use crate::Launch;
-use crate::buffer::Buffer;
 use crate::frame::FrameState;
 
 /// Larger images are read a piece at a time.
-const STAGED_PIXELS: usize = 1 << 22;
+pub(crate) const STAGED_PIXELS: usize = 1 << 22;
 
 /// The kernel's name for `output`, if it can make it.
 pub(crate) fn code_of(output: Output) -> Option<u32> {
@@ -23,30 +22,28 @@ pub(crate) fn code_of(output: Output) -> Option<u32> {
     }
 }
 
-/// Reads the output `code` of one view, through `staging`.
+/// Reads the output `code` of one view.
 pub(crate) fn read(
     state: &FrameState,
-    staging: &mut Buffer<u32>,
     code: u32,
     (view, camera): (usize, &Camera),
     size: Size,
 ) -> Result<Image> {
     let decoder = camera.depth_decoder();
     let mut values = vec![0; size.pixel_count()];
-    staging.resize(values.len().min(STAGED_PIXELS))?;
     let firsts = (view * size.pixel_count()..).step_by(STAGED_PIXELS);
     for (piece, first) in values.chunks_mut(STAGED_PIXELS).zip(firsts) {
         let params = ExtractParams {
             keys: state.keys.slice(first, piece.len()),
             draws: state.scene.draws.span(),
-            values: staging.span(),
+            values: state.staging.span(),
             depth_decoder: bytemuck::cast([decoder.numerator, decoder.denominator]),
             output: code,
             padding: 0,
         };
         let blocks = (piece.len() as u32).div_ceil(8 * EXTRACT_THREADS);
         state.heap.device.run(&[Launch::new(EXTRACT, blocks, &params)])?;
-        staging.read(0, piece)?;
+        state.staging.read(0, piece)?;
     }
     let is_depth = code == EXTRACT_DEPTH || code == EXTRACT_RAW_DEPTH;
     let pixels =

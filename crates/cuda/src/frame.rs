@@ -11,7 +11,7 @@ use crate::pass::{Pass, Recording};
 use crate::scene::DeviceScene;
 use crate::schedule::{self, Views};
 use crate::shading::{Images, ShadingTables};
-use crate::{Capacities, Launch};
+use crate::{Capacities, Launch, extract};
 
 const _: () = {
     assert!(layouts::SUBPIXEL_BITS as u32 == rules::SUBPIXEL_BITS);
@@ -29,6 +29,8 @@ pub(crate) struct FrameState {
     pub shading: ShadingTables,
     pub keys: Buffer<u64>,
     pub images: Images,
+    /// Where outputs pass through to be read.
+    pub staging: Buffer<u32>,
     /// The last frame's counts, if it was asked to keep them.
     pub tally: Buffer<Tally>,
     views: Buffer<View>,
@@ -54,6 +56,7 @@ impl FrameState {
             shading: ShadingTables::new(heap),
             keys: Buffer::empty(heap),
             images: Images::default(),
+            staging: Buffer::empty(heap),
             tally: Buffer::empty(heap),
             views: Buffer::empty(heap),
             capacities,
@@ -67,6 +70,14 @@ impl FrameState {
         self.shading = ShadingTables::new(&self.heap);
         self.drop_passes();
         Ok(())
+    }
+
+    /// Lets go of the queues and images, so that the next frame fits them to `bytes`.
+    pub fn set_memory_limit(&mut self, bytes: u64) {
+        self.heap.set_limit(bytes);
+        self.drop_passes();
+        (self.keys, self.staging) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
+        self.images = Images::default();
     }
 
     /// Draws a whole frame, and returns what `run` made of the launches that did so.
@@ -103,7 +114,7 @@ impl FrameState {
             images: &self.images,
             heap: &self.heap,
             scene: &self.scene,
-            full: self.scene.has_masks || request.keep_tally,
+            keeps_tally: request.keep_tally,
             launches: Vec::from_iter(self.shading.compose(&frame, views.step())),
         };
         for pass in &mut self.passes {
@@ -137,6 +148,7 @@ impl FrameState {
         let Request { cameras, settings, keep_tally } = request;
         self.keys.resize(views.keyed_count().saturating_mul(settings.size.pixel_count()))?;
         self.images.prepare(&self.heap, cameras.len(), settings)?;
+        self.staging.resize(settings.size.pixel_count().min(extract::STAGED_PIXELS))?;
         self.views.assign(&views.records(cameras, settings))?;
         self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
         Ok(Frame {

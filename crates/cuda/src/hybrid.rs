@@ -24,7 +24,8 @@ pub(crate) struct HybridPass {
     placed_groups: Buffer<PlacedGroup>,
     visible: Buffer<VisibleCluster>,
     triangles: Buffer<Triangle>,
-    queue_lengths: Buffer<QueueLength>,
+    masked_fragments: Buffer<MaskedFragment>,
+    queue_lengths: Buffer<QueueLengths>,
     clip_jobs: Buffer<ClipJob>,
     list_lengths: Buffer<u32>,
     list_entries: Buffer<u32>,
@@ -59,6 +60,7 @@ impl HybridPass {
             placed_groups: Buffer::empty(heap),
             visible: Buffer::empty(heap),
             triangles: Buffer::empty(heap),
+            masked_fragments: Buffer::empty(heap),
             queue_lengths: Buffer::empty(heap),
             clip_jobs: Buffer::empty(heap),
             list_lengths: Buffer::empty(heap),
@@ -75,7 +77,7 @@ impl HybridPass {
         self.visible
             .resize(parts.largest(|extent| cluster_count(clusters_before, extent)).max(1))?;
         self.triangles.resize(triangles + jobs * MAX_PIECES as usize)?;
-        self.queue_lengths.resize(TRIANGLE_QUEUES as usize)?;
+        self.queue_lengths.resize(QUEUES as usize)?;
         self.clip_jobs.resize(jobs)?;
         self.list_lengths.resize(pyramid.cells)?;
         self.list_entries.resize(pyramid.entries)
@@ -84,7 +86,10 @@ impl HybridPass {
 
 impl Pass for HybridPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
+        let has_masks = recording.scene.has_masks;
         self.size_buffers()?;
+        let fragments = self.spec.capacities.masked_fragments;
+        self.masked_fragments.resize(if has_masks { fragments } else { 0 })?;
         let clusters = recording.scene.clusters()?;
         for (extent, part) in self.parts.begin()? {
             let pyramid = Pyramid::new(&self.spec, part.view_count);
@@ -97,25 +102,38 @@ impl Pass for HybridPass {
                 placed_groups: self.placed_groups.span(),
                 visible: self.visible.span(),
                 triangles: self.triangles.span(),
+                masked_fragments: self.masked_fragments.span(),
                 queue_lengths: self.queue_lengths.span(),
                 clip_jobs: self.clip_jobs.span(),
                 list_lengths: self.list_lengths.slice(0, pyramid.cells),
                 list_entries: self.list_entries.span(),
                 levels: pyramid.levels,
-                queue_capacity: self.spec.capacities.triangles.length as u32 / TRIANGLE_QUEUES,
+                queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
                 padding: 0,
             };
             let cluster_count = cluster_count(&self.clusters_before, extent);
             let cell_count = extent.views.len() * pyramid.levels[0].view_cells as usize;
             let knob = crate::driver::knob;
+            let counting = |lean, full| if recording.keeps_tally { full } else { lean };
+            let cluster_blocks = cluster_count.div_ceil(CLUSTER_THREADS as usize / 32);
             let stages = [
-                (HYBRID_CULL, HYBRID_CULL_FULL, (knob("cull", 1), usize::MAX)),
-                (HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL, (knob("clusters", 1), cluster_count)),
-                (HYBRID_SCATTER, HYBRID_SCATTER_FULL, (knob("scatter", 1), usize::MAX)),
-                (HYBRID_REGIONS, HYBRID_REGIONS_FULL, (knob("regions", 4), cell_count)),
+                (counting(HYBRID_CULL, HYBRID_CULL_FULL), (knob("cull", 1), usize::MAX)),
+                (
+                    counting(HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL),
+                    (knob("clusters", 4), cluster_blocks),
+                ),
+                (
+                    recording.variant(HYBRID_SCATTER, HYBRID_SCATTER_FULL),
+                    (knob("scatter", 1), usize::MAX),
+                ),
+                (
+                    recording.variant(HYBRID_REGIONS, HYBRID_REGIONS_FULL),
+                    (knob("regions", 4), cell_count),
+                ),
             ];
-            for (lean, full, blocks) in stages {
-                recording.launch_looping(recording.variant(lean, full), blocks, &params)?;
+            let masks = has_masks.then_some((HYBRID_MASKS, (1, usize::MAX)));
+            for (kernel, blocks) in stages.into_iter().chain(masks) {
+                recording.launch_looping(kernel, blocks, &params)?;
             }
         }
         Ok(())

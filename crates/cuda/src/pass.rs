@@ -45,8 +45,8 @@ pub(crate) struct Recording<'a> {
     pub frame: Frame,
     pub uniforms: ShadeUniforms,
     pub images: &'a Images,
-    /// Whether the frame needs the kernels that test alpha masks and keep the tally.
-    pub full: bool,
+    /// Whether the kernels are to count their work.
+    pub keeps_tally: bool,
     pub launches: Vec<Launch>,
 }
 
@@ -59,9 +59,14 @@ impl Recording<'_> {
         }
     }
 
+    /// Whether the frame needs the kernels that test alpha masks and keep the tally.
+    pub fn is_full(&self) -> bool {
+        self.keeps_tally || self.scene.has_masks
+    }
+
     /// The variant of a stage that this frame needs.
     pub fn variant(&self, lean: &'static Kernel, full: &'static Kernel) -> &'static Kernel {
-        if self.full { full } else { lean }
+        if self.is_full() { full } else { lean }
     }
 
     /// Adds a launch of exactly `blocks` blocks.

@@ -145,7 +145,8 @@ impl TileLists {
     ) -> Result<()> {
         self.size_buffers()?;
         let [bin_columns, bin_rows] = self.spec.grid(BIN_SHIFT);
-        let setup = if self.is_plain && !recording.full { TILED_SETUP } else { TILED_SETUP_FULL };
+        let setup =
+            if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
         let parts: Vec<_> =
             self.parts.begin()?.map(|(extent, part)| (extent.clone(), part)).collect();
         for (extent, part) in parts {

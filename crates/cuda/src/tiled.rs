@@ -26,7 +26,7 @@ impl TiledPass {
 impl Pass for TiledPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
         self.0.record(recording, |recording, lists| {
-            let is_full = recording.full || lists.params.conservative != 0;
+            let is_full = recording.is_full() || lists.params.conservative != 0;
             let fine = if is_full { TILED_FINE_FULL } else { TILED_FINE };
             recording.launch(fine, lists.blocks, &lists.params);
         })

@@ -10,8 +10,9 @@ shared! {
     const CLUSTER_VERTICES: u32 = 128;
     /// The most clusters in a group: one for each lane.
     const GROUP_CLUSTERS: u32 = 32;
-    /// Larger triangles are spread over this many queues, as atomics on one counter take turns.
-    const TRIANGLE_QUEUES: u32 = 64;
+    /// Waiting triangles and fragments are each spread over this many queues, as atomics on one
+    /// counter take turns.
+    const QUEUES: u32 = 64;
     /// The side of the finest cells that have lists is 2^this pixels.
     const CELL_SHIFT: i32 = 5;
     /// Each level's cells are 2^this times as wide as those below.
@@ -28,6 +29,8 @@ shared! {
     const SCATTER_THREADS: u32 = 128;
     /// Threads in a block of the region kernel: a warp for each quarter of a cell.
     const REGION_THREADS: u32 = 128;
+    /// Threads in a block of the mask kernel.
+    const MASK_THREADS: u32 = 64;
 
     structs {
         /// Triangles that lie close together, laid out for one warp.
@@ -98,12 +101,24 @@ shared! {
             padding: u32,
         }
 
-        /// How many triangles were offered to a queue, alone in its cache line.
-        struct QueueLength align(128) {
-            /// The number.
-            value: u32,
+        /// A fragment that waits for its alpha mask to be tested.
+        struct MaskedFragment align(16) {
+            /// What it would write.
+            key: u64,
+            /// An index into `Frame::views`.
+            view: u32,
+            /// Its column, and above bit 16 its row.
+            pixel: u32,
+        }
+
+        /// How much was offered to one queue of each kind, alone in a cache line.
+        struct QueueLengths align(128) {
+            /// Masked fragments.
+            fragments: u64,
+            /// Triangles.
+            triangles: u32,
             /// Unused.
-            padding: [u32; 31],
+            padding: [u32; 29],
         }
 
         /// A grid of cells of one size, each with an unordered list of large triangles.
@@ -120,7 +135,7 @@ shared! {
             capacity: u32,
         }
 
-        /// The parameters of all four stages.
+        /// The parameters of all stages.
         struct HybridParams {
             /// The frame.
             frame: Frame,
@@ -139,8 +154,10 @@ shared! {
             /// `[place][queue]`: triangles too large for one lane. Then `MAX_PIECES` places for
             /// each clip job.
             triangles: Span<Triangle>,
-            /// One for each of those queues.
-            queue_lengths: Span<QueueLength>,
+            /// `[queue][place]`. It is empty in a frame with no masks.
+            masked_fragments: Span<MaskedFragment>,
+            /// One for each of the `QUEUES`.
+            queue_lengths: Span<QueueLengths>,
             /// Triangles that wait to be clipped.
             clip_jobs: Span<ClipJob>,
             /// How many triangles were offered to each cell, which may be more than it holds.

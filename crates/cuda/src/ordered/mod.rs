@@ -143,7 +143,7 @@ impl Pass for OrderedPass {
             ShadePass::new(self.output, views.clone(), settings).record_samples(recording, colors);
             start = START_OPAQUE;
         }
-        let is_lean = !recording.full && settings.sampler == Sampler::Hardware;
+        let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
         let last_run = self.runs.len() - 1;
         for (index, (fine, lists)) in self.runs.iter_mut().enumerate() {
             let kernel = match fine {
