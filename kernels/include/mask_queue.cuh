@@ -4,14 +4,32 @@
 #include "include/mask_test.cuh"
 #include "include/warp.cuh"
 
-// Whether the caller is to draw the fragment now. A masked one is queued if there is room, and is
-// otherwise tested at once. Any set of lanes may call this.
-DEVICE bool draws_now(const HybridParams& params, const Origin& origin, i32 x, i32 y, u64 key) {
-    if (!FULL || !(origin.draw_and_flags & ALPHA_MASKED)) return true;
-    const u32 queue = (blockIdx.x + warp_index() * (QUEUES / 4)) % QUEUES;
-    const u64 capacity = params.masked_fragments.length / QUEUES;
-    const u64 place = atomicAdd(&params.queue_lengths[queue].fragments, 1ull);
-    if (place >= capacity) return passes_mask(params.frame, origin, x, y);
-    params.masked_fragments[queue * capacity + place] = {key, origin.view, u32(x | y << 16)};
-    return false;
+DEVICE bool is_masked(u32 draw_and_flags) {
+    return FULL && draw_and_flags & ALPHA_MASKED;
 }
+
+// Places in a queue, which run past its end if it is full.
+struct MaskPlaces {
+    u32 first, end; // indices into masked_fragments
+
+    // Takes `count` places for each lane, with one atomic. All lanes call this together.
+    static DEVICE MaskPlaces reserve(const HybridParams& params, u32 count) {
+        const u32 queue = (blockIdx.x + warp_index() * (QUEUES / 4)) % QUEUES;
+        const u32 capacity = params.masked_fragments.length / QUEUES, sum = warp_running_sum(count);
+        u64 taken = 0;
+        if (lane_index() == 31 && sum)
+            taken = atomicAdd(&params.queue_lengths[queue].fragments, u64(sum));
+        const u32 start = from_lane(u32(min(taken, u64(capacity))), 31);
+        return {queue * capacity + start + sum - count, (queue + 1) * capacity};
+    }
+
+    // Queues a fragment at place `index`, or tests it at once if there is no room. Returns true if
+    // the caller is to draw it.
+    DEVICE bool offer(const HybridParams& params, u32 index, const Origin& origin, i32 x, i32 y,
+                      i64 key) const {
+        if (key >> 32 <= 0) key = 0;
+        if (first + index >= end) return key && passes_mask(params.frame, origin, x, y);
+        params.masked_fragments[first + index] = {u64(key), origin.view, u32(x | y << 16)};
+        return false;
+    }
+};

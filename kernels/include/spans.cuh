@@ -34,8 +34,8 @@ struct alignas(16) SpanTriangle {
     Origin origin;
 };
 
-// The covered pixels of one row. `key_index`, `offset_x` and `x` hold for place 0 among the warp's
-// fragments, wherever in them the row starts.
+// The covered pixels of one row. `key_index`, `offset_x`, `x` and `places` hold for place 0 among
+// the warp's fragments, wherever in them the row starts.
 struct alignas(16) Row {
     u64 key_index;
     i32 offset_x; // from corner 0, in sub-pixels
@@ -45,6 +45,7 @@ struct alignas(16) Row {
 #if FULL
     i32 x, y;
     u32 view, draw_and_flags;
+    MaskPlaces places;
 #endif
 };
 
@@ -91,12 +92,13 @@ DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place)
     const u64 key = make_key(depth, row.id);
     u64& stored = frame.keys[row.key_index + place];
     TALLY(frame, fragments, 1);
-    if (!(depth > 0)) return;
 #if FULL
-    if (!draws_now(params, {row.id, row.view, row.draw_and_flags}, row.x + place, row.y, key))
+    const Origin origin = {row.id, row.view, row.draw_and_flags};
+    if (is_masked(row.draw_and_flags) &&
+        !row.places.offer(params, place, origin, row.x + place, row.y, key))
         return;
 #endif
-    atomicMax(&stored, key);
+    if (depth > 0) atomicMax(&stored, key);
 }
 
 // Draws row `row` of its box for each lane's triangle, if the lane `exists`.
@@ -108,6 +110,9 @@ DEVICE void draw_rows(const HybridParams& params, const SpanTriangle& t, i32 row
     for (const Boundary& boundary : t.boundaries)
         boundary.narrow(row, first, last);
     const Packing fragments(exists && first <= last ? last - first + 1 : 0);
+    const u32 masked_count = is_masked(t.origin.draw_and_flags) ? fragments.count : 0;
+    MaskPlaces places = {};
+    if (FULL && any_lane(masked_count)) places = MaskPlaces::reserve(params, masked_count);
     if (fragments.count) {
         const i32 x = t.x0 + first, y = t.y0 + row, x_at_0 = x - fragments.start;
         CHECK(t.x0 + last < frame.width);
@@ -124,6 +129,7 @@ DEVICE void draw_rows(const HybridParams& params, const SpanTriangle& t, i32 row
             y,
             t.origin.view,
             t.origin.draw_and_flags,
+            {places.first - fragments.start, places.end},
 #endif
         };
     }

@@ -54,8 +54,8 @@ DEVICE f32 reciprocal_in_range(f32 value) {
 
 DEVICE Vertex snap(const Frame& frame, float4 clip, f32 inverse_w, int2 sample_offset) {
     const f32 half_x = frame.half_viewport[0], half_y = frame.half_viewport[1];
-    return {__float2int_rn(fmaf(clip.x * inverse_w, half_x, half_x)) - sample_offset.x,
-            __float2int_rn(fmaf(clip.y * inverse_w, -half_y, half_y)) - sample_offset.y,
+    return {__float2int_rn(clip.x * inverse_w * half_x + half_x) - sample_offset.x,
+            __float2int_rn(half_y - clip.y * inverse_w * half_y) - sample_offset.y,
             clip.z * inverse_w};
 }
 

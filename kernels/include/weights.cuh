@@ -82,8 +82,8 @@ class ProjectedElement {
         f32 inverse_w[3], share[3], slope_x[3], slope_y[3];
         for (int i = 0; i < 3; i++) {
             inverse_w[i] = 1 / corners[i].z;
-            px[i] = __float2int_rn(fmaf(corners[i].x * inverse_w[i], half.x, half.x)) - centre.x;
-            py[i] = __float2int_rn(fmaf(corners[i].y * inverse_w[i], -half.y, half.y)) - centre.y;
+            px[i] = __float2int_rn(corners[i].x * inverse_w[i] * half.x + half.x) - centre.x;
+            py[i] = __float2int_rn(half.y - corners[i].y * inverse_w[i] * half.y) - centre.y;
         }
         i64 area = 0;
         for (int i = 0; i < 3; i++) {

@@ -260,7 +260,7 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_THREADS, BLOCKS_PER_MULTIPR
     const u32 count = params.part.counters[0].clusters, stride = gridDim.x * WARPS;
     const u32 warp = uniform_warp_index();
     WarpMemory& memory = memories[warp];
-    u32 index = blockIdx.x * WARPS + warp;
+    u32 index = spread_warp_index();
     for (VisibleCluster next = fetch(index); index < count; index += stride) {
         const VisibleCluster visible = next;
         next = fetch(index + stride);

@@ -6,6 +6,7 @@
 // of the cell, its region, with eight pixels in each lane's registers, and draws the triangles
 // nearest first until the rest are behind every pixel. Keys make the order irrelevant to the
 // result.
+#include "include/bits.cuh"
 #include "include/block.cuh"
 #include "include/cell_lists.cuh"
 #include "include/edges.cuh"
@@ -119,29 +120,61 @@ DEVICE void prepare(const Triangle& triangle, const Cell& cell, Batch& batch) {
                                      reach};
 }
 
-// Draws the stamps from FIRST up to END.
-template <i32 FIRST, i32 END, bool TEST_EDGES>
-DEVICE void draw(const HybridParams& params, u32 view, const Candidate& candidate, Pixels& pixels) {
-    const Edges edges = candidate.edges.moved(pixels.in_cell.x, pixels.in_cell.y);
+DEVICE bool covers(const Candidate& candidate, const Pixels& pixels, i32 stamp) {
+    const auto [dx, dy] = stamp_start(stamp);
+    return candidate.edges.moved(pixels.in_cell.x, pixels.in_cell.y).contain(dx, dy);
+}
+
+DEVICE i64 key_of(const Candidate& candidate, const Pixels& pixels, i32 stamp) {
     const Triangle plane = {
         {}, {}, candidate.z, candidate.dz_dx, candidate.dz_dy, candidate.z_min, candidate.z_max};
-    const Origin origin = {candidate.id, view, candidate.draw_and_flags};
+    const auto [dx, dy] = stamp_start(stamp);
+    // These sums are integers below 2^24, so they are exact.
+    const f32 x = candidate.offset_x + pixels.in_cell.x * SUBPIXELS;
+    const f32 y = candidate.offset_y + pixels.in_cell.y * SUBPIXELS;
+    return make_key(
+        depth_at_offset(plane, dx ? x + dx * SUBPIXELS : x, dy ? y + dy * SUBPIXELS : y),
+        candidate.id);
+}
+
+// Draws the stamps from FIRST up to END.
+template <i32 FIRST, i32 END, bool TEST_EDGES>
+DEVICE void draw(const Frame& frame, const Candidate& candidate, Pixels& pixels) {
 #pragma unroll
     for (i32 stamp = FIRST; stamp < END; stamp++) {
-        const auto [dx, dy] = stamp_start(stamp);
-        // These sums are integers below 2^24, so they are exact.
-        const f32 x = candidate.offset_x + pixels.in_cell.x * SUBPIXELS,
-                  y = candidate.offset_y + pixels.in_cell.y * SUBPIXELS;
-        const f32 depth =
-            depth_at_offset(plane, dx ? x + dx * SUBPIXELS : x, dy ? y + dy * SUBPIXELS : y);
-        const i64 key = make_key(depth, candidate.id);
-        const bool covered = !TEST_EDGES || edges.contain(dx, dy);
-        TALLY(params.frame, fragments, covered && pixels.keys[stamp] != OFF_IMAGE);
-        TALLY(params.frame, fragment_lanes, 1);
-        if (covered && key > pixels.keys[stamp] && (!FULL || depth > 0) &&
-            draws_now(params, origin, pixels.in_image.x + dx, pixels.in_image.y + dy, key))
-            pixels.keys[stamp] = key;
+        const i64 key = key_of(candidate, pixels, stamp);
+        const bool covered = !TEST_EDGES || covers(candidate, pixels, stamp);
+        TALLY(frame, fragments, covered && pixels.keys[stamp] != OFF_IMAGE);
+        TALLY(frame, fragment_lanes, 1);
+        if (covered && key > pixels.keys[stamp]) pixels.keys[stamp] = key;
     }
+}
+
+// Queues the fragments of a masked triangle that are not hidden yet.
+DEVICE void draw_masked(const HybridParams& params, u32 view, const Candidate& candidate,
+                        Pixels& pixels) {
+    u32 stamps = 0, passed = 0;
+#pragma unroll
+    for (i32 stamp = 0; stamp < STAMPS; stamp++)
+        stamps |= (covers(candidate, pixels, stamp) &
+                   (key_of(candidate, pixels, stamp) > pixels.keys[stamp]))
+                  << stamp;
+    TALLY(params.frame, fragments, __popc(stamps));
+    TALLY(params.frame, fragment_lanes, STAMPS);
+    if (!any_lane(stamps)) return;
+    const MaskPlaces places = MaskPlaces::reserve(params, __popc(stamps));
+    const Origin origin = {candidate.id, view, candidate.draw_and_flags};
+    for (u32 index = 0; stamps; index++) {
+        const u32 stamp = take_any_bit(stamps);
+        const auto [dx, dy] = stamp_start(stamp);
+        const i32 x = pixels.in_image.x + dx, y = pixels.in_image.y + dy;
+        passed |= places.offer(params, index, origin, x, y, key_of(candidate, pixels, stamp))
+                  << stamp;
+    }
+    if (!any_lane(passed)) return;
+#pragma unroll
+    for (i32 stamp = 0; stamp < STAMPS; stamp++)
+        if (passed >> stamp & 1) pixels.keys[stamp] = key_of(candidate, pixels, stamp);
 }
 
 // Draws the first `count` candidates, as far as they can show in the region.
@@ -161,12 +194,15 @@ DEVICE bool draw_batch(const HybridParams& params, u32 view, u32 region, const B
         const Candidate candidate = batch.candidates[best & (REGION_THREADS - 1)];
         const u32 reach = candidate.reach >> REACH_BITS * region;
         TALLY(params.frame, tile_pairs_drawn, lane_index() == 0);
-        if (reach & COVERS_ALL) {
-            draw<0, STAMPS, false>(params, view, candidate, pixels);
-            continue;
+        if (is_masked(candidate.draw_and_flags)) {
+            draw_masked(params, view, batch.candidates[best & (REGION_THREADS - 1)], pixels);
+        } else if (reach & COVERS_ALL) {
+            draw<0, STAMPS, false>(params.frame, candidate, pixels);
+        } else {
+            if (reach & TOUCHES_TOP) draw<0, STAMPS / 2, true>(params.frame, candidate, pixels);
+            if (reach & TOUCHES_BOTTOM)
+                draw<STAMPS / 2, STAMPS, true>(params.frame, candidate, pixels);
         }
-        if (reach & TOUCHES_TOP) draw<0, STAMPS / 2, true>(params, view, candidate, pixels);
-        if (reach & TOUCHES_BOTTOM) draw<STAMPS / 2, STAMPS, true>(params, view, candidate, pixels);
     }
 }
 

@@ -115,7 +115,11 @@ impl Pass for HybridPass {
             let cell_count = extent.views.len() * pyramid.levels[0].view_cells as usize;
             let knob = crate::driver::knob;
             let counting = |lean, full| if recording.keeps_tally { full } else { lean };
-            let cluster_blocks = cluster_count.div_ceil(CLUSTER_THREADS as usize / 32);
+            // A few clusters get a block each, which spreads them over the chip.
+            let filling = recording.heap.device.resident_blocks(HYBRID_CLUSTERS)? as usize;
+            let cluster_blocks = cluster_count
+                .div_ceil(CLUSTER_THREADS as usize / 32)
+                .max(cluster_count.min(filling));
             let stages = [
                 (counting(HYBRID_CULL, HYBRID_CULL_FULL), (knob("cull", 1), usize::MAX)),
                 (

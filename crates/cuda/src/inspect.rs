@@ -111,18 +111,15 @@ impl Seen {
         let queued = download(
             device,
             params.triangles,
-            counters.triangles.min((params.queue_capacity * TRIANGLE_QUEUES).into()),
+            counters.triangles.min((params.queue_capacity * QUEUES).into()),
         )?;
         let lengths = download(device, params.list_lengths, u64::MAX)?;
         let entries = download(device, params.list_entries, u64::MAX)?;
         self.unqueued = Route::Tiny;
         for (queue, length) in download(device, params.queue_lengths, u64::MAX)?.iter().enumerate()
         {
-            let held = queued
-                .iter()
-                .skip(queue)
-                .step_by(TRIANGLE_QUEUES as usize)
-                .take(length.value as usize);
+            let held =
+                queued.iter().skip(queue).step_by(QUEUES as usize).take(length.triangles as usize);
             self.routes.extend(held.map(|triangle| (triangle.origin.id, Route::Medium)));
         }
         let levels = params.levels.iter().take_while(|level| level.capacity > 0);

@@ -56,6 +56,10 @@ impl SceneCache {
         }
         if let Some(Grid { count, step }) = workload.grid {
             rastrum_scene::grid(Arc::make_mut(&mut scene), count, step.into())?;
+            for instance in &mut Arc::make_mut(&mut scene).instances {
+                let shift = &mut instance.world_from_model.translation;
+                *shift = crate::workload::held_in_f32(*shift);
+            }
         }
         Ok(scene)
     }

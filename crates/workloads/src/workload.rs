@@ -106,7 +106,17 @@ impl Workload {
             Turn::Target => (eye, eye + rotation * (target - eye)),
         };
         let lens = Projection::Perspective { yfov_degrees: self.yfov };
-        Camera::look_at(eye, target, DVec3::Y, lens, self.near, self.far)
+        let mut camera = Camera::look_at(eye, target, DVec3::Y, lens, self.near, self.far)?;
+        // The view matrix and its product with the projection are both held in f32. The projection
+        // only scales x and y, so the second rounding can be moved into the pose.
+        let projection = camera.clip_from_view(self.size());
+        let scale = DVec3::new(projection.x_axis.x, projection.y_axis.y, 1.0);
+        let pose = &mut camera.view_from_world;
+        let DMat3 { x_axis, y_axis, z_axis } = &mut pose.matrix3;
+        for column in [x_axis, y_axis, z_axis, &mut pose.translation] {
+            *column = held_in_f32(held_in_f32(*column) * scale) / scale;
+        }
+        Ok(camera)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -117,6 +127,12 @@ impl Workload {
         self.size().validate()?;
         self.cameras().map(drop)
     }
+}
+
+/// A workload's matrices are f32, as in the graphics program that drew the hardware's id images.
+/// Where a pixel holds thousands of triangles, their last bit decides which one it shows.
+pub(crate) fn held_in_f32(column: DVec3) -> DVec3 {
+    column.as_vec3().as_dvec3()
 }
 
 #[cfg(test)]

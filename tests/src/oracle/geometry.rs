@@ -82,7 +82,7 @@ pub fn project([x, y, z, w]: Clip, size: Size, is_clipped: bool) -> Option<Verte
         let (rounded, centre) = (value.round_ties_even() as i64, centre as i64);
         if is_clipped { rounded.clamp(centre - (1 << 22), centre + (1 << 22)) } else { rounded }
     };
-    let (x, y) = (snap((x * r).mul_add(hx, hx), hx), snap((y * r).mul_add(-hy, hy), hy));
+    let (x, y) = (snap(x * r * hx + hx, hx), snap(hy - y * r * hy, hy));
     let z = z * r;
     (f64::from(w) >= 2f64.powi(-100) && f64::from(z) >= -2f64.powi(60)).then_some(Vertex {
         x,

@@ -106,8 +106,8 @@ impl Viewport {
     fn project_within(&self, [x, y, z, w]: [f32; 4], limit: u32) -> (Vertex, bool) {
         let ([hx, hy], r, limit) = (self.half, 1.0 / w, limit as f32);
         let vertex = Vertex {
-            x: snap((x * r).mul_add(hx, hx), hx - limit, hx + limit),
-            y: snap((y * r).mul_add(-hy, hy), hy - limit, hy + limit),
+            x: snap(x * r * hx + hx, hx - limit, hx + limit),
+            y: snap(hy - y * r * hy, hy - limit, hy + limit),
             z: z * r,
         };
         let finite = x.is_finite() & y.is_finite() & z.is_finite() & w.is_finite();

@@ -68,7 +68,8 @@ impl Projected {
         let w = Vec3::from_array(clip.map(|corner| corner.w));
         if topology == Topology::Triangles && clip.iter().all(is_inside) {
             let inverse_w = 1.0 / w;
-            let snap = |ndc: f32, scale, half| ndc.mul_add(scale, half).round_ties_even() as i32;
+            let snap =
+                |ndc: f32, scale: f32, half: f32| (ndc * scale + half).round_ties_even() as i32;
             let corners = from_fn(|i| {
                 let ndc = clip[i] * inverse_w[i];
                 I64Vec2::new(
