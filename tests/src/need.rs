@@ -14,6 +14,8 @@ pub enum Need {
     Nvrtc,
     /// An adapter that wgpu can draw on.
     Adapter,
+    /// Xvfb, xdotool and xclip.
+    Desktop,
     /// The files under `RASTRUM_TEST_DATA`.
     Data,
 }
@@ -40,6 +42,7 @@ impl fmt::Display for Need {
             Self::Gpu => "gpu",
             Self::Nvrtc => "nvrtc",
             Self::Adapter => "adapter",
+            Self::Desktop => "desktop",
             Self::Data => "data",
         })
     }

@@ -10,6 +10,8 @@ mod options;
 mod render;
 mod suite;
 mod table;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::process::ExitCode;
 
@@ -35,6 +37,9 @@ struct Cli {
 enum Command {
     /// Render one or many views of a scene
     Render(Box<render::Args>),
+    /// Look at a scene, and into the pipeline, in a window
+    #[cfg(feature = "viewer")]
+    View(Box<view::Args>),
     /// Say what a scene file holds
     Info(info::Args),
     /// Compare two images, two folders, or one scene on several back ends
@@ -75,6 +80,8 @@ fn run(Cli { command, json }: Cli) -> Result<Outcome> {
     let console = Console { json };
     match command {
         Command::Render(args) => render::run(&args, console),
+        #[cfg(feature = "viewer")]
+        Command::View(args) => view::run(*args, console),
         Command::Info(args) => info::run(&args, console),
         Command::Compare(args) => compare::run(&args, console),
         Command::Test(args) => suite::run(&args, console),

@@ -11,7 +11,9 @@ pub mod values;
 use std::path::Path;
 use std::sync::Arc;
 
-use rastrum::{BackendKind, Error, Renderer, Result, Settings, Transparency};
+use rastrum::{
+    BackendKind, CalibratedCamera, Error, Renderer, Result, Scene, Settings, Transparency,
+};
 
 pub use device::{BackendChoice, DeviceArgs, announce};
 pub use scene::SceneArgs;
@@ -38,17 +40,27 @@ impl ShotArgs {
         let settings = self.look.apply(defaults)?;
         let views = self.camera.file_views()?;
         let loaded = self.scene.load(path, settings.materials)?;
+        let shot = self.aim(Arc::new(loaded.scene), path, views, settings)?;
+        loaded.warnings.iter().for_each(crate::console::warn);
+        Ok(shot)
+    }
+
+    /// Aims the `views` of a camera file, or else the options' cameras, at the scene from `path`.
+    pub fn aim(
+        &self,
+        scene: Arc<Scene>,
+        path: &Path,
+        views: Option<Vec<CalibratedCamera>>,
+        settings: Settings,
+    ) -> Result<Shot> {
         let is_staged = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-        let scene = Arc::new(loaded.scene);
-        let shot = if let Some(mut views) = views {
+        Ok(if let Some(mut views) = views {
             camera_file::fit(&mut views, self.look.size, &self.camera.viewpoint(), scene.bounds())?;
             Shot::of_views(scene, &views, settings)
         } else {
             let cameras = self.camera.cameras(&scene, is_staged, settings.size)?;
             Shot::new(scene, cameras, settings)
-        };
-        loaded.warnings.iter().for_each(crate::console::warn);
-        Ok(shot)
+        })
     }
 }
 

@@ -25,12 +25,16 @@ pub struct SceneArgs {
 
 impl SceneArgs {
     pub fn load(&self, path: &Path, textures: bool) -> Result<LoadedScene> {
+        rastrum::load(path, &self.options(textures))
+    }
+
+    pub fn options(&self, textures: bool) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.textures = textures;
         options.scene = self.gltf_scene.clone();
         options.animation = self.animation.clone();
         options.time = self.time;
         options.confine = self.confine;
-        rastrum::load(path, &options)
+        options
     }
 }

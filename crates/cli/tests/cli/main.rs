@@ -8,6 +8,8 @@ mod hardware;
 mod render;
 mod sandbox;
 mod suite;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod view;
 
 use std::process::ExitCode;
 
@@ -22,5 +24,7 @@ fn main() -> ExitCode {
     suite.group("hardware", hardware::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
+    #[cfg(all(feature = "viewer", target_os = "linux"))]
+    suite.group("view", view::register);
     suite.run()
 }

@@ -1,0 +1,177 @@
+//! A private X server with the viewer on it, driven by real input events.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use rastrum::Size;
+use rastrum_tests::{Need, Outcome, ensure};
+
+use crate::sandbox::Sandbox;
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(90);
+const SCREEN: &str = "1100x700x24";
+
+pub type Rgb = [u8; 3];
+
+/// A process that ends with its test, and the lines that it prints.
+struct Running {
+    child: Child,
+    lines: Receiver<String>,
+}
+
+impl Running {
+    fn start(command: &mut Command) -> std::io::Result<Self> {
+        let mut child = command.stdout(Stdio::piped()).spawn()?;
+        let (output, (sender, lines)) = (child.stdout.take().unwrap(), mpsc::channel());
+        std::thread::spawn(move || {
+            BufReader::new(output)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
+        });
+        Ok(Self { child, lines })
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        drop((self.child.kill(), self.child.wait()));
+    }
+}
+
+pub struct Desktop<'a> {
+    viewer: Running,
+    _server: Running,
+    sandbox: &'a Sandbox,
+    display: String,
+    window: String,
+}
+
+impl<'a> Desktop<'a> {
+    /// Runs `rastrum view` with `options`. Its window is at the screen's top-left corner.
+    pub fn start(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Self> {
+        crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
+        let lacks = |program: &'static str| {
+            move |error| Need::Desktop.lacking(format!("{program}: {error}"))
+        };
+        for (program, flag) in [("xdotool", "version"), ("xclip", "-version")] {
+            Command::new(program).arg(flag).output().map_err(lacks(program))?;
+        }
+        let mut server = Command::new("Xvfb");
+        server.args([
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-nocursor",
+            "-screen",
+            "0",
+            SCREEN,
+            "-noreset",
+            "-fbdir",
+        ]);
+        let server = Running::start(server.arg(sandbox.path("")).stderr(Stdio::null()))
+            .map_err(lacks("Xvfb"))?;
+        let display = format!(":{}", server.lines.recv_timeout(PATIENCE)?);
+        let mut viewer = sandbox.command(&format!("view {options}"));
+        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
+        let viewer = Running::start(&mut viewer)?;
+        let mut desktop = Self { viewer, _server: server, sandbox, display, window: String::new() };
+        desktop.window = until("the window to open", || {
+            Ok(desktop.tool("xdotool", "search --onlyvisible --name Rastrum").ok())
+        })?;
+        desktop.send("windowfocus --sync WINDOW")?;
+        Ok(desktop)
+    }
+
+    fn tool(&self, program: &str, line: &str) -> Outcome<String> {
+        let output = Command::new(program)
+            .env("DISPLAY", &self.display)
+            .args(line.split_whitespace())
+            .output()?;
+        ensure!(
+            output.status.success(),
+            "{program} {line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(String::from_utf8(output.stdout)?.trim().into())
+    }
+
+    /// Runs xdotool's `commands`, in which `WINDOW` is the viewer's.
+    pub fn send(&self, commands: &str) -> Outcome {
+        self.tool("xdotool", &commands.replace("WINDOW", &self.window)).map(drop)
+    }
+
+    /// Drags with `button` until the viewport of `size` has changed.
+    pub fn drag(&self, size: Size, button: u32, [x, y]: [u32; 2], [dx, dy]: [i32; 2]) -> Outcome {
+        let before = self.shot(size)?;
+        self.send(&format!("mousemove {x} {y} mousedown {button}"))?;
+        // Events that reach a busy window together would make no drag.
+        let mut sign = 1;
+        until("a drag to show", || {
+            self.send(&format!(
+                "sleep 0.2 mousemove {} {} sleep 0.2",
+                x as i32 + dx + sign,
+                y as i32 + dy
+            ))?;
+            sign = -sign;
+            Ok((self.shot(size)? != before).then_some(()))
+        })?;
+        self.send(&format!("mouseup {button}"))
+    }
+
+    /// Presses C, and returns the clipboard's text, which must also have been printed.
+    pub fn copy_command(&self) -> Outcome<String> {
+        self.send("key c")?;
+        let printed = self.viewer.lines.recv_timeout(PATIENCE)?;
+        let copied = || self.tool("xclip", "-selection clipboard -out").ok();
+        until("the command to be copied", || Ok(copied().filter(|copied| *copied == printed)))
+    }
+
+    /// The top-left `size` pixels of the screen, from the XWD file that the server draws into.
+    pub fn shot(&self, size: Size) -> Outcome<Vec<Rgb>> {
+        let file = std::fs::read(self.sandbox.path("Xvfb_screen0"))?;
+        let field = |index: usize| u32::from_be_bytes(file.as_chunks().0[index]) as usize;
+        let (header_bytes, row_bytes, palette_length) = (field(0), field(12), field(19));
+        let rows =
+            file[header_bytes + 12 * palette_length..].chunks(row_bytes).take(size.height as usize);
+        let pixels = rows.flat_map(|row| &row.as_chunks().0[..size.width as usize]);
+        Ok(pixels.map(|&[blue, green, red, _]| [red, green, blue]).collect())
+    }
+
+    /// Waits until the top-left `size` pixels `pass`.
+    pub fn expect(
+        &self,
+        what: &str,
+        size: Size,
+        pass: impl Fn(&[Rgb]) -> bool,
+    ) -> Outcome<Vec<Rgb>> {
+        until(what, || Ok(Some(self.shot(size)?).filter(|shot| pass(shot))))
+    }
+
+    /// The processor time that the viewer has had, in clock ticks.
+    pub fn ticks(&self) -> Outcome<u64> {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.viewer.child.id()))?;
+        Ok(stat.split(' ').skip(13).take(2).map(str::parse::<u64>).sum::<Result<_, _>>()?)
+    }
+
+    /// Presses Ctrl+Q, and returns the exit code.
+    pub fn quit(mut self) -> Outcome<Option<i32>> {
+        self.send("key ctrl+q")?;
+        Ok(until("the viewer to end", || Ok(self.viewer.child.try_wait()?))?.code())
+    }
+}
+
+pub fn until<T>(what: &str, mut attempt: impl FnMut() -> Outcome<Option<T>>) -> Outcome<T> {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = attempt()? {
+            return Ok(value);
+        }
+        ensure!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}

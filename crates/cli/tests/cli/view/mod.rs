@@ -1,0 +1,153 @@
+//! The viewer's real window, under Xvfb.
+
+mod desktop;
+
+use std::time::Duration;
+
+use rastrum::Size;
+use rastrum::unstable::image;
+use rastrum_tests::{Outcome, Suite, ensure};
+
+use self::desktop::{Desktop, Rgb, until};
+use crate::sandbox::{HEAD_ON, Ran, Sandbox, tests};
+
+/// A viewport, and the one that a window of 680x306 has.
+const SIZE: Size = Size::new(320, 240);
+const RESIZED: Size = Size::new(360, 280);
+const SCENE: &str = "scenes/rules/interlocked.obj --backend cpu --size 320x240";
+
+pub fn register(suite: &mut Suite) {
+    suite.test("input_moves_the_view_and_the_command_reproduces_it", steering);
+    suite.test("every_switch_shows", switches);
+    suite.test("a_dense_display_gets_all_its_pixels", dense_display);
+    tests!(suite, a_bad_start_is_a_clear_error);
+}
+
+fn png(sandbox: &Sandbox, name: &str) -> Outcome<(Size, Vec<Rgb>)> {
+    let picture = image::read(sandbox.path(name))?;
+    let rgba = picture.preview_srgb8();
+    Ok((picture.size(), rgba.as_chunks().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect()))
+}
+
+/// Waits until the viewport is, to the bit, what the copied command renders at `size`.
+fn reproduced(desktop: &Desktop, sandbox: &Sandbox, size: Size) -> Outcome<Vec<Rgb>> {
+    until("the viewport to equal the command's image", || {
+        let script = format!("rastrum() {{ \"$0\" \"$@\"; }}; {}", desktop.copy_command()?);
+        let mut shell = std::process::Command::new("sh");
+        Ran::from(shell.current_dir(sandbox.path("")).args([
+            "-c",
+            &script,
+            env!("CARGO_BIN_EXE_rastrum"),
+        ]))
+        .exits(0);
+        let (rendered_size, rendered) = png(sandbox, "view.png")?;
+        let has_scene = rendered.iter().any(|pixel| *pixel != rendered[0]);
+        Ok((rendered_size == size && has_scene && desktop.shot(size)? == rendered)
+            .then_some(rendered))
+    })
+}
+
+/// The first frame shows the default background in its corner.
+fn opened<'a>(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Desktop<'a>> {
+    let desktop = Desktop::start(sandbox, options, scale)?;
+    desktop.expect("the first frame", Size::new(1, 1), |corner| corner == [[0x24, 0x27, 0x2e]])?;
+    Ok(desktop)
+}
+
+fn covered(pixels: &[Rgb]) -> usize {
+    pixels.iter().filter(|pixel| **pixel != pixels[0]).count()
+}
+
+fn steering() -> Outcome {
+    let sandbox = Sandbox::with_project_folder("scenes");
+    let desktop = opened(&sandbox, SCENE, 1)?;
+    let first = reproduced(&desktop, &sandbox, SIZE)?;
+
+    desktop.send("mousemove 160 120 click --repeat 4 5")?;
+    desktop
+        .expect("the wheel to zoom out", SIZE, |shot| covered(shot) < covered(&first) * 2 / 3)?;
+    for button in [1, 2, 3] {
+        reproduced(&desktop, &sandbox, SIZE)?;
+        desktop.drag(SIZE, button, [160, 120], [30, 12])?;
+    }
+    let moved = reproduced(&desktop, &sandbox, SIZE)?;
+    desktop.send("keydown s")?;
+    desktop.expect("a key to fly", SIZE, |shot| shot != moved)?;
+    desktop.send("keyup s key f key x windowsize WINDOW 680 306")?;
+    let resized = reproduced(&desktop, &sandbox, RESIZED)?;
+    ensure!(desktop.copy_command()?.contains("--msaa 4"), "the command lacks the multisampling");
+
+    desktop.send("windowunmap --sync WINDOW")?;
+    desktop.expect("the window to go", RESIZED, |shot| shot != resized)?;
+    desktop.send("windowmap --sync WINDOW windowfocus --sync WINDOW")?;
+    desktop.expect("the window to come back", RESIZED, |shot| shot == resized)?;
+    desktop.send("key p")?;
+    let saved = until("the screenshot", || Ok(png(&sandbox, "screenshot-001.png").ok()))?;
+    ensure!(saved == (RESIZED, resized), "the screenshot is not what the viewport shows");
+
+    until("the viewer to rest", || {
+        let before = desktop.ticks()?;
+        std::thread::sleep(Duration::from_millis(700));
+        Ok((desktop.ticks()? == before).then_some(()))
+    })?;
+    ensure!(desktop.quit()? == Some(0), "the viewer failed as it closed");
+    Ok(())
+}
+
+fn switches() -> Outcome {
+    let sandbox = Sandbox::with_project_folder("scenes");
+    let desktop = opened(&sandbox, SCENE, 1)?;
+    desktop.send("mousemove 100 150")?;
+    let plain = reproduced(&desktop, &sandbox, SIZE)?;
+
+    let differs = |shot: &[Rgb]| shot != plain;
+    type Sign<'a> = &'a dyn Fn(&[Rgb]) -> bool;
+    let trips: [(&str, &str, Sign, &str); 6] = [
+        ("help", "h", &differs, "Escape"),
+        ("the grid", "g", &differs, "g"),
+        ("the magnifier", "m", &|shot| shot.contains(&[255; 3]), "m"),
+        (
+            "the split",
+            "v",
+            &|shot| shot[SIZE.width as usize * 200 + 160] != plain[SIZE.width as usize * 200 + 160],
+            "v v",
+        ),
+        ("the difference", "v v", &|shot| matches!(shot[0], [r, g, b] if r == g && g == b), "v"),
+        (
+            "the paths",
+            "i",
+            &|shot| shot.iter().filter(|[r, g, b]| r > g && *b == 0).count() > covered(&plain) / 2,
+            "o",
+        ),
+    ];
+    for (what, there, sign, back) in trips {
+        desktop.send(&format!("key {there}"))?;
+        desktop.expect(what, SIZE, sign)?;
+        desktop.send(&format!("key {back}"))?;
+        desktop.expect(&format!("{what} to go"), SIZE, |shot| shot == plain)?;
+    }
+
+    desktop.send("key k")?;
+    until("the camera", || Ok(sandbox.path("camera-001.json").exists().then_some(())))?;
+    sandbox
+        .run(&format!("render {SCENE} --cameras camera-001.json --background #24272e -o saved.png"))
+        .exits(0);
+    let (_, saved) = png(&sandbox, "saved.png")?;
+    let differing = saved.iter().zip(&plain).filter(|(a, b)| a != b).count();
+    ensure!(differing <= 8, "through the saved camera, {differing} pixels differ");
+    Ok(())
+}
+
+fn dense_display() -> Outcome {
+    let sandbox = Sandbox::new();
+    let desktop =
+        opened(&sandbox, &format!("square.obj --backend cpu {HEAD_ON} --size 200x200"), 2)?;
+    reproduced(&desktop, &sandbox, Size::new(400, 400)).map(drop)
+}
+
+fn a_bad_start_is_a_clear_error() {
+    let sandbox = Sandbox::new();
+    let without_display = |line: &str| Ran::from(sandbox.command(line).env_remove("DISPLAY"));
+    without_display("view square.obj").fails_with("there is no display");
+    without_display("view missing.glb").fails_with("missing.glb");
+}

@@ -1,0 +1,105 @@
+//! The `rastrum render` command that reproduces a view.
+
+use std::fmt::Display;
+
+use glam::DVec3;
+use rastrum_core::{Output, Projection, Settings, Tonemap};
+use rastrum_image::srgb8_from_linear;
+
+use crate::state::{Request, State};
+
+#[derive(Default)]
+struct Words(Vec<String>);
+
+impl Words {
+    fn flag(&mut self, name: &str, value: impl Display) {
+        self.0.extend([format!("--{name}"), value.to_string()]);
+    }
+
+    fn switch(&mut self, name: &str, on: bool) {
+        self.0.extend(on.then(|| format!("--{name}")));
+    }
+
+    fn unless_default<T: Display + PartialEq>(&mut self, name: &str, value: T, default: T) {
+        if value != default {
+            self.flag(name, value);
+        }
+    }
+}
+
+/// One line for a POSIX shell. Numbers have all their digits, so the picture is the same to the bit.
+pub fn render_command(state: &State, request: &Request) -> String {
+    let Request { model, settings, .. } = request;
+    let path = std::path::absolute(&model.path).unwrap_or_else(|_| model.path.clone());
+    let mut words = Words(vec!["rastrum".into(), "render".into(), path.to_string_lossy().into()]);
+    words.flag("backend", request.backend);
+    words.flag("size", settings.size);
+    add_camera(&mut words, state, request);
+    model.options.scene.iter().for_each(|scene| words.flag("gltf-scene", scene));
+    model.options.animation.iter().for_each(|animation| words.flag("animation", animation));
+    model.options.time.iter().for_each(|time| words.flag("time", time));
+    add_settings(&mut words, settings);
+    match request.layer.output() {
+        Output::Color => words.0.extend(["-o".into(), "view.png".into()]),
+        Output::Albedo => words.flag("save", "albedo=view.png"),
+        output => words.flag("save", format!("{output}=view.exr")),
+    }
+    words.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn add_camera(words: &mut Words, state: &State, request: &Request) {
+    let point = |DVec3 { x, y, z }: DVec3| format!("{x},{y},{z}");
+    if let Some(index) = state.scene_camera {
+        words.flag("camera", index);
+    } else {
+        words.flag("eye", point(state.orbit.eye));
+        words.flag("target", point(state.orbit.target));
+        words.unless_default("up", point(state.orbit.up), point(DVec3::Y));
+        match state.orbit.projection() {
+            Projection::Orthographic { height } => words.flag("ortho", height),
+            _ => words.flag("fov", state.orbit.fov_degrees),
+        }
+    }
+    words.flag("near", request.camera.near);
+    words.flag("far", request.camera.far);
+}
+
+fn add_settings(words: &mut Words, settings: &Settings) {
+    let hex = |linear: &[f32]| {
+        let [red, green, blue] = [0, 1, 2].map(|channel| srgb8_from_linear(linear[channel]));
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    };
+    let default = Settings::default();
+    macro_rules! changed {
+        ($($field:ident),+) => {
+            $(words.unless_default(&stringify!($field).replace('_', "-"), settings.$field, default.$field);)+
+        };
+    }
+    changed!(cull, shading, pipeline, write_order, transparency, sampler, normal_space);
+    changed!(msaa, ssaa, filter, point_size, line_width);
+    words.unless_default("tonemap", settings.tonemap, Tonemap::Neutral);
+    settings.opacity.iter().for_each(|opacity| words.flag("opacity", opacity));
+    words.0.extend(settings.wireframe.map(|color| format!("--wireframe={}", hex(&color))));
+    words.switch("no-materials", !settings.materials);
+    words.switch("conservative", settings.conservative);
+    words.flag("background", hex(&settings.background));
+}
+
+fn quoted(word: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.,/=:+".contains(&byte);
+    if !word.is_empty() && word.bytes().all(is_plain) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    #[test]
+    fn any_name_reaches_the_command_as_one_word() {
+        let names = ["plain.glb", "", "it's $(a) `b`; *.obj", "#fff", "~\\\n\"é"];
+        let script = format!("printf '%s|' {}", names.map(super::quoted).join(" "));
+        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), names.join("|") + "|");
+    }
+}

@@ -1,0 +1,102 @@
+//! The interactive viewer of Rastrum. See `docs/viewer.md`.
+//!
+//! This crate is internal: it is the `rastrum view` command.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `state`, `orbit`, `timeline` | What the user has chosen, as plain data |
+//! | `session` | Keeps loading and drawing, in the background, up with the state |
+//! | `studio`, `palette` | Turn a request into a texture |
+//! | `ui` | Shows a session with egui, and turns input into changes of the state |
+//! | `window` | Connects that to winit and a surface |
+
+mod command;
+mod export;
+mod job;
+mod model;
+mod orbit;
+mod palette;
+mod session;
+mod state;
+mod studio;
+mod timeline;
+mod ui;
+mod window;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rastrum::unstable::into_backend;
+use rastrum::{BackendKind, Camera, Error, LoadOptions, Renderer, Result, Scene, Settings};
+use rastrum_hardware::Screen;
+
+use crate::job::Waker;
+use crate::session::Session;
+use crate::state::State;
+use crate::studio::{Backends, Studio};
+use crate::window::Desktop;
+
+/// A file that fails this quickly is reported before any window opens.
+const WAIT_BEFORE_WINDOW: Duration = Duration::from_millis(300);
+
+/// Gives the first camera for a scene.
+pub type Aim = Box<dyn FnOnce(Arc<Scene>) -> Result<Camera>>;
+
+/// What the viewer starts with.
+pub struct Start {
+    /// The scene's file. Without one, the window waits for a file to be dropped on it.
+    pub path: Option<PathBuf>,
+    /// How it is read.
+    pub load: LoadOptions,
+    /// Where it is seen from.
+    pub aim: Aim,
+    /// Their size is that of the viewport, in points.
+    pub settings: Settings,
+    /// The first back end. The others are opened when the user asks for them.
+    pub renderer: Renderer,
+}
+
+impl Start {
+    fn into_session(self, wake: Waker) -> (Session, Backends) {
+        let Self { path, load, aim, settings, renderer } = self;
+        let mut session = Session::new(State::new(renderer.device().backend, settings), wake);
+        if let Some(path) = path {
+            session.open(path, load, Some(aim));
+        }
+        let open = |kind: BackendKind| Renderer::on(kind).map(into_backend);
+        (session, Backends::new(into_backend(renderer), open))
+    }
+}
+
+/// Opens the window, and returns when it is closed.
+pub fn view(start: Start) -> Result<()> {
+    let desktop = Desktop::connect();
+    let wake = desktop.as_ref().map_or_else(|_| Arc::new(|| {}) as Waker, Desktop::waker);
+    let (mut session, backends) = start.into_session(wake);
+    session.update(WAIT_BEFORE_WINDOW)?;
+    desktop?.run(session, backends)
+}
+
+/// Turns the scene once round in `frames` frames, as the viewer would but with no window. Returns
+/// the milliseconds from each frame to the next.
+pub fn time_one_turn(start: Start, frames: u32) -> Result<Vec<f64>> {
+    let (mut session, backends) = start.into_session(Arc::new(|| {}));
+    let screen = Arc::new(Screen::open(&Screen::instance(), None)?);
+    session.set_studio(Studio::new(&screen, backends));
+    let mut next_frame = |radians: f64| {
+        let start = Instant::now();
+        session.state.steer().turn(glam::DVec2::X * radians);
+        session.start_what_is_due();
+        while session.is_busy() {
+            session.update(Duration::from_secs(1))?;
+        }
+        screen.finish()?;
+        session
+            .frame_error
+            .take()
+            .map_or(Ok(start.elapsed().as_secs_f64() * 1e3), |cause| Err(Error::Device(cause)))
+    };
+    next_frame(0.0)?;
+    (0..frames).map(|_| next_frame(std::f64::consts::TAU / f64::from(frames))).collect()
+}

@@ -1,0 +1,285 @@
+//! The viewer without its window: the state, and the loading and drawing that keep up with it.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use rastrum::LoadOptions;
+use rastrum_core::{Error, FrameStats, Result};
+
+use crate::Aim;
+use crate::job::{Job, Waker};
+use crate::model::{Model, file_name};
+use crate::state::{Request, State, Versus};
+use crate::studio::{Frame, Studio};
+
+/// The frames whose times are kept.
+pub const HISTORY_LENGTH: usize = 90;
+
+/// The last thing that there was to say.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    Done(String),
+    /// It stays until the user does something else.
+    Failed(String),
+}
+
+/// What a click found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pick {
+    pub pixel: [i32; 2],
+    /// The triangle, instance and material, counted from 1, and the depth.
+    pub surface: Option<([u32; 3], f32)>,
+}
+
+pub struct Session {
+    pub state: State,
+    pub frame: Option<Frame>,
+    /// Why `frame` is not what the state asks for.
+    pub frame_error: Option<String>,
+    pub history: VecDeque<FrameStats>,
+    pub notice: Option<Notice>,
+    pub pick: Option<Pick>,
+    /// A pixel that waits for a frame with ids.
+    pub clicked: Option<[i32; 2]>,
+    wake: Waker,
+    loading: Option<Job<Model>>,
+    loading_name: String,
+    aim: Option<Aim>,
+    posing: Option<Job<Model>>,
+    pose: Option<(usize, f64)>,
+    studio: Option<Arc<Mutex<Studio>>>,
+    drawing: Option<Job<Frame>>,
+    asked: Option<Request>,
+}
+
+impl Session {
+    /// It loads files at once, and draws once it has a studio.
+    pub fn new(state: State, wake: Waker) -> Self {
+        Self {
+            state,
+            frame: None,
+            frame_error: None,
+            history: VecDeque::new(),
+            notice: None,
+            pick: None,
+            clicked: None,
+            wake,
+            loading: None,
+            loading_name: String::new(),
+            aim: None,
+            posing: None,
+            pose: None,
+            studio: None,
+            drawing: None,
+            asked: None,
+        }
+    }
+
+    pub fn set_studio(&mut self, studio: Studio) {
+        self.studio = Some(Arc::new(Mutex::new(studio)));
+    }
+
+    /// Starts to load a file. With an `aim` it is the one named at the start, whose failure
+    /// ends the session. Any other's leaves the scene as it is.
+    pub fn open(&mut self, path: PathBuf, options: LoadOptions, aim: Option<Aim>) {
+        (self.loading_name, self.aim, self.notice) = (file_name(&path), aim, None);
+        self.loading = Some(Job::start(&self.wake, move || Model::load(&path, options)));
+    }
+
+    /// What is being waited for, and since when. Frames that come quickly are not mentioned.
+    pub fn progress(&self) -> Option<(String, Duration)> {
+        if let Some(job) = &self.loading {
+            return Some((format!("Loading {}", self.loading_name), job.started.elapsed()));
+        }
+        let elapsed = self.drawing.as_ref()?.started.elapsed();
+        (elapsed > Duration::from_millis(500)).then(|| ("Drawing".into(), elapsed))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.loading.is_some() || self.posing.is_some() || self.drawing.is_some()
+    }
+
+    /// Takes in what has finished, waiting up to `patience` for each, and starts what is due.
+    pub fn update(&mut self, patience: Duration) -> Result<()> {
+        self.finish_loading(patience)?;
+        self.finish_posing(patience);
+        match Job::finish(&mut self.drawing, patience) {
+            Some(Ok(frame)) => self.show(frame),
+            Some(Err(error)) => self.refuse(&error),
+            None => {}
+        }
+        self.start_what_is_due();
+        Ok(())
+    }
+
+    pub fn start_what_is_due(&mut self) {
+        if self.drawing.is_none() {
+            self.start_drawing();
+        }
+        self.start_posing();
+    }
+
+    /// Waits for the frame under way, so that no thread is inside a driver when the process ends.
+    pub fn close(&mut self) {
+        Job::finish(&mut self.drawing, Duration::from_secs(5));
+    }
+
+    pub fn report(&mut self, outcome: Result<String>) {
+        self.notice =
+            Some(outcome.map_or_else(|error| Notice::Failed(error.to_string()), Notice::Done));
+    }
+
+    fn finish_loading(&mut self, patience: Duration) -> Result<()> {
+        let Some(result) = Job::finish(&mut self.loading, patience) else { return Ok(()) };
+        match (result, self.aim.take()) {
+            (Ok(model), aim) => {
+                let camera = aim.map(|aim| aim(model.scene.clone())).transpose()?;
+                self.state.open(Arc::new(model), camera);
+                (self.posing, self.pose) = (None, self.state.timeline.pose());
+                (self.pick, self.clicked) = (None, None);
+                Ok(())
+            }
+            (Err(error), Some(_)) => Err(error),
+            (Err(error), None) => {
+                self.report(Err(error));
+                Ok(())
+            }
+        }
+    }
+
+    fn finish_posing(&mut self, patience: Duration) {
+        match Job::finish(&mut self.posing, patience) {
+            Some(Ok(model)) => self.state.model = Some(Arc::new(model)),
+            Some(Err(error)) => {
+                self.state.timeline.playing = false;
+                self.pose = self.state.timeline.pose();
+                self.report(Err(error));
+            }
+            None => {}
+        }
+    }
+
+    fn start_posing(&mut self) {
+        let Some(model) = self.state.model.clone() else { return };
+        // A pose that no frame has taken yet would be replaced unseen.
+        let is_taken = self.asked.as_ref().is_none_or(|asked| Arc::ptr_eq(&asked.model, &model));
+        if let Some((animation, seconds)) = self.state.timeline.pose()
+            && self.pose != Some((animation, seconds))
+            && self.posing.is_none()
+            && is_taken
+        {
+            self.pose = Some((animation, seconds));
+            self.posing = Some(Job::start(&self.wake, move || model.posed(animation, seconds)));
+        }
+    }
+
+    fn start_drawing(&mut self) {
+        let (Some(studio), Some(request)) = (self.studio.clone(), self.state.request()) else {
+            return;
+        };
+        let mut request = match request {
+            Ok(request) => request,
+            Err(error) => return self.refuse(&error),
+        };
+        request.with_surfaces |= self.clicked.is_some();
+        let repeats = self.state.continuous && self.frame_error.is_none();
+        if !repeats && self.asked.as_ref().is_some_and(|asked| asked.covers(&request)) {
+            return self.resolve_click();
+        }
+        self.asked = Some(request.clone());
+        let draw = move || studio.lock().unwrap_or_else(PoisonError::into_inner).draw(request);
+        self.drawing = Some(Job::start(&self.wake, draw));
+    }
+
+    fn show(&mut self, frame: Frame) {
+        if self.history.len() == HISTORY_LENGTH {
+            self.history.pop_front();
+        }
+        self.history.push_back(frame.stats.clone());
+        (self.frame, self.frame_error) = (Some(frame), None);
+        self.resolve_click();
+    }
+
+    /// A back end that cannot start is switched off again. Any other cause is the user's to mend.
+    fn refuse(&mut self, error: &Error) {
+        self.clicked = None;
+        match (error, &self.frame) {
+            (Error::Unavailable { .. }, Some(frame)) => {
+                (self.state.backend, self.state.versus) = (frame.request.backend, Versus::Off);
+                self.notice = Some(Notice::Failed(error.to_string()));
+            }
+            _ => self.frame_error = Some(error.to_string()),
+        }
+    }
+
+    fn resolve_click(&mut self) {
+        let Some(frame) = self.frame.as_ref().filter(|frame| frame.surfaces.is_some()) else {
+            return;
+        };
+        let Some(pixel) = self.clicked.take() else { return };
+        let surface = frame.surface_at(pixel).and_then(|(id, depth)| {
+            let draw = frame.request.model.draw_of(id)?;
+            Some(([id, draw.instance + 1, draw.material + 1], depth))
+        });
+        self.pick = Some(Pick { pixel, surface });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rastrum_core::{BackendKind, Settings};
+
+    use super::*;
+
+    const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+
+    fn session() -> Session {
+        Session::new(State::new(BackendKind::Cpu, Settings::default()), Arc::new(|| {}))
+    }
+
+    fn open(session: &mut Session, content: &str, aim: Option<Aim>) -> Result<()> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.obj"), content).unwrap();
+        session.open(folder.path().join("a.obj"), LoadOptions::default(), aim);
+        assert_eq!(session.progress().unwrap().0, "Loading a.obj");
+        session.update(Duration::from_secs(60))
+    }
+
+    fn request(session: &Session) -> Request {
+        session.state.request().unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_bad_dropped_file_is_reported_and_the_scene_stays() {
+        let mut session = session();
+        open(&mut session, TRIANGLE, None).unwrap();
+        let before = request(&session);
+        open(&mut session, "v 0 0 0\nf 1 2 9\n", None).unwrap();
+        assert!(matches!(&session.notice, Some(Notice::Failed(text)) if text.contains("a.obj")));
+        assert!(before.covers(&request(&session)));
+
+        open(&mut session, &format!("{TRIANGLE}f 3 2 1\n"), None).unwrap();
+        assert_eq!((request(&session).model.triangles, &session.notice), (2, &None));
+    }
+
+    #[test]
+    fn a_bad_first_file_ends_the_session() {
+        let error = open(&mut session(), "", Some(Box::new(|_| unreachable!()))).unwrap_err();
+        assert!(error.to_string().contains("empty"), "{error}");
+    }
+
+    #[test]
+    fn only_what_changes_the_picture_asks_for_a_frame() {
+        let mut session = session();
+        open(&mut session, TRIANGLE, None).unwrap();
+        let before = request(&session);
+        (session.state.grid, session.state.help, session.state.split) = (true, true, 0.2);
+        session.state.advance(1.0);
+        assert!(before.covers(&request(&session)));
+        session.state.turntable = true;
+        session.state.advance(0.01);
+        assert!(!before.covers(&request(&session)));
+    }
+}

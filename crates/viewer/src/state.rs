@@ -1,0 +1,212 @@
+//! Everything that the user has chosen, and the frame that follows from it.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+use rastrum_core::inspect::Aspect;
+use rastrum_core::{BackendKind, Bounds, Camera, Output, Result, Settings, Transparency};
+use rastrum_image::{linear_from_srgb, srgb8_from_linear};
+
+use crate::model::Model;
+use crate::orbit::Orbit;
+use crate::timeline::Timeline;
+
+const DEFAULT_BACKGROUND: [u8; 3] = [0x24, 0x27, 0x2e];
+const TURNTABLE_RADIANS_PER_SECOND: f64 = 0.6;
+
+/// What the viewport shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layer {
+    Output(Output),
+    Pipeline(Aspect),
+}
+
+impl Layer {
+    pub fn all() -> Vec<Self> {
+        let aspects = [Aspect::TileLoad, Aspect::Cluster, Aspect::Route].map(Self::Pipeline);
+        Output::ALL.iter().copied().map(Self::Output).chain(aspects).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Output(output) => output.name(),
+            Self::Pipeline(Aspect::TileLoad) => "triangles per tile",
+            Self::Pipeline(Aspect::Cluster) => "clusters",
+            Self::Pipeline(Aspect::Route) => "path taken",
+        }
+    }
+
+    /// The output that is drawn for it.
+    pub fn output(self) -> Output {
+        if let Self::Output(output) = self { output } else { Output::Color }
+    }
+}
+
+/// How the hardware's picture is shown beside the software's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Versus {
+    Off,
+    Split,
+    Difference,
+}
+
+pub struct State {
+    pub model: Option<Arc<Model>>,
+    /// Those of the pose that was loaded first, so that steering keeps one scale.
+    pub bounds: Bounds,
+    pub orbit: Orbit,
+    /// Looks through one of the scene's cameras instead of `orbit`.
+    pub scene_camera: Option<usize>,
+    pub backend: BackendKind,
+    /// Their size is the viewport's. Their outputs and background follow from other fields.
+    pub settings: Settings,
+    pub background_srgb: [u8; 3],
+    pub layer: Layer,
+    pub versus: Versus,
+    /// Where the hardware's side starts, as a share of the width.
+    pub split: f32,
+    pub timeline: Timeline,
+    pub turntable: bool,
+    pub continuous: bool,
+    pub grid: bool,
+    pub magnifier: bool,
+    pub help: bool,
+}
+
+/// All that decides a frame.
+#[derive(Clone)]
+pub struct Request {
+    pub model: Arc<Model>,
+    pub camera: Camera,
+    pub settings: Settings,
+    pub backend: BackendKind,
+    pub layer: Layer,
+    pub versus: Versus,
+    /// Whether ids and depth are wanted on the host too.
+    pub with_surfaces: bool,
+}
+
+impl Request {
+    /// Whether the frame of this request serves for `other` too.
+    pub fn covers(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.model, &other.model)
+            && (self.camera, self.backend, self.layer, self.versus)
+                == (other.camera, other.backend, other.layer, other.versus)
+            && self.settings == other.settings
+            && self.with_surfaces >= other.with_surfaces
+    }
+}
+
+impl State {
+    /// A background that is not opaque gives way to the default one.
+    pub fn new(backend: BackendKind, settings: Settings) -> Self {
+        let [red, green, blue, alpha] = settings.background;
+        Self {
+            model: None,
+            bounds: Bounds { min: glam::DVec3::NEG_ONE, max: glam::DVec3::ONE },
+            orbit: Orbit::default(),
+            scene_camera: None,
+            backend,
+            settings,
+            background_srgb: if alpha < 1.0 {
+                DEFAULT_BACKGROUND
+            } else {
+                [red, green, blue].map(srgb8_from_linear)
+            },
+            layer: Layer::Output(Output::Color),
+            versus: Versus::Off,
+            split: 0.5,
+            timeline: Timeline::default(),
+            turntable: false,
+            continuous: false,
+            grid: false,
+            magnifier: false,
+            help: false,
+        }
+    }
+
+    /// Shows a new file, through `camera` or else framed.
+    pub fn open(&mut self, model: Arc<Model>, camera: Option<Camera>) {
+        let own = model.scene.cameras.iter().position(|own| Some(own.camera) == camera);
+        (self.bounds, self.timeline) = (model.bounds, Timeline::of(&model));
+        (self.model, self.scene_camera, self.orbit) = (Some(model), None, Orbit::default());
+        self.frame_scene();
+        if let Some(camera) = camera {
+            (self.orbit, self.scene_camera) = (Orbit::from_camera(&camera, self.bounds), own);
+        }
+    }
+
+    pub fn frame_scene(&mut self) {
+        let bounds = self.model.as_ref().map_or(self.bounds, |model| model.bounds);
+        let size = self.settings.size;
+        self.steer().frame(bounds, f64::from(size.width) / f64::from(size.height));
+    }
+
+    /// The orbit, to change it. It first takes over from a camera of the scene.
+    pub fn steer(&mut self) -> &mut Orbit {
+        if let Some(camera) = self.chosen_camera() {
+            self.orbit = Orbit::from_camera(&camera, self.bounds);
+        }
+        self.scene_camera = None;
+        &mut self.orbit
+    }
+
+    fn chosen_camera(&self) -> Option<Camera> {
+        Some(self.model.as_ref()?.scene.cameras.get(self.scene_camera?)?.camera)
+    }
+
+    /// Whether the picture changes by itself.
+    pub fn is_moving(&self) -> bool {
+        self.model.is_some() && (self.turntable || self.timeline.playing)
+    }
+
+    /// Lets `seconds` pass.
+    pub fn advance(&mut self, seconds: f64) {
+        if let Some(model) = &self.model {
+            self.timeline.advance(seconds, model);
+        }
+        if self.turntable {
+            self.steer().turn(DVec2::X * TURNTABLE_RADIANS_PER_SECOND * seconds);
+        }
+    }
+
+    /// Only an output of a software back end has a counterpart in hardware.
+    pub fn can_compare(&self) -> bool {
+        self.backend != BackendKind::Wgpu && matches!(self.layer, Layer::Output(_))
+    }
+
+    /// The frame to show, if there is a scene.
+    pub fn request(&self) -> Option<Result<Request>> {
+        let model = self.model.clone()?;
+        let versus = if self.can_compare() { self.versus } else { Versus::Off };
+        let mut settings = self.settings.clone();
+        settings.outputs = vec![self.layer.output()];
+        let [red, green, blue] =
+            self.background_srgb.map(|code| linear_from_srgb(f32::from(code) / 255.0));
+        settings.background = [red, green, blue, 1.0];
+        if versus != Versus::Off || self.backend == BackendKind::Wgpu {
+            settings.transparency = Transparency::Ordered;
+        }
+        let camera = self.chosen_camera().map_or_else(|| self.orbit.camera(model.bounds), Ok);
+        let (backend, layer, with_surfaces) = (self.backend, self.layer, self.magnifier);
+        Some(camera.map(|camera| Request {
+            model,
+            camera,
+            settings,
+            backend,
+            layer,
+            versus,
+            with_surfaces,
+        }))
+    }
+}
+
+impl std::fmt::Display for Versus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Off => "off",
+            Self::Split => "split",
+            Self::Difference => "difference",
+        })
+    }
+}

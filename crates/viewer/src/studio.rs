@@ -1,0 +1,169 @@
+//! Turns requests into frames. It owns the back ends, and works in the background.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rastrum_core::inspect::{Inspect, Tiling, ids_only};
+use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Size};
+use rastrum_hardware::{Canvas, Screen, Transfer};
+
+use crate::palette::{self, Painted};
+use crate::state::{Layer, Request, Versus};
+
+/// Opens a back end of a kind.
+pub type Opener = fn(BackendKind) -> Result<Box<dyn Backend>>;
+
+/// A finished picture and what is known of it.
+pub struct Frame {
+    pub request: Request,
+    pub picture: wgpu::TextureView,
+    pub transfer: Transfer,
+    pub device: String,
+    pub stats: FrameStats,
+    /// From the request until the pixels are handed to the window's device.
+    pub wall_ms: f64,
+    pub tiling: Option<Tiling>,
+    /// For a heat map, the value at its hot end.
+    pub hottest: Option<u32>,
+    pub hardware: Option<HardwareSide>,
+    /// Ids and depth, if they were asked for.
+    pub surfaces: Option<[Image; 2]>,
+}
+
+pub struct HardwareSide {
+    pub picture: wgpu::TextureView,
+    pub device: String,
+    pub ms: f64,
+    pub differing_pixels: usize,
+}
+
+impl Frame {
+    pub fn size(&self) -> Size {
+        self.request.settings.size
+    }
+
+    /// The id and the depth at a pixel.
+    pub fn surface_at(&self, [x, y]: [i32; 2]) -> Option<(u32, f32)> {
+        let ([ids, depths], Size { width, height }) = (self.surfaces.as_ref()?, self.size());
+        let inside =
+            |place: i32, side: u32| u32::try_from(place).ok().filter(|&place| place < side);
+        let index = (inside(y, height)? * width + inside(x, width)?) as usize;
+        Some((ids.as_u32()?[index], depths.as_f32()?[index]))
+    }
+}
+
+/// The back ends that have been opened, each with the scene that it holds.
+pub struct Backends {
+    open: Opener,
+    held: BTreeMap<BackendKind, (Box<dyn Backend>, Arc<Scene>)>,
+}
+
+impl Backends {
+    pub fn new(first: Box<dyn Backend>, open: Opener) -> Self {
+        Self { open, held: [(first.device().backend, (first, Arc::default()))].into() }
+    }
+
+    fn holding(&mut self, kind: BackendKind, scene: &Arc<Scene>) -> Result<&mut dyn Backend> {
+        let (backend, held) = match self.held.entry(kind) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(((self.open)(kind)?, Arc::default())),
+        };
+        if !Arc::ptr_eq(held, scene) {
+            backend.set_scene(scene.clone())?;
+            *held = scene.clone();
+        }
+        Ok(&mut **backend)
+    }
+}
+
+pub struct Studio {
+    backends: Backends,
+    canvas: Canvas,
+    hardware_canvas: Canvas,
+}
+
+impl Studio {
+    pub fn new(screen: &Arc<Screen>, backends: Backends) -> Self {
+        Self { backends, canvas: Canvas::new(screen), hardware_canvas: Canvas::new(screen) }
+    }
+
+    pub fn draw(&mut self, request: Request) -> Result<Frame> {
+        let start = Instant::now();
+        let Request { model, camera, settings, .. } = &request;
+        let backend = self.backends.holding(request.backend, &model.scene)?;
+        let stats = backend.profile(&[*camera], settings)?;
+        let device = backend.device().name;
+        let tiling = backend.inspector().map(|inspector| inspector.tiling(settings));
+        let (transfer, hottest, hardware) = match self.deliver_directly(&request)? {
+            Some(transfer) => (transfer, None, None),
+            None => {
+                let (painted, hardware) = self.paint(&request)?;
+                self.canvas.upload(settings.size, painted.pixels.as_flattened())?;
+                (Transfer::Host, painted.hottest, hardware)
+            }
+        };
+        let wall_ms = start.elapsed().as_secs_f64() * 1e3;
+        let surfaces = request.with_surfaces.then(|| self.surfaces(&request)).transpose()?;
+        let picture = self.canvas.picture()?;
+        Ok(Frame {
+            request,
+            picture,
+            transfer,
+            device,
+            stats,
+            wall_ms,
+            tiling,
+            hottest,
+            hardware,
+            surfaces,
+        })
+    }
+
+    /// Plain colour from a GPU needs no work on the host.
+    fn deliver_directly(&mut self, request: &Request) -> Result<Option<Transfer>> {
+        let Layer::Output(output) = request.layer else { return Ok(None) };
+        let is_plain =
+            output.is_color() && request.versus == Versus::Off && request.settings.ssaa == 1;
+        let backend = self.backends.holding(request.backend, &request.model.scene)?;
+        let presenter = backend.inspector().and_then(Inspect::presenter).filter(|_| is_plain);
+        presenter.map(|from| self.canvas.deliver(from, output, request.settings.size)).transpose()
+    }
+
+    fn paint(&mut self, request: &Request) -> Result<(Painted, Option<HardwareSide>)> {
+        let Request { model, camera, settings, .. } = request;
+        let backend = self.backends.holding(request.backend, &model.scene)?;
+        let output = request.layer.output();
+        let image = backend.read(output, 0)?;
+        let painted = palette::output(&image, output)?;
+        if let Layer::Pipeline(aspect) = request.layer {
+            let what = format!("the view \"{}\"", request.layer.name());
+            let inspector =
+                backend.inspector().ok_or(Error::Unsupported { backend: request.backend, what })?;
+            let values = inspector.dissect(camera, settings, aspect)?;
+            return Ok((palette::aspect(&values, aspect, &painted), None));
+        }
+        if request.versus == Versus::Off {
+            return Ok((painted, None));
+        }
+
+        let hardware = self.backends.holding(BackendKind::Wgpu, &model.scene)?;
+        let (ms, device) = (hardware.draw(&[*camera], settings)?.ms, hardware.device().name);
+        let other_image = hardware.read(output, 0)?;
+        let other = palette::output(&other_image, output)?;
+        self.hardware_canvas.upload(settings.size, other.pixels.as_flattened())?;
+        let (difference, differing_pixels) =
+            palette::difference([image, other_image], [&painted, &other], output)?;
+        let side =
+            HardwareSide { picture: self.hardware_canvas.picture()?, device, ms, differing_pixels };
+        Ok((if request.versus == Versus::Split { painted } else { difference }, Some(side)))
+    }
+
+    fn surfaces(&mut self, request: &Request) -> Result<[Image; 2]> {
+        let backend = self.backends.holding(request.backend, &request.model.scene)?;
+        let mut settings = ids_only(&request.settings);
+        settings.outputs.push(Output::Depth);
+        backend.draw(&[request.camera], &settings)?;
+        Ok([backend.read(Output::Triangle, 0)?, backend.read(Output::Depth, 0)?])
+    }
+}

@@ -1,0 +1,145 @@
+//! What is drawn over the picture: the grid, labels, legends and messages.
+
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, Ui, vec2};
+use rastrum_core::inspect::Aspect;
+use rastrum_core::{BackendKind, Size};
+use rastrum_image::heat_color;
+
+use super::viewport::Placement;
+use super::{ERROR, color, grouped};
+use crate::palette::ROUTES;
+use crate::session::{Notice, Session};
+use crate::state::{Layer, State, Versus};
+use crate::studio::Frame;
+
+const MARGIN: f32 = 12.0;
+const PLATE: Color32 = Color32::from_black_alpha(200);
+
+pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &State) {
+    let (inner, request) = (placement.rect.shrink(MARGIN), &frame.request);
+    if let Some(tiling) = frame.tiling.filter(|_| state.grid) {
+        grid(painter, placement, tiling.tile, Color32::from_white_alpha(18));
+        grid(painter, placement, tiling.bin, super::ACCENT.gamma_multiply(0.55));
+        let text = format!("tiles of {} in bins of {}", tiling.tile, tiling.bin);
+        label(painter, inner.right_bottom(), Align2::RIGHT_BOTTOM, text, Color32::WHITE);
+    }
+    if let Some(hardware) = &frame.hardware {
+        let count = grouped(hardware.differing_pixels as u64);
+        let text = format!(
+            "{} against wgpu: {count} pixels differ in {}",
+            request.backend,
+            request.layer.name()
+        );
+        label(painter, inner.left_top(), Align2::LEFT_TOP, text, Color32::WHITE);
+    }
+    if request.versus == Versus::Split {
+        split(painter, placement.rect, state.split, request.backend);
+    }
+    if let Some(hottest) = frame.hottest {
+        heat_legend(painter, inner.left_bottom(), request.layer.name(), hottest);
+    } else if request.layer == Layer::Pipeline(Aspect::Route) {
+        let mut corner = inner.left_bottom();
+        for &(_, name, rgba) in ROUTES.iter().rev() {
+            corner.y = label(painter, corner, Align2::LEFT_BOTTOM, name, color(rgba)).top() - 2.0;
+        }
+    }
+}
+
+/// Errors, and what to do when there is nothing to see.
+pub fn messages(ui: &Ui, rect: Rect, session: &mut Session) {
+    let painter = ui.painter_at(rect);
+    let failure = match &session.notice {
+        Some(Notice::Failed(text)) => Some(text),
+        _ => None,
+    };
+    if let Some(text) = session.frame_error.as_ref().or(failure) {
+        let plate =
+            label(&painter, rect.center_top() + vec2(0.0, 48.0), Align2::CENTER_TOP, text, ERROR);
+        painter.rect_stroke(plate, 4.0, Stroke::new(1.0, ERROR), egui::StrokeKind::Outside);
+    }
+    if failure.is_some()
+        && ui.input(|input| input.pointer.any_pressed() || input.key_pressed(egui::Key::Escape))
+    {
+        session.notice = None;
+        ui.ctx().request_repaint();
+    }
+    let hint = match session.progress() {
+        _ if ui.input(|input| !input.raw.hovered_files.is_empty()) => "Drop it to open it".into(),
+        Some((what, _)) if session.frame.is_none() => what,
+        None if session.state.model.is_none() => {
+            "Drop a glTF, OBJ, PLY, STL or TOML scene here".into()
+        }
+        _ => return,
+    };
+    label(&painter, rect.center(), Align2::CENTER_CENTER, hint, Color32::WHITE);
+}
+
+/// Text on a dark plate, which it returns.
+pub fn label(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: impl Into<String>,
+    ink: Color32,
+) -> Rect {
+    let padding = vec2(7.0, 4.0);
+    let width = (painter.clip_rect().width() - 6.0 * MARGIN).max(100.0);
+    let galley = painter.layout(text.into(), FontId::proportional(13.0), ink, width);
+    let plate = anchor.anchor_size(at, galley.size() + 2.0 * padding);
+    painter.rect_filled(plate, 4.0, PLATE);
+    painter.galley(plate.min + padding, galley, ink);
+    plate
+}
+
+fn grid(painter: &Painter, placement: Placement, cell: Size, ink: Color32) {
+    let stroke = Stroke::new(1.0 / painter.pixels_per_point(), ink);
+    for x in (cell.width..placement.size.width).step_by(cell.width as usize) {
+        painter.vline(
+            placement.point(vec2(x as f32 + 0.5, 0.0)).x,
+            placement.rect.y_range(),
+            stroke,
+        );
+    }
+    for y in (cell.height..placement.size.height).step_by(cell.height as usize) {
+        painter.hline(
+            placement.rect.x_range(),
+            placement.point(vec2(0.0, y as f32 + 0.5)).y,
+            stroke,
+        );
+    }
+}
+
+fn split(painter: &Painter, rect: Rect, share: f32, software: BackendKind) {
+    let knob = rect.lerp_inside(vec2(share, 0.5));
+    painter.vline(knob.x, rect.y_range(), Stroke::new(1.0, Color32::WHITE));
+    painter.circle(knob, 7.0, PLATE, Stroke::new(1.5, Color32::WHITE));
+    label(painter, knob - vec2(MARGIN, 0.0), Align2::RIGHT_CENTER, software.name(), Color32::WHITE);
+    label(painter, knob + vec2(MARGIN, 0.0), Align2::LEFT_CENTER, "wgpu", Color32::WHITE);
+}
+
+fn heat_legend(painter: &Painter, corner: Pos2, name: &str, hottest: u32) {
+    const STEPS: u16 = 64;
+    let plate = Align2::LEFT_BOTTOM.anchor_size(corner, vec2(208.0, 56.0));
+    let bar = Rect::from_center_size(plate.center(), vec2(192.0, 10.0));
+    painter.rect_filled(plate, 4.0, PLATE);
+    for step in 0..STEPS {
+        let [from, to] = [step, step + 1].map(|step| f32::from(step) / f32::from(STEPS));
+        let slice =
+            Rect::from_min_max(bar.lerp_inside(vec2(from, 0.0)), bar.lerp_inside(vec2(to, 1.0)));
+        painter.rect_filled(slice, 0.0, color(heat_color(from)));
+    }
+    let text = |at: Pos2, anchor, text: String| {
+        painter.text(at, anchor, text, FontId::proportional(12.0), Color32::WHITE)
+    };
+    text(bar.left_top() - vec2(0.0, 3.0), Align2::LEFT_BOTTOM, name.into());
+    // The scale is a square root.
+    for (share, anchor) in
+        [(0.0, Align2::LEFT_TOP), (0.5, Align2::CENTER_TOP), (1.0, Align2::RIGHT_TOP)]
+    {
+        text(
+            bar.lerp_inside(vec2(share, 1.3)),
+            anchor,
+            (share * share * hottest as f32).to_string(),
+        );
+    }
+}
