@@ -7,6 +7,7 @@ mod doctor;
 mod files;
 mod info;
 mod options;
+mod probe;
 mod render;
 mod suite;
 mod table;
@@ -50,6 +51,8 @@ enum Command {
     Bench(bench::Args),
     /// Say which back ends work here, and how to mend the others
     Doctor,
+    /// Measure how a CUDA device behaves
+    Probe(probe::Args),
 }
 
 /// How a command that met no error ended.
@@ -87,6 +90,7 @@ fn run(Cli { command, json }: Cli) -> Result<Outcome> {
         Command::Test(args) => suite::run(&args, console),
         Command::Bench(args) => bench::run(&args, console),
         Command::Doctor => doctor::run(console),
+        Command::Probe(args) => probe::run(&args, console),
     }
 }
 

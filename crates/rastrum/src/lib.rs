@@ -62,8 +62,9 @@ pub use viewpoint::{Viewpoint, Views};
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::renderer::into_backend;
-    pub use rastrum_core::{DrawList, rules};
+    pub use rastrum_core::{Backend, DrawList, rules};
     pub use rastrum_cpu::{Piece, Trace};
+    pub use rastrum_cuda::{CudaBackend, RaceResult};
     pub use rastrum_image as image;
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }

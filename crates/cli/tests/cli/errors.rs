@@ -105,6 +105,7 @@ fn a_named_back_end_never_falls_back() {
     let without_gpu = |line| Ran::from(sandbox.command(line).env("CUDA_VISIBLE_DEVICES", "-1"));
     without_gpu("render square.obj -o a.png --backend cuda")
         .fails_with("cuda back end is not available");
+    without_gpu("probe write-order").fails_with("cuda back end is not available");
     assert_eq!(sandbox.listing(), ["square.obj"]);
 
     let auto = without_gpu("render square.obj -o a.png --size 8x8 --json").exits(0);
