@@ -2,12 +2,11 @@
 #pragma once
 #include "include/warp.cuh"
 
-// Waits until the launch before this one has ended, and lets the next one begin its own start-up.
-// It does nothing in a launch that was not allowed to start early.
+// Waits until the launch before this one has ended. It does nothing in a launch that was not
+// allowed to start early.
 DEVICE void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -8,8 +8,8 @@
 
 constexpr i32 TINY_SIDE = 4;
 
-// The covered samples: the one at (x, y) is bit 16 (x % 2) + 2 y + x / 2. Edge values are below
-// 2 × 1280 × 5, so a word holds two neighbours', each offset by 2^15 to expose its sign.
+// The covered samples: the one at (x, y) is bit 8 y + x. Edge values are below 2 × 1280 × 5, so a
+// word holds those of two rows, each offset by 2^15 to expose its sign.
 DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
     constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
     u32 words[3], steps_x[3], steps_y[3];
@@ -19,7 +19,7 @@ DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
         const i32 step_x = from.y - to.y, step_y = to.x - from.x;
         const i32 value =
             (from.x * to.y - from.y * to.x + fill_bias(step_x, step_y)) >> SUBPIXEL_BITS;
-        words[edge] = value * BOTH + (step_x * 0x10000u + SIGNS);
+        words[edge] = value * BOTH + (step_y * 0x10000u + SIGNS);
         steps_x[edge] = step_x;
         steps_y[edge] = step_y;
     }
@@ -28,22 +28,24 @@ DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
 #pragma unroll
         for (u32 edge = 0; edge < 3; edge++)
             inside &= steps_y[edge] * (y * BOTH) + (steps_x[edge] * (x * BOTH) + words[edge]);
-        return inside >> (15 - 2 * y - x / 2);
+        return inside >> (15 - 4 * y - x);
     };
-    u32 covered = pair(0, 0) + pair(0, 1);
+    u32 covered = pair(0, 0) + pair(1, 0);
     if (over_2x2)
-        covered += pair(2, 0) + pair(2, 1) + pair(0, 2) + pair(2, 2) + pair(0, 3) + pair(2, 3);
-    return covered;
+        covered += pair(2, 0) + pair(3, 0) + pair(0, 2) + pair(1, 2) + pair(2, 2) + pair(3, 2);
+    return __byte_perm(covered, 0, 0x3120);
 }
 
 // Draws the samples `covered` of the box that starts at pixel (x0, y0).
 DEVICE void draw_tiny(const Frame& frame, const Triangle& local, i32 x0, i32 y0, u32 covered) {
-    u64* const first = &key_at(frame, local.origin.view, x0, y0);
+    u64* const keys = &key_at(frame, local.origin.view, 0, 0);
+    const u32 first = y0 * frame.width + x0;
     while (covered) {
-        const u32 bit = take_any_bit(covered), x = (bit >> 4) + (bit & 1) * 2, y = bit >> 1 & 3;
+        const u32 bit = take_any_bit(covered), x = bit & 3, y = bit >> 3;
         const f32 depth = depth_at(local, x, y);
         TALLY(frame, fragments, 1);
         CHECK(x0 + x < frame.width && y0 + y < frame.height);
-        if (depth > 0) atomicMax(first + (y * frame.width + x), make_key(depth, local.origin.id));
+        if (depth > 0)
+            atomicMax(keys + (first + y * frame.width + x), make_key(depth, local.origin.id));
     }
 }

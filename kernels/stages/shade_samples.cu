@@ -49,11 +49,9 @@ DEVICE u32 list_pixel(const Visibility& visibility, ViewPixel pixel, u32 place, 
 
 template <u32 SAMPLES>
 DEVICE u32 list_pixels(const ShadeParams& params, ViewPixel corner, Item* items) {
-    constexpr u32 WARP_PIXELS = SHADE_WARP_SAMPLES / (SAMPLES < 4 ? 4 : SAMPLES);
-    CHECK(WARP_PIXELS == params.warp_pixels);
     u32 length = 0;
-#pragma unroll
-    for (u32 first = 0; first < WARP_PIXELS; first += 32) {
+#pragma unroll 2
+    for (u32 first = 0; first < params.warp_pixels; first += 32) {
         const u32 place = first + lane_index();
         length = list_pixel<SAMPLES>(params.visibility, along_z_curve(corner, place), place, items,
                                      length);

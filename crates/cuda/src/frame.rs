@@ -72,9 +72,13 @@ impl FrameState {
         Ok(())
     }
 
-    /// Lets go of the queues and images, so that the next frame fits them to `bytes`.
     pub fn set_memory_limit(&mut self, bytes: u64) {
         self.heap.set_limit(bytes);
+        self.release();
+    }
+
+    /// Lets go of the queues and images, which may be larger than the next frame needs.
+    fn release(&mut self) {
         self.drop_passes();
         (self.keys, self.staging) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
         self.images = Images::default();
@@ -88,7 +92,7 @@ impl FrameState {
                 Ok(Some(result)) => return Ok(result),
                 Ok(None) => {}
                 Err(error) => {
-                    self.drop_passes();
+                    self.release();
                     let short = matches!(error, Error::OutOfMemory { .. } | Error::Limit { .. });
                     capacities = capacities.shrunk().filter(|_| short).ok_or(error)?;
                 }

@@ -14,6 +14,8 @@ use crate::scene::DeviceScene;
 
 /// `VisibleCluster::packed` has 23 bits for a placed group.
 const MAX_PLACED_GROUPS: u32 = 1 << 23;
+/// Stages whose blocks get uneven work have this many times the blocks that fill the device.
+const UNEVEN_WAVES: u32 = 4;
 
 pub(crate) struct HybridPass {
     spec: PassSpec,
@@ -113,7 +115,6 @@ impl Pass for HybridPass {
             };
             let cluster_count = cluster_count(&self.clusters_before, extent);
             let cell_count = extent.views.len() * pyramid.levels[0].view_cells as usize;
-            let knob = crate::driver::knob;
             let counting = |lean, full| if recording.keeps_tally { full } else { lean };
             // A few clusters get a block each, which spreads them over the chip.
             let filling = recording.heap.device.resident_blocks(HYBRID_CLUSTERS)? as usize;
@@ -121,18 +122,12 @@ impl Pass for HybridPass {
                 .div_ceil(CLUSTER_THREADS as usize / 32)
                 .max(cluster_count.min(filling));
             let stages = [
-                (counting(HYBRID_CULL, HYBRID_CULL_FULL), (knob("cull", 1), usize::MAX)),
-                (
-                    counting(HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL),
-                    (knob("clusters", 4), cluster_blocks),
-                ),
-                (
-                    recording.variant(HYBRID_SCATTER, HYBRID_SCATTER_FULL),
-                    (knob("scatter", 1), usize::MAX),
-                ),
+                (counting(HYBRID_CULL, HYBRID_CULL_FULL), (1, usize::MAX)),
+                (counting(HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL), (UNEVEN_WAVES, cluster_blocks)),
+                (recording.variant(HYBRID_SCATTER, HYBRID_SCATTER_FULL), (1, usize::MAX)),
                 (
                     recording.variant(HYBRID_REGIONS, HYBRID_REGIONS_FULL),
-                    (knob("regions", 4), cell_count),
+                    (UNEVEN_WAVES, cell_count),
                 ),
             ];
             let masks = has_masks.then_some((HYBRID_MASKS, (1, usize::MAX)));
@@ -157,7 +152,7 @@ fn cluster_count(before: &[usize], Extent { views, items }: &Extent) -> usize {
 }
 
 impl Pyramid {
-    /// Each level takes about the same memory: fewer cells with longer lists.
+    /// Each level has a sixteenth of the cells of the one below, with lists four times as long.
     fn new(spec: &PassSpec, view_count: u32) -> Self {
         let mut pyramid = Self { levels: Zeroable::zeroed(), cells: 0, entries: 0 };
         for (level, shift) in pyramid.levels.iter_mut().zip((0..).step_by(LEVEL_SHIFT as usize)) {
@@ -167,8 +162,7 @@ impl Pyramid {
                 view_cells: columns * rows,
                 first_cell: pyramid.cells as u32,
                 first_entry: pyramid.entries as u32,
-                capacity: (spec.capacities.list_length * crate::driver::knob("list", 4) / 4)
-                    << shift,
+                capacity: spec.capacities.list_length << shift,
             };
             let cells = (view_count * level.view_cells) as usize;
             pyramid.cells += cells;

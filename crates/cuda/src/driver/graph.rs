@@ -62,13 +62,7 @@ impl Graph {
         const ACTION: &str = "run a frame";
         // SAFETY: the graph and its events are alive, and its buffers are the caller's concern.
         unsafe {
-            if tune("outside") && self.timing == Timing::AtEnd {
-                sys::cuEventRecord(self.events[0], stream);
-            }
             check(sys::cuGraphLaunch(self.executable, stream), ACTION)?;
-            if tune("outside") && self.timing == Timing::AtEnd {
-                sys::cuEventRecord(self.events[1], stream);
-            }
             check(sys::cuStreamSynchronize(stream), ACTION)?;
             let elapsed = |pair: &[sys::CUevent]| {
                 let mut ms = 0.0;
@@ -99,25 +93,9 @@ impl Graph {
         unsafe {
             check(sys::cuEventCreate(&mut event, 0), "create an event")?;
             self.events.push(event);
-            if tune("outside") && self.timing == Timing::AtEnd {
-                return Ok(());
-            }
             check(sys::cuEventRecordWithFlags(event, stream, AS_NODE), "record an event")
         }
     }
-}
-
-fn tune(word: &str) -> bool {
-    knob(word, 0) != 0
-}
-
-pub(crate) fn knob(word: &str, default: u32) -> u32 {
-    static WORDS: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| std::env::var("RASTRUM_TUNE").unwrap_or_default());
-    WORDS
-        .split(',')
-        .find_map(|pair| pair.strip_prefix(word)?.strip_prefix('=')?.parse().ok())
-        .unwrap_or(default)
 }
 
 fn launch(recorder: &Recorder, launch: &Launch, follows_kernel: bool) -> Result<()> {
@@ -136,9 +114,7 @@ fn launch(recorder: &Recorder, launch: &Launch, follows_kernel: bool) -> Result<
         sharedMemBytes: 0,
         hStream: recorder.stream,
         attrs: &mut overlap,
-        numAttrs: u32::from(
-            recorder.can_overlap && follows_kernel && launch.starts_early && !tune("serial"),
-        ),
+        numAttrs: u32::from(recorder.can_overlap && follows_kernel && launch.starts_early),
     };
     let function = recorder.modules.get(launch.kernel).function;
     let mut params = [launch.params.as_ptr().cast_mut().cast()];

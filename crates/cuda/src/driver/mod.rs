@@ -14,7 +14,6 @@ use rastrum_kernels::Kernel;
 
 use crate::compiler::Compiler;
 use crate::{Device, Launch};
-pub(crate) use graph::knob;
 use graph::{Graph, Recorder, Timing};
 use modules::Modules;
 pub(crate) use sharing::Imported;

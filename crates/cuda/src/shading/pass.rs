@@ -29,7 +29,7 @@ impl ShadePass {
 
     fn record_colors(&self, recording: &mut Recording, colors: Span<Float4>, resolve: bool) {
         let samples = self.settings.msaa;
-        let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(4) };
+        let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(8) };
         let (visibility, blocks) = self.visibility(&recording.frame, samples, warp_pixels);
         let params = ShadeParams {
             uniforms: recording.uniforms_for(self.output),
