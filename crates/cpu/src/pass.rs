@@ -202,8 +202,9 @@ fn draw_band<T: Send>(
     for job in jobs {
         for &index in &job.bands[band] {
             let triangle = &job.triangles[usize::from(index)];
-            let [first, last] = triangle.pixels.x.map(|x| usize::from(x) / TILE_WIDTH);
-            lists[first..last + 1].iter_mut().for_each(|list| list.push(triangle));
+            let columns = triangle.columns_within(band * TILE_HEIGHT..(band + 1) * TILE_HEIGHT);
+            let [first, last] = columns.map(|x| x / TILE_WIDTH);
+            lists.iter_mut().take(last + 1).skip(first).for_each(|list| list.push(triangle));
         }
     }
     tiles.par_iter_mut().zip(&lists).enumerate().for_each(|(column, (tile, triangles))| {

@@ -36,11 +36,16 @@ impl Shot {
     /// Splits the views into those that are drawn together: alike, and of about `samples` in all.
     pub fn batches(&self, samples: usize) -> impl Iterator<Item = Range<usize>> {
         let per_pixel = (self.settings.msaa * self.settings.ssaa.pow(2)) as usize;
+        // Shading holds a matrix for each draw of each view, which weighs as much as 8 samples.
+        let draws: usize = self.scene.instances.iter().map(|each| each.primitives.len()).sum();
         let batch_from = move |first: usize| {
             let (size, _) = self.optics_of(first);
             let is_plain = |view: &usize| self.optics_of(*view) == (size, None);
             let alike = (first..self.cameras.len()).take_while(is_plain);
-            let count = alike.take(samples / size.pixel_count() / per_pixel).count().max(1);
+            let count = alike
+                .take(samples / (size.pixel_count() * per_pixel).max(8 * draws))
+                .count()
+                .max(1);
             (first < self.cameras.len()).then_some(first..first + count)
         };
         std::iter::successors(batch_from(0), move |last| batch_from(last.end))

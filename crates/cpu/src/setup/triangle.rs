@@ -1,10 +1,12 @@
 //! The snapped triangle that setup hands to the tiles.
 
+use std::ops::Range;
+
 use rastrum_core::Faces;
 use rastrum_core::rules::SUBPIXEL_BITS;
 
 use super::project::Vertex;
-use crate::tiles::PixelBox;
+use crate::tiles::{PixelBox, TILE_WIDTH};
 
 /// A triangle, or a piece of one, of a line or of a point. It runs clockwise in the image.
 #[derive(Clone, Copy)]
@@ -18,6 +20,30 @@ pub struct Triangle {
     pub draw: u32,
     /// Whether it ran counter-clockwise before its vertices were put in order.
     pub counter_clockwise: bool,
+}
+
+impl Triangle {
+    /// The first and last column that it may cover in `rows`. A long slanting triangle reaches far
+    /// fewer than its box does.
+    #[inline]
+    pub fn columns_within(&self, rows: Range<usize>) -> [usize; 2] {
+        let [first, last] = self.pixels.x.map(usize::from);
+        if last - first < TILE_WIDTH {
+            return [first, last];
+        }
+        let pixel = f64::from(1 << SUBPIXEL_BITS);
+        let corners = self.vertices.map(|at| [at.x, at.y].map(|value| f64::from(value) / pixel));
+        let (mut left, mut right) = (f64::MAX, f64::MIN);
+        for ([x0, y0], [x1, y1]) in [0, 1, 2].map(|from| (corners[from], corners[(from + 1) % 3])) {
+            let ends = [y0.min(y1).max(rows.start as f64), y0.max(y1).min(rows.end as f64)];
+            // The ends of a level edge are also those of the other two.
+            if y0 != y1 && ends[0] <= ends[1] {
+                let [a, b] = ends.map(|y| x0 + (x1 - x0) * (y - y0) / (y1 - y0));
+                (left, right) = (left.min(a.min(b)), right.max(a.max(b)));
+            }
+        }
+        [first.max((left - 1.0) as usize), last.min((right + 1.0) as usize)]
+    }
 }
 
 /// Where an image has samples.

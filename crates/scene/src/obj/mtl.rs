@@ -89,12 +89,15 @@ fn color(words: Words) -> Parsed<[f32; 3]> {
     }
 }
 
-/// Options, and then a file name that may hold spaces.
+/// A file name that may hold spaces, with options before it and, from some exporters, after it.
 fn map(mut words: Words) -> Option<Map> {
     let (mut clamp, mut bump_scale, mut scale, mut offset) = (false, 1.0, Vec2::ONE, Vec2::ZERO);
+    // The text from the name's first word on, and how much of that follows the name.
+    let (mut from_name, mut after_name) = (None, None);
     loop {
         let before = words;
-        match words.next()? {
+        let Some(word) = words.next() else { break };
+        match word {
             b"-s" => scale = option_values(&mut words, 1.0),
             b"-o" => offset = option_values(&mut words, 0.0),
             b"-bm" => bump_scale = option_values(&mut words, 1.0).x,
@@ -104,12 +107,15 @@ fn map(mut words: Words) -> Option<Map> {
                 words.next();
             }
             _ => {
-                let shift = Vec2::new(offset.x, 1.0 - scale.y - offset.y);
-                let transform = Affine2::from_scale_angle_translation(scale, 0.0, shift);
-                return Some(Map { name: name_of(before), clamp, transform, bump_scale });
+                from_name.get_or_insert(before.0);
+                after_name = Some(words.0.len());
             }
         }
     }
+    let name = from_name.zip(after_name).map(|(text, after)| &text[..text.len() - after])?;
+    let shift = Vec2::new(offset.x, 1.0 - scale.y - offset.y);
+    let transform = Affine2::from_scale_angle_translation(scale, 0.0, shift);
+    Some(Map { name: name_of(Words(name)), clamp, transform, bump_scale })
 }
 
 /// Takes up to three numbers and returns the first two.

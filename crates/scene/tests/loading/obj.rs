@@ -108,6 +108,7 @@ fn files_are_found_under_the_names_that_other_machines_gave_them() {
         "-o 0 0 -bm 1 maps\\BÄRK 1.PNG",
         "\"C:\\Users\\me\\Maps\\Ba\u{308}rk 1.png\"",
         "/gone/Bärk 1.png",
+        "/gone/Bärk 1.png -s 1 1 1 -clamp off",
     ] {
         folder.write("My Tree.MTL", format!("newmtl Material #1\nKd 0 0 0\nmap_Kd {name}\n"));
         let loaded = folder
