@@ -76,10 +76,8 @@ fn import_file(memory: SharedMemory) -> Result<sys::CUexternalMemory> {
     };
     let mut handle = std::ptr::null_mut();
     // SAFETY: both pointers are valid, and the driver checks the descriptor.
-    check(
-        unsafe { sys::cuImportExternalMemory(&mut handle, &description) },
-        "import Vulkan's memory",
-    )?;
+    let status = unsafe { sys::cuImportExternalMemory(&mut handle, &description) };
+    check(status, "import Vulkan's memory")?;
     // The driver now owns the descriptor.
     std::mem::forget(memory.file);
     Ok(handle)

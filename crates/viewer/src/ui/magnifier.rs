@@ -47,11 +47,13 @@ pub fn show(painter: &Painter, placement: Placement, sides: &Sides, pointer: Pos
     label(painter, lens.left_bottom() + vec2(0.0, 4.0), Align2::LEFT_TOP, text, Color32::WHITE);
 }
 
-/// A square near `pointer`, toward the middle of `area`, with room for a caption below.
+/// A square above and right of `pointer`, or on whichever side `area` has room, and a caption too.
 fn beside(pointer: Pos2, side: f32, area: Rect) -> Rect {
-    let toward = |from: f32, to: f32| if from < to { 24.0 } else { -24.0 - side };
-    let corner =
-        pointer + vec2(toward(pointer.x, area.center().x), toward(pointer.y, area.center().y));
+    const GAP: f32 = 32.0;
+    let offset = |forward: bool| if forward { GAP } else { -GAP - side };
+    let (fits_right, fits_above) =
+        (pointer.x + GAP + side < area.right(), pointer.y - GAP - side > area.top());
+    let corner = pointer + vec2(offset(fits_right), offset(!fits_above));
     let last = area.max - vec2(side + 4.0, side + 32.0);
     Rect::from_min_size(
         corner.min(last).max(area.min + Vec2::splat(4.0)).round(),

@@ -56,9 +56,10 @@ pub fn window_size(viewport: Size) -> [f32; 2] {
 }
 
 pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &mut Vec<Action>) {
-    let seconds = f64::from(root.input(|input| input.unstable_dt).min(0.1));
+    let seconds = f64::from(root.input(|input| input.unstable_dt));
     session.state.advance(seconds);
-    keys::apply(root, &mut session.state, seconds, actions);
+    // A key that ends a long rest has not been held for all that time.
+    keys::apply(root, &mut session.state, seconds.min(0.1), actions);
 
     Panel::bottom("status")
         .exact_size(STATUS_HEIGHT)
