@@ -77,7 +77,10 @@ pub struct MaterialRecord {
     pub cutoff: f32,
     pub unlit: u32,
     pub keeps_alpha: u32,
-    pub padding: [u32; 2],
+    /// Of the base colour's texture: 0 repeats, 1 mirrors and 2 clamps.
+    pub base_wrap: [u32; 2],
+    /// Its magnification, minification and mip filters: 0 is none, 1 nearest and 2 linear.
+    pub base_filters: [u32; 4],
     pub textures: [TextureRecord; TEXTURE_SLOTS],
 }
 
@@ -106,7 +109,7 @@ impl Layouts {
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let mut material = vec![buffer(BufferBindingType::Uniform, false)];
         material.extend([[texture, sampler]; TEXTURE_SLOTS].as_flattened());
-        material.push(sampler);
+
         Self {
             draws: group(device, ShaderStages::VERTEX, &[buffer(storage, false)]),
             view: group(device, ShaderStages::VERTEX_FRAGMENT, &[buffer(storage, true); 2]),
@@ -170,6 +173,6 @@ mod tests {
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);
         check!(TextureRecord: u_row uv_set v_row present);
         check!(MaterialRecord: base_color emissive metallic roughness normal_scale
-            occlusion_strength cutoff unlit keeps_alpha textures);
+            occlusion_strength cutoff unlit keeps_alpha base_wrap base_filters textures);
     }
 }

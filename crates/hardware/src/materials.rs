@@ -25,8 +25,7 @@ pub struct Materials {
     mips: MipChains,
     /// `None` is the white texel that fills unused slots.
     textures: HashMap<Option<(u32, Encoding)>, TextureView>,
-    /// By whether anisotropy is allowed.
-    samplers: HashMap<(TextureSampler, bool), wgpu::Sampler>,
+    samplers: HashMap<TextureSampler, wgpu::Sampler>,
     groups: HashMap<MaterialKey, (TextureUses, wgpu::BindGroup)>,
 }
 
@@ -57,18 +56,13 @@ impl Materials {
         let mut slots = Vec::new();
         for slot in 0..TEXTURE_SLOTS {
             let texture = uses[slot].map(|used| (used.texture, TEXTURE_ENCODINGS[slot]));
-            slots.push((
-                self.texture(gpu, scene, texture)?,
-                self.sampler(gpu, filtering[slot], true),
-            ));
+            slots.push((self.texture(gpu, scene, texture)?, self.sampler(gpu, filtering[slot])));
         }
-        let mask_sampler = self.sampler(gpu, filtering[0], false);
         let mut resources = vec![uniform.as_entire_binding()];
         for (texture, sampler) in &slots {
             resources
                 .extend([BindingResource::TextureView(texture), BindingResource::Sampler(sampler)]);
         }
-        resources.push(BindingResource::Sampler(&mask_sampler));
         let group = gpu.bind(layout, resources);
         self.groups.insert(key, (uses, group.clone()));
         Ok(group)
@@ -98,9 +92,9 @@ impl Materials {
         Ok(self.textures.entry(key).or_insert(view).clone())
     }
 
-    fn sampler(&mut self, gpu: &Gpu, sampler: TextureSampler, anisotropic: bool) -> wgpu::Sampler {
-        let create = || gpu.device.create_sampler(&describe_sampler(sampler, anisotropic));
-        self.samplers.entry((sampler, anisotropic)).or_insert_with(create).clone()
+    fn sampler(&mut self, gpu: &Gpu, sampler: TextureSampler) -> wgpu::Sampler {
+        let create = || gpu.device.create_sampler(&describe_sampler(sampler));
+        self.samplers.entry(sampler).or_insert_with(create).clone()
     }
 }
 
@@ -128,10 +122,7 @@ fn upload(gpu: &Gpu, levels: &[&Texture], encoding: Encoding) -> Result<TextureV
     Ok(texture.create_view(&Default::default()))
 }
 
-fn describe_sampler(
-    sampler: TextureSampler,
-    anisotropic: bool,
-) -> wgpu::SamplerDescriptor<'static> {
+fn describe_sampler(sampler: TextureSampler) -> wgpu::SamplerDescriptor<'static> {
     let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -142,7 +133,7 @@ fn describe_sampler(
         Filter::Linear => wgpu::FilterMode::Linear,
     });
     let filters = [Some(sampler.magnify), Some(sampler.minify), sampler.mipmap];
-    let anisotropic = anisotropic && filters == [Some(Filter::Linear); 3];
+    let anisotropic = filters == [Some(Filter::Linear); 3];
     wgpu::SamplerDescriptor {
         address_mode_u,
         address_mode_v,
@@ -165,6 +156,7 @@ fn record(material: &Material, uses: TextureUses) -> MaterialRecord {
         let row = |row| Vec3::from((transform.matrix2.row(row), transform.translation[row]));
         TextureRecord { u_row: row(0), uv_set, v_row: row(1), present: used.is_some().into() }
     };
+    let base = uses[0].map(|used| used.sampler).unwrap_or_default();
     MaterialRecord {
         base_color: material.base_color,
         emissive: material.emissive,
@@ -175,7 +167,18 @@ fn record(material: &Material, uses: TextureUses) -> MaterialRecord {
         cutoff: if let AlphaMode::Mask { cutoff } = material.alpha_mode { cutoff } else { 0.0 },
         unlit: material.unlit.into(),
         keeps_alpha: (material.alpha_mode == AlphaMode::Blend).into(),
-        padding: [0; 2],
+        base_wrap: base.wrap.map(|wrap| match wrap {
+            Wrap::Mirror => 1,
+            Wrap::Clamp => 2,
+            _ => 0,
+        }),
+        base_filters: [Some(base.magnify), Some(base.minify), base.mipmap, None].map(|filter| {
+            match filter {
+                None => 0,
+                Some(Filter::Nearest) => 1,
+                Some(Filter::Linear) => 2,
+            }
+        }),
         textures: uses.map(texture),
     }
 }

@@ -16,6 +16,7 @@ const SHADERS: &str = concat!(
     include_str!("shaders/bindings.wgsl"),
     include_str!("shaders/vertex.wgsl"),
     include_str!("shaders/surface.wgsl"),
+    include_str!("shaders/mask.wgsl"),
     include_str!("shaders/lighting.wgsl"),
     include_str!("shaders/outputs.wgsl"),
 );

@@ -48,6 +48,8 @@ struct MaterialRecord {
     cutoff: f32,
     unlit: u32,
     keeps_alpha: u32,
+    base_wrap: vec2u,
+    base_filters: vec4u,
     textures: array<TextureRecord, 5>,
 }
 
@@ -74,6 +76,5 @@ const EMISSIVE = 4;
 @group(2) @binding(8) var occlusion_sampler: sampler;
 @group(2) @binding(9) var emissive_texture: texture_2d<f32>;
 @group(2) @binding(10) var emissive_sampler: sampler;
-@group(2) @binding(11) var mask_sampler: sampler;
 
 @group(3) @binding(0) var<storage, read_write> counts: array<atomic<u32>>;

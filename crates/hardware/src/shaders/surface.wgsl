@@ -1,4 +1,4 @@
-// Textures, alpha and normals, as in docs/shading.md.
+// Textures and normals, as in docs/shading.md.
 
 fn has_texture(slot: i32) -> bool {
     return material.textures[slot].present != 0u;
@@ -28,21 +28,6 @@ fn base_color(surface: Surface) -> vec4f {
     let color = texel(surface, BASE, base_texture, base_sampler) * factor;
     let alpha = select(1.0, saturate(color.a), material.keeps_alpha != 0u);
     return vec4f(not_negative(color.rgb), select(view.opacity, alpha, view.opacity < 0.0));
-}
-
-// The mip level is the software sampler's, since adapters only approximate theirs.
-fn passes_mask(surface: Surface) -> bool {
-    var alpha = 1.0;
-    if has_texture(BASE) {
-        let uv = coordinates(surface, BASE);
-        let size = vec2f(textureDimensions(base_texture));
-        let dx = dpdxFine(uv) * size;
-        let dy = dpdyFine(uv) * size;
-        let major = max(dot(dx, dx), dot(dy, dy));
-        let level = f32(bitcast<i32>(major) - bitcast<i32>(1.0f)) * 0x1p-24f;
-        alpha = textureSampleLevel(base_texture, mask_sampler, uv, level).a;
-    }
-    return alpha * material.base_color.a * surface.color.a >= material.cutoff;
 }
 
 // A unit vector, or zero. Scaling first keeps the squares within f32 in scenes of any size.
