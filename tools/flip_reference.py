@@ -3,7 +3,7 @@
 Needs `pip install flip-evaluator numpy`.
 """
 
-import flip_evaluator  # type: ignore
+import flip_evaluator
 import numpy as np
 
 
