@@ -37,19 +37,21 @@ class Cost:
         return f"{1000 * self.wall_seconds:.1f} ({1000 * self.cpu_seconds:.1f})"
 
 
-def rastrum(program: Path, path: Path, textures: bool) -> tuple[Cost, int]:
+def rastrum(
+    program: Path, path: Path, textures: bool, repeats: int = REPEATS
+) -> tuple[Cost, int]:
     """Also returns the process's peak memory in bytes."""
     command = [
         str(program),
         str(path),
-        str(REPEATS),
+        str(repeats),
         "textures" if textures else "geometry",
     ]
     # GNU time starts the program from a small process. A child of this one would inherit its peak.
     timed = ["time", "--format=%U %S %M", *command]
     done = subprocess.run(timed, capture_output=True, text=True, check=True)
     user, system, kibibytes = map(float, done.stderr.split())
-    return Cost(float(done.stdout), (user + system) / REPEATS), 1024 * int(kibibytes)
+    return Cost(float(done.stdout), (user + system) / repeats), 1024 * int(kibibytes)
 
 
 def measure(load: Callable[[], None]) -> Cost:
@@ -105,7 +107,7 @@ def compare(program: Path, scenes: Path) -> None:
 def scale(program: Path, scenes: Path) -> None:
     dragon = trimesh.load_mesh(scenes / DRAGON, process=False)
     print("\n| Dragons in one PLY | Milliseconds | Peak MB |\n|---|---|---|")
-    for copies in (1, 10):
+    for copies in (1, 2, 5, 10):
         vertices = np.concatenate([dragon.vertices + i for i in range(copies)])
         faces = np.concatenate(
             [dragon.faces + i * len(dragon.vertices) for i in range(copies)]
@@ -113,7 +115,9 @@ def scale(program: Path, scenes: Path) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "dragons.ply"
             trimesh.Trimesh(vertices, faces, process=False).export(path)
-            cost, peak_bytes = rastrum(program, path, False)
+            # A process for each load: only small files could reuse the last load's pages.
+            runs = [rastrum(program, path, False, 1) for _ in range(REPEATS)]
+            cost, peak_bytes = min(runs, key=lambda run: run[0].wall_seconds)
         print(f"| {copies} | {cost} | {peak_bytes / 1e6:.0f} |", flush=True)
 
 

@@ -28,10 +28,11 @@ fn alpha_in_level(uv: vec2f, level: u32, filtering: u32) -> f32 {
     return rows.x + (rows.y - rows.x) * t.y;
 }
 
-fn texture_alpha(uv: vec2f) -> f32 {
+fn texture_alpha(uv: vec2f, inverse_w: f32) -> f32 {
     let size = vec2f(textureDimensions(base_texture));
-    let dx = dpdxFine(uv) * size;
-    let dy = dpdyFine(uv) * size;
+    // uv / w and 1 / w are linear in the image, so their differences give the exact derivatives.
+    let dx = (dpdxFine(uv * inverse_w) - uv * dpdxFine(inverse_w)) / inverse_w * size;
+    let dy = (dpdyFine(uv * inverse_w) - uv * dpdyFine(inverse_w)) / inverse_w * size;
     let major = max(dot(dx, dx), dot(dy, dy));
     let filtering = select(material.base_filters.y, material.base_filters.x, major <= 1.0);
     let wanted = f32(bitcast<i32>(major) - bitcast<i32>(1.0f)) * 0x1p-24f;
@@ -49,7 +50,7 @@ fn texture_alpha(uv: vec2f) -> f32 {
 fn passes_mask(surface: Surface) -> bool {
     var alpha = 1.0;
     if has_texture(BASE) {
-        alpha = texture_alpha(coordinates(surface, BASE));
+        alpha = texture_alpha(coordinates(surface, BASE), surface.position.w);
     }
     return alpha * material.base_color.a * surface.color.a >= material.cutoff;
 }
