@@ -15,7 +15,7 @@ constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
 // A triangle is drawn here if it has few pixels, or few for its length...
 constexpr f32 FEW_PIXELS = 128, FEW_PIXELS_PER_LENGTH = 0.5f;
 // ...unless it would keep its warp long after the others. A row costs as much as three pixels.
-constexpr f32 MAX_SPAN_WORK = 3072;
+constexpr f32 MAX_SPAN_WORK = 5120;
 
 DEVICE bool is_medium(const Triangle& t, const Box& box) {
     const f32 twice_area =

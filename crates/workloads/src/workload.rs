@@ -88,6 +88,10 @@ impl Workload {
 
     /// One camera for each view.
     pub fn cameras(&self) -> Result<Vec<Camera>> {
+        Ok(self.exact_cameras()?.into_iter().map(|camera| self.rounded(camera)).collect())
+    }
+
+    fn exact_cameras(&self) -> Result<Vec<Camera>> {
         let Views { count, turn } = self.views.unwrap_or(Views { count: 1, turn: Turn::Eye });
         if count == 0 {
             return Err(Error::Invalid("there must be at least one view".into()));
@@ -106,9 +110,12 @@ impl Workload {
             Turn::Target => (eye, eye + rotation * (target - eye)),
         };
         let lens = Projection::Perspective { yfov_degrees: self.yfov };
-        let mut camera = Camera::look_at(eye, target, DVec3::Y, lens, self.near, self.far)?;
-        // The view matrix and its product with the projection are both held in f32. The projection
-        // only scales x and y, so the second rounding can be moved into the pose.
+        Camera::look_at(eye, target, DVec3::Y, lens, self.near, self.far)
+    }
+
+    /// Holds the view matrix, and its product with the projection, in f32. The projection only
+    /// scales x and y, so the second rounding can be moved into the pose.
+    fn rounded(&self, mut camera: Camera) -> Camera {
         let projection = camera.clip_from_view(self.size());
         let scale = DVec3::new(projection.x_axis.x, projection.y_axis.y, 1.0);
         let pose = &mut camera.view_from_world;
@@ -116,7 +123,7 @@ impl Workload {
         for column in [x_axis, y_axis, z_axis, &mut pose.translation] {
             *column = held_in_f32(held_in_f32(*column) * scale) / scale;
         }
-        Ok(camera)
+        camera
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -141,7 +148,7 @@ mod tests {
     use crate::Workloads;
 
     fn quarter_turn(name: &str) -> Camera {
-        let cameras = Workloads::builtin().get(name).unwrap().cameras().unwrap();
+        let cameras = Workloads::builtin().get(name).unwrap().exact_cameras().unwrap();
         cameras[cameras.len() / 4]
     }
 
