@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "a_refused_call_leaves_it_usable", refused_calls);
     suite.test_on(Target::cuda(), "tiny_queues_fill_up_and_grow", tiny_queues_grow);
     suite.test_on(Target::cuda(), "a_memory_limit_is_kept_or_is_an_error", memory_limit);
+    suite.test_on(Target::GPU, "a_gpu_may_open_while_another_thread_draws", open_while_drawing);
 }
 
 fn small_case(family: &str) -> Case {
@@ -170,4 +171,20 @@ fn memory_limit(target: Target) -> Outcome {
     ensure!(limit < unlimited / 2, "queues did not shrink to fit {limit} bytes: {refusal}");
     backend.set_memory_limit(u64::MAX);
     case.check(&View::draw(&mut backend, &case.cameras, &settings)?)
+}
+
+/// Each frame has a new size, and so records a new graph.
+fn open_while_drawing(target: Target) -> Outcome {
+    let (case, mut backend) = (small_case("mixed_triangles"), target.open(0)?);
+    let mut settings = case.settings(target);
+    backend.set_scene(Arc::clone(&case.scene))?;
+    std::thread::scope(|scope| {
+        let opener =
+            scope.spawn(|| (0..300).try_for_each(|_| rastrum_cuda::Gpu::open(0).map(drop)));
+        while !opener.is_finished() {
+            settings.size.width = settings.size.width % 64 + 1;
+            backend.draw(&case.cameras, &settings)?;
+        }
+        Ok(opener.join().expect("opening does not panic")?)
+    })
 }

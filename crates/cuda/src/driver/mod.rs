@@ -76,6 +76,10 @@ impl Gpu {
         }
         let fault = |error| unavailable(format!("GPU {ordinal} did not open: {}", describe(error)));
         let context = CudaContext::new(ordinal).map_err(fault)?;
+        // Tracking makes `new_stream` synchronise the context, which fails and spoils the recording
+        // if another thread is recording a graph.
+        // SAFETY: it only orders cudarc's own buffers, and none is used.
+        unsafe { context.disable_event_tracking() };
         let name = context.name().map_err(fault)?;
         let (major, minor) = context.compute_capability().map_err(fault)?;
         let compute_capability = (10 * major + minor) as u32;
