@@ -90,8 +90,9 @@ pub trait Backend: Send {
 }
 
 /// The checks that every `Backend::draw` begins with.
-pub fn check_frame(cameras: &[Camera], settings: &Settings) -> Result<()> {
+pub fn check_frame(backend: BackendKind, cameras: &[Camera], settings: &Settings) -> Result<()> {
     settings.validate()?;
+    crate::code::check_support(backend, settings)?;
     if settings.ssaa != 1 {
         return Err(Error::Invalid("a back end supersamples only inside a `Supersampler`".into()));
     }

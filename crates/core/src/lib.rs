@@ -4,8 +4,10 @@
 
 mod backend;
 mod camera;
+mod code;
 mod draw_list;
 mod draw_state;
+pub mod encoding;
 mod error;
 mod image;
 pub mod inspect;
@@ -18,6 +20,7 @@ mod supersample;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};
+pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage};
 pub use draw_list::{Draw, DrawList, Faces};
 pub use draw_state::*;
 pub use error::{Error, Result};

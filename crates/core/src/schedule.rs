@@ -1,6 +1,6 @@
 //! The order and the state in which draws reach the colour outputs. See `docs/ordered-output.md`.
 
-use crate::{Draw, DrawList, DrawState, Settings, Transparency};
+use crate::{Draw, DrawList, DrawState, Effects, Settings, Transparency};
 
 /// How much a draw depends on order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ impl DrawList {
     /// Whether a colour output is wanted and depends on more than each sample's nearest surface.
     /// This takes constant time.
     pub fn is_ordered(&self, settings: &Settings) -> bool {
-        let blends = settings.opacity.is_some() || (settings.materials && self.has_blended);
+        let blends = settings.blends_all() || (settings.materials && self.has_blended);
         (blends || !self.states.is_empty()) && settings.outputs.iter().any(|name| name.is_color())
     }
 
@@ -50,9 +50,15 @@ impl DrawList {
     }
 }
 
+impl Settings {
+    fn blends_all(&self) -> bool {
+        self.opacity.is_some() || Effects::of(self).blends
+    }
+}
+
 impl Draw {
     /// Whether this is blended for its material's sake, rather than by a state of its own.
     pub fn is_transparent(&self, settings: &Settings) -> bool {
-        self.state.is_none() && (settings.opacity.is_some() || (settings.materials && self.blended))
+        self.state.is_none() && (settings.blends_all() || (settings.materials && self.blended))
     }
 }

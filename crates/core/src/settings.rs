@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
-use crate::{Error, Result};
+use crate::{Error, Experiment, Result, Shader};
 
 /// The most that `Settings::ssaa` can be.
 const MAX_SSAA: u32 = 16;
@@ -312,6 +312,10 @@ pub struct Settings {
     pub wireframe: Option<[f32; 3]>,
     /// Whether a triangle covers every pixel that it overlaps, however little.
     pub conservative: bool,
+    /// Your own CUDA code, in place of `shading`. Only the CUDA back end runs it.
+    pub shader: Option<Shader>,
+    /// Replaced stages and tile sizes. Any release may change what it holds.
+    pub experiment: Experiment,
 }
 
 impl Default for Settings {
@@ -337,6 +341,8 @@ impl Default for Settings {
             line_width: 1.0,
             wireframe: None,
             conservative: false,
+            shader: None,
+            experiment: Experiment::default(),
         }
     }
 }
@@ -346,6 +352,7 @@ impl Settings {
     pub fn validate(&self) -> Result<()> {
         let Self { size, msaa, ssaa, point_size, line_width, .. } = *self;
         size.validate()?;
+        self.experiment.validate()?;
         let finite = |color: &[f32]| color.iter().all(|value| value.is_finite());
         let widest = MAX_LINE_WIDTH / ssaa as f32;
         let bad_width = [("point size", point_size), ("line width", line_width)]

@@ -79,7 +79,7 @@ impl Backend for CpuBackend {
     }
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        check_frame(cameras, settings)?;
+        check_frame(BackendKind::Cpu, cameras, settings)?;
         self.last_frame = None;
         self.prepared.mips.prepare(&self.prepared.scene, settings);
         let start = Instant::now();

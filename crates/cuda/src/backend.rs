@@ -53,7 +53,7 @@ impl CudaBackend {
         request: Request,
         run: impl Fn(&[Launch]) -> Result<T>,
     ) -> Result<T> {
-        check_frame(request.cameras, request.settings)?;
+        check_frame(BackendKind::Cuda, request.cameras, request.settings)?;
         self.drawn = None;
         let result = self.state.draw(request, run)?;
         self.drawn = Some((request.cameras.to_vec(), request.settings.clone()));

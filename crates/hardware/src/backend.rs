@@ -143,7 +143,7 @@ impl Backend for HardwareBackend {
     }
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        check_frame(cameras, settings)?;
+        check_frame(BackendKind::Wgpu, cameras, settings)?;
         let Self { gpu, pipelines, scene, frame, .. } = self;
         let scene = scene.as_mut().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
         gpu.take_allocation_count();

@@ -58,6 +58,11 @@ pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
 pub use viewpoint::{Viewpoint, Views};
 
+/// Changes to the CUDA pipelines themselves. Any release may change this module.
+pub mod experimental {
+    pub use rastrum_core::{Experiment, SourceFile, Stage};
+}
+
 /// What the `rastrum` command needs beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {

@@ -115,3 +115,19 @@ pub use rastrum_core::Scene;
 /// ```
 ///
 pub use rastrum_core::Settings;
+
+/// Your own CUDA code for vertices, fragments and blending.
+///
+/// ```
+/// use rastrum::{Settings, Shader};
+///
+/// let code = "
+///     struct Uniforms { float3 tint = {1, 1, 1}; };
+///     DEVICE float4 shade(Fragment& fragment) { return extend(fragment.uniforms.tint, 1); }";
+/// let mut shader = Shader::new("tint.cu", code)?;
+/// shader.set_uniform("tint", &[1.0, 0.5, 0.0])?;
+/// Settings::default().shader = Some(shader);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Shader;

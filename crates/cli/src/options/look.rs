@@ -3,6 +3,7 @@
 use rastrum::{Cull, NormalSpace, Pipeline, Result, Sampler, Settings, Shading, Size, Tonemap};
 use rastrum::{PixelFilter, Transparency, WriteOrder};
 
+use super::CodeArgs;
 use super::values::{color, one_of, solid_color};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -66,6 +67,8 @@ pub struct LookArgs {
     /// How CUDA filters textures; exact equals the CPU [default: hardware]
     #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
     sampler: Option<Sampler>,
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
 impl LookArgs {
@@ -76,7 +79,7 @@ impl LookArgs {
         set(&mut settings.shading, self.shading);
         set(&mut settings.background, self.background);
         set(&mut settings.normal_space, self.normal_space);
-        set(&mut settings.pipeline, self.pipeline);
+        set(&mut settings.pipeline, self.pipeline.or(self.code.pipeline()));
         set(&mut settings.sampler, self.sampler);
         set(&mut settings.msaa, self.msaa);
         set(&mut settings.ssaa, self.ssaa);
@@ -90,6 +93,7 @@ impl LookArgs {
         settings.conservative = self.conservative;
         settings.tonemap = self.tonemap.unwrap_or(Tonemap::Neutral);
         settings.materials &= !self.no_materials;
+        self.code.apply(&mut settings)?;
         settings.validate()?;
         Ok(settings)
     }

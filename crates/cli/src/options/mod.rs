@@ -2,6 +2,7 @@
 
 mod camera;
 mod camera_file;
+mod code;
 mod device;
 mod look;
 mod scene;
@@ -15,6 +16,7 @@ use rastrum::{
     BackendKind, CalibratedCamera, Error, Renderer, Result, Scene, Settings, Transparency,
 };
 
+pub use code::CodeArgs;
 pub use device::{BackendChoice, DeviceArgs, announce};
 pub use scene::SceneArgs;
 pub use shot::Shot;

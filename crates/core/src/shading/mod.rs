@@ -35,7 +35,8 @@ pub fn textures_read(material: &Material, settings: &Settings) -> [Option<Textur
     let masked = matches!(material.alpha_mode, AlphaMode::Mask { .. });
     let base = masked || wants(Output::Color) || wants(Output::Albedo);
     let lit = wants(Output::Color) && settings.shading == Shading::Pbr && !material.unlit;
-    let read = [base, lit, lit || wants(Output::Normal), lit, lit];
+    let built_in = [base, lit, lit || wants(Output::Normal), lit, lit];
+    let read = if settings.shader.is_some() { [true; 5] } else { built_in };
     let textures = material.textures();
     std::array::from_fn(|slot| textures[slot].filter(|_| settings.materials && read[slot]))
 }
