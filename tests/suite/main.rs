@@ -10,6 +10,7 @@ mod footprints;
 mod hardware;
 mod inspection;
 mod kernels;
+mod memory;
 mod ordered;
 mod reuse;
 mod sanitizer;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);
     suite.group("kernels", kernels::register);
+    suite.group("memory", memory::register);
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);
     suite.group("inspection", inspection::register);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DAffine3;
-use rastrum_core::{Backend, Instance, Output, Pipeline, Primitive, Scene, Size};
+use rastrum_core::{Instance, Output, Pipeline, Primitive, Scene, Size};
 use rastrum_tests::cases::{FAMILIES, Family, Scale};
 use rastrum_tests::{Case, Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
@@ -18,7 +18,6 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "instance_and_material_follow_the_triangle", owner_outputs);
     suite.test_on(Target::all(), "a_refused_call_leaves_it_usable", refused_calls);
     suite.test_on(Target::cuda(), "tiny_queues_fill_up_and_grow", tiny_queues_grow);
-    suite.test_on(Target::cuda(), "a_memory_limit_is_kept_or_is_an_error", memory_limit);
     suite.test_on(Target::GPU, "a_gpu_may_open_while_another_thread_draws", open_while_drawing);
 }
 
@@ -149,28 +148,6 @@ fn tiny_queues_grow(target: Target) -> Outcome {
     let (before, after) = (idle.scratch_bytes, busy.scratch_bytes);
     ensure!(busy.allocations > 0 && after > before, "queues went from {before} to {after} bytes");
     Ok(())
-}
-
-/// Lowers the limit until the frame no longer fits, and then lifts it.
-fn memory_limit(target: Target) -> Outcome {
-    let (case, mut backend) = (small_case("mixed_triangles"), target.open_cuda(0)?);
-    let settings = case.settings(target);
-    backend.set_scene(Arc::clone(&case.scene))?;
-    let unlimited = backend.draw(&case.cameras, &settings)?.memory_bytes;
-    let mut limit = unlimited / 2;
-    let refusal = loop {
-        backend.set_memory_limit(limit);
-        match backend.draw(&case.cameras, &settings) {
-            Ok(stats) => ensure!(stats.memory_bytes <= limit, "over {limit} bytes: {stats:?}"),
-            Err(error) => break error.to_string(),
-        }
-        case.check(&[View::read(&mut backend, 0)?])?;
-        limit /= 2;
-    };
-    ensure!(refusal.contains("memory"), "the refusal does not name its cause: {refusal}");
-    ensure!(limit < unlimited / 2, "queues did not shrink to fit {limit} bytes: {refusal}");
-    backend.set_memory_limit(u64::MAX);
-    case.check(&View::draw(&mut backend, &case.cameras, &settings)?)
 }
 
 /// Each frame has a new size, and so records a new graph.

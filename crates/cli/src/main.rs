@@ -74,6 +74,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Differences) => ExitCode::from(1),
         Err(error) => {
             console::report(&error);
+            leave_lost_gpu();
             ExitCode::from(2)
         }
     }
@@ -91,6 +92,16 @@ fn run(Cli { command, json }: Cli) -> Result<Outcome> {
         Command::Bench(args) => bench::run(&args, console),
         Command::Doctor => doctor::run(console),
         Command::Probe(args) => probe::run(&args, console),
+    }
+}
+
+/// The driver tidies up as a process exits, which may wait for a hung kernel. This skips that.
+fn leave_lost_gpu() {
+    unsafe extern "C" {
+        safe fn _exit(code: std::ffi::c_int) -> !;
+    }
+    if rastrum::unstable::Gpu::is_lost() {
+        _exit(2);
     }
 }
 

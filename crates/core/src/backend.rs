@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::settings::named_enum;
-use crate::{Camera, Error, Image, Output, Result, Scene, Settings};
+use crate::{Camera, Error, Image, Output, Result, Sampler, Scene, Settings};
 
 named_enum! {
     /// A way to render.
@@ -60,6 +60,25 @@ pub struct FrameStats {
     pub scratch_bytes: u64,
     /// Device allocations made for this frame. A frame like the one before it makes none.
     pub allocations: u32,
+    /// The share of `memory_bytes` that is the scene. Only CUDA gives this and those below.
+    pub scene_bytes: u64,
+    /// The share of `scene_bytes` that only the texture units can read.
+    pub texture_unit_bytes: u64,
+    /// Bytes of pinned host memory: the part of the scene that does not fit on the device, and
+    /// pixels on their way out.
+    pub pinned_bytes: u64,
+    /// The number of batches that the views were drawn in, so as to fit.
+    pub view_batches: u32,
+    /// The sampler that was used in place of `Settings::sampler`, whose textures did not fit.
+    pub forced_sampler: Option<Sampler>,
+}
+
+impl FrameStats {
+    /// What a user should be told of this frame, on one line, if it is not quite what was asked for.
+    pub fn warning(&self) -> Option<String> {
+        let reason = "the textures do not fit in device memory";
+        self.forced_sampler.map(|sampler| format!("{reason}, so the {sampler} sampler is used"))
+    }
 }
 
 /// A rasterizer that holds one scene and the last frame drawn of it.

@@ -68,6 +68,17 @@ pub enum Error {
         /// The size of the allocation that failed.
         bytes: u64,
     },
+    /// Not even one image fits in the memory limits, or in what the device has free.
+    #[error("{reason}")]
+    Memory {
+        /// A memory limit, in bytes, under which it would fit.
+        needed: u64,
+        /// What is needed, and what there is.
+        reason: String,
+    },
+    /// A kernel faulted or never ended. Every later use of CUDA in this process fails alike.
+    #[error("{0}; CUDA cannot be used again until the process restarts")]
+    DeviceLost(String),
     /// The device, its driver or its compiler failed.
     #[error("{0}")]
     Device(String),
@@ -80,5 +91,13 @@ impl Error {
             return Err(Error::Limit { what: what.to_owned(), value, limit });
         }
         Ok(())
+    }
+}
+
+/// A size for people to read, in the form that `--memory-limit` takes.
+pub fn megabytes(bytes: u64) -> String {
+    match bytes {
+        0..100_000 => format!("{bytes} B"),
+        _ => format!("{} MB", (bytes / 100_000) as f64 / 10.0),
     }
 }

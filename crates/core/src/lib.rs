@@ -23,7 +23,7 @@ pub use camera::{Camera, DepthDecoder, Projection};
 pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage};
 pub use draw_list::{Draw, DrawList, Faces};
 pub use draw_state::*;
-pub use error::{Error, Result};
+pub use error::{Error, Result, megabytes};
 pub use image::{Image, Pixels};
 pub use scene::*;
 pub use schedule::Ordering;

@@ -99,6 +99,11 @@ fn add(total: &mut FrameStats, part: FrameStats) {
     total.allocations += part.allocations;
     total.memory_bytes = total.memory_bytes.max(part.memory_bytes);
     total.scratch_bytes = total.scratch_bytes.max(part.scratch_bytes);
+    total.scene_bytes = total.scene_bytes.max(part.scene_bytes);
+    total.texture_unit_bytes = total.texture_unit_bytes.max(part.texture_unit_bytes);
+    total.pinned_bytes = total.pinned_bytes.max(part.pinned_bytes);
+    total.view_batches += part.view_batches;
+    total.forced_sampler = total.forced_sampler.or(part.forced_sampler);
     for stage in part.stages {
         match total.stages.iter_mut().find(|known| known.name == stage.name) {
             Some(known) => known.ms += stage.ms,

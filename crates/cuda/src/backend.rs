@@ -2,22 +2,21 @@
 
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Scene,
-    Settings, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Sampler,
+    Scene, Settings, check_frame,
 };
-use rastrum_kernels::layouts::Tally;
 
 use crate::buffer::Heap;
+use crate::fitting::Drawn;
 use crate::frame::{FrameState, Request};
 use crate::present::Outlets;
-use crate::{Capacities, Device, Gpu, Launch, RaceResult, extract, ordered, profile};
+use crate::{Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, extract, ordered, profile};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
     pub(crate) state: FrameState,
-    /// The frame that the device holds, if it is whole.
+    /// The last frame, if it is whole.
     pub(crate) drawn: Option<(Vec<Camera>, Settings)>,
     pub(crate) outlets: Outlets,
 }
@@ -35,10 +34,9 @@ impl CudaBackend {
         Ok(Self { state, drawn: None, outlets: Outlets::new(&heap) })
     }
 
-    /// Holds this back end's device memory to `bytes` from now on. Queues shrink to fit, and a
-    /// frame whose scene and images alone need more is an error.
-    pub fn set_memory_limit(&mut self, bytes: u64) {
-        self.state.set_memory_limit(bytes);
+    /// Holds this back end's memory to `limits` from the next frame on.
+    pub fn set_memory_limits(&mut self, limits: MemoryLimits) {
+        self.state.set_limits(limits);
         self.drawn = None;
     }
 
@@ -52,13 +50,49 @@ impl CudaBackend {
         &mut self,
         request: Request,
         run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<T> {
+    ) -> Result<Drawn<T>> {
         check_frame(BackendKind::Cuda, request.cameras, request.settings)?;
         self.drawn = None;
-        let result = self.state.draw(request, run)?;
+        let drawn = self.state.draw(request, None, run)?;
         self.drawn = Some((request.cameras.to_vec(), request.settings.clone()));
-        Ok(result)
+        Ok(drawn)
     }
+
+    /// The place of the last frame's `view` among the keys and images. A frame in batches keeps one
+    /// of them, and as drawing is exact and quicker than copying, any other is drawn again.
+    pub(crate) fn resident(&mut self, view: usize) -> Result<usize> {
+        let (cameras, settings) = last_frame(&self.drawn)?;
+        if view >= cameras.len() {
+            let count = cameras.len();
+            return Err(Error::Invalid(format!("there is no view {view}: the frame has {count}")));
+        }
+        if !self.state.held.contains(&view) {
+            let request = Request { cameras, settings, keep_tally: false };
+            let device = self.state.heap.device.clone();
+            self.state.draw(request, Some(view), |launches| device.run(launches))?;
+        }
+        Ok(view - self.state.held.start)
+    }
+
+    /// Closes the accounts of a frame that took `ms`.
+    fn end_frame(&self, ms: f64) -> FrameStats {
+        let FrameState { heap, keys, images, plan, .. } = &self.state;
+        let mut stats = FrameStats::default();
+        (stats.ms, stats.allocations) = (ms, heap.end_frame());
+        let usage = heap.usage();
+        stats.memory_bytes = usage.device;
+        stats.scene_bytes = usage.scene;
+        stats.texture_unit_bytes = usage.arrays;
+        stats.scratch_bytes = usage.device - usage.scene - keys.bytes() - images.bytes();
+        stats.pinned_bytes = usage.host;
+        stats.view_batches = plan.batch_count() as u32;
+        stats.forced_sampler = plan.forces_sampler.then_some(Sampler::Exact);
+        stats
+    }
+}
+
+fn last_frame(drawn: &Option<(Vec<Camera>, Settings)>) -> Result<&(Vec<Camera>, Settings)> {
+    drawn.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn".into()))
 }
 
 impl Backend for CudaBackend {
@@ -73,31 +107,24 @@ impl Backend for CudaBackend {
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        let heap = self.state.heap.clone();
-        heap.take_allocation_count();
-        let mut stats = FrameStats::default();
+        let device = self.state.heap.device.clone();
         let request = Request { cameras, settings, keep_tally: false };
-        stats.ms = self.draw_with(request, |launches| heap.device.run(launches))?;
-        stats.memory_bytes = heap.bytes();
-        let FrameState { scene, shading, keys, images, .. } = &self.state;
-        stats.scratch_bytes =
-            heap.bytes() - scene.bytes() - shading.bytes() - keys.bytes() - images.bytes();
-        stats.allocations = heap.take_allocation_count();
-        Ok(stats)
+        let drawn = self.draw_with(request, |launches| device.run(launches))?;
+        Ok(self.end_frame(drawn.results.iter().sum()))
     }
 
     /// Draws three times, so that neither the counters nor the stage timers slow what is timed.
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         let device = self.state.heap.device.clone();
         let request = Request { cameras, settings, keep_tally: true };
-        self.draw_with(request, |launches| device.run(launches))?;
-        let mut tally = [Tally::zeroed()];
-        self.state.tally.read(0, &mut tally)?;
+        let tally = self.draw_with(request, |launches| device.run(launches))?.tally;
         let mut stats = self.draw(cameras, settings)?;
-        stats.counters = profile::counters(&tally[0]);
-        stats.stages = self.draw_with(Request { keep_tally: false, ..request }, |launches| {
-            Ok(profile::stage_times(launches, &device.run_timed(launches)?))
+        stats.counters = profile::counters(&tally);
+        let timed = self.draw_with(Request { keep_tally: false, ..request }, |launches| {
+            Ok((launches.to_vec(), device.run_timed(launches)?))
         })?;
+        let (launches, times): (Vec<_>, Vec<_>) = timed.results.into_iter().unzip();
+        stats.stages = profile::stage_times(&launches.concat(), &times.concat());
         Ok(stats)
     }
 
@@ -106,19 +133,14 @@ impl Backend for CudaBackend {
     }
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
-        let invalid = |fault: String| Err(Error::Invalid(fault));
-        let Some((cameras, settings)) = &self.drawn else {
-            return invalid("no frame has been drawn".into());
-        };
-        let Some(camera) = cameras.get(view) else {
-            return invalid(format!("there is no view {view}: the frame has {}", cameras.len()));
-        };
+        let place = self.resident(view)?;
+        let (cameras, settings) = last_frame(&self.drawn)?;
         if self.state.images.has(output) && settings.outputs.contains(&output) {
-            return self.state.images.read(output, view, settings.size);
+            return self.state.images.read(output, place, settings.size);
         }
         match extract::code_of(output).filter(|_| settings.outputs.contains(&output)) {
-            Some(code) => extract::read(&self.state, code, (view, camera), settings.size),
-            None => invalid(format!("the frame was drawn without the {output} output")),
+            Some(code) => extract::read(&self.state, code, (place, &cameras[view]), settings.size),
+            None => Err(Error::Invalid(format!("the frame was drawn without the {output} output"))),
         }
     }
 }

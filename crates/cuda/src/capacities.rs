@@ -18,6 +18,9 @@ pub struct Capacities {
     pub(crate) part_items: u32,
     /// The most bins in a part, unless one view has more.
     pub(crate) part_bins: u32,
+    /// The most matrices for shading, of 64 bytes, unless one camera has more. A frame has one for
+    /// each camera and draw, and past this is drawn in batches.
+    pub(crate) matrices: usize,
 }
 
 /// The length of a queue.
@@ -39,6 +42,7 @@ impl Default for Capacities {
             masked_fragments: 1 << 22,
             part_items: 1 << 19,
             part_bins: 1 << 12,
+            matrices: 1 << 24,
         }
     }
 }
@@ -54,6 +58,7 @@ impl Capacities {
             masked_fragments: 200,
             part_items: 50,
             part_bins: 3,
+            matrices: 20,
         }
     }
 
@@ -64,10 +69,25 @@ impl Capacities {
             triangles: shrink(self.triangles),
             clip_jobs: shrink(self.clip_jobs),
             entries: shrink(self.entries),
-            list_length: self.list_length.div_ceil(4),
+            list_length: self.list_length.div_ceil(2),
             masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,
             part_bins: self.part_bins / 4,
+            matrices: self.matrices,
         })
+    }
+
+    /// Shrunk until one pass with full queues takes about `bytes` or less, or as far as it goes.
+    pub(crate) fn within(self, bytes: u64) -> Self {
+        // The triangles are about half of all.
+        let fits = self.triangles.limit as u64 * 128 <= bytes;
+        self.shrunk().filter(|_| !fits).map_or(self, |smaller| smaller.within(bytes))
+    }
+
+    /// With every queue at its limit.
+    pub(crate) fn grown(self) -> Self {
+        let [triangles, clip_jobs, entries] = [self.triangles, self.clip_jobs, self.entries]
+            .map(|room| Room { length: room.limit, ..room });
+        Self { triangles, clip_jobs, entries, ..self }
     }
 }

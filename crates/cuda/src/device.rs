@@ -47,11 +47,23 @@ pub trait Device: crate::TextureUnits + Send + Sync {
     /// How many blocks of `kernel` fill the device.
     fn resident_blocks(&self, kernel: &'static Kernel) -> Result<u32>;
 
+    /// The unit in which it hands out memory. Small allocations share one.
+    fn page_bytes(&self) -> u64;
+
+    /// The memory that no process holds.
+    fn free_bytes(&self) -> Result<u64>;
+
     /// Takes `bytes` (not 0) of undefined content, aligned to 256, and returns the address.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
     /// Gives back what `allocate` returned.
     fn free(&self, address: u64);
+
+    /// Like `allocate`, but in pinned host memory, which kernels reach over the bus.
+    fn allocate_mapped(&self, bytes: usize) -> Result<u64>;
+
+    /// Gives back what `allocate_mapped` returned.
+    fn free_mapped(&self, address: u64);
 
     /// Copies `bytes` to `address`.
     fn upload(&self, address: u64, bytes: &[u8]) -> Result<()>;

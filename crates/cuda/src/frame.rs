@@ -1,13 +1,15 @@
-//! Draws a frame: records its passes, runs them, and tries again if a queue was full.
+//! One try at a batch of cameras: records its passes, runs them, and sees if a queue was full.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Camera, Error, Result, Scene, Settings, rules};
+use rastrum_core::{Camera, Result, Scene, Settings, rules};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
 use crate::buffer::{Buffer, Heap};
 use crate::pass::{Pass, Recording};
+use crate::plan::{Load, Plan};
 use crate::scene::DeviceScene;
 use crate::schedule::{self, Views};
 use crate::shading::{Images, ShadingTables};
@@ -33,8 +35,10 @@ pub(crate) struct FrameState {
     pub staging: Buffer<u32>,
     /// The last frame's counts, if it was asked to keep them.
     pub tally: Buffer<Tally>,
+    pub plan: Plan,
+    /// The frame's cameras that `keys` and `images` hold: all, unless it is drawn in batches.
+    pub held: Range<usize>,
     views: Buffer<View>,
-    capacities: Capacities,
     passes: Vec<Box<dyn Pass>>,
     /// The number of cameras and the settings that `passes` were made for.
     passes_for: Option<(usize, Settings)>,
@@ -59,7 +63,8 @@ impl FrameState {
             staging: Buffer::empty(heap),
             tally: Buffer::empty(heap),
             views: Buffer::empty(heap),
-            capacities,
+            plan: Plan::new(Load::default(), capacities),
+            held: 0..0,
             passes: Vec::new(),
             passes_for: None,
         })
@@ -68,46 +73,27 @@ impl FrameState {
     pub fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.scene = DeviceScene::new(&self.heap, scene)?;
         self.shading = ShadingTables::new(&self.heap);
+        self.plan = self.plan.restart(Load::default());
         self.drop_passes();
         Ok(())
     }
 
-    pub fn set_memory_limit(&mut self, bytes: u64) {
-        self.heap.set_limit(bytes);
-        self.release();
-    }
-
     /// Lets go of the queues and images, which may be larger than the next frame needs.
-    fn release(&mut self) {
+    pub fn release(&mut self) {
         self.drop_passes();
         (self.keys, self.staging) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
-        self.images = Images::default();
+        (self.images, self.held) = (Images::default(), 0..0);
+        self.views = Buffer::empty(&self.heap);
+        self.shading.release();
     }
 
-    /// Draws a whole frame, and returns what `run` made of the launches that did so.
-    pub fn draw<T>(&mut self, request: Request, run: impl Fn(&[Launch]) -> Result<T>) -> Result<T> {
-        let mut capacities = self.capacities;
-        loop {
-            match self.try_to_draw(request, capacities, &run) {
-                Ok(Some(result)) => return Ok(result),
-                Ok(None) => {}
-                Err(error) => {
-                    self.release();
-                    let short = matches!(error, Error::OutOfMemory { .. } | Error::Limit { .. });
-                    capacities = capacities.shrunk().filter(|_| short).ok_or(error)?;
-                }
-            }
-        }
-    }
-
-    /// Returns None if a queue was full.
-    fn try_to_draw<T>(
+    /// Returns what `run` made of the launches, or None if a queue was full.
+    pub fn try_to_draw<T>(
         &mut self,
         request: Request,
         capacities: Capacities,
         run: impl Fn(&[Launch]) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.scene.apply(request.settings)?;
         self.make_passes(request, capacities)?;
         let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
         let views = Views::new(&self.scene, request.cameras.len() as u32, request.settings);

@@ -36,8 +36,8 @@ impl Inspect for CudaBackend {
     ) -> Result<Vec<u32>> {
         let (device, settings) = (self.state.heap.device.clone(), &ids_only(settings));
         let request = Request { cameras: &[*camera], settings, keep_tally: false };
-        let seen =
-            self.draw_with(request, |launches| Seen::run(&*device, launches, settings.size))?;
+        let watch = |launches: &[Launch]| Seen::run(&*device, launches, settings.size);
+        let seen = self.draw_with(request, watch)?.results.remove(0);
         let ids = self.read(Output::Triangle, 0)?;
         let ids = ids.as_u32().unwrap_or_default();
         match aspect {

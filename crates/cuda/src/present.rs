@@ -7,21 +7,25 @@ use rastrum_core::{Error, Output, Result, Size};
 use rastrum_kernels::layouts::{PRESENT_THREADS, PresentParams};
 use rastrum_kernels::{PRESENT, Span};
 
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::{Buffer, Heap, Role};
 use crate::driver::Imported;
+use crate::heap::HostBytes;
 use crate::{CudaBackend, Launch};
 
 /// The places that presented pixels go to.
 pub(crate) struct Outlets {
     shared: Option<Imported>,
     staging: Buffer<u32>,
-    /// Pinned, where the device is a GPU.
-    host: Box<dyn AsMut<[u8]> + Send>,
+    host: HostBytes,
 }
 
 impl Outlets {
     pub fn new(heap: &Arc<Heap>) -> Self {
-        Self { shared: None, staging: Buffer::empty(heap), host: Box::new(Vec::new()) }
+        Self {
+            shared: None,
+            staging: Buffer::with_role(heap, Role::Transit),
+            host: heap.host_bytes(0),
+        }
     }
 }
 
@@ -51,13 +55,10 @@ impl Present for CudaBackend {
         self.outlets.staging.resize(words)?;
         self.encode(output, size, self.outlets.staging.span())?;
         let Outlets { staging, host, .. } = &mut self.outlets;
-        if (**host).as_mut().len() < 4 * words {
-            *host = match self.state.heap.device.as_gpu() {
-                Some(gpu) => Box::new(gpu.pin(4 * words)?),
-                None => Box::new(vec![0; 4 * words]),
-            };
+        if host.as_mut().len() < 4 * words {
+            *host = self.state.heap.host_bytes(4 * words);
         }
-        let bytes = &mut (**host).as_mut()[..4 * words];
+        let bytes = &mut host.as_mut()[..4 * words];
         staging.read(0, bytemuck::cast_slice_mut(bytes))?;
         Ok(bytes)
     }
@@ -65,7 +66,8 @@ impl Present for CudaBackend {
 
 impl CudaBackend {
     /// The last frame's size, and its pixels with the padding of their rows.
-    fn presented_shape(&self, output: Output) -> Result<(Size, usize)> {
+    fn presented_shape(&mut self, output: Output) -> Result<(Size, usize)> {
+        self.resident(0)?;
         let drawn =
             self.drawn.as_ref().filter(|_| output.is_color() && self.state.images.has(output));
         let (_, settings) =

@@ -8,7 +8,7 @@ use rastrum_core::{AlphaMode, Cull, Draw, DrawList, Error, Result, Scene, Settin
 use rastrum_kernels::layouts::*;
 use rayon::prelude::*;
 
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::{Buffer, Heap, Role};
 use crate::clusters;
 
 pub(crate) struct DeviceScene {
@@ -46,7 +46,7 @@ impl DeviceScene {
             heap: heap.clone(),
             scene,
             list,
-            draws: Buffer::empty(heap),
+            draws: Buffer::with_role(heap, Role::Geometry),
             has_masks: false,
             flags_for: None,
             meshes: OnceCell::new(),
@@ -116,13 +116,6 @@ impl DeviceScene {
                 bounds: Buffer::concat(&self.heap, batches().map(|batch| &batch.bounds[..]))?,
             })
         })
-    }
-
-    /// The device memory that all this holds.
-    pub fn bytes(&self) -> u64 {
-        let meshes = self.meshes.get().map(|(points, indices)| points.bytes() + indices.bytes());
-        let clusters = self.clusters.get().map(|all| all.clusters.bytes() + all.bounds.bytes());
-        self.draws.bytes() + meshes.unwrap_or(0) + clusters.unwrap_or(0)
     }
 }
 

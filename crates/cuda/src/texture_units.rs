@@ -1,7 +1,7 @@
 //! What a frame needs of a GPU's texture units.
 
 use rastrum_core::shading::Encoding;
-use rastrum_core::{Filter, Result, Texture, Wrap};
+use rastrum_core::{Filter, Result, Size, Texture, Wrap};
 
 /// How the texture units read a picture. Unlike glTF they have one filter for all texel sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,8 +20,11 @@ pub struct UnitSampler {
 
 /// Mipmapped arrays and the texture objects that read them. No handle is 0.
 pub trait TextureUnits {
-    /// Copies `levels`, each half the size of the one before, to a new array.
-    fn create_array(&self, levels: &[&Texture]) -> Result<u64>;
+    /// An array of undefined content, with every level from `size` down to 1×1.
+    fn create_array(&self, size: Size) -> Result<u64>;
+
+    /// Copies all its `levels` to an array that no texture object reads.
+    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()>;
 
     /// Gives back an array that no texture object reads any more.
     fn destroy_array(&self, array: u64);

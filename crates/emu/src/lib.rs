@@ -22,7 +22,7 @@ use rastrum_cuda::{Device, Launch};
 use rastrum_kernels::Kernel;
 
 use crate::block::Grid;
-use crate::memory::Memory;
+use crate::memory::{Memory, Place};
 pub use crate::race::RaceWinner;
 
 /// A [`Device`] that runs kernels on the calling thread.
@@ -56,6 +56,12 @@ impl Emulator {
         Self { race_winner, ..self }
     }
 
+    /// Gives it `bytes` of device memory in place of 4 GiB.
+    pub fn with_memory(self, bytes: usize) -> Self {
+        self.state().memory.free_bytes[Place::Device as usize] = bytes;
+        self
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -83,12 +89,29 @@ impl Device for Emulator {
         Ok(2 + (self.seed % 3) as u32)
     }
 
+    /// Small, so that small scenes meet limits as large ones do on a GPU.
+    fn page_bytes(&self) -> u64 {
+        4096
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(self.state().memory.free_bytes[Place::Device as usize] as u64)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<u64> {
-        self.state().memory.allocate(bytes)
+        self.state().memory.allocate(bytes, Place::Device)
     }
 
     fn free(&self, address: u64) {
-        self.state().memory.free(address);
+        self.state().memory.free(address, Place::Device);
+    }
+
+    fn allocate_mapped(&self, bytes: usize) -> Result<u64> {
+        self.state().memory.allocate(bytes, Place::Host)
+    }
+
+    fn free_mapped(&self, address: u64) {
+        self.state().memory.free(address, Place::Host);
     }
 
     fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {

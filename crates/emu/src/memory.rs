@@ -10,50 +10,75 @@ pub const POISON: u32 = 0x7ff5_a5a5;
 
 const ALIGNMENT: usize = 256;
 const GUARD: [u8; 1024] = [0xb7; 1024];
-/// The emulated device's memory, which keeps a runaway test from exhausting the host's.
+/// The emulated device's memory and the host's, which keeps a runaway test from exhausting the
+/// real one.
 const CAPACITY_BYTES: usize = 4 << 30;
 
-/// Every live allocation, by address.
-#[derive(Default)]
-pub struct Memory(BTreeMap<u64, Allocation>);
+/// Where an allocation is. Kernels reach both alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Device,
+    Host,
+}
+
+/// Every live allocation, by address, and the bytes that are free in each place.
+pub struct Memory {
+    allocations: BTreeMap<u64, Allocation>,
+    pub free_bytes: [usize; 2],
+}
 
 struct Allocation {
     storage: Vec<u8>,
     start: usize,
     bytes: usize,
+    place: Place,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { allocations: BTreeMap::new(), free_bytes: [CAPACITY_BYTES; 2] }
+    }
 }
 
 impl Memory {
+    /// Counts `bytes` as taken.
+    pub fn reserve(&mut self, bytes: usize, place: Place) -> Result<()> {
+        let free = &mut self.free_bytes[place as usize];
+        *free = free.checked_sub(bytes).ok_or(Error::OutOfMemory { bytes: bytes as u64 })?;
+        Ok(())
+    }
+
     /// Takes `bytes` of poison.
-    pub fn allocate(&mut self, bytes: usize) -> Result<u64> {
+    pub fn allocate(&mut self, bytes: usize, place: Place) -> Result<u64> {
         if bytes == 0 {
             return Err(Error::Device("emulator: an allocation of 0 bytes".into()));
         }
-        if bytes > CAPACITY_BYTES - self.0.values().map(|used| used.bytes).sum::<usize>() {
-            return Err(Error::OutOfMemory { bytes: bytes as u64 });
-        }
+        self.reserve(bytes, place)?;
         let mut storage = vec![GUARD[0]; bytes + ALIGNMENT + 2 * GUARD.len()];
         let base = storage.as_mut_ptr().expose_provenance();
         let address = (base + GUARD.len()).next_multiple_of(ALIGNMENT);
         let start = address - base;
         poison(&mut storage[start..][..bytes]);
-        self.0.insert(address as u64, Allocation { storage, start, bytes });
+        self.allocations.insert(address as u64, Allocation { storage, start, bytes, place });
         Ok(address as u64)
     }
 
     /// Gives an allocation back, poisoned for any kernel that still reads it.
-    pub fn free(&mut self, address: u64) {
-        let mut freed = self.0.remove(&address).expect("only live allocations are freed");
+    pub fn free(&mut self, address: u64, place: Place) {
+        let mut freed = self.allocations.remove(&address).expect("only live allocations are freed");
+        assert_eq!(freed.place, place, "memory is freed as it was taken");
+        self.free_bytes[place as usize] += freed.bytes;
         poison(&mut freed.storage);
         std::hint::black_box(&freed.storage);
     }
 
     /// The `bytes` at `address`, if they lie within one allocation.
     pub fn range(&mut self, address: u64, bytes: usize) -> Result<&mut [u8]> {
-        let within = self.0.range_mut(..=address).next_back().and_then(|(base, allocation)| {
-            let content = &mut allocation.storage[allocation.start..][..allocation.bytes];
-            content.get_mut((address - base) as usize..)?.get_mut(..bytes)
-        });
+        let within =
+            self.allocations.range_mut(..=address).next_back().and_then(|(base, allocation)| {
+                let content = &mut allocation.storage[allocation.start..][..allocation.bytes];
+                content.get_mut((address - base) as usize..)?.get_mut(..bytes)
+            });
         within.ok_or_else(|| {
             Error::Device(format!("emulator: a copy of {bytes} bytes is outside every allocation"))
         })
@@ -61,7 +86,7 @@ impl Memory {
 
     /// Fails if something wrote just outside an allocation.
     pub fn check_guards(&self) -> Result<(), String> {
-        for Allocation { storage, start, bytes } in self.0.values() {
+        for Allocation { storage, start, bytes, .. } in self.allocations.values() {
             for (side, at) in [("before", start - GUARD.len()), ("after", start + bytes)] {
                 if !storage[at..].starts_with(&GUARD) {
                     return Err(format!("it wrote {side} an allocation of {bytes} bytes"));

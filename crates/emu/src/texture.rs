@@ -7,16 +7,18 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
 use rastrum_core::shading::{Encoding, SRGB_TO_LINEAR};
-use rastrum_core::{Error, Filter, Result, Texture, Wrap};
+use rastrum_core::{Error, Filter, Result, Size, Texture, Wrap};
 use rastrum_cuda::{TextureUnits, UnitSampler};
 
 use crate::Emulator;
+use crate::memory::Place;
 
-/// Every live array and texture object, by its address.
+/// Every live array and texture object, by its handle.
 #[derive(Default)]
 pub struct Textures {
     arrays: BTreeMap<u64, Arc<[Texture]>>,
     objects: BTreeMap<u64, Box<TextureObject>>,
+    last_array: u64,
 }
 
 struct TextureObject {
@@ -25,16 +27,32 @@ struct TextureObject {
 }
 
 impl TextureUnits for Emulator {
-    fn create_array(&self, levels: &[&Texture]) -> Result<u64> {
-        let levels: Arc<[Texture]> = levels.iter().copied().cloned().collect();
-        let array = levels.as_ptr().addr() as u64;
-        self.state().textures.arrays.insert(array, levels);
-        Ok(array)
+    fn create_array(&self, size: Size) -> Result<u64> {
+        let level = |index: u32| {
+            let size = Size::new((size.width >> index).max(1), (size.height >> index).max(1));
+            Texture::new(size, vec![[0xa5; 4]; size.pixel_count()])
+        };
+        let levels: Arc<[Texture]> = (0..=size.width.max(size.height).ilog2()).map(level).collect();
+        let crate::State { memory, textures, .. } = &mut *self.state();
+        memory.reserve(bytes_of(&levels), Place::Device)?;
+        textures.last_array += 1;
+        textures.arrays.insert(textures.last_array, levels);
+        Ok(textures.last_array)
+    }
+
+    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()> {
+        let arrays = &mut self.state().textures.arrays;
+        let held = arrays.get_mut(&array).and_then(Arc::get_mut).expect("it is live and unread");
+        assert!(held.iter().map(|level| level.size).eq(levels.iter().map(|level| level.size)));
+        held.iter_mut().zip(levels).for_each(|(held, level)| held.clone_from(level));
+        Ok(())
     }
 
     fn destroy_array(&self, array: u64) {
-        let levels = self.state().textures.arrays.remove(&array).expect("the array is live");
+        let state = &mut *self.state();
+        let levels = state.textures.arrays.remove(&array).expect("the array is live");
         assert_eq!(Arc::strong_count(&levels), 1, "a texture object still reads the array");
+        state.memory.free_bytes[Place::Device as usize] += bytes_of(&levels);
     }
 
     fn create_texture(&self, array: u64, sampler: UnitSampler) -> Result<u64> {
@@ -50,6 +68,10 @@ impl TextureUnits for Emulator {
     fn destroy_texture(&self, texture: u64) {
         self.state().textures.objects.remove(&texture).expect("the texture object is live");
     }
+}
+
+fn bytes_of(levels: &[Texture]) -> usize {
+    levels.iter().map(|level| size_of_val(&level.texels[..])).sum()
 }
 
 impl TextureObject {

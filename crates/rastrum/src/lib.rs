@@ -66,10 +66,10 @@ pub mod experimental {
 /// What the `rastrum` command needs beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::renderer::into_backend;
-    pub use rastrum_core::{Backend, DrawList, rules};
+    pub use crate::renderer::{dry_renderer, into_backend};
+    pub use rastrum_core::{Backend, DrawList, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
-    pub use rastrum_cuda::{CudaBackend, RaceResult};
+    pub use rastrum_cuda::{CudaBackend, Gpu, RaceResult};
     pub use rastrum_image as image;
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
-use rastrum_cuda::{CudaBackend, Gpu};
+use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, Ledger, MemoryLimits};
 use rastrum_hardware::HardwareBackend;
 
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
@@ -30,8 +30,14 @@ pub struct RendererOptions {
     pub backend: Option<BackendKind>,
     /// The number of the CUDA device or wgpu adapter. Naming one rules out falling back.
     pub device: Option<usize>,
-    /// The most bytes that the CUDA back end may hold on its device. Other back ends ignore it.
+    /// The most bytes that the CUDA back end may hold on its device, by default what that has
+    /// free. To fit, it draws views in batches and keeps the scene in host memory.
     pub memory_limit: Option<u64>,
+    /// The most bytes of host memory that the CUDA back end may pin.
+    pub host_memory_limit: Option<u64>,
+    /// How long CUDA may run a frame before it fails with [`Error::DeviceLost`], by default 30
+    /// seconds. A frame in many parts gets this for every 100 kernel launches.
+    pub timeout: Option<Duration>,
 }
 
 /// A back end that holds one scene and the last frame drawn of it.
@@ -138,7 +144,8 @@ impl Renderer {
     }
 
     /// Draws one view for each camera, as one batch, and waits for it. The images stay on the
-    /// device until they are [read](Self::read).
+    /// device until they are [read](Self::read). Where they do not all fit, reading one draws its
+    /// part of the batch again, so it is quickest to read views in order.
     pub fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         self.distorted = None;
         self.backend.draw(cameras, settings)
@@ -168,9 +175,9 @@ impl Renderer {
             self.scene.as_ref().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
         // After a failure, the back end's pinhole views must not be read in its place.
         let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
-        let rendered = lens::render(&mut self.backend, scene, camera, distortion, settings)?;
+        let (rendered, mut stats) =
+            lens::render(&mut self.backend, scene, camera, distortion, settings)?;
         images.extend(settings.outputs.iter().copied().zip(rendered));
-        let mut stats = FrameStats::default();
         stats.ms = 1e3 * start.elapsed().as_secs_f64();
         Ok(stats)
     }
@@ -203,6 +210,11 @@ pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
     Box::new(renderer.backend)
 }
 
+/// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.
+pub fn dry_renderer(options: &RendererOptions) -> Result<Renderer> {
+    Ok(Renderer::with(Supersampler::new(cuda_on(Arc::new(Ledger::default()), options)?), None))
+}
+
 impl fmt::Debug for Renderer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Renderer").field("device", &self.device()).finish_non_exhaustive()
@@ -212,14 +224,19 @@ impl fmt::Debug for Renderer {
 fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Supersampler> {
     Ok(Supersampler::new(match backend {
         BackendKind::Cuda => {
-            let mut cuda = CudaBackend::open(options.device.unwrap_or(0))?;
-            if let Some(bytes) = options.memory_limit {
-                cuda.set_memory_limit(bytes);
-            }
-            Box::new(cuda)
+            let gpu = Gpu::open(options.device.unwrap_or(0))?;
+            let gpu = gpu.with_timeout(options.timeout.unwrap_or(Gpu::DEFAULT_TIMEOUT));
+            cuda_on(Arc::new(gpu), options)?
         }
         BackendKind::Cpu => Box::new(CpuBackend::new()),
         BackendKind::Wgpu => Box::new(HardwareBackend::open(options.device)?),
         _ => return Err(Error::Unavailable { backend, reason: "this build lacks it".into() }),
     }))
+}
+
+fn cuda_on(device: Arc<dyn Device>, options: &RendererOptions) -> Result<Box<dyn Backend>> {
+    let mut cuda = CudaBackend::on_device(device, Capacities::default())?;
+    let (device, host) = (options.memory_limit, options.host_memory_limit);
+    cuda.set_memory_limits(MemoryLimits { device, host });
+    Ok(Box::new(cuda))
 }

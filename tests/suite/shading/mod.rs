@@ -2,7 +2,7 @@
 
 mod agreement;
 mod known_values;
-mod random_scene;
+pub mod random_scene;
 
 use std::sync::Arc;
 

@@ -1,9 +1,12 @@
 //! Which back end and device to use.
 
-use clap::builder::TypedValueParser;
-use rastrum::{BackendKind, Renderer, RendererOptions, Result};
+use std::sync::Once;
+use std::time::Duration;
 
-use super::values::{byte_count, one_of};
+use clap::builder::TypedValueParser;
+use rastrum::{BackendKind, FrameStats, Renderer, RendererOptions, Result};
+
+use super::values::{byte_count, finite, one_of};
 use crate::console;
 
 /// A back end, or with none, `auto`.
@@ -24,22 +27,57 @@ pub struct DeviceArgs {
     /// The CUDA device or wgpu adapter, by the number that `doctor` shows
     #[arg(long, value_name = "N")]
     device: Option<usize>,
-    /// The most GPU memory that the CUDA back end may hold, such as 512MB or 2GiB
+    /// The most GPU memory that CUDA may hold, such as 512MB or 2GiB [default: what is free]
     #[arg(long, value_name = "SIZE", value_parser = byte_count)]
     memory_limit: Option<u64>,
+    /// The most host memory that CUDA may pin, for what does not fit on the GPU; 0 allows none
+    #[arg(long, value_name = "SIZE", value_parser = byte_count_or_zero)]
+    host_memory_limit: Option<u64>,
+    /// How long CUDA may run a frame before a kernel is taken to be hung [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
 }
 
 impl DeviceArgs {
     pub fn open(&self, backend: BackendChoice) -> Result<Renderer> {
+        Renderer::open(&self.options(backend))
+    }
+
+    pub fn options(&self, backend: BackendChoice) -> RendererOptions {
         let mut options = RendererOptions::default();
         options.backend = backend.0;
         options.device = self.device;
         options.memory_limit = self.memory_limit;
-        Renderer::open(&options)
+        options.host_memory_limit = self.host_memory_limit;
+        options.timeout = self.timeout;
+        options
+    }
+
+    pub fn has_memory_limit(&self) -> bool {
+        self.memory_limit.or(self.host_memory_limit).is_some()
     }
 
     pub fn open_each(&self, backends: &[BackendChoice]) -> Result<Vec<Renderer>> {
         backends.iter().map(|&backend| self.open(backend)).collect()
+    }
+}
+
+fn byte_count_or_zero(text: &str) -> Result<u64, &'static str> {
+    let is_zero = finite(text.trim_end_matches(char::is_alphabetic)) == Ok(0.0);
+    if is_zero { Ok(0) } else { byte_count(text) }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = finite(text).ok().filter(|&seconds| seconds > 0.0);
+    let duration = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+    seconds.map(duration).ok_or("write a number of seconds over 0")
+}
+
+/// Passes on the first warning that any frame has.
+pub fn warn_of(stats: &FrameStats) {
+    static WARNED: Once = Once::new();
+    if let Some(warning) = stats.warning() {
+        WARNED.call_once(|| console::warn(warning));
     }
 }
 

@@ -5,6 +5,7 @@ mod cameras;
 mod compare;
 mod errors;
 mod hardware;
+mod memory;
 mod render;
 mod sandbox;
 mod suite;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     suite.group("compare", compare::register);
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);
+    suite.group("memory", memory::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
     #[cfg(all(feature = "viewer", target_os = "linux"))]

@@ -57,13 +57,13 @@ impl Graph {
         self.timing == timing && self.launches == launches
     }
 
-    /// Runs the graph, waits, and returns the milliseconds between its readings of the clock.
-    pub fn run(&self, stream: CUstream) -> Result<Vec<f64>> {
+    /// Runs the graph, calls `wait`, and returns the milliseconds between its readings of the clock.
+    pub fn run(&self, stream: CUstream, wait: impl FnOnce() -> Result<()>) -> Result<Vec<f64>> {
         const ACTION: &str = "run a frame";
         // SAFETY: the graph and its events are alive, and its buffers are the caller's concern.
         unsafe {
             check(sys::cuGraphLaunch(self.executable, stream), ACTION)?;
-            check(sys::cuStreamSynchronize(stream), ACTION)?;
+            wait()?;
             let elapsed = |pair: &[sys::CUevent]| {
                 let mut ms = 0.0;
                 check(sys::cuEventElapsedTime(&mut ms, pair[0], pair[1]), ACTION)?;

@@ -5,8 +5,12 @@ mod modules;
 mod sharing;
 mod status;
 mod textures;
+mod waiting;
 
+use std::mem::ManuallyDrop;
+use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use cudarc::driver::{CudaContext, CudaStream, sys};
 use rastrum_core::{BackendKind, Error, Result};
@@ -17,7 +21,7 @@ use crate::{Device, Launch};
 use graph::{Graph, Recorder, Timing};
 use modules::Modules;
 pub(crate) use sharing::Imported;
-use status::{check, describe, failure};
+use status::{check, check_taking, describe, failure, still_usable};
 
 /// The oldest GPU that the kernels compile for: Turing.
 const MIN_COMPUTE_CAPABILITY: u32 = 75;
@@ -25,14 +29,17 @@ const MIN_COMPUTE_CAPABILITY: u32 = 75;
 const MIN_DRIVER_VERSION: i32 = 12_000;
 /// Enough for a frame, its profile and the reading of its outputs.
 const CACHED_GRAPHS: usize = 8;
+/// The driver hands out device memory in pages of this size.
+pub(crate) const PAGE_BYTES: u64 = 2 << 20;
 
 /// An NVIDIA GPU, with one stream.
 pub struct Gpu {
     name: String,
     multiprocessors: u32,
     can_overlap: bool,
-    state: Mutex<State>,
-    stream: Arc<CudaStream>,
+    timeout: Duration,
+    state: ManuallyDrop<Mutex<State>>,
+    stream: ManuallyDrop<Arc<CudaStream>>,
 }
 
 struct State {
@@ -68,6 +75,7 @@ impl Gpu {
 
     /// Opens the GPU numbered `ordinal`, from 0.
     pub fn open(ordinal: usize) -> Result<Self> {
+        still_usable()?;
         let count = device_count()?;
         if ordinal >= count as usize {
             return Err(unavailable(format!(
@@ -95,14 +103,16 @@ impl Gpu {
             multiprocessors: context.attribute(attribute).map_err(fault)? as u32,
             // Programmatic dependent launch came with Hopper, and to graphs with CUDA 12.3.
             can_overlap: compute_capability >= 90 && Self::driver_version()? >= 12_030,
-            state: Mutex::new(State { graphs: Vec::new(), modules }),
-            stream: context.new_stream().map_err(fault)?,
+            timeout: Self::DEFAULT_TIMEOUT,
+            state: ManuallyDrop::new(Mutex::new(State { graphs: Vec::new(), modules })),
+            stream: ManuallyDrop::new(context.new_stream().map_err(fault)?),
         })
     }
 
     /// Takes the stream for this thread, with the context bound.
     fn lock(&self) -> Result<MutexGuard<'_, State>> {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        still_usable()?;
         self.stream.context().bind_to_thread().map_err(|error| failure(error, "reach the GPU"))?;
         Ok(state)
     }
@@ -121,9 +131,9 @@ impl Gpu {
                 Graph::record(&recorder, launches, timing)?
             }
         };
-        let times = graph.run(stream);
+        let times = graph.run(stream, || self.wait(launches.len()));
         graphs.push(graph);
-        if graphs.len() > CACHED_GRAPHS {
+        if graphs.len() > CACHED_GRAPHS && times.is_ok() {
             graphs.remove(0);
         }
         times
@@ -145,15 +155,22 @@ impl Device for Gpu {
         Ok(state.modules.get(kernel).blocks_per_multiprocessor * self.multiprocessors)
     }
 
+    fn page_bytes(&self) -> u64 {
+        PAGE_BYTES
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        let (_state, mut free, mut total) = (self.lock()?, 0, 0);
+        // SAFETY: both pointers are valid.
+        let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+        check(status, "tell its free memory").map(|()| free as u64)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let (_state, mut address) = (self.lock()?, 0);
         // SAFETY: the pointer is valid.
-        match unsafe { sys::cuMemAlloc_v2(&mut address, bytes) } {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                Err(Error::OutOfMemory { bytes: bytes as u64 })
-            }
-            status => check(status, "allocate memory").map(|()| address),
-        }
+        let status = unsafe { sys::cuMemAlloc_v2(&mut address, bytes) };
+        check_taking(status, "allocate memory", bytes as u64).map(|()| address)
     }
 
     fn free(&self, address: u64) {
@@ -163,6 +180,25 @@ impl Device for Gpu {
             unsafe {
                 sys::cuStreamSynchronize(self.stream.cu_stream());
                 sys::cuMemFree_v2(address);
+            }
+        }
+    }
+
+    fn allocate_mapped(&self, bytes: usize) -> Result<u64> {
+        let (_state, mut start) = (self.lock()?, ptr::null_mut());
+        // SAFETY: the pointer is valid.
+        let status =
+            unsafe { sys::cuMemHostAlloc(&mut start, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        // Addressing is unified on every 64-bit system, so kernels use the host's pointer.
+        check_taking(status, "pin host memory", bytes as u64).map(|()| start as u64)
+    }
+
+    fn free_mapped(&self, address: u64) {
+        if let Ok(_state) = self.lock() {
+            // SAFETY: the address came from `allocate_mapped`, and no upload is still under way.
+            unsafe {
+                sys::cuStreamSynchronize(self.stream.cu_stream());
+                sys::cuMemFreeHost(address as _);
             }
         }
     }
@@ -198,8 +234,14 @@ impl Device for Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // The graphs and modules are released next, which needs the context.
-        drop(self.lock());
+        // Releasing needs the context, and would wait for a hung kernel for ever.
+        if self.lock().is_ok() {
+            // SAFETY: neither is used again.
+            unsafe {
+                ManuallyDrop::drop(&mut self.state);
+                ManuallyDrop::drop(&mut self.stream);
+            }
+        }
     }
 }
 

@@ -97,7 +97,7 @@ impl AsMut<[u8]> for Pinned {
 
 impl Drop for Imported {
     fn drop(&mut self) {
-        if self.context.bind_to_thread().is_ok() {
+        if !Gpu::is_lost() && self.context.bind_to_thread().is_ok() {
             // SAFETY: every launch that wrote to it was waited for. An address of 0 is ignored.
             unsafe {
                 sys::cuMemFree_v2(self.address);
@@ -109,7 +109,7 @@ impl Drop for Imported {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        if self.context.bind_to_thread().is_ok() {
+        if !Gpu::is_lost() && self.context.bind_to_thread().is_ok() {
             // SAFETY: every copy to it was waited for.
             unsafe { sys::cuMemFreeHost(self.start.cast()) };
         }

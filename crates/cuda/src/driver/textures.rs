@@ -4,10 +4,11 @@ use std::{mem, ptr};
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUfilter_mode, CUmemorytype, CUmipmappedArray};
 use rastrum_core::shading::Encoding;
-use rastrum_core::{Error, Filter, Result, Texture, Wrap};
+use rastrum_core::{Filter, Result, Size, Texture, Wrap};
 
 use super::Gpu;
-use super::status::check;
+use super::status::{check, check_taking};
+use crate::heap::Shape;
 use crate::{TextureUnits, UnitSampler};
 
 const ACTION: &str = "make a texture";
@@ -15,33 +16,25 @@ const ACTION: &str = "make a texture";
 const EVERY_LEVEL: f32 = 16.0;
 
 impl TextureUnits for Gpu {
-    fn create_array(&self, levels: &[&Texture]) -> Result<u64> {
+    fn create_array(&self, size: Size) -> Result<u64> {
         let _state = self.lock()?;
         let description = sys::CUDA_ARRAY3D_DESCRIPTOR {
-            Width: levels[0].size.width as usize,
-            Height: levels[0].size.height as usize,
+            Width: size.width as usize,
+            Height: size.height as usize,
             Depth: 0,
             Format: sys::CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
             NumChannels: 4,
             Flags: 0,
         };
-        let mut array = ptr::null_mut();
+        let (mut array, levels) = (ptr::null_mut(), size.width.max(size.height).ilog2() + 1);
         // SAFETY: both pointers are valid.
-        match unsafe { sys::cuMipmappedArrayCreate(&mut array, &description, levels.len() as u32) }
-        {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                let bytes = levels.iter().map(|level| size_of_val(&level.texels[..]) as u64).sum();
-                return Err(Error::OutOfMemory { bytes });
-            }
-            status => check(status, ACTION)?,
-        }
-        let filled =
-            levels.iter().zip(0..).try_for_each(|(level, index)| self.fill(array, index, level));
-        if filled.is_err() {
-            // SAFETY: the array was just made, and nothing else holds it.
-            unsafe { sys::cuMipmappedArrayDestroy(array) };
-        }
-        filled.map(|()| array as u64)
+        let status = unsafe { sys::cuMipmappedArrayCreate(&mut array, &description, levels) };
+        check_taking(status, ACTION, Shape::Array(size).bytes()).map(|()| array as u64)
+    }
+
+    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()> {
+        let (_state, array) = (self.lock()?, array as CUmipmappedArray);
+        levels.iter().zip(0..).try_for_each(|(level, index)| self.fill(array, index, level))
     }
 
     fn destroy_array(&self, array: u64) {

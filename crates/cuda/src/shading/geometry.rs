@@ -12,7 +12,7 @@ use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
 use rayon::prelude::*;
 
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::{Buffer, Heap, Role};
 
 /// The chunks of ids for each draw, and the fewest in all. More make a search rarer.
 const CHUNKS_PER_DRAW: usize = 8;
@@ -51,18 +51,14 @@ impl Geometry {
         Ok(Self {
             reach,
             chunk_shift,
-            chunk_draws: Buffer::from_slice(heap, &chunk_draws(list, chunk_shift))?,
-            last_ids: Buffer::from_slice(heap, &Vec::from_iter(last_ids))?,
-            draws: Buffer::from_slice(heap, &tables.draws)?,
-            corners: Buffer::from_slice(heap, &tables.corners)?,
-            vertex_rows: Buffer::from_slice(heap, &tables.vertex_rows)?,
-            instances: Buffer::from_slice(heap, &instances)?,
+            chunk_draws: Buffer::with_role(heap, Role::Geometry)
+                .holding(&chunk_draws(list, chunk_shift))?,
+            last_ids: Buffer::with_role(heap, Role::Geometry).holding(&Vec::from_iter(last_ids))?,
+            draws: Buffer::with_role(heap, Role::Geometry).holding(&tables.draws)?,
+            corners: Buffer::with_role(heap, Role::Geometry).holding(&tables.corners)?,
+            vertex_rows: Buffer::with_role(heap, Role::Geometry).holding(&tables.vertex_rows)?,
+            instances: Buffer::with_role(heap, Role::Geometry).holding(&instances)?,
         })
-    }
-
-    pub fn bytes(&self) -> u64 {
-        let by_draw = self.chunk_draws.bytes() + self.last_ids.bytes() + self.draws.bytes();
-        by_draw + self.corners.bytes() + self.vertex_rows.bytes() + self.instances.bytes()
     }
 
     /// These tables, and zero for the rest.

@@ -13,16 +13,15 @@ use crate::buffer::{Buffer, Heap};
 pub(crate) struct Images(BTreeMap<Output, Buffer<f32>>);
 
 impl Images {
-    /// Makes room for those among `Settings::outputs`, and frees the rest. One stage writes both
-    /// counts, so either brings the other.
+    /// The bytes that a pixel of a camera takes.
+    pub fn pixel_bytes(settings: &Settings) -> usize {
+        wanted(settings).map(|output| output.channels() as usize * size_of::<f32>()).sum()
+    }
+
+    /// Makes room for those that `settings` want, and frees the rest.
     pub fn prepare(&mut self, heap: &Arc<Heap>, cameras: usize, settings: &Settings) -> Result<()> {
-        let counts = settings.outputs.iter().any(|output| output.is_count());
-        let is_wanted = |output: &Output| {
-            (output.is_shaded() && settings.outputs.contains(output))
-                || (output.is_count() && counts)
-        };
-        self.0.retain(|output, _| is_wanted(output));
-        for output in Output::ALL.iter().copied().filter(is_wanted) {
+        self.0.retain(|held, _| wanted(settings).any(|output| output == *held));
+        for output in wanted(settings) {
             let values = settings.size.pixel_count() * output.channels() as usize;
             let image = self.0.entry(output).or_insert_with(|| Buffer::empty(heap));
             image.resize(cameras.saturating_mul(values))?;
@@ -53,4 +52,12 @@ impl Images {
         };
         Image::new(size, output.channels(), pixels)
     }
+}
+
+/// Those among `Settings::outputs`. One stage writes both counts, so either brings the other.
+fn wanted(settings: &Settings) -> impl Iterator<Item = Output> {
+    let counts = settings.outputs.iter().any(|output| output.is_count());
+    Output::ALL.iter().copied().filter(move |output| {
+        (output.is_shaded() && settings.outputs.contains(output)) || (output.is_count() && counts)
+    })
 }

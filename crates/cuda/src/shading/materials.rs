@@ -32,6 +32,11 @@ impl MaterialNeeds {
     }
 }
 
+/// Whether a frame reads textures for more than alpha masks.
+pub(crate) fn filters_textures(settings: &Settings) -> bool {
+    MaterialNeeds::of(settings).outputs.contains(&true)
+}
+
 /// The materials of a frame with `settings`. This uploads the textures that they newly read.
 pub fn material_table(
     scene: &Scene,
@@ -70,7 +75,7 @@ fn surface_material(
         cutoff: cutoff.unwrap_or(0.0),
         ..Zeroable::zeroed()
     };
-    let filters = MaterialNeeds::of(settings).outputs.contains(&true);
+    let filters = filters_textures(settings);
     for (slot, used) in textures_read(material, settings).into_iter().enumerate() {
         let Some(used) = used else { continue };
         let encoding = TEXTURE_ENCODINGS[slot];

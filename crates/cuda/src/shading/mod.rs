@@ -18,10 +18,11 @@ use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
 
 use crate::Launch;
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::{Buffer, Heap, Role};
 use crate::scene::DeviceScene;
 use geometry::{Geometry, Reach};
 pub(crate) use images::Images;
+pub(crate) use materials::filters_textures;
 use materials::{MaterialNeeds, material_table};
 pub(crate) use pass::ShadePass;
 use textures::Textures;
@@ -33,8 +34,9 @@ pub(crate) struct ShadingTables {
     geometry: Option<Geometry>,
     textures: Textures,
     materials: Buffer<SurfaceMaterial>,
-    /// What `materials`, `srgb_to_linear` and the lights were made for.
-    materials_for: Option<MaterialNeeds>,
+    /// What `materials`, `srgb_to_linear` and the lights were made for, and the heap's count of
+    /// moves then, since `materials` holds addresses.
+    materials_for: Option<(MaterialNeeds, u64)>,
     srgb_to_linear: Buffer<f32>,
     constant_lights: Vec<ShadeLight>,
     more_lights: Buffer<ShadeLight>,
@@ -48,20 +50,25 @@ impl ShadingTables {
             heap: heap.clone(),
             geometry: None,
             textures: Textures::new(heap),
-            materials: Buffer::empty(heap),
+            materials: Buffer::with_role(heap, Role::Geometry),
             materials_for: None,
             srgb_to_linear: Buffer::empty(heap),
             constant_lights: Vec::new(),
-            more_lights: Buffer::empty(heap),
+            more_lights: Buffer::with_role(heap, Role::Geometry),
             views: Buffer::empty(heap),
             clip_from_model: Buffer::empty(heap),
         }
     }
 
-    /// The device memory that holds the scene.
-    pub fn bytes(&self) -> u64 {
-        let geometry = self.geometry.as_ref().map_or(0, Geometry::bytes);
-        geometry + self.textures.bytes() + self.materials.bytes() + self.more_lights.bytes()
+    /// Lets go of what grows with the number of cameras.
+    pub fn release(&mut self) {
+        (self.views, self.clip_from_model) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
+    }
+
+    /// Lets go of the textures that only the texture units read.
+    pub fn drop_arrays(&mut self) {
+        self.textures.drop_arrays();
+        self.materials_for = None;
     }
 
     /// Uploads what a frame reads and the device lacks. The result is all zero if it reads nothing.
@@ -72,8 +79,7 @@ impl ShadingTables {
         settings: &Settings,
     ) -> Result<ShadeUniforms> {
         let shades = settings.outputs.iter().any(|output| output.is_shaded());
-        let matrices =
-            if shades || scene.has_masks { cameras.len() * scene.list.draws.len() } else { 0 };
+        let matrices = cameras.len() * matrices_per_camera(scene, settings);
         self.clip_from_model.resize(matrices)?;
         if matrices == 0 {
             return Ok(Zeroable::zeroed());
@@ -100,7 +106,7 @@ impl ShadingTables {
     }
 
     fn prepare_materials(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
-        let needs = Some(MaterialNeeds::of(settings));
+        let needs = Some((MaterialNeeds::of(settings), self.heap.move_count()));
         if self.materials_for != needs {
             self.materials_for = None;
             self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
@@ -152,6 +158,12 @@ impl ShadingTables {
             padding: 0,
         }
     }
+}
+
+/// One for each draw, if a frame reads surfaces at all.
+pub(crate) fn matrices_per_camera(scene: &DeviceScene, settings: &Settings) -> usize {
+    let shades = settings.outputs.iter().any(|output| output.is_shaded());
+    if shades || scene.has_masks { scene.list.draws.len() } else { 0 }
 }
 
 /// The union of the bits that are paired with true.

@@ -10,7 +10,8 @@ use rastrum_kernels::Span;
 use rastrum_kernels::layouts::MIP_TABLE_WORDS;
 
 use crate::UnitSampler;
-use crate::buffer::{Buffer, Heap};
+use crate::buffer::{Buffer, Heap, Role};
+use crate::heap::{Block, Shape};
 
 pub struct Textures {
     heap: Arc<Heap>,
@@ -32,9 +33,8 @@ impl Textures {
         self.mips.prepare(scene, settings);
     }
 
-    pub fn bytes(&self) -> u64 {
-        let arrays = self.arrays.values().map(|array| array.bytes);
-        self.buffers.values().map(Buffer::bytes).chain(arrays).sum()
+    pub fn drop_arrays(&mut self) {
+        self.arrays.clear();
     }
 
     /// A prepared texture as `MaterialTexture::texels`.
@@ -43,7 +43,8 @@ impl Textures {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let levels = self.mips.levels(scene, texture, encoding);
-                entry.insert(Buffer::from_slice(&self.heap, &end_to_end(&levels))?)
+                let buffer = Buffer::with_role(&self.heap, Role::Texels);
+                entry.insert(buffer.holding(&end_to_end(&levels))?)
             }
         };
         Ok(buffer.span())
@@ -82,23 +83,22 @@ fn end_to_end(levels: &[&Texture]) -> Vec<u32> {
 /// A mipmapped array and the texture objects that read it.
 struct Array {
     heap: Arc<Heap>,
-    handle: u64,
-    bytes: u64,
+    block: Arc<Block>,
     units: HashMap<UnitSampler, u64>,
 }
 
 impl Array {
     fn new(heap: &Arc<Heap>, levels: &[&Texture]) -> Result<Self> {
-        let bytes = levels.iter().map(|level| size_of_val(&level.texels[..]) as u64).sum();
-        let handle = heap.account_for(bytes, || heap.device.create_array(levels))?;
-        Ok(Self { heap: heap.clone(), handle, bytes, units: HashMap::new() })
+        let block = heap.take(Shape::Array(levels[0].size), Role::Array)?;
+        let array = Self { heap: heap.clone(), block, units: HashMap::new() };
+        heap.device.fill_array(array.block.address(), levels).map(|()| array)
     }
 
     fn unit(&mut self, sampler: UnitSampler) -> Result<u64> {
         Ok(match self.units.entry(sampler) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => {
-                *entry.insert(self.heap.device.create_texture(self.handle, sampler)?)
+                *entry.insert(self.heap.device.create_texture(self.block.address(), sampler)?)
             }
         })
     }
@@ -107,7 +107,6 @@ impl Array {
 impl Drop for Array {
     fn drop(&mut self) {
         self.units.values().for_each(|&unit| self.heap.device.destroy_texture(unit));
-        self.heap.device.destroy_array(self.handle);
-        self.heap.give_back(self.bytes);
+        self.heap.give_back(&self.block);
     }
 }

@@ -11,8 +11,8 @@ mod pick;
 use glam::{DVec2, Vec3};
 use rastrum_core::rules::MAX_LINE_WIDTH;
 use rastrum_core::{
-    Backend, Camera, DrawList, Error, Image, NormalSpace, Output, Pixels, Projection, Result,
-    Scene, Settings, Size,
+    Backend, Camera, DrawList, Error, FrameStats, Image, NormalSpace, Output, Pixels, Projection,
+    Result, Scene, Settings, Size,
 };
 use rastrum_scene::Distortion;
 use rayon::prelude::*;
@@ -20,23 +20,25 @@ use rayon::prelude::*;
 use cover::{Face, OVERSAMPLING};
 use pick::{Pick, Picker};
 
-/// Returns an image for each of `settings.outputs`. `backend` must hold `scene`.
+/// Returns an image for each of `settings.outputs`, and the statistics of the last pinhole view
+/// that they were made from. `backend` must hold `scene`.
 pub fn render(
     backend: &mut dyn Backend,
     scene: &Scene,
     camera: &Camera,
     distortion: Distortion,
     settings: &Settings,
-) -> Result<Vec<Image>> {
+) -> Result<(Vec<Image>, FrameStats)> {
     settings.validate()?;
     camera.validate()?;
     let (rays, focal) = pixel_rays(camera, distortion, settings.size)?;
     let (draws, mut inner) = (DrawList::new(scene)?, inner_settings(settings));
     let mut canvases: Vec<_> =
         settings.outputs.iter().map(|&output| blank(output, settings)).collect();
+    let mut stats = FrameStats::default();
     for face in cover::faces(&rays, focal, inner.ssaa) {
         inner.size = face.size;
-        backend.draw(&[face.camera(camera)], &inner)?;
+        stats = backend.draw(&[face.camera(camera)], &inner)?;
         let (ids, depth) = (backend.read(Output::Triangle, 0)?, backend.read(Output::Depth, 0)?);
         let picker = Picker {
             scene,
@@ -63,7 +65,7 @@ pub fn render(
         };
         Image::new(settings.size, output.channels(), pixels)
     };
-    settings.outputs.iter().zip(canvases).map(finish).collect()
+    Ok((settings.outputs.iter().zip(canvases).map(finish).collect::<Result<_>>()?, stats))
 }
 
 /// Each pixel's direction in view space, or zero if it sees nothing, and the focal lengths in pixels.

@@ -1,21 +1,30 @@
 //! `rastrum info`: what a scene file holds.
 
-use std::path::PathBuf;
+mod memory;
 
-use rastrum::{LoadedScene, Result, Topology};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rastrum::{LoadedScene, Result, Settings, Topology};
 use serde::Serialize;
 
 use crate::Outcome;
 use crate::console::{self, Console, decimal, grouped};
-use crate::options::SceneArgs;
+use crate::options::{DeviceArgs, ShotArgs};
 use crate::table::Table;
+use memory::Memory;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A glTF, GLB, OBJ, PLY, STL or TOML scene file
     scene: PathBuf,
+    /// Also say what memory CUDA holds to draw it with the options below; a limit implies this
+    #[arg(long)]
+    memory: bool,
     #[command(flatten)]
-    options: SceneArgs,
+    shot: ShotArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
 }
 
 /// Elements and bounds are over all instances, in world space. The rest counts what is stored.
@@ -34,6 +43,7 @@ struct Summary {
     cameras: Vec<String>,
     scenes: Vec<String>,
     animations: Vec<Animation>,
+    memory: Memory,
     warnings: Vec<String>,
 }
 
@@ -44,7 +54,13 @@ struct Animation {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
-    let summary = Summary::of(&args.options.load(&args.scene, true)?);
+    let loaded = args.shot.scene.load(&args.scene, true)?;
+    let mut summary = Summary::of(&loaded);
+    if args.memory || args.device.has_memory_limit() {
+        let settings = args.shot.look.apply(Settings::default())?;
+        let (scene, views) = (Arc::new(loaded.scene), args.shot.camera.file_views()?);
+        summary.memory.place(&args.shot.aim(scene, &args.scene, views, settings)?, &args.device)?;
+    }
     summary.warnings.iter().for_each(console::warn);
     console.result(&summary, summary.table())?;
     Ok(Outcome::Success)
@@ -68,6 +84,7 @@ impl Summary {
             animations: (animations.iter())
                 .map(|info| Animation { name: info.name.clone(), seconds: info.seconds })
                 .collect(),
+            memory: Memory::of(scene),
             warnings: warnings.clone(),
         }
     }
@@ -100,6 +117,7 @@ impl Summary {
         for (index, Animation { name, seconds }) in self.animations.iter().enumerate() {
             table.row([format!("animation {index}"), format!("{} s {name}", decimal(*seconds))]);
         }
+        self.memory.add_rows(&mut table);
         table
     }
 }

@@ -1,0 +1,194 @@
+//! Draws a frame within the memory limits, by following a plan and tightening it when memory runs
+//! out. If no plan fits, it works out what would.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use rastrum_core::{Error, Result, Sampler, WriteOrder, megabytes};
+use rastrum_kernels::layouts::Tally;
+
+use crate::buffer::Heap;
+use crate::frame::{FrameState, Request};
+use crate::heap::Usage;
+use crate::plan::Load;
+use crate::{Launch, Ledger, MemoryLimits};
+
+/// What the batches of a frame gave.
+pub(crate) struct Drawn<T> {
+    /// What `run` made of each one's launches.
+    pub results: Vec<T>,
+    /// Their counts, if the request was to keep them.
+    pub tally: Tally,
+}
+
+impl FrameState {
+    pub fn set_limits(&mut self, limits: MemoryLimits) {
+        self.heap.set_limits(limits);
+        self.release();
+        self.heap.flush();
+        self.plan = self.plan.restart(Load::default());
+    }
+
+    /// Draws every batch of a frame, or with `only`, the batch of that camera.
+    pub fn draw<T>(
+        &mut self,
+        request: Request,
+        only: Option<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<Drawn<T>> {
+        loop {
+            let before = self.heap.usage().whole_scene();
+            let drawn = self.follow_plan(request, only, &run);
+            // A scene is uploaded as frames need it, so a plan may have known only part of it.
+            let is_stale = self.plan.is_tight() && self.heap.usage().whole_scene() > before;
+            let wanted = match drawn {
+                Ok(drawn) if !is_stale => return Ok(drawn),
+                Ok(_) => 0,
+                Err(Error::OutOfMemory { bytes }) => self.heap.usage().device.saturating_add(bytes),
+                Err(error) => {
+                    self.release();
+                    return Err(error);
+                }
+            };
+            self.release();
+            self.heap.flush();
+            let is_hopeless = self.plan.load.camera_bytes > self.heap.ceiling()?;
+            if is_hopeless || !(is_stale || self.plan.tighten()) {
+                self.plan = self.plan.restart(Load::default());
+                return Err(self.refusal(request, wanted)?);
+            }
+            self.divide_memory()?;
+        }
+    }
+
+    fn follow_plan<T>(
+        &mut self,
+        request: Request,
+        only: Option<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<Drawn<T>> {
+        let applied = self.scene.apply(request.settings);
+        let load = Load::of(&self.scene, request.cameras.len(), request.settings);
+        if load != self.plan.load {
+            self.start_plan(load)?;
+        }
+        applied?;
+        let forced = self.plan.forces_sampler.then(|| {
+            let mut settings = request.settings.clone();
+            settings.sampler = Sampler::Exact;
+            settings
+        });
+        let settings = forced.as_ref().unwrap_or(request.settings);
+        let mut drawn = Drawn { results: Vec::new(), tally: Tally::zeroed() };
+        let wanted = only.map_or(0..load.cameras, |camera| camera..camera + 1);
+        // The first batch is drawn last, as it is likely to be read first.
+        for camera in wanted.step_by(self.plan.batch_length()).rev() {
+            let batch = self.plan.batch_of(camera);
+            drawn.results.push(self.draw_held(Request { settings, ..request }, batch, &run)?);
+            self.add_tally(&mut drawn.tally)?;
+        }
+        Ok(drawn)
+    }
+
+    fn draw_held<T>(
+        &mut self,
+        request: Request,
+        batch: Range<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<T> {
+        self.held = 0..0;
+        let request = Request { cameras: &request.cameras[batch.clone()], ..request };
+        loop {
+            if let Some(result) = self.try_to_draw(request, self.plan.capacities, &run)? {
+                self.held = batch;
+                return Ok(result);
+            }
+        }
+    }
+
+    fn add_tally(&self, sum: &mut Tally) -> Result<()> {
+        let mut tally = [Tally::zeroed()];
+        self.tally.read(0, &mut tally[..self.tally.len()])?;
+        let sums: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(sum));
+        sums.iter_mut().zip(bytemuck::cast_slice::<_, u64>(&tally)).for_each(|(sum, n)| *sum += n);
+        Ok(())
+    }
+
+    fn start_plan(&mut self, load: Load) -> Result<()> {
+        let was_tight = self.plan.is_tight();
+        self.plan = self.plan.restart(load);
+        self.heap.lift_scene_room();
+        let limit = self.heap.limits().device.unwrap_or(u64::MAX);
+        if load.camera_bytes > limit {
+            return Err(Error::OutOfMemory { bytes: load.camera_bytes });
+        }
+        let images = load.camera_bytes.saturating_mul(self.plan.batch_length() as u64);
+        if was_tight || (self.keys.bytes() + self.images.bytes()) / 4 > images {
+            self.release();
+        }
+        // The scene may have to leave the device, or may now come back to it.
+        let Usage { scene, spilled, .. } = self.heap.usage();
+        if spilled > 0 || scene.saturating_add(images) > limit {
+            self.release();
+            self.plan.tighten();
+            self.divide_memory()?;
+        }
+        Ok(())
+    }
+
+    fn divide_memory(&mut self) -> Result<()> {
+        if !self.plan.uses_arrays() {
+            self.shading.drop_arrays();
+        }
+        self.plan.divide(&self.heap)
+    }
+
+    /// The error for a frame that fits by no plan, whose last try `wanted` that much memory.
+    fn refusal(&self, request: Request, wanted: u64) -> Result<Error> {
+        let (ceiling, MemoryLimits { device, host }) = (self.heap.ceiling()?, self.heap.limits());
+        let least = self.least_usage(request)?;
+        let (size, image) = (request.settings.size, least.device - least.scene);
+        let on_device = match device {
+            Some(limit) if limit == ceiling => format!("the memory limit is {}", megabytes(limit)),
+            _ => format!("the device has {} free", megabytes(ceiling)),
+        };
+        let unplaced = least.scene.saturating_sub(host.unwrap_or(u64::MAX));
+        // Rounded up, and with a margin for the pages that small blocks share.
+        let stated = |bytes: u64| (bytes + self.heap.device.page_bytes()).next_multiple_of(100_000);
+        let (needed, reason) = match host {
+            Some(host) if unplaced > 0 || image <= ceiling => {
+                let needed = stated(least.device);
+                let [all, image, host] = [needed, stated(image), host].map(megabytes);
+                let reason = format!(
+                    "one {size} image of this scene needs {all} of memory, {image} of it on the \
+                     device, but {on_device} and the host memory limit is {host}"
+                );
+                (needed, reason)
+            }
+            // The queues of a frame that cannot be split any further may outgrow their limits.
+            _ => {
+                let needed = stated(if image > ceiling { image } else { wanted.max(ceiling) });
+                let bound = if image > ceiling { "" } else { "at least " };
+                let reason = format!(
+                    "one {size} image needs {bound}{} of device memory, but {on_device}",
+                    megabytes(needed)
+                );
+                (needed, reason)
+            }
+        };
+        Ok(Error::Memory { needed, reason })
+    }
+
+    /// What one camera takes with the smallest queues, all of them full.
+    fn least_usage(&self, request: Request) -> Result<Usage> {
+        let heap = Heap::new(Arc::new(Ledger { page_bytes: self.heap.device.page_bytes() }));
+        let mut state = Self::new(&heap, self.plan.capacities.within(0).grown())?;
+        state.set_scene(self.scene.scene.clone())?;
+        let mut settings = request.settings.clone();
+        (settings.sampler, settings.write_order) = (Sampler::Exact, WriteOrder::Ranked);
+        let request = Request { cameras: &request.cameras[..1], settings: &settings, ..request };
+        state.draw(request, None, |_| Ok(()))?;
+        Ok(heap.usage())
+    }
+}
