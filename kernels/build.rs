@@ -1,24 +1,28 @@
-//! Lists the CUDA sources for embedding, so that a new file needs no registering.
+//! Lists the CUDA sources and the PTX for embedding, so that a new file needs no registering.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    let sources = [".cu", ".cuh"];
+    embed("sources.rs", "include_str", &["include", "shaders", "stages"], &sources)?;
+    embed("ptx.rs", "include_bytes", &["ptx"], &[".z", ".hash"])
+}
+
+/// Writes `list`: the path and content of each file in `folders` that has one of the `endings`.
+fn embed(list: &str, include: &str, folders: &[&str], endings: &[&str]) -> io::Result<()> {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));
     let root = variable("CARGO_MANIFEST_DIR");
     let mut paths = Vec::new();
-    for folder in ["include", "shaders", "stages"] {
+    for folder in folders {
         println!("cargo::rerun-if-changed={folder}");
         for entry in fs::read_dir(root.join(folder))? {
             paths.push(format!("{folder}/{}", entry?.file_name().to_string_lossy()));
         }
     }
-    paths.retain(|path| path.ends_with(".cu") || path.ends_with(".cuh"));
+    paths.retain(|path| endings.iter().any(|ending| path.ends_with(ending)));
     paths.sort();
-    let mut list = String::from("&[");
-    for path in paths {
-        write!(list, "({path:?}, include_str!({:?})),", root.join(&path)).expect("a String grows");
-    }
-    fs::write(variable("OUT_DIR").join("sources.rs"), list + "]")
+    let entry = |path: &String| format!("({path:?}, {include}!({:?})),", root.join(path));
+    let entries: String = paths.iter().map(entry).collect();
+    fs::write(variable("OUT_DIR").join(list), format!("&[{entries}]"))
 }

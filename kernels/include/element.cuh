@@ -1,7 +1,7 @@
 // From an id to its triangle, line or point, and that element's vertices.
 #pragma once
+#include "include/shader_vertex.cuh"
 #include "include/software_sampler.cuh"
-#include "include/transform.cuh"
 #include "include/weights.cuh"
 
 // A place in SurfaceMaterial::textures.
@@ -21,50 +21,54 @@ DEVICE u32 find_draw(const Surfaces& surfaces, u32 id) {
     return low;
 }
 
+// An element in one camera, with its vertices as the shader's `vertex` function leaves them.
 struct SurfaceElement {
     const Surfaces& surfaces;
-    u32 draw_index;
+    u32 camera, draw_index;
     SurfaceDraw draw;
     CornerRows corners;
 
-    DEVICE SurfaceElement(const Surfaces& surfaces, u32 id)
-        : surfaces(surfaces), draw_index(find_draw(surfaces, id)),
+    DEVICE SurfaceElement(const Surfaces& surfaces, u32 camera, u32 id)
+        : surfaces(surfaces), camera(camera), draw_index(find_draw(surfaces, id)),
           draw(load_whole(surfaces.draws[draw_index])),
-          corners(surfaces.corners[id + draw.element_offset]) {}
+          corners(surfaces.corners[id + draw.element_offset]) {
+#pragma unroll
+        for (int corner = 0; corner < 3; corner++)
+            shade_vertex(corner);
+    }
 
     DEVICE const SurfaceMaterial& material() const {
         return surfaces.materials[draw.material & surfaces.material_mask];
     }
 
-    DEVICE bool is_triangle() const { return draw.flags & SURFACE_TRIANGLES; }
+    DEVICE bool is_triangle() const {
+        return draw.flags & SURFACE_TRIANGLES;
+    }
 
     // One row of a corner's vertex. SurfaceDraw says what the rows hold.
     DEVICE float4 row(int corner, u32 number) const {
         return __ldg(&surfaces.vertex_rows[u64(corners.rows[corner]) + number]);
     }
 
-    DEVICE float4 normal_and_v(int corner) const {
-        return draw.flags & SURFACE_SECOND_ROW ? row(corner, 1) : float4{};
+    DEVICE float3 position(int corner) const {
+        return HAS_VERTEX_FUNCTION ? shaded[corner].position : xyz(row(corner, 0));
     }
 
-    DEVICE void to_clip(u32 view, float4 (&clip)[3]) const {
-        const float4* rows =
-            surfaces.clip_from_model[view * surfaces.draws.length + draw_index].rows;
-        const Matrix matrix = {rows[0], rows[1], rows[2], rows[3]};
+    DEVICE float3 normal(int corner) const {
+        return HAS_VERTEX_FUNCTION ? shaded[corner].normal : stored_normal(corner);
+    }
+
+    DEVICE void to_clip(float4 (&clip)[3]) const {
+        const Matrix matrix = clip_from_model();
         for (int i = 0; i < 3; i++) {
-            const float4 position = row(i, 0);
-            clip[i] = transform(matrix, {position.x, position.y, position.z});
+            const auto [x, y, z] = position(i);
+            clip[i] = MOVES_VERTICES ? shaded[i].clip : transform(matrix, {x, y, z});
         }
     }
 
     DEVICE void uvs(u32 set, float2 (&uv)[3]) const {
-        const bool present = set ? draw.second_uv_row : draw.flags & SURFACE_SECOND_ROW;
-        // Both sets lie in two words of a vertex, so choosing one takes no branch.
-        const u32 u_word = set ? 4 * draw.second_uv_row : 3, v_word = set ? u_word + 1 : 7;
-        for (int i = 0; i < 3; i++) {
-            const f32* words = &surfaces.vertex_rows[corners.rows[i]].x;
-            uv[i] = present ? float2{__ldg(words + u_word), __ldg(words + v_word)} : float2{};
-        }
+        for (int i = 0; i < 3; i++)
+            uv[i] = HAS_VERTEX_FUNCTION && !set ? shaded[i].uv : stored_uv(i, set);
     }
 
     // The coordinates by which `texture` is read.
@@ -88,13 +92,62 @@ struct SurfaceElement {
     }
 
     DEVICE float4 vertex_color(const Weights& weights) const {
-        const u32 number = draw.color_row;
-        if (!number || !(material().flags & MATERIAL_VERTEX_COLORS)) return {1, 1, 1, 1};
-        const float4 colors[3] = {row(0, number), row(1, number), row(2, number)};
+        if (!HAS_VERTEX_FUNCTION && !has_colors()) return {1, 1, 1, 1};
+        float4 colors[3];
+        for (int i = 0; i < 3; i++)
+            colors[i] = HAS_VERTEX_FUNCTION ? shaded[i].color : row(i, draw.color_row);
         return weights.interpolate(colors);
     }
 
+    DEVICE float4 varying(const Weights& weights) const {
+        if (!HAS_VERTEX_FUNCTION) return {};
+        const float4 values[3] = {shaded[0].varying, shaded[1].varying, shaded[2].varying};
+        return weights.interpolate(values);
+    }
+
   private:
+    struct ShadedVertex : VertexOutput {
+        float3 position;
+        float4 clip;
+    } shaded[3];
+
+    DEVICE Matrix clip_from_model() const {
+        const float4* rows =
+            surfaces.clip_from_model[camera * surfaces.draws.length + draw_index].rows;
+        return {rows[0], rows[1], rows[2], rows[3]};
+    }
+
+    DEVICE bool has_colors() const {
+        return draw.color_row && material().flags & MATERIAL_VERTEX_COLORS;
+    }
+
+    DEVICE float3 stored_normal(int corner) const {
+        return xyz(draw.flags & SURFACE_SECOND_ROW ? row(corner, 1) : float4{});
+    }
+
+    DEVICE float2 stored_uv(int corner, u32 set) const {
+        const bool present = set ? draw.second_uv_row : draw.flags & SURFACE_SECOND_ROW;
+        // Both sets lie in two words of a vertex, so choosing one takes no branch.
+        const u32 u_word = set ? 4 * draw.second_uv_row : 3, v_word = set ? u_word + 1 : 7;
+        const f32* words = &surfaces.vertex_rows[corners.rows[corner]].x;
+        return present ? float2{__ldg(words + u_word), __ldg(words + v_word)} : float2{};
+    }
+
+    DEVICE void shade_vertex(int corner) {
+#if HAS_VERTEX_FUNCTION
+        const Matrix matrix = clip_from_model();
+        const float3 stored = xyz(row(corner, 0));
+        const float4 color = has_colors() ? row(corner, draw.color_row) : float4{1, 1, 1, 1};
+        ShaderVertex vertex(surfaces, draw_index, matrix, stored,
+                            {stored_normal(corner), stored_uv(corner, 0), color, {}});
+        const float4 unmoved = vertex.clip_position();
+        run_vertex_function(vertex);
+        // No cluster holds a corner that is not finite, so no shader may bring it back.
+        const bool exists = isfinite(stored.x) && isfinite(stored.y) && isfinite(stored.z);
+        shaded[corner] = {vertex, vertex.position(), exists ? vertex.clip_position() : unmoved};
+#endif
+    }
+
     // One 16-byte load, where the compiler would make one for each field.
     static DEVICE SurfaceDraw load_whole(const SurfaceDraw& draw) {
         const uint4 words = __ldg(reinterpret_cast<const uint4*>(&draw));

@@ -1,188 +1,107 @@
-// What a shader sees of the surface at one pixel's centre. A shader is a file that defines
-//
-//     DEVICE float4 shade(const Fragment& fragment)
-//
-// which returns linear RGBA with straight alpha. What it does not ask for costs nothing.
-// Directions are along the world's axes, and positions are measured from the eye.
+// What a shader's `shade` function is given. docs/shaders.md lists what is stable.
 #pragma once
-#include "include/element.cuh"
-#include "include/texture_sampler.cuh"
+#include "include/lighting.cuh"
+#include "include/surface.cuh"
 
-class Fragment {
+// What reaches a fragment from one light.
+struct Light {
+    float3 toward, color;
+    f32 fade; // with distance, and across a spot's cone
+    f32 softness;
+};
+
+class Fragment : public Surface {
   public:
-    const ShadeUniforms& uniforms;
-    const ShadeView& view;
-    const uint2 pixel;
+#if USER_SHADER
+    const shader::Uniforms& uniforms = user_uniforms(frame.surfaces);
+#endif
 
-    DEVICE Fragment(const ShadeUniforms& uniforms, u32 view_index, u32 id, u32 x, u32 y)
-        : uniforms(uniforms), view(uniforms.views[view_index]), pixel{x, y},
-          element(uniforms.surfaces, id), material_flags(material().flags) {
-        float4 clip[3];
-        element.to_clip(view_index, clip);
-        weights = ProjectedElement(uniforms.surfaces, clip, element.is_triangle())
-                      .weights(x, y, counter_clockwise);
-        clip_z = dot(weights.at, {clip[0].z, clip[1].z, clip[2].z});
-        clip_w = dot(weights.at, {clip[0].w, clip[1].w, clip[2].w});
-        first_uv = element.footprint(0u, weights);
+    DEVICE Fragment(const ShadeUniforms& frame, u32 camera, u32 id, u32 x, u32 y)
+        : Surface(frame, camera, id, x, y), camera_index(camera), id(id) {}
+
+    // As the outputs of these names number them, from 1.
+    DEVICE u32 triangle() const {
+        return id;
+    }
+    DEVICE u32 instance() const {
+        return element.draw.instance + 1;
     }
 
-    DEVICE const SurfaceMaterial& material() const { return element.material(); }
-
-    // The perspective-correct weights of the corners, in index order.
-    DEVICE float3 barycentric() const { return weights.at; }
-
-    // Whether a triangle's edge is within `pixels`, along x or y.
-    DEVICE bool is_near_edge(f32 pixels) const {
-        const auto near = [&](f32 weight, f32 along_x, f32 along_y) {
-            return weight <= pixels * fmaxf(fabsf(along_x), fabsf(along_y));
-        };
-        const Weights& w = weights;
-        return element.is_triangle() &&
-               (near(w.at.x, w.along_x.x, w.along_y.x) || near(w.at.y, w.along_x.y, w.along_y.y) ||
-                near(w.at.z, w.along_x.z, w.along_y.z));
+    DEVICE float3 world_position() const {
+        return xyz(view.eye.coarse) + (xyz(view.eye.fine) + position());
     }
 
-    // Lines and points have no back.
-    DEVICE bool is_front() const {
-        return !element.is_triangle() || counter_clockwise != is_mirrored();
+    // What `vertex` left in its member of this name, interpolated.
+    DEVICE float4 varying() const {
+        return element.varying(weights);
     }
 
-    DEVICE float3 position() const {
-        const f32 x = fmaf(f32(2 * pixel.x + 1), uniforms.inverse_size[0], -1);
-        const f32 y = fmaf(f32(2 * pixel.y + 1), -uniforms.inverse_size[1], 1);
-        const float4 clip = {x * clip_w, y * clip_w, clip_z, clip_w};
-        const float4* rows = view.eye_from_clip;
-        return {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
+    // The same triangle's plane at another pixel, whether it covers that pixel or not.
+    DEVICE Fragment neighbor(i32 dx, i32 dy) const {
+        return {frame, camera_index, id, pixel.x + dx, pixel.y + dy};
     }
 
-    DEVICE float3 toward_camera() const {
-        return view.orthographic ? xyz(view.toward_camera) : -normalize(position());
+    // Whether the settings and the material want lights to shine on it.
+    DEVICE bool is_lit() const {
+        return frame.lit && material_flags & MATERIAL_LIT && has_normal();
     }
 
-    // Texture coordinates of set 0 or 1, with their derivatives.
-    DEVICE Footprint uv(u32 set) const { return set ? element.footprint(1u, weights) : first_uv; }
-
-    // White where there is none.
-    DEVICE float4 vertex_color() const { return element.vertex_color(weights); }
-
-    DEVICE bool has_texture(TextureSlot slot) const {
-        return material_flags & MATERIAL_TEXTURE << slot;
+    template <typename Visit>
+    DEVICE void for_each_light(Visit visit) const {
+        const float3 place = position();
+        ::for_each_light(frame, [&](const ShadeLight& light) {
+            const auto [toward, fade] = incidence(light, view.eye, place);
+            visit(Light{toward, xyz(light.intensity), fade, light.softness});
+        });
     }
 
-    // One of the material's textures in linear RGBA, or white where it has none.
-    DEVICE float4 texture(TextureSlot slot, const Footprint& footprint) const {
-        if (!has_texture(slot)) return {1, 1, 1, 1};
-        return sample_texture(material().textures[slot], footprint, uniforms.surfaces);
+    // Applies the frame's tone map, if it has one.
+    DEVICE float3 tonemapped(float3 color) const {
+        return at_least(frame.tonemap ? neutral_tonemap(color) : color, 0);
     }
 
-    // The same, read where the material says.
-    DEVICE float4 texture(TextureSlot slot) const {
-        const MaterialTexture& texture = material().textures[slot];
-        if (material_flags & MATERIAL_PLAIN_TEXTURE << slot)
-            return sample_unit(texture.units[0], first_uv);
-        if (!has_texture(slot)) return {1, 1, 1, 1};
-        return sample_texture(texture, element.footprint(texture, weights), uniforms.surfaces);
+    // 1 at the near plane and 0 at the far plane.
+    DEVICE f32 depth() const {
+        return fminf(clip_z / clip_w, 1);
     }
 
-    // The texture × the factor × the vertex colour. Alpha is 1 unless the material is blended.
-    DEVICE float4 base_color() const { return base_color(texture(BASE_COLOR)); }
-
-    // The same, with `texel` for the texture.
-    DEVICE float4 base_color(float4 texel) const {
-        const float4 color = texel * material().base_color * vertex_color();
-        const bool blended = material_flags & MATERIAL_BLENDED;
-        const f32 alpha = blended ? __saturatef(color.w) : 1;
-        return extend(at_least(xyz(color), 0), uniforms.opacity < 0 ? alpha : uniforms.opacity);
-    }
-
-    // Only lines and points can lack one.
-    DEVICE bool has_normal() const {
-        return element.draw.flags & (SURFACE_TRIANGLES | SURFACE_NORMALS);
-    }
-
-    // The unit normal after the normal map, reversed on a back face, or 0 if there is none.
-    DEVICE float3 normal() const {
-        const float4 texel = texture(NORMAL_MAP);
-        const float3 model_normal = xyz(weights.blend(
-            element.normal_and_v(0), element.normal_and_v(1), element.normal_and_v(2)));
-        float3 normal = {};
-        if (!set_direction(normal, rotate(instance().normal_matrix, model_normal))) {
-            if (!set_direction(normal, flat_normal())) return normal;
+    // The same for a point that is measured from the eye, as `position` is.
+    DEVICE f32 depth_at(float3 position) const {
+        const ShaderInputs& inputs = frame.surfaces.shader[0];
+        const f64* matrix = inputs.views[camera_index * inputs.view_step].clip_from_world;
+        const f32 offset[3] = {position.x, position.y, position.z};
+        f64 z = matrix[11], w = matrix[15];
+        for (int axis = 0; axis < 3; axis++) {
+            const f64 world = f64(view.eye.coarse[axis]) + view.eye.fine[axis] + offset[axis];
+            z = fma(matrix[8 + axis], world, z);
+            w = fma(matrix[12 + axis], world, w);
         }
-        if (has_texture(NORMAL_MAP)) apply_normal_map(normal, xyz(texel) * 2 - 1);
-        return is_front() ? normal : -normal;
+        return f32(z / w);
+    }
+
+    // For `return fragment.discard();`.
+    template <bool DECLARED = DISCARDS>
+    DEVICE float4 discard() const {
+        static_assert(DECLARED, "this needs `#pragma rastrum discards`");
+        is_discarded = true;
+        return {};
+    }
+
+    template <bool DECLARED = WRITES_DEPTH>
+    DEVICE void set_depth(f32 depth) const {
+        static_assert(DECLARED, "this needs `#pragma rastrum writes_depth`");
+        written_depth = depth > 0 ? fminf(depth, 1) : 0;
+    }
+
+    // For the engine, once `shade` has run: 0 if the fragment is gone, else its depth if it was
+    // given one, else 1.
+    DEVICE f32 verdict() const {
+        if (is_discarded || (WRITES_DEPTH && !(depth() > 0))) return 0;
+        return !WRITES_DEPTH ? 1 : written_depth < 0 ? depth() : written_depth;
     }
 
   private:
-    const SurfaceElement element;
-    const u32 material_flags;
-    Weights weights;
-    bool counter_clockwise;
-    f32 clip_z, clip_w;
-    Footprint first_uv;
-
-    DEVICE bool is_mirrored() const { return element.draw.flags & SURFACE_MIRRORED; }
-
-    DEVICE const SurfaceInstance& instance() const {
-        return uniforms.surfaces.instances[element.draw.instance];
-    }
-
-    // Leaves `direction` as it is if `vector` is too short or not finite.
-    static DEVICE bool set_direction(float3& direction, float3 vector) {
-        const f32 squared_length = dot(vector, vector);
-        const bool usable = squared_length >= 1e-30f && isfinite(squared_length);
-        if (usable) direction = vector * fast_rsqrt(squared_length);
-        return usable;
-    }
-
-    // The edges from corner 0 in model space, scaled so that their largest component is 1.
-    DEVICE void edges(float3& first, float3& second) const {
-        first = xyz(element.row(1, 0) - element.row(0, 0));
-        second = xyz(element.row(2, 0) - element.row(0, 0));
-        const auto reach = [](float3 a) {
-            return max_component({fabsf(a.x), fabsf(a.y), fabsf(a.z)});
-        };
-        const f32 scale = element.is_triangle() ? 1 / fmaxf(reach(first), reach(second)) : 0;
-        first = first * scale;
-        second = second * scale;
-    }
-
-    DEVICE float3 flat_normal() const {
-        float3 a, b;
-        edges(a, b);
-        // Not fused, so that a sliver's normal is the one that the CPU back end finds.
-        const float3 across = {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-        return rotate(instance().normal_matrix, across);
-    }
-
-    DEVICE void apply_normal_map(float3& normal, float3 bent) const {
-        const float4 along_u = element.draw.tangent_row ? vertex_tangent() : uv_tangent(normal);
-        float3 tangent;
-        if (!set_direction(tangent, mad(normal, -dot(normal, xyz(along_u)), xyz(along_u)))) return;
-        const float3 sideways = mad(cross(normal, tangent), bent.y * along_u.w, tangent * bent.x);
-        set_direction(normal, mad(sideways, material().normal_scale, normal * bent.z));
-    }
-
-    // The tangent, and the sign of the bitangent.
-    DEVICE float4 vertex_tangent() const {
-        const u32 row = element.draw.tangent_row;
-        const float4 tangent =
-            weights.blend(element.row(0, row), element.row(1, row), element.row(2, row));
-        const f32 sign = (tangent.w < 0) == is_mirrored() ? 1 : -1;
-        return extend(rotate(instance().tangent_matrix, xyz(tangent)), sign);
-    }
-
-    // The same, from the way that the normal map's coordinates run over the triangle.
-    DEVICE float4 uv_tangent(float3 normal) const {
-        float3 first, second;
-        edges(first, second);
-        first = rotate(instance().tangent_matrix, first);
-        second = rotate(instance().tangent_matrix, second);
-        float2 uvs[3];
-        element.uvs(material().textures[NORMAL_MAP], uvs);
-        const float2 b = uvs[1] - uvs[0], c = uvs[2] - uvs[0];
-        const f32 orientation = b.x * c.y - b.y * c.x < 0 ? -1 : 1;
-        const float3 along_u = (first * c.y - second * b.y) * orientation;
-        return extend(along_u, dot(normal, cross(first, second)) > 0 ? -orientation : orientation);
-    }
+    const u32 camera_index, id;
+    mutable bool is_discarded = false;
+    mutable f32 written_depth = -1;
 };

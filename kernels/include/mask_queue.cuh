@@ -24,12 +24,12 @@ struct MaskPlaces {
     }
 
     // Queues a fragment at place `index`, or tests it at once if there is no room. Returns true if
-    // the caller is to draw it.
+    // the caller is to draw it, with the key that is left in `key`.
     DEVICE bool offer(const HybridParams& params, u32 index, const Origin& origin, i32 x, i32 y,
-                      i64 key) const {
-        if (key >> 32 <= 0) key = 0;
-        if (first + index >= end) return key && passes_mask(params.frame, origin, x, y);
-        params.masked_fragments[first + index] = {u64(key), origin.view, u32(x | y << 16)};
+                      u64& key) const {
+        if (i64(key) >> 32 <= 0) key = 0;
+        if (first + index >= end) return key && passes_mask(params.frame, origin, x, y, key);
+        params.masked_fragments[first + index] = {key, origin.view, u32(x | y << 16)};
         return false;
     }
 };

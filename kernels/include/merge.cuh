@@ -47,10 +47,6 @@ DEVICE bool test_sample(const OutputState& state, bool counter_clockwise, f32 de
     return passes;
 }
 
-DEVICE float4 times_alpha(float4 straight) {
-    return extend(xyz(straight) * straight.w, straight.w);
-}
-
 // Blend::OVER, for a source that is already premultiplied.
 DEVICE float4 over(float4 source, float4 destination) {
     return extend(mad(xyz(destination), 1 - source.w, xyz(source)),
@@ -95,11 +91,16 @@ DEVICE float4 blend_by_equations(const OutputState& state, float4 s, float4 d) {
             Channel{s.w, d.w, c.w, s.w, d.w, true}.blend(state.equations[1])};
 }
 
-// What a sample that passed becomes. `source` has straight alpha.
-DEVICE float4 merged_color(const OutputState& state, float4 source, float4 stored) {
-    float4 color = times_alpha(source);
+// `source` has straight alpha.
+DEVICE float4 blended_color(const OutputState& state, float4 source, float4 stored) {
+    float4 color = premultiply(source);
     if (state.blending == BLENDING_OVER) color = over(color, stored);
     if (state.blending == BLENDING_GENERAL) color = blend_by_equations(state, source, stored);
+    return color;
+}
+
+// `color` in the channels that the draw writes, and `stored` in the others.
+DEVICE float4 written_channels(const OutputState& state, float4 color, float4 stored) {
     const u32 written = state.color_write;
     return {written & 1 ? color.x : stored.x, written & 2 ? color.y : stored.y,
             written & 4 ? color.z : stored.z, written & 8 ? color.w : stored.w};

@@ -89,7 +89,7 @@ DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place)
     const Frame& frame = params.frame;
     const f32 unclamped = fmaf(row.dz_dx, i32(row.offset_x + place * SUBPIXELS), row.z);
     const f32 depth = fminf(fmaxf(unclamped, row.z_min), row.z_max);
-    const u64 key = make_key(depth, row.id);
+    u64 key = make_key(depth, row.id);
     u64& stored = frame.keys[row.key_index + place];
     TALLY(frame, fragments, 1);
 #if FULL

@@ -6,7 +6,8 @@
 constexpr i32 TILE_SIDE = 1 << TILE_SHIFT;
 constexpr u32 TILE_PIXELS = TILE_SIDE * TILE_SIDE;
 
-// A tile and its list. All lanes of a warp call everything here together.
+// The 8 × 8 pixels that a warp draws, and their list. Under a larger `--tile-size` several warps
+// share a list, whose triangles may then miss this one. All lanes call everything here together.
 struct Tile {
     u32 view;
     Box box;    // may reach past the image
@@ -27,8 +28,11 @@ struct Tile {
                             counters.bin_entries <= params.bin_entries.length &&
                             counters.tile_entries <= params.tile_entries.length;
         run = {};
+        constexpr i32 SHARING = LIST_SHIFT - TILE_SHIFT;
+        const u32 list = (tile / BIN_TILES >> SHARING) * BIN_LISTS + (tile % BIN_TILES >> SHARING);
+        const u64 slice = u64(bin) * params.slices + lane_index();
         if (fitted && lane_index() < params.slices)
-            run = params.tile_runs[(u64(bin) * params.slices + lane_index()) * TILES + tile];
+            run = params.tile_runs[slice * (BIN_LISTS * BIN_LISTS) + list];
         run_ends = warp_running_sum(run.count);
         length = from_lane(run_ends, 31);
     }
@@ -60,6 +64,7 @@ struct Tile {
 
 // Bit 8 y + x is set if `edges` contain that pixel of `tile`, and it is in `box`.
 DEVICE u64 mask_within(const Edges& edges, const Box& tile, const Box& box) {
+    if (LIST_SHIFT > TILE_SHIFT && box.is_empty()) return 0;
     const u32 columns = (1u << (box.x1 - tile.x0)) - (1u << (box.x0 - tile.x0));
     u64 mask = 0;
     for (i32 y = box.y0 - tile.y0; y < box.y1 - tile.y0; y++) {
@@ -74,7 +79,7 @@ DEVICE u64 mask_within(const Edges& edges, const Box& tile, const Box& box) {
     return mask;
 }
 
-// The pixels of `tile` whose sample the triangle covers. Its box must touch the tile.
+// The pixels of `tile` whose sample the triangle covers. It must be in the tile's list.
 DEVICE u64 coverage_mask(const Triangle& triangle, const Box& tile) {
     return mask_within(edges_from(triangle, tile.x0, tile.y0), tile, box_of(triangle).within(tile));
 }

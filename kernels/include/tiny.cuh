@@ -6,7 +6,7 @@
 #include "include/keys.cuh"
 #include "include/tally.cuh"
 
-constexpr i32 TINY_SIDE = 4;
+static_assert(TINY_SIDE <= 4);
 
 // The covered samples: the one at (x, y) is bit 8 y + x. Edge values are below 2 × 1280 × 5, so a
 // word holds those of two rows, each offset by 2^15 to expose its sign.

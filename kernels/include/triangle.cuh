@@ -68,16 +68,18 @@ DEVICE f32 orient(Vertex (&v)[3], Area area) {
 // `v` and `area` are as `orient` leaves them.
 DEVICE Triangle make_triangle(const Vertex (&v)[3], f32 area, const Box& box,
                               const Origin& origin) {
-    const f32 x1 = v[1].x - v[0].x, y1 = v[1].y - v[0].y, z1 = v[1].z - v[0].z;
-    const f32 x2 = v[2].x - v[0].x, y2 = v[2].y - v[0].y, z2 = v[2].z - v[0].z;
+    // Where the shader writes depth, a triangle is as near as can be, so no early test hides it.
+    const auto z = [&](int corner) { return WRITES_DEPTH ? 1 : v[corner].z; };
+    const f32 x1 = v[1].x - v[0].x, y1 = v[1].y - v[0].y, z1 = z(1) - z(0);
+    const f32 x2 = v[2].x - v[0].x, y2 = v[2].y - v[0].y, z2 = z(2) - z(0);
     const f32 inverse_area = reciprocal_in_range(area);
     return {{v[0].x, v[1].x, v[2].x},
             {v[0].y, v[1].y, v[2].y},
-            v[0].z,
+            z(0),
             fmaf(z1, y2, -(z2 * y1)) * inverse_area,
             fmaf(z2, x1, -(z1 * x2)) * inverse_area,
-            fminf(fminf(v[0].z, v[1].z), v[2].z),
-            fminf(fmaxf(fmaxf(v[0].z, v[1].z), v[2].z), 1.0f),
+            fminf(fminf(z(0), z(1)), z(2)),
+            fminf(fmaxf(fmaxf(z(0), z(1)), z(2)), 1.0f),
             origin,
             u32(box.x0 | box.y0 << 16),
             u32(box.x1 | box.y1 << 16)};

@@ -5,6 +5,14 @@
 #pragma once
 #include "include/base.cuh"
 
+#define VECTOR_SHORTHANDS(Vector, op)                                                              \
+    DEVICE Vector operator op(f32 a, Vector b) {                                                   \
+        return (Vector{} + a) op b;                                                                \
+    }                                                                                              \
+    template <typename Other>                                                                      \
+    DEVICE Vector& operator op##=(Vector& a, Other b) {                                            \
+        return a = a op b;                                                                         \
+    }
 #define VECTOR_OPERATOR(op)                                                                        \
     DEVICE float2 operator op(float2 a, float2 b) {                                                \
         return {a.x op b.x, a.y op b.y};                                                           \
@@ -23,11 +31,16 @@
     }                                                                                              \
     DEVICE float4 operator op(float4 a, f32 b) {                                                   \
         return {a.x op b, a.y op b, a.z op b, a.w op b};                                           \
-    }
+    }                                                                                              \
+    VECTOR_SHORTHANDS(float2, op)                                                                  \
+    VECTOR_SHORTHANDS(float3, op)                                                                  \
+    VECTOR_SHORTHANDS(float4, op)
 VECTOR_OPERATOR(+)
 VECTOR_OPERATOR(-)
 VECTOR_OPERATOR(*)
+VECTOR_OPERATOR(/)
 #undef VECTOR_OPERATOR
+#undef VECTOR_SHORTHANDS
 
 DEVICE float3 operator-(float3 a) {
     return {-a.x, -a.y, -a.z};
@@ -47,6 +60,10 @@ DEVICE float3 xyz(const f32 (&a)[3]) {
 
 DEVICE float4 extend(float3 a, f32 w) {
     return {a.x, a.y, a.z, w};
+}
+
+DEVICE float4 premultiply(float4 color) {
+    return extend(xyz(color) * color.w, color.w);
 }
 
 // One instruction each on a GPU, good to about 2^-22, with denormals taken as 0.
@@ -76,8 +93,29 @@ DEVICE float3 mad(float3 a, f32 b, float3 c) {
     return mad(a, splat(b), c);
 }
 
+DEVICE f32 mix(f32 a, f32 b, f32 t) {
+    return fmaf(b - a, t, a);
+}
+
+DEVICE f32 clamp(f32 value, f32 least, f32 most) {
+    return fminf(fmaxf(value, least), most);
+}
+
+DEVICE f32 fract(f32 value) {
+    return value - floorf(value);
+}
+
+DEVICE f32 smoothstep(f32 from, f32 to, f32 value) {
+    const f32 t = __saturatef((value - from) / (to - from));
+    return t * t * fmaf(-2, t, 3);
+}
+
 DEVICE float3 mix(float3 a, float3 b, f32 t) {
     return mad(b - a, t, a);
+}
+
+DEVICE f32 dot(float2 a, float2 b) {
+    return fmaf(a.x, b.x, a.y * b.y);
 }
 
 DEVICE f32 dot(float3 a, float3 b) {
@@ -86,6 +124,14 @@ DEVICE f32 dot(float3 a, float3 b) {
 
 DEVICE f32 dot(float4 a, float4 b) {
     return fmaf(a.w, b.w, dot(xyz(a), xyz(b)));
+}
+
+DEVICE f32 length(float2 a) {
+    return sqrtf(dot(a, a));
+}
+
+DEVICE f32 length(float3 a) {
+    return sqrtf(dot(a, a));
 }
 
 DEVICE float3 cross(float3 a, float3 b) {

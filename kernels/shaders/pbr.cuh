@@ -1,13 +1,7 @@
-// glTF's metallic-roughness material.
-#pragma once
-#include "include/fragment.cuh"
-#include "include/lighting.cuh"
+// glTF's metallic-roughness material. A user's shader can call it as `pbr::shade`.
 
 DEVICE float4 shade(const Fragment& fragment) {
-    const ShadeUniforms& uniforms = fragment.uniforms;
-    const SurfaceMaterial& material = fragment.material();
-    if (!uniforms.lit || !(material.flags & MATERIAL_LIT) || !fragment.has_normal())
-        return fragment.base_color();
+    if (!fragment.is_lit()) return fragment.base_color();
 
     // Every texture is asked for before any is used, so that their latencies overlap.
     const float4 base_texel = fragment.texture(BASE_COLOR);
@@ -16,16 +10,15 @@ DEVICE float4 shade(const Fragment& fragment) {
     const float3 emissive_texel = xyz(fragment.texture(EMISSIVE));
     const float3 normal = fragment.normal();
 
+    const auto& material = fragment.material();
     const float4 base = fragment.base_color(base_texel);
     const f32 occlusion = fmaf(material.occlusion_strength, occlusion_texel - 1, 1);
     const Brdf brdf(normal, fragment.toward_camera(), xyz(base), material.metallic * finish.z,
                     material.roughness * finish.y);
     float3 color = mad(brdf.reflect_sky(), occlusion, emissive_texel * xyz(material.emissive));
-    const float3 position = fragment.position();
-    for_each_light(uniforms, [&](const ShadeLight& light) {
-        const auto [toward, share] = incidence(light, fragment.view.eye, position);
-        const f32 unoccluded = light.softness > 0 ? share * fmaxf(occlusion, 0) : share;
-        color = mad(brdf.reflect(toward, unoccluded, light.softness), xyz(light.intensity), color);
+    fragment.for_each_light([&](const Light& light) {
+        const f32 share = light.softness > 0 ? light.fade * fmaxf(occlusion, 0) : light.fade;
+        color = mad(brdf.reflect(light.toward, share, light.softness), light.color, color);
     });
-    return extend(at_least(uniforms.tonemap ? neutral_tonemap(color) : color, 0), base.w);
+    return extend(fragment.tonemapped(color), base.w);
 }

@@ -18,6 +18,14 @@ pub struct Kernel {
     pub threads: u32,
 }
 
+impl Kernel {
+    /// The name of its stage, which is that of its file without the pipeline's.
+    pub fn stage(&self) -> &'static str {
+        let file = self.path.trim_start_matches("stages/").trim_end_matches(".cu");
+        file.trim_start_matches("hybrid_").trim_start_matches("tiled_")
+    }
+}
+
 macro_rules! kernels {
     ($($(#[doc = $doc:literal])+ $constant:ident = $name:literal, $path:literal, $threads:expr $(, $define:literal)*;)+) => {
         $(

@@ -6,13 +6,18 @@
 mod twin;
 
 mod catalog;
+mod edits;
 pub mod layouts;
+mod options;
+pub mod ptx;
 
 pub use catalog::*;
+pub use edits::Edits;
+pub use options::*;
 pub use twin::{Float4, Span};
 
 /// A CUDA file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     /// The path under `kernels/`, which is also how `#include` names it.
     pub path: &'static str,
@@ -23,11 +28,12 @@ pub struct Source {
 /// The path of the header that is generated from [`layouts`].
 pub const LAYOUTS_HEADER: &str = "include/layouts.cuh";
 
-/// Every CUDA file, and the generated header.
+/// Every CUDA file, and the generated headers.
 pub fn sources() -> Vec<Source> {
     const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
     (EMBEDDED.iter())
         .map(|&(path, text)| Source { path, text: text.to_owned() })
         .chain([Source { path: LAYOUTS_HEADER, text: layouts::header() }])
+        .chain([Source { path: OPTIONS_HEADER, text: Options::default().header() }])
         .collect()
 }

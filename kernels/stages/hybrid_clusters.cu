@@ -2,16 +2,16 @@
 //
 // Reads:  visible, placed_groups, clusters.
 // Writes: keys, by atomic maximum; larger or masked triangles to `triangles`, and those that need
-// clipping to
-//         clip_jobs, with their counters.
+//         clipping to clip_jobs, with their counters.
 // A warp takes one cluster. A lane stands for a vertex, then for a triangle, then for a triangle
 // whose box holds a sample. No order is kept. What does not fit a queue is only counted.
 #include "include/block.cuh"
 #include "include/clip.cuh"
+#include "include/moved.cuh"
 #include "include/tiny.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 4 : 8;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 8;
 // Rounds of 32 vertices that are fetched at once. Few clusters have more.
 constexpr u32 USUAL_ROUNDS = 3;
 
@@ -112,8 +112,9 @@ DEVICE bool box_holds_sample(const WarpMemory& memory, u32 triangle) {
     return (differences & 0xffff) != 0 && differences > 0xffff;
 }
 
+template <typename ClipOfCorner>
 DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, const WarpMemory& memory,
-                               u32 triangle, bool needed) {
+                               u32 triangle, bool needed, ClipOfCorner clip_of) {
     const u32 lanes = ballot(needed);
     if (!lanes) return;
     const u64 place = warp_append(&params.part.counters[0].clip_jobs, lanes);
@@ -121,9 +122,26 @@ DEVICE void queue_for_clipping(const HybridParams& params, const Job& job, const
     ClipJob& clip_job = params.clip_jobs[place];
 #pragma unroll 1
     for (u32 corner = 0; corner < 3; corner++)
-        *reinterpret_cast<float4*>(clip_job.corners[corner]) =
-            transform(matrix_of(job.group), position_in(job.cluster, triangle >> 8 * corner & 255));
+        *reinterpret_cast<float4*>(clip_job.corners[corner]) = clip_of(corner);
     clip_job.origin = origin_of(memory, job.group.origin, triangle);
+}
+
+// Whether `triangle` can be drawn as it is snapped. It is queued if it needs clipping.
+template <typename ClipOfCorner>
+DEVICE bool is_unclipped(const HybridParams& params, const Job& job, const WarpMemory& memory,
+                         u32 triangle, bool exists, ClipOfCorner clip_of) {
+    const Fate fate = fate_of(pick<0>(memory.corners, triangle).outcode,
+                              pick<1>(memory.corners, triangle).outcode,
+                              pick<2>(memory.corners, triangle).outcode);
+    queue_for_clipping(params, job, memory, triangle, exists && fate == Fate::Clip, clip_of);
+    return exists && fate == Fate::Draw;
+}
+
+// Returns the new number of survivors.
+DEVICE u32 keep_survivors(WarpMemory& memory, u32 count, u32 triangle, bool survives) {
+    const u32 lanes = ballot(survives);
+    if (survives) memory.survivors[count + rank_among(lanes)] = triangle;
+    return count + __popc(lanes);
 }
 
 // Packs the triangles that need setup into memory.survivors, and returns their number.
@@ -142,17 +160,36 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
 #pragma unroll
     for (const u32 triangle : triangles) {
         bool survives = box_holds_sample(memory, triangle);
-        if (MAY_CLIP) {
-            const Fate fate = fate_of(pick<0>(memory.corners, triangle).outcode,
-                                      pick<1>(memory.corners, triangle).outcode,
-                                      pick<2>(memory.corners, triangle).outcode);
-            queue_for_clipping(params, job, memory, triangle, fate == Fate::Clip);
-            survives = survives && fate == Fate::Draw;
-        }
-        const u32 lanes = ballot(survives);
-        if (survives) memory.survivors[count + rank_among(lanes)] = triangle;
-        count += __popc(lanes);
+        if (MAY_CLIP)
+            survives &= is_unclipped(params, job, memory, triangle, true, [&](u32 corner) {
+                const u32 vertex = triangle >> 8 * corner & 255;
+                return transform(matrix_of(job.group), position_in(job.cluster, vertex));
+            });
+        count = keep_survivors(memory, count, triangle, survives);
     }
+    __syncwarp();
+    return count;
+}
+
+// The same for the 32 triangles from `first`, under a shader that moves vertices. A cluster merges
+// corners that have one position, which the shader may part, so each lane snaps its own three.
+DEVICE u32 select_moved_triangles(const HybridParams& params, const Job& job, u32 first, u32 count,
+                                  WarpMemory& memory) {
+    const u32 number = min(first + lane_index(), count - 1), slot = 3 * lane_index();
+    const u32 triangle = slot * 0x010101 + 0x020100 + (lane_index() << 24);
+    const Origin& origin = job.group.origin;
+    memory.elements[lane_index()] = job.cluster.elements[number];
+    float4 clip[3];
+    load_moved_corners(params.frame, origin.view, origin.id + job.cluster.elements[number], clip);
+#pragma unroll
+    for (u32 i = 0; i < 3; i++) {
+        Corner corner;
+        corner.outcode = snap_any(params.frame, clip[i], offset_ahead(job.group), corner.vertex);
+        keep_corner(memory, slot + i, corner);
+    }
+    const bool drawn = is_unclipped(params, job, memory, triangle, first + lane_index() < count,
+                                    [&](u32 corner) { return clip[corner]; });
+    count = keep_survivors(memory, 0, triangle, drawn && box_holds_sample(memory, triangle));
     __syncwarp();
     return count;
 }
@@ -221,13 +258,8 @@ DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
 }
 
 // `turn` deals the clusters out among the queues.
-DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32 turn,
-                         WarpMemory& memory) {
-    const Job job = {params.clusters[visible.cluster], params.placed_groups[visible.packed >> 9],
-                     visible.packed & 255};
-    const Origin origin = job.group.origin;
-    const u32 count = visible.packed & 256 ? select_triangles<true>(params, job, memory)
-                                           : select_triangles<false>(params, job, memory);
+DEVICE void draw_survivors(const HybridParams& params, const Origin& origin, u32 count, u32 turn,
+                           WarpMemory& memory) {
     // The larger ones are packed again, into places of `survivors` that have been read.
     u32 larger_count = 0;
 #pragma unroll 1
@@ -247,6 +279,24 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32
         queue_larger(params, memory, origin, survivor_at(memory, first, larger_count),
                      (turn + first / 32 * (QUEUES / 4)) % QUEUES);
     __syncwarp();
+}
+
+DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32 turn,
+                         WarpMemory& memory) {
+    const Job job = {params.clusters[visible.cluster], params.placed_groups[visible.packed >> 9],
+                     visible.packed & 255};
+    const Origin origin = job.group.origin;
+    if constexpr (MOVES_VERTICES) {
+        const u32 total = params.bounds[visible.cluster].triangle_count;
+        for (u32 first = 0; first < total; first += 32) {
+            const u32 count = select_moved_triangles(params, job, first, total, memory);
+            draw_survivors(params, origin, count, turn + first / 2, memory);
+        }
+    } else {
+        const u32 count = visible.packed & 256 ? select_triangles<true>(params, job, memory)
+                                               : select_triangles<false>(params, job, memory);
+        draw_survivors(params, origin, count, turn, memory);
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(CLUSTER_THREADS, BLOCKS_PER_MULTIPROCESSOR)

@@ -4,7 +4,7 @@
 // Writes: visible and counters.clusters; placed_groups; zeroes queue_lengths and list_lengths,
 //         and the part's keys if it clears.
 // A warp takes one group in one view, and a lane one cluster. No order is kept. `visible` has room
-// for every cluster, so it is never full.
+// for every cluster, so it is never full. Boxes prove nothing if the shader moves vertices.
 #include "include/block.cuh"
 #include "include/keys.cuh"
 #include "include/tally.cuh"
@@ -26,7 +26,9 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
     const int2 sample_offset = sample_offset_of(view);
 
     const f32 entry = compose_entry(view, draw, lane % 16);
-    const Verdict verdict = judge_bounds(frame, box, gather_matrix(entry), sample_offset);
+    const Verdict verdict = MOVES_VERTICES
+                                ? Verdict::Unknown
+                                : judge_bounds(frame, box, gather_matrix(entry), sample_offset);
     const bool exists = lane < group.cluster_count, may_clip = verdict == Verdict::Unknown;
     const bool survives = exists && (may_clip || verdict == Verdict::Unclipped);
     TALLY(frame, clusters_outside, exists && verdict == Verdict::Outside);

@@ -12,9 +12,10 @@ DEVICE void draw(const Frame& frame, const MaskedFragment fragment) {
     const u32 x = fragment.pixel & 0xffff, y = fragment.pixel >> 16;
     const u32 camera = frame.views[fragment.view].camera;
     u64& stored = key_at(frame, fragment.view, x, y);
-    if (fragment.key > __ldcg(&stored) &&
-        passes_alpha_mask(frame.surfaces, camera, id_of(fragment.key), x, y))
-        atomicMax(&stored, fragment.key);
+    if (fragment.key <= __ldcg(&stored)) return;
+    const u32 id = id_of(fragment.key);
+    const f32 verdict = mask_verdict(frame.surfaces, camera, id, x, y);
+    if (verdict > 0) atomicMax(&stored, WRITES_DEPTH ? make_key(verdict, id) : fragment.key);
 }
 
 extern "C" __global__ void __launch_bounds__(MASK_THREADS)

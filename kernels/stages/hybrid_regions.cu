@@ -78,6 +78,13 @@ struct Pixels {
         }
     }
 
+    // An index that is not constant would move the keys out of registers.
+    DEVICE void raise(u32 chosen, i64 key) {
+#pragma unroll
+        for (u32 stamp = 0; stamp < STAMPS; stamp++)
+            keys[stamp] = stamp == chosen && key > keys[stamp] ? key : keys[stamp];
+    }
+
     // The bits of the region's farthest depth, and at least 1.
     DEVICE i32 farthest() const {
         i32 bits = keys[0] >> 32;
@@ -153,7 +160,7 @@ DEVICE void draw(const Frame& frame, const Candidate& candidate, Pixels& pixels)
 // Queues the fragments of a masked triangle that are not hidden yet.
 DEVICE void draw_masked(const HybridParams& params, u32 view, const Candidate& candidate,
                         Pixels& pixels) {
-    u32 stamps = 0, passed = 0;
+    u32 stamps = 0;
 #pragma unroll
     for (i32 stamp = 0; stamp < STAMPS; stamp++)
         stamps |= (covers(candidate, pixels, stamp) &
@@ -168,13 +175,9 @@ DEVICE void draw_masked(const HybridParams& params, u32 view, const Candidate& c
         const u32 stamp = take_any_bit(stamps);
         const auto [dx, dy] = stamp_start(stamp);
         const i32 x = pixels.in_image.x + dx, y = pixels.in_image.y + dy;
-        passed |= places.offer(params, index, origin, x, y, key_of(candidate, pixels, stamp))
-                  << stamp;
+        u64 key = key_of(candidate, pixels, stamp);
+        if (places.offer(params, index, origin, x, y, key)) pixels.raise(stamp, key);
     }
-    if (!any_lane(passed)) return;
-#pragma unroll
-    for (i32 stamp = 0; stamp < STAMPS; stamp++)
-        if (passed >> stamp & 1) pixels.keys[stamp] = key_of(candidate, pixels, stamp);
 }
 
 // Draws the first `count` candidates, as far as they can show in the region.

@@ -13,7 +13,7 @@
 constexpr u32 WARPS = SCATTER_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
 // A triangle is drawn here if it has few pixels, or few for its length...
-constexpr f32 FEW_PIXELS = 128, FEW_PIXELS_PER_LENGTH = 0.5f;
+constexpr f32 FEW_PIXELS = SMALL_TRIANGLE, FEW_PIXELS_PER_LENGTH = 0.5f;
 // ...unless it would keep its warp long after the others. A row costs as much as three pixels.
 constexpr f32 MAX_SPAN_WORK = 5120;
 

@@ -3,13 +3,16 @@
 // Reads:  visibility.keys, with one sample in a pixel
 // Writes: values: every channel of every pixel, 0 for the background
 // A thread takes one pixel, and a block a tile of 16×8.
-#include "include/fragment.cuh"
+#include "include/surface.cuh"
 #include "include/visibility.cuh"
+#if HAS_VERTEX_FUNCTION
+#include "include/shade.cuh"
+#endif
 
-DEVICE float3 surface_value(const Fragment& fragment, u32 output) {
-    if (output == OUTPUT_BARYCENTRIC) return fragment.barycentric();
-    if (output == OUTPUT_UV) return {fragment.uv(0).uv.x, fragment.uv(0).uv.y, 0};
-    const float3 normal = rotate(fragment.view.output_from_world, fragment.normal());
+DEVICE float3 surface_value(const Surface& surface, const ShadeView& view, u32 output) {
+    if (output == OUTPUT_BARYCENTRIC) return surface.barycentric();
+    if (output == OUTPUT_UV) return {surface.uv(0).uv.x, surface.uv(0).uv.y, 0};
+    const float3 normal = rotate(view.output_from_world, surface.normal());
     return dot(normal, normal) > 0 ? normalize(normal) : float3{};
 }
 
@@ -23,8 +26,8 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS)
     const u32 id = id_of(visibility.keys[index]);
     float3 value = {};
     if (id) {
-        const Fragment fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);
-        value = surface_value(fragment, params.output);
+        const Surface surface(params.uniforms, pixel.view, id, pixel.x, pixel.y);
+        value = surface_value(surface, params.uniforms.views[pixel.view], params.output);
     }
     const u32 channels = params.output == OUTPUT_UV ? 2 : 3;
     params.values[index * channels] = value.x;

@@ -22,12 +22,12 @@ extern "C" __global__ void __launch_bounds__(SORT_THREADS)
     const u32 share = divide_up(list.length, params.slices * SORT_THREADS) * SORT_THREADS;
     const u32 begin = slice * share, end = min(begin + share, list.length);
 
-    const Grid<BIN_TILES, TILE_SHIFT> grid = {
+    const Grid<BIN_LISTS, LIST_SHIFT> grid = {
         i32(bin % params.bin_columns << BIN_SHIFT),
         i32(bin / params.bin_columns % params.bin_rows << BIN_SHIFT), params.reach[0] != 0};
     const auto source = [&](u32 place) { return params.bin_entries[list[place]]; };
     const auto publish = [&](u32 tile, Run run) {
-        params.tile_runs[u64(blockIdx.x) * BIN_TILES * BIN_TILES + tile] = run;
+        params.tile_runs[u64(blockIdx.x) * BIN_LISTS * BIN_LISTS + tile] = run;
     };
     distribute(params.triangles, begin, end, source, grid,
                {params.tile_entries, &counters.tile_entries}, publish);

@@ -23,7 +23,8 @@ DEVICE void count(const CountParams& params, const Triangle (&batch)[32], u32 so
         for (u32 sample = 0; sample < params.pattern.count; sample++)
             if (!(depth_at_sample(triangle, x, y, params.pattern.offsets[sample]) > 0))
                 samples &= ~(1u << sample);
-        if (!samples || !passes_mask(params.lists.frame, triangle.origin, x, y)) continue;
+        f32 depth = 1;
+        if (!samples || !passes_mask(params.lists.frame, triangle.origin, x, y, depth)) continue;
         counts.coverage |= samples;
         counts.overdraw += counts.overdraw != ~0u;
     }

@@ -1,9 +1,9 @@
 // Tiled, stage 4: draws each tile's opaque triangles in order.
 //
 // Reads:  tile_runs, tile_entries, `triangles`; keys, unless the part clears.
-// Writes: keys.
-// A warp takes one tile and keeps it in shared memory. A lane stands for a triangle while it makes
-// a coverage mask, and then for a fragment. Fragments are written in draw order.
+// Writes: keys: at each pixel the greatest of a fragment that has a depth over 0 and passes its
+// mask. A warp takes one tile and keeps it in shared memory. A lane stands for a triangle while it
+// makes a coverage mask, and then for a fragment. Fragments are written in draw order.
 #include "include/mask_test.cuh"
 #include "include/block.cuh"
 #include "include/keys.cuh"
@@ -50,9 +50,9 @@ DEVICE void draw_fragments(const Frame& frame, const Tile& tile, WarpMemory& mem
     const f32 depth = depth_at(triangle, x, y);
     u64& stored = memory.keys[fragment.pixel];
     // Keys, not depths, are compared, since an earlier pass may have drawn higher ids.
-    const u64 key = make_key(depth, triangle.origin.id);
-    const bool passes =
-        fragment.exists && depth > 0 && key > stored && passes_mask(frame, triangle.origin, x, y);
+    u64 key = make_key(depth, triangle.origin.id);
+    const bool passes = fragment.exists && depth > 0 && key > stored &&
+                        passes_mask(frame, triangle.origin, x, y, key);
     TALLY(frame, fragments, fragment.exists);
     TALLY(frame, fragment_lanes, 1);
     __syncwarp();

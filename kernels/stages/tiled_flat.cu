@@ -50,7 +50,7 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
         const u32 count = min(tile.length - first, 32u);
         const Triangle triangle = tile.triangle(params.lists, first + min(lane, count - 1));
         __syncwarp();
-        layers[lane] = {times_alpha(params.states[draw_of(triangle.origin)].flat_color),
+        layers[lane] = {premultiply(params.states[draw_of(triangle.origin)].flat_color),
                         visible_pixels(triangle, tile, depths, nearest)};
         __syncwarp();
 #pragma unroll 4

@@ -4,7 +4,7 @@
 // Writes: the image, or else the sample store.
 // A warp takes one tile and keeps its samples in shared memory, a strip of rows at a time if they
 // do not all fit. A lane stands for a triangle while it makes a coverage mask, and then for a
-// fragment. Shading cannot change a test, so only fragments that pass are shaded.
+// fragment. Only fragments that pass their tests are shaded.
 #include "include/block.cuh"
 #include "include/mask_test.cuh"
 #include "include/merge.cuh"
@@ -62,13 +62,15 @@ struct Strip {
     }
 
     // Returns those of `samples` that pass.
-    DEVICE u32 test(const Triangle& triangle, const OutputState& state, u32 pixel,
-                    u32 samples) const {
+    DEVICE u32 test(const Triangle& triangle, const OutputState& state, u32 pixel, u32 samples,
+                    f32 shader_depth) const {
         const i32 x = target.tile.x_of(pixel), y = target.tile.y_of(pixel);
         const bool counter_clockwise = triangle.origin.draw_and_flags & KEEP_COUNTER_CLOCKWISE;
         for (u32 left = samples; left;) {
             const u32 sample = take_any_bit(left), at = slot(pixel, sample);
-            const f32 depth = depth_at_sample(triangle, x, y, params.pattern.offsets[sample]);
+            const f32 depth = WRITES_DEPTH
+                                  ? shader_depth
+                                  : depth_at_sample(triangle, x, y, params.pattern.offsets[sample]);
             if (!(depth > 0 && test_sample(state, counter_clockwise, depth, memory.depths[at],
                                            memory.stencils[at])))
                 samples ^= 1u << sample;
@@ -83,13 +85,14 @@ struct Strip {
         const u32 pixel = fragment.pixel;
         const i32 x = target.tile.x_of(pixel), y = target.tile.y_of(pixel);
         u32 samples = 0;
-        if (fragment.exists && passes_mask(frame, triangle.origin, x, y))
+        f32 depth = 1;
+        if (fragment.exists && passes_mask(frame, triangle.origin, x, y, depth))
             samples = covered_samples(params.lists, triangle, x, y, params.pattern);
 
         // Tests that only read need no order.
         const bool tests_write = any_lane(samples && (state.depth_write | state.has_stencil));
         write_in_order(tests_write ? params.write_order : ORDER_OWNER, samples, pixel, memory.tags,
-                       [&] { samples = test(triangle, state, pixel, samples); });
+                       [&] { samples = test(triangle, state, pixel, samples, depth); });
         __syncwarp();
 
         const bool shows = samples && state.color_write;
@@ -98,7 +101,11 @@ struct Strip {
         write_in_order(params.write_order, shows, pixel, memory.tags, [&] {
             while (samples) {
                 float4& stored = memory.colors[slot(pixel, take_any_bit(samples))];
-                stored = merged_color(state, color, stored);
+                float4 blended = stored;
+                if (state.blending == BLENDING_NONE ||
+                    !blend_in_shader(params.uniforms, color, blended))
+                    blended = blended_color(state, color, stored);
+                stored = written_channels(state, blended, stored);
             }
         });
         TALLY(frame, fragments, fragment.exists);

@@ -6,6 +6,7 @@
 // run, in draw order. A run that does not fit is only counted, and the later stages then stand
 // down. Only the FULL variant knows lines, points, `rows` and `reach`.
 #include "include/block.cuh"
+#include "include/moved.cuh"
 #include "include/segment.cuh"
 #include "include/tally.cuh"
 #include "include/triangle.cuh"
@@ -39,6 +40,7 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
     }
     input.origin = {draw.first_id + element, view_index,
                     chunked.draw << DRAW_FLAG_BITS | draw.flags};
+    if (MOVES_VERTICES) load_moved_corners(params.frame, view_index, input.origin.id, input.clip);
     input.sample_offset = sample_offset_of(view);
     input.exists = wanted == element;
     return input;

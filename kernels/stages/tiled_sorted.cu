@@ -56,11 +56,12 @@ struct Layers {
         for (u32 sources = transposed(u32(mask >> first_pixel)); sources; sources &= sources - 1) {
             const u32 source = __ffs(sources) - 1;
             const Triangle& triangle = memory.batch[source];
-            const f32 depth = depth_at_sample(triangle, x, y, offset);
-            const u64 found = u64(__float_as_uint(depth)) << 32 | (first + source);
-            if (depth > 0 && found > blended &&
-                passes_mask(params.lists.frame, triangle.origin, x, y))
-                insert(found);
+            f32 depth = depth_at_sample(triangle, x, y, offset);
+            const auto found = [&] { return u64(__float_as_uint(depth)) << 32 | (first + source); };
+            // The mask test may change the depth.
+            if (depth > 0 && found() > blended &&
+                passes_mask(params.lists.frame, triangle.origin, x, y, depth) && found() > blended)
+                insert(found());
         }
         __syncwarp();
     }
@@ -73,8 +74,9 @@ struct Layers {
             const u32 id = tile.triangle(params.lists, index < count ? u32(blended) : 0).origin.id;
             if (index >= count) continue;
             const i32 x = tile.x_of(pixel), y = tile.y_of(pixel);
-            color =
-                over(times_alpha(shade_fragment(params.uniforms, target.camera, id, x, y)), color);
+            const float4 source = shade_fragment(params.uniforms, target.camera, id, x, y);
+            if (!blend_in_shader(params.uniforms, source, color))
+                color = over(premultiply(source), color);
         }
         count = 0;
     }

@@ -1,6 +1,6 @@
 //! NVRTC compiles every kernel for the oldest GPU that Rastrum runs on.
 
-use rastrum_cuda::Nvrtc;
+use rastrum_cuda::{Nvrtc, Target, sources};
 use rastrum_kernels::{KERNELS, Kernel};
 use rastrum_tests::{Need, Outcome, Suite, ensure};
 
@@ -14,7 +14,7 @@ pub fn register(suite: &mut Suite) {
 
 fn compiles(kernel: &Kernel) -> Outcome {
     let nvrtc = Nvrtc::find().map_err(|error| Need::Nvrtc.lacking(error))?;
-    let cubin = nvrtc.compile(kernel, TURING)?;
+    let cubin = nvrtc.compile(kernel, &sources()?, Target::Cubin(TURING))?;
     let section = format!(".text.{}\0", kernel.name);
     let has_entry = cubin.windows(section.len()).any(|bytes| bytes == section.as_bytes());
     ensure!(has_entry, "{} defines no `extern \"C\"` KERNEL_NAME", kernel.path);

@@ -17,6 +17,7 @@ mod sanitizer;
 mod shading;
 mod sizes;
 mod skipping;
+mod user_code;
 mod workloads;
 mod write_order;
 
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     suite.group("shading", shading::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
+    suite.group("user_code", user_code::register);
     suite.group("workloads", workloads::register);
     suite.group("write_order", write_order::register);
     suite.run()

@@ -53,7 +53,7 @@ pub fn report(error: &Error) {
     let message = format!("error: {error}");
     match error {
         // A compiler's log keeps its lines.
-        Error::Device(_) => message.lines().for_each(note),
+        Error::Compile(_) => message.lines().for_each(note),
         _ => note(message),
     }
 }

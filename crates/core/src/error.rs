@@ -1,4 +1,4 @@
-//! The one error type. Every message is a single line that names the cause.
+//! The one error type. Every message names the cause, in one line unless it is a compiler's.
 
 use std::path::PathBuf;
 
@@ -79,7 +79,13 @@ pub enum Error {
     /// A kernel faulted or never ended. Every later use of CUDA in this process fails alike.
     #[error("{0}; CUDA cannot be used again until the process restarts")]
     DeviceLost(String),
-    /// The device, its driver or its compiler failed.
+    /// CUDA code did not compile. The message is the compiler's, and has several lines.
+    #[error("{0}")]
+    Compile(String),
+    /// A checked stage broke its contract.
+    #[error("{0}")]
+    Contract(String),
+    /// The device or its driver failed.
     #[error("{0}")]
     Device(String),
 }

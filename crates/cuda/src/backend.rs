@@ -107,6 +107,9 @@ impl Backend for CudaBackend {
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        if settings.experiment.check {
+            self.check(cameras, settings)?;
+        }
         let device = self.state.heap.device.clone();
         let request = Request { cameras, settings, keep_tally: false };
         let drawn = self.draw_with(request, |launches| device.run(launches))?;

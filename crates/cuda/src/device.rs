@@ -2,13 +2,15 @@
 
 use bytemuck::Pod;
 use rastrum_core::Result;
-use rastrum_kernels::Kernel;
+use rastrum_kernels::{Edits, Kernel};
 
 /// One launch of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     /// What runs.
     pub kernel: &'static Kernel,
+    /// What the user has changed in it.
+    pub edits: Edits,
     /// Blocks in the grid, at least 1.
     pub blocks: u32,
     /// The bytes of the kernel's one parameter. They have no particular alignment.
@@ -21,7 +23,7 @@ impl Launch {
     /// `blocks` blocks of `kernel`, given `params`.
     pub fn new(kernel: &'static Kernel, blocks: u32, params: &impl Pod) -> Self {
         let params = bytemuck::bytes_of(params).to_vec();
-        Self { kernel, blocks: blocks.max(1), params, starts_early: false }
+        Self { kernel, edits: Edits::default(), blocks: blocks.max(1), params, starts_early: false }
     }
 
     /// Lets it start early. The kernel must call `wait_for_previous_kernel` before it touches

@@ -13,6 +13,7 @@ use crate::plan::{Load, Plan};
 use crate::scene::DeviceScene;
 use crate::schedule::{self, Views};
 use crate::shading::{Images, ShadingTables};
+use crate::user_code::{self, ShaderBuffer};
 use crate::{Capacities, Launch, extract};
 
 const _: () = {
@@ -39,6 +40,7 @@ pub(crate) struct FrameState {
     /// The frame's cameras that `keys` and `images` hold: all, unless it is drawn in batches.
     pub held: Range<usize>,
     views: Buffer<View>,
+    shader: ShaderBuffer,
     passes: Vec<Box<dyn Pass>>,
     /// The number of cameras and the settings that `passes` were made for.
     passes_for: Option<(usize, Settings)>,
@@ -65,6 +67,7 @@ impl FrameState {
             views: Buffer::empty(heap),
             plan: Plan::new(Load::default(), capacities),
             held: 0..0,
+            shader: ShaderBuffer::new(heap),
             passes: Vec::new(),
             passes_for: None,
         })
@@ -107,9 +110,11 @@ impl FrameState {
             keeps_tally: request.keep_tally,
             launches: Vec::from_iter(self.shading.compose(&frame, views.step())),
         };
+        self.shader.bind(&mut recording, views.step(), request.settings)?;
         for pass in &mut self.passes {
             pass.record(&mut recording)?;
         }
+        user_code::edit(&mut recording.launches, request.settings);
         let result = run(&recording.launches)?;
         let mut fitted = true;
         for pass in &mut self.passes {

@@ -9,15 +9,16 @@ use rastrum_core::inspect::{
 };
 use rastrum_core::{Backend, Camera, Output, Pipeline, Result, Settings, Size};
 use rastrum_kernels::layouts::*;
-use rastrum_kernels::{HYBRID_SCATTER, Span, TILED_COARSE};
+use rastrum_kernels::{Cells, HYBRID_SCATTER, Span, TILED_COARSE};
 
 use crate::frame::Request;
 use crate::{CudaBackend, Device, Launch};
 
 impl Inspect for CudaBackend {
     fn tiling(&self, settings: &Settings) -> Tiling {
+        let cells = Cells::of(&settings.experiment);
         let shifts = match settings.pipeline {
-            Pipeline::Tiled => [TILE_SHIFT, BIN_SHIFT],
+            Pipeline::Tiled => [cells.list_shift, cells.bin_shift],
             _ => [CELL_SHIFT, CELL_SHIFT + LEVEL_SHIFT],
         };
         let [tile, bin] = shifts.map(|shift| Size::new(1 << shift, 1 << shift));
@@ -36,7 +37,7 @@ impl Inspect for CudaBackend {
     ) -> Result<Vec<u32>> {
         let (device, settings) = (self.state.heap.device.clone(), &ids_only(settings));
         let request = Request { cameras: &[*camera], settings, keep_tally: false };
-        let watch = |launches: &[Launch]| Seen::run(&*device, launches, settings.size);
+        let watch = |launches: &[Launch]| Seen::run(&*device, launches, settings);
         let seen = self.draw_with(request, watch)?.results.remove(0);
         let ids = self.read(Output::Triangle, 0)?;
         let ids = ids.as_u32().unwrap_or_default();
@@ -92,7 +93,8 @@ struct Seen {
 }
 
 impl Seen {
-    fn run(device: &dyn Device, launches: &[Launch], size: Size) -> Result<Self> {
+    fn run(device: &dyn Device, launches: &[Launch], settings: &Settings) -> Result<Self> {
+        let (size, cells) = (settings.size, Cells::of(&settings.experiment));
         let loads = vec![0; size.pixel_count()];
         let mut seen = Self { size, loads, routes: HashMap::new(), unqueued: Route::Tiled };
         for launch in launches {
@@ -100,7 +102,7 @@ impl Seen {
             if launch.kernel.path == HYBRID_SCATTER.path {
                 seen.add_hybrid(device, &bytemuck::pod_read_unaligned(&launch.params))?;
             } else if launch.kernel.path == TILED_COARSE.path {
-                seen.add_tiled(device, &bytemuck::pod_read_unaligned(&launch.params))?;
+                seen.add_tiled(device, cells, &bytemuck::pod_read_unaligned(&launch.params))?;
             }
         }
         Ok(seen)
@@ -139,14 +141,13 @@ impl Seen {
         Ok(())
     }
 
-    fn add_tiled(&mut self, device: &dyn Device, params: &TiledParams) -> Result<()> {
+    fn add_tiled(&mut self, device: &dyn Device, cells: Cells, params: &TiledParams) -> Result<()> {
         let runs = download(device, params.tile_runs, u64::MAX)?;
         self.add_loads(|x, y| {
-            let bin = (y >> BIN_SHIFT) * params.bin_columns + (x >> BIN_SHIFT);
-            let tile = (y >> TILE_SHIFT) % BIN_TILES * BIN_TILES + (x >> TILE_SHIFT) % BIN_TILES;
-            let run = |slice| {
-                runs[((bin * params.slices + slice) * BIN_TILES * BIN_TILES + tile) as usize]
-            };
+            let (x, y, side) = (x >> cells.list_shift, y >> cells.list_shift, cells.bin_lists());
+            let (bin, tile) =
+                (y / side * params.bin_columns + x / side, y % side * side + x % side);
+            let run = |slice| runs[((bin * params.slices + slice) * side * side + tile) as usize];
             // The runs of a frame that overflowed are undefined, and that frame is drawn again.
             (0..params.slices).fold(0, |sum: u32, slice| sum.saturating_add(run(slice).count))
         });
@@ -161,7 +162,7 @@ impl Seen {
 }
 
 /// At most `most` elements from the start of `span`.
-fn download<T: Pod>(device: &dyn Device, span: Span<T>, most: u64) -> Result<Vec<T>> {
+pub(crate) fn download<T: Pod>(device: &dyn Device, span: Span<T>, most: u64) -> Result<Vec<T>> {
     let [address, length]: [u64; 2] = bytemuck::cast(span);
     let mut values = vec![<T as Zeroable>::zeroed(); length.min(most) as usize];
     if !values.is_empty() {

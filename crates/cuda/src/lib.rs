@@ -5,6 +5,7 @@
 mod backend;
 mod buffer;
 mod capacities;
+mod check;
 mod clusters;
 mod compiler;
 mod device;
@@ -28,10 +29,11 @@ mod shading;
 mod texture_units;
 mod tile_lists;
 mod tiled;
+mod user_code;
 
 pub use backend::CudaBackend;
 pub use capacities::Capacities;
-pub use compiler::Nvrtc;
+pub use compiler::{Cache, Nvrtc, Target, sources};
 pub use device::{Device, Launch};
 pub use driver::Gpu;
 pub use heap::MemoryLimits;

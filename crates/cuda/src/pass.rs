@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::{Output, Result, Size};
-use rastrum_kernels::Kernel;
-use rastrum_kernels::layouts::{BIN_SHIFT, Frame, ShadeUniforms};
+use rastrum_kernels::layouts::{Frame, ShadeUniforms};
+use rastrum_kernels::{Cells, Kernel};
 
 use crate::buffer::Heap;
 use crate::scene::DeviceScene;
@@ -22,6 +22,7 @@ pub(crate) struct PassSpec {
     pub size: Size,
     /// Whether it starts from the background, or from what the keys hold.
     pub clears: bool,
+    pub cells: Cells,
     pub capacities: Capacities,
 }
 
@@ -33,7 +34,8 @@ impl PassSpec {
 
     /// The most views and items in a part.
     pub fn part_limits(&self) -> (u32, u32) {
-        let [columns, rows] = self.grid(BIN_SHIFT);
+        // Capacities count bins of the default size. Smaller ones take more memory for their area.
+        let [columns, rows] = self.grid(self.cells.bin_shift.min(Cells::default().bin_shift));
         (self.capacities.part_bins / (columns * rows), self.capacities.part_items)
     }
 }
@@ -54,7 +56,9 @@ impl Recording<'_> {
     /// The uniforms with which a shader gives the colour output `output`.
     pub fn uniforms_for(&self, output: Output) -> ShadeUniforms {
         match output {
-            Output::Albedo => ShadeUniforms { lit: 0, wireframe_reach: 0.0, ..self.uniforms },
+            Output::Albedo => {
+                ShadeUniforms { lit: 0, is_albedo: 1, wireframe_reach: 0.0, ..self.uniforms }
+            }
             _ => self.uniforms,
         }
     }

@@ -5,12 +5,11 @@ use rastrum_kernels::layouts::Tally;
 
 use crate::Launch;
 
-/// Sums the time of each stage over its launches. A stage is named after its file.
+/// Sums the time of each stage over its launches.
 pub(crate) fn stage_times(launches: &[Launch], times: &[f64]) -> Vec<StageTime> {
     let mut stages: Vec<StageTime> = Vec::new();
     for (launch, &ms) in launches.iter().zip(times) {
-        let file = launch.kernel.path.trim_start_matches("stages/").trim_end_matches(".cu");
-        let name = file.trim_start_matches("hybrid_").trim_start_matches("tiled_");
+        let name = launch.kernel.stage();
         match stages.iter_mut().find(|stage| stage.name == name) {
             Some(stage) => stage.ms += ms,
             None => stages.push(StageTime { name, ms }),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{AlphaMode, Cull, Draw, DrawList, Error, Result, Scene, Settings};
+use rastrum_core::{AlphaMode, Cull, Draw, DrawList, Effects, Error, Result, Scene, Settings};
 use rastrum_kernels::layouts::*;
 use rayon::prelude::*;
 
@@ -19,8 +19,8 @@ pub(crate) struct DeviceScene {
     pub draws: Buffer<DrawRecord>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
-    /// The cull mode and use of materials that the draws' flags were made for.
-    flags_for: Option<(Cull, bool)>,
+    /// The cull mode, use of materials and shader that the draws' flags were made for.
+    flags_for: Option<(Cull, bool, Effects)>,
     meshes: OnceCell<(Buffer<Position>, Buffer<u32>)>,
     clusters: OnceCell<Clusters>,
 }
@@ -56,7 +56,7 @@ impl DeviceScene {
 
     /// Brings `draws` up to date with `settings`.
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
-        let wanted = Some((settings.cull, settings.materials));
+        let wanted = Some((settings.cull, settings.materials, Effects::of(settings)));
         if self.flags_for == wanted {
             return Ok(());
         }
@@ -127,6 +127,7 @@ fn draw_flags(scene: &Scene, draw: &Draw, settings: &Settings) -> u32 {
     flag(faces.counter_clockwise, KEEP_COUNTER_CLOCKWISE)
         | flag(faces.clockwise, KEEP_CLOCKWISE)
         | flag(masked && settings.materials, ALPHA_MASKED)
+        | flag(Effects::of(settings).decides_visibility(), ALPHA_MASKED)
 }
 
 fn get_or_make<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {

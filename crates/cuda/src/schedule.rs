@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::{Camera, Output, Pipeline, Result, Settings, Topology, rules};
+use rastrum_kernels::Cells;
 use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
 
 use crate::Capacities;
@@ -96,6 +97,7 @@ pub(crate) fn passes(
         views: views.clone(),
         size: settings.size,
         clears: true,
+        cells: Cells::of(&settings.experiment),
         capacities,
     };
     let mut passes = Vec::new();
@@ -132,8 +134,7 @@ pub(crate) fn opaque_passes(
     }
     let is_thin = |draw: &mut u32| scene.list.draws[*draw as usize].topology != Topology::Triangles;
     let draws = spec.draws.extract_if(.., is_thin).collect();
-    let (views, size, capacities) = (spec.views.clone(), spec.size, spec.capacities);
-    let thin = PassSpec { draws, views, size, clears: false, capacities };
+    let thin = PassSpec { draws, views: spec.views.clone(), clears: false, ..spec };
     let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(HybridPass::new(heap, scene, spec)?)];
     if !thin.draws.is_empty() {
         passes.push(Box::new(TiledPass::new(heap, scene, thin, settings)?));

@@ -77,21 +77,22 @@ struct Division {
     bins: u32,
     partitions: u32,
     slices: u32,
+    /// Those that a warp draws, and those that have a list.
+    tiles: u32,
+    lists: u32,
 }
 
 impl Division {
     fn new(spec: &PassSpec, share: &Share, [bin_blocks, coarse_blocks]: [u32; 2]) -> Self {
         let (views, chunks) = (share.views, share.chunks.len() as u32);
-        let [columns, rows] = spec.grid(BIN_SHIFT);
+        let [columns, rows] = spec.grid(spec.cells.bin_shift);
         let windows = views * columns.div_ceil(WINDOW_BINS) * rows.div_ceil(WINDOW_BINS);
         let bins = views * columns * rows;
         let partitions = (bin_blocks / windows).min(chunks).max(chunks.div_ceil(MAX_RUNS));
         let slices = coarse_blocks.div_ceil(bins).min(MAX_SLICES);
-        Self { windows, bins, partitions: partitions.clamp(1, MAX_RUNS), slices }
-    }
-
-    fn tiles(&self) -> u32 {
-        self.bins * BIN_TILES * BIN_TILES
+        let [tiles, lists] =
+            [spec.cells.bin_tiles(), spec.cells.bin_lists()].map(|side| bins * side * side);
+        Self { windows, bins, partitions: partitions.clamp(1, MAX_RUNS), slices, tiles, lists }
     }
 }
 
@@ -144,7 +145,7 @@ impl TileLists {
         mut add_fine: impl FnMut(&mut Recording, Lists),
     ) -> Result<()> {
         self.size_buffers()?;
-        let [bin_columns, bin_rows] = self.spec.grid(BIN_SHIFT);
+        let [bin_columns, bin_rows] = self.spec.grid(self.spec.cells.bin_shift);
         let setup =
             if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
         let parts: Vec<_> =
@@ -183,7 +184,7 @@ impl TileLists {
             recording.launch_looping(setup, (4, views as usize * chunks.len()), &params)?;
             recording.launch(TILED_BIN, division.windows * division.partitions, &params);
             recording.launch(TILED_COARSE, division.bins * division.slices, &params);
-            let blocks = division.tiles() / (FINE_THREADS / 32);
+            let blocks = division.tiles / (FINE_THREADS / 32);
             add_fine(recording, Lists { params, blocks, is_first, is_last });
         }
         Ok(())
@@ -225,7 +226,7 @@ impl TileLists {
         };
         let chunk_runs = largest(|share, _| share.views as usize * share.chunks.len());
         let bin_runs = largest(|_, division| (division.bins * division.partitions) as usize);
-        let tile_runs = largest(|_, division| (division.tiles() * division.slices) as usize);
+        let tile_runs = largest(|_, division| (division.lists * division.slices) as usize);
         self.triangles.resize(self.spec.capacities.triangles.length)?;
         self.chunk_runs.resize(chunk_runs)?;
         self.bin_entries.resize(self.bin_room.length)?;

@@ -243,6 +243,15 @@ inline float __powf(float x, float y) {
 inline float __expf(float x) {
     return expf(x);
 }
+inline float __sinf(float x) {
+    return sinf(x);
+}
+inline float __cosf(float x) {
+    return cosf(x);
+}
+inline float __logf(float x) {
+    return logf(x);
+}
 inline float __log2f(float x) {
     return log2f(x);
 }

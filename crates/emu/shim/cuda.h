@@ -32,6 +32,12 @@ namespace {
     emulator::fail(condition, {file, line});
 }
 
+[[noreturn]] inline void __trap(emulator::Site site = {}) {
+    emulator::fail("__trap is not called", site);
+}
+
+extern "C" int printf(const char* format, ...);
+
 #include "arithmetic.h"
 #include "collectives.h"
 #include "memory.h"

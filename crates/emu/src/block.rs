@@ -6,7 +6,7 @@ use std::{array, ptr};
 use fastrand::Rng;
 use rastrum_cuda::Launch;
 
-use crate::entries::{self, Entry};
+use crate::entries::Entry;
 use crate::fiber::{Fiber, Thread};
 use crate::warp::{LANES, Warp};
 
@@ -19,9 +19,8 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    /// Finds the kernel and checks the launch against it.
-    pub fn new(launch: &'a Launch) -> Result<Self, String> {
-        let entry = entries::find(launch.kernel.name).ok_or("it is not a built-in kernel")?;
+    /// Checks the launch against its kernel.
+    pub fn new(launch: &'a Launch, entry: &'static Entry) -> Result<Self, String> {
         let (given, expected) = (launch.params.len(), *entry.params_size);
         if given != expected {
             return Err(format!("its parameter has {expected} bytes, but {given} were given"));

@@ -135,6 +135,6 @@ impl Drop for Fiber {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rastrum_emulator_wait(yielder: &Yielder, request: *const Request) -> i64 {
+pub extern "C" fn rastrum_emulator_wait(yielder: &Yielder, request: *const Request) -> i64 {
     yielder.suspend(request)
 }

@@ -1,27 +1,33 @@
-//! Runs the CUDA kernels on the CPU, one fiber for each thread, so that tests need no GPU.
+//! Runs the CUDA kernels on the CPU, one fiber for each thread, so that trying one needs no GPU.
 //!
 //! The emulator is hostile on purpose: it runs lanes, warps and blocks in an order drawn from its
 //! seed, and fresh memory holds poison. `docs/testing.md` lists what it catches.
 
 mod block;
+mod cxx;
+mod deadline;
 mod entries;
 mod fiber;
+mod library;
 mod memory;
 mod race;
-#[cfg(test)]
+#[cfg(all(test, feature = "prebuilt"))]
 mod tests;
 mod texture;
 mod warp;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use rastrum_core::{Error, Result};
-use rastrum_cuda::{Device, Launch};
+use rastrum_cuda::{Device, Gpu, Launch};
 use rastrum_kernels::Kernel;
+use rayon::prelude::*;
 
 use crate::block::Grid;
+pub use crate::deadline::exit_on_fault;
+use crate::entries::Entry;
 use crate::memory::{Memory, Place};
 pub use crate::race::RaceWinner;
 
@@ -29,6 +35,7 @@ pub use crate::race::RaceWinner;
 pub struct Emulator {
     seed: u64,
     race_winner: RaceWinner,
+    block_time: Duration,
     state: Mutex<State>,
 }
 
@@ -47,7 +54,7 @@ impl Emulator {
             rng: Rng::with_seed(seed),
         };
         let race_winner = [RaceWinner::Lowest, RaceWinner::Highest][seed as usize % 2];
-        Self { seed, race_winner, state: Mutex::new(state) }
+        Self { seed, race_winner, block_time: Gpu::DEFAULT_TIMEOUT, state: Mutex::new(state) }
     }
 
     /// Sets who wins the kernels' one race. It is otherwise the lowest lane for an even seed and
@@ -62,17 +69,28 @@ impl Emulator {
         self
     }
 
+    /// Sets how long one block of a user's kernel may run.
+    pub fn with_time_limit(self, block_time: Duration) -> Self {
+        Self { block_time, ..self }
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl State {
-    fn launch(&mut self, launch: &Launch) -> Result<(), String> {
-        let grid = Grid::new(launch)?;
+    fn launch(
+        &mut self,
+        launch: &Launch,
+        entry: &'static Entry,
+        block_time: Duration,
+    ) -> Result<(), String> {
+        let grid = Grid::new(launch, entry)?;
         let mut blocks: Vec<u32> = (0..launch.blocks).collect();
         self.rng.shuffle(&mut blocks);
         for block in blocks {
+            deadline::set(block_time);
             (grid.run_block(block, &mut self.rng))
                 .map_err(|fault| format!("block {block}, {fault}"))?;
         }
@@ -129,15 +147,16 @@ impl Device for Emulator {
     }
 
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
+        let entries: Vec<_> = launches.par_iter().map(entries::find).collect();
         let mut state = self.state();
         self.race_winner.take_effect();
-        let run_one = |launch: &Launch| {
+        let run_one = |(launch, entry): (&Launch, Result<_>)| {
             let start = Instant::now();
-            state.launch(launch).map_err(|fault| {
+            state.launch(launch, entry?, self.block_time).map_err(|fault| {
                 Error::Device(format!("{}: kernel {}: {fault}", self.name(), launch.kernel.name))
             })?;
             Ok(start.elapsed().as_secs_f64() * 1e3)
         };
-        launches.iter().map(run_one).collect()
+        launches.iter().zip(entries).map(run_one).collect()
     }
 }

@@ -104,7 +104,7 @@ fn poison(bytes: &mut [u8]) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn rastrum_emulator_poison(data: *mut u8, bytes: usize) {
+pub unsafe extern "C" fn rastrum_emulator_poison(data: *mut u8, bytes: usize) {
     // SAFETY: the shim passes the address and size of a variable.
     poison(unsafe { slice::from_raw_parts_mut(data, bytes) });
 }

@@ -25,7 +25,7 @@ impl RaceWinner {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rastrum_emulator_race_winner(lanes: u32) -> u32 {
+pub(crate) extern "C" fn rastrum_emulator_race_winner(lanes: u32) -> u32 {
     match WINNER.get() {
         RaceWinner::Lowest => lanes.trailing_zeros(),
         RaceWinner::Varies if lanes.count_ones().is_multiple_of(2) => lanes.trailing_zeros(),

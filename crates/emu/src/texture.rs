@@ -21,7 +21,7 @@ pub struct Textures {
     last_array: u64,
 }
 
-struct TextureObject {
+pub(crate) struct TextureObject {
     levels: Arc<[Texture]>,
     sampler: UnitSampler,
 }
@@ -134,7 +134,7 @@ fn wrap(index: i64, side: i64, mode: Wrap) -> usize {
 
 /// The shim's `tex2DGrad`. A kernel passes a live texture object, which is its address.
 #[unsafe(no_mangle)]
-extern "C" fn rastrum_emulator_sample(
+pub(crate) extern "C" fn rastrum_emulator_sample(
     texture: &TextureObject,
     [uv, along_x, along_y]: &[[f32; 2]; 3],
     color: &mut [f32; 4],

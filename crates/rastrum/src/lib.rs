@@ -66,7 +66,7 @@ pub mod experimental {
 /// What the `rastrum` command needs beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::renderer::{dry_renderer, into_backend};
+    pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, Gpu, RaceResult};

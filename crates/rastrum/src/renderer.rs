@@ -212,13 +212,18 @@ pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
 
 /// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.
 pub fn dry_renderer(options: &RendererOptions) -> Result<Renderer> {
-    Ok(Renderer::with(Supersampler::new(cuda_on(Arc::new(Ledger::default()), options)?), None))
+    on_device(Arc::new(Ledger::default()), options)
 }
 
 impl fmt::Debug for Renderer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Renderer").field("device", &self.device()).finish_non_exhaustive()
     }
+}
+
+/// A renderer whose CUDA back end runs on `device`, such as the emulator.
+pub fn on_device(device: Arc<dyn Device>, options: &RendererOptions) -> Result<Renderer> {
+    Ok(Renderer::with(Supersampler::new(cuda_on(device, options)?), None))
 }
 
 fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Supersampler> {

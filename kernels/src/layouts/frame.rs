@@ -19,7 +19,7 @@ shared! {
     const KEEP_COUNTER_CLOCKWISE: u32 = 1;
     /// A draw flag: triangles that run clockwise in the image are kept.
     const KEEP_CLOCKWISE: u32 = 2;
-    /// A draw flag: fragments must pass the material's alpha mask.
+    /// A draw flag: fragments must pass the material's alpha mask, or the user's shader.
     const ALPHA_MASKED: u32 = 4;
     /// The bits that the draw flags take.
     const DRAW_FLAG_BITS: u32 = 3;

@@ -4,12 +4,14 @@
 mod frame;
 mod ordered;
 mod present;
+mod shader;
 mod shading;
 mod surfaces;
 
 pub use frame::*;
 pub use ordered::*;
 pub use present::*;
+pub use shader::*;
 pub use shading::*;
 pub use surfaces::*;
 mod hybrid;
@@ -19,10 +21,14 @@ pub use hybrid::*;
 pub use tiled::*;
 
 pub(crate) fn header() -> String {
-    let mut header = String::from("#pragma once\n#include \"include/base.cuh\"\n\n");
+    let mut header = String::from(
+        "#pragma once\n#include \"include/base.cuh\"\n#include \"include/options.cuh\"\n\n\
+         struct ShaderInputs;\n",
+    );
     surfaces::write_twins(&mut header);
     frame::write_twins(&mut header);
     shading::write_twins(&mut header);
+    shader::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
     present::write_twins(&mut header);

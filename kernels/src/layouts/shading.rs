@@ -100,8 +100,8 @@ shared! {
             wireframe_color: [f32; 3],
             /// 1 / the width and height of a view.
             inverse_size: [f32; 2],
-            /// Unused.
-            padding: u32,
+            /// 1 for the `albedo` output, which a user's shader does not colour.
+            is_albedo: u32,
         }
 
         /// The parameters of the compose kernel.

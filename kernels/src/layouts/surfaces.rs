@@ -1,5 +1,6 @@
 //! The tables that lead from an id to a surface and its material.
 
+use super::ShaderInputs;
 use crate::{Float4, Span};
 
 shared! {
@@ -151,6 +152,8 @@ shared! {
             srgb_to_linear: Span<f32>,
             /// By camera, then by draw.
             clip_from_model: Span<SurfaceMatrix>,
+            /// One element under a user's shader, and otherwise none.
+            shader: Span<ShaderInputs>,
             /// The guard band along x and y.
             guard_band: [f32; 2],
             /// Half the image's width and height, in sub-pixels.

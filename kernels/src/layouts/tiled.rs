@@ -6,12 +6,8 @@ use crate::Span;
 shared! {
     /// Triangles in a chunk, and threads in a block of the setup kernel.
     const CHUNK_TRIANGLES: u32 = 128;
-    /// A tile's side is 2^this pixels. Its coverage mask is one u64.
+    /// The side of the tile that a warp draws is 2^this pixels. Its coverage mask is one u64.
     const TILE_SHIFT: i32 = 3;
-    /// A bin's side is 2^this pixels.
-    const BIN_SHIFT: i32 = 7;
-    /// Tiles along a bin's side.
-    const BIN_TILES: u32 = 1 << (BIN_SHIFT - TILE_SHIFT);
     /// Bins along the side of a window: the most that one block sorts into.
     const WINDOW_BINS: u32 = 32;
     /// The most runs that one block reads.

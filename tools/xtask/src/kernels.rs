@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use rastrum_cuda::Nvrtc;
+use rastrum_cuda::{Nvrtc, Target, sources};
 use rastrum_kernels::{KERNELS, Kernel};
 use rayon::prelude::*;
 
@@ -68,7 +68,7 @@ pub fn run(options: &Options) -> Result {
 fn compile(nvrtc: &Nvrtc, kernel: &Kernel, options: &Options) -> Result<String> {
     if let Some(folder) = &options.keep {
         let path = folder.join(kernel.name).with_extension("cubin");
-        let cubin = nvrtc.compile(kernel, options.arch)?;
+        let cubin = nvrtc.compile(kernel, &sources()?, Target::Cubin(options.arch))?;
         (fs::create_dir_all(folder).and_then(|()| fs::write(&path, cubin)))
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }

@@ -3,6 +3,7 @@
 mod garden;
 mod gpu_bundle;
 mod kernels;
+mod ptx;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,6 +26,8 @@ enum Task {
     },
     /// Compile the kernels with NVRTC and list their registers, shared memory and spills.
     Kernels(kernels::Options),
+    /// Compile the kernels to the PTX that ships.
+    Ptx(ptx::Options),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
         Task::GpuBundle(options) => gpu_bundle::run(&options),
         Task::Garden { output } => garden::write(&output).map_err(Into::into),
         Task::Kernels(options) => kernels::run(&options),
+        Task::Ptx(options) => ptx::run(&options),
     };
     if let Err(error) = result {
         eprintln!("error: {error}");

@@ -1,10 +1,12 @@
 //! Which back end and device to use.
 
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use clap::builder::TypedValueParser;
+use rastrum::unstable::{Gpu, on_device};
 use rastrum::{BackendKind, FrameStats, Renderer, RendererOptions, Result};
+use rastrum_emu::Emulator;
 
 use super::values::{byte_count, finite, one_of};
 use crate::console;
@@ -36,10 +38,19 @@ pub struct DeviceArgs {
     /// How long CUDA may run a frame before a kernel is taken to be hung [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Run the CUDA kernels slowly on the CPU, to try a shader or stage; needs a C++ compiler
+    #[arg(long, conflicts_with = "device")]
+    emulate: bool,
 }
 
 impl DeviceArgs {
     pub fn open(&self, backend: BackendChoice) -> Result<Renderer> {
+        if self.emulate && matches!(backend.0, None | Some(BackendKind::Cuda)) {
+            rastrum_emu::exit_on_fault();
+            let emulator =
+                Emulator::new(0).with_time_limit(self.timeout.unwrap_or(Gpu::DEFAULT_TIMEOUT));
+            return on_device(Arc::new(emulator), &self.options(backend));
+        }
         Renderer::open(&self.options(backend))
     }
 

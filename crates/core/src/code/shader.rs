@@ -1,6 +1,7 @@
 //! A shader file: what it declares, and the values of its uniforms. See `docs/shaders.md`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::source::{SourceFile, places_of};
 use super::uniforms::{self, Uniform};
@@ -13,14 +14,15 @@ const VERSION: &str = "1";
 /// compiled by the first frame that uses it, and setting a uniform compiles nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
-    source: SourceFile,
+    code: Arc<str>,
+    files: Arc<[PathBuf]>,
     effects: Effects,
     /// None if the code has no `struct Uniforms`.
     uniforms: Option<Vec<Uniform>>,
 }
 
 /// What a shader does besides giving a colour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Effects {
     /// It has a `vertex` function.
     pub has_vertex_function: bool,
@@ -52,7 +54,8 @@ impl Shader {
             return Err(source.fault_at(bare.find('\n').map_or(0, |end| end + 1), needed));
         }
         let (effects, uniforms) = (effects(&source, &bare)?, uniforms::parse(&source, &bare)?);
-        Ok(Self { source, effects, uniforms })
+        let code = code(source.text(), &bare, uniforms.as_deref()).into();
+        Ok(Self { code, files: source.files().into(), effects, uniforms })
     }
 
     /// Gives the field `name` of the shader's `struct Uniforms` all its numbers.
@@ -72,24 +75,13 @@ impl Shader {
 
     /// The files that [`load`](Self::load) read, the main one first.
     pub fn files(&self) -> &[PathBuf] {
-        self.source.files()
+        &self.files
     }
 
-    /// The code for a compiler, which checks that it places the uniforms as the host does.
+    /// The code for a compiler.
     #[doc(hidden)]
-    pub fn code(&self) -> String {
-        let (text, bare) = (self.source.text(), self.source.bare());
-        let mut code = String::new();
-        for (line, bare) in text.lines().zip(bare.lines()) {
-            // A comment may begin on the pragma's line and go on.
-            let kept = if pragma_words(bare).is_some() { bare.trim_end().len() } else { 0 };
-            code.extend([&line[kept..], "\n"]);
-        }
-        let Some(uniforms) = &self.uniforms else { return code + "struct Uniforms {};\n" };
-        for Uniform { name, first_word, .. } in uniforms {
-            code += &format!("static_assert(OFFSET_OF(Uniforms, {name}) == {first_word} * 4);\n");
-        }
-        code
+    pub fn code(&self) -> &Arc<str> {
+        &self.code
     }
 
     /// The bits of `struct Uniforms`.
@@ -114,6 +106,21 @@ impl Effects {
     pub fn decides_visibility(self) -> bool {
         self.discards || self.writes_depth
     }
+}
+
+/// The text without our pragmas, and with checks that the uniforms lie where the host puts them.
+fn code(text: &str, bare: &str, uniforms: Option<&[Uniform]>) -> String {
+    let mut code = String::new();
+    for (line, bare) in text.lines().zip(bare.lines()) {
+        // A comment may begin on the pragma's line and go on.
+        let kept = if pragma_words(bare).is_some() { bare.trim_end().len() } else { 0 };
+        code.extend([&line[kept..], "\n"]);
+    }
+    let Some(uniforms) = uniforms else { return code + "struct Uniforms {};\n" };
+    for Uniform { name, first_word, .. } in uniforms {
+        code += &format!("static_assert(OFFSET_OF(Uniforms, {name}) == {first_word} * 4);\n");
+    }
+    code
 }
 
 fn effects(source: &SourceFile, bare: &str) -> Result<Effects> {

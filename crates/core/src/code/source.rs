@@ -39,7 +39,8 @@ impl SourceFile {
     }
 
     /// The code, with `#line` directives that name its files.
-    pub fn text(&self) -> &str {
+    #[doc(hidden)]
+    pub fn text(&self) -> &Arc<str> {
         &self.text
     }
 

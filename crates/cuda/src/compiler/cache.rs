@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use blake3::{Hash, OUT_LEN};
+use rastrum_core::Result;
 
 /// Each file is a checksum of its key and content, and then the content.
-pub(super) struct Cache {
+pub struct Cache {
     folder: Option<PathBuf>,
 }
 
@@ -19,14 +20,30 @@ impl Cache {
         Self { folder: root.map(|root| root.join("kernels")) }
     }
 
-    pub fn get(&self, key: &Hash) -> Option<Vec<u8>> {
+    /// What `make` returns, or returned before for the same `inputs`.
+    pub fn get_or_make(
+        &self,
+        inputs: &str,
+        make: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let key = blake3::hash(inputs.as_bytes());
+        if let Some(content) = self.get(&key) {
+            return Ok(content);
+        }
+        let content = make()?;
+        // Without a cache the next run compiles again, which is no reason to stop this one.
+        self.put(&key, &content).ok();
+        Ok(content)
+    }
+
+    fn get(&self, key: &Hash) -> Option<Vec<u8>> {
         let bytes = fs::read(self.folder.as_ref()?.join(key.to_string())).ok()?;
         let (stored, content) = bytes.split_first_chunk::<OUT_LEN>()?;
         (checksum(key, content) == *stored).then(|| content.to_vec())
     }
 
     /// The file appears by a rename, so other runs see it whole or not at all.
-    pub fn put(&self, key: &Hash, content: &[u8]) -> io::Result<()> {
+    fn put(&self, key: &Hash, content: &[u8]) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;

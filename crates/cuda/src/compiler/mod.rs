@@ -1,58 +1,81 @@
-//! From kernel sources to machine code.
+//! From kernel sources to what a driver loads.
 
 mod cache;
 mod nvrtc;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::{env, fs};
 
 use rastrum_core::{Error, Result};
-use rastrum_kernels::{Kernel, LAYOUTS_HEADER, Source};
+use rastrum_kernels::{Edits, Kernel, LAYOUTS_HEADER, OPTIONS_HEADER, Source, ptx};
 
-use cache::Cache;
-pub use nvrtc::Nvrtc;
+pub use cache::Cache;
+pub use nvrtc::{Nvrtc, Target};
 
-/// Compiles kernels for one kind of GPU, through the cache.
+/// Provides kernels for one kind of GPU: the PTX that ships, or else NVRTC's work through a cache.
 pub(crate) struct Compiler {
-    nvrtc: Nvrtc,
+    nvrtc: OnceLock<Nvrtc>,
     cache: Cache,
     sources: Vec<Source>,
-    /// A hash of the sources and the compiler's version.
-    inputs: blake3::Hasher,
     compute_capability: u32,
+    /// The compute capability of the shipped PTX to use, unless it is of other sources.
+    shipped: Option<u32>,
 }
 
 impl Compiler {
     pub fn new(compute_capability: u32) -> Result<Self> {
-        let (nvrtc, sources) = (Nvrtc::find()?, sources()?);
-        let mut inputs = blake3::Hasher::new();
-        inputs.update(format!("{:?} {sources:?}", nvrtc.version()).as_bytes());
-        Ok(Self { nvrtc, cache: Cache::for_user(), sources, inputs, compute_capability })
+        let oldest = env::var_os("RASTRUM_OLDEST_PTX").map(|_| ptx::TARGETS[0]);
+        let newest = ptx::TARGETS.into_iter().rfind(|&target| target <= compute_capability);
+        let sources = sources()?;
+        let is_current = kernel_folder().is_none() && ptx::is_current(&sources);
+        let (nvrtc, shipped) = (OnceLock::new(), oldest.or(newest).filter(|_| is_current));
+        let compiler =
+            Self { nvrtc, cache: Cache::for_user(), sources, compute_capability, shipped };
+        if shipped.is_none() {
+            compiler.nvrtc()?;
+        }
+        Ok(compiler)
     }
 
-    pub fn cubin(&self, kernel: &Kernel) -> Result<Vec<u8>> {
-        let options = nvrtc::options(kernel, self.compute_capability);
-        let command = format!("{} {options:?}", kernel.path);
-        let key = self.inputs.clone().update(command.as_bytes()).finalize();
-        if let Some(cubin) = self.cache.get(&key) {
-            return Ok(cubin);
-        }
-        let (cubin, _) = self.nvrtc.compile_with(&self.sources, kernel.path, &options)?;
-        // Without a cache the next run compiles again, which is no reason to stop this one.
-        self.cache.put(&key, &cubin).ok();
-        Ok(cubin)
+    /// The compute capability whose instructions every kernel may use.
+    pub fn least_target(&self) -> u32 {
+        self.shipped.unwrap_or(self.compute_capability)
     }
+
+    /// A cubin, or PTX that ends in a zero byte.
+    pub fn image(&self, kernel: &Kernel, edits: &Edits) -> Result<Vec<u8>> {
+        let shipped = self.shipped.filter(|_| edits.is_empty());
+        if let Some(text) = shipped.and_then(|target| ptx::shipped(kernel, target)) {
+            return Ok([text, vec![0]].concat());
+        }
+        let (nvrtc, sources) = (self.nvrtc()?, edits.apply(kernel, self.sources.clone()));
+        let target = Target::Cubin(self.compute_capability);
+        let inputs = format!("{:?} {:?} {sources:?}", nvrtc.version(), target.options(kernel));
+        self.cache.get_or_make(&(inputs + kernel.path), || nvrtc.compile(kernel, &sources, target))
+    }
+
+    fn nvrtc(&self) -> Result<&Nvrtc> {
+        match self.nvrtc.get() {
+            Some(nvrtc) => Ok(nvrtc),
+            None => Nvrtc::find().map(|nvrtc| self.nvrtc.get_or_init(|| nvrtc)),
+        }
+    }
+}
+
+fn kernel_folder() -> Option<PathBuf> {
+    env::var_os("RASTRUM_KERNEL_DIR").map(PathBuf::from)
 }
 
 /// The embedded sources, or those in `RASTRUM_KERNEL_DIR`: a copy of `kernels/` in which a change
 /// can be tried without rebuilding.
-fn sources() -> Result<Vec<Source>> {
+pub fn sources() -> Result<Vec<Source>> {
     let mut sources = rastrum_kernels::sources();
-    if let Some(folder) = env::var_os("RASTRUM_KERNEL_DIR").map(PathBuf::from) {
-        for source in sources.iter_mut().filter(|source| source.path != LAYOUTS_HEADER) {
-            let path = folder.join(source.path);
-            source.text = fs::read_to_string(&path).map_err(|cause| Error::Read { path, cause })?;
-        }
+    let Some(folder) = kernel_folder() else { return Ok(sources) };
+    let is_generated = |source: &Source| [LAYOUTS_HEADER, OPTIONS_HEADER].contains(&source.path);
+    for source in sources.iter_mut().filter(|source| !is_generated(source)) {
+        let path = folder.join(source.path);
+        source.text = fs::read_to_string(&path).map_err(|cause| Error::Read { path, cause })?;
     }
     Ok(sources)
 }

@@ -38,6 +38,7 @@ struct Api {
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
     log: (GetSize, GetBytes),
     cubin: (GetSize, GetBytes),
+    ptx: (GetSize, GetBytes),
 }
 
 /// A loaded NVRTC. It needs no GPU.
@@ -59,7 +60,7 @@ impl Nvrtc {
             .or_else(|| usual_folders().iter().find_map(|folder| Self::load_from(folder)))
             .ok_or_else(|| {
                 unavailable(
-                    "NVRTC was not found: install the CUDA toolkit or `pip install \
+                    "NVRTC, which compiles your own kernels and tile sizes, was not found: install the CUDA toolkit or `pip install \
                      nvidia-cuda-nvrtc`, and set RASTRUM_NVRTC to the folder that holds libnvrtc"
                         .into(),
                 )
@@ -92,6 +93,7 @@ impl Nvrtc {
             destroy: function!("nvrtcDestroyProgram"),
             log: (function!("nvrtcGetProgramLogSize"), function!("nvrtcGetProgramLog")),
             cubin: (function!("nvrtcGetCUBINSize"), function!("nvrtcGetCUBIN")),
+            ptx: (function!("nvrtcGetPTXSize"), function!("nvrtcGetPTX")),
         };
         Some(Self { api })
     }
@@ -104,26 +106,29 @@ impl Nvrtc {
         (major as u32, minor as u32)
     }
 
-    /// Compiles a built-in kernel to a cubin. `compute_capability` is 90 for 9.0.
-    pub fn compile(&self, kernel: &Kernel, compute_capability: u32) -> Result<Vec<u8>> {
-        let options = options(kernel, compute_capability);
-        Ok(self.compile_with(&super::sources()?, kernel.path, &options)?.0)
+    /// Compiles `kernel` from `sources`.
+    pub fn compile(&self, kernel: &Kernel, sources: &[Source], target: Target) -> Result<Vec<u8>> {
+        let (mut image, _) = self.run(sources, kernel.path, &target.options(kernel), target)?;
+        image.pop_if(|last| *last == 0 && matches!(target, Target::Ptx(_)));
+        Ok(image)
     }
 
     /// Compiles a built-in kernel and returns the assembler's report of the resources it uses.
     pub fn resource_report(&self, kernel: &Kernel, compute_capability: u32) -> Result<String> {
-        let mut options = options(kernel, compute_capability);
-        options.push("--ptxas-options=-v".into());
-        Ok(self.compile_with(&super::sources()?, kernel.path, &options)?.1)
+        let target = Target::Cubin(compute_capability);
+        let options = [target.options(kernel), vec!["--ptxas-options=-v".into()]].concat();
+        Ok(self.run(&super::sources()?, kernel.path, &options, target)?.1)
     }
 
-    /// Compiles the file `path` of `sources`, and returns the cubin and the log.
-    pub(super) fn compile_with(
+    /// Compiles the file `path` of `sources`, and returns the result and the log.
+    fn run(
         &self,
         sources: &[Source],
         path: &str,
         options: &[String],
+        target: Target,
     ) -> Result<(Vec<u8>, String)> {
+        let result = if matches!(target, Target::Ptx(_)) { self.api.ptx } else { self.api.cubin };
         let names = CStrings::new(sources.iter().map(|source| source.path))?;
         let texts = CStrings::new(sources.iter().map(|source| source.text.as_str()))?;
         let options = CStrings::new(options.iter().map(String::as_str))?;
@@ -131,14 +136,14 @@ impl Nvrtc {
             .ok_or_else(|| Error::Device(format!("there is no kernel file {path}")))?;
         let mut program = ptr::null_mut();
         // SAFETY: the strings outlive the program, and each buffer has the size NVRTC asked for.
-        let (status, log, cubin) = unsafe {
+        let (status, log, image) = unsafe {
             let (text, name) = (texts.pointers[main], names.pointers[main]);
             let (count, texts, names) = (names.count(), texts.as_ptr(), names.as_ptr());
             if (self.api.create)(&mut program, text, name, count, texts, names) != 0 {
                 return Err(Error::Device(format!("NVRTC could not start on {path}")));
             }
             let status = (self.api.compile)(program, options.count(), options.as_ptr());
-            let [log, cubin] = [self.api.log, self.api.cubin].map(|(get_size, get_bytes)| {
+            let [log, image] = [self.api.log, result].map(|(get_size, get_bytes)| {
                 let mut size = 0;
                 get_size(program, &mut size);
                 let mut bytes = vec![0; size];
@@ -148,26 +153,36 @@ impl Nvrtc {
                 bytes
             });
             (self.api.destroy)(&mut program);
-            (status, log, cubin)
+            (status, log, image)
         };
         let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().to_owned();
         if status != 0 {
-            return Err(Error::Device(format!("NVRTC could not compile {path}: {log}")));
+            return Err(Error::Compile(log));
         }
-        Ok((cubin, log))
+        Ok((image, log))
     }
 }
 
-/// What NVRTC is told for `kernel`. Rule 1 forbids implicit fusing.
-pub(super) fn options(kernel: &Kernel, compute_capability: u32) -> Vec<String> {
-    let fixed = ["--std=c++17", "--fmad=false", "--generate-line-info"].map(String::from);
-    let target = format!("--gpu-architecture=sm_{compute_capability}");
-    let defines = kernel.defines.iter().map(|define| format!("-D{define}"));
-    fixed
-        .into_iter()
-        .chain([target, format!("-DKERNEL_NAME={}", kernel.name)])
-        .chain(defines)
-        .collect()
+/// What to compile to, for a compute capability such as 90 for 9.0.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Machine code, with line numbers for profilers.
+    Cubin(u32),
+    /// Text that a driver compiles for that GPU or any later one.
+    Ptx(u32),
+}
+
+impl Target {
+    /// What NVRTC is told for `kernel`. Rule 1 forbids implicit fusing.
+    pub(super) fn options(self, kernel: &Kernel) -> Vec<String> {
+        let target = match self {
+            Self::Cubin(number) => format!("--gpu-architecture=sm_{number} --generate-line-info"),
+            Self::Ptx(number) => format!("--gpu-architecture=compute_{number}"),
+        };
+        let fixed = format!("--std=c++17 --fmad=false {target} -DKERNEL_NAME={}", kernel.name);
+        let defines = kernel.defines.iter().map(|define| format!("-D{define}"));
+        fixed.split(' ').map(String::from).chain(defines).collect()
+    }
 }
 
 /// Opens a library and never closes it, so that its functions stay valid.

@@ -116,7 +116,8 @@ fn launch(recorder: &Recorder, launch: &Launch, follows_kernel: bool) -> Result<
         attrs: &mut overlap,
         numAttrs: u32::from(recorder.can_overlap && follows_kernel && launch.starts_early),
     };
-    let function = recorder.modules.get(launch.kernel).function;
+    let module = recorder.modules.find(launch.kernel, &launch.edits);
+    let function = module.expect("a graph's kernels are loaded first").function;
     let mut params = [launch.params.as_ptr().cast_mut().cast()];
     // SAFETY: the kernel has one parameter, of this size, and the driver only copies it.
     let status =

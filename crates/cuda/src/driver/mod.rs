@@ -97,14 +97,17 @@ impl Gpu {
             )));
         }
         let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        let modules = Modules::new(Compiler::new(compute_capability)?);
+        let compiler = Compiler::new(compute_capability)?;
         Ok(Self {
             name,
             multiprocessors: context.attribute(attribute).map_err(fault)? as u32,
             // Programmatic dependent launch came with Hopper, and to graphs with CUDA 12.3.
-            can_overlap: compute_capability >= 90 && Self::driver_version()? >= 12_030,
+            can_overlap: compiler.least_target() >= 90 && Self::driver_version()? >= 12_030,
             timeout: Self::DEFAULT_TIMEOUT,
-            state: ManuallyDrop::new(Mutex::new(State { graphs: Vec::new(), modules })),
+            state: ManuallyDrop::new(Mutex::new(State {
+                graphs: Vec::new(),
+                modules: Modules::new(compiler),
+            })),
             stream: ManuallyDrop::new(context.new_stream().map_err(fault)?),
         })
     }
@@ -126,7 +129,9 @@ impl Gpu {
         let graph = match graphs.iter().rposition(|graph| graph.is_of(launches, timing)) {
             Some(index) => graphs.remove(index),
             None => {
-                modules.load(launches.iter().map(|launch| launch.kernel))?;
+                modules.prune(|| graphs.clear());
+                modules
+                    .load_edited(launches.iter().map(|launch| (launch.kernel, &launch.edits)))?;
                 let recorder = Recorder { stream, modules, can_overlap: self.can_overlap };
                 Graph::record(&recorder, launches, timing)?
             }

@@ -5,12 +5,14 @@ use std::ffi::CString;
 use std::ptr;
 
 use cudarc::driver::sys;
-use rastrum_core::Result;
-use rastrum_kernels::Kernel;
+use rastrum_core::{Error, Result};
+use rastrum_kernels::{Edits, Kernel};
 use rayon::prelude::*;
 
 use super::status::check;
 use crate::compiler::Compiler;
+
+const MAX_EDITED: usize = 128;
 
 /// A loaded kernel.
 pub(super) struct Module {
@@ -22,52 +24,92 @@ pub(super) struct Module {
 /// Loads each kernel when it is first needed. The caller binds the context.
 pub(super) struct Modules {
     compiler: Compiler,
-    loaded: HashMap<&'static str, Module>,
+    built_in: HashMap<&'static str, Module>,
+    edited: HashMap<(&'static str, Edits), Module>,
 }
 
 impl Modules {
     pub fn new(compiler: Compiler) -> Self {
-        Self { compiler, loaded: HashMap::new() }
+        Self { compiler, built_in: HashMap::new(), edited: HashMap::new() }
+    }
+
+    /// Loads built-in `kernels`.
+    pub fn load(&mut self, kernels: impl Iterator<Item = &'static Kernel>) -> Result<()> {
+        let none = Edits::default();
+        self.load_edited(kernels.map(|kernel| (kernel, &none)))
     }
 
     /// Loads `kernels`, compiling side by side those that need it.
-    pub fn load(&mut self, kernels: impl Iterator<Item = &'static Kernel>) -> Result<()> {
+    pub fn load_edited<'a>(
+        &mut self,
+        kernels: impl Iterator<Item = (&'static Kernel, &'a Edits)>,
+    ) -> Result<()> {
         let mut missing: Vec<_> =
-            kernels.filter(|kernel| !self.loaded.contains_key(kernel.name)).collect();
-        missing.sort_by_key(|kernel| kernel.name);
+            kernels.filter(|(kernel, edits)| self.find(kernel, edits).is_none()).collect();
+        missing.sort_by_key(|(kernel, _)| kernel.name);
         missing.dedup();
         let compiler = &self.compiler;
-        let cubins: Vec<_> =
-            missing.par_iter().map(|kernel| compiler.cubin(kernel)).collect::<Result<_>>()?;
-        for (kernel, cubin) in missing.into_iter().zip(cubins) {
-            self.loaded.insert(kernel.name, Module::load(kernel, &cubin)?);
+        let images: Vec<_> =
+            missing.par_iter().map(|(kernel, edits)| compiler.image(kernel, edits)).collect();
+        for ((kernel, edits), image) in missing.into_iter().zip(images) {
+            let module = Module::load(kernel, &image?)?;
+            match edits.is_empty() {
+                true => self.built_in.insert(kernel.name, module),
+                false => self.edited.insert((kernel.name, edits.clone()), module),
+            };
         }
         Ok(())
     }
 
-    /// A kernel that has been loaded.
+    /// Unloads the edited kernels if many have gathered, as they do when a file is saved all day.
+    /// `before` must let go of whatever launches them.
+    pub fn prune(&mut self, before: impl FnOnce()) {
+        if self.edited.len() > MAX_EDITED {
+            before();
+            self.edited.clear();
+        }
+    }
+
+    /// A built-in kernel that has been loaded.
     pub fn get(&self, kernel: &Kernel) -> &Module {
-        &self.loaded[kernel.name]
+        &self.built_in[kernel.name]
+    }
+
+    pub fn find(&self, kernel: &Kernel, edits: &Edits) -> Option<&Module> {
+        match edits.is_empty() {
+            true => self.built_in.get(kernel.name),
+            false => self.edited.get(&(kernel.name, edits.clone())),
+        }
     }
 }
 
 impl Module {
-    fn load(kernel: &Kernel, cubin: &[u8]) -> Result<Self> {
+    fn load(kernel: &Kernel, image: &[u8]) -> Result<Self> {
         let action = format!("load the kernel {}", kernel.name);
         let name = CString::new(kernel.name).expect("an identifier has no zero byte");
         let (mut module, mut blocks) = (ptr::null_mut(), 0);
-        // SAFETY: NVRTC made the cubin, and every pointer is valid for its call.
+        // SAFETY: NVRTC made the image, and every pointer is valid for its call.
         unsafe {
-            check(sys::cuModuleLoadData(&mut module, cubin.as_ptr().cast()), &action)?;
+            check(sys::cuModuleLoadData(&mut module, image.as_ptr().cast()), &action)?;
             let mut loaded =
                 Self { module, function: ptr::null_mut(), blocks_per_multiprocessor: 1 };
-            check(sys::cuModuleGetFunction(&mut loaded.function, module, name.as_ptr()), &action)?;
+            match sys::cuModuleGetFunction(&mut loaded.function, module, name.as_ptr()) {
+                sys::CUresult::CUDA_ERROR_NOT_FOUND => return Err(no_entry(kernel)),
+                status => check(status, &action)?,
+            }
             let occupancy = sys::cuOccupancyMaxActiveBlocksPerMultiprocessor;
             check(occupancy(&mut blocks, loaded.function, kernel.threads as i32, 0), &action)?;
             loaded.blocks_per_multiprocessor = blocks.max(1) as u32;
             Ok(loaded)
         }
     }
+}
+
+fn no_entry(kernel: &Kernel) -> Error {
+    let stage = kernel.stage();
+    Error::Compile(format!(
+        "the {stage} stage defines no `extern \"C\" __global__ void KERNEL_NAME`"
+    ))
 }
 
 impl Drop for Module {

@@ -30,7 +30,8 @@ pub fn flat_color(
         if settings.materials { &scene.scene.materials[draw.material as usize] } else { &plain };
     let has_colors = !scene.scene.primitives[draw.primitive as usize].colors.is_empty();
     let is_lit = settings.shading != Shading::Unlit && !material.unlit;
-    let varies = material.base_color_texture.is_some()
+    let varies = settings.shader.is_some()
+        || material.base_color_texture.is_some()
         || matches!(material.alpha_mode, AlphaMode::Mask { .. })
         || (settings.materials && has_colors)
         || (output == Output::Color && (is_lit || settings.wireframe.is_some()));

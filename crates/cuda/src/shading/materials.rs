@@ -19,22 +19,23 @@ pub struct MaterialNeeds {
     materials: bool,
     sampler: Sampler,
     shading: Shading,
-    /// Whether each of the outputs that filter textures is wanted.
-    outputs: [bool; 3],
+    /// Whether there is each thing that filters textures: three outputs, and a user's shader.
+    filters: [bool; 4],
 }
 
 impl MaterialNeeds {
     pub fn of(settings: &Settings) -> Self {
         let textured = [Output::Color, Output::Albedo, Output::Normal];
-        let outputs = textured.map(|output| settings.outputs.contains(&output));
+        let [color, albedo, normal] = textured.map(|output| settings.outputs.contains(&output));
+        let filters = [color, albedo, normal, settings.shader.is_some()];
         let Settings { materials, sampler, shading, .. } = *settings;
-        Self { materials, sampler, shading, outputs }
+        Self { materials, sampler, shading, filters }
     }
 }
 
 /// Whether a frame reads textures for more than alpha masks.
 pub(crate) fn filters_textures(settings: &Settings) -> bool {
-    MaterialNeeds::of(settings).outputs.contains(&true)
+    MaterialNeeds::of(settings).filters.contains(&true)
 }
 
 /// The materials of a frame with `settings`. This uploads the textures that they newly read.

@@ -78,7 +78,7 @@ impl ShadingTables {
         cameras: &[Camera],
         settings: &Settings,
     ) -> Result<ShadeUniforms> {
-        let shades = settings.outputs.iter().any(|output| output.is_shaded());
+        let shades = shades(settings);
         let matrices = cameras.len() * matrices_per_camera(scene, settings);
         self.clip_from_model.resize(matrices)?;
         if matrices == 0 {
@@ -155,15 +155,19 @@ impl ShadingTables {
             wireframe_reach: settings.wireframe.map_or(0.0, |_| 0.5 * settings.line_width),
             wireframe_color: settings.wireframe.unwrap_or_default(),
             inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
-            padding: 0,
+            is_albedo: 0,
         }
     }
 }
 
 /// One for each draw, if a frame reads surfaces at all.
 pub(crate) fn matrices_per_camera(scene: &DeviceScene, settings: &Settings) -> usize {
-    let shades = settings.outputs.iter().any(|output| output.is_shaded());
-    if shades || scene.has_masks { scene.list.draws.len() } else { 0 }
+    if shades(settings) || scene.has_masks { scene.list.draws.len() } else { 0 }
+}
+
+/// Whether a frame runs a shader. The user's may decide what shows, whatever the outputs.
+fn shades(settings: &Settings) -> bool {
+    settings.shader.is_some() || settings.outputs.iter().any(|output| output.is_shaded())
 }
 
 /// The union of the bits that are paired with true.

@@ -7,10 +7,12 @@ pub fn add_poisoning(source: &str) -> String {
     let mut copied = 0;
     for (start, _) in source.match_indices("__shared__") {
         let line_start = source[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        if source[line_start..start].contains("//") {
+        let in_block_comment = source[..start].rfind("/*") > source[..start].rfind("*/");
+        if in_block_comment || source[line_start..start].contains("//") {
             continue;
         }
-        let (names, length) = declared_names(&source[start..]);
+        let found = declared_names(&source[start..]).filter(|_| start >= copied);
+        let Some((names, length)) = found else { continue };
         result += &source[copied..start + length];
         copied = start + length;
         result.extend(names.iter().map(|name| format!(" EMULATOR_POISON({name})")));
@@ -19,7 +21,7 @@ pub fn add_poisoning(source: &str) -> String {
 }
 
 /// The names that the declaration at the start of `text` declares, and its length.
-fn declared_names(text: &str) -> (Vec<&str>, usize) {
+fn declared_names(text: &str) -> Option<(Vec<&str>, usize)> {
     let mut names = Vec::new();
     let (mut brackets, mut angles) = (0, 0);
     let mut word = 0..0;
@@ -34,7 +36,7 @@ fn declared_names(text: &str) -> (Vec<&str>, usize) {
             ',' | ';' => {
                 names.push(&text[word.clone()]);
                 if character == ';' {
-                    return (names, at + 1);
+                    return Some((names, at + 1));
                 }
             }
             '_' | '0'..='9' | 'a'..='z' | 'A'..='Z' => {
@@ -43,5 +45,5 @@ fn declared_names(text: &str) -> (Vec<&str>, usize) {
             _ => {}
         }
     }
-    panic!("cannot find the end of `{}`", text.lines().next().unwrap_or_default());
+    None
 }

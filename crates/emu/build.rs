@@ -1,39 +1,29 @@
-//! Compiles every kernel with the system's C++ compiler, and writes the table of entry points.
+//! With the feature `prebuilt`, compiles every kernel with the system's C++ compiler and writes the
+//! table of entry points.
 
-mod shared_variables;
+#[path = "src/cxx/mod.rs"]
+mod cxx;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs, thread};
+use std::{env, fs};
 
-use rastrum_kernels::{KERNELS, Kernel};
+use cxx::{CHECKS, FLAGS, add_poisoning, translation_unit};
+use rastrum_kernels::KERNELS;
+use rayon::prelude::*;
 
 /// The text of each file, by the name under which it is included.
 type Files = BTreeMap<String, String>;
-
-const FLAGS: &[&str] = &[
-    "-std=c++17",
-    "-DRASTRUM_EMULATOR",
-    "-ffp-contract=off",
-    "-fno-strict-aliasing",
-    "-fno-math-errno",
-    "-fwrapv",
-    "-fno-exceptions",
-    "-fno-rtti",
-    "-fno-threadsafe-statics",
-    "-w",
-    "-I.",
-];
-
-/// Faults that a GPU would hide or treat differently. `shim/fiber.cpp` reports them.
-const CHECKS: &[&str] =
-    &["-fsanitize=bounds,shift-exponent,alignment", "-fno-sanitize-recover=all"];
 
 const RUNTIME: &str = "fiber.cpp";
 const SELF_TESTS: &str = "kernels.cu";
 
 fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_PREBUILT").is_none() {
+        return;
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let mut files = Files::new();
     for entry in fs::read_dir("shim").expect("the shim exists") {
@@ -41,9 +31,9 @@ fn main() {
     }
     read_into(&mut files, &Path::new("src/tests").join(SELF_TESTS));
     for source in rastrum_kernels::sources() {
-        files.insert(source.path.into(), shared_variables::add_poisoning(&source.text));
+        files.insert(source.path.into(), add_poisoning(&source.text));
     }
-    let self_tests = shared_variables::add_poisoning(&files[SELF_TESTS]);
+    let self_tests = add_poisoning(&files[SELF_TESTS]);
     let self_test_names: Vec<_> = (self_tests.lines())
         .filter_map(|line| line.strip_prefix("TEST_KERNEL(")?.split(')').next())
         .map(|name| format!("self_test_{name}"))
@@ -66,12 +56,8 @@ fn main() {
     let mut build = cc::Build::new();
     build.cpp(true).cpp_link_stdlib(None).opt_level(1).debug(false).warnings(false);
     let compiler = build.get_compiler();
-    let objects: Vec<_> = thread::scope(|scope| {
-        let jobs: Vec<_> = (units.iter())
-            .map(|unit| scope.spawn(|| compile(&compiler, &out, &files, unit)))
-            .collect();
-        jobs.into_iter().map(|job| job.join().expect("the kernel compiles")).collect()
-    });
+    let objects: Vec<_> =
+        units.par_iter().map(|unit| compile(&compiler, &out, &files, unit)).collect();
     build.objects(objects).compile("rastrum_emulated_kernels");
 }
 
@@ -84,17 +70,6 @@ fn read_into(files: &mut Files, path: &Path) {
 fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().expect("it is in a folder")).expect("OUT_DIR is writable");
     fs::write(path, text).expect("OUT_DIR is writable");
-}
-
-fn translation_unit(&Kernel { name, path, defines, .. }: &Kernel) -> String {
-    let defines: String = defines
-        .iter()
-        .map(|define| format!("#define {}\n", define.replacen('=', " ", 1)))
-        .collect();
-    format!(
-        "#include \"cuda.h\"\n#define KERNEL_NAME rastrum_kernel_{name}\n{defines}\
-         namespace {{\n#include \"{path}\"\n}}\nEMULATOR_EXPORT({name}, KERNEL_NAME)\n"
-    )
 }
 
 fn entry_table(names: &[String]) -> String {

@@ -1,0 +1,47 @@
+//! Brings a user's shader, stages and sizes into a frame.
+
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use rastrum_core::{Result, Settings};
+use rastrum_kernels::Edits;
+use rastrum_kernels::layouts::ShaderInputs;
+
+use crate::Launch;
+use crate::buffer::{Buffer, Heap};
+use crate::pass::Recording;
+
+/// What a user's shader reads.
+pub(crate) struct ShaderBuffer(Buffer<ShaderInputs>);
+
+impl ShaderBuffer {
+    pub fn new(heap: &Arc<Heap>) -> Self {
+        Self(Buffer::empty(heap))
+    }
+
+    /// Uploads the shader's uniforms, if there is one, and lets the frame's kernels reach them.
+    pub fn bind(
+        &mut self,
+        recording: &mut Recording,
+        view_step: u32,
+        settings: &Settings,
+    ) -> Result<()> {
+        let Some(shader) = &settings.shader else { return Ok(()) };
+        self.0.resize(1)?;
+        let Recording { frame, uniforms, .. } = recording;
+        (frame.surfaces.shader, uniforms.surfaces.shader) = (self.0.span(), self.0.span());
+        let (draws, views, words) = (frame.draws, frame.views, shader.uniform_words());
+        let mut inputs =
+            ShaderInputs { frame: *uniforms, draws, views, view_step, ..Zeroable::zeroed() };
+        inputs.uniforms[..words.len()].copy_from_slice(&words);
+        self.0.write(0, &[inputs])
+    }
+}
+
+/// Has each of `launches` run its kernel as `settings` change it.
+pub(crate) fn edit(launches: &mut [Launch], settings: &Settings) {
+    for launch in launches.iter_mut().filter(|_| Edits::are_any(settings)) {
+        launch.edits = Edits::new(launch.kernel, settings);
+        launch.starts_early &= launch.edits.waits();
+    }
+}

@@ -1,0 +1,150 @@
+//! Replaced stages, other tile sizes, and the check of their contracts.
+
+use std::sync::Arc;
+
+use rastrum_core::{Error, Experiment, Output, SourceFile, Stage, Transparency};
+use rastrum_tests::cases::{Family, Scale};
+use rastrum_tests::{Canvas, Outcome, Painted, Suite, Target, View, ensure};
+
+use super::example;
+
+const PLAIN_BIN: (&str, &str) = example!("stages/plain_bin.cu");
+const PLAIN_FINE: (&str, &str) = example!("stages/plain_fine.cu");
+const COARSE: &str = include_str!("../../../kernels/stages/tiled_coarse.cu");
+const REGIONS: &str = include_str!("../../../kernels/stages/hybrid_regions.cu");
+
+/// A stage, a change to its text, and what the check must then say.
+const BREAKS: [(&str, Stage, &str, [&str; 2], &str); 7] = [
+    (
+        "lost",
+        Stage::Bin,
+        PLAIN_BIN.1,
+        [" visit(index);", " if (params.triangles[index].origin.id < 3) visit(index);"],
+        "bin stage broke its contract: triangle 3 is lost from bin (0, 0) of view 0",
+    ),
+    (
+        "reversed",
+        Stage::Bin,
+        PLAIN_BIN.1,
+        ["[next++]", "[next + --count]"],
+        "triangle 1 is out of order in bin (0, 0) of view 0: it follows 2",
+    ),
+    (
+        "unwritten",
+        Stage::Bin,
+        PLAIN_BIN.1,
+        ["block.run_of(cell) =", "if (!cell) block.run_of(cell) ="],
+        "a run of bin (1, 0) of view 0 was never written",
+    ),
+    (
+        "shifted",
+        Stage::Coarse,
+        COARSE,
+        ["BIN_LISTS + tile]", "BIN_LISTS + (tile ^ 1)]"],
+        "the coarse stage broke its contract: triangle 1 is",
+    ),
+    (
+        "skipped",
+        Stage::Fine,
+        PLAIN_FINE.1,
+        ["place = 0;", "place = 1;"],
+        "the fine stage broke its contract: in view 0, triangle 1 is out of order at pixel (0, 0)",
+    ),
+    (
+        "half_done",
+        Stage::Fine,
+        PLAIN_FINE.1,
+        ["pixel += 32", "pixel += 64"],
+        "pixel (0, 4) was never written",
+    ),
+    (
+        "unstored",
+        Stage::Regions,
+        REGIONS,
+        ["if (drawn) pixels.store(frame);", ""],
+        "the regions stage broke its contract: in view 0, triangle 1 is lost at pixel (0, 0)",
+    ),
+];
+
+pub fn register(suite: &mut Suite) {
+    let [tiled, hybrid] = [0, 1].map(|index| [Target::EMULATED[index], Target::GPU[index]]);
+    let tiny = tiled.map(|target| Target { tiny_queues: true, ..target });
+    suite.test_on(tiled.into_iter().chain(tiny), "the_plain_stages_pass", |target| {
+        let mut experiment = Experiment::default();
+        for (stage, (name, text)) in [(Stage::Bin, PLAIN_BIN), (Stage::Fine, PLAIN_FINE)] {
+            experiment.stages.insert(stage, SourceFile::new(name, text)?);
+        }
+        conforms(target, experiment)
+    });
+    for (tile, bin) in [(8, 16), (8, 256), (16, 64), (32, 256)] {
+        // Each pair costs the emulator several compilations.
+        let targets = tiled.into_iter().filter(|target| tile == 16 || !target.is_emulated());
+        suite.test_on(targets, &format!("tile_{tile}_bin_{bin}"), move |target| {
+            let mut experiment = Experiment::default();
+            (experiment.tile_size, experiment.bin_size) = (tile, bin);
+            conforms(target, experiment.clone())?;
+            blends(target, experiment)
+        });
+    }
+    for pixels in [0, 4, 4096] {
+        let targets = hybrid.into_iter().filter(|target| pixels == 0 || !target.is_emulated());
+        suite.test_on(targets, &format!("small_triangle_{pixels}"), move |target| {
+            let mut experiment = Experiment::default();
+            experiment.small_triangle = pixels;
+            conforms(target, experiment)
+        });
+    }
+    for (name, stage, text, [old, new], message) in BREAKS {
+        let targets = if stage == Stage::Regions { hybrid } else { tiled };
+        suite.test_on(targets, &format!("the_check_catches::{name}"), move |target| {
+            ensure!(text.contains(old), "the stage no longer holds {old:?}");
+            is_caught(target, stage, &text.replace(old, new), message)
+        });
+    }
+}
+
+/// Random frames pass the check, and are what the oracle draws.
+fn conforms(target: Target, mut experiment: Experiment) -> Outcome {
+    experiment.check = true;
+    for family in ["mixed_triangles", "near_plane", "edges_through_samples", "view_batch"] {
+        let case = Family::named(family).case(1, Scale::of(target));
+        let (mut backend, mut settings) = (target.open(1)?, case.settings(target));
+        settings.experiment = experiment.clone();
+        backend.set_scene(case.scene.clone())?;
+        let views = View::draw(&mut *backend, &case.cameras, &settings)?;
+        case.check(&views).map_err(|stop| stop.within(family))?;
+    }
+    Ok(())
+}
+
+/// Five triangles in one plane, each larger than the last.
+fn fan(target: Target, blended: bool) -> Painted {
+    let canvas = Canvas::flat(rastrum_core::Size::new(150, 70));
+    let mut frame = Painted::new(target, &canvas);
+    let triangle = |side: f64| canvas.triangle([[0.0, 0.0], [side, 0.0], [0.0, side]], 4.0);
+    let colored = |side: f64| (triangle(side), [side as f32, 0.0, 0.0, 0.5]);
+    frame.add([37.0, 50.0, 90.0, 120.0, 200.0].map(colored), blended, None);
+    frame
+}
+
+fn blends(target: Target, experiment: Experiment) -> Outcome {
+    let mut frame = fan(target, true);
+    (frame.settings.experiment, frame.settings.msaa) = (experiment, 4);
+    frame.settings.outputs.push(Output::Overdraw);
+    Transparency::ALL.iter().try_for_each(|&transparency| {
+        frame.settings.transparency = transparency;
+        frame.check(&mut *target.open(0)?).map(drop)
+    })
+}
+
+fn is_caught(target: Target, stage: Stage, text: &str, message: &str) -> Outcome {
+    let (Painted { scene, camera, mut settings }, mut backend) =
+        (fan(target, false), target.open(0)?);
+    settings.experiment.stages.insert(stage, SourceFile::new("broken.cu", text)?);
+    settings.experiment.check = true;
+    backend.set_scene(Arc::new(scene))?;
+    match backend.draw(&[camera], &settings) {
+        Err(Error::Contract(fault)) if fault.contains(message) => Ok(()),
+        other => Err(format!("it gave {other:?}").into()),
+    }
+}

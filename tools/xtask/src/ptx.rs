@@ -1,0 +1,55 @@
+//! `cargo xtask ptx`.
+
+use std::fs;
+use std::path::Path;
+
+use rastrum_cuda::{Nvrtc, Target};
+use rastrum_kernels::{KERNELS, Kernel, ptx, sources};
+use rayon::prelude::*;
+
+use crate::Result;
+
+/// A driver accepts PTX from its own CUDA version or an older one, so this sets the oldest driver.
+const NVRTC_VERSION: (u32, u32) = (12, 0);
+const NVRTC_PACKAGE: &str = "nvidia-cuda-nvrtc-cu12==12.0.140";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Write nothing, and fail unless the PTX is what the sources compile to.
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(options: &Options) -> Result {
+    let (nvrtc, sources) = (Nvrtc::find()?, sources());
+    if nvrtc.version() != NVRTC_VERSION {
+        let fix = "and set RASTRUM_NVRTC to the folder that holds its libnvrtc";
+        return Err(
+            format!("the PTX comes from one NVRTC: `pip install {NVRTC_PACKAGE}` {fix}").into()
+        );
+    }
+    let stale = |what: &str| format!("{what} is stale: run `cargo xtask ptx`");
+    if options.check && !ptx::is_current(&sources) {
+        return Err(stale("kernels/ptx").into());
+    }
+    let jobs =
+        KERNELS.par_iter().flat_map_iter(|&kernel| ptx::TARGETS.map(|target| (kernel, target)));
+    let compile = |(kernel, target)| {
+        nvrtc.compile(kernel, &sources, Target::Ptx(target)).map(|text| (kernel, target, text))
+    };
+    let compiled: Vec<_> = jobs.map(compile).collect::<std::result::Result<_, _>>()?;
+    if options.check {
+        let differs = |(kernel, target, text): &&(&Kernel, u32, Vec<u8>)| {
+            ptx::shipped(kernel, *target).as_ref() != Some(text)
+        };
+        return compiled.iter().find(differs).map_or(Ok(()), |job| Err(stale(job.0.name).into()));
+    }
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../kernels");
+    fs::remove_dir_all(root.join("ptx"))?;
+    fs::create_dir(root.join("ptx"))?;
+    for (kernel, target, text) in compiled {
+        let packed = miniz_oxide::deflate::compress_to_vec_zlib(&text, 9);
+        fs::write(root.join(ptx::path(kernel, target)), packed)?;
+    }
+    Ok(fs::write(root.join(ptx::HASH_FILE), ptx::hash(&sources) + "\n")?)
+}
