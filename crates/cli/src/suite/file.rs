@@ -163,14 +163,20 @@ fn parse_backends(names: &[String]) -> Result<Vec<BackendKind>, Fault> {
 }
 
 fn parse_options(keys: &Table, folder: &Path) -> Result<Options, Fault> {
-    let arguments = keys.iter().filter_map(|(key, value)| {
+    let arguments = keys.iter().flat_map(|(key, value)| {
         let option = format!("--{}", key.replace('_', "-"));
-        match value {
-            Value::Boolean(given) => given.then_some(option),
-            Value::String(path) if key == "cameras" => {
-                Some(format!("{option}={}", folder.join(path).display()))
+        let text = |value: &Value| match (key.as_str(), value) {
+            ("cameras" | "shader" | "stage", Value::String(path)) => {
+                folder.join(path).display().to_string()
             }
-            value => Some(format!("{option}={}", argument(value, key == "size"))),
+            _ => argument(value, key == "size"),
+        };
+        match value {
+            Value::Boolean(given) => Vec::from_iter(given.then_some(option)),
+            Value::Table(named) => {
+                named.iter().map(|(name, value)| format!("{option}={name}={}", text(value))).collect()
+            }
+            value => vec![format!("{option}={}", text(value))],
         }
     });
     Options::try_parse_from(arguments).map_err(|misuse| describe(usage_error(&misuse)))

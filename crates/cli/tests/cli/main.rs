@@ -9,6 +9,7 @@ mod memory;
 mod render;
 mod sandbox;
 mod suite;
+mod user_code;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod view;
 
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     suite.group("memory", memory::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
+    suite.group("user_code", user_code::register);
     #[cfg(all(feature = "viewer", target_os = "linux"))]
     suite.group("view", view::register);
     suite.run()
