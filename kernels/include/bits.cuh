@@ -33,3 +33,14 @@ DEVICE u32 nth_set_bit(u64 bits, u32 rank) {
 DEVICE u32 divide_up(u32 value, u32 divisor) {
     return (value + divisor - 1) / divisor;
 }
+
+// `__dp4a` with no sum, which NVRTC 12.0 declares but does not define.
+DEVICE u32 dot_of_bytes(u32 a, u32 b) {
+#ifdef RASTRUM_EMULATOR
+    return __dp4a(a, b, 0u);
+#else
+    u32 sum;
+    asm("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b));
+    return sum;
+#endif
+}

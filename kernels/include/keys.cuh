@@ -16,9 +16,18 @@ DEVICE u32 id_of(u64 key) {
     return key == BACKGROUND_KEY ? 0 : ~u32(key);
 }
 
+// The place of a pixel in one of a stack of images, such as the keys.
+DEVICE u64 place_in_stack(u32 width, u32 height, u32 image, u32 x, u32 y) {
+    return u64(image) * (width * height) + (y * width + x);
+}
+
+DEVICE u64 place_in_stack(const Frame& frame, u32 image, i32 x, i32 y) {
+    return place_in_stack(frame.width, frame.height, image, x, y);
+}
+
 DEVICE u64 key_index(const Frame& frame, u32 view, i32 x, i32 y) {
     CHECK(x >= 0 && x < frame.width && y >= 0 && y < frame.height);
-    return u64(view) * u32(frame.width * frame.height) + u32(y * frame.width + x);
+    return place_in_stack(frame, view, x, y);
 }
 
 DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {

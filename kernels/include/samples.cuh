@@ -53,11 +53,6 @@ DEVICE f32 depth_at_sample(const Triangle& triangle, i32 x, i32 y, const i32 (&o
                            y * SUBPIXELS + offset[1] * SIXTEENTH - triangle.y[0]);
 }
 
-// The place of a pixel in one of a stack of images.
-DEVICE u64 place_in_stack(const Frame& frame, u32 image, i32 x, i32 y) {
-    return u64(image) * u32(frame.width * frame.height) + u32(y * frame.width + x);
-}
-
 struct Sample {
     float4 color;
     f32 depth;

@@ -34,8 +34,7 @@ DEVICE bool is_in_image(const Visibility& visibility, ViewPixel pixel) {
 }
 
 DEVICE u64 pixel_index(const Visibility& visibility, ViewPixel pixel) {
-    const u32 width = visibility.size[0], height = visibility.size[1];
-    return u64(pixel.view) * (width * height) + (pixel.y * width + pixel.x);
+    return place_in_stack(visibility.size[0], visibility.size[1], pixel.view, pixel.x, pixel.y);
 }
 
 // The index of the key of one of a pixel's `samples`.

@@ -43,7 +43,7 @@ struct Job {
 // The element of `array` that byte `BYTE` of `word` names. One dot product makes the offset.
 template <u32 BYTE, typename T, u32 COUNT>
 DEVICE const T& pick(const T (&array)[COUNT], u32 word) {
-    const u32 offset = __dp4a(word, u32(sizeof(T)) << 8 * BYTE, 0u);
+    const u32 offset = dot_of_bytes(word, u32(sizeof(T)) << 8 * BYTE);
     CHECK(offset < sizeof array);
     return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(array) + offset);
 }

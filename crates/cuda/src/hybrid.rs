@@ -70,7 +70,7 @@ impl HybridPass {
         })
     }
 
-    fn size_buffers(&mut self) -> Result<()> {
+    fn size_buffers(&mut self, has_masks: bool) -> Result<()> {
         let Self { spec, parts, clusters_before, .. } = self;
         let (triangles, jobs) =
             (spec.capacities.triangles.length, spec.capacities.clip_jobs.length);
@@ -79,6 +79,7 @@ impl HybridPass {
         self.visible
             .resize(parts.largest(|extent| cluster_count(clusters_before, extent)).max(1))?;
         self.triangles.resize(triangles + jobs * MAX_PIECES as usize)?;
+        self.masked_fragments.resize(if has_masks { spec.capacities.masked_fragments } else { 0 })?;
         self.queue_lengths.resize(QUEUES as usize)?;
         self.clip_jobs.resize(jobs)?;
         self.list_lengths.resize(pyramid.cells)?;
@@ -89,9 +90,7 @@ impl HybridPass {
 impl Pass for HybridPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
         let has_masks = recording.scene.has_masks;
-        self.size_buffers()?;
-        let fragments = self.spec.capacities.masked_fragments;
-        self.masked_fragments.resize(if has_masks { fragments } else { 0 })?;
+        self.size_buffers(has_masks)?;
         let clusters = recording.scene.clusters()?;
         for (extent, part) in self.parts.begin()? {
             let pyramid = Pyramid::new(&self.spec, part.view_count);

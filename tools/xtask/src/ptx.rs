@@ -38,6 +38,11 @@ pub fn run(options: &Options) -> Result {
         nvrtc.compile(kernel, &sources, Target::Ptx(target)).map(|text| (kernel, target, text))
     };
     let compiled: Vec<_> = jobs.map(compile).collect::<std::result::Result<_, _>>()?;
+    // An old NVRTC declares some built-ins that it lacks, which only a driver would find out.
+    let is_unlinked = |job: &&(_, _, Vec<u8>)| job.2.windows(7).any(|word| word == b".extern");
+    if let Some((kernel, ..)) = compiled.iter().find(is_unlinked) {
+        return Err(format!("{} calls a function that this NVRTC lacks", kernel.name).into());
+    }
     if options.check {
         let differs = |(kernel, target, text): &&(&Kernel, u32, Vec<u8>)| {
             ptx::shipped(kernel, *target).as_ref() != Some(text)
