@@ -65,6 +65,11 @@ impl<T> Span<T> {
         Self { address, length: length as u64, element: PhantomData }
     }
 
+    /// The number of elements.
+    pub fn count(self) -> usize {
+        self.length as usize
+    }
+
     /// `count` elements from `first`.
     pub fn slice(self, first: usize, count: usize) -> Self {
         assert!(first + count <= self.length as usize, "a slice lies within its span");

@@ -1,5 +1,6 @@
 //! The `rastrum` command. `docs/commands.md` is its manual.
 
+mod batch;
 mod bench;
 mod compare;
 mod console;
@@ -25,7 +26,9 @@ use crate::console::Console;
 /// An exact, ordered software rasterizer for CUDA and the CPU.
 #[derive(Parser)]
 #[command(name = "rastrum", version, args_override_self = true)]
-#[command(after_help = "Exit codes: 0 for success, 1 if images differ, 2 for an error.")]
+#[command(
+    after_help = "Exit codes: 0 for success, 1 if images differ or assets failed, 2 for an error."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,6 +44,8 @@ enum Command {
     /// Look at a scene, and into the pipeline, in a window
     #[cfg(feature = "viewer")]
     View(Box<view::Args>),
+    /// Render many scenes, each into a folder of its own
+    Batch(Box<batch::Args>),
     /// Say what a scene file holds
     Info(info::Args),
     /// Compare two images, two folders, or one scene on several back ends
@@ -59,7 +64,10 @@ enum Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Outcome {
     Success,
+    /// Images differ, or some assets failed.
     Differences,
+    /// By the signal with this number.
+    Interrupted(u8),
 }
 
 fn main() -> ExitCode {
@@ -72,6 +80,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Differences) => ExitCode::from(1),
+        Ok(Outcome::Interrupted(signal)) => ExitCode::from(128 + signal),
         Err(error) => {
             console::report(&error);
             leave_lost_gpu();
@@ -86,6 +95,7 @@ fn run(Cli { command, json }: Cli) -> Result<Outcome> {
         Command::Render(args) => render::run(&args, console),
         #[cfg(feature = "viewer")]
         Command::View(args) => view::run(*args, console),
+        Command::Batch(args) => batch::run(&args, console),
         Command::Info(args) => info::run(&args, console),
         Command::Compare(args) => compare::run(&args, console),
         Command::Test(args) => suite::run(&args, console),

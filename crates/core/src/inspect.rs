@@ -61,6 +61,10 @@ pub trait Present {
 
     /// Copies the pixels to pinned host memory.
     fn to_host(&mut self, output: Output) -> Result<&[u8]>;
+
+    /// Copies `output` of every view to pinned host memory, without padding: the bits of its values,
+    /// or with `as_srgb8` a word for each pixel. None means that `Backend::read` must do.
+    fn views_to_host(&mut self, output: Output, as_srgb8: bool) -> Result<Option<&[u32]>>;
 }
 
 /// A dedicated Vulkan allocation.

@@ -79,7 +79,11 @@ impl HybridPass {
         self.visible
             .resize(parts.largest(|extent| cluster_count(clusters_before, extent)).max(1))?;
         self.triangles.resize(triangles + jobs * MAX_PIECES as usize)?;
-        self.masked_fragments.resize(if has_masks { spec.capacities.masked_fragments } else { 0 })?;
+        self.masked_fragments.resize(if has_masks {
+            spec.capacities.masked_fragments
+        } else {
+            0
+        })?;
         self.queue_lengths.resize(QUEUES as usize)?;
         self.clip_jobs.resize(jobs)?;
         self.list_lengths.resize(pyramid.cells)?;

@@ -1,16 +1,20 @@
-//! A frame's colour as 8-bit sRGB, for a window.
+//! A frame's quick ways out: colour as 8-bit sRGB, and any output through pinned memory.
 
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use rastrum_core::inspect::{Present, SharedMemory, presented_row_bytes};
-use rastrum_core::{Error, Output, Result, Size};
+use rastrum_core::{Error, Output, Result, Settings, Size};
 use rastrum_kernels::layouts::{PRESENT_THREADS, PresentParams};
-use rastrum_kernels::{PRESENT, Span};
+use rastrum_kernels::{Float4, PRESENT, Span};
 
 use crate::buffer::{Buffer, Heap, Role};
 use crate::driver::Imported;
 use crate::heap::HostBytes;
-use crate::{CudaBackend, Launch};
+use crate::{CudaBackend, Launch, extract};
+
+/// Pinned memory cannot be swapped out, so larger frames do without.
+const MOST_PINNED_PIXELS: usize = 1 << 24;
 
 /// The places that presented pixels go to.
 pub(crate) struct Outlets {
@@ -47,20 +51,44 @@ impl Present for CudaBackend {
         let shared = self.outlets.shared.as_ref().filter(|shared| shared.bytes >= 4 * words as u64);
         let shared =
             shared.ok_or_else(|| Error::Invalid("too little memory has been shared".into()))?;
-        self.encode(output, size, Span::new(shared.address, words))
+        self.show(output, size, Span::new(shared.address, words))
     }
 
     fn to_host(&mut self, output: Output) -> Result<&[u8]> {
         let (size, words) = self.presented_shape(output)?;
         self.outlets.staging.resize(words)?;
-        self.encode(output, size, self.outlets.staging.span())?;
+        self.show(output, size, self.outlets.staging.span())?;
         let Outlets { staging, host, .. } = &mut self.outlets;
-        if host.as_mut().len() < 4 * words {
-            *host = self.state.heap.host_bytes(4 * words);
+        fetch(host, &self.state.heap, staging).map(bytemuck::cast_slice)
+    }
+
+    fn views_to_host(&mut self, output: Output, as_srgb8: bool) -> Result<Option<&[u32]>> {
+        let drawn = self.drawn.as_ref().filter(|(_, settings)| settings.outputs.contains(&output));
+        let Some((cameras, Settings { size, .. })) = drawn else { return Ok(None) };
+        let (state, Outlets { staging, host, .. }) = (&self.state, &mut self.outlets);
+        let pixels = cameras.len() * size.pixel_count();
+        if pixels > MOST_PINNED_PIXELS || state.held.len() < cameras.len() {
+            return Ok(None);
         }
-        let bytes = &mut host.as_mut()[..4 * words];
-        staging.read(0, bytemuck::cast_slice_mut(bytes))?;
-        Ok(bytes)
+        let code = extract::code_of(output);
+        if code.is_none() && !(as_srgb8 && output.is_color()) {
+            return fetch(host, &state.heap, state.images.buffer(output)).map(Some);
+        }
+        if staging.resize(pixels).is_err() {
+            return Ok(None);
+        }
+        let launches = match code {
+            Some(code) => {
+                let count = size.pixel_count();
+                let of_view = |(camera, first)| {
+                    extract::launch(state, code, camera, first, staging.slice(first, count))
+                };
+                cameras.iter().zip((0..).step_by(count)).map(of_view).collect()
+            }
+            None => vec![encode(state.images.span(output), staging.span(), size.width, size.width)],
+        };
+        state.heap.device.run(&launches)?;
+        fetch(host, &state.heap, staging).map(Some)
     }
 }
 
@@ -75,15 +103,31 @@ impl CudaBackend {
         Ok((settings.size, presented_row_bytes(settings.size) / 4 * settings.size.height as usize))
     }
 
-    fn encode(&self, output: Output, size: Size, codes: Span<u32>) -> Result<()> {
-        let params = PresentParams {
-            colors: self.state.images.span(output),
-            codes,
-            width: size.width,
-            row_length: presented_row_bytes(size) as u32 / 4,
-            steps: std::array::from_fn(|code| rastrum_core::shading::srgb_step(code as u8)),
-        };
-        let blocks = (params.row_length * size.height).div_ceil(PRESENT_THREADS);
-        self.state.heap.device.run(&[Launch::new(PRESENT, blocks, &params)]).map(drop)
+    fn show(&self, output: Output, size: Size, codes: Span<u32>) -> Result<()> {
+        let row_length = presented_row_bytes(size) as u32 / 4;
+        let launch = encode(self.state.images.span(output), codes, size.width, row_length);
+        self.state.heap.device.run(&[launch]).map(drop)
     }
+}
+
+/// Fills all of `codes`, whose rows are `row_length` apart.
+fn encode(colors: Span<Float4>, codes: Span<u32>, width: u32, row_length: u32) -> Launch {
+    let steps = std::array::from_fn(|code| rastrum_core::shading::srgb_step(code as u8));
+    let params = PresentParams { colors, codes, width, row_length, steps };
+    Launch::new(PRESENT, (codes.count() as u32).div_ceil(PRESENT_THREADS), &params)
+}
+
+/// Copies all of `source` to `host`, which grows if it must.
+fn fetch<'a, T: Pod>(
+    host: &'a mut HostBytes,
+    heap: &Arc<Heap>,
+    source: &Buffer<T>,
+) -> Result<&'a [u32]> {
+    let length = source.len() * size_of::<T>();
+    if host.as_mut().len() < length {
+        *host = heap.host_bytes(length);
+    }
+    let bytes = &mut host.as_mut()[..length];
+    source.read(0, bytemuck::cast_slice_mut(bytes))?;
+    Ok(bytemuck::cast_slice(bytes))
 }

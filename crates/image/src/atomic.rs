@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rastrum_core::{Error, Result};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -28,16 +29,78 @@ pub(crate) fn stream_atomically(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
+    draft(path, fill)?.map_or(Ok(()), Draft::persist)
+}
+
+/// Files that stand or fall together. Dropping it before `complete` leaves all as it was.
+///
+/// A new file appears at once, so that a long job shows its progress. Replacements wait.
+#[derive(Default)]
+pub struct Delivery {
+    created: Mutex<Vec<PathBuf>>,
+    replacements: Mutex<Vec<Draft>>,
+}
+
+impl Delivery {
+    /// Like [`write_atomically`].
+    pub fn add(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+        match draft(path.as_ref(), |file| file.write_all(bytes.as_ref()))? {
+            Some(draft) if draft.target.exists() => lock(&self.replacements).push(draft),
+            Some(draft) => {
+                let target = draft.target.clone();
+                draft.persist()?;
+                lock(&self.created).push(target);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Keeps the new files and replaces the old ones.
+    pub fn complete(self) -> Result<()> {
+        lock(&self.created).clear();
+        lock(&self.replacements).drain(..).try_for_each(Draft::persist)
+    }
+}
+
+impl Drop for Delivery {
+    fn drop(&mut self) {
+        lock(&self.created).iter().for_each(|path| _ = fs::remove_file(path));
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A whole file beside its target, which is deleted unless it persists.
+struct Draft {
+    file: TempPath,
+    target: PathBuf,
+}
+
+impl Draft {
+    fn persist(self) -> Result<()> {
+        let Self { file, target } = self;
+        file.persist(&target).map_err(|failure| Error::Write { path: target, cause: failure.error })
+    }
+}
+
+/// A pipe or device has no draft: it gets the content at once.
+fn draft(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Option<Draft>> {
     let fill_file = |file: &File| {
         let mut buffered = BufWriter::new(file);
         fill(&mut buffered)?;
         buffered.flush()
     };
     let outcome = Destination::open(path).and_then(|destination| match destination {
-        Destination::Stream => fill_file(&File::options().write(true).open(path)?),
+        Destination::Stream => fill_file(&File::options().write(true).open(path)?).map(|()| None),
         Destination::File { draft, target } => {
             fill_file(draft.as_file())?;
-            draft.persist(target).map(drop).map_err(|failure| failure.error)
+            Ok(Some(Draft { file: draft.into_temp_path(), target }))
         }
     });
     outcome.map_err(|cause| Error::Write { path: path.into(), cause })

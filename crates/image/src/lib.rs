@@ -8,14 +8,19 @@ mod compare;
 mod file;
 mod picture;
 mod preview;
+mod readout;
 mod report;
+mod sheet;
 
-pub use atomic::{check_path, write_atomically};
+pub use atomic::{Delivery, check_path, write_atomically};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8};
 pub use compare::{Comparison, Figures, Region};
 pub use file::{
-    Format, WriteOptions, check_writable, decode, encode, read, write, write_npy_stack,
+    Format, WriteOptions, check_format, check_writable, decode, encode, read, write,
+    write_npy_stack,
 };
 pub use picture::{Content, Picture};
 pub use preview::{heat_color, id_color, write_srgb8_png};
+pub use readout::Readout;
 pub use report::{Entry, Report, Verdict};
+pub use sheet::{Thumbnail, write_contact_sheet};

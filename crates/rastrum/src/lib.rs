@@ -19,6 +19,7 @@
 //! ```
 
 mod lens;
+mod normalize;
 mod renderer;
 mod types;
 mod viewpoint;
@@ -66,11 +67,14 @@ pub mod experimental {
 /// What the `rastrum` command needs beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::normalize::Normalization;
+    pub use crate::renderer::readout::read_views;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, Gpu, RaceResult};
     pub use rastrum_image as image;
+    pub use rastrum_scene::MODEL_EXTENSIONS;
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }
 

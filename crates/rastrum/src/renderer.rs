@@ -1,5 +1,7 @@
 //! Picks a back end and draws with it.
 
+pub(crate) mod readout;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -63,6 +63,8 @@ pub struct Context<'a> {
     pub options: &'a LoadOptions,
     /// The file being read. The names in it are relative to its folder.
     pub path: PathBuf,
+    /// The files that have been found for it.
+    pub files: Vec<PathBuf>,
     /// The real path of the folder that no file may lie outside, if there is one.
     fence: Option<PathBuf>,
     /// Each folder's entries by their folded names, so that a folder is listed only once.
@@ -79,8 +81,8 @@ impl<'a> Context<'a> {
     }
 
     fn within(fence: Option<PathBuf>, path: &Path, options: &'a LoadOptions) -> Self {
-        let (listings, warnings, warned) = Default::default();
-        Self { options, path: path.into(), fence, listings, warnings, warned }
+        let (files, listings, warnings, warned) = Default::default();
+        Self { options, path: path.into(), files, fence, listings, warnings, warned }
     }
 
     /// The context for a file that the current one places. It stays within the same fence.
@@ -128,7 +130,10 @@ impl<'a> Context<'a> {
         let mut candidate = as_written;
         loop {
             match candidate.filter(|path| path.is_file()) {
-                Some(path) if self.allows(&path) => return Ok(path),
+                Some(path) if self.allows(&path) => {
+                    self.files.push(path.clone());
+                    return Ok(path);
+                }
                 Some(_) => fault = "lies outside the scene's folder",
                 None => {}
             }

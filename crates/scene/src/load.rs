@@ -1,6 +1,6 @@
 //! The way in: tells a file's format and hands it to its loader.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rastrum_core::{Error, Result, Scene};
 
@@ -45,11 +45,14 @@ pub struct LoadedScene {
     pub scenes: Vec<String>,
     /// What `LoadOptions::animation` can choose from.
     pub animations: Vec<AnimationInfo>,
+    /// The other files that it names, such as buffers and textures, sorted.
+    pub files: Vec<PathBuf>,
 }
 
 impl From<Scene> for LoadedScene {
     fn from(scene: Scene) -> Self {
-        Self { scene, warnings: Vec::new(), scenes: Vec::new(), animations: Vec::new() }
+        let (warnings, scenes, animations, files) = Default::default();
+        Self { scene, warnings, scenes, animations, files }
     }
 }
 
@@ -90,6 +93,9 @@ pub fn load_bytes(
     if loaded.scene.count_elements(|_| true) == 0 {
         context.warn("there is nothing to draw");
     }
+    loaded.files = std::mem::take(&mut context.files);
+    loaded.files.sort();
+    loaded.files.dedup();
     loaded.warnings = context.into_warnings();
     Ok(loaded)
 }

@@ -9,7 +9,7 @@ shared! {
     structs {
         /// The parameters of the present kernel.
         struct PresentParams {
-            /// Premultiplied linear colour. Only the first view is read.
+            /// Premultiplied linear colour, of which as many rows are read as `codes` has.
             colors: Span<Float4>,
             /// `[y][x]`: RGBA in 8-bit sRGB with straight alpha, red lowest.
             codes: Span<u32>,

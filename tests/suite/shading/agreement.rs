@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::cuda(), "multisampling_matches_the_cpu", multisampling_matches_the_cpu);
     suite.test_on(Target::cuda(), "texture_units_are_close", texture_units_are_close);
     suite.test_on(Target::all(), "settings_may_change_between_frames", settings_may_change);
+    suite.test_on(Target::cuda(), "pinned_views_equal_those_read", pinned_views_equal_those_read);
     suite.test_on(Target::GPU, "sanitizer::every_shade_kernel", every_shade_kernel);
 }
 
@@ -139,4 +140,34 @@ fn settings_may_change(target: Target) -> Outcome {
         ensure!(reused.floats(output, 1)? == fresh, "{output} depends on the frames before it");
     }
     Ok(())
+}
+
+fn pinned_views_equal_those_read(target: Target) -> Outcome {
+    for_seeds(seeds(target) / 2, |_, rng| {
+        let mut settings = random_settings(target, rng);
+        (settings.outputs, settings.msaa) = (Output::ALL.to_vec(), rng.pick(&[1, 4]));
+        let (scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
+        let Drawn(mut backend) = Drawn::new(target, &scene, &cameras, &settings)?;
+        let plain = Output::ALL.iter().map(|&output| (output, false));
+        for (output, as_srgb8) in plain.chain([(Output::Color, true), (Output::Albedo, true)]) {
+            let mut expected: Vec<u8> = Vec::new();
+            for view in 0..cameras.len() {
+                let image = backend.read(output, view)?;
+                match image.as_f32() {
+                    Some(colors) if as_srgb8 => {
+                        expected.extend(rastrum_image::straight_srgb8(colors))
+                    }
+                    Some(values) => expected.extend(values.iter().flat_map(|it| it.to_le_bytes())),
+                    None => expected.extend(
+                        image.as_u32().into_iter().flatten().flat_map(|it| it.to_le_bytes()),
+                    ),
+                }
+            }
+            let presenter = backend.inspector().and_then(|inspector| inspector.presenter());
+            let words = presenter.ok_or("it has no presenter")?.views_to_host(output, as_srgb8)?;
+            let found = words.ok_or("it declined")?.iter().flat_map(|word| word.to_le_bytes());
+            ensure!(found.eq(expected), "{output} differs, with as_srgb8 {as_srgb8}");
+        }
+        Ok(())
+    })
 }

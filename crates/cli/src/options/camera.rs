@@ -35,13 +35,16 @@ pub struct CameraArgs {
     /// Many views round the target: orbit:N or sphere:N
     #[arg(long, value_name = "KIND:N")]
     views: Option<Views>,
+    /// Turn the --views at random; a batch turns each asset's differently
+    #[arg(long, value_name = "N", requires = "views")]
+    pub seed: Option<u64>,
     /// One of the scene's own cameras, which `info` lists, or one view of --cameras
     #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "up", "views"])]
     camera: Option<String>,
     /// The views of a transforms.json, a COLMAP model or an OpenCV calibration
     #[arg(long, value_name = "PATH")]
     #[arg(conflicts_with_all = ["eye", "target", "up", "views", "fov", "ortho"])]
-    cameras: Option<PathBuf>,
+    pub cameras: Option<PathBuf>,
 }
 
 impl CameraArgs {
@@ -73,6 +76,7 @@ impl CameraArgs {
         viewpoint.near = self.near;
         viewpoint.far = self.far;
         viewpoint.views = self.views.unwrap_or_default();
+        viewpoint.seed = self.seed;
         viewpoint
     }
 

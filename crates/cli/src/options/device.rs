@@ -68,6 +68,13 @@ impl DeviceArgs {
         self.memory_limit.or(self.host_memory_limit).is_some()
     }
 
+    /// The options for each of `count` renderers that share the memory limits.
+    pub fn shared_by(&self, count: usize) -> Self {
+        let [memory_limit, host_memory_limit] = [self.memory_limit, self.host_memory_limit]
+            .map(|limit| limit.map(|bytes| bytes / count as u64));
+        Self { memory_limit, host_memory_limit, ..self.clone() }
+    }
+
     pub fn open_each(&self, backends: &[BackendChoice]) -> Result<Vec<Renderer>> {
         backends.iter().map(|&backend| self.open(backend)).collect()
     }

@@ -35,16 +35,21 @@ pub struct ShotArgs {
 impl ShotArgs {
     /// Loads the scene at `path` and aims the cameras at it, for all of `renderers` to draw alike.
     pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
-        let mut defaults = Settings::default();
-        if renderers.iter().any(|renderer| renderer.device().backend == BackendKind::Wgpu) {
-            defaults.transparency = Transparency::Ordered;
-        }
-        let settings = self.look.apply(defaults)?;
+        let settings = self.settings(renderers.iter().map(|renderer| renderer.device().backend))?;
         let views = self.camera.file_views()?;
         let loaded = self.scene.load(path, settings.materials)?;
         let shot = self.aim(Arc::new(loaded.scene), path, views, settings)?;
         loaded.warnings.iter().for_each(crate::console::warn);
         Ok(shot)
+    }
+
+    /// The settings that all of `backends` draw alike.
+    pub fn settings(&self, backends: impl IntoIterator<Item = BackendKind>) -> Result<Settings> {
+        let mut defaults = Settings::default();
+        if backends.into_iter().any(|backend| backend == BackendKind::Wgpu) {
+            defaults.transparency = Transparency::Ordered;
+        }
+        self.look.apply(defaults)
     }
 
     /// Aims the `views` of a camera file, or else the options' cameras, at the scene from `path`.

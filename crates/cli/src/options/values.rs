@@ -34,6 +34,10 @@ pub fn not_negative(text: &str) -> Result<f64, &'static str> {
     finite(text).ok().filter(|&number| number >= 0.0).ok_or("write a number that is 0 or more")
 }
 
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|&number| number > 0.0).ok_or("write a number that is over 0")
+}
+
 /// A number with an optional unit: `MB` and `M` are powers of 1000, and `MiB` of 1024.
 pub fn byte_count(text: &str) -> Result<u64, &'static str> {
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());

@@ -3,29 +3,38 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use rastrum::unstable::image::{Format, check_writable};
-use rastrum::{Error, Image, Output, Result, Settings, Tonemap, WriteOptions};
+use rastrum::{CalibratedCamera, Error, Output, Result, Settings, Tonemap, WriteOptions};
 
 const VIEW_FIELD: &str = "{view";
+const NAME_FIELD: &str = "{name}";
+const PICTURE_EXTENSIONS: [&str; 9] =
+    ["jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "exr", "npy"];
 
-/// An output and its path, in which `{view}` or `{view:04}` stands for the view's number.
+/// An output and its path, in which `{view}` or `{view:04}` stands for the view's number, and
+/// `{name}` for its name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Save {
     pub output: Output,
     pub pattern: PathBuf,
+    /// A view that has none goes by its number.
+    pub names: Arc<[String]>,
 }
 
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
-        Self { output, pattern }
+        Self { output, pattern, names: Arc::default() }
     }
 
     pub fn path(&self, view: usize) -> PathBuf {
-        self.pattern.to_str().map_or_else(|| self.pattern.clone(), |text| fill(text, view).into())
+        let Some(pattern) = self.pattern.to_str() else { return self.pattern.clone() };
+        let name = self.names.get(view).filter(|name| !name.is_empty());
+        fill(pattern, view).replace(NAME_FIELD, name.unwrap_or(&view.to_string())).into()
     }
 
-    /// Fails as `write` would for a bad name or folder, before any time is spent.
+    /// Fails as writing would for a bad name or folder, before any time is spent.
     pub fn check(&self, options: &WriteOptions) -> Result<()> {
         let first = self.path(0);
         match self.numbered_folder() {
@@ -38,19 +47,18 @@ impl Save {
         }
     }
 
-    pub fn write(&self, view: usize, image: &Image, options: &WriteOptions) -> Result<()> {
-        let path = self.path(view);
-        if self.numbered_folder().is_some() {
-            crate::files::create_parent(&path)?;
-        }
-        rastrum::save(path, image, self.output, options)
+    /// Makes the folders on the way to `view`'s file, if they are numbered.
+    pub fn create_folders(&self, view: usize) -> Result<()> {
+        self.numbered_folder().map_or(Ok(()), |_| crate::files::create_parent(&self.path(view)))
     }
 
-    /// The outermost folder whose name holds the view's number.
+    /// The outermost part of the pattern that may stand for a folder of one view's own.
     fn numbered_folder(&self) -> Option<&Path> {
-        let is_numbered =
-            |folder: &&Path| folder.to_str().is_some_and(|text| fill(text, 0) != text);
-        self.pattern.ancestors().skip(1).take_while(is_numbered).last()
+        let varies = |part: &&Path| {
+            let text = part.to_str().unwrap_or_default();
+            text.contains(NAME_FIELD) || (*part != self.pattern && fill(text, 0) != text)
+        };
+        self.pattern.ancestors().filter(varies).last()
     }
 
     /// Float files hold linear light, which a tone map would spoil.
@@ -69,11 +77,22 @@ impl FromStr for Save {
     }
 }
 
+/// The names of the views' pictures without their extensions, and unable to leave a folder.
+pub fn view_names(views: &[CalibratedCamera]) -> Arc<[String]> {
+    let tame = |view: &CalibratedCamera| {
+        let is_picture = |ending: &str| PICTURE_EXTENSIONS.contains(&&*ending.to_lowercase());
+        let split = view.name.rsplit_once('.').filter(|(_, ending)| is_picture(ending));
+        let parts = split.map_or(&*view.name, |(stem, _)| stem).split(['/', '\\', ':']);
+        parts.filter(|part| !["", ".", ".."].contains(part)).collect::<Vec<_>>().join("/")
+    };
+    views.iter().map(tame).collect()
+}
+
 pub fn help() -> String {
     let names: Vec<&str> = Output::ALL.iter().map(|output| output.name()).collect();
     format!(
         "Save an output as PNG, EXR or NPY; {{view}} or {{view:04}} in the path numbers the views \
-         from 0 [names: {}]",
+         from 0, and {{name}} is the name of a view of --cameras [names: {}]",
         names.join(", ")
     )
 }
@@ -145,4 +164,14 @@ fn fill(pattern: &str, view: usize) -> String {
 fn views_are_numbered_in_paths() {
     assert_eq!(fill("{view}/a_{view:04}_{view:02d}.png", 7), "7/a_0007_07.png");
     assert_eq!(fill("{viewer} {view {x}.png", 7), "{viewer} {view {x}.png");
+}
+
+#[test]
+fn a_views_name_cannot_leave_the_folder() {
+    let camera = rastrum::Viewpoint::default().cameras(None, rastrum::Size::new(1, 1)).unwrap()[0];
+    let views = ["./left/1.5.JPG", "../../{view}", "C:\\a.b", "/"]
+        .map(|name| CalibratedCamera::new(name, camera, rastrum::Size::new(1, 1)));
+    let save = Save { names: view_names(&views), ..Save::new(Output::Color, "{name}.png".into()) };
+    let expected = ["left/1.5.png", "{view}.png", "C/a.b.png", "3.png"].map(Path::new);
+    assert_eq!([0, 1, 2, 3].map(|view| save.path(view)), expected);
 }

@@ -173,9 +173,10 @@ fn parse_options(keys: &Table, folder: &Path) -> Result<Options, Fault> {
         };
         match value {
             Value::Boolean(given) => Vec::from_iter(given.then_some(option)),
-            Value::Table(named) => {
-                named.iter().map(|(name, value)| format!("{option}={name}={}", text(value))).collect()
-            }
+            Value::Table(named) => named
+                .iter()
+                .map(|(name, value)| format!("{option}={name}={}", text(value)))
+                .collect(),
             value => vec![format!("{option}={}", text(value))],
         }
     });

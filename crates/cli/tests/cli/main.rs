@@ -1,5 +1,7 @@
 //! Tests of the real `rastrum` binary.
 
+#[cfg(target_os = "linux")]
+mod batch;
 mod bench;
 mod cameras;
 mod compare;
@@ -19,6 +21,8 @@ use rastrum_tests::Suite;
 
 fn main() -> ExitCode {
     let mut suite = Suite::default();
+    #[cfg(target_os = "linux")]
+    suite.group("batch", batch::register);
     suite.group("bench", bench::register);
     suite.group("cameras", cameras::register);
     suite.group("compare", compare::register);

@@ -46,7 +46,9 @@ fn follow(page: &str, device: &str) {
             ["cp", from, to] => sandbox.write(to, sandbox.text(from)),
             ["rastrum", .., "-o", image] => {
                 sandbox.run(&format!("{} {small}", &line["rastrum ".len()..])).exits(0);
-                sandbox.run(&format!("compare plain.png {image}")).exits(line.contains("--shader").into());
+                sandbox
+                    .run(&format!("compare plain.png {image}"))
+                    .exits(line.contains("--shader").into());
             }
             _ => panic!("cannot follow `{line}`"),
         }
@@ -64,7 +66,8 @@ fn a_kernel_that_faults_or_never_ends(device: &str) {
         ("*(volatile int*)8 = 1;", ["bad address", "faulted"]),
         (endless, ["time limit", "time-out"]),
     ] {
-        let kernel = format!("extern \"C\" __global__ void KERNEL_NAME(TiledParams params) {{ {body} }}");
+        let kernel =
+            format!("extern \"C\" __global__ void KERNEL_NAME(TiledParams params) {{ {body} }}");
         sandbox.write("bad.cu", format!("#include \"include/layouts.cuh\"\n{kernel}"));
         let line = format!("render square.obj {HEAD_ON} -o a.png --stage bin=bad.cu --timeout 1");
         let said = sandbox.run(&format!("{line} {device}")).exits(2).stderr;
@@ -76,9 +79,11 @@ fn a_kernel_that_faults_or_never_ends(device: &str) {
 fn other_back_ends_say_that_they_cannot() {
     let sandbox = Sandbox::new();
     sandbox.write("red.cu", RED);
-    for (option, what) in
-        [("--shader red.cu", "shaders"), ("--stage bin=red.cu", "replaced"), ("--check", "checking")]
-    {
+    for (option, what) in [
+        ("--shader red.cu", "shaders"),
+        ("--stage bin=red.cu", "replaced"),
+        ("--check", "checking"),
+    ] {
         let ran = sandbox.run(&format!("render square.obj -o a.png --backend cpu {option}"));
         ran.fails_with(&format!("the cpu back end does not support {what}"));
     }
@@ -101,7 +106,9 @@ fn mistakes_are_named() {
         ("--tile-size 32 --bin-size 32", "from 64 to 256"),
         ("--small-triangle 5000", "from 0 to 4096"),
     ] {
-        sandbox.run(&format!("render square.obj -o a.png --backend cpu {options}")).fails_with(cause);
+        sandbox
+            .run(&format!("render square.obj -o a.png --backend cpu {options}"))
+            .fails_with(cause);
     }
 }
 
@@ -114,7 +121,9 @@ fn a_file_as_people_save_it_gives_the_same_image() {
     let windows = format!("\u{feff}{}", code.replace('\n', "\r\n")).into_bytes();
     for bytes in [code.into(), utf16, latin1, windows] as [Vec<u8>; 4] {
         sandbox.write("green.cu", bytes);
-        sandbox.run(&format!("render square.obj {HEAD_ON} --shader green.cu --emulate -o a.npy")).exits(0);
+        sandbox
+            .run(&format!("render square.obj {HEAD_ON} --shader green.cu --emulate -o a.npy"))
+            .exits(0);
         let image = sandbox.image("a.npy");
         assert_eq!(image.as_f32().unwrap()[4 * (8 * 16 + 8)..][..4], [0.0, 1.0, 0.0, 1.0]);
     }

@@ -42,6 +42,10 @@ impl Images {
         self.0[&output].span().cast()
     }
 
+    pub fn buffer(&self, output: Output) -> &Buffer<f32> {
+        &self.0[&output]
+    }
+
     pub fn read(&self, output: Output, camera: usize, size: Size) -> Result<Image> {
         let mut values = vec![0.0; size.pixel_count() * output.channels() as usize];
         self.0[&output].read(camera * values.len(), &mut values)?;

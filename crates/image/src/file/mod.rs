@@ -90,11 +90,17 @@ pub fn check_writable(
     output: Output,
     options: &WriteOptions,
 ) -> Result<()> {
+    check_format(&path, output, options)?;
+    check_path(path)
+}
+
+/// The part of [`check_writable`] that does not look at the disk.
+pub fn check_format(path: impl AsRef<Path>, output: Output, options: &WriteOptions) -> Result<()> {
     let path = path.as_ref();
     if Format::of(path)? == Format::Png && output == Output::Depth {
         png::depth_scale(options).map_err(|fault| file_error(path, fault))?;
     }
-    check_path(path)
+    Ok(())
 }
 
 /// Stores images of one shape, with their values as they are, as `[views, height, width]` or

@@ -55,10 +55,10 @@ pub(super) fn encode(
     let values = match image.pixels() {
         Pixels::U32(ids) if image.channels() == 1 => {
             let bytes: Vec<_> = ids.iter().map(|id| id.to_le_bytes()).collect();
-            return compress(size, ColorType::Rgba, BitDepth::Eight, bytes.as_flattened(), tags);
+            return encode_rgba8(size, bytes.as_flattened(), output);
         }
         Pixels::F32(values) if image.channels() == 4 => {
-            return compress(size, ColorType::Rgba, BitDepth::Eight, &straight_srgb8(values), tags);
+            return encode_rgba8(size, &straight_srgb8(values), output);
         }
         Pixels::F32(values) => values,
         _ => return Err(format!("a PNG cannot hold the {output} output: save it as .exr or .npy")),
@@ -73,6 +73,11 @@ pub(super) fn encode(
     let color = if image.channels() == 1 { ColorType::Grayscale } else { ColorType::Rgb };
     let bytes: Vec<_> = codes.into_iter().map(u16::to_be_bytes).collect();
     compress(size, color, BitDepth::Sixteen, bytes.as_flattened(), tags)
+}
+
+pub(crate) fn encode_rgba8(size: Size, rgba: &[u8], output: Output) -> Result<Vec<u8>, Fault> {
+    let tags = vec![(OUTPUT_TAG, output.name().to_owned())];
+    compress(size, ColorType::Rgba, BitDepth::Eight, rgba, tags)
 }
 
 fn depth_codes(depths: &[f32], scale: f64) -> Result<Vec<u16>, Fault> {

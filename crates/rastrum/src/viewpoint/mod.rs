@@ -55,6 +55,8 @@ pub struct Viewpoint {
     pub far: Option<f64>,
     /// How many views to make.
     pub views: Views,
+    /// Turns the views at random: an orbit about the up axis, and a sphere about every axis.
+    pub seed: Option<u64>,
 }
 
 impl Default for Viewpoint {
@@ -67,6 +69,7 @@ impl Default for Viewpoint {
             near: None,
             far: None,
             views: Views::One,
+            seed: None,
         }
     }
 }
@@ -101,10 +104,12 @@ impl Viewpoint {
         let target = self.target.unwrap_or(bounds.center());
         let eyes = match (self.eye, self.views) {
             (Some(eye), Views::One) => vec![eye],
-            (Some(eye), views) => offset_from(target, views.offsets(eye - target, up)?, 1.0),
+            (Some(eye), views) => {
+                offset_from(target, views.offsets(eye - target, up, self.seed)?, 1.0)
+            }
             (None, views) => {
                 let direction = DQuat::from_rotation_arc(DVec3::Y, up) * DEFAULT_DIRECTION;
-                let directions = views.offsets(direction.normalize(), up)?;
+                let directions = views.offsets(direction.normalize(), up, self.seed)?;
                 let around_target = Bounds { min: bounds.min - target, max: bounds.max - target };
                 let distance = self.framing_distance(&directions, around_target, size)?;
                 offset_from(target, directions, distance)

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::str::FromStr;
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 
 use crate::{Error, Result};
 
@@ -29,7 +29,7 @@ pub enum Views {
 
 impl Views {
     /// Each eye's offset from the target, given that of the viewpoint's own eye. `up` is a unit.
-    pub(super) fn offsets(self, offset: DVec3, up: DVec3) -> Result<Vec<DVec3>> {
+    pub(super) fn offsets(self, offset: DVec3, up: DVec3, seed: Option<u64>) -> Result<Vec<DVec3>> {
         let count = match self {
             Self::One => 1,
             Self::Orbit(count) | Self::Sphere(count) => count,
@@ -50,8 +50,34 @@ impl Views {
                 upright * DVec3::new(radius * x, y, radius * z) * offset.length()
             }
         };
-        Ok((0..count).map(f64::from).map(place).collect())
+        let offsets = (0..count).map(f64::from).map(place);
+        Ok(match seed.map(|seed| self.random_turn(seed, up)) {
+            Some(turn) => offsets.map(|offset| turn * offset).collect(),
+            None => offsets.collect(),
+        })
     }
+
+    fn random_turn(self, seed: u64, up: DVec3) -> DQuat {
+        let [first, second, third] = [1, 2, 3].map(|index| random_share(seed, index));
+        match self {
+            Self::One => DQuat::IDENTITY,
+            Self::Orbit(_) => DQuat::from_axis_angle(up, TAU * first),
+            // Uniform over all rotations: Shoemake, "Uniform Random Rotations" (1992).
+            Self::Sphere(_) => {
+                let low = DVec2::from_angle(TAU * second) * (1.0 - first).sqrt();
+                let high = DVec2::from_angle(TAU * third) * first.sqrt();
+                DQuat::from_xyzw(low.x, low.y, high.x, high.y)
+            }
+        }
+    }
+}
+
+/// A number of SplitMix64's, from 0 to 1. It stands here because a seed's views must never change.
+fn random_share(seed: u64, index: u64) -> f64 {
+    let mut bits = seed.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    (bits ^ bits >> 31) as f64 / 2f64.powi(64)
 }
 
 impl FromStr for Views {

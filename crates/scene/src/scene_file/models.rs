@@ -114,6 +114,7 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
                 (context.nested(path, &options), quoted(path.as_os_str().as_encoded_bytes()));
             let loaded =
                 read_model(&bytes, &mut inner).map_err(|fault| format!("{name}: {fault}"))?;
+            context.files.append(&mut inner.files);
             inner
                 .into_warnings()
                 .iter()

@@ -1,0 +1,126 @@
+//! One asset's way from its file to its folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Instant;
+
+use rastrum::{Error, Renderer, Result};
+
+use super::folder::{CAMERA_FILE, Draft, check_is_ours};
+use super::inputs::whole;
+use super::messages::{Remarks, Task, Times, Verdict};
+use super::stable_hash;
+use super::state::{FORMAT_VERSION, Inputs, Stamp, State};
+use crate::render::{Print, Recipe, develop, ms_since, transforms};
+
+/// What is the same for every asset.
+pub struct Job {
+    pub recipe: Recipe,
+    /// As `State::settings`.
+    pub settings: String,
+    pub out: PathBuf,
+    pub drafts: PathBuf,
+    pub resumes: bool,
+    /// Whether an asset has all the memory to itself.
+    pub is_alone: bool,
+}
+
+/// The files of an asset so far.
+struct Written {
+    outputs: Vec<(String, u64)>,
+    /// For each view, whether any of its files shows more than the background.
+    shows: Vec<bool>,
+}
+
+impl Job {
+    /// Calls `progress` with the number of views written, whenever it has got on.
+    pub fn make(
+        &self,
+        task: &Task,
+        renderer: &mut Renderer,
+        progress: impl Fn(usize) + Sync,
+    ) -> Result<Verdict> {
+        let (start, path, folder) =
+            (Instant::now(), Path::new(&task.path), self.out.join(&task.name));
+        check_is_ours(&folder)?;
+        let old = State::read(&folder);
+        let finished =
+            old.as_ref().filter(|old| self.resumes && old.is_whole(&folder, &self.settings));
+        // A warning may be of a missing file, which only loading again will find.
+        if let Some(old) = finished
+            && old.remarks.warnings.is_empty()
+            && old.inputs.are_untouched(path)
+        {
+            return Ok(Verdict::Skipped(old.remarks.clone()));
+        }
+
+        let before = Stamp::of(path);
+        let loaded = self.recipe.load(path)?;
+        let inputs = Inputs::read(path, &loaded.files)?;
+        if inputs.scene != before {
+            return Err(Error::File {
+                path: path.into(),
+                reason: "it changed as it was read".into(),
+            });
+        }
+        let source = whole(path).to_string_lossy().into_owned();
+        let draft = Draft::new(self.drafts.join(&task.name))?;
+        if let Some(old) = finished.filter(|old| old.inputs.content == inputs.content) {
+            if old.inputs != inputs {
+                draft.put_state(&folder, &State { inputs, source, ..old.clone() })?;
+            }
+            return Ok(Verdict::Skipped(old.remarks.clone()));
+        }
+        old.iter().try_for_each(|old| check_is_same_asset(old, path, &inputs, &folder))?;
+        let salt = stable_hash(task.name.as_bytes());
+        let (shot, normalization) = self.recipe.aim(loaded.scene, path, salt)?;
+        let (load, views) = (ms_since(start), shot.cameras.len());
+        progress(0);
+
+        let written = Mutex::new(Written { outputs: Vec::new(), shows: vec![false; views] });
+        let cost = develop(renderer, &self.recipe, &shot, |print: Print| {
+            let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
+            let mut written = written.lock().expect("a panic ends the worker");
+            written.outputs.push(entry);
+            written.shows[print.view] |= !print.is_blank;
+            progress(written.outputs.len() / self.recipe.saves.len());
+            Ok(())
+        })?;
+        // An image must not depend on how many assets happened to share the memory.
+        if let Some(reason) = cost.compromise.clone().filter(|_| !self.is_alone) {
+            return Err(Error::Memory { needed: cost.device_bytes, reason });
+        }
+        let Written { mut outputs, shows } = written.into_inner().expect("a panic ends the worker");
+        outputs.sort();
+        let cameras = transforms(&self.recipe, (&shot, normalization), &task.key, ".".as_ref())?;
+        outputs.push(draft.write(CAMERA_FILE.as_ref(), cameras.as_bytes())?);
+
+        let empty_views = (0..views).filter(|&view| !shows[view]).collect();
+        let warnings = loaded.warnings.into_iter().chain(cost.compromise).collect();
+        let remarks = Remarks { views, empty_views, warnings };
+        let (format_version, settings) = (FORMAT_VERSION, self.settings.clone());
+        let state = State { format_version, settings, source, inputs, outputs, remarks };
+        draft.publish(&folder, &state)?;
+        let (draw, read) = (cost.draw_ms, cost.read_ms);
+        let save = ms_since(start) - load - draw - read;
+        let [load, draw, device, read, save] =
+            [load, draw, cost.device_ms, read, save].map(|ms| (ms * 1e3).round() / 1e3);
+        let ms = Times { load, draw, device, read, save };
+        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.device_bytes })
+    }
+}
+
+/// Two jobs with one `--out` may each have an asset of some name. The later must not destroy the
+/// other's images. An asset that was moved or copied is still itself.
+fn check_is_same_asset(old: &State, path: &Path, inputs: &Inputs, folder: &Path) -> Result<()> {
+    let other = Path::new(&old.source).canonicalize().ok();
+    if other.is_none() || other == path.canonicalize().ok() || old.inputs.content == inputs.content
+    {
+        return Ok(());
+    }
+    let reason = format!(
+        "it holds the views of {}: give both assets to one job, or delete the folder",
+        old.source
+    );
+    Err(Error::File { path: folder.into(), reason })
+}

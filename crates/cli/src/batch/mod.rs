@@ -1,0 +1,154 @@
+//! `rastrum batch`: many scenes, each into a folder of its own. `docs/batch.md` is its manual.
+//!
+//! The command is a *supervisor*, which never opens a scene or a device. It starts itself again as
+//! a *worker*, and hands that the assets. Each of the worker's *lanes* takes one asset at a time
+//! from file to folder, so one loads while another draws and a third encodes.
+
+mod asset;
+mod child;
+mod folder;
+mod inputs;
+mod log;
+mod messages;
+mod names;
+mod progress;
+mod shard;
+mod sheet;
+mod state;
+mod supervisor;
+mod worker;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use rastrum::unstable::image::{check_format, check_path};
+use rastrum::{Error, Output, Result};
+use serde_json::json;
+
+use crate::Outcome;
+use crate::console::{self, Console, grouped, one_line};
+use crate::files::create_folder;
+use crate::options::values;
+use crate::render::{Recipe, RecipeArgs, Save, check_distinct};
+use log::Log;
+use shard::Shard;
+use supervisor::{Halt, Supervisor};
+
+const DEFAULT_PICTURE: &str = "color_{view:03}.png";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scene files, folders to search for models, lists (.txt, .lst, .list) or - for a piped list
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The folder for the assets' folders, in which the paths of -o and --save lie
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Skip the assets that are finished, with the same settings and inputs
+    #[arg(long)]
+    resume: bool,
+    /// Render only share I of N, counting from 0
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Also save a PNG with small, captioned pictures of the assets
+    #[arg(long, value_name = "FILE")]
+    contact_sheet: Option<PathBuf>,
+    /// How many assets are worked on at once [default: half the cores, from 2 to 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: Option<u8>,
+    /// Give up on an asset that makes no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = values::positive)]
+    asset_timeout: f64,
+    /// The most main memory that rendering may take [default: three quarters of what there is]
+    #[arg(long, value_name = "SIZE", value_parser = values::byte_count)]
+    job_memory: Option<u64>,
+    #[command(flatten)]
+    recipe: RecipeArgs,
+}
+
+pub fn run(args: &Args, console: Console) -> Result<Outcome> {
+    if std::env::var_os(child::WORKER_VARIABLE).is_some() {
+        worker::run(args);
+    }
+    let start = Instant::now();
+    let views = args.recipe()?.view_count()?;
+    let mut assets = inputs::find(&args.inputs)?;
+    assets.retain(|asset| args.shard.is_none_or(|shard| shard.holds(&asset.key)));
+    args.contact_sheet.iter().try_for_each(|path| sheet::check_name(path))?;
+    create_folder(&args.out)?;
+    args.contact_sheet.iter().try_for_each(check_path)?;
+    let log = Log::open(&args.out, args.shard)?;
+    let log_path = log.path().to_owned();
+
+    let mut supervisor = Supervisor::new(args, &assets, views, log)?;
+    let ended = supervisor.run();
+    let tally = supervisor.finish();
+    let outcome = match ended {
+        Err(Halt::Error(error)) => return Err(error),
+        Err(Halt::Signal(signal)) => {
+            console::note("stopped: the same command with --resume does the rest");
+            Outcome::Interrupted(signal)
+        }
+        Ok(()) => {
+            if let Some(path) = &args.contact_sheet {
+                sheet::write(path, &args.out, &assets, &tally.failed)?;
+            }
+            if tally.failed.is_empty() { Outcome::Success } else { Outcome::Differences }
+        }
+    };
+
+    let (seconds, failed) = (start.elapsed().as_secs_f64(), tally.failed.len());
+    let views_per_second = (tally.done * views) as f64 / seconds;
+    let failure = |(&index, error): (&usize, &String)| json!({ "input": assets[index].path.to_string_lossy(), "error": error });
+    let summary = json!({
+        "backend": tally.backend,
+        "device": tally.device,
+        "assets": assets.len(),
+        "done": tally.done,
+        "skipped": tally.skipped,
+        "failed": failed,
+        "failures": tally.failed.iter().map(failure).collect::<Vec<_>>(),
+        "views": tally.done * views,
+        "empty_views": tally.empty_views,
+        "restarts": tally.restarts,
+        "seconds": seconds,
+        "views_per_second": views_per_second,
+        "log": log_path.to_string_lossy(),
+    });
+    let [all, done, skipped, failed, written, empty] =
+        [assets.len(), tally.done, tally.skipped, failed, tally.done * views, tally.empty_views]
+            .map(|count| grouped(count as u64));
+    let text = format!(
+        "assets: {done} done, {skipped} skipped and {failed} failed, of {all}\n\
+         views:  {written} in {seconds:.1} s, {views_per_second:.1} a second; {empty} empty\n\
+         log:    {}",
+        one_line(log_path.display())
+    );
+    console.result(&summary, text)?;
+    Ok(outcome)
+}
+
+impl Args {
+    /// Fails for whatever would fail every asset and shows in the options alone.
+    fn recipe(&self) -> Result<Recipe> {
+        let mut recipe = Recipe::new(&self.recipe)?;
+        if recipe.saves.is_empty() {
+            recipe.saves.push(Save::new(Output::Color, DEFAULT_PICTURE.into()));
+        }
+        for Save { output, pattern, .. } in &recipe.saves {
+            check_format(pattern, *output, &recipe.options)?;
+            if !pattern.to_str().is_some_and(folder::stays_inside) {
+                let reason = "a batch saves inside each asset's folder, so give a relative path \
+                              in UTF-8 and without ..";
+                return Err(Error::File { path: pattern.clone(), reason: reason.into() });
+            }
+        }
+        check_distinct(&recipe.saves, recipe.view_count()?)?;
+        Ok(recipe)
+    }
+}
+
+/// A hash that is the same on every machine and in every release.
+fn stable_hash(bytes: &[u8]) -> u64 {
+    u64::from_le_bytes(blake3::hash(bytes).as_bytes().as_chunks().0[0])
+}

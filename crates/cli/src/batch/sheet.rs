@@ -1,0 +1,55 @@
+//! `--contact-sheet`, made from the folders so that it also shows what earlier runs finished.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rastrum::unstable::image::{self, Format, Thumbnail, write_contact_sheet};
+use rastrum::{Error, Result};
+use rayon::prelude::*;
+
+use super::folder::CAMERA_FILE;
+use super::inputs::Asset;
+
+/// A larger job is shown by an even sample of its assets.
+const MOST_ASSETS: usize = 1024;
+/// A small job shows as many views of each asset as make this many pictures.
+const WANTED_PICTURES: usize = 64;
+
+pub fn check_name(path: &Path) -> Result<()> {
+    if Format::of(path).ok() != Some(Format::Png) {
+        let reason = "the name of a contact sheet must end in .png".into();
+        return Err(Error::File { path: path.into(), reason });
+    }
+    Ok(())
+}
+
+/// `failed` has the assets' indices as its keys.
+pub fn write(
+    path: &Path,
+    out: &Path,
+    assets: &[Asset],
+    failed: &BTreeMap<usize, String>,
+) -> Result<()> {
+    let views_each = (WANTED_PICTURES / assets.len().max(1)).max(1);
+    let thumbnails = |index: usize| {
+        let Asset { name, .. } = &assets[index];
+        let folder = out.join(name);
+        let views = rastrum::load_cameras(folder.join(CAMERA_FILE)).ok();
+        let Some(views) = views.filter(|_| !failed.contains_key(&index)) else {
+            return vec![Thumbnail::new(name.clone(), None)];
+        };
+        let thumbnail = |view: usize| {
+            let caption = if views_each > 1 { format!("{name} {view}") } else { name.clone() };
+            Thumbnail::new(caption, image::read(folder.join(&views[view].name)).ok().as_ref())
+        };
+        spread(views.len(), views_each).map(thumbnail).collect()
+    };
+    let sheet: Vec<_> = spread(assets.len(), MOST_ASSETS).flat_map_iter(thumbnails).collect();
+    write_contact_sheet(path, &sheet)
+}
+
+/// At most `most` of the numbers below `count`, each from the middle of an equal share.
+fn spread(count: usize, most: usize) -> impl IndexedParallelIterator<Item = usize> {
+    let taken = count.min(most);
+    (0..taken).into_par_iter().map(move |share| (2 * share + 1) * count / (2 * taken))
+}

@@ -1,0 +1,143 @@
+//! The process that renders. It lives until its input ends or it meets a fault.
+
+use std::io::{self, ErrorKind};
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+use std::{panic, process, thread};
+
+use rastrum::glam::Vec3;
+use rastrum::{Error, Primitive, Renderer, Result, Scene, Size, Viewpoint};
+use serde::de::DeserializeOwned;
+
+use super::Args;
+use super::asset::Job;
+use super::messages::{Fault, Orders, Report, Task, Verdict, send};
+use crate::options::{BackendChoice, announce};
+use crate::render::{Pass, Recipe};
+
+/// The least time between two reports of one asset's progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+pub fn run(args: &Args) -> ! {
+    panic::set_hook(Box::new(|panic| quit(&Report::Fault(Fault::new(panic)))));
+    let orders: Orders = receive();
+    let (job, first) = start(args, &orders).unwrap_or_else(|error| stop_job(&error));
+    let device = first.device();
+    let (backend, lanes) = (BackendChoice(Some(device.backend)), orders.lanes);
+    report(&Report::Ready { backend: device.backend.name().into(), device: device.name });
+
+    let (hand_out, tasks) = mpsc::channel();
+    let (tasks, mut first) = (Mutex::new(tasks), Some(first));
+    let next_task = || tasks.lock().ok()?.recv().ok();
+    let lane = |renderer: Option<Renderer>| {
+        let open = || args.recipe.device.shared_by(lanes).open(backend);
+        let mut renderer = (renderer.map_or_else(open, Ok))
+            .unwrap_or_else(|error| quit(&Report::Fault(Fault::shortage(error))));
+        while let Some(task) = next_task() {
+            let verdict = work_on(&task, &job, &mut renderer);
+            report(&Report::Finished { index: task.index, verdict });
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..lanes {
+            let renderer = first.take();
+            // Loaders may recurse as deeply here as on the main thread.
+            let builder = thread::Builder::new().stack_size(8 << 20);
+            builder.spawn_scoped(scope, || lane(renderer)).expect("a thread starts");
+        }
+        loop {
+            _ = hand_out.send(receive());
+        }
+    })
+}
+
+fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
+    let recipe = args.recipe()?;
+    let chosen = orders.backend.as_deref().map(str::parse).transpose()?;
+    let backend = BackendChoice(chosen.or(args.recipe.backend.0));
+    let mut renderer = args.recipe.device.shared_by(orders.lanes).open(backend)?;
+    match rehearse(&mut renderer, &recipe) {
+        Err(error) if is_shortage(&error) && orders.lanes > 1 => {}
+        outcome => outcome?,
+    }
+    announce(backend, &renderer);
+    let (version, backend) = (env!("CARGO_PKG_VERSION"), renderer.device().backend);
+    let settings = blake3::hash(format!("{version} {backend} {}", recipe.describe()).as_bytes());
+    let job = Job {
+        recipe,
+        settings: settings.to_string(),
+        out: args.out.clone(),
+        drafts: orders.drafts.clone().into(),
+        resumes: args.resume,
+        is_alone: orders.lanes == 1,
+    };
+    Ok((job, renderer))
+}
+
+/// Draws a triangle, so that a shader that does not compile or a setting that the device lacks is
+/// one error and not one for each asset.
+fn rehearse(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
+    let scene = Scene::from_primitive(Primitive::triangles(Vec3::AXES.into(), vec![0, 1, 2]));
+    let size = Size::new(8, 8);
+    let cameras = Viewpoint::default().frame(&scene, size)?;
+    renderer.set_scene(scene)?;
+    Pass::plan(&recipe.saves, &recipe.settings).into_iter().try_for_each(|mut pass| {
+        pass.settings.size = size;
+        renderer.draw(&cameras, &pass.settings).map(drop)
+    })
+}
+
+fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {
+    let last_report = Mutex::new(Instant::now());
+    let progress = |views| {
+        if let Ok(mut last) = last_report.lock()
+            && last.elapsed() > PROGRESS_INTERVAL
+        {
+            *last = Instant::now();
+            report(&Report::Progress { index: task.index, views });
+        }
+    };
+    job.make(task, renderer, progress).unwrap_or_else(|error| match &error {
+        Error::Device(_) | Error::DeviceLost(_) => quit(&Report::Fault(Fault::new(error))),
+        Error::Compile(_) | Error::Unavailable { .. } => stop_job(&error),
+        _ if is_shortage(&error) && !job.is_alone => quit(&Report::Fault(Fault::shortage(error))),
+        Error::Write { path, cause } if is_full(cause) || path.starts_with(&job.drafts) => {
+            stop_job(&error)
+        }
+        _ => Verdict::Failed { error: error.to_string() },
+    })
+}
+
+fn is_shortage(error: &Error) -> bool {
+    matches!(error, Error::OutOfMemory { .. } | Error::Memory { .. })
+}
+
+fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+}
+
+/// When the input ends, the supervisor is gone.
+fn receive<Message: DeserializeOwned>() -> Message {
+    let line = io::stdin().lines().next().and_then(Result::ok);
+    line.and_then(|line| serde_json::from_str(&line).ok()).unwrap_or_else(|| process::exit(0))
+}
+
+fn report(report: &Report) {
+    if send(io::stdout().lock(), report).is_err() {
+        process::exit(0);
+    }
+}
+
+fn stop_job(error: &Error) -> ! {
+    let report =
+        if matches!(error, Error::Compile(_)) { Report::Uncompiled } else { Report::Fatal };
+    quit(&report(error.to_string()))
+}
+
+/// Waits to be killed, because exiting would unload the driver under the other lanes.
+fn quit(last_words: &Report) -> ! {
+    report(last_words);
+    loop {
+        thread::park();
+    }
+}

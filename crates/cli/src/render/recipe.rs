@@ -1,0 +1,99 @@
+//! What `render` and `batch` both make of a scene file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rastrum::unstable::Normalization;
+use rastrum::{CalibratedCamera, LoadedScene, Output, Result, Scene, Settings, WriteOptions};
+
+use super::saves::{self, Save};
+use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, values};
+
+#[derive(clap::Args)]
+pub struct RecipeArgs {
+    /// Save the colour image: short for --save color=FILE
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    #[arg(long, value_name = "NAME=PATH", help = saves::help())]
+    save: Vec<Save>,
+    /// What depth is multiplied by in a 16-bit PNG: 1000 turns metres into millimetres
+    #[arg(long, value_name = "FACTOR", value_parser = values::finite)]
+    depth_scale: Option<f64>,
+    /// Centre the scene on the origin and scale its longest side to 1, before cameras are placed
+    #[arg(long)]
+    normalize: bool,
+    /// Auto takes CUDA where it works, else the CPU; a named one never falls back
+    #[arg(long, default_value = "auto", value_parser = BackendChoice::parser())]
+    pub backend: BackendChoice,
+    #[command(flatten)]
+    shot: ShotArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+/// The options, with the files that they name read.
+pub struct Recipe {
+    pub saves: Vec<Save>,
+    pub options: WriteOptions,
+    pub settings: Settings,
+    /// Those of `--cameras`.
+    pub file_views: Option<Vec<CalibratedCamera>>,
+    normalize: bool,
+    shot: ShotArgs,
+}
+
+impl Recipe {
+    pub fn new(args: &RecipeArgs) -> Result<Self> {
+        let colors = args.output.iter().map(|path| Save::new(Output::Color, path.clone()));
+        let mut options = WriteOptions::default();
+        options.depth_scale = args.depth_scale;
+        let file_views = args.shot.camera.file_views()?;
+        let names = saves::view_names(file_views.as_deref().unwrap_or_default());
+        let saves = colors.chain(args.save.iter().cloned());
+        Ok(Self {
+            saves: saves.map(|save| Save { names: names.clone(), ..save }).collect(),
+            options,
+            settings: args.shot.settings(args.backend.0)?,
+            file_views,
+            normalize: args.normalize,
+            shot: args.shot.clone(),
+        })
+    }
+
+    /// How many views each scene gets.
+    pub fn view_count(&self) -> Result<usize> {
+        match &self.file_views {
+            Some(views) => Ok(views.len()),
+            None => Ok(self.shot.camera.viewpoint().cameras(None, self.settings.size)?.len()),
+        }
+    }
+
+    /// All that decides the files, besides the scene and the back end.
+    pub fn describe(&self) -> String {
+        let Self { saves, options, settings, file_views, normalize, shot } = self;
+        let mut camera = shot.camera.clone();
+        camera.cameras = None;
+        let is_sized = shot.look.size.is_some();
+        let parts =
+            (saves, options, settings, file_views, normalize, camera, is_sized, &shot.scene);
+        format!("{parts:?}")
+    }
+
+    pub fn load(&self, path: &Path) -> Result<LoadedScene> {
+        self.shot.scene.load(path, self.settings.materials)
+    }
+
+    /// Aims the cameras at `scene`, which came from `path`. The seed is mixed with `salt`.
+    pub fn aim(&self, mut scene: Scene, path: &Path, salt: u64) -> Result<(Shot, Normalization)> {
+        let mut normalization = Normalization::NONE;
+        if self.normalize {
+            normalization = Normalization::of(&scene);
+            normalization.apply(&mut scene);
+        }
+        let mut args = self.shot.clone();
+        args.camera.seed = args.camera.seed.map(|seed| seed ^ salt);
+        let shot =
+            args.aim(Arc::new(scene), path, self.file_views.clone(), self.settings.clone())?;
+        Ok((shot, normalization))
+    }
+}

@@ -1,0 +1,136 @@
+//! Which assets a job has, what their folders are called, and which shard takes them.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+
+use rastrum_tests::{Outcome, Suite, test_data};
+
+use super::{Job, SMALL, counts, files, folders, log, logged, model, with_models};
+use crate::sandbox::{Ran, Sandbox, tests};
+
+pub fn register(suite: &mut Suite) {
+    tests!(
+        suite,
+        files_folders_and_lists_give_the_same_job,
+        assets_of_one_name_get_their_own_folders,
+        odd_names_are_rendered,
+        shards_cover_every_asset_once_wherever_it_lies,
+        what_is_not_the_assets_own_is_left_alone,
+        mistakes_are_named_before_anything_is_made,
+    );
+    suite.test("only_the_bad_files_of_the_corpus_fail", only_the_bad_files_of_the_corpus_fail);
+}
+
+fn files_folders_and_lists_give_the_same_job() {
+    let sandbox = with_models(3);
+    sandbox.write("models/._m00.obj", "left by macOS");
+    sandbox.write("models/notes.md", "not a model");
+    symlink(".", sandbox.path("models/loop")).unwrap();
+    sandbox.write("models/all.txt", "\u{feff}# Ours\r\nm02.obj\r\n\r\n\"m01.obj\" \r\n./m00.obj");
+    sandbox.write("lists/found.LST", "models/m00.obj\nmodels/m01.obj\nmodels/m02.obj\n");
+    sandbox.run(&format!("batch models --out folder {SMALL}")).exits(0);
+    assert_eq!(folders(&sandbox, "folder"), ["m00", "m01", "m02"]);
+    let inputs = ["models/all.txt", "lists/found.LST", "-", "models/m01.obj ./models/"];
+    for (out, input) in inputs.iter().enumerate() {
+        let mut command = sandbox.command(&format!("batch {input} --out {out} {SMALL}"));
+        Ran::from(command.stdin(fs::File::open(sandbox.path("lists/found.LST")).unwrap())).exits(0);
+        assert!(files(&sandbox, &out.to_string()) == files(&sandbox, "folder"), "{input}");
+    }
+}
+
+fn assets_of_one_name_get_their_own_folders() {
+    let sandbox = Sandbox::new();
+    for (number, name) in ["a/chair.obj", "b/chair.obj", "b/table.obj"].into_iter().enumerate() {
+        sandbox.write(name, model(number));
+    }
+    sandbox.run(&format!("batch a b --out out {SMALL}")).exits(0);
+    assert_eq!(folders(&sandbox, "out"), ["a_chair_obj", "b_chair_obj", "table"]);
+    let picture = |name| sandbox.image(&format!("out/{name}/color_000.png"));
+    assert!(picture("a_chair_obj") != picture("b_chair_obj"));
+}
+
+fn odd_names_are_rendered() {
+    let (sandbox, long) = (Sandbox::new(), "é".repeat(125) + ".obj");
+    let names = ["caf\u{e9} \"1\".OBJ", "a\nb.obj", "-x.obj", "{view}.obj", "log.jsonl.obj", &long];
+    let names = names.map(str::as_bytes).into_iter().chain([&b"\xff.obj"[..], b"\xfe.obj"]);
+    names
+        .for_each(|name| sandbox.write(sandbox.path("in").join(OsStr::from_bytes(name)), model(0)));
+    let line = format!("batch in --out out --resume --json {SMALL}");
+    assert_eq!(counts(sandbox.run(&line).exits(0)), [8, 0, 0]);
+    assert_eq!(counts(sandbox.run(&line).exits(0)), [0, 8, 0]);
+    assert_eq!((files(&sandbox, "out").len(), log(&sandbox, "out/log.jsonl").len()), (8 * 4, 16));
+}
+
+fn shards_cover_every_asset_once_wherever_it_lies() {
+    let sandbox = with_models(12);
+    // The same tree in another place, made in another order.
+    (0..12).rev().for_each(|at| sandbox.write(format!("mnt/data/m{at:02}.obj"), model(at)));
+    let elsewhere = sandbox.path("mnt/data").display().to_string();
+    let line = |input: &str, rest: &str| format!("batch {input} {rest} --seed 5 --json {SMALL}");
+    sandbox.run(&line("models", "--out whole")).exits(0);
+    let start = |(shard, input): (usize, &str)| {
+        Job::start(sandbox.command(&line(input, &format!("--out out --shard {shard}/3"))))
+    };
+    let jobs = [(0, "models"), (1, &elsewhere), (2, "mnt/data/")].map(start);
+    let done = jobs.map(|job| counts(job.wait().exits(0))[0]);
+    assert!(done.iter().sum::<u64>() == 12 && !done.contains(&0), "{done:?}");
+    assert!(files(&sandbox, "out") == files(&sandbox, "whole"));
+    assert_eq!(log(&sandbox, "out/log-1-of-3.jsonl").len() as u64, done[1]);
+    assert_eq!(counts(sandbox.run(&line("models", "--out out --resume")).exits(0)), [0, 12, 0]);
+}
+
+fn what_is_not_the_assets_own_is_left_alone() {
+    let sandbox = with_models(2);
+    sandbox.write("out/m00/transforms.json", "the user's");
+    sandbox.write("other/m01.obj", model(9));
+    assert_eq!(counts(sandbox.run(&format!("batch models --out out --json {SMALL}"))), [1, 0, 1]);
+    let before = files(&sandbox, "out");
+    let ran = sandbox.run(&format!("batch other --out out {SMALL}")).exits(1);
+    assert!(ran.stderr.contains("it holds the views of"), "{}", ran.stderr);
+    assert_eq!(sandbox.text("out/m00/transforms.json"), "the user's");
+    assert!(files(&sandbox, "out") == before);
+}
+
+fn mistakes_are_named_before_anything_is_made() {
+    let sandbox = with_models(1);
+    sandbox.write("empty/readme.md", "");
+    sandbox.write("wide.txt", b"\xff\xfem\0");
+    for (line, cause) in [
+        ("modles", "cannot read modles"),
+        ("empty", "hold no model"),
+        ("wide.txt", "UTF-8"),
+        ("models --shard 4/4", "from 0 to N - 1"),
+        ("models -o ../a.png", "inside each asset's folder"),
+        ("models -o a.jpg", ".png, .exr or .npy"),
+        ("models --save depth=d.png", "--depth-scale"),
+        ("models --views orbit:2 -o a.png", "put {view} in its name"),
+        ("models --seed 1", "--views"),
+        ("models --fov 200", "field of view"),
+        ("models --cameras none.json", "cannot read none.json"),
+        ("models --contact-sheet a.jpg", "must end in .png"),
+    ] {
+        sandbox.run(&format!("batch {line} --out out")).fails_with(cause);
+        assert!(!sandbox.path("out").exists(), "{line}");
+    }
+    sandbox.run("batch models --out out --device 4096").fails_with("not available");
+    let mut hidden = sandbox.command("batch models --out out --backend cuda");
+    Ran::from(hidden.env("CUDA_VISIBLE_DEVICES", "")).fails_with("not available");
+}
+
+fn only_the_bad_files_of_the_corpus_fail() -> Outcome {
+    let (corpus, sandbox) = (test_data("corpus")?, Sandbox::new());
+    let table = fs::read_to_string(corpus.join("expected.tsv"))?;
+    let rows = || table.lines().skip(1).filter(|row| !row.starts_with("../"));
+    let bad = rows().filter(|row| row.contains("MUST-REJECT"));
+    let bad: Vec<_> = bad.map(|row| corpus.join(row.split('\t').next().unwrap())).collect();
+    Ran::from(sandbox.command("batch --out out --size 32x32").arg(&corpus)).exits(1);
+    let input =
+        |line: &serde_json::Value| std::path::PathBuf::from(line["input"].as_str().unwrap());
+    let mut failed: Vec<_> = logged(&sandbox, "failed").iter().map(input).collect();
+    failed.sort();
+    assert_eq!(failed, bad);
+    assert_eq!(folders(&sandbox, "out").len(), rows().count() - bad.len());
+    Ok(())
+}

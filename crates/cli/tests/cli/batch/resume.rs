@@ -1,0 +1,116 @@
+//! `--resume` ends with the files of an unbroken run.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::{Duration, SystemTime};
+
+use rastrum::BackendKind;
+use rastrum_tests::Suite;
+
+use super::{Job, SMALL, counts, files, folders, log, logged, model, wait_until, with_models};
+use crate::sandbox::{SQUARE, require, tests};
+
+pub fn register(suite: &mut Suite) {
+    tests!(
+        suite,
+        changed_inputs_and_damaged_outputs_are_redone,
+        changed_settings_are_redone_and_leave_nothing_stale,
+    );
+    suite.test("killed_at_random_moments::cpu", || {
+        killed_at_random_moments("cpu");
+        Ok(())
+    });
+    suite.test("killed_at_random_moments::gpu", || {
+        require(BackendKind::Cuda).map(|()| killed_at_random_moments("cuda"))
+    });
+}
+
+fn killed_at_random_moments(backend: &str) {
+    let (sandbox, mut rng) = (with_models(60), fastrand::Rng::with_seed(8));
+    // The second job replaces the first one's folders.
+    for (unbroken, views) in [("first", 9), ("second", 7)] {
+        let line = |out: &str| {
+            format!(
+                "batch models --out {out} --resume --backend {backend} --jobs 3 --size 64x64 \
+                 --views sphere:{views} --seed 1 -o {{view}}.png --save depth=d/{{view}}.npy"
+            )
+        };
+        sandbox.run(&line(unbroken)).exits(0);
+        let (expected, mut kills) = (files(&sandbox, unbroken), 0);
+        loop {
+            let done = logged(&sandbox, "done").len();
+            let mut job = Job::start(sandbox.command(&line("out")));
+            wait_until(|| logged(&sandbox, "done").len() > done || job.has_ended());
+            sleep(Duration::from_micros(rng.u64(..5000)));
+            if job.has_ended() {
+                job.wait().exits(0);
+                break;
+            }
+            drop(job);
+            kills += 1;
+            if unbroken == "first" {
+                let is_whole = |name: &String| {
+                    files(&sandbox, &format!("out/{name}"))
+                        == files(&sandbox, &format!("first/{name}"))
+                };
+                assert!(
+                    folders(&sandbox, "out").iter().filter(|name| *name != ".drafts").all(is_whole)
+                );
+            }
+        }
+        assert!(kills > 0 && files(&sandbox, "out") == expected, "after {kills} kills");
+    }
+}
+
+fn changed_inputs_and_damaged_outputs_are_redone() {
+    let sandbox = with_models(3);
+    sandbox.write("models/painted.obj", format!("mtllib paint.mtl\nusemtl paint\n{SQUARE}"));
+    let line = |out: &str| format!("batch models --out {out} --resume --json {SMALL}");
+    let redone = || counts(sandbox.run(&line("out")).exits(0))[0];
+    assert_eq!([redone(), redone()], [4, 0]);
+    for color in ["1 0 0", "0 0.5 0"] {
+        sandbox.write("models/paint.mtl", format!("newmtl paint\nKd {color}\n"));
+        assert_eq!([redone(), redone()], [1, 0]);
+    }
+    sandbox.write("models/m00.obj", model(30));
+    sandbox.write("models/new.obj", model(31));
+    assert_eq!(redone(), 2);
+    // A copy has other times and the same content.
+    let copied = fs::File::open(sandbox.path("models/m01.obj")).unwrap();
+    copied.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1)).unwrap();
+    assert_eq!(redone(), 0);
+    fs::remove_file(sandbox.path("out/m00/color_001.png")).unwrap();
+    sandbox.write("out/m01/transforms.json", "");
+    sandbox.write("out/m02/.rastrum-state", "");
+    sandbox.write("out/log.jsonl", sandbox.text("out/log.jsonl") + "{\"format_vers");
+    assert_eq!(redone(), 3);
+    assert_eq!(log(&sandbox, "out/log.jsonl").len(), 6 * 4 + 3 * 5);
+    sandbox.run(&line("fresh")).exits(0);
+    assert!(files(&sandbox, "out") == files(&sandbox, "fresh"));
+}
+
+fn changed_settings_are_redone_and_leave_nothing_stale() {
+    let sandbox = with_models(1);
+    let line = "batch models --out out --backend cpu --json --resume --size 8x8";
+    let redone = |options: &str| counts(sandbox.run(&format!("{line} {options}")).exits(0))[0];
+    let mut options = String::new();
+    let changes =
+        ["--views orbit:3", "--seed 1", "--fov 50", "--normalize", "--msaa 2", "-o {view}/c.png"];
+    for change in changes {
+        options += &format!(" {change}");
+        assert_eq!([redone(&options), redone(&format!("{options} --jobs 1"))], [1, 0], "{change}");
+    }
+    sandbox.write("out/m00/caption.txt", "the user's");
+    for fov in [30, 60] {
+        let save =
+            format!("render square.obj -o a.png --size 8x8 --fov {fov} --save-cameras c.json");
+        sandbox.run(&save).exits(0);
+        assert_eq!([redone("--cameras c.json"), redone("--cameras ./c.json")], [1, 0]);
+    }
+    let names: Vec<_> = files(&sandbox, "out/m00").into_keys().collect();
+    assert_eq!(
+        names,
+        ["caption.txt", "color_000.png", "transforms.json"].map(std::path::Path::new)
+    );
+    assert!(folders(&sandbox, "out/m00").is_empty());
+}

@@ -1,0 +1,55 @@
+//! A scene moved and scaled into the unit cube around the origin.
+
+use glam::{DAffine3, DVec3};
+
+use crate::{Camera, Light, LightKind, Projection, Scene};
+
+/// Takes a point `p` of the file to `scale * p + offset`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Normalization {
+    /// The same along every axis.
+    pub scale: f64,
+    /// Added after scaling.
+    pub offset: DVec3,
+}
+
+impl Normalization {
+    /// Leaves a scene as it is.
+    pub const NONE: Self = Self { scale: 1.0, offset: DVec3::ZERO };
+
+    /// Centres the box of `scene` and makes its longest side 1. A single point is only moved.
+    pub fn of(scene: &Scene) -> Self {
+        let Some(bounds) = scene.bounds() else { return Self::NONE };
+        let scale = (bounds.max - bounds.min).max_element().recip();
+        let scale = if scale.is_normal() { scale } else { 1.0 };
+        Self { scale, offset: DVec3::ZERO - scale * bounds.center() }
+    }
+
+    /// The lights and cameras go along, so the scene looks as it did.
+    pub fn apply(self, scene: &mut Scene) {
+        let map =
+            DAffine3::from_translation(self.offset) * DAffine3::from_scale([self.scale; 3].into());
+        for instance in &mut scene.instances {
+            instance.world_from_model = map * instance.world_from_model;
+        }
+        scene.lights.iter_mut().for_each(|light| self.move_light(light));
+        scene.cameras.iter_mut().for_each(|named| self.move_camera(&mut named.camera));
+    }
+
+    fn move_light(self, light: &mut Light) {
+        if let LightKind::Point { position } | LightKind::Spot { position, .. } = &mut light.kind {
+            *position = self.scale * *position + self.offset;
+            light.intensity = light.intensity.map(|it| (f64::from(it) * self.scale.powi(2)) as f32);
+            light.range *= self.scale as f32;
+        }
+    }
+
+    fn move_camera(self, camera: &mut Camera) {
+        let pose = &mut camera.view_from_world;
+        pose.translation = self.scale * pose.translation - pose.matrix3 * self.offset;
+        (camera.near, camera.far) = (self.scale * camera.near, self.scale * camera.far);
+        if let Projection::Orthographic { height } = &mut camera.projection {
+            *height *= self.scale;
+        }
+    }
+}
