@@ -87,6 +87,18 @@ kernels! {
     TILED_COUNT = "tiled_count", "stages/tiled_count.cu", FINE_THREADS, "FULL=1";
     /// Finds which lane wins a race to one address in shared memory.
     PROBE_RACE = "probe_race", "stages/probe_race.cu", RACE_THREADS;
+    /// Reads global, read-only, texture or constant memory in a pattern.
+    PROBE_READS = "probe_reads", "stages/probe_reads.cu", READS_THREADS, "SHARED=0";
+    /// The same for shared memory, which the others must be able to do without.
+    PROBE_READS_SHARED = "probe_reads_shared", "stages/probe_reads.cu", READS_THREADS, "SHARED=1";
+    /// Copies to and from mapped host memory.
+    PROBE_COPY = "probe_copy", "stages/probe_copy.cu", COPY_THREADS;
+    /// Filters a supersampled image down, each thread reading its pixel's samples.
+    RESOLVE_GLOBAL = "resolve_global", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_GLOBAL";
+    /// The same, through a texture.
+    RESOLVE_TEXTURE = "resolve_texture", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_TEXTURE";
+    /// The same, with the columns' sums in shared memory.
+    RESOLVE_SHARED = "resolve_shared", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_SHARED";
     /// Turns keys into ids or depth.
     EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
     /// Turns colour into 8-bit sRGB for a window.

@@ -70,6 +70,11 @@ impl<T> Span<T> {
         self.length as usize
     }
 
+    /// Where it starts.
+    pub fn address(self) -> u64 {
+        self.address
+    }
+
     /// `count` elements from `first`.
     pub fn slice(self, first: usize, count: usize) -> Self {
         assert!(first + count <= self.length as usize, "a slice lies within its span");

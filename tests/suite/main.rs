@@ -12,6 +12,7 @@ mod inspection;
 mod kernels;
 mod memory;
 mod ordered;
+mod probes;
 mod reuse;
 mod sanitizer;
 mod shading;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);
     suite.group("inspection", inspection::register);
+    suite.group("probes", probes::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);

@@ -2,6 +2,7 @@
 
 mod batch;
 mod bench;
+mod chart;
 mod compare;
 mod console;
 mod doctor;
@@ -53,10 +54,10 @@ enum Command {
     /// Render the scenes of a suite and check them against reference images
     Test(suite::Args),
     /// Time the benchmark workloads
-    Bench(bench::Args),
+    Bench(Box<bench::Args>),
     /// Say which back ends work here, and how to mend the others
     Doctor,
-    /// Measure how a CUDA device behaves
+    /// Measure a CUDA device's memory system
     Probe(probe::Args),
 }
 

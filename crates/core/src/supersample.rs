@@ -1,18 +1,11 @@
-//! Supersampling, for any back end: a larger frame, filtered down on the host.
+//! Supersampling, for any back end: a larger frame, filtered down.
 
 use std::sync::Arc;
 
-use glam::Vec4;
-use rayon::prelude::*;
-
 use crate::{
-    Backend, Camera, DeviceInfo, Error, FrameStats, Image, Output, PixelFilter, Pixels, Result,
-    Scene, Settings, Size,
+    Backend, Camera, DeviceInfo, FrameStats, Image, Output, Resolve, Result,
+    Scene, Settings, Size, StageTime,
 };
-
-/// The standard deviation of the Gaussian filter, and where it is cut off, in output pixels.
-const GAUSSIAN_SIGMA: f32 = 0.5;
-const GAUSSIAN_RADIUS: f32 = 1.5;
 
 /// Gives a back end `Settings::ssaa`. Frames that do not ask for it pass straight through.
 pub struct Supersampler<B: ?Sized = dyn Backend> {
@@ -48,14 +41,20 @@ impl<B: Backend + ?Sized> Supersampler<B> {
             ssaa: 1,
             ..settings.clone()
         };
+        let resolve = Resolve::new(scale, settings.filter);
         let mut total = FrameStats::default();
         // One view at a time, so that the large images never exist together.
         for (view, camera) in cameras.iter().enumerate().filter(|_| !large.outputs.is_empty()) {
-            add(&mut total, draw(&mut self.backend, &[*camera], &large)?);
+            let mut stats = draw(&mut self.backend, &[*camera], &large)?;
             for &output in &large.outputs {
-                let image = reduce(&self.backend.read(output, 0)?, scale, settings.filter)?;
+                let (image, ms) = self.backend.resolve(output, &resolve)?;
                 self.filtered.push((output, view, image));
+                stats.ms += ms;
+                if !stats.stages.is_empty() {
+                    stats.stages.push(StageTime { name: "resolve", ms });
+                }
             }
+            add(&mut total, stats);
         }
         // This runs even with no outputs, so that no large image is left to be read.
         let plain = Settings { outputs: others, ssaa: 1, ..settings.clone() };
@@ -116,50 +115,4 @@ fn add(total: &mut FrameStats, part: FrameStats) {
             None => total.counters.push((name, count)),
         }
     }
-}
-
-/// For each of `side` output pixels, its first input pixel and the weights from there on.
-fn taps(side: u32, scale: u32, filter: PixelFilter) -> Vec<(usize, Vec<f32>)> {
-    let margin = match filter {
-        PixelFilter::Box => 0,
-        PixelFilter::Gaussian => ((GAUSSIAN_RADIUS - 0.5) * scale as f32) as u32,
-    };
-    let of_pixel = |pixel: u32| {
-        let first = (pixel * scale).saturating_sub(margin);
-        let weight = |input: u32| {
-            let offset = (input as f32 - (pixel * scale) as f32 + 0.5) / scale as f32 - 0.5;
-            match filter {
-                PixelFilter::Box => 1.0,
-                PixelFilter::Gaussian => (-0.5 * (offset / GAUSSIAN_SIGMA).powi(2)).exp(),
-            }
-        };
-        let end = ((pixel + 1) * scale + margin).min(side * scale);
-        (first as usize, (first..end).map(weight).collect())
-    };
-    (0..side).map(of_pixel).collect()
-}
-
-/// Dividing by the weights' own sum keeps an alpha of 1 exact, at the image's border too.
-fn weighted_mean(weights: &[f32], value: impl Fn(usize) -> Vec4) -> Vec4 {
-    let sum: Vec4 = weights.iter().enumerate().map(|(index, weight)| value(index) * weight).sum();
-    sum / weights.iter().sum::<f32>()
-}
-
-/// Filters premultiplied colour, so a transparent background leaves no dark fringe.
-fn reduce(large: &Image, scale: u32, filter: PixelFilter) -> Result<Image> {
-    let input = large.as_f32().ok_or_else(|| Error::Device("colour came as integers".into()))?;
-    let input = input.as_chunks::<4>().0;
-    let input_width = large.size().width as usize;
-    let size = Size::new(large.size().width / scale, large.size().height / scale);
-    let (across, down) = (taps(size.width, scale, filter), taps(size.height, scale, filter));
-    let mut pixels = vec![[0.0; 4]; size.pixel_count()];
-    pixels.par_chunks_mut(size.width as usize).zip(&down).for_each(|(row, (top, weights))| {
-        let column =
-            |x: usize| weighted_mean(weights, |y| input[(top + y) * input_width + x].into());
-        let columns: Vec<Vec4> = (0..input_width).map(column).collect();
-        for (pixel, (left, weights)) in row.iter_mut().zip(&across) {
-            *pixel = weighted_mean(weights, |x| columns[left + x]).into();
-        }
-    });
-    Image::new(size, 4, Pixels::F32(pixels.into_flattened()))
 }

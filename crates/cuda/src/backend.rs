@@ -131,6 +131,13 @@ impl Backend for CudaBackend {
         Ok(stats)
     }
 
+    fn resolve(&mut self, output: Output, resolve: &rastrum_core::Resolve) -> Result<(Image, f64)> {
+        match self.resolve_on_device(output, resolve)? {
+            Some(resolved) => Ok(resolved),
+            None => resolve.on_host(&self.read(output, 0)?),
+        }
+    }
+
     fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {
         Some(self)
     }

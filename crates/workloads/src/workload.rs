@@ -1,6 +1,7 @@
 //! One workload: a mesh, its copies and the cameras that see it.
 
 use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3};
@@ -8,6 +9,10 @@ use rastrum_core::{Camera, Cull, Error, Output, Projection, Result, Settings, Si
 use serde::Deserialize;
 
 const MAX_VIEWS: u64 = 1 << 16;
+/// The areas, in pixels, that `Workload::of_triangle_size` takes.
+const TRIANGLE_SIZES: RangeInclusive<f64> = 0.01..=1e7;
+/// The most quads along the side of its mesh, of which it draws copies.
+const PATCH_QUADS: f64 = 256.0;
 
 /// One mesh, drawn opaque with back faces culled and materials ignored.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -63,6 +68,41 @@ enum Turn {
 }
 
 impl Workload {
+    /// An image of `size` that is covered once by right triangles of `area` pixels each.
+    pub fn of_triangle_size(area: f64, size: Size) -> Result<Self> {
+        size.validate()?;
+        if !TRIANGLE_SIZES.contains(&area) {
+            let (least, most) = TRIANGLE_SIZES.into_inner();
+            let fault = format!("the triangle size is {area}, but must be from {least} to {most}");
+            return Err(Error::Invalid(fault));
+        }
+        // The image's sides in quads, and then in the mesh's units, of which it is 2 wide.
+        let [across, down] = [size.width, size.height].map(|side| f64::from(side) / (2.0 * area).sqrt());
+        let shorter = across.min(down);
+        let quads = (shorter / (shorter / PATCH_QUADS).ceil()).ceil();
+        let [width, height] = [across, down].map(|side| 2.0 * side / quads);
+        let [columns, rows] = [width, height].map(|side| (side / 2.0).ceil());
+        let distance = height / 2.0;
+        Ok(Self {
+            name: "triangles".into(),
+            mesh: Mesh::HeightField { quads: quads as u32, height: 0.0 },
+            shuffle: None,
+            grid: Some(Grid { count: [columns as u32, 1, rows as u32], step: [2.0, 0.0, 2.0] }),
+            views: None,
+            size: [size.width, size.height],
+            eye: [columns - 1.0, distance, rows - 1.0],
+            target: [columns - 1.0, 0.0, rows - 1.0],
+            yfov: 90.0,
+            near: distance / 2.0,
+            far: distance * 2.0,
+        })
+    }
+
+    /// The same, with views of `size`.
+    pub fn resized(&self, size: Size) -> Result<Self> {
+        size.validate().map(|()| Self { size: [size.width, size.height], ..self.clone() })
+    }
+
     /// The file that it draws, within the folder of scenes. A generated mesh has none.
     pub fn mesh_file(&self) -> Option<&Path> {
         match &self.mesh {

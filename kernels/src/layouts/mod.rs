@@ -5,6 +5,8 @@ mod frame;
 mod ordered;
 mod present;
 mod shader;
+mod probe;
+mod resolve;
 mod shading;
 mod surfaces;
 
@@ -12,6 +14,8 @@ pub use frame::*;
 pub use ordered::*;
 pub use present::*;
 pub use shader::*;
+pub use probe::*;
+pub use resolve::*;
 pub use shading::*;
 pub use surfaces::*;
 mod hybrid;
@@ -29,6 +33,8 @@ pub(crate) fn header() -> String {
     frame::write_twins(&mut header);
     shading::write_twins(&mut header);
     shader::write_twins(&mut header);
+    resolve::write_twins(&mut header);
+    probe::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
     present::write_twins(&mut header);

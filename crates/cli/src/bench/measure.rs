@@ -42,11 +42,17 @@ pub struct Measurement {
     pub counters: Vec<(&'static str, u64)>,
     pub memory_bytes: u64,
     pub scratch_bytes: u64,
+    pub scene_bytes: u64,
+    pub texture_unit_bytes: u64,
+    pub pinned_bytes: u64,
+    pub view_batches: u32,
     pub allocations: u32,
     pub triangles: u64,
     pub views: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl Method {
@@ -77,10 +83,15 @@ impl Method {
             counters: last_profile.counters.clone(),
             memory_bytes: last.memory_bytes,
             scratch_bytes: last.scratch_bytes,
+            scene_bytes: last.scene_bytes,
+            texture_unit_bytes: last.texture_unit_bytes,
+            pinned_bytes: last.pinned_bytes,
+            view_batches: last.view_batches.max(1),
             allocations: frames.iter().map(|frame| frame.allocations).max().unwrap_or(0),
             triangles: scene.triangle_count(),
             views: cameras.len(),
             baseline_ms: None,
+            warning: last.warning(),
         })
     }
 }

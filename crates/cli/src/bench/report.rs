@@ -26,7 +26,7 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Run {
     pub backend: String,
-    device: String,
+    pub device: String,
     pub pipeline: Option<String>,
     #[serde(serialize_with = "as_object")]
     pub workloads: Vec<(String, Measurement)>,
@@ -51,7 +51,7 @@ impl Report {
         })
     }
 
-    fn runs(&self) -> impl Iterator<Item = &Run> {
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
         std::iter::once(&self.first).chain(&self.others)
     }
 
@@ -110,7 +110,7 @@ impl Run {
         let ratios: Vec<f64> =
             self.workloads.iter().filter_map(|(_, new)| Some(new.ms / new.baseline_ms?)).collect();
         let mut header = vec!["workload", "triangles", "views", "ms", "wall ms", "prepare ms"];
-        header.extend(["first ms", "memory MB", "scratch MB", "allocations"]);
+        header.extend(["first ms", "device MB", "scene MB", "scratch MB", "pinned MB", "batches", "allocations"]);
         header.extend(["baseline ms", "change"].into_iter().filter(|_| !ratios.is_empty()));
         let mut table = Table::new(1);
         table.row(&header);
@@ -150,11 +150,12 @@ impl Run {
 
 fn figures_row(name: &str, measured: &Measurement) -> Vec<String> {
     let Measurement { ms, wall_ms, prepare_ms, first_frame_ms, .. } = *measured;
+    let Measurement { memory_bytes, scene_bytes, scratch_bytes, pinned_bytes, .. } = *measured;
     let megabytes = |bytes: u64| format!("{:.1}", bytes as f64 / 1e6);
     let mut row = vec![name.into(), grouped(measured.triangles), measured.views.to_string()];
     row.extend([ms, wall_ms, prepare_ms, first_frame_ms].map(milliseconds));
-    row.extend([measured.memory_bytes, measured.scratch_bytes].map(megabytes));
-    row.push(measured.allocations.to_string());
+    row.extend([memory_bytes, scene_bytes, scratch_bytes, pinned_bytes].map(megabytes));
+    row.extend([measured.view_batches, measured.allocations].map(|count| count.to_string()));
     row.extend(measured.baseline_ms.iter().flat_map(|&old| [milliseconds(old), change(ms / old)]));
     row
 }

@@ -20,7 +20,10 @@ pub fn register(suite: &mut Suite) {
         suite,
         reports_figures_and_saves_ids,
         shows_the_change_from_a_baseline,
-        faults_come_first
+        faults_come_first,
+        a_sweep_gives_json_csv_and_a_chart,
+        a_bad_sweep_times_nothing,
+        triangles_have_the_size_asked_for
     );
 }
 
@@ -77,4 +80,60 @@ fn faults_come_first() {
     sandbox.run(&format!("{BENCH} --save-json no/new.json")).fails_with("does not exist");
     sandbox.run(&format!("{BENCH} --msaa 5")).fails_with("msaa is 5");
     sandbox.run("bench w.json --scenes elsewhere").fails_with("square.obj");
+}
+
+fn a_sweep_gives_json_csv_and_a_chart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("w.json", WORKLOADS.replace("field", "=<a>,b"));
+    let sweep = "--sweep size=8x8,64x64 --save-csv s.csv --save-chart s.svg --json";
+    let swept = sandbox.run(&format!("{BENCH} {sweep}")).exits(0).json();
+    let [small, large] = ["8x8", "64x64"].map(|size| &swept["values"][size]["workloads"]["squares"]);
+    assert!(swept["sweep"] == "size" && small["memory_bytes"].as_u64() < large["memory_bytes"].as_u64());
+
+    let (csv, svg) = (sandbox.text("s.csv"), sandbox.text("s.svg"));
+    let rows: Vec<&str> = csv.lines().collect();
+    assert!(rows.len() == 5 && rows[0].starts_with("option,value,workload,"), "{csv}");
+    assert!(rows[4].starts_with("size,64x64,\"'=<a>,b\",cpu,,"), "{csv}");
+    assert!(svg.contains("=&lt;a&gt;,b") && svg.contains("64x64"), "{svg}");
+    assert_eq!(svg.matches("<circle").count(), 4);
+
+    let swept = sandbox.run(&format!("{BENCH} --sweep blend=off,on --json")).exits(0).json();
+    let [off, on] = ["off", "on"].map(|value| swept["values"][value]["workloads"]["squares"]["stages"].as_object().unwrap());
+    assert!(off.keys().ne(on.keys()), "blending has stages of its own");
+}
+
+fn a_bad_sweep_times_nothing() {
+    let sandbox = sandbox();
+    for (options, cause) in [
+        ("msaa", "write OPTION=A,B,C"),
+        ("msaa=1,1", "each value once"),
+        ("tiles=1,2", "use one of"),
+        ("save-json=a,b", "cannot sweep"),
+        ("msaa=1,5", "msaa is 5"),
+        ("tile-size=8,x", "invalid value 'x'"),
+        ("blend=off,maybe", "off and on"),
+        ("frames=1,2", "cannot also be given"),
+        ("msaa=1,2 --save-chart a.png", "end in .svg"),
+        ("triangle-size=1,2", "cannot be used with"),
+    ] {
+        sandbox.run(&format!("{BENCH} --sweep {options}")).fails_with(cause);
+    }
+}
+
+fn triangles_have_the_size_asked_for() {
+    let sandbox = Sandbox::new();
+    for area in [0.1, 3.0, 200.0] {
+        let options = format!("--triangle-size {area} --size 320x180 --save-ids . --json");
+        let report = sandbox.run(&format!("bench --backend cpu --frames 1 {options}")).exits(0).json();
+        let image = sandbox.image("triangles.npy");
+        let mut ids = image.as_u32().unwrap().to_vec();
+        ids.sort_unstable();
+        ids.dedup();
+        let needed = 320.0 * 180.0 / area;
+        let drawn = report["workloads"]["triangles"]["triangles"].as_f64().unwrap();
+        let seen = ids.len() as f64 / needed.min(320.0 * 180.0);
+        assert!(ids[0] != 0 && (0.99..1.15).contains(&seen), "{area}: {seen} of those needed show");
+        assert!((1.0..1.5).contains(&(drawn / needed)), "{area}: {drawn} were drawn");
+    }
+    sandbox.run("bench --triangle-size 0").fails_with("must be from 0.01");
 }

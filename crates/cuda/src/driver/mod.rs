@@ -2,9 +2,11 @@
 
 mod graph;
 mod modules;
+pub(crate) mod probing;
 mod sharing;
 mod status;
 mod textures;
+pub(crate) mod transfers;
 mod waiting;
 
 use std::mem::ManuallyDrop;

@@ -52,10 +52,15 @@ impl Gpu {
     }
 
     pub(crate) fn pin(&self, length: usize) -> Result<Pinned> {
+        self.pin_with(length, 0)
+    }
+
+    /// `flags` are those of `cuMemHostAlloc`.
+    pub(super) fn pin_with(&self, length: usize, flags: u32) -> Result<Pinned> {
         let (_state, mut start) = (self.lock()?, std::ptr::null_mut());
         // SAFETY: the pointer is valid, and what it then points to has `length` bytes.
         unsafe {
-            check(sys::cuMemAllocHost_v2(&mut start, length), "pin host memory")?;
+            check(sys::cuMemHostAlloc(&mut start, length, flags), "pin host memory")?;
             start.cast::<u8>().write_bytes(0, length);
         }
         Ok(Pinned { start: start.cast(), length, context: self.stream.context().clone() })

@@ -73,27 +73,35 @@ impl Gpu {
         let mut destination = ptr::null_mut();
         // SAFETY: the array has this level.
         check(unsafe { sys::cuMipmappedArrayGetLevel(&mut destination, array, index) }, ACTION)?;
-        let row_bytes = 4 * level.size.width as usize;
+        let (row_bytes, rows) = (4 * level.size.width as usize, level.size.height as usize);
         let copy = sys::CUDA_MEMCPY2D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_HOST,
             srcHost: level.texels.as_ptr().cast(),
-            srcDevice: 0,
-            srcArray: ptr::null_mut(),
-            srcPitch: row_bytes,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
-            dstHost: ptr::null_mut(),
-            dstDevice: 0,
-            dstArray: destination,
-            dstPitch: 0,
-            WidthInBytes: row_bytes,
-            Height: level.size.height as usize,
+            ..copy_to_array(destination, row_bytes, rows)
         };
         // SAFETY: the sizes agree, and the driver has staged pageable memory when the call returns.
         check(unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) }, ACTION)
+    }
+}
+
+/// A copy of packed rows from the host that fills `array`, but for its source.
+pub(super) fn copy_to_array(array: sys::CUarray, row_bytes: usize, rows: usize) -> sys::CUDA_MEMCPY2D {
+    sys::CUDA_MEMCPY2D {
+        srcXInBytes: 0,
+        srcY: 0,
+        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_HOST,
+        srcHost: ptr::null(),
+        srcDevice: 0,
+        srcArray: ptr::null_mut(),
+        srcPitch: row_bytes,
+        dstXInBytes: 0,
+        dstY: 0,
+        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
+        dstHost: ptr::null_mut(),
+        dstDevice: 0,
+        dstArray: array,
+        dstPitch: 0,
+        WidthInBytes: row_bytes,
+        Height: rows,
     }
 }
 

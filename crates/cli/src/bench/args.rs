@@ -1,0 +1,144 @@
+//! The options of `rastrum bench`, and the frames that they ask for.
+
+use std::path::{Path, PathBuf};
+
+use rastrum::unstable::{SceneCache, Workload, Workloads};
+use rastrum::{Output, Pipeline, PixelFilter, Result, Sampler, Settings, Shading, Size};
+use rastrum::{Transparency, WriteOrder};
+
+use super::measure::Method;
+use super::sweep::Sweep;
+use crate::chart::svg_path;
+use crate::options::values::one_of;
+use crate::options::{BackendChoice, CodeArgs, DeviceArgs};
+
+const BLEND_ALPHA: f32 = 0.3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A workload file [default: the built-in bench/workloads.json]
+    pub(super) workloads: Option<PathBuf>,
+    /// The folder of the meshes [default: scenes, beside the workload file]
+    #[arg(long, value_name = "DIR")]
+    scenes: Option<PathBuf>,
+    /// Time only these workloads; repeat it or use commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<String>,
+    /// In place of the workloads, cover a 3840x2160 image with triangles of this area
+    #[arg(long, value_name = "PIXELS", conflicts_with_all = ["workloads", "only"])]
+    triangle_size: Option<f64>,
+    /// The size of each view [default: the workload's]
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+    /// The back ends to time; repeat it or use commas
+    #[arg(long, alias = "backends", default_value = "auto", value_delimiter = ',')]
+    #[arg(value_parser = BackendChoice::parser())]
+    pub(super) backend: Vec<BackendChoice>,
+    /// The CUDA pipelines to time; repeat it or use commas [default: hybrid]
+    #[arg(long, value_delimiter = ',')]
+    #[arg(value_parser = one_of(Pipeline::ALL, Pipeline::name))]
+    pipeline: Vec<Pipeline>,
+    /// Use the materials, and time the frame up to the finished colour image
+    #[arg(long, value_parser = one_of(Shading::ALL, Shading::name))]
+    shading: Option<Shading>,
+    /// Samples in a pixel; times the frame up to the finished colour image
+    #[arg(long, value_name = "N")]
+    msaa: Option<u32>,
+    /// Draw this many times as wide and high; times the frame up to the filtered colour image
+    #[arg(long, value_name = "N")]
+    ssaa: Option<u32>,
+    /// The filter of --ssaa [default: box]
+    #[arg(long, value_parser = one_of(PixelFilter::ALL, PixelFilter::name))]
+    filter: Option<PixelFilter>,
+    /// Blend every triangle at alpha 0.3 in draw order; times the frame up to the colour image
+    #[arg(long)]
+    blend: bool,
+    /// How CUDA orders writes to one pixel
+    #[arg(long, value_name = "ORDER", value_parser = one_of(WriteOrder::ALL, WriteOrder::name))]
+    write_order: Option<WriteOrder>,
+    /// How CUDA filters textures
+    #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
+    sampler: Option<Sampler>,
+    #[command(flatten)]
+    pub(super) method: Method,
+    /// Run once for each value of another option, as in tile-size=8,16,32 or blend=off,on
+    #[arg(long, value_name = "OPTION=A,B,C", value_parser = Sweep::parse, conflicts_with = "save_ids")]
+    pub(super) sweep: Option<Sweep>,
+    /// Show the change from the JSON of an earlier run
+    #[arg(long, value_name = "FILE")]
+    pub(super) baseline: Option<PathBuf>,
+    /// Write the JSON to a file, whatever is printed
+    #[arg(long, value_name = "FILE")]
+    pub(super) save_json: Option<PathBuf>,
+    /// Write the figures as CSV, a row for each workload, back end and value of the sweep
+    #[arg(long, value_name = "FILE")]
+    pub(super) save_csv: Option<PathBuf>,
+    /// Draw the sweep's times as an SVG chart
+    #[arg(long, value_name = "FILE", requires = "sweep", value_parser = svg_path)]
+    pub(super) save_chart: Option<PathBuf>,
+    /// Write NAME.npy: the triangle ids of view 0 of the last timed frame
+    #[arg(long, value_name = "DIR")]
+    pub(super) save_ids: Option<PathBuf>,
+    /// Save the ids of all views, as [views, height, width]
+    #[arg(long, requires = "save_ids")]
+    pub(super) all_views: bool,
+    #[command(flatten)]
+    code: CodeArgs,
+    #[command(flatten)]
+    pub(super) device: DeviceArgs,
+}
+
+impl Args {
+    pub(super) fn selected_workloads(&self) -> Result<Vec<Workload>> {
+        if let Some(area) = self.triangle_size {
+            let size = self.size.unwrap_or(Size::new(3840, 2160));
+            return Ok(vec![Workload::of_triangle_size(area, size)?]);
+        }
+        let file = self.workloads.as_ref().map_or_else(|| Ok(Workloads::builtin()), Workloads::read)?;
+        self.only.iter().try_for_each(|name| file.get(name).map(drop))?;
+        (file.iter())
+            .filter(|workload| self.only.is_empty() || self.only.contains(&workload.name))
+            .map(|workload| workload.resized(self.size.unwrap_or(workload.size())))
+            .collect()
+    }
+
+    pub(super) fn scene_cache(&self) -> SceneCache {
+        let folder = scenes_folder(self.scenes.as_deref(), self.workloads.as_deref());
+        if self.shading.is_some() { SceneCache::textured(folder) } else { SceneCache::new(folder) }
+    }
+
+    pub(super) fn pipelines(&self) -> Vec<Pipeline> {
+        match self.pipeline[..] {
+            [] => vec![self.code.pipeline().unwrap_or(Pipeline::Hybrid)],
+            _ => self.pipeline.clone(),
+        }
+    }
+
+    pub(super) fn settings(&self, workload: &Workload) -> Result<Settings> {
+        let mut settings = workload.settings();
+        settings.materials = self.shading.is_some();
+        settings.shading = self.shading.unwrap_or(Shading::Unlit);
+        settings.msaa = self.msaa.unwrap_or(1);
+        settings.ssaa = self.ssaa.unwrap_or(1);
+        settings.filter = self.filter.unwrap_or(settings.filter);
+        settings.write_order = self.write_order.unwrap_or(settings.write_order);
+        settings.sampler = self.sampler.unwrap_or(settings.sampler);
+        // This is the order that every back end has.
+        settings.transparency = Transparency::Ordered;
+        settings.opacity = self.blend.then_some(BLEND_ALPHA);
+        self.code.apply(&mut settings)?;
+        let is_shaded = self.shading.is_some() || settings.shader.is_some();
+        if is_shaded || self.msaa.or(self.ssaa).is_some() || self.blend {
+            settings.outputs = vec![Output::Color];
+        }
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+/// Where the meshes of a workload file are.
+pub fn scenes_folder(given: Option<&Path>, workload_file: Option<&Path>) -> PathBuf {
+    let beside =
+        || workload_file.unwrap_or("bench/workloads.json".as_ref()).with_file_name("scenes");
+    given.map_or_else(beside, Path::to_owned)
+}

@@ -1,0 +1,123 @@
+//! One run of the workloads on each back end and pipeline.
+
+use std::path::{Path, PathBuf};
+
+use rastrum::unstable::Workload;
+use rastrum::unstable::image::write_npy_stack;
+use rastrum::{BackendKind, Error, Output, Pipeline, Renderer, Result, Settings};
+
+use super::Args;
+use super::baseline::Baseline;
+use super::measure::Measurement;
+use super::report::{Report, Run};
+use crate::console::{self, milliseconds};
+use crate::files::create_folder;
+use crate::options::{BackendChoice, Shot};
+
+/// A run whose options, files and devices have been checked.
+pub struct Plan<'a> {
+    args: &'a Args,
+    workloads: Vec<(Workload, Settings)>,
+    baseline: Option<Baseline>,
+    /// These stay open, so that a driver is not started anew for each workload.
+    idle: Vec<Renderer>,
+}
+
+/// A back end with a pipeline, and its results so far.
+struct Contender {
+    backend: BackendKind,
+    pipeline: Pipeline,
+    ids_folder: Option<PathBuf>,
+    run: Run,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(args: &'a Args) -> Result<Self> {
+        let (scenes, mut workloads) = (args.scene_cache(), Vec::new());
+        let with_hint = |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
+        for workload in args.selected_workloads()? {
+            scenes.check(&workload).map_err(with_hint)?;
+            let settings = args.settings(&workload)?;
+            workloads.push((workload, settings));
+        }
+        let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+        Ok(Self { args, workloads, baseline, idle: args.device.open_each(&args.backend)? })
+    }
+
+    pub fn run(&self) -> Result<Report> {
+        let (mut scenes, mut contenders) = (self.args.scene_cache(), self.contenders()?);
+        for (workload, settings) in &self.workloads {
+            let mut shot = Shot::new(scenes.scene(workload)?, workload.cameras()?, settings.clone());
+            for contender in &mut contenders {
+                shot.settings.pipeline = contender.pipeline;
+                let result = self.time(contender, &workload.name, &shot);
+                contender.record(&workload.name, result);
+            }
+        }
+        Ok(Report::new(contenders.into_iter().map(|entry| entry.run), self.baseline.as_ref()))
+    }
+
+    fn contenders(&self) -> Result<Vec<Contender>> {
+        let mut contenders: Vec<Contender> = Vec::new();
+        for device in self.idle.iter().map(Renderer::device) {
+            for pipeline in self.args.pipelines() {
+                let run = Run::new(&device, pipeline);
+                let label = run.label();
+                if contenders.iter().any(|earlier| earlier.run.label() == label) {
+                    continue;
+                }
+                let mut ids_folder = self.args.save_ids.clone();
+                if let Some(folder) = &mut ids_folder {
+                    folder.extend((!contenders.is_empty()).then_some(label));
+                    create_folder(folder)?;
+                }
+                contenders.push(Contender { backend: device.backend, pipeline, ids_folder, run });
+            }
+        }
+        Ok(contenders)
+    }
+
+    /// A new renderer for each workload holds no memory that an earlier one made it take.
+    fn time(&self, contender: &Contender, name: &str, shot: &Shot) -> Result<Measurement> {
+        let mut renderer = self.args.device.open(BackendChoice(Some(contender.backend)))?;
+        let measurement = self.args.method.measure(&mut renderer, shot)?;
+        if let Some(folder) = &contender.ids_folder {
+            self.save_ids(&mut renderer, shot, &folder.join(format!("{name}.npy")))?;
+        }
+        Ok(measurement)
+    }
+
+    fn save_ids(&self, renderer: &mut Renderer, shot: &Shot, path: &Path) -> Result<()> {
+        // Asking a colour frame for ids too would change its time.
+        if !shot.settings.outputs.contains(&Output::Triangle) {
+            let mut settings = shot.settings.clone();
+            settings.outputs = vec![Output::Triangle];
+            renderer.draw(&shot.cameras, &settings)?;
+        }
+        let mut ids = |view| renderer.read(Output::Triangle, view);
+        if self.args.all_views {
+            write_npy_stack(path, &(0..shot.cameras.len()).map(ids).collect::<Result<Vec<_>>>()?)
+        } else {
+            rastrum::save(path, &ids(0)?, Output::Triangle, &Default::default())
+        }
+    }
+}
+
+impl Contender {
+    /// One workload that fails does not cost the others their figures.
+    fn record(&mut self, name: &str, result: Result<Measurement>) {
+        let label = self.run.label();
+        match result {
+            Ok(measured) => {
+                console::note(format_args!("{name} on {label}: {} ms", milliseconds(measured.ms)));
+                measured.warning.iter().for_each(|warning| console::warn(format_args!("{name}: {warning}")));
+                self.run.workloads.push((name.into(), measured));
+            }
+            Err(error) => {
+                console::note(format_args!("{name} on {label} failed"));
+                self.run.failures.push((name.into(), error.to_string()));
+            }
+        }
+    }
+}
+

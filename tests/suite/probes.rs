@@ -1,0 +1,68 @@
+//! The probes of the memory system pass their own checks, and a device resolves supersampled
+//! images to the bits that the host does. No test here judges a time.
+
+use std::sync::Arc;
+
+use rastrum_core::{Output, PixelFilter, Resolve, Size};
+use rastrum_cuda::probe::{Probe, SPLITS};
+use rastrum_emu::Emulator;
+use rastrum_tests::{Canvas, Dice, Need, Outcome, Painted, Suite, Target, ensure, for_seeds};
+
+pub fn register(suite: &mut Suite) {
+    let emulated = || Probe::on_device(Arc::new(Emulator::new(0)));
+    let gpu = || Probe::open(0).map_err(|why| Need::Gpu.lacking(why));
+    // The emulator has no constant memory to fill, and no bus.
+    suite.test("reads_are_checked::emu", move || reads(&emulated(), 4));
+    suite.test("reads_are_checked::gpu", move || reads(&gpu()?, 5));
+    suite.test("filters_are_checked::emu", move || filters(&emulated()));
+    suite.test("filters_are_checked::gpu", move || filters(&gpu()?));
+    suite.test("transfers_are_checked::gpu", move || {
+        let rates = gpu()?.transfers(&[16, (1 << 20) + 48])?;
+        ensure!(rates.len() == 10, "not five kinds at two sizes: {rates:?}");
+        Ok(())
+    });
+    let targets = [Target::EMULATED[1], Target::GPU[1]];
+    suite.test_on(targets, "the_device_resolves_as_the_host_does", resolves);
+}
+
+fn reads(probe: &Probe, spaces: usize) -> Outcome {
+    let rates = probe.reads(&[32 << 10])?;
+    // With no shared memory in the split, none is read.
+    let expected = 4 * (spaces * SPLITS.len() - 1);
+    ensure!(rates.len() == expected, "{} of {expected} ways were read", rates.len());
+    ensure!(probe.reads(&[3000]).is_err(), "a working set of 3000 bytes was taken");
+    Ok(probe.l1_cache(0).map(drop)?)
+}
+
+/// The size needs several blocks each way, and fills none of the last.
+fn filters(probe: &Probe) -> Outcome {
+    let times = probe.filter(Size::new(259, 9))?;
+    let defaults: Vec<_> = times.iter().filter(|time| time.is_default).map(|time| time.taps).collect();
+    ensure!(times.len() == 24 && defaults == [5, 6, 9, 12], "it timed {times:?}");
+    Ok(())
+}
+
+fn resolves(target: Target) -> Outcome {
+    let mut cases = vec![(2, Size::new(131, 5)), (3, Size::new(1, 1)), (16, Size::new(15, 2))];
+    // This one is read back in bands.
+    cases.extend((!target.is_emulated()).then_some((2, Size::new(1500, 1001))));
+    for_seeds(cases.len() as u64, |seed, rng| {
+        let (scale, size) = cases[seed as usize % cases.len()];
+        let canvas = Canvas::flat(Size::new(size.width * scale, size.height * scale));
+        let mut frame = Painted::new(target, &canvas);
+        let mut paint = || {
+            let corners = [(); 3].map(|()| rng.pixel(&canvas));
+            (canvas.triangle(corners, 1.0), [(); 4].map(|()| rng.f32()))
+        };
+        frame.add((0..30).map(|_| paint()), true, None);
+        frame.settings.outputs = vec![Output::Color];
+        let mut backend = target.open(seed)?;
+        let large = frame.draw(&mut *backend)?.remove(0);
+        for &filter in PixelFilter::ALL {
+            let resolve = Resolve::new(scale, filter);
+            let (found, _) = backend.resolve(Output::Color, &resolve)?;
+            ensure!(found == resolve.on_host(&large)?.0, "{filter} at ssaa {scale} differs");
+        }
+        Ok(())
+    })
+}
