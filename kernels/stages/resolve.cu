@@ -71,8 +71,9 @@ DEVICE void resolve_alone(const ResolveParams& params, const Weights& weights, R
     if (x >= block.width || y >= block.height) return;
     const Taps across = taps_of(params, 0, block.left + x);
     const Taps down = taps_of(params, 1, params.first_row + block.top + y);
-    params.small[(block.top + y) * block.image_width + block.left + x] = weighted_mean(
-        weights, across, down, [&](u32 column) { return column_sum(params, weights, column, down); });
+    params.small[(block.top + y) * block.image_width + block.left + x] =
+        weighted_mean(weights, across, down,
+                      [&](u32 column) { return column_sum(params, weights, column, down); });
 }
 
 // The block's pixels may together reach no more columns than it has threads.

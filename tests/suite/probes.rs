@@ -37,7 +37,8 @@ fn reads(probe: &Probe, spaces: usize) -> Outcome {
 /// The size needs several blocks each way, and fills none of the last.
 fn filters(probe: &Probe) -> Outcome {
     let times = probe.filter(Size::new(259, 9))?;
-    let defaults: Vec<_> = times.iter().filter(|time| time.is_default).map(|time| time.taps).collect();
+    let defaults: Vec<_> =
+        times.iter().filter(|time| time.is_default).map(|time| time.taps).collect();
     ensure!(times.len() == 24 && defaults == [5, 6, 9, 12], "it timed {times:?}");
     Ok(())
 }
@@ -51,7 +52,7 @@ fn resolves(target: Target) -> Outcome {
         let canvas = Canvas::flat(Size::new(size.width * scale, size.height * scale));
         let mut frame = Painted::new(target, &canvas);
         let mut paint = || {
-            let corners = [(); 3].map(|()| rng.pixel(&canvas));
+            let corners = [(); 3].map(|()| rng.pixel(&canvas).into());
             (canvas.triangle(corners, 1.0), [(); 4].map(|()| rng.f32()))
         };
         frame.add((0..30).map(|_| paint()), true, None);

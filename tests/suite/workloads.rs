@@ -10,15 +10,15 @@ use rastrum_workloads::{SceneCache, Workload, Workloads};
 
 /// How far view 0 may be from the hardware's, which leaves the rounding of depth open.
 #[derive(Clone, Copy)]
-struct Allowance {
-    workload: &'static str,
+pub struct Allowance {
+    pub workload: &'static str,
     /// Pixels with another id. Sibenik has coincident faces, so its ids are not compared.
     ids: Option<usize>,
     /// Pixels that only one of the two covers.
     coverage: usize,
 }
 
-const ALLOWANCES: [Allowance; 9] = [
+pub const ALLOWANCES: [Allowance; 9] = [
     Allowance { workload: "sponza", ids: Some(100), coverage: 2 },
     Allowance { workload: "sibenik", ids: None, coverage: 2 },
     Allowance { workload: "bunny", ids: Some(100), coverage: 2 },
@@ -29,6 +29,22 @@ const ALLOWANCES: [Allowance; 9] = [
     Allowance { workload: "bunny-views", ids: Some(10), coverage: 2 },
     Allowance { workload: "sponza-views", ids: Some(5), coverage: 2 },
 ];
+
+impl Allowance {
+    /// Fails if `ours` is further from the hardware's ids, `theirs`, than this allows.
+    pub fn check(&self, ours: &[u32], theirs: &[u32]) -> Outcome {
+        ensure!(ours.len() == theirs.len(), "the images differ in size");
+        ensure!(ours.iter().any(|&id| id != 0), "nothing is visible");
+        let differing = || ours.iter().zip(theirs).filter(|(ours, theirs)| ours != theirs);
+        let ids = differing().count();
+        let coverage = differing().filter(|&(&ours, &theirs)| ours == 0 || theirs == 0).count();
+        ensure!(
+            self.ids.is_none_or(|most| ids <= most) && coverage <= self.coverage,
+            "{ids} pixels differ from the hardware's in id, and {coverage} in being covered"
+        );
+        Ok(())
+    }
+}
 
 pub fn register(suite: &mut Suite) {
     for workload in Workloads::builtin().iter().cloned() {
@@ -107,15 +123,8 @@ fn must_be_near_hardware(view: &View, name: &str) -> Outcome {
     let mut bytes = vec![0; 4 * view.ids.len()];
     let frame = png::Decoder::new(BufReader::new(file)).read_info()?.next_frame(&mut bytes)?;
     assert_eq!((frame.width, frame.buffer_size()), (view.size.width, bytes.len()));
-
-    let pairs = || bytes.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).zip(&view.ids);
-    let ids = pairs().filter(|&(theirs, &ours)| theirs != ours).count();
-    let coverage = pairs().filter(|&(theirs, &ours)| (theirs == 0) != (ours == 0)).count();
-    ensure!(
-        allowed.ids.is_none_or(|most| ids <= most) && coverage <= allowed.coverage,
-        "{ids} pixels differ from the hardware's in id, and {coverage} in being covered"
-    );
-    Ok(())
+    let theirs: Vec<u32> = bytes.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).collect();
+    allowed.check(&view.ids, &theirs)
 }
 
 fn frames_are_identical(target: Target, name: &str) -> Outcome {

@@ -4,20 +4,20 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use rastrum::unstable::encoding::decode_string;
 use rastrum::{Error, Result};
 
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 
-/// The content of a UTF-8 file, without a byte-order mark.
+/// The content of a text file, in any encoding that scene files may have.
 pub fn read_text(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_string(&mut text));
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut bytes));
     if read.map_err(|cause| Error::Read { path: path.into(), cause })? as u64 == MAX_TEXT_BYTES {
         let reason = format!("the file is over the limit of {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Error::File { path: path.into(), reason });
     }
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(decode_string(&bytes).into())
 }
 
 /// Fails if one of `outputs` would be written over one of `inputs`.

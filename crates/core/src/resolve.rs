@@ -79,7 +79,8 @@ impl Resolve {
 
     /// Along one axis, those of a pixel's samples that are below `side`, with their weights.
     fn taps(&self, pixel: usize, side: usize) -> impl Iterator<Item = (usize, f32)> {
-        let places = (pixel * self.scale as usize..).map(|at| at.wrapping_sub(self.margin as usize));
+        let places =
+            (pixel * self.scale as usize..).map(|at| at.wrapping_sub(self.margin as usize));
         places.zip(self.weights.iter().copied()).filter(move |&(place, _)| place < side)
     }
 }

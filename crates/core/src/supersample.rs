@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Backend, Camera, DeviceInfo, FrameStats, Image, Output, Resolve, Result,
-    Scene, Settings, Size, StageTime,
+    Backend, Camera, DeviceInfo, FrameStats, Image, Output, Resolve, Result, Scene, Settings, Size,
+    StageTime,
 };
 
 /// Gives a back end `Settings::ssaa`. Frames that do not ask for it pass straight through.

@@ -132,8 +132,6 @@ fn describe_sampler(sampler: TextureSampler) -> wgpu::SamplerDescriptor<'static>
         Filter::Nearest => wgpu::FilterMode::Nearest,
         Filter::Linear => wgpu::FilterMode::Linear,
     });
-    let filters = [Some(sampler.magnify), Some(sampler.minify), sampler.mipmap];
-    let anisotropic = filters == [Some(Filter::Linear); 3];
     wgpu::SamplerDescriptor {
         address_mode_u,
         address_mode_v,
@@ -145,7 +143,7 @@ fn describe_sampler(sampler: TextureSampler) -> wgpu::SamplerDescriptor<'static>
         },
         // Under a half keeps to the full picture; 0 would also turn off the minification filter.
         lod_max_clamp: if sampler.mipmap.is_some() { 32.0 } else { 0.25 },
-        anisotropy_clamp: if anisotropic { MAX_ANISOTROPY as u16 } else { 1 },
+        anisotropy_clamp: if sampler.is_anisotropic() { MAX_ANISOTROPY as u16 } else { 1 },
         ..Default::default()
     }
 }

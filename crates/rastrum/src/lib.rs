@@ -70,7 +70,7 @@ pub mod unstable {
     pub use crate::normalize::Normalization;
     pub use crate::renderer::readout::read_views;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
-    pub use rastrum_core::{Backend, DrawList, megabytes, rules};
+    pub use rastrum_core::{Backend, DrawList, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, Gpu, RaceResult, probe};
     pub use rastrum_image as image;

@@ -2,9 +2,6 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
 
 use rastrum_core::{Error, Result};
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
@@ -12,7 +9,6 @@ use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use crate::Workload;
 
 const VERSION: u32 = 1;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The workloads of one file, in its order.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,18 +17,14 @@ pub struct Workloads(Vec<Workload>);
 impl Workloads {
     /// The project's own workloads, from `bench/workloads.json`.
     pub fn builtin() -> Self {
-        Self::parse(include_str!("../../../bench/workloads.json").as_bytes())
-            .expect("a test parses it")
+        Self::parse(include_str!("../../../bench/workloads.json")).expect("a test parses it")
     }
 
-    /// Reads and checks a workload file.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let unreadable = |cause| Error::Read { path: path.into(), cause };
-        let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-        file.fill_buf().map_err(unreadable)?;
-        Self::parse(file)
-            .map_err(|fault| Error::File { path: path.into(), reason: fault.to_string() })
+    /// Checks the text of a workload file, or says what is wrong with it and where.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut json = serde_json::Deserializer::from_str(text);
+        let workloads = json.deserialize_map(FileVisitor).and_then(|all| json.end().map(|()| all));
+        workloads.map_err(|fault| fault.to_string())
     }
 
     /// Every workload.
@@ -46,16 +38,6 @@ impl Workloads {
             let names: Vec<&str> = self.iter().map(|workload| workload.name.as_str()).collect();
             Error::Invalid(format!("unknown workload {name:?}: use one of {}", names.join(", ")))
         })
-    }
-
-    fn parse(mut text: impl BufRead) -> serde_json::Result<Self> {
-        if text.fill_buf().is_ok_and(|start| start.starts_with(BYTE_ORDER_MARK)) {
-            text.consume(BYTE_ORDER_MARK.len());
-        }
-        let mut json = serde_json::Deserializer::from_reader(text);
-        let workloads = json.deserialize_map(FileVisitor)?;
-        json.end()?;
-        Ok(workloads)
     }
 }
 
@@ -107,7 +89,7 @@ mod tests {
         "eye": [0, 1, 1], "target": [0, 0, 0], "yfov": 40, "near": 0.1, "far": 10}"#;
 
     fn parse(text: &str) -> Result<Workloads, String> {
-        Workloads::parse(text.replace("FLAT", FLAT).as_bytes()).map_err(|fault| fault.to_string())
+        Workloads::parse(&text.replace("FLAT", FLAT))
     }
 
     #[test]
@@ -118,9 +100,9 @@ mod tests {
     }
 
     #[test]
-    fn a_version_and_a_byte_order_mark_are_optional() {
+    fn the_version_is_optional() {
         let plain = parse(r#"{"a": FLAT}"#).unwrap();
-        assert_eq!(parse("\u{feff}{\"version\": 1,\r\n\"a\": FLAT}").unwrap(), plain);
+        assert_eq!(parse("{\"version\": 1,\r\n\"a\": FLAT}").unwrap(), plain);
     }
 
     #[test]

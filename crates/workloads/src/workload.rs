@@ -77,7 +77,8 @@ impl Workload {
             return Err(Error::Invalid(fault));
         }
         // The image's sides in quads, and then in the mesh's units, of which it is 2 wide.
-        let [across, down] = [size.width, size.height].map(|side| f64::from(side) / (2.0 * area).sqrt());
+        let [across, down] =
+            [size.width, size.height].map(|side| f64::from(side) / (2.0 * area).sqrt());
         let shorter = across.min(down);
         let quads = (shorter / (shorter / PATCH_QUADS).ceil()).ceil();
         let [width, height] = [across, down].map(|side| 2.0 * side / quads);

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::{SceneCache, Workload, Workloads};
-use rastrum::{Output, Pipeline, PixelFilter, Result, Sampler, Settings, Shading, Size};
+use rastrum::{Error, Output, Pipeline, PixelFilter, Result, Sampler, Settings, Shading, Size};
 use rastrum::{Transparency, WriteOrder};
 
 use super::measure::Method;
 use super::sweep::Sweep;
 use crate::chart::svg_path;
+use crate::files::read_text;
 use crate::options::values::one_of;
 use crate::options::{BackendChoice, CodeArgs, DeviceArgs};
 
@@ -94,7 +95,8 @@ impl Args {
             let size = self.size.unwrap_or(Size::new(3840, 2160));
             return Ok(vec![Workload::of_triangle_size(area, size)?]);
         }
-        let file = self.workloads.as_ref().map_or_else(|| Ok(Workloads::builtin()), Workloads::read)?;
+        let file =
+            self.workloads.as_deref().map_or_else(|| Ok(Workloads::builtin()), read_workloads)?;
         self.only.iter().try_for_each(|name| file.get(name).map(drop))?;
         (file.iter())
             .filter(|workload| self.only.is_empty() || self.only.contains(&workload.name))
@@ -134,6 +136,10 @@ impl Args {
         settings.validate()?;
         Ok(settings)
     }
+}
+
+pub fn read_workloads(path: &Path) -> Result<Workloads> {
+    Workloads::parse(&read_text(path)?).map_err(|reason| Error::File { path: path.into(), reason })
 }
 
 /// Where the meshes of a workload file are.

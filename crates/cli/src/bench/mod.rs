@@ -17,7 +17,7 @@ use serde::Serialize;
 use crate::Outcome;
 use crate::console::{self, Console};
 use crate::files::check_spared;
-pub use args::{Args, scenes_folder};
+pub use args::{Args, read_workloads, scenes_folder};
 pub use measure::quick_time;
 use plan::Plan;
 use report::Report;

@@ -34,7 +34,8 @@ struct Contender {
 impl<'a> Plan<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
         let (scenes, mut workloads) = (args.scene_cache(), Vec::new());
-        let with_hint = |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
+        let with_hint =
+            |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
         for workload in args.selected_workloads()? {
             scenes.check(&workload).map_err(with_hint)?;
             let settings = args.settings(&workload)?;
@@ -47,7 +48,8 @@ impl<'a> Plan<'a> {
     pub fn run(&self) -> Result<Report> {
         let (mut scenes, mut contenders) = (self.args.scene_cache(), self.contenders()?);
         for (workload, settings) in &self.workloads {
-            let mut shot = Shot::new(scenes.scene(workload)?, workload.cameras()?, settings.clone());
+            let mut shot =
+                Shot::new(scenes.scene(workload)?, workload.cameras()?, settings.clone());
             for contender in &mut contenders {
                 shot.settings.pipeline = contender.pipeline;
                 let result = self.time(contender, &workload.name, &shot);
@@ -110,7 +112,10 @@ impl Contender {
         match result {
             Ok(measured) => {
                 console::note(format_args!("{name} on {label}: {} ms", milliseconds(measured.ms)));
-                measured.warning.iter().for_each(|warning| console::warn(format_args!("{name}: {warning}")));
+                measured
+                    .warning
+                    .iter()
+                    .for_each(|warning| console::warn(format_args!("{name}: {warning}")));
                 self.run.workloads.push((name.into(), measured));
             }
             Err(error) => {
@@ -120,4 +125,3 @@ impl Contender {
         }
     }
 }
-

@@ -110,7 +110,15 @@ impl Run {
         let ratios: Vec<f64> =
             self.workloads.iter().filter_map(|(_, new)| Some(new.ms / new.baseline_ms?)).collect();
         let mut header = vec!["workload", "triangles", "views", "ms", "wall ms", "prepare ms"];
-        header.extend(["first ms", "device MB", "scene MB", "scratch MB", "pinned MB", "batches", "allocations"]);
+        header.extend([
+            "first ms",
+            "device MB",
+            "scene MB",
+            "scratch MB",
+            "pinned MB",
+            "batches",
+            "allocations",
+        ]);
         header.extend(["baseline ms", "change"].into_iter().filter(|_| !ratios.is_empty()));
         let mut table = Table::new(1);
         table.row(&header);

@@ -33,7 +33,8 @@ pub fn csv(reports: &[Labelled]) -> Vec<u8> {
         for run in report.runs() {
             for (name, measured) in &run.workloads {
                 let pipeline = run.pipeline.as_deref().unwrap_or_default();
-                let labels = [option, value, name, &run.backend, pipeline, &run.device].map(as_text);
+                let labels =
+                    [option, value, name, &run.backend, pipeline, &run.device].map(as_text);
                 let json = serde_json::json!(measured);
                 let figures = FIGURES.map(|key| json[key].to_string());
                 writer.write_record(labels.iter().chain(&figures)).expect(IN_MEMORY);

@@ -67,7 +67,11 @@ impl Sweep {
     fn find_option(&self) -> Result<Arg> {
         let command = <Args as clap::Args>::augment_args(clap::Command::new("bench"));
         let can_change = |name: &&str| !NOT_SWEPT.iter().any(|other| name.starts_with(other));
-        let options = || command.get_arguments().filter_map(|arg| Some((arg.get_long().filter(can_change)?, arg)));
+        let options = || {
+            command
+                .get_arguments()
+                .filter_map(|arg| Some((arg.get_long().filter(can_change)?, arg)))
+        };
         let found = options().find(|(name, _)| *name == self.option);
         found.map(|(_, arg)| arg.clone()).ok_or_else(|| {
             let names = options().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
@@ -82,14 +86,20 @@ impl Sweep {
             (true, _) => Some(format!("--{name}={value}")),
             (false, "on" | "true" | "1") => Some(format!("--{name}")),
             (false, "off" | "false" | "0") => None,
-            _ => return Err(Error::Invalid(format!("sweep --{name} with off and on, not {value:?}"))),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "sweep --{name} with off and on, not {value:?}"
+                )));
+            }
         };
         let mut line: Vec<OsString> = std::env::args_os().collect();
         // Of these there may be one for each uniform or stage.
         let may_repeat = matches!(name.as_str(), "uniform" | "stage");
         let is_given = |line: &[OsString]| {
             let matches = crate::Cli::command().ignore_errors(true).get_matches_from(line);
-            let source = matches.subcommand().and_then(|(_, own)| own.value_source(option.get_id().as_str()));
+            let source = matches
+                .subcommand()
+                .and_then(|(_, own)| own.value_source(option.get_id().as_str()));
             source == Some(ValueSource::CommandLine)
         };
         if !may_repeat && is_given(&line) {

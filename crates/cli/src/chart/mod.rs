@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rastrum::unstable::image::write_atomically;
 use rastrum::{Error, Result};
 
-use crate::console::{one_line, milliseconds as three_digits};
+use crate::console::{milliseconds as three_digits, one_line};
 use crate::table::Table;
 
 /// Panels, lines and steps keep the order in which they first come. Steps are evenly spaced.
@@ -58,7 +58,8 @@ impl Display for Chart {
         table.row(corner.iter().chain(&self.steps));
         for (panel, panel_name) in self.panels.iter().enumerate() {
             for (line, line_name) in self.lines.iter().enumerate() {
-                let (points, mut cells) = (self.line(panel, line), vec!["-".into(); self.steps.len()]);
+                let (points, mut cells) =
+                    (self.line(panel, line), vec!["-".into(); self.steps.len()]);
                 points.iter().for_each(|&(step, value)| cells[step] = three_digits(value));
                 if !points.is_empty() {
                     table.row([panel_name, line_name].into_iter().chain(&cells));
@@ -88,6 +89,11 @@ fn a_missing_figure_leaves_a_gap() {
     let mut chart = Chart::new("card", "size", "ms");
     chart.add("a", "x", 1, 0.5);
     chart.add("b", "y", 2, 20.0);
-    let rows = ["card\n", "ms by size         1     2", "a           x  0.500     -", "b           y      -  20.0\n"];
+    let rows = [
+        "card\n",
+        "ms by size         1     2",
+        "a           x  0.500     -",
+        "b           y      -  20.0\n",
+    ];
     assert_eq!(chart.to_string(), rows.join("\n"));
 }

@@ -33,7 +33,13 @@ const COLORS: [RGBColor; 7] = [
 
 pub fn draw(chart: &Chart) -> Drawn<String> {
     let count = chart.panels.len().max(1);
-    let columns = if count.is_multiple_of(4) && count > 4 { 4 } else if count == 4 { 2 } else { count.min(3) };
+    let columns = if count.is_multiple_of(4) && count > 4 {
+        4
+    } else if count == 4 {
+        2
+    } else {
+        count.min(3)
+    };
     let rows = count.div_ceil(columns);
     let step_width = chart.steps.iter().map(|step| text_width(step) + 8).max().unwrap_or(0);
     let panel_width = (90 + step_width * chart.steps.len() as u32).max(360);
@@ -48,7 +54,9 @@ pub fn draw(chart: &Chart) -> Drawn<String> {
         page.fill(&WHITE)?;
         let (heading, body) = page.split_vertically(HEADING_HEIGHT);
         draw_heading(chart, &heading)?;
-        for (panel, area) in body.split_evenly((rows, columns)).iter().enumerate().take(chart.panels.len()) {
+        for (panel, area) in
+            body.split_evenly((rows, columns)).iter().enumerate().take(chart.panels.len())
+        {
             match span_of(chart) {
                 span if span.end > MOST_LINEAR_SPAN * span.start => {
                     draw_panel(chart, panel, area, (span.start / 1.5..span.end * 1.5).log_scale())?;

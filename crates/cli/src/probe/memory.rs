@@ -37,7 +37,8 @@ pub fn transfer(probe: &Probe, sizes: &[usize]) -> Result<Findings> {
     let mut chart = Chart::new(probe.device_name(), "size", "GB/s");
     let mut rows = Vec::new();
     for rates in probe.transfers(if sizes.is_empty() { &COPY_SIZES } else { sizes })? {
-        let TransferRates { memory, bytes, to_device, to_host, both, host_write, host_read } = rates;
+        let TransferRates { memory, bytes, to_device, to_host, both, host_write, host_read } =
+            rates;
         let mut row = json!({"memory": memory.name(), "bytes": bytes});
         for (way, rate) in [
             ("to_device", to_device),
@@ -63,7 +64,8 @@ pub fn reads(probe: &Probe, sizes: &[usize]) -> Result<Findings> {
     for cache in &caches {
         for rate in rates.iter().filter(|rate| rate.shared_percent == cache.shared_percent) {
             let ReadRate { space, access, shared_percent, bytes, gigabytes_per_second } = *rate;
-            let panel = format!("{access}, {shared_percent}% shared, L1 {}", binary_size(cache.bytes));
+            let panel =
+                format!("{access}, {shared_percent}% shared, L1 {}", binary_size(cache.bytes));
             chart.add(panel, space, binary_size(bytes), gigabytes_per_second);
             rows.push(json!({"space": space, "access": access, "shared_percent": shared_percent,
                 "bytes": bytes, "gb_per_s": gigabytes_per_second}));
@@ -78,14 +80,20 @@ pub fn filter(probe: &Probe) -> Result<Findings> {
     let title = format!("{}, making {FILTERED_SIZE}", probe.device_name());
     let mut chart = Chart::new(title, "filter", "ms");
     let mut rows = Vec::new();
-    for FilterTime { taps, scale, samples, weights, is_default, ms } in probe.filter(FILTERED_SIZE)? {
-        let step = format!("{taps}x{taps}{}", if scale > 1 { format!(", ssaa {scale}") } else { String::new() });
+    for FilterTime { taps, scale, samples, weights, is_default, ms } in
+        probe.filter(FILTERED_SIZE)?
+    {
+        let step = format!(
+            "{taps}x{taps}{}",
+            if scale > 1 { format!(", ssaa {scale}") } else { String::new() }
+        );
         chart.add(format_args!("{weights} weights"), samples, step, ms);
         rows.push(json!({"taps": taps, "ssaa": scale, "samples": samples, "weights": weights,
             "default": is_default, "ms": ms}));
     }
     let used = rows.iter().find(|row| row["default"] == true).map_or(String::new(), |row| {
-        let [samples, weights] = ["samples", "weights"].map(|key| row[key].as_str().unwrap_or_default());
+        let [samples, weights] =
+            ["samples", "weights"].map(|key| row[key].as_str().unwrap_or_default());
         format!("Frames use {samples} memory and {weights} weights.")
     });
     let json = json!({"device": probe.device_name(), "size": [FILTERED_SIZE.width, FILTERED_SIZE.height], "filters": rows});
@@ -97,9 +105,7 @@ fn l1_caches(probe: &Probe) -> Result<Vec<L1Cache>> {
 }
 
 fn caches_json(caches: &[L1Cache]) -> Value {
-    let entry = |&L1Cache { shared_percent, bytes, hit_ns, miss_ns }: &L1Cache| {
-        json!({"shared_percent": shared_percent, "bytes": bytes, "hit_ns": hit_ns, "miss_ns": miss_ns})
-    };
+    let entry = |&L1Cache { shared_percent, bytes, hit_ns, miss_ns }: &L1Cache| json!({"shared_percent": shared_percent, "bytes": bytes, "hit_ns": hit_ns, "miss_ns": miss_ns});
     caches.iter().map(entry).collect()
 }
 

@@ -251,6 +251,15 @@ mod tests {
     }
 
     #[test]
+    fn code_is_found_beside_the_suite() {
+        let keys = "shader = 's.cu'\nstage.bin = 'b.cu'\nuniform = { a = 1, b = [2, 3] }";
+        let test = parse(&SUITE.replace("no-materials = true", keys)).unwrap().tests.remove(0);
+        let flags = "--size 64x48 --eye -1,2.5,3 --shader here/s.cu --stage bin=here/b.cu \
+                     --uniform a=1 --uniform b=2,3";
+        assert_eq!(test.options.shot, Options::parse_from(flags.split(' ')).shot);
+    }
+
+    #[test]
     fn faults_are_named_with_their_line() {
         for (old, new, fault) in [
             ("eye =", "eyes =", "line 7: unexpected argument '--eyes'"),

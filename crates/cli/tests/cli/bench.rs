@@ -59,7 +59,10 @@ fn reports_figures_and_saves_ids() {
 fn shows_the_change_from_a_baseline() {
     let sandbox = sandbox();
     let old = json!({"backend": "cpu", "workloads": {"field": {"ms": 1e12}}});
-    sandbox.write("old.json", old.to_string());
+    // As PowerShell saves what a command prints.
+    let utf16: Vec<u8> =
+        format!("\u{feff}{old}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write("old.json", utf16);
     sandbox
         .run(&format!("{BENCH} --baseline old.json --save-json new.json"))
         .exits(0)
@@ -87,8 +90,11 @@ fn a_sweep_gives_json_csv_and_a_chart() {
     sandbox.write("w.json", WORKLOADS.replace("field", "=<a>,b"));
     let sweep = "--sweep size=8x8,64x64 --save-csv s.csv --save-chart s.svg --json";
     let swept = sandbox.run(&format!("{BENCH} {sweep}")).exits(0).json();
-    let [small, large] = ["8x8", "64x64"].map(|size| &swept["values"][size]["workloads"]["squares"]);
-    assert!(swept["sweep"] == "size" && small["memory_bytes"].as_u64() < large["memory_bytes"].as_u64());
+    let [small, large] =
+        ["8x8", "64x64"].map(|size| &swept["values"][size]["workloads"]["squares"]);
+    assert!(
+        swept["sweep"] == "size" && small["memory_bytes"].as_u64() < large["memory_bytes"].as_u64()
+    );
 
     let (csv, svg) = (sandbox.text("s.csv"), sandbox.text("s.svg"));
     let rows: Vec<&str> = csv.lines().collect();
@@ -98,7 +104,8 @@ fn a_sweep_gives_json_csv_and_a_chart() {
     assert_eq!(svg.matches("<circle").count(), 4);
 
     let swept = sandbox.run(&format!("{BENCH} --sweep blend=off,on --json")).exits(0).json();
-    let [off, on] = ["off", "on"].map(|value| swept["values"][value]["workloads"]["squares"]["stages"].as_object().unwrap());
+    let [off, on] = ["off", "on"]
+        .map(|value| swept["values"][value]["workloads"]["squares"]["stages"].as_object().unwrap());
     assert!(off.keys().ne(on.keys()), "blending has stages of its own");
 }
 
@@ -122,9 +129,10 @@ fn a_bad_sweep_times_nothing() {
 
 fn triangles_have_the_size_asked_for() {
     let sandbox = Sandbox::new();
-    for area in [0.1, 3.0, 200.0] {
+    for area in [0.1_f64, 3.0, 200.0] {
         let options = format!("--triangle-size {area} --size 320x180 --save-ids . --json");
-        let report = sandbox.run(&format!("bench --backend cpu --frames 1 {options}")).exits(0).json();
+        let report =
+            sandbox.run(&format!("bench --backend cpu --frames 1 {options}")).exits(0).json();
         let image = sandbox.image("triangles.npy");
         let mut ids = image.as_u32().unwrap().to_vec();
         ids.sort_unstable();

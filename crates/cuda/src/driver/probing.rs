@@ -72,7 +72,8 @@ impl Gpu {
 
     /// Asks that `kernel` run with `percent` of the most shared memory, and L1 in the rest.
     pub(crate) fn prefer_shared(&self, kernel: &'static Kernel, percent: u32) -> Result<()> {
-        let carve_out = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+        let carve_out =
+            sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
         let function = self.function(kernel)?;
         let mut state = self.lock()?;
         // A recorded graph keeps the old split.
@@ -90,7 +91,10 @@ impl Gpu {
         // SAFETY: the function is loaded, and every pointer is valid.
         unsafe {
             check(sys::cuFuncGetModule(&mut module, function), ACTION)?;
-            check(sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, module, name.as_ptr()), ACTION)?;
+            check(
+                sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, module, name.as_ptr()),
+                ACTION,
+            )?;
         }
         Ok(address)
     }
@@ -116,8 +120,12 @@ impl Gpu {
         let mut texture = RawTexture { handle: 0, array: ptr::null_mut(), gpu: self };
         let (width, height) = (size.width as usize, size.height as usize);
         let format = CUarray_format::CU_AD_FORMAT_UNSIGNED_INT32;
-        let shape =
-            sys::CUDA_ARRAY_DESCRIPTOR { Width: width, Height: height, Format: format, NumChannels: 4 };
+        let shape = sys::CUDA_ARRAY_DESCRIPTOR {
+            Width: width,
+            Height: height,
+            Format: format,
+            NumChannels: 4,
+        };
         {
             let _state = self.lock()?;
             // SAFETY: both pointers are valid.
@@ -128,7 +136,10 @@ impl Gpu {
                 ..super::textures::copy_to_array(texture.array, 16 * width, height)
             };
             // SAFETY: the caller's image has the array's size.
-            check(unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) }, MAKE_TEXTURE)?;
+            check(
+                unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) },
+                MAKE_TEXTURE,
+            )?;
         }
         let mut resource = resource_of(CUresourcetype::CU_RESOURCE_TYPE_ARRAY);
         resource.res.array.hArray = texture.array;

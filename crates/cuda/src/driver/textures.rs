@@ -84,7 +84,11 @@ impl Gpu {
 }
 
 /// A copy of packed rows from the host that fills `array`, but for its source.
-pub(super) fn copy_to_array(array: sys::CUarray, row_bytes: usize, rows: usize) -> sys::CUDA_MEMCPY2D {
+pub(super) fn copy_to_array(
+    array: sys::CUarray,
+    row_bytes: usize,
+    rows: usize,
+) -> sys::CUDA_MEMCPY2D {
     sys::CUDA_MEMCPY2D {
         srcXInBytes: 0,
         srcY: 0,

@@ -14,7 +14,11 @@ pub(crate) struct CopyStream(Arc<CudaStream>);
 
 impl Gpu {
     /// `length` bytes of `kind`, whose pages have all been touched.
-    pub(crate) fn host_memory(&self, kind: HostMemory, length: usize) -> Result<Box<dyn AsMut<[u8]>>> {
+    pub(crate) fn host_memory(
+        &self,
+        kind: HostMemory,
+        length: usize,
+    ) -> Result<Box<dyn AsMut<[u8]>>> {
         let flags = match kind {
             HostMemory::Pageable => return Ok(Box::new(vec![1; length])),
             HostMemory::Pinned => 0,

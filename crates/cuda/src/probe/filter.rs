@@ -39,7 +39,12 @@ impl Probe {
         Ok(times)
     }
 
-    fn filter_every_way(&self, resolve: &Resolve, size: Size, times: &mut Vec<FilterTime>) -> Result<()> {
+    fn filter_every_way(
+        &self,
+        resolve: &Resolve,
+        size: Size,
+        times: &mut Vec<FilterTime>,
+    ) -> Result<()> {
         let (scale, taps) = (resolve.scale, resolve.weights.len());
         let large_size = Size::new(size.width * scale, size.height * scale);
         let to_unit = |word: u32| word as f32 / u32::MAX as f32;

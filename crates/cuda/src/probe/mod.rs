@@ -58,7 +58,8 @@ impl Probe {
 
     fn real_gpu(&self) -> Result<&Gpu> {
         let what = "this probe on a device that is not a GPU";
-        self.gpu().ok_or_else(|| Error::Unsupported { backend: BackendKind::Cuda, what: what.into() })
+        self.gpu()
+            .ok_or_else(|| Error::Unsupported { backend: BackendKind::Cuda, what: what.into() })
     }
 
     /// The milliseconds of `launch` on the device's clock.

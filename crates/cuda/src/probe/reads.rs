@@ -61,7 +61,7 @@ impl Probe {
     pub fn default_working_sets(&self) -> Result<Vec<usize>> {
         let l2 = self.real_gpu()?.l2_cache_bytes()? as usize;
         let mut sizes = vec![1 << 10, 16 << 10, 64 << 10, 128 << 10];
-        sizes.extend([l2 / 8, 4 * l2].map(|bytes| bytes.next_power_of_two().min(MAX_WORKING_SET)));
+        sizes.extend([l2 / 4, 16 * l2].map(|bytes| bytes.next_power_of_two().min(MAX_WORKING_SET)));
         Ok(sizes)
     }
 
@@ -101,7 +101,13 @@ impl Probe {
                     let (gigabytes_per_second, is_right) =
                         self.read(&set, handle, space_code, access_code)?;
                     check(is_right, format_args!("{access} access to {space} memory"))?;
-                    rates.push(ReadRate { space, access, shared_percent, bytes, gigabytes_per_second });
+                    rates.push(ReadRate {
+                        space,
+                        access,
+                        shared_percent,
+                        bytes,
+                        gigabytes_per_second,
+                    });
                 }
             }
         }

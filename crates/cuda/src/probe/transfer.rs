@@ -85,7 +85,8 @@ struct Ends<'a> {
 impl Probe {
     /// Copies each of `sizes` bytes with each kind of host memory.
     pub fn transfers(&self, sizes: &[usize]) -> Result<Vec<TransferRates>> {
-        let is_usable = |bytes: usize| bytes.is_multiple_of(16) && (16..=MAX_BYTES).contains(&bytes);
+        let is_usable =
+            |bytes: usize| bytes.is_multiple_of(16) && (16..=MAX_BYTES).contains(&bytes);
         if let Some(bytes) = sizes.iter().find(|&&bytes| !is_usable(bytes)) {
             return Err(Error::Invalid(format!(
                 "a copy must be a multiple of 16 bytes and at most 1GiB, not {bytes} bytes"
@@ -124,8 +125,8 @@ impl Ends<'_> {
         let host_read = host_rate(read.len(), || {
             black_box(black_box(read).as_chunks().0.iter().fold(0, sum));
         })?;
-        let [to_device, to_host, both] =
-            [Direction::ToDevice, Direction::ToHost, Direction::Both].map(|way| self.checked_rate(way));
+        let [to_device, to_host, both] = [Direction::ToDevice, Direction::ToHost, Direction::Both]
+            .map(|way| self.checked_rate(way));
         let (to_device, to_host, both) = (to_device?, to_host?, both?);
         Ok(TransferRates { memory, bytes, to_device, to_host, both, host_write, host_read })
     }
@@ -168,7 +169,8 @@ impl Ends<'_> {
     fn time_copies(&mut self, direction: Direction, repeats: usize) -> Result<f64> {
         let (up, down) = (self.gpu.copy_stream()?, self.gpu.copy_stream()?);
         let (arrived, on_device) = (self.arrived.span().address(), self.on_device.span().address());
-        let (outgoing, incoming, together) = (&*self.outgoing, &mut *self.incoming, Barrier::new(2));
+        let (outgoing, incoming, together) =
+            (&*self.outgoing, &mut *self.incoming, Barrier::new(2));
         let repeat = |skipped: Direction, copy: &mut dyn FnMut() -> Result<()>| {
             together.wait();
             let start = Instant::now();
@@ -176,7 +178,8 @@ impl Ends<'_> {
             Ok((direction != skipped).then(|| (start, Instant::now())))
         };
         let periods: [Result<_>; 2] = thread::scope(|scope| {
-            let other = scope.spawn(|| repeat(Direction::ToHost, &mut || up.upload(arrived, outgoing)));
+            let other =
+                scope.spawn(|| repeat(Direction::ToHost, &mut || up.upload(arrived, outgoing)));
             let own = repeat(Direction::ToDevice, &mut || down.download(on_device, incoming));
             [own, other.join().expect("a copy does not panic")]
         });

@@ -7,13 +7,13 @@ mod rendering;
 
 use std::path::{Path, PathBuf};
 
-use rastrum::unstable::{SceneCache, Workloads};
+use rastrum::unstable::SceneCache;
 use rastrum::{Error, Output, Renderer, Result};
 use serde_json::json;
 
 use super::finding::{Finding, Page, Status, outcome};
 use crate::Outcome;
-use crate::bench::scenes_folder;
+use crate::bench::{read_workloads, scenes_folder};
 use crate::console::{Console, grouped, milliseconds};
 use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, values};
 use crate::table::Table;
@@ -125,7 +125,7 @@ impl Args {
         if self.shot != (ShotArgs { look: self.shot.look.clone(), ..ShotArgs::default() }) {
             return Err(Error::Invalid("a workload has its own scene and camera".into()));
         }
-        let workloads = Workloads::read(file)?;
+        let workloads = read_workloads(file)?;
         let workload = workloads.get(name)?;
         let mut scenes = SceneCache::new(scenes_folder(self.scenes.as_deref(), Some(file)));
         let settings = self.shot.look.apply(workload.settings())?;
