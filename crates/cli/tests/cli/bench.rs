@@ -104,9 +104,9 @@ fn a_sweep_gives_json_csv_and_a_chart() {
     assert_eq!(svg.matches("<circle").count(), 4);
 
     let swept = sandbox.run(&format!("{BENCH} --sweep blend=off,on --json")).exits(0).json();
-    let [off, on] = ["off", "on"]
-        .map(|value| swept["values"][value]["workloads"]["squares"]["stages"].as_object().unwrap());
-    assert!(off.keys().ne(on.keys()), "blending has stages of its own");
+    let held =
+        |value: &str| swept["values"][value]["workloads"]["squares"]["memory_bytes"].as_u64();
+    assert!(held("off") < held("on"), "only blending needs a colour image");
 }
 
 fn a_bad_sweep_times_nothing() {
