@@ -4,18 +4,18 @@
 mod frame;
 mod ordered;
 mod present;
-mod shader;
 mod probe;
 mod resolve;
+mod shader;
 mod shading;
 mod surfaces;
 
 pub use frame::*;
 pub use ordered::*;
 pub use present::*;
-pub use shader::*;
 pub use probe::*;
 pub use resolve::*;
+pub use shader::*;
 pub use shading::*;
 pub use surfaces::*;
 mod hybrid;

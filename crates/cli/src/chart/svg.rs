@@ -33,15 +33,10 @@ const COLORS: [RGBColor; 7] = [
 
 pub fn draw(chart: &Chart) -> Drawn<String> {
     let count = chart.panels.len().max(1);
-    let columns = if count.is_multiple_of(4) && count > 4 {
-        4
-    } else if count == 4 {
-        2
-    } else {
-        count.min(3)
-    };
+    let columns = (2..=4).rev().find(|&columns| count % columns == 0 && count > columns);
+    let columns = columns.unwrap_or(count.min(3));
     let rows = count.div_ceil(columns);
-    let step_width = chart.steps.iter().map(|step| text_width(step) + 8).max().unwrap_or(0);
+    let step_width = chart.steps.iter().map(|step| text_width(step) + 2).max().unwrap_or(0);
     let panel_width = (90 + step_width * chart.steps.len() as u32).max(360);
     let legend_width: u32 = chart.lines.iter().map(|name| legend_entry_width(name)).sum();
     let heading_width = 24 + legend_width.max(text_width(&chart.title) * 5 / 4);
@@ -57,7 +52,7 @@ pub fn draw(chart: &Chart) -> Drawn<String> {
         for (panel, area) in
             body.split_evenly((rows, columns)).iter().enumerate().take(chart.panels.len())
         {
-            match span_of(chart) {
+            match span_of(chart, panel) {
                 span if span.end > MOST_LINEAR_SPAN * span.start => {
                     draw_panel(chart, panel, area, (span.start / 1.5..span.end * 1.5).log_scale())?;
                 }
@@ -81,9 +76,10 @@ fn is_drawable(value: f64) -> bool {
     value.is_normal() && value > 0.0
 }
 
-/// From the least value to the greatest. All panels share it, so that they can be compared.
-fn span_of(chart: &Chart) -> Range<f64> {
-    let values = || chart.points.iter().map(|point| point.1).filter(|&value| is_drawable(value));
+/// From a panel's least value to its greatest.
+fn span_of(chart: &Chart, panel: usize) -> Range<f64> {
+    let points = || chart.points.iter().filter(|(place, _)| place[0] == panel);
+    let values = || points().map(|point| point.1).filter(|&value| is_drawable(value));
     values().reduce(f64::min).unwrap_or(1.0)..values().reduce(f64::max).unwrap_or(1.0)
 }
 
@@ -115,8 +111,9 @@ where
     };
     (plot.configure_mesh())
         .disable_x_mesh()
-        .max_light_lines(0)
-        .bold_line_style(RGBColor(225, 225, 225))
+        .y_max_light_lines(4)
+        .light_line_style(RGBColor(243, 243, 243))
+        .bold_line_style(RGBColor(215, 215, 215))
         .label_style((FONT, 14))
         .x_labels(step_count + 1)
         .x_label_formatter(&step_name)
@@ -128,7 +125,9 @@ where
     for (line, color) in (0..chart.lines.len()).zip(COLORS.iter().cycle()) {
         let points = chart.line(panel, line).into_iter().filter(|point| is_drawable(point.1));
         let points = points.map(|(step, value)| (step as f64, value));
-        plot.draw_series(LineSeries::new(points, color.filled().stroke_width(2)).point_size(3))?;
+        // Each line's dots are smaller than those before, so that equal figures all show.
+        let dot = 1 + (chart.lines.len() - line).min(5) as u32;
+        plot.draw_series(LineSeries::new(points, color.filled().stroke_width(2)).point_size(dot))?;
     }
     Ok(())
 }

@@ -17,8 +17,10 @@ const MAX_BYTES: usize = 1 << 30;
 /// Small copies are repeated until a run has moved this much, or has made `MOST_REPEATS`.
 const RUN_BYTES: usize = 32 << 20;
 const MOST_REPEATS: usize = 100;
-/// The host reads write-combined memory so slowly that it only ever reads about this much of it.
-const SHORT_READ_BYTES: usize = 32 << 10;
+/// A host may read write-combined memory at a few megabytes a second. So it first reads this much
+/// of any memory, and from then on only as much as it can in `READ_SECONDS`.
+const TRIAL_READ_BYTES: usize = 4 << 10;
+const READ_SECONDS: f64 = 0.01;
 
 /// A kind of host memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,8 @@ struct Ends<'a> {
     arrived: Buffer<u8>,
     on_device: Buffer<u8>,
     incoming: &'a mut [u8],
+    /// How much of either the host can afford to read.
+    readable: usize,
 }
 
 impl Probe {
@@ -107,6 +111,7 @@ impl Probe {
                     arrived: Buffer::from_slice(&self.heap, data)?,
                     on_device: Buffer::from_slice(&self.heap, data)?,
                     incoming: &mut (*incoming).as_mut()[..bytes],
+                    readable: bytes.min(TRIAL_READ_BYTES),
                 };
                 rates.push(ends.measure()?);
             }
@@ -120,20 +125,21 @@ impl Ends<'_> {
         let (memory, bytes) = (self.kind, self.data.len());
         let host_write = host_rate(bytes, || black_box(&mut *self.outgoing).fill(1))?;
         self.outgoing.copy_from_slice(self.data);
-        let read = &self.outgoing[..self.readable_bytes()];
-        let sum = |sum: u64, word: &[u8; 8]| sum.wrapping_add(u64::from_ne_bytes(*word));
-        let host_read = host_rate(read.len(), || {
-            black_box(black_box(read).as_chunks().0.iter().fold(0, sum));
-        })?;
+        let affordable = (self.host_read_rate()? * 1e9 * READ_SECONDS) as usize;
+        self.readable = affordable.clamp(self.readable, bytes);
+        let host_read = self.host_read_rate()?;
         let [to_device, to_host, both] = [Direction::ToDevice, Direction::ToHost, Direction::Both]
             .map(|way| self.checked_rate(way));
         let (to_device, to_host, both) = (to_device?, to_host?, both?);
         Ok(TransferRates { memory, bytes, to_device, to_host, both, host_write, host_read })
     }
 
-    fn readable_bytes(&self) -> usize {
-        let is_slow = self.kind == HostMemory::WriteCombined;
-        self.data.len().min(if is_slow { SHORT_READ_BYTES } else { usize::MAX })
+    fn host_read_rate(&self) -> Result<f64> {
+        let words = self.outgoing[..self.readable].as_chunks().0;
+        let add = |sum: u64, word: &[u8; 8]| sum.wrapping_add(u64::from_ne_bytes(*word));
+        host_rate(self.readable, || {
+            black_box(black_box(words).iter().fold(0, add));
+        })
     }
 
     fn checked_rate(&mut self, direction: Direction) -> Result<f64> {
@@ -154,10 +160,10 @@ impl Ends<'_> {
         Ok((ways * repeats * bytes) as f64 / seconds / 1e9)
     }
 
-    /// Compares every piece, or of write-combined memory an even spread of them.
+    /// Compares every piece, or where reading is slow an even spread of them.
     fn is_incoming_right(&self) -> bool {
         let pieces = self.incoming.rchunks(64).zip(self.data.rchunks(64));
-        pieces.step_by(self.data.len() / self.readable_bytes()).all(|(got, sent)| got == sent)
+        pieces.step_by(self.data.len() / self.readable).all(|(got, sent)| got == sent)
     }
 
     fn is_arrived_right(&self) -> Result<bool> {
