@@ -62,6 +62,14 @@ impl Suite {
         self.prefix.truncate(outer_length);
     }
 
+    /// Like `group`, for heavy tests. They run only under `--ignored` or `--include-ignored`.
+    pub fn group_on_request(&mut self, name: &str, register: impl FnOnce(&mut Self)) {
+        let first = self.trials.len();
+        self.group(name, register);
+        let added = self.trials.split_off(first);
+        self.trials.extend(added.into_iter().map(|trial| trial.with_ignored_flag(true)));
+    }
+
     /// Adds one test.
     pub fn test(&mut self, name: &str, body: impl FnOnce() -> Outcome + Send + 'static) {
         let run = move || match body() {

@@ -18,6 +18,7 @@ mod sanitizer;
 mod shading;
 mod sizes;
 mod skipping;
+mod stress;
 mod user_code;
 mod workloads;
 mod write_order;
@@ -27,6 +28,9 @@ use std::process::ExitCode;
 use rastrum_tests::Suite;
 
 fn main() -> ExitCode {
+    if let Some(code) = stress::play_role() {
+        return code;
+    }
     let mut suite = Suite::default();
     suite.group("conformance", conformance::register);
     suite.group("corpus", corpus::register);
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
     suite.group("shading", shading::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
+    suite.group_on_request("stress", stress::register);
     suite.group("user_code", user_code::register);
     suite.group("workloads", workloads::register);
     suite.group("write_order", write_order::register);

@@ -1,7 +1,7 @@
 //! Where a scene's bytes are: as it is loaded, and as CUDA holds it to draw a frame.
 
 use rastrum::unstable::{dry_renderer, megabytes};
-use rastrum::{BackendKind, Error, Primitive, Renderer, Result, Scene};
+use rastrum::{BackendKind, Error, Primitive, Result, Scene};
 use serde::Serialize;
 
 use crate::options::{BackendChoice, DeviceArgs, Shot};
@@ -39,8 +39,9 @@ impl Memory {
 
     /// Adds what CUDA holds for the first views of `shot` that are alike.
     pub fn place(&mut self, shot: &Shot, device: &DeviceArgs) -> Result<()> {
-        let options = device.options(BackendChoice(Some(BackendKind::Cuda)));
-        let (device, mut renderer) = match Renderer::open(&options) {
+        let cuda = BackendChoice(Some(BackendKind::Cuda));
+        let options = device.options(cuda);
+        let (device, mut renderer) = match device.open(cuda) {
             Ok(renderer) => (Some(renderer.device().name), renderer),
             Err(Error::Unavailable { .. }) if options.device.is_none() => {
                 (None, dry_renderer(&options)?)

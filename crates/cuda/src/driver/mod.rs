@@ -86,6 +86,7 @@ impl Gpu {
         }
         let fault = |error| unavailable(format!("GPU {ordinal} did not open: {}", describe(error)));
         let context = CudaContext::new(ordinal).map_err(fault)?;
+        keep_alive(&context);
         // Tracking makes `new_stream` synchronise the context, which fails and spoils the recording
         // if another thread is recording a graph.
         // SAFETY: it only orders cudarc's own buffers, and none is used.
@@ -249,6 +250,15 @@ impl Drop for Gpu {
                 ManuallyDrop::drop(&mut self.stream);
             }
         }
+    }
+}
+
+/// Starting a context takes a good part of a second, so each GPU's lasts as long as the process.
+fn keep_alive(context: &Arc<CudaContext>) {
+    static KEPT: Mutex<Vec<Arc<CudaContext>>> = Mutex::new(Vec::new());
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if kept.iter().all(|earlier| earlier.ordinal() != context.ordinal()) {
+        kept.push(context.clone());
     }
 }
 

@@ -12,7 +12,7 @@ use super::status::{check, lose, still_usable};
 /// A frame in many parts gets the whole time-out for each run of this many launches. Queues bound
 /// the work of a launch, so no honest frame is too large for that.
 const LAUNCHES_PER_TIMEOUT: usize = 100;
-/// Up to here a wait spins, as the driver's own does. After that it sleeps, at a cost of 1%.
+/// Up to here a wait spins, as the driver's own does. After that it sleeps.
 const SPIN_TIME: Duration = Duration::from_millis(20);
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
 
@@ -41,15 +41,20 @@ impl Gpu {
                 CUresult::CUDA_ERROR_NOT_READY => still_usable()?,
                 status => return check(status, "run a frame"),
             }
-            match start.elapsed() {
-                waited if waited > limit => {
-                    return Err(lose(format!(
-                        "a kernel was still running after {} s, the time-out (--timeout sets it)",
-                        limit.as_secs_f64()
-                    )));
-                }
-                waited if waited > SPIN_TIME => thread::sleep(LONGEST_SLEEP.min(waited / 100)),
-                _ => std::hint::spin_loop(),
+            let waited = start.elapsed();
+            if waited > limit {
+                return Err(lose(format!(
+                    "a kernel was still running after {} s, the time-out (--timeout sets it)",
+                    limit.as_secs_f64()
+                )));
+            }
+            // Asking takes a lock that other threads need. A pause costs at most 0.4% of a frame.
+            let pause = LONGEST_SLEEP.min(waited / 256);
+            if waited > SPIN_TIME {
+                thread::sleep(pause);
+            }
+            while start.elapsed() < waited + pause {
+                std::hint::spin_loop();
             }
         }
     }
