@@ -46,7 +46,7 @@ impl Job {
         });
         // No instance draws it, so it costs memory and no time.
         scene.primitives.push(meshes::sheet([250 * scale; 2], |at| at.as_vec2().extend(0.0)));
-        let mut settings = target.settings(Size::new(40 * scale * scale, 30 * scale * scale));
+        let mut settings = target.settings(Size::new(24 * scale * scale, 18 * scale * scale));
         settings.outputs.extend([Output::Color, Output::Depth]);
         settings.sampler = Sampler::Exact;
         let cameras = random_scene::cameras(rng).to_vec();

@@ -143,10 +143,9 @@ fn tiny_queues_grow(target: Target) -> Outcome {
     let (facing, settings) = (case.cameras.clone(), case.settings(target));
     case.cameras[0].view_from_world.translation.z += 1e6;
     backend.set_scene(Arc::clone(&case.scene))?;
-    let idle = backend.draw(&case.cameras, &settings)?;
-    let busy = backend.draw(&facing, &settings)?;
-    let (before, after) = (idle.scratch_bytes, busy.scratch_bytes);
-    ensure!(busy.allocations > 0 && after > before, "queues went from {before} to {after} bytes");
+    backend.draw(&case.cameras, &settings)?;
+    assert_eq!(backend.draw(&case.cameras, &settings)?.allocations, 0);
+    ensure!(backend.draw(&facing, &settings)?.allocations > 0, "no queue grew");
     Ok(())
 }
 

@@ -29,7 +29,9 @@ impl Wallpaper {
             let mut corner = || origin.map(|start| f64::from(start + rng.u32(..=reach)) / 16.0);
             let corners = [corner(), corner(), corner()];
             let distance = f64::from(rng.u32(1..4000)) / 256.0;
-            (canvas.triangle(corners, distance), [rng.f32(), rng.f32(), rng.f32(), 1.0])
+            // Sums of these are exact, in whatever order samples are resolved.
+            let [red, green, blue] = [(); 3].map(|()| f32::from(rng.u8(..)) / 256.0);
+            (canvas.triangle(corners, distance), [red, green, blue, 1.0])
         };
         let mut tile = Painted::new(target, &canvas);
         tile.add((0..triangles).map(&mut triangle), false, None);
