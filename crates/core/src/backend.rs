@@ -91,12 +91,13 @@ pub trait Backend: Send {
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()>;
 
     /// Draws one view for each camera and waits for it. The images stay on the device.
-    fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats>;
+    fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
+        let stats = self.profile(cameras, settings)?;
+        Ok(FrameStats { stages: Vec::new(), counters: Vec::new(), ..stats })
+    }
 
     /// Like `draw`, with stage times and counters. Gathering them may slow the frame.
-    fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        self.draw(cameras, settings)
-    }
+    fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats>;
 
     /// Copies one of the last frame's `Settings::outputs` to the host.
     fn read(&mut self, output: Output, view: usize) -> Result<Image>;

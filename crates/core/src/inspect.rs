@@ -44,6 +44,12 @@ pub trait Inspect {
     fn dissect(&mut self, camera: &Camera, settings: &Settings, aspect: Aspect)
     -> Result<Vec<u32>>;
 
+    /// A colour output of the last frame's first view as 8-bit sRGB with straight alpha, if it is
+    /// on the host and so need not be read as floats first.
+    fn color_as_srgb8(&self, _output: Output) -> Option<Vec<[u8; 4]>> {
+        None
+    }
+
     /// The quick ways to a window, if this back end has a device of its own.
     fn presenter(&mut self) -> Option<&mut dyn Present> {
         None

@@ -17,6 +17,7 @@ mod scene;
 mod schedule;
 mod settings;
 pub mod shading;
+pub mod srgb;
 mod supersample;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};

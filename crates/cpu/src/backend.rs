@@ -25,8 +25,8 @@ pub struct CpuBackend {
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
     /// One for each view of the last frame.
-    images: Vec<ViewImages>,
-    last_frame: Option<(Vec<Camera>, Settings)>,
+    pub(crate) images: Vec<ViewImages>,
+    pub(crate) last_frame: Option<(Vec<Camera>, Settings)>,
     pub(crate) batch_bytes: usize,
 }
 
@@ -65,17 +65,12 @@ impl Backend for CpuBackend {
     }
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
+        simd::check_limit()?;
         let draws = DrawList::new(&scene)?;
         let clusters = scene.primitives.par_iter().map(clusters::cut).collect();
         self.prepared = PreparedScene { scene, draws, clusters, mips: Default::default() };
         self.last_frame = None;
         Ok(())
-    }
-
-    fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        let mut stats = self.profile(cameras, settings)?;
-        (stats.stages, stats.counters) = Default::default();
-        Ok(stats)
     }
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use crate::fragments::{self, Fragments};
 use crate::pass::TileWork;
 use crate::simd::vectorized;
-use crate::surfaces::SceneView;
+use crate::frame::SceneView;
 use crate::tiles::{BLOCKS, Lanes};
 
 /// The counts of a block's pixels.

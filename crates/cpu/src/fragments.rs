@@ -2,12 +2,13 @@
 
 use crate::coverage::Coverage;
 use crate::setup::Triangle;
-use crate::surfaces::{SceneView, Surfaces};
+use crate::frame::SceneView;
+use crate::shade::{Quantity, Queue};
 use crate::tiles::{LaneMask, Lanes, Origin};
 
 /// Works through a tile's triangles one at a time.
 pub struct Fragments<'a> {
-    pub surfaces: Surfaces<'a>,
+    mask_tests: Queue<'a>,
     source: SceneView<'a>,
     origin: Origin,
     triangle: Option<Triangle>,
@@ -18,8 +19,8 @@ pub struct Fragments<'a> {
 
 impl<'a> Fragments<'a> {
     pub fn new(source: SceneView<'a>, origin: Origin) -> Self {
-        let surfaces = Surfaces::new(source);
-        Self { surfaces, source, origin, triangle: None, coverages: Vec::new(), depths: Vec::new() }
+        let mask_tests = Queue::new(source);
+        Self { mask_tests, source, origin, triangle: None, coverages: Vec::new(), depths: Vec::new() }
     }
 
     /// Moves on to `triangle`.
@@ -52,10 +53,10 @@ impl<'a> Fragments<'a> {
         // Also leaves out the pixels of a tile that are beyond the image.
         lanes = lanes & self.origin.lanes_within(block, triangle.pixels);
         if self.source.is_masked(triangle.draw) {
-            for lane in lanes {
-                let (x, y) = self.origin.pixel(block, lane);
-                if !self.surfaces.get(triangle.id).passes_mask(x, y) {
-                    lanes.remove(lane);
+            self.mask_tests.push(block, lanes, &[triangle.id; _]);
+            for fragment in self.mask_tests.shade(self.origin, Quantity::Mask) {
+                if fragment.value[0] == 0.0 {
+                    lanes.remove(fragment.lane);
                 }
             }
         }

@@ -10,9 +10,8 @@ use crate::ordered::ColorPass;
 use crate::outputs::{self, ViewImages};
 use crate::pass::{Pass, Sequence, Workspace};
 use crate::setup::View;
-use crate::shade::Shader;
+use crate::shade::{Shader, ViewShader};
 use crate::stats::Stage;
-use crate::surfaces::SceneView;
 use crate::{counts, visibility};
 
 /// A scene with all that does not depend on the camera.
@@ -23,6 +22,28 @@ pub struct PreparedScene {
     /// The clusters of each primitive.
     pub clusters: Vec<Vec<Cluster>>,
     pub mips: MipChains,
+}
+
+/// One view of a scene, ready to be shaded.
+#[derive(Clone, Copy)]
+pub struct SceneView<'a> {
+    pub draws: &'a DrawList,
+    pub view: &'a View,
+    pub shader: &'a ViewShader<'a>,
+    /// Whether each draw has an alpha mask. It is empty if none has.
+    masked: &'a [bool],
+}
+
+impl<'a> SceneView<'a> {
+    #[inline(always)]
+    pub fn is_masked(&self, draw: u32) -> bool {
+        self.masked.get(draw as usize) == Some(&true)
+    }
+
+    /// The draw that holds `id`, which is not 0.
+    pub fn draw_of(&self, id: u32) -> &'a Draw {
+        &self.draws.draws[self.draws.index_of(id)]
+    }
 }
 
 /// What the views of a frame share.
@@ -74,8 +95,8 @@ impl<'a> Frame<'a> {
         let (settings, shader) = (self.settings, &self.shader.view(camera));
         let (centers, all_samples) =
             (&View::new(camera, settings, 1), &View::new(camera, settings, settings.msaa));
-        let PreparedScene { scene, draws, .. } = self.prepared;
-        let source = |view| SceneView { scene, draws, view, shader, masked: &self.masked };
+        let draws = &self.prepared.draws;
+        let source = |view| SceneView { draws, view, shader, masked: &self.masked };
         let pass = |sequence, view| Pass { sequence, view, batch_bytes: self.batch_bytes };
 
         if !images.nearest.is_empty() {

@@ -30,6 +30,10 @@ impl Inspect for CpuBackend {
             Aspect::Route => map_ids(ids, |id| self.route(&view, id) as u32),
         })
     }
+
+    fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {
+        self.images.first()?.read_srgb8(output, self.last_frame.as_ref()?.1.size)
+    }
 }
 
 impl CpuBackend {

@@ -10,7 +10,8 @@
 //! | `pass` | Runs setup in batches of bounded size and hands each tile its triangles in order |
 //! | `coverage` | Finds a triangle's samples and their depth, 4×4 pixels at a time |
 //! | `visibility` | Keeps each pixel's nearest surface |
-//! | `outputs` | Shades that, through `shade`, and turns it into images |
+//! | `shade` | Shades those, a vector of fragments at a time |
+//! | `outputs` | Turns it all into images |
 //!
 //! `frame` lists the passes. Colour with multisampling or blending takes the pass in `ordered`.
 
@@ -28,7 +29,6 @@ mod setup;
 mod shade;
 mod simd;
 mod stats;
-mod surfaces;
 mod tiles;
 mod visibility;
 

@@ -1,11 +1,14 @@
 //! A view's images, which are kept by tiles and put into rows when they are read.
 
 use bytemuck::Zeroable;
-use rastrum_core::{DepthDecoder, DrawList, Error, Output, Pixels, Result, Settings, Size};
+use rastrum_core::{DepthDecoder, DrawList, Error, Output, Pixels, Result, Settings, Size, srgb};
 use rayon::prelude::*;
 
-use crate::surfaces::{SceneView, Surfaces};
-use crate::tiles::{self, LANES, Origin, TILE_HEIGHT, TILE_PIXELS, TILE_WIDTH};
+use crate::frame::SceneView;
+use crate::ordered::merge::premultiplied;
+use crate::shade::{Quantity, Queue, Shaded};
+use crate::simd::vectorized;
+use crate::tiles::{self, BLOCK_SIDE, LANES, Origin, TILE_HEIGHT, TILE_PIXELS, TILE_WIDTH};
 use crate::{counts, visibility};
 
 /// What a frame leaves of one view. Whatever it does not need is empty.
@@ -53,25 +56,37 @@ impl ViewImages {
         let (nearest, counts) = (self.nearest.as_flattened(), self.counts.as_flattened());
         let id = |at: usize| nearest[at / LANES].id[at % LANES];
         let depth = |at: usize| nearest[at / LANES].depth[at % LANES];
+        let count = |at: usize| &counts[at / LANES];
         let distance = |at| if id(at) == 0 { 0.0 } else { decoder.distance(depth(at)) };
         let draw = |at| (id(at) != 0).then(|| &draws.draws[draws.index_of(id(at))]);
-        let integers = |value: &(dyn Fn(usize) -> u32 + Sync)| {
-            Pixels::U32(by_rows(size, 1, |at, _| value(at)))
-        };
         Some(match output {
-            Output::RawDepth => Pixels::F32(by_rows(size, 1, |at, _| depth(at))),
-            Output::Depth => Pixels::F32(by_rows(size, 1, |at, _| distance(at))),
-            Output::Triangle => integers(&id),
-            Output::Instance => integers(&|at| draw(at).map_or(0, |draw| draw.instance + 1)),
-            Output::Material => integers(&|at| draw(at).map_or(0, |draw| draw.material + 1)),
-            Output::Coverage => integers(&|at| counts[at / LANES].coverage[at % LANES]),
-            Output::Overdraw => integers(&|at| counts[at / LANES].overdraw[at % LANES]),
-            _ => {
-                let (_, values) = self.shaded.iter().find(|held| held.0 == output)?;
-                let channels = output.channels() as usize;
-                Pixels::F32(by_rows(size, channels, |at, channel| values[at * channels + channel]))
+            Output::RawDepth => Pixels::F32(by_rows(size, depth)),
+            Output::Depth => Pixels::F32(by_rows(size, distance)),
+            Output::Triangle => Pixels::U32(by_rows(size, id)),
+            Output::Instance => {
+                Pixels::U32(by_rows(size, |at| draw(at).map_or(0, |draw| draw.instance + 1)))
             }
+            Output::Material => {
+                Pixels::U32(by_rows(size, |at| draw(at).map_or(0, |draw| draw.material + 1)))
+            }
+            Output::Coverage => Pixels::U32(by_rows(size, |at| count(at).coverage[at % LANES])),
+            Output::Overdraw => Pixels::U32(by_rows(size, |at| count(at).overdraw[at % LANES])),
+            _ => Pixels::F32(match output.channels() {
+                2 => channels_by_rows::<2>(size, self.shaded(output)?),
+                3 => channels_by_rows::<3>(size, self.shaded(output)?),
+                _ => channels_by_rows::<4>(size, self.shaded(output)?),
+            }),
         })
+    }
+
+    /// A colour output by rows, as 8-bit sRGB with straight alpha.
+    pub fn read_srgb8(&self, output: Output, size: Size) -> Option<Vec<[u8; 4]>> {
+        let (pixels, encoder) = (self.shaded(output)?.as_chunks().0, srgb::Encoder::get());
+        Some(by_rows(size, |at| encoder.straight_bytes(pixels[at])))
+    }
+
+    fn shaded(&self, output: Output) -> Option<&[f32]> {
+        self.shaded.iter().find(|held| held.0 == output).map(|held| &*held.1)
     }
 }
 
@@ -86,20 +101,26 @@ fn resize<T: Zeroable>(values: &mut Vec<T>, count: usize) -> Result<u32> {
     Ok(u32::from(count > 0))
 }
 
-/// An image by rows, from `value` of a pixel's place by tiles and a channel.
-fn by_rows<T: Copy + Default + Send>(
-    size: Size,
-    channels: usize,
-    value: impl Fn(usize, usize) -> T + Sync,
-) -> Vec<T> {
-    let mut image = vec![T::default(); size.pixel_count() * channels];
-    image.par_chunks_mut(size.width as usize * channels).enumerate().for_each(|(y, row)| {
-        for (x, pixel) in row.chunks_exact_mut(channels).enumerate() {
-            let at = tiles::place(size, x, y);
-            pixel.iter_mut().enumerate().for_each(|(channel, out)| *out = value(at, channel));
+/// An image by rows, from `value` of a pixel's place by tiles.
+fn by_rows<T: Zeroable + Send>(size: Size, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (mut image, width) = (bytemuck::zeroed_vec(size.pixel_count()), size.width as usize);
+    // A row of blocks at a time, so that each block is read once.
+    image.par_chunks_mut(BLOCK_SIDE * width).enumerate().for_each(|(block_row, rows)| {
+        for (y, row) in (BLOCK_SIDE * block_row..).zip(rows.chunks_mut(width)) {
+            for (x, pixels) in (0..).step_by(BLOCK_SIDE).zip(row.chunks_mut(BLOCK_SIDE)) {
+                (tiles::place(size, x, y)..).zip(pixels).for_each(|(at, pixel)| *pixel = value(at));
+            }
         }
     });
     image
+}
+
+fn channels_by_rows<const N: usize>(size: Size, values: &[f32]) -> Vec<f32>
+where
+    [f32; N]: Zeroable,
+{
+    let pixels = values.as_chunks::<N>().0;
+    by_rows(size, |at| pixels[at]).into_flattened()
 }
 
 /// Shades each pixel's nearest surface into `image`, which is by tiles.
@@ -111,18 +132,35 @@ pub fn shade_nearest(
     image: &mut [f32],
 ) {
     let (channels, columns) = (output.channels() as usize, tiles::column_count(settings.size));
-    let background = if output.is_color() { settings.background } else { [0.0; 4] };
     let tiles = image.par_chunks_mut(TILE_PIXELS * channels).zip(nearest).enumerate();
-    tiles.with_max_len(8).for_each(|(index, (pixels, nearest))| {
+    let shade_tile = |queue: &mut Queue, (index, (pixels, nearest)): (usize, (&mut [f32], _))| {
         let origin = Origin { x: index % columns * TILE_WIDTH, y: index / columns * TILE_HEIGHT };
-        let mut surfaces = Surfaces::new(source);
-        for (at, pixel) in pixels.chunks_exact_mut(channels).enumerate() {
-            let (block, lane) = (at / LANES, at % LANES);
-            let (x, y) = origin.pixel(block, lane);
-            match nearest[block].id[lane] {
-                0 => pixel.iter_mut().zip(background).for_each(|(out, value)| *out = value),
-                id => surfaces.get(id).write(output, x, y, pixel),
-            }
-        }
-    });
+        vectorized(
+            #[inline(always)]
+            || {
+                queue.push_nearest(std::slice::from_ref(nearest));
+                let fragments = queue.shade(origin, Quantity::Output(output));
+                match channels {
+                    2 => write(pixels, [0.0; 2], fragments, |[u, v, ..]| [u, v]),
+                    3 => write(pixels, [0.0; 3], fragments, |[x, y, z, _]| [x, y, z]),
+                    _ => write(pixels, settings.background, fragments, premultiplied),
+                }
+            },
+        );
+    };
+    tiles.with_max_len(8).for_each_init(|| Queue::new(source), shade_tile);
+}
+
+#[inline(always)]
+fn write<const N: usize>(
+    tile: &mut [f32],
+    background: [f32; N],
+    fragments: impl Iterator<Item = Shaded>,
+    channels: impl Fn([f32; 4]) -> [f32; N],
+) {
+    let pixels = &mut tile.as_chunks_mut().0[..TILE_PIXELS];
+    pixels.fill(background);
+    for Shaded { block, lane, value, .. } in fragments {
+        pixels[block * LANES + lane] = channels(value);
+    }
 }

@@ -1,6 +1,6 @@
 //! How an image is cut up: into tiles, which are cut into blocks, whose pixels are vector lanes.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Not};
 
 use rastrum_core::Size;
 
@@ -31,16 +31,31 @@ pub struct LaneMask(u32);
 
 impl LaneMask {
     pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self((1 << LANES) - 1);
+
+    /// The lanes that pass `test`.
+    #[inline(always)]
+    pub fn such_that(test: impl Fn(usize) -> bool) -> Self {
+        Self((0..LANES).fold(0, |bits, lane| bits | u32::from(test(lane)) << lane))
+    }
 
     /// The lanes where `a > b`.
     #[inline(always)]
     pub fn greater(a: &Lanes<f32>, b: &Lanes<f32>) -> Self {
-        Self((0..LANES).fold(0, |bits, lane| bits | u32::from(a[lane] > b[lane]) << lane))
+        Self::such_that(|lane| a[lane] > b[lane])
     }
 
     #[inline(always)]
     pub fn remove(&mut self, lane: usize) {
         self.0 &= !(1 << lane);
+    }
+}
+
+impl Not for LaneMask {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(self.0 ^ Self::ALL.0)
     }
 }
 
@@ -98,14 +113,6 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// The image coordinates of a lane of one of the tile's blocks.
-    #[inline(always)]
-    pub fn pixel(self, block: usize, lane: usize) -> (u32, u32) {
-        let x = self.x + block % BLOCK_COLUMNS * BLOCK_SIDE + lane % BLOCK_SIDE;
-        let y = self.y + block / BLOCK_COLUMNS * BLOCK_SIDE + lane / BLOCK_SIDE;
-        (x as u32, y as u32)
-    }
-
     /// The first and last column and row of the blocks under `pixels`, which must touch the tile.
     #[inline(always)]
     pub fn block_box(self, pixels: PixelBox) -> [[usize; 2]; 2] {
@@ -127,7 +134,8 @@ impl Origin {
     /// The lanes of one of those blocks that are in `pixels`.
     #[inline(always)]
     pub fn lanes_within(self, block: usize, pixels: PixelBox) -> LaneMask {
-        let (x, y) = self.pixel(block, 0);
+        let x = (self.x + block % BLOCK_COLUMNS * BLOCK_SIDE) as u32;
+        let y = (self.y + block / BLOCK_COLUMNS * BLOCK_SIDE) as u32;
         // A run of bits, `width` for each column or row of the block that is in the range.
         let bits = |[first, last]: [u16; 2], start: u32, width: u32| {
             let below = |end: u32| (1 << (width * end.saturating_sub(start).min(4))) - 1_u32;

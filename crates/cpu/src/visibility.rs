@@ -1,14 +1,14 @@
 //! Rule 6 for opaque surfaces: each sample's nearest one.
 
 use bytemuck::Zeroable;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use crate::coverage::Coverage;
 use crate::fragments::Fragments;
 use crate::pass::TileWork;
 use crate::setup::Triangle;
-use crate::simd::vectorized;
-use crate::surfaces::SceneView;
+use crate::simd::{dispatch, vectorized};
+use crate::frame::SceneView;
 use crate::tiles::{BLOCKS, LaneMask, Lanes, Origin};
 
 /// The nearest surface of each pixel of a block. Both fields are 0 where there is none.
@@ -58,7 +58,7 @@ pub fn draw_opaque(
             draw_by_fragments(source, planes, origin, run);
         } else {
             for (plane, &sample) in planes.iter_mut().zip(&source.view.samples) {
-                Arch::new().dispatch(DrawByBlocks { plane, origin, sample, triangles: run });
+                dispatch(DrawByBlocks { plane, origin, sample, triangles: run });
             }
         }
     }

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
-use rastrum_core::shading::{Encoding, SRGB_TO_LINEAR};
+use rastrum_core::shading::Encoding;
+use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Error, Filter, Result, Size, Texture, Wrap};
 use rastrum_cuda::{TextureUnits, UnitSampler};
 
@@ -117,7 +118,7 @@ impl TextureObject {
         let y = wrap(at.y as i64, size.height.into(), self.sampler.wrap[1]);
         let bytes = texels[y * size.width as usize + x];
         Vec4::from_array(std::array::from_fn(|channel| match self.sampler.encoding {
-            Encoding::Srgb if channel < 3 => SRGB_TO_LINEAR[usize::from(bytes[channel])],
+            Encoding::Srgb if channel < 3 => LINEAR_OF_BYTE[usize::from(bytes[channel])],
             _ => f32::from(bytes[channel]) / 255.0,
         }))
     }

@@ -136,12 +136,6 @@ impl Backend for HardwareBackend {
         Ok(())
     }
 
-    fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        let mut stats = self.profile(cameras, settings)?;
-        (stats.stages, stats.counters) = Default::default();
-        Ok(stats)
-    }
-
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         check_frame(BackendKind::Wgpu, cameras, settings)?;
         let Self { gpu, pipelines, scene, frame, .. } = self;

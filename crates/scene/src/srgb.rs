@@ -1,19 +1,7 @@
-//! The sRGB transfer curve, for colours that files store in it.
-
-use std::sync::LazyLock;
+//! Colours that files store in sRGB.
 
 use glam::Vec4;
-
-static LINEAR_OF_BYTE: LazyLock<[f32; 256]> =
-    LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));
-
-pub fn to_linear(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
-}
-
-fn from_linear(value: f32) -> f32 {
-    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
-}
+use rastrum_core::srgb::{Encoder, LINEAR_OF_BYTE, to_linear};
 
 pub fn byte(fraction: f32) -> u8 {
     (fraction * 255.0 + 0.5) as u8
@@ -26,7 +14,7 @@ pub fn decode(texel: [u8; 4]) -> Vec4 {
 }
 
 pub fn encode(color: Vec4) -> [u8; 4] {
-    [from_linear(color.x), from_linear(color.y), from_linear(color.z), color.w].map(byte)
+    Encoder::get().bytes(color)
 }
 
 /// Converts vertex colours that run from 0 to `full` into linear ones. Alpha is left as it is.

@@ -4,8 +4,8 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::time::Instant;
 
-use rastrum_core::inspect::{Inspect, Tiling, ids_only};
-use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Size};
+use rastrum_core::inspect::{Tiling, ids_only};
+use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Settings, Size};
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
 use crate::palette::{self, Painted};
@@ -120,14 +120,17 @@ impl Studio {
         })
     }
 
-    /// Plain colour from a GPU needs no work on the host.
+    /// Plain colour need not be read as floats.
     fn deliver_directly(&mut self, request: &Request) -> Result<Option<Transfer>> {
         let Layer::Output(output) = request.layer else { return Ok(None) };
-        let is_plain =
-            output.is_color() && request.versus == Versus::Off && request.settings.ssaa == 1;
+        let Settings { size, ssaa, .. } = request.settings;
+        let is_plain = output.is_color() && request.versus == Versus::Off && ssaa == 1;
         let backend = self.backends.holding(request.backend, &request.model.scene)?;
-        let presenter = backend.inspector().and_then(Inspect::presenter).filter(|_| is_plain);
-        presenter.map(|from| self.canvas.deliver(from, output, request.settings.size)).transpose()
+        let Some(inspector) = backend.inspector().filter(|_| is_plain) else { return Ok(None) };
+        if let Some(pixels) = inspector.color_as_srgb8(output) {
+            return self.canvas.upload(size, pixels.as_flattened()).map(|()| Some(Transfer::Host));
+        }
+        inspector.presenter().map(|from| self.canvas.deliver(from, output, size)).transpose()
     }
 
     fn paint(&mut self, request: &Request) -> Result<(Painted, Option<HardwareSide>)> {

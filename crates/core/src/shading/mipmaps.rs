@@ -1,12 +1,12 @@
 //! Mip levels, averaged in linear light. All back ends read the same bytes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use glam::Vec4;
 use rayon::prelude::*;
 
 use super::{TEXTURE_ENCODINGS, textures_read};
+use crate::srgb::{Encoder, LINEAR_OF_BYTE};
 use crate::{Scene, Settings, Size, Texture};
 
 /// What a texture's red, green and blue bytes mean. Alpha is always linear.
@@ -16,29 +16,6 @@ pub enum Encoding {
     Srgb,
     /// Data: the byte / 255.
     Linear,
-}
-
-/// The linear value of each sRGB byte.
-pub static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
-    LazyLock::new(|| std::array::from_fn(|byte| decode_srgb(byte as f64 / 255.0)));
-
-/// The nearest sRGB byte for each linear value in units of 1 / 65535.
-static LINEAR_TO_SRGB: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let mut table = Vec::with_capacity(1 << 16);
-    for byte in 0..=255 {
-        let end = decode_srgb((f64::from(byte) + 0.5) / 255.0) * 65535.0;
-        table.resize((end.ceil() as usize).min(1 << 16), byte);
-    }
-    table
-});
-
-/// The lowest linear value that rounds to an sRGB byte above `byte`.
-pub fn srgb_step(byte: u8) -> f32 {
-    decode_srgb(((f32::from(byte) + 0.5) / 255.0).into())
-}
-
-fn decode_srgb(value: f64) -> f32 {
-    (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
 }
 
 /// The mip levels of one scene's textures, each built when a frame first reads it.
@@ -90,8 +67,8 @@ fn halve(source: &Texture, encoding: Encoding) -> Texture {
     let Size { width, height } = source.size;
     let size = Size::new((width / 2).max(1), (height / 2).max(1));
     let linear = std::array::from_fn(|byte| byte as f32 / 255.0);
-    let color = if encoding == Encoding::Srgb { &*SRGB_TO_LINEAR } else { &linear };
-    let to_srgb = &LINEAR_TO_SRGB[..];
+    let color = if encoding == Encoding::Srgb { &*LINEAR_OF_BYTE } else { &linear };
+    let encoder = Encoder::get();
     let mut texels = vec![[0; 4]; size.pixel_count()];
     texels.par_chunks_mut(size.width as usize).with_min_len(32).zip(0..size.height).for_each(
         |(row, y)| {
@@ -105,12 +82,10 @@ fn halve(source: &Texture, encoding: Encoding) -> Texture {
             }
             for (texel, x) in row.iter_mut().zip(0..) {
                 let mean: Vec4 = taps(x, width).map(|(x, weight)| sums[x] * weight).sum();
-                *texel = (mean * 255.0 + 0.5).to_array().map(|value| value as u8);
-                if encoding == Encoding::Srgb {
-                    for channel in 0..3 {
-                        texel[channel] = to_srgb[(mean[channel] * 65535.0 + 0.5) as u16 as usize];
-                    }
-                }
+                *texel = match encoding {
+                    Encoding::Srgb => encoder.bytes(mean),
+                    Encoding::Linear => (mean * 255.0 + 0.5).to_array().map(|value| value as u8),
+                };
             }
         },
     );

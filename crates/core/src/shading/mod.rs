@@ -6,7 +6,7 @@ mod mipmaps;
 
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights};
-pub use mipmaps::{Encoding, MipChains, SRGB_TO_LINEAR, srgb_step};
+pub use mipmaps::{Encoding, MipChains};
 
 use crate::{AlphaMode, Material, Output, Settings, Shading, TextureUse};
 

@@ -1,7 +1,7 @@
 //! Colour that depends on more than a pixel's nearest surface: multisampling, blending, depth and
 //! stencil states, and exact transparency. It follows `docs/ordered-output.md`.
 
-mod merge;
+pub mod merge;
 mod samples;
 mod sorted;
 
@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use crate::fragments::Fragments;
 use crate::pass::{Pass, TileWork, Workspace};
 use crate::setup::Triangle;
+use crate::shade::Queue;
 use crate::simd::vectorized;
-use crate::surfaces::SceneView;
+use crate::frame::SceneView;
 use crate::tiles::{self, BLOCKS, Lanes, TILE_PIXELS};
 use crate::visibility;
 use merge::Color;
@@ -63,15 +64,15 @@ impl ColorPass<'_> {
             return;
         }
         let samples = tile.samples.get_or_insert_with(|| Samples::new(*msaa as usize, *background));
-        let fragments = Fragments::new(self.source, origin);
-        let shading = &mut TileShading { pass: self, origin, fragments };
+        let (fragments, queue) = (Fragments::new(self.source, origin), Queue::new(self.source));
+        let shading = &mut TileShading { pass: self, origin, fragments, queue };
         let ordering = |triangle: &Triangle| self.orderings[triangle.draw as usize];
         for run in work.triangles.chunk_by(|a, b| ordering(a) == ordering(b)) {
             match ordering(run[0]) {
                 Ordering::Opaque => {
                     visibility::draw_opaque(self.source, &mut samples.nearest, origin, run);
                 }
-                Ordering::Ordered => self.draw_ordered(samples, run, shading),
+                Ordering::Ordered => draw_ordered(samples, run, shading),
                 Ordering::Sorted => tile.transparent.extend(run.iter().copied()),
             }
         }
@@ -80,19 +81,18 @@ impl ColorPass<'_> {
             tile.samples = None;
         }
     }
+}
 
-    fn draw_ordered(&self, samples: &mut Samples, run: &[&Triangle], shading: &mut TileShading) {
-        let draws = self.source.draws;
-        vectorized(
-            #[inline(always)]
-            || {
-                for triangle in run {
-                    let state = draws.state(&draws.draws[triangle.draw as usize], self.settings);
-                    samples.draw(triangle, state, shading);
-                }
-            },
-        );
-    }
+fn draw_ordered(samples: &mut Samples, run: &[&Triangle], shading: &mut TileShading) {
+    vectorized(
+        #[inline(always)]
+        || {
+            samples.settle(shading);
+            for triangles in run.chunk_by(|a, b| a.draw == b.draw) {
+                samples.draw(triangles, shading);
+            }
+        },
+    );
 }
 
 fn finish(
@@ -104,9 +104,7 @@ fn finish(
     vectorized(
         #[inline(always)]
         || {
-            for block in 0..BLOCKS {
-                samples.settle(block, shading);
-            }
+            samples.settle(shading);
             if !transparent.is_empty() {
                 sorted::blend(samples, transparent, shading);
             }

@@ -1,21 +1,27 @@
 //! The depth, stencil and colour of every sample of a tile, and the draws that change them.
 
 use bytemuck::zeroed_vec;
-use rastrum_core::{DrawState, Output, Topology};
+use rastrum_core::{DrawState, Topology};
 
 use super::ColorPass;
 use super::merge::{self, Color};
 use crate::fragments::{self, Fragments};
 use crate::setup::Triangle;
-use crate::tiles::{BLOCKS, LANES, LaneMask, Lanes, Origin};
+use crate::shade::{Quantity, Queue, Shaded};
+use crate::tiles::{BLOCKS, LANES, Lanes, Origin};
 use crate::visibility;
 
-/// Each field has a plane for each sample.
+/// Enough fragments to fill vectors, and few enough to stay in the cache.
+const SHADED_TOGETHER: usize = 256;
+
+/// A tile's planes, one for each sample.
 pub struct Samples {
     /// An id here is an opaque surface that has yet to be shaded into `colors`.
     pub nearest: Vec<visibility::Tile>,
     pub colors: Vec<[Lanes<Color>; BLOCKS]>,
     stencil: Vec<[Lanes<u8>; BLOCKS]>,
+    /// For each fragment in the queue, the samples that it is to write.
+    passed: Vec<u16>,
 }
 
 impl Samples {
@@ -25,58 +31,82 @@ impl Samples {
     pub fn new(count: usize, background: Color) -> Self {
         let mut colors: Vec<[Lanes<Color>; BLOCKS]> = zeroed_vec(count);
         colors.as_flattened_mut().fill([background; LANES]);
-        Self { nearest: zeroed_vec(count), colors, stencil: zeroed_vec(count) }
+        Self { nearest: zeroed_vec(count), colors, stencil: zeroed_vec(count), passed: Vec::new() }
     }
 
-    /// Shades the opaque surfaces that wait in `block`, each once for a pixel.
+    /// Shades the opaque surfaces that wait, each once for a pixel.
     #[inline(always)]
-    pub fn settle(&mut self, block: usize, shading: &mut TileShading) {
-        for first in 0..self.nearest.len() {
-            if self.nearest[first][block].id == [0; LANES] {
-                continue;
-            }
-            for lane in 0..LANES {
-                let id = self.nearest[first][block].id[lane];
-                if id == 0 {
-                    continue;
-                }
-                let color = merge::premultiplied(shading.color(id, block, lane));
-                for (nearest, colors) in self.nearest.iter_mut().zip(&mut self.colors).skip(first) {
-                    if nearest[block].id[lane] == id {
-                        (nearest[block].id[lane], colors[block][lane]) = (0, color);
-                    }
+    pub fn settle(&mut self, shading: &mut TileShading) {
+        shading.queue.push_nearest(&self.nearest);
+        for Shaded { id, block, lane, value } in shading.shade() {
+            let color = merge::premultiplied(value);
+            for (nearest, colors) in self.nearest.iter().zip(&mut self.colors) {
+                if nearest[block].id[lane] == id {
+                    colors[block][lane] = color;
                 }
             }
         }
+        self.nearest.as_flattened_mut().iter_mut().for_each(|block| block.id = [0; LANES]);
     }
 
-    /// Applies a triangle's fragments in `state`.
+    /// Applies the fragments of `triangles`, which are of one draw, to settled samples. No test
+    /// depends on colour, so fragments are tested at once and shaded when many have passed.
     #[inline(always)]
-    pub fn draw(&mut self, triangle: &Triangle, state: &DrawState, shading: &mut TileShading) {
-        let draw = &shading.pass.source.draws.draws[triangle.draw as usize];
-        let is_front =
-            draw.topology != Topology::Triangles || triangle.counter_clockwise != draw.mirrored;
-        shading.fragments.start(triangle);
-        for block in shading.origin.blocks_within(triangle.pixels) {
-            let lanes = shading.fragments.cover(block, fragments::all);
-            if lanes != LaneMask::NONE {
-                self.settle(block, shading);
-            }
-            for lane in lanes {
-                // Shaded when the first sample passes.
-                let mut color = None;
-                for sample in 0..self.nearest.len() {
-                    let depth = shading.fragments.depths[sample][lane];
-                    let stored_depth = &mut self.nearest[sample][block].depth[lane];
-                    let stencil = &mut self.stencil[sample][block][lane];
-                    if depth > 0.0 && merge::test(state, is_front, depth, stored_depth, stencil) {
-                        let color =
-                            *color.get_or_insert_with(|| shading.color(triangle.id, block, lane));
-                        merge::write(state, color, &mut self.colors[sample][block][lane]);
+    pub fn draw(&mut self, triangles: &[&Triangle], shading: &mut TileShading) {
+        let ColorPass { source, settings, .. } = shading.pass;
+        let draw = &source.draws.draws[triangles[0].draw as usize];
+        let state = source.draws.state(draw, settings);
+        for triangle in triangles {
+            let is_front =
+                draw.topology != Topology::Triangles || triangle.counter_clockwise != draw.mirrored;
+            shading.fragments.start(triangle);
+            for block in shading.origin.blocks_within(triangle.pixels) {
+                let mut lanes = shading.fragments.cover(block, fragments::all);
+                for lane in lanes {
+                    match self.test(state, is_front, &shading.fragments.depths, block, lane) {
+                        0 => lanes.remove(lane),
+                        samples => self.passed.push(samples),
                     }
+                }
+                shading.queue.push(block, lanes, &[triangle.id; LANES]);
+            }
+            if self.passed.len() >= SHADED_TOGETHER {
+                self.write(state, shading);
+            }
+        }
+        self.write(state, shading);
+    }
+
+    /// Runs the tests on each of a fragment's samples, and returns a bit for each that passed.
+    #[inline(always)]
+    fn test(
+        &mut self,
+        state: &DrawState,
+        is_front: bool,
+        depths: &[Lanes<f32>],
+        block: usize,
+        lane: usize,
+    ) -> u16 {
+        let mut passed = 0;
+        for (sample, depths) in depths.iter().enumerate() {
+            let (depth, stored) = (depths[lane], &mut self.nearest[sample][block].depth[lane]);
+            let stencil = &mut self.stencil[sample][block][lane];
+            let passes = depth > 0.0 && merge::test(state, is_front, depth, stored, stencil);
+            passed |= u16::from(passes) << sample;
+        }
+        passed
+    }
+
+    #[inline(always)]
+    fn write(&mut self, state: &DrawState, shading: &mut TileShading) {
+        for (Shaded { block, lane, value, .. }, passed) in shading.shade().zip(&self.passed) {
+            for (sample, colors) in self.colors.iter_mut().enumerate() {
+                if passed >> sample & 1 != 0 {
+                    merge::write(state, value, &mut colors[block][lane]);
                 }
             }
         }
+        self.passed.clear();
     }
 
     /// The mean of each pixel's samples, once they are settled.
@@ -100,16 +130,13 @@ pub struct TileShading<'a> {
     pub pass: &'a ColorPass<'a>,
     pub origin: Origin,
     pub fragments: Fragments<'a>,
+    pub queue: Queue<'a>,
 }
 
 impl TileShading<'_> {
-    /// The straight colour of a surface at a pixel.
+    /// Empties the queue, and gives each fragment its straight colour.
     #[inline(always)]
-    pub fn color(&mut self, id: u32, block: usize, lane: usize) -> Color {
-        let ((x, y), surface) = (self.origin.pixel(block, lane), self.fragments.surfaces.get(id));
-        match self.pass.output {
-            Output::Albedo => surface.straight_albedo(x, y).into(),
-            _ => surface.straight_color(x, y).into(),
-        }
+    pub fn shade(&mut self) -> impl Iterator<Item = Shaded> {
+        self.queue.shade(self.origin, Quantity::Output(self.pass.output))
     }
 }

@@ -21,6 +21,7 @@ pub fn blend(samples: &mut Samples, triangles: &[Triangle], shading: &mut TileSh
         for triangle in triangles {
             layers.gather(samples, block, triangle, shading);
         }
+        layers.colors.extend(shading.shade().map(|fragment| fragment.value));
         layers.drain_into(samples, block);
     }
 }
@@ -45,16 +46,16 @@ impl Layers {
         let stored = |sample: usize| &samples.nearest[sample][block].depth;
         let nearer = |sample, depths: &_| LaneMask::greater(depths, stored(sample));
         shading.fragments.start(triangle);
-        for lane in shading.fragments.cover(block, nearer) {
+        let lanes = shading.fragments.cover(block, nearer);
+        for (place, lane) in (shading.queue.len() as u32..).zip(lanes) {
             for (sample, depths) in shading.fragments.depths.iter().enumerate() {
                 if depths[lane] > stored(sample)[lane] {
                     // Positive floats are in the order of their bits.
-                    let key = (depths[lane].to_bits(), self.colors.len() as u32);
-                    self.keys[sample * LANES + lane].push(key);
+                    self.keys[sample * LANES + lane].push((depths[lane].to_bits(), place));
                 }
             }
-            self.colors.push(shading.color(triangle.id, block, lane));
         }
+        shading.queue.push(block, lanes, &[triangle.id; LANES]);
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use rastrum_core::{Draw, Faces, Topology};
 
 use crate::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
-pub use project::{ClipFromModel, Vertex};
+pub use project::{ClipFromModel, Vertex, Viewport};
 pub use trace::{Piece, Trace};
 pub use triangle::{Triangle, doubled_area};
 pub use view::View;

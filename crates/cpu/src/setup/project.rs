@@ -6,7 +6,7 @@ use rastrum_core::rules::{self, GUARD_BAND_PIXELS, MIN_CLIP_W, MIN_VERTEX_DEPTH,
 
 /// The matrix of rule 1, by rows.
 #[derive(Clone, Copy)]
-pub struct ClipFromModel([[f32; 4]; 4]);
+pub struct ClipFromModel(pub [[f32; 4]; 4]);
 
 impl ClipFromModel {
     /// Composes the two in f64 and rounds once.
@@ -74,7 +74,8 @@ pub struct Vertex {
 pub struct Viewport {
     /// The guard band in normalised device coordinates.
     pub guard: [f32; 2],
-    half: [f32; 2],
+    /// Half the image, in sub-pixels.
+    pub half: [f32; 2],
 }
 
 impl Viewport {

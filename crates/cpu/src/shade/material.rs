@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use glam::{Affine2, Vec4};
+use glam::Affine2;
 use rastrum_core::shading::{MipChains, TEXTURE_ENCODINGS, textures_read};
 use rastrum_core::{AlphaMode, Material, Scene, Settings, Shading};
 
@@ -27,8 +27,6 @@ pub struct BoundTexture<'a> {
 
 pub struct BoundMaterial<'a> {
     pub factors: Material,
-    pub base_color: Vec4,
-    pub cutoff: Option<f32>,
     pub lit: bool,
     /// Those that the frame reads.
     textures: [Option<BoundTexture<'a>>; 5],
@@ -42,22 +40,20 @@ impl<'a> BoundMaterial<'a> {
         settings: &Settings,
     ) -> Self {
         let uses = textures_read(material, settings);
+        let base = 0..if material.alpha_mode == AlphaMode::Blend { 4 } else { 3 };
+        let channels = [base, 1..3, 0..3, 0..1, 0..3];
         let textures = from_fn(|slot| {
             let (used, encoding) = (uses[slot]?, TEXTURE_ENCODINGS[slot]);
             let levels = mips.levels(scene, used.texture, encoding);
+            let channels = channels[slot].clone();
             Some(BoundTexture {
-                sampler: MipSampler { levels, encoding, sampler: used.sampler },
+                sampler: MipSampler { levels, encoding, sampler: used.sampler, channels },
                 uv_set: used.uv_set as usize,
                 transform: (used.transform != Affine2::IDENTITY).then_some(used.transform),
             })
         });
         Self {
             factors: material.clone(),
-            base_color: material.base_color.into(),
-            cutoff: match material.alpha_mode {
-                AlphaMode::Mask { cutoff } => Some(cutoff),
-                _ => None,
-            },
             lit: settings.shading == Shading::Pbr && !material.unlit,
             textures,
         }

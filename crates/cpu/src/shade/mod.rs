@@ -1,21 +1,33 @@
-//! Shades single pixels by the formulas of `docs/shading.md`.
+//! Shades fragments by the formulas of `docs/shading.md`, one in each vector lane.
 //!
 //! Each step holds what the next would otherwise repeat: a [`Shader`] for a frame, a
-//! [`ViewShader`] for a camera, a [`DrawShader`] for a draw and a [`Surface`] for a triangle.
+//! [`ViewShader`] for a camera and a [`DrawShader`] for a draw. Nothing is kept for a triangle:
+//! each lane fetches and projects its own, so tiny triangles fill vectors as well as large ones.
 
 mod lighting;
 mod material;
 mod normal;
+mod queue;
 mod sampler;
 mod surface;
 mod weights;
 
-use glam::{Vec3A, Vec4};
+use glam::{DMat4, Vec3};
 use rastrum_core::shading::{self, DrawFrame, MipChains, ShadingLight, ViewFrame};
-use rastrum_core::{Camera, Draw, Material, Primitive, Scene, Settings};
+use rastrum_core::{Camera, Draw, Material, Output, Primitive, Scene, Settings};
 
+use crate::setup::{ClipFromModel, Viewport};
 use material::BoundMaterial;
-pub use surface::Surface;
+pub use queue::{Queue, Shaded};
+
+/// What is wanted of a fragment.
+#[derive(Clone, Copy)]
+pub enum Quantity {
+    /// An output for which `Output::is_shaded` holds. Colour has straight alpha.
+    Output(Output),
+    /// 1 where the alpha mask keeps the fragment, and 0 elsewhere.
+    Mask,
+}
 
 /// What every view of a frame shades with.
 pub struct Shader<'a> {
@@ -41,56 +53,53 @@ impl<'a> Shader<'a> {
     pub fn view(&self, camera: &Camera) -> ViewShader<'_> {
         let frame = ViewFrame::new(camera, self.settings);
         let in_eye_space = |light: &ShadingLight| {
-            (*light, light.position.map(|position| (position - frame.eye).as_vec3a()))
+            (*light, light.position.map(|position| (position - frame.eye).as_vec3()))
         };
-        ViewShader { shader: self, frame, lights: self.lights.iter().map(in_eye_space).collect() }
+        ViewShader {
+            scene: self.scene,
+            settings: self.settings,
+            materials: &self.materials,
+            clip_from_world: camera.clip_from_world(self.settings.size),
+            viewport: Viewport::new(self.settings.size),
+            frame,
+            lights: self.lights.iter().map(in_eye_space).collect(),
+        }
     }
 }
 
 /// What one view shades with.
 pub struct ViewShader<'a> {
-    shader: &'a Shader<'a>,
+    scene: &'a Scene,
+    settings: &'a Settings,
+    materials: &'a [BoundMaterial<'a>],
+    clip_from_world: DMat4,
+    viewport: Viewport,
     frame: ViewFrame,
     /// Each light, and its position in eye space if it has one.
-    lights: Vec<(ShadingLight, Option<Vec3A>)>,
-}
-
-impl ViewShader<'_> {
-    pub fn draw(&self, draw: &Draw) -> DrawShader<'_> {
-        let Shader { scene, settings, materials, .. } = self.shader;
-        DrawShader {
-            view: self,
-            primitive: &scene.primitives[draw.primitive as usize],
-            material: &materials[if settings.materials { draw.material as usize } else { 0 }],
-            frame: DrawFrame::new(&draw.world_from_model),
-            mirrored: draw.mirrored,
-        }
-    }
+    lights: Vec<(ShadingLight, Option<Vec3>)>,
 }
 
 /// What one draw shades with in one view.
-#[derive(Clone, Copy)]
-pub struct DrawShader<'a> {
+struct DrawShader<'a> {
     view: &'a ViewShader<'a>,
+    draw: &'a Draw,
     primitive: &'a Primitive,
     material: &'a BoundMaterial<'a>,
+    clip_from_model: ClipFromModel,
     frame: DrawFrame,
-    mirrored: bool,
 }
 
 impl<'a> DrawShader<'a> {
-    /// One triangle, line or point, given the clip coordinates of its corners in index order. A
-    /// line or a point repeats its last corner.
-    pub fn surface(&self, element: u32, clip: [Vec4; 3]) -> Surface<'a> {
-        Surface::new(*self, element, clip)
+    #[inline(always)]
+    fn new(view: &'a ViewShader<'a>, draw: &'a Draw) -> Self {
+        let material = if view.settings.materials { draw.material as usize } else { 0 };
+        Self {
+            view,
+            draw,
+            primitive: &view.scene.primitives[draw.primitive as usize],
+            material: &view.materials[material],
+            clip_from_model: ClipFromModel::new(&view.clip_from_world, &draw.world_from_model),
+            frame: DrawFrame::new(&draw.world_from_model),
+        }
     }
-
-    fn settings(&self) -> &'a Settings {
-        self.view.shader.settings
-    }
-}
-
-/// `value` within 0 to 1. NaN gives 0, as on a GPU.
-fn saturate(value: f32) -> f32 {
-    if value > 0.0 { value.min(1.0) } else { 0.0 }
 }

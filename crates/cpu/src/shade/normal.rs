@@ -1,80 +1,125 @@
 //! The normal that lighting uses.
 
-use glam::{Vec2, Vec3A, Vec4};
+use pulp::Simd;
 
-use super::Surface;
 use super::material::{BoundTexture, Slot};
-use super::weights::Weights;
+use super::surface::Surface;
+use crate::simd::{Floats, Mask};
 
 /// A direction whose squared length is under this counts as none.
 const MIN_SQUARED_LENGTH: f32 = 1e-30;
 
-impl Surface<'_> {
-    /// The unit normal in the world's axes, after the normal map and reversed on a back face. It
-    /// is 0 for a line or point without normals.
-    pub(super) fn normal(&self, weights: &Weights) -> Vec3A {
-        let Some(normal) = self.smooth_normal(weights).or_else(|| self.flat_normal()) else {
-            return Vec3A::ZERO;
-        };
-        let map = self.draw.material.texture(Slot::Normal);
-        let normal = map.and_then(|map| self.mapped(normal, map, weights)).unwrap_or(normal);
-        let back =
-            self.is_triangle() && self.projected.is_counter_clockwise() == self.draw.mirrored;
-        if back { -normal } else { normal }
+/// A unit vector, in the lanes where it `exists`.
+#[derive(Clone, Copy)]
+struct Direction<S: Simd> {
+    unit: Floats<S, 3>,
+    exists: Mask<S>,
+}
+
+impl<S: Simd> Direction<S> {
+    #[inline(always)]
+    fn of(vector: Floats<S, 3>) -> Self {
+        let squared_length = vector.dot(vector);
+        let exists = squared_length.less(f32::INFINITY) & !squared_length.less(MIN_SQUARED_LENGTH);
+        Self { unit: vector * (1.0 / squared_length.sqrt()), exists }
     }
 
-    fn smooth_normal(&self, weights: &Weights) -> Option<Vec3A> {
-        let normals = self.corners(&self.draw.primitive.normals)?.map(Vec3A::from);
-        direction(self.draw.frame.normal_matrix * weights.interpolate(normals))
-    }
-
-    fn flat_normal(&self) -> Option<Vec3A> {
-        let [first, second] = self.edges()?;
-        direction(self.draw.frame.normal_matrix * first.cross(second))
-    }
-
-    /// The edges from corner 0 in model space, scaled so that their largest component is 1.
-    fn edges(&self) -> Option<[Vec3A; 2]> {
-        let [a, b, c] = self.corners(&self.draw.primitive.positions)?.map(Vec3A::from);
-        let scale = 1.0 / (b - a).abs().max((c - a).abs()).max_element();
-        self.is_triangle().then(|| [(b - a) * scale, (c - a) * scale])
-    }
-
-    fn mapped(&self, normal: Vec3A, map: &BoundTexture, weights: &Weights) -> Option<Vec3A> {
-        let (tangent, sign) = match self.corners(&self.draw.primitive.tangents) {
-            Some(tangents) => self.vertex_tangent(tangents, weights),
-            None => self.uv_tangent(normal, self.transformed_uvs(map))?,
-        };
-        let tangent = direction(tangent - normal * normal.dot(tangent))?;
-        let bitangent = normal.cross(tangent) * sign;
-        let texel = map.sampler.sample(self.footprint(map, weights)) * 2.0 - 1.0;
-        let scale = self.draw.material.factors.normal_scale;
-        direction((tangent * texel.x + bitangent * texel.y) * scale + normal * texel.z)
-    }
-
-    /// The tangent in the world's axes, and the sign of the bitangent.
-    fn vertex_tangent(&self, tangents: [[f32; 4]; 3], weights: &Weights) -> (Vec3A, f32) {
-        let tangent = weights.interpolate(tangents.map(Vec4::from_array));
-        let sign = if (tangent.w < 0.0) == self.draw.mirrored { 1.0 } else { -1.0 };
-        (self.draw.frame.tangent_matrix * Vec3A::from_vec4(tangent), sign)
-    }
-
-    /// Like `vertex_tangent`, from the way that `uvs` run over the triangle.
-    fn uv_tangent(&self, normal: Vec3A, [a, b, c]: [Vec2; 3]) -> Option<(Vec3A, f32)> {
-        let [first, second] = self.edges()?.map(|edge| self.draw.frame.tangent_matrix * edge);
-        let (b, c) = (b - a, c - a);
-        let orientation = if b.perp_dot(c) < 0.0 { -1.0 } else { 1.0 };
-        let along_u = (first * c.y - second * b.y) * orientation;
-        Some((
-            along_u,
-            if normal.dot(first.cross(second)) > 0.0 { -orientation } else { orientation },
-        ))
+    #[inline(always)]
+    fn or(self, other: Floats<S, 3>) -> Floats<S, 3> {
+        self.exists.select(self.unit, other)
     }
 }
 
-fn direction(vector: Vec3A) -> Option<Vec3A> {
-    let squared_length = vector.length_squared();
-    (MIN_SQUARED_LENGTH..f32::INFINITY)
-        .contains(&squared_length)
-        .then(|| vector * (1.0 / squared_length.sqrt()))
+impl<S: Simd> Surface<'_, S> {
+    /// The `normal` output.
+    #[inline(always)]
+    pub(super) fn output_normal(&self) -> Floats<S, 3> {
+        let normal = self.normal().transformed(&self.shader.view.frame.output_from_world);
+        Direction::of(normal).or(Floats::splat(self.simd, 0.0))
+    }
+
+    /// The unit normal in the world's axes, after the normal map and reversed on a back face. It
+    /// is 0 for a line or point without normals.
+    #[inline(always)]
+    pub(super) fn normal(&self) -> Floats<S, 3> {
+        let Direction { unit: mut normal, exists } = self.unmapped_normal();
+        if let Some(map) = self.shader.material.texture(Slot::Normal) {
+            normal = self.mapped(normal, map).or(normal);
+        }
+        if self.is_triangle() {
+            let winding = self.weights.counter_clockwise;
+            let back = if self.shader.draw.mirrored { winding } else { !winding };
+            normal = back.select(-normal, normal);
+        }
+        exists.select(normal, Floats::splat(self.simd, 0.0))
+    }
+
+    /// The smooth one, or the flat one where that fails.
+    #[inline(always)]
+    fn unmapped_normal(&self) -> Direction<S> {
+        let matrix = &self.shader.frame.normal_matrix;
+        let smooth = match self.attribute(&self.shader.primitive.normals) {
+            Some(normals) => Direction::of(self.weights.interpolate(normals).transformed(matrix)),
+            None => Direction { unit: self.positions[0], exists: Mask::splat(self.simd, false) },
+        };
+        if smooth.exists.all() || !self.is_triangle() {
+            return smooth;
+        }
+        let [first, second] = self.edges();
+        let flat = Direction::of(first.cross(second).transformed(matrix));
+        Direction { unit: smooth.or(flat.unit), exists: smooth.exists | flat.exists }
+    }
+
+    /// The edges from corner 0 in model space, scaled so that their largest component is 1.
+    #[inline(always)]
+    fn edges(&self) -> [Floats<S, 3>; 2] {
+        let [a, b, c] = self.positions;
+        let scale = 1.0 / (b - a).abs().at_least((c - a).abs()).greatest();
+        [(b - a) * scale, (c - a) * scale]
+    }
+
+    #[inline(always)]
+    fn mapped(&self, normal: Floats<S, 3>, map: &BoundTexture) -> Direction<S> {
+        let (tangent, sign) = match self.attribute(&self.shader.primitive.tangents) {
+            Some(tangents) => self.vertex_tangent(tangents),
+            None if self.is_triangle() => self.uv_tangent(normal, self.transformed_uvs(map)),
+            None => return Direction { unit: normal, exists: Mask::splat(self.simd, false) },
+        };
+        let tangent = Direction::of(tangent - normal * normal.dot(tangent));
+        let bitangent = normal.cross(tangent.unit) * sign;
+        let [x, y, z, _] = (self.texel(Slot::Normal) * 2.0 - 1.0).components();
+        let scale = self.shader.material.factors.normal_scale;
+        let mapped = Direction::of((tangent.unit * x + bitangent * y) * scale + normal * z);
+        Direction { exists: tangent.exists & mapped.exists, ..mapped }
+    }
+
+    /// The tangent in the world's axes, and the sign of the bitangent.
+    #[inline(always)]
+    fn vertex_tangent(&self, tangents: [Floats<S, 4>; 3]) -> (Floats<S, 3>, Floats<S>) {
+        let tangent = self.weights.interpolate(tangents);
+        let handedness = if self.shader.draw.mirrored { -1.0 } else { 1.0 };
+        let in_world = tangent.resized(0.0).transformed(&self.shader.frame.tangent_matrix);
+        (in_world, sign(tangent.at(3)) * handedness)
+    }
+
+    /// Like `vertex_tangent`, from the way that the texture coordinates run over the triangle.
+    #[inline(always)]
+    fn uv_tangent(
+        &self,
+        normal: Floats<S, 3>,
+        [a, b, c]: [Floats<S, 2>; 3],
+    ) -> (Floats<S, 3>, Floats<S>) {
+        let ([first, second], matrix) = (self.edges(), &self.shader.frame.tangent_matrix);
+        let (first, second) = (first.transformed(matrix), second.transformed(matrix));
+        let ([u1, v1], [u2, v2]) = ((b - a).components(), (c - a).components());
+        let orientation = sign(u1 * v2 - v1 * u2);
+        let agrees = normal.dot(first.cross(second)).greater(0.0);
+        ((first * v2 - second * v1) * orientation, agrees.select(-orientation, orientation))
+    }
+}
+
+/// -1 where `value` is negative, and 1 elsewhere.
+#[inline(always)]
+fn sign<S: Simd>(value: Floats<S>) -> Floats<S> {
+    value.less(0.0).select(-1.0, Floats::splat(value.simd(), 1.0))
 }

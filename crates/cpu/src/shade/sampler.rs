@@ -1,167 +1,219 @@
 //! The software sampler. Its twin is `kernels/include/software_sampler.cuh`.
 
-use glam::{UVec4, Vec2, Vec4};
-use rastrum_core::shading::{Encoding, MAX_ANISOTROPY, SRGB_TO_LINEAR};
+use std::ops::Range;
+
+use pulp::Simd;
+use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
+use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Filter, Texture, TextureSampler, Wrap};
 
-use super::saturate;
-use super::weights::Attribute;
+use crate::simd::{Floats, Integers, Mask};
 
 const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
+const ALPHA: usize = 3;
 
 /// A texture's mip levels and the way to read them.
 pub struct MipSampler<'a> {
     pub levels: Vec<&'a Texture>,
     pub encoding: Encoding,
     pub sampler: TextureSampler,
+    /// Those that `sample` filters. The others are 0.
+    pub channels: Range<usize>,
 }
 
 /// Where a pixel lies in a texture.
-#[derive(Clone, Copy, Debug)]
-pub struct Footprint {
-    pub uv: Vec2,
+pub struct Footprint<S: Simd> {
+    pub uv: Floats<S, 2>,
     /// The change of `uv` per pixel, along x and y.
-    pub derivatives: [Vec2; 2],
+    pub derivatives: [Floats<S, 2>; 2],
 }
 
 /// The probes that cover a footprint.
-struct Probes {
-    count: u32,
+struct Probes<S: Simd> {
+    count: Floats<S>,
     /// The longer derivative.
-    axis: Vec2,
-    level: f32,
-    filter: Filter,
+    axis: Floats<S, 2>,
+    /// The finer of the two mip levels, and the weight of the other.
+    level: Floats<S>,
+    toward_coarser: Floats<S>,
+    /// The lanes that take the nearest texel.
+    nearest: Mask<S>,
 }
 
 impl MipSampler<'_> {
     /// Linear RGBA.
-    pub fn sample(&self, footprint: Footprint) -> Vec4 {
-        match self.encoding {
-            Encoding::Linear => {
-                let decode = |texel: [u8; 4]| UVec4::from_array(texel.map(u32::from)).as_vec4();
-                self.filter(footprint, decode) * BYTE_TO_UNIT
-            }
-            Encoding::Srgb => {
-                let table = &*SRGB_TO_LINEAR;
-                let linear = |byte| table[usize::from(byte)];
-                let decode =
-                    |[r, g, b, a]: [u8; 4]| Vec4::new(linear(r), linear(g), linear(b), a.into());
-                self.filter(footprint, decode) * Vec4::new(1.0, 1.0, 1.0, BYTE_TO_UNIT)
-            }
-        }
+    #[inline(always)]
+    pub fn sample<S: Simd>(&self, footprint: &Footprint<S>) -> Floats<S, 4> {
+        let scale = if self.encoding == Encoding::Srgb { 1.0 } else { BYTE_TO_UNIT };
+        self.filter(footprint, self.sampler.is_anisotropic(), &self.channels)
+            * [scale, scale, scale, BYTE_TO_UNIT]
     }
 
     /// The alpha that a mask tests.
-    pub fn mask_alpha(&self, footprint: Footprint) -> f32 {
-        let probes = self.plan(footprint.derivatives, false);
-        self.trilinear(footprint.uv, &probes, |texel| f32::from(texel[3])) * BYTE_TO_UNIT
+    #[inline(always)]
+    pub fn mask_alpha<S: Simd>(&self, footprint: &Footprint<S>) -> Floats<S> {
+        self.filter(footprint, false, &(ALPHA..ALPHA + 1)).at(ALPHA) * BYTE_TO_UNIT
     }
 
-    fn filter(&self, footprint: Footprint, decode: impl Fn([u8; 4]) -> Vec4 + Copy) -> Vec4 {
-        let probes = self.plan(footprint.derivatives, self.sampler.is_anisotropic());
-        let share = 1.0 / probes.count as f32;
-        let probe = |index: u32| {
-            let along = (index as f32 + 0.5) * share - 0.5;
-            self.trilinear(footprint.uv + probes.axis * along, &probes, decode)
-        };
-        (0..probes.count).map(probe).sum::<Vec4>() * share
+    /// Bytes are filtered as they are, but for sRGB colour. All textures share this one copy.
+    #[inline(never)]
+    fn filter<S: Simd>(
+        &self,
+        footprint: &Footprint<S>,
+        anisotropic: bool,
+        channels: &Range<usize>,
+    ) -> Floats<S, 4> {
+        let simd = footprint.uv.simd();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let probes = self.plan(footprint.derivatives, anisotropic);
+                let (share, mut sum) = (1.0 / probes.count, Floats::splat(simd, 0.0));
+                for index in 0..probes.count.range()[1] as u32 {
+                    let wanted = probes.count.greater(index as f32);
+                    let uv = footprint.uv + probes.axis * ((index as f32 + 0.5) * share - 0.5);
+                    sum = wanted.select(sum + self.trilinear(uv, &probes, wanted, channels), sum);
+                }
+                sum * share
+            },
+        )
     }
 
-    fn plan(&self, [dx, dy]: [Vec2; 2], anisotropic: bool) -> Probes {
-        let size = self.levels[0].size;
-        let size = Vec2::new(size.width as f32, size.height as f32);
-        let [along_x, along_y] = [dx, dy].map(|derivative| (derivative * size).length_squared());
-        let major = along_x.max(along_y);
-        let mut probes =
-            Probes { count: 1, axis: Vec2::ZERO, level: 0.0, filter: self.sampler.magnify };
-        if major > 1.0 {
-            let mut width = major;
-            if anisotropic {
-                let least = major / (MAX_ANISOTROPY * MAX_ANISOTROPY) as f32;
-                width = along_x.min(along_y).max(least).max(1.0);
-                probes.count = (((major / width).sqrt() - 0.25).ceil() as u32).max(1);
-                probes.axis = if along_x > along_y { dx } else { dy };
-            }
-            probes.level = self.level(width);
-            probes.filter = self.sampler.minify;
+    #[inline(always)]
+    fn plan<S: Simd>(&self, [dx, dy]: [Floats<S, 2>; 2], anisotropic: bool) -> Probes<S> {
+        let (simd, size) = (dx.simd(), self.levels[0].size);
+        let size = [size.width as f32, size.height as f32];
+        let (along_x, along_y) = ((dx * size).squared().sum(), (dy * size).squared().sum());
+        // Of a number and NaN, these take the number.
+        let major = along_x.at_least(along_y.at_least(1.0));
+        let minor = along_x.at_most(along_y.at_most(major));
+        let (minified, none) = (major.greater(1.0), Floats::splat(simd, 0.0));
+        let (mut width, mut count, mut axis) = (major, Floats::splat(simd, 1.0), none);
+        if anisotropic {
+            width = minor.at_least(major * (1.0 / MAX_ANISOTROPY.pow(2) as f32)).at_least(1.0);
+            count = (-(0.25 - (major / width).sqrt()).floor()).at_least(1.0);
+            axis = minified.select(along_x.greater(along_y).select(dx, dy), none);
         }
-        probes
+        let level = self.level(width);
+        let nearest = (minified & Mask::splat(simd, self.sampler.minify == Filter::Nearest))
+            | (!minified & Mask::splat(simd, self.sampler.magnify == Filter::Nearest));
+        Probes { count, axis, level: level.floor(), toward_coarser: level - level.floor(), nearest }
     }
 
     /// The mip level for a probe whose squared width in texels is at least 1.
-    fn level(&self, squared_width: f32) -> f32 {
-        let level = (squared_width.to_bits() - 1f32.to_bits()) as f32 / (1 << 24) as f32;
-        let level = level.min((self.levels.len() - 1) as f32);
+    #[inline(always)]
+    fn level<S: Simd>(&self, squared_width: Floats<S>) -> Floats<S> {
+        let bits = (squared_width.to_bits() + 1f32.to_bits().wrapping_neg()).to_floats();
+        let level = (bits * (1.0 / (1 << 24) as f32)).at_most((self.levels.len() - 1) as f32);
         match self.sampler.mipmap {
             Some(Filter::Linear) => level,
-            Some(Filter::Nearest) => floor(level + 0.5),
-            None => 0.0,
+            Some(Filter::Nearest) => (level + 0.5).floor(),
+            None => level * 0.0,
         }
     }
 
-    fn trilinear<T: Attribute>(
+    /// Reads each level that one of the `wanted` lanes needs, which is seldom more than three.
+    #[inline(always)]
+    fn trilinear<S: Simd>(
         &self,
-        uv: Vec2,
-        probes: &Probes,
-        decode: impl Fn([u8; 4]) -> T,
-    ) -> T {
+        uv: Floats<S, 2>,
+        probes: &Probes<S>,
+        wanted: Mask<S>,
+        channels: &Range<usize>,
+    ) -> Floats<S, 4> {
         let [wrap_u, wrap_v] = self.sampler.wrap;
-        let (u, v) = (fold(uv.x, wrap_u), fold(uv.y, wrap_v));
-        let bilinear = |level: u32| {
-            let Texture { size, texels, .. } = self.levels[level as usize];
-            let ([left, right], across) = neighbours(u, size.width, wrap_u, probes.filter);
-            let ([top, bottom], down) = neighbours(v, size.height, wrap_v, probes.filter);
-            let texel = |x: u32, y: u32| decode(texels[(y * size.width + x) as usize]);
-            let row = |y| mix(texel(left, y), texel(right, y), across);
-            mix(row(top), row(bottom), down)
-        };
-        let finer = probes.level as u32;
-        let toward_coarser = probes.level - finer as f32;
-        let value = bilinear(finer);
-        if toward_coarser > 0.0 { mix(value, bilinear(finer + 1), toward_coarser) } else { value }
+        let (u, v) = (fold(uv.at(0), wrap_u), fold(uv.at(1), wrap_v));
+        let ([lowest, highest], mut value) = (probes.level.range(), Floats::splat(uv.simd(), 0.0));
+        for level in lowest as u8..highest as u8 + 2 {
+            let is_finer = probes.level.equal(f32::from(level));
+            let is_coarser =
+                probes.level.equal(f32::from(level) - 1.0) & probes.toward_coarser.greater(0.0);
+            if (wanted & (is_finer | is_coarser)).any() {
+                let texture = self.levels[usize::from(level)];
+                let columns = Neighbours::new(u, texture.size.width, wrap_u, probes.nearest);
+                let rows = Neighbours::new(v, texture.size.height, wrap_v, probes.nearest);
+                let read = self.bilinear(texture, columns, rows, channels);
+                value = is_coarser.select(value.mix(read, probes.toward_coarser), value);
+                value = is_finer.select(read, value);
+            }
+        }
+        value
     }
-}
 
-fn mix<T: Attribute>(a: T, b: T, t: f32) -> T {
-    a + (b - a) * t
-}
+    #[inline(always)]
+    fn bilinear<S: Simd>(
+        &self,
+        Texture { size, texels, .. }: &Texture,
+        columns: Neighbours<S>,
+        rows: Neighbours<S>,
+        channels: &Range<usize>,
+    ) -> Floats<S, 4> {
+        let ([left, right], [top, bottom]) = (columns.texels, rows.texels);
+        let (top, bottom) = (top * size.width, bottom * size.width);
+        let mut quad = [top + left, top + right, bottom + left, bottom + right];
+        for texel in &mut quad {
+            *texel = texel.word_from(texels, 0);
+        }
+        let mut value = [Floats::splat(rows.share.simd(), 0.0); 4];
+        for (channel, value) in value.iter_mut().enumerate() {
+            if channels.contains(&channel) {
+                let [a, b, c, d] = self.decode(quad, channel);
+                *value = a.mix(b, columns.share).mix(c.mix(d, columns.share), rows.share);
+            }
+        }
+        Floats::from_components(value)
+    }
 
-/// `f32::floor` but for the sign of 0. That one is a library call on plain x86-64.
-fn floor(value: f32) -> f32 {
-    const ALL_INTEGERS: f32 = (1 << 23) as f32;
-    let truncated = if value.abs() < ALL_INTEGERS { value as i32 as f32 } else { value };
-    if truncated > value { truncated - 1.0 } else { truncated }
+    #[inline(always)]
+    fn decode<S: Simd>(&self, texels: [Integers<S>; 4], channel: usize) -> [Floats<S>; 4] {
+        let table = (self.encoding == Encoding::Srgb && channel != ALPHA).then(|| &*LINEAR_OF_BYTE);
+        crate::simd::each(
+            #[inline(always)]
+            |texel| {
+                let byte = texels[texel].field(8 * channel as u32, 8);
+                if let Some(table) = table { byte.floats_from(table) } else { byte.to_floats() }
+            },
+        )
+    }
 }
 
 /// Brings a coordinate into 0 to 1.
-fn fold(coordinate: f32, wrap: Wrap) -> f32 {
-    saturate(match wrap {
-        Wrap::Repeat => coordinate - floor(coordinate),
-        Wrap::Mirror => (coordinate - 2.0 * floor(coordinate * 0.5 + 0.5)).abs(),
+#[inline(always)]
+fn fold<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
+    let folded = match wrap {
+        Wrap::Repeat => coordinate - coordinate.floor(),
+        Wrap::Mirror => (coordinate - 2.0 * (coordinate * 0.5 + 0.5).floor()).abs(),
         _ => coordinate,
-    })
+    };
+    folded.saturate()
 }
 
 /// The two texels around a folded coordinate, and the weight of the second.
-fn neighbours(folded: f32, side: u32, wrap: Wrap, filter: Filter) -> ([u32; 2], f32) {
-    let position = folded * side as f32;
-    if filter == Filter::Nearest {
-        return ([(position as u32).min(side - 1); 2], 0.0);
+struct Neighbours<S: Simd> {
+    texels: [Integers<S>; 2],
+    share: Floats<S>,
+}
+
+impl<S: Simd> Neighbours<S> {
+    #[inline(always)]
+    fn new(folded: Floats<S>, side: u32, wrap: Wrap, nearest: Mask<S>) -> Self {
+        let (position, last) = (folded * side as f32, (side - 1) as f32);
+        // One more than the place among the texels' centres, so that it is never negative.
+        let shifted = nearest.select(position.floor().at_most(last) + 1.0, position + 0.5);
+        let second = shifted.floor();
+        let (before_first, after_last) = if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };
+        let texels = [
+            second.equal(0.0).select(before_first, second - 1.0).to_integers(),
+            second.greater(last).select(after_last, second).to_integers(),
+        ];
+        Self { texels, share: shifted - second }
     }
-    // One more than the place among the texels' centres, so that it is never negative.
-    let shifted = position + 0.5;
-    let second = shifted as i32 as u32;
-    let (before_first, after_last) =
-        if wrap == Wrap::Repeat { (side - 1, 0) } else { (0, side - 1) };
-    let texels = [
-        if second == 0 { before_first } else { second - 1 },
-        if second == side { after_last } else { second },
-    ];
-    (texels, shifted - second as f32)
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec2;
+    use pulp::Scalar;
     use rastrum_core::Size;
 
     use super::*;
@@ -172,8 +224,10 @@ mod tests {
 
     fn read(levels: &[Texture], sampler: TextureSampler, u: f32, derivatives: [Vec2; 2]) -> f32 {
         let levels = levels.iter().collect();
-        let sampler = MipSampler { levels, encoding: Encoding::Linear, sampler };
-        (sampler.sample(Footprint { uv: Vec2::new(u, 0.5), derivatives }).x * 255.0).round()
+        let sampler = MipSampler { levels, encoding: Encoding::Linear, sampler, channels: 0..1 };
+        let lane = |vector: Vec2| Floats::splat(Scalar, vector.to_array());
+        let footprint = Footprint { uv: lane(Vec2::new(u, 0.5)), derivatives: derivatives.map(lane) };
+        (sampler.sample(&footprint).at(0).range()[0] * 255.0).round()
     }
 
     #[test]

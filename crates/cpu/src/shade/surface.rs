@@ -1,178 +1,237 @@
-//! One triangle, line or point, and its values at a pixel.
+//! Elements of one draw, each at the centre of a pixel, and their values there.
 
-use std::array::from_fn;
-
-use glam::{Affine2, Vec2, Vec3A, Vec4, Vec4Swizzles};
+use bytemuck::Pod;
+use pulp::Simd;
 use rastrum_core::{AlphaMode, Output, Tonemap, Topology};
 
 use super::lighting::{LitPoint, neutral_tonemap};
 use super::material::{BoundTexture, Slot};
 use super::sampler::Footprint;
-use super::weights::{Projected, Weights};
-use super::{DrawShader, saturate};
+use super::weights::{Corners, Weights};
+use super::{DrawShader, Quantity};
+use crate::simd::{Floats, Integers, Mask, each};
 
-/// One element in one view. Its values are those at a pixel's centre, inside it or not.
-#[derive(Clone, Copy)]
-pub struct Surface<'a> {
-    pub(super) draw: DrawShader<'a>,
-    pub(super) projected: Projected,
-    vertices: [usize; 3],
-    clip_zw: [Vec2; 3],
+/// One fragment in each lane. A pixel's centre need not be inside its element.
+pub struct Surface<'a, S: Simd> {
+    pub(super) simd: S,
+    pub(super) shader: &'a DrawShader<'a>,
+    pub(super) weights: Weights<S>,
+    /// The corners in model space. A line or a point repeats its last.
+    pub(super) positions: [Floats<S, 3>; 3],
+    vertices: [Integers<S>; 3],
+    clip: Corners<S>,
+    pixel: Floats<S, 2>,
 }
 
-impl<'a> Surface<'a> {
-    pub(super) fn new(draw: DrawShader<'a>, element: u32, clip: [Vec4; 3]) -> Self {
-        let topology = draw.primitive.topology;
-        let indices = &draw.primitive.indices[element as usize * topology.corners()..];
-        let vertices = from_fn(|corner| indices[corner.min(topology.corners() - 1)] as usize);
-        let projected = Projected::new(topology, clip, draw.settings().size);
-        Self { draw, projected, vertices, clip_zw: clip.map(Vec4::zw) }
+impl<'a, S: Simd> Surface<'a, S> {
+    #[inline(always)]
+    pub fn new(shader: &'a DrawShader<'a>, ids: Integers<S>, pixel: Floats<S, 2>) -> Self {
+        let DrawShader { primitive, draw, view, .. } = shader;
+        let vertices = vertices(ids + draw.first_id.wrapping_neg(), shader);
+        let positions = corners(vertices, &primitive.positions);
+        let (clip, viewport) = (clip_corners(positions, shader), &view.viewport);
+        let weights = match draw.topology {
+            Topology::Triangles => Weights::of_triangle(&clip, pixel, viewport),
+            _ => Weights::of_segment(&clip, pixel, viewport),
+        };
+        Self { simd: pixel.simd(), shader, weights, positions, vertices, clip, pixel }
     }
 
-    /// Whether the alpha mask, if there is one, keeps this pixel.
-    pub fn passes_mask(&self, x: u32, y: u32) -> bool {
-        let material = self.draw.material;
-        let Some(cutoff) = material.cutoff else { return true };
-        let weights = self.projected.weights(x, y);
-        let texture = material
-            .texture(Slot::BaseColor)
-            .map_or(1.0, |texture| texture.sampler.mask_alpha(self.footprint(texture, &weights)));
-        texture * material.base_color.w * self.vertex_color(&weights).w >= cutoff
-    }
-
-    /// The `color` output: premultiplied by alpha.
-    pub fn color(&self, x: u32, y: u32) -> Vec4 {
-        premultiply(self.straight_color(x, y))
-    }
-
-    /// The colour before alpha multiplies it.
-    pub fn straight_color(&self, x: u32, y: u32) -> Vec4 {
-        let weights = self.projected.weights(x, y);
-        if let Some(wire) = self.draw.settings().wireframe.filter(|_| self.is_wire(&weights)) {
-            return Vec3A::from(wire).extend(1.0);
-        }
-        let base = self.base_color(&weights);
-        let has_normal = self.is_triangle() || !self.draw.primitive.normals.is_empty();
-        if !(self.draw.material.lit && has_normal) {
-            return base;
-        }
-        let mut color = self
-            .lit_point(&weights, self.position(x, y, &weights), base)
-            .radiance(&self.draw.view.lights);
-        if self.draw.settings().tonemap == Tonemap::Neutral {
-            color = neutral_tonemap(color);
-        }
-        not_negative(color.extend(base.w))
-    }
-
-    /// The base colour before alpha multiplies it.
-    pub fn straight_albedo(&self, x: u32, y: u32) -> Vec4 {
-        self.base_color(&self.projected.weights(x, y))
-    }
-
-    /// Whether the pixel is within half a line's width of an edge, along either axis.
-    fn is_wire(&self, weights: &Weights) -> bool {
-        let per_pixel = weights.along_x.abs().max(weights.along_y.abs());
-        let half_width = 0.5 * self.draw.settings().line_width;
-        self.is_triangle() && weights.at.cmple(half_width * per_pixel).any()
-    }
-
-    /// Writes the channels of an output for which `Output::is_shaded` holds.
-    pub fn write(&self, output: Output, x: u32, y: u32, pixel: &mut [f32]) {
-        let weights = || self.projected.weights(x, y);
+    /// Channels that the quantity lacks are 0.
+    #[inline(always)]
+    pub fn value(&self, quantity: Quantity) -> Floats<S, 4> {
+        let zero = Floats::splat(self.simd, 0.0);
+        let Quantity::Output(output) = quantity else { return self.passes_mask().select(1.0, zero) };
         match output {
-            Output::Color => self.color(x, y).write_to_slice(pixel),
-            Output::Albedo => premultiply(self.base_color(&weights())).write_to_slice(pixel),
-            Output::Normal => {
-                let normal = self.draw.view.frame.output_from_world * self.normal(&weights());
-                normal.normalize_or_zero().write_to_slice(pixel);
-            }
-            Output::Uv => weights().interpolate(self.uvs(0)).write_to_slice(pixel),
-            Output::Barycentric => weights().at.write_to_slice(pixel),
+            Output::Color => self.color(),
+            Output::Albedo => self.base_color(),
+            Output::Normal => self.output_normal().resized(0.0),
+            Output::Uv => self.weights.interpolate(self.uvs(0)).resized(0.0),
+            Output::Barycentric => self.weights.at.resized(0.0),
             _ => unreachable!("the {output} output is not shaded"),
         }
     }
 
-    fn base_color(&self, weights: &Weights) -> Vec4 {
-        let material = self.draw.material;
-        let color =
-            self.texel(Slot::BaseColor, weights) * material.base_color * self.vertex_color(weights);
-        let blended = material.factors.alpha_mode == AlphaMode::Blend;
-        let alpha = if blended { saturate(color.w) } else { 1.0 };
-        not_negative(color).with_w(self.draw.settings().opacity.unwrap_or(alpha))
+    #[inline(always)]
+    fn passes_mask(&self) -> Mask<S> {
+        let factors = &self.shader.material.factors;
+        let AlphaMode::Mask { cutoff } = factors.alpha_mode else {
+            return Mask::splat(self.simd, true);
+        };
+        let texture = match self.shader.material.texture(Slot::BaseColor) {
+            Some(texture) => texture.sampler.mask_alpha(&self.footprint(texture)),
+            None => Floats::splat(self.simd, 1.0),
+        };
+        let alpha = texture * factors.base_color[3] * self.vertex_color().at(3);
+        Floats::<S>::splat(self.simd, cutoff).less_or_equal(alpha)
     }
 
-    /// In eye space.
-    fn position(&self, x: u32, y: u32, weights: &Weights) -> Vec3A {
-        let size = self.draw.settings().size;
-        let across = (2 * x + 1) as f32 / size.width as f32 - 1.0;
-        let up = 1.0 - (2 * y + 1) as f32 / size.height as f32;
-        let Vec2 { x: z, y: w } = weights.interpolate(self.clip_zw);
-        Vec3A::from_vec4(self.draw.view.frame.eye_from_clip * Vec4::new(across * w, up * w, z, w))
-    }
-
-    fn lit_point(&self, weights: &Weights, position: Vec3A, base: Vec4) -> LitPoint {
-        let (factors, view) = (&self.draw.material.factors, &self.draw.view.frame);
-        let parallel = Vec3A::from(view.toward_camera);
-        let toward_camera = if parallel == Vec3A::ZERO { -position.normalize() } else { parallel };
-        let metallic_roughness = self.texel(Slot::MetallicRoughness, weights);
-        let occlusion = self.texel(Slot::Occlusion, weights).x;
-        let emissive = Vec3A::from_vec4(self.texel(Slot::Emissive, weights));
-        LitPoint {
-            position,
-            normal: self.normal(weights),
-            toward_camera,
-            base_color: Vec3A::from_vec4(base),
-            metallic: factors.metallic * metallic_roughness.z,
-            roughness: factors.roughness * metallic_roughness.y,
-            occlusion: 1.0 + factors.occlusion_strength * (occlusion - 1.0),
-            emissive: emissive * Vec3A::from(factors.emissive),
+    /// With straight alpha.
+    #[inline(always)]
+    fn color(&self) -> Floats<S, 4> {
+        let (DrawShader { material, primitive, view, .. }, mut color) =
+            (self.shader, self.base_color());
+        if material.lit && (self.is_triangle() || !primitive.normals.is_empty()) {
+            let mut lit = self.lit_point(color.resized(0.0)).radiance(&view.lights);
+            if view.settings.tonemap == Tonemap::Neutral {
+                lit = neutral_tonemap(lit);
+            }
+            color = lit.at_least(0.0).resized(color.at(3));
+        }
+        match view.settings.wireframe.filter(|_| self.is_triangle()) {
+            Some([red, green, blue]) => self.is_wire().select([red, green, blue, 1.0], color),
+            None => color,
         }
     }
 
-    fn vertex_color(&self, weights: &Weights) -> Vec4 {
-        (self.corners(&self.draw.primitive.colors))
-            .filter(|_| self.draw.settings().materials)
-            .map_or(Vec4::ONE, |colors| weights.interpolate(colors.map(Vec4::from_array)))
+    /// Whether the pixel is within half a line's width of an edge, along either axis.
+    #[inline(always)]
+    fn is_wire(&self) -> Mask<S> {
+        let Weights { at, along: [along_x, along_y], .. } = self.weights;
+        let half_width = 0.5 * self.shader.view.settings.line_width;
+        let reach = along_x.abs().at_least(along_y.abs()) * half_width;
+        let ([a, b, c], [reach_a, reach_b, reach_c]) = (at.components(), reach.components());
+        a.less_or_equal(reach_a) | b.less_or_equal(reach_b) | c.less_or_equal(reach_c)
+    }
+
+    /// NaN becomes 0, so that one bad vertex cannot spread through blending and filtering.
+    #[inline(always)]
+    fn base_color(&self) -> Floats<S, 4> {
+        let factors = &self.shader.material.factors;
+        let color = self.texel(Slot::BaseColor) * factors.base_color * self.vertex_color();
+        let alpha = match self.shader.view.settings.opacity {
+            None if factors.alpha_mode == AlphaMode::Blend => color.at(3).saturate(),
+            opacity => Floats::splat(self.simd, opacity.unwrap_or(1.0)),
+        };
+        color.resized::<3>(0.0).at_least(0.0).resized(alpha)
+    }
+
+    /// In eye space.
+    #[inline(always)]
+    fn position(&self) -> Floats<S, 3> {
+        let (size, matrix) = (self.shader.view.settings.size, self.shader.view.frame.eye_from_clip);
+        let share = (self.pixel + 0.5) * [2.0 / size.width as f32, 2.0 / size.height as f32];
+        let z = self.weights.interpolate(self.clip.z.components());
+        let w = self.weights.interpolate(self.clip.w.components());
+        let clip = Floats::from_components([(share.at(0) - 1.0) * w, (1.0 - share.at(1)) * w, z, w]);
+        Floats::from_components(each(
+            #[inline(always)]
+            |row| clip.dot(matrix.row(row).to_array()),
+        ))
+    }
+
+    #[inline(always)]
+    fn lit_point(&self, base_color: Floats<S, 3>) -> LitPoint<S> {
+        let (factors, position) = (&self.shader.material.factors, self.position());
+        let toward_camera = match self.shader.view.frame.toward_camera.to_array() {
+            [0.0, 0.0, 0.0] => position * (-1.0 / position.dot(position).sqrt()),
+            parallel => Floats::splat(self.simd, parallel),
+        };
+        let metallic_roughness = self.texel(Slot::MetallicRoughness);
+        LitPoint {
+            position,
+            normal: self.normal(),
+            toward_camera,
+            base_color,
+            metallic: metallic_roughness.at(2) * factors.metallic,
+            roughness: metallic_roughness.at(1) * factors.roughness,
+            occlusion: 1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0),
+            emissive: self.texel(Slot::Emissive).resized::<3>(0.0) * factors.emissive,
+        }
+    }
+
+    #[inline(always)]
+    fn vertex_color(&self) -> Floats<S, 4> {
+        let colors = &self.shader.primitive.colors;
+        match self.attribute(if self.shader.view.settings.materials { colors } else { &[] }) {
+            Some(colors) => self.weights.interpolate(colors),
+            None => Floats::splat(self.simd, 1.0),
+        }
     }
 
     /// The filtered texel, or 1 where the material has no such texture.
-    fn texel(&self, slot: Slot, weights: &Weights) -> Vec4 {
-        (self.draw.material.texture(slot))
-            .map_or(Vec4::ONE, |texture| texture.sampler.sample(self.footprint(texture, weights)))
+    #[inline(always)]
+    pub(super) fn texel(&self, slot: Slot) -> Floats<S, 4> {
+        match self.shader.material.texture(slot) {
+            Some(texture) => texture.sampler.sample(&self.footprint(texture)),
+            None => Floats::splat(self.simd, 1.0),
+        }
     }
 
-    pub(super) fn footprint(&self, texture: &BoundTexture, weights: &Weights) -> Footprint {
+    #[inline(always)]
+    fn footprint(&self, texture: &BoundTexture) -> Footprint<S> {
         let uvs = self.transformed_uvs(texture);
-        Footprint { uv: weights.interpolate(uvs), derivatives: weights.derivatives(uvs) }
+        Footprint { uv: self.weights.interpolate(uvs), derivatives: self.weights.derivatives(uvs) }
     }
 
-    pub(super) fn transformed_uvs(&self, texture: &BoundTexture) -> [Vec2; 3] {
-        let uvs = self.uvs(texture.uv_set);
-        texture.transform.map_or(uvs, |Affine2 { matrix2, translation }| {
-            uvs.map(|uv| matrix2.x_axis * uv.x + matrix2.y_axis * uv.y + translation)
-        })
+    #[inline(always)]
+    pub(super) fn transformed_uvs(&self, texture: &BoundTexture) -> [Floats<S, 2>; 3] {
+        let mut uvs = self.uvs(texture.uv_set);
+        if let Some(transform) = texture.transform {
+            let rows = transform.matrix2.transpose().to_cols_array_2d();
+            let offset = transform.translation.to_array();
+            for uv in &mut uvs {
+                *uv = Floats::from_components([uv.dot(rows[0]), uv.dot(rows[1])]) + offset;
+            }
+        }
+        uvs
     }
 
-    fn uvs(&self, set: usize) -> [Vec2; 3] {
-        self.corners(&self.draw.primitive.uvs[set]).unwrap_or_default()
+    #[inline(always)]
+    fn uvs(&self, set: usize) -> [Floats<S, 2>; 3] {
+        let missing = [Floats::splat(self.simd, 0.0); 3];
+        self.attribute(&self.shader.primitive.uvs[set]).unwrap_or(missing)
     }
 
     /// An attribute's values at the corners, if the primitive has it.
-    pub(super) fn corners<T: Copy>(&self, attribute: &[T]) -> Option<[T; 3]> {
-        (!attribute.is_empty()).then(|| self.vertices.map(|vertex| attribute[vertex]))
+    #[inline(always)]
+    pub(super) fn attribute<T: Pod, const N: usize>(
+        &self,
+        values: &[T],
+    ) -> Option<[Floats<S, N>; 3]> {
+        if values.is_empty() { None } else { Some(corners(self.vertices, values)) }
     }
 
+    #[inline(always)]
     pub(super) fn is_triangle(&self) -> bool {
-        self.draw.primitive.topology == Topology::Triangles
+        self.shader.draw.topology == Topology::Triangles
     }
 }
 
-fn premultiply(color: Vec4) -> Vec4 {
-    (color * color.w).with_w(color.w)
+#[inline(always)]
+fn vertices<S: Simd>(elements: Integers<S>, shader: &DrawShader) -> [Integers<S>; 3] {
+    let indices = &shader.primitive.indices;
+    each(
+        #[inline(always)]
+        |corner| match shader.draw.topology {
+            Topology::Triangles => elements.word_from(indices.as_chunks::<3>().0, corner),
+            Topology::Lines => elements.word_from(indices.as_chunks::<2>().0, corner.min(1)),
+            _ => elements.word_from(indices, 0),
+        },
+    )
 }
 
-/// Takes NaN to 0 too, so that one bad vertex cannot spread through blending and filtering.
-fn not_negative(color: Vec4) -> Vec4 {
-    Vec4::select(color.cmpgt(Vec4::ZERO), color, Vec4::ZERO)
+#[inline(always)]
+fn corners<S: Simd, T: Pod, const N: usize>(
+    [a, b, c]: [Integers<S>; 3],
+    values: &[T],
+) -> [Floats<S, N>; 3] {
+    [a.floats_from(values), b.floats_from(values), c.floats_from(values)]
+}
+
+/// Rule 1.
+#[inline(always)]
+fn clip_corners<S: Simd>([a, b, c]: [Floats<S, 3>; 3], shader: &DrawShader) -> Corners<S> {
+    let [x, y, z] = each(
+        #[inline(always)]
+        |axis| Floats::from_components([a.at(axis), b.at(axis), c.at(axis)]),
+    );
+    let [x, y, z, w] = each(
+        #[inline(always)]
+        |row| {
+            let m = shader.clip_from_model.0[row];
+            x.mul_add(m[0], y.mul_add(m[1], z.mul_add(m[2], m[3])))
+        },
+    );
+    Corners { x, y, z, w }
 }

@@ -1,155 +1,193 @@
 //! The perspective-correct weights of an element's corners at a pixel's centre.
 
-use std::array::from_fn;
-use std::ops::{Add, Mul, Sub};
+use pulp::Simd;
+use rastrum_core::rules::SUBPIXEL_BITS;
 
-use glam::{DVec2, DVec3, I64Vec2, Vec3, Vec4};
-use rastrum_core::rules::{SUBPIXEL_BITS, guard_band, half_viewport};
-use rastrum_core::{Size, Topology};
+use crate::setup::Viewport;
+use crate::simd::{Doubles, Floats, Mask, each};
 
-use super::saturate;
+const SUBPIXELS: f32 = (1 << SUBPIXEL_BITS) as f32;
 
-const SUBPIXELS: i64 = 1 << SUBPIXEL_BITS;
+/// The clip coordinates of an element's corners. Each field has a component for each corner.
+#[derive(Clone, Copy)]
+pub struct Corners<S: Simd> {
+    pub x: Floats<S, 3>,
+    pub y: Floats<S, 3>,
+    pub z: Floats<S, 3>,
+    pub w: Floats<S, 3>,
+}
 
 /// The weights of the three corners, and their change per pixel along x and y.
-#[derive(Clone, Copy, Debug)]
-pub struct Weights {
-    pub at: Vec3,
-    pub along_x: Vec3,
-    pub along_y: Vec3,
+#[derive(Clone, Copy)]
+pub struct Weights<S: Simd> {
+    pub at: Floats<S, 3>,
+    pub along: [Floats<S, 3>; 2],
+    /// Whether a triangle runs counter-clockwise in the image.
+    pub counter_clockwise: Mask<S>,
 }
 
-/// A value that can be interpolated.
-pub trait Attribute:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self>
-{
-}
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>> Attribute for T {}
+impl<S: Simd> Weights<S> {
+    #[inline(always)]
+    pub fn of_triangle(clip: &Corners<S>, pixel: Floats<S, 2>, viewport: &Viewport) -> Self {
+        let [guard_x, guard_y] = viewport.guard;
+        let mut inside = Mask::splat(pixel.simd(), true);
+        for corner in 0..3 {
+            let w = clip.w.at(corner);
+            inside = inside
+                & clip.z.at(corner).less_or_equal(w)
+                & clip.x.at(corner).abs().less_or_equal(w * guard_x)
+                & clip.y.at(corner).abs().less_or_equal(w * guard_y);
+        }
+        let snapped = Self::snapped(clip, pixel, viewport);
+        if inside.all() {
+            return snapped;
+        }
+        let clipped = Homogeneous::new(clip, viewport).weights(pixel);
+        Self {
+            at: inside.select(snapped.at, clipped.at),
+            along: [
+                inside.select(snapped.along[0], clipped.along[0]),
+                inside.select(snapped.along[1], clipped.along[1]),
+            ],
+            counter_clockwise: (inside & snapped.counter_clockwise)
+                | (!inside & clipped.counter_clockwise),
+        }
+    }
 
-impl Weights {
-    pub fn interpolate<T: Attribute>(&self, corners: [T; 3]) -> T {
+    /// Those of the point of a line that is nearest to the pixel's centre.
+    #[inline(always)]
+    pub fn of_segment(clip: &Corners<S>, pixel: Floats<S, 2>, viewport: &Viewport) -> Self {
+        let Homogeneous { x, y, w, .. } = Homogeneous::new(clip, viewport).around(pixel);
+        let (dx, dy) = (x[1] * w[0] - x[0] * w[1], y[1] * w[0] - y[0] * w[1]);
+        let t = (x[0] * dx + y[0] * dy) / ((x[0] - x[1]) * dx + (y[0] - y[1]) * dy);
+        let (t, simd) = (t.narrow().saturate(), pixel.simd());
+        Self {
+            at: Floats::from_components([1.0 - t, t]).resized(0.0),
+            along: [Floats::splat(simd, 0.0); 2],
+            counter_clockwise: Mask::splat(simd, false),
+        }
+    }
+
+    /// Snapped coordinates and their differences are exact in f32, and areas in f64.
+    #[inline(always)]
+    fn snapped(clip: &Corners<S>, pixel: Floats<S, 2>, viewport: &Viewport) -> Self {
+        let ([half_x, half_y], inverse_w) = (viewport.half, 1.0 / clip.w);
+        let centre = (pixel + 0.5) * SUBPIXELS;
+        let x = (clip.x * inverse_w * half_x + half_x).round_ties_even() - centre.at(0);
+        let y = (half_y - clip.y * inverse_w * half_y).round_ties_even() - centre.at(1);
+        let [a, b, c] = crossed(widen(x), widen(y));
+        // Adding 0 leaves no -0, as integers would not.
+        let areas = (narrow([a, b, c]) + 0.0) * inverse_w;
+        let ([x0, x1, x2], [y0, y1, y2]) = (x.components(), y.components());
+        let steps_x = Floats::from_components([y1 - y2, y2 - y0, y0 - y1]) * inverse_w;
+        let steps_y = Floats::from_components([x2 - x1, x0 - x2, x1 - x0]) * inverse_w;
+        let scale = 1.0 / areas.sum();
+        let at = areas * scale;
+        Self {
+            at,
+            along: [
+                (steps_x - at * steps_x.sum()) * (SUBPIXELS * scale),
+                (steps_y - at * steps_y.sum()) * (SUBPIXELS * scale),
+            ],
+            counter_clockwise: (a + b + c).narrow().less(0.0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn interpolate<const N: usize>(&self, corners: [Floats<S, N>; 3]) -> Floats<S, N> {
         corners[0] + offset(corners, self.at)
     }
 
     /// The change of an attribute per pixel, along x and y.
-    pub fn derivatives<T: Attribute>(&self, corners: [T; 3]) -> [T; 2] {
-        [offset(corners, self.along_x), offset(corners, self.along_y)]
+    #[inline(always)]
+    pub fn derivatives<const N: usize>(&self, corners: [Floats<S, N>; 3]) -> [Floats<S, N>; 2] {
+        [offset(corners, self.along[0]), offset(corners, self.along[1])]
     }
 }
 
-fn offset<T: Attribute>([a, b, c]: [T; 3], weights: Vec3) -> T {
-    (b - a) * weights.y + (c - a) * weights.z
+#[inline(always)]
+fn offset<S: Simd, const N: usize>(
+    [a, b, c]: [Floats<S, N>; 3],
+    weights: Floats<S, 3>,
+) -> Floats<S, N> {
+    (b - a) * weights.at(1) + (c - a) * weights.at(2)
 }
 
-/// An element as it lies in the image.
-#[derive(Clone, Copy, Debug)]
-pub enum Projected {
-    /// A triangle that is not clipped.
-    Snapped { corners: [I64Vec2; 3], inverse_w: Vec3 },
-    /// A clipped triangle.
-    Clipped(Homogeneous),
-    /// A line or a point.
-    Segment(Homogeneous),
-}
+/// One value for each corner.
+type Triple<S> = [Doubles<S>; 3];
 
 /// Corners in sub-pixels from the image's centre, not yet divided by `w`.
-#[derive(Clone, Copy, Debug)]
-pub struct Homogeneous {
-    corners: [DVec2; 3],
-    w: DVec3,
-    image_centre: DVec2,
+#[derive(Clone, Copy)]
+struct Homogeneous<S: Simd> {
+    x: Triple<S>,
+    y: Triple<S>,
+    w: Triple<S>,
+    image_centre: [f32; 2],
 }
 
-impl Projected {
-    pub fn new(topology: Topology, clip: [Vec4; 3], size: Size) -> Self {
-        let ([guard_x, guard_y], [half_x, half_y]) = (guard_band(size), half_viewport(size));
-        let is_inside =
-            |c: &Vec4| c.z <= c.w && c.x.abs() <= guard_x * c.w && c.y.abs() <= guard_y * c.w;
-        let w = Vec3::from_array(clip.map(|corner| corner.w));
-        if topology == Topology::Triangles && clip.iter().all(is_inside) {
-            let inverse_w = 1.0 / w;
-            let snap =
-                |ndc: f32, scale: f32, half: f32| (ndc * scale + half).round_ties_even() as i32;
-            let corners = from_fn(|i| {
-                let ndc = clip[i] * inverse_w[i];
-                I64Vec2::new(
-                    snap(ndc.x, half_x, half_x).into(),
-                    snap(ndc.y, -half_y, half_y).into(),
-                )
-            });
-            return Self::Snapped { corners, inverse_w };
-        }
-        let image_centre = DVec2::new(half_x.into(), half_y.into());
-        let corners = clip.map(|c| DVec2::new(c.x.into(), (-c.y).into()) * image_centre);
-        let corners = Homogeneous { corners, w: w.as_dvec3(), image_centre };
-        if topology == Topology::Triangles {
-            Self::Clipped(corners)
-        } else {
-            Self::Segment(corners)
+impl<S: Simd> Homogeneous<S> {
+    #[inline(always)]
+    fn new(clip: &Corners<S>, viewport: &Viewport) -> Self {
+        let (simd, image_centre @ [half_x, half_y]) = (clip.x.simd(), viewport.half);
+        Self {
+            x: scaled(widen(clip.x), Doubles::splat(simd, half_x.into())),
+            y: scaled(widen(-clip.y), Doubles::splat(simd, half_y.into())),
+            w: widen(clip.w),
+            image_centre,
         }
     }
 
-    /// Whether a triangle runs counter-clockwise in the image.
-    pub fn is_counter_clockwise(&self) -> bool {
-        match self {
-            Self::Snapped { corners: [a, b, c], .. } => (b - a).perp_dot(c - a) < 0,
-            Self::Clipped(Homogeneous { corners, w, .. }) => {
-                DVec3::from_array(opposite(|j, k| corners[j].perp_dot(corners[k]))).dot(*w) < 0.0
-            }
-            Self::Segment(_) => false,
-        }
+    /// The same from the centre of `pixel`.
+    #[inline(always)]
+    fn around(self, pixel: Floats<S, 2>) -> Self {
+        let [x, y] = ((pixel + 0.5) * SUBPIXELS - self.image_centre).components();
+        let (x, y) = (scaled(self.w, x.widen()), scaled(self.w, y.widen()));
+        Self { x: difference(self.x, x), y: difference(self.y, y), ..self }
     }
 
-    pub fn weights(&self, x: u32, y: u32) -> Weights {
-        let centre = I64Vec2::new(x.into(), y.into()) * SUBPIXELS + SUBPIXELS / 2;
-        match self {
-            Self::Snapped { corners, inverse_w } => {
-                snapped_weights(corners.map(|corner| corner - centre), *inverse_w)
-            }
-            Self::Clipped(triangle) => clipped_weights(triangle.around(centre), triangle.w),
-            Self::Segment(segment) => segment_weights(segment.around(centre), segment.w),
+    #[inline(always)]
+    fn weights(self, pixel: Floats<S, 2>) -> Weights<S> {
+        let (Self { x, y, w, .. }, simd) = (self.around(pixel), pixel.simd());
+        let areas = crossed(x, y);
+        let scale = Doubles::splat(simd, 1.0) / (areas[0] + areas[1] + areas[2]);
+        let (at, per_pixel) = (scaled(areas, scale), Doubles::splat(simd, SUBPIXELS.into()) * scale);
+        let (steps, [a, b, c]) = ([crossed(y, w), crossed(w, x)], crossed(self.x, self.y));
+        Weights {
+            at: narrow(at),
+            along: each(
+                #[inline(always)]
+                |axis| {
+                    let steps @ [a, b, c] = steps[axis];
+                    narrow(scaled(difference(steps, scaled(at, a + b + c)), per_pixel))
+                },
+            ),
+            counter_clockwise: (a * w[0] + b * w[1] + c * w[2]).is_negative(),
         }
     }
 }
 
-impl Homogeneous {
-    fn around(&self, centre: I64Vec2) -> [DVec2; 3] {
-        from_fn(|i| self.corners[i] - (centre.as_dvec2() - self.image_centre) * self.w[i])
-    }
+/// For each corner, the determinant of the other two.
+#[inline(always)]
+fn crossed<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
-/// `value` of the edge opposite each corner.
-fn opposite<T>(value: impl Fn(usize, usize) -> T) -> [T; 3] {
-    [value(1, 2), value(2, 0), value(0, 1)]
+#[inline(always)]
+fn scaled<S: Simd>([a, b, c]: Triple<S>, factor: Doubles<S>) -> Triple<S> {
+    [a * factor, b * factor, c * factor]
 }
 
-fn snapped_weights(p: [I64Vec2; 3], inverse_w: Vec3) -> Weights {
-    let over_w = |values: [i64; 3]| Vec3::from_array(values.map(|v| v as f32)) * inverse_w;
-    let areas = over_w(opposite(|j, k| p[j].perp_dot(p[k])));
-    let scale = 1.0 / (areas.x + areas.y + areas.z);
-    let at = areas * scale;
-    let change = |g: Vec3| (g - at * (g.x + g.y + g.z)) * (SUBPIXELS as f32 * scale);
-    Weights {
-        at,
-        along_x: change(over_w(opposite(|j, k| p[j].y - p[k].y))),
-        along_y: change(over_w(opposite(|j, k| p[k].x - p[j].x))),
-    }
+#[inline(always)]
+fn difference<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
-fn clipped_weights(p: [DVec2; 3], w: DVec3) -> Weights {
-    let areas = DVec3::from_array(opposite(|j, k| p[j].perp_dot(p[k])));
-    let scale = 1.0 / (areas.x + areas.y + areas.z);
-    let at = areas * scale;
-    let change = |g: DVec3| ((g - at * (g.x + g.y + g.z)) * (SUBPIXELS as f64 * scale)).as_vec3();
-    Weights {
-        at: at.as_vec3(),
-        along_x: change(opposite(|j, k| p[j].y * w[k] - p[k].y * w[j]).into()),
-        along_y: change(opposite(|j, k| p[k].x * w[j] - p[j].x * w[k]).into()),
-    }
+#[inline(always)]
+fn widen<S: Simd>(values: Floats<S, 3>) -> Triple<S> {
+    [values.at(0).widen(), values.at(1).widen(), values.at(2).widen()]
 }
 
-fn segment_weights([a, b, _]: [DVec2; 3], w: DVec3) -> Weights {
-    let direction = b * w.x - a * w.y;
-    let t = saturate((a.dot(direction) / (a - b).dot(direction)) as f32);
-    Weights { at: Vec3::new(1.0 - t, t, 0.0), along_x: Vec3::ZERO, along_y: Vec3::ZERO }
+#[inline(always)]
+fn narrow<S: Simd>([a, b, c]: Triple<S>) -> Floats<S, 3> {
+    Floats::from_components([a.narrow(), b.narrow(), c.narrow()])
 }

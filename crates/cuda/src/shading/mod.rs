@@ -12,7 +12,8 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::shading::{SRGB_TO_LINEAR, lights};
+use rastrum_core::shading::lights;
+use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
@@ -110,7 +111,7 @@ impl ShadingTables {
         if self.materials_for != needs {
             self.materials_for = None;
             self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
-            self.srgb_to_linear.assign(&*SRGB_TO_LINEAR)?;
+            self.srgb_to_linear.assign(&*LINEAR_OF_BYTE)?;
             let mut lights: Vec<_> = lights(&scene.scene).iter().map(shade_light).collect();
             self.more_lights
                 .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
