@@ -22,7 +22,7 @@ mod supersample;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, FrameStats, StageTime, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};
-pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage};
+pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage, check_support};
 pub use draw_list::{Draw, DrawList, Faces};
 pub use draw_state::*;
 pub use error::{Error, Result, megabytes};

@@ -68,7 +68,10 @@ impl Backend for CpuBackend {
         simd::check_limit()?;
         let draws = DrawList::new(&scene)?;
         let clusters = scene.primitives.par_iter().map(clusters::cut).collect();
-        self.prepared = PreparedScene { scene, draws, clusters, mips: Default::default() };
+        // The poses of an animation share their pictures, and comparing is quicker than filtering.
+        let mips = std::mem::take(&mut self.prepared.mips);
+        let mips = if scene.textures == self.prepared.scene.textures { mips } else { Default::default() };
+        self.prepared = PreparedScene { scene, draws, clusters, mips };
         self.last_frame = None;
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::{fs, io};
 use rastrum_core::{Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{LoadOptions, Parsed, limits, text};
+use crate::{LoadOptions, Parsed, Progress, limits, text};
 
 /// More than this many warnings are only counted.
 const MAX_WARNINGS: usize = 100;
@@ -65,6 +65,7 @@ pub struct Context<'a> {
     pub path: PathBuf,
     /// The files that have been found for it.
     pub files: Vec<PathBuf>,
+    pub progress: Progress,
     /// The real path of the folder that no file may lie outside, if there is one.
     fence: Option<PathBuf>,
     /// Each folder's entries by their folded names, so that a folder is listed only once.
@@ -81,13 +82,14 @@ impl<'a> Context<'a> {
     }
 
     fn within(fence: Option<PathBuf>, path: &Path, options: &'a LoadOptions) -> Self {
-        let (files, listings, warnings, warned) = Default::default();
-        Self { options, path: path.into(), files, fence, listings, warnings, warned }
+        let (files, progress, listings, warnings, warned) = Default::default();
+        Self { options, path: path.into(), files, progress, fence, listings, warnings, warned }
     }
 
     /// The context for a file that the current one places. It stays within the same fence.
     pub fn nested<'b>(&self, path: &Path, options: &'b LoadOptions) -> Context<'b> {
-        Context::within(self.fence.clone(), path, options)
+        let progress = self.progress.clone();
+        Context { progress, ..Context::within(self.fence.clone(), path, options) }
     }
 
     /// Records `warning`, once however often it comes.

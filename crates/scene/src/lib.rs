@@ -12,6 +12,7 @@ mod mesh;
 mod obj;
 mod ply;
 mod procedural;
+mod progress;
 mod scene_file;
 mod srgb;
 mod stl;
@@ -19,8 +20,9 @@ mod text;
 mod texture;
 
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
-pub use load::{AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes};
+pub use load::{AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
 pub use procedural::{grid, height_field};
+pub use progress::Progress;
 
 /// What a parser returns. The error says what is wrong and where, and the caller adds the file.
 type Parsed<T> = Result<T, String>;

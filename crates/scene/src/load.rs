@@ -6,7 +6,7 @@ use rastrum_core::{Error, Result, Scene};
 
 use crate::context::{Context, read_file};
 use crate::text::{self, quoted};
-use crate::{Parsed, gltf, obj, ply, scene_file, stl};
+use crate::{Parsed, Progress, gltf, obj, ply, scene_file, stl};
 
 /// The extensions of model files, in lower case. They are recognised in any case.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -68,7 +68,12 @@ pub struct AnimationInfo {
 
 /// Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene file that places such models.
 pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadedScene> {
-    load_bytes(&read_file(path.as_ref())?, path, options)
+    load_watched(path.as_ref(), options, &Progress::default())
+}
+
+/// Like [`load`], and keeps `progress` up to date.
+pub fn load_watched(path: &Path, options: &LoadOptions, progress: &Progress) -> Result<LoadedScene> {
+    parse(&read_file(path)?, path, options, progress)
 }
 
 /// Like [`load`], as if the file at `path` held `bytes`.
@@ -77,11 +82,15 @@ pub fn load_bytes(
     path: impl AsRef<Path>,
     options: &LoadOptions,
 ) -> Result<LoadedScene> {
+    parse(bytes, path.as_ref(), options, &Progress::default())
+}
+
+fn parse(bytes: &[u8], path: &Path, options: &LoadOptions, progress: &Progress) -> Result<LoadedScene> {
     if let Some(time) = options.time.filter(|time| !time.is_finite()) {
         return Err(Error::Invalid(format!("the time is {time}, but must be finite")));
     }
-    let path = path.as_ref();
     let mut context = Context::new(path, options)?;
+    context.progress = progress.clone();
     let faulty =
         |reason: String| Error::File { path: path.into(), reason: text::one_line(&reason) };
     let read = if extension(path) == "toml" { scene_file::load } else { read_model };
@@ -121,7 +130,7 @@ pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedSc
         "gltf" | "glb" => return gltf::load(bytes, context),
         "obj" => obj::load(bytes, context)?,
         "ply" => ply::load(bytes, context)?,
-        "stl" => stl::load(bytes)?,
+        "stl" => stl::load(bytes, &context.progress)?,
         _ => return Err("unknown format: scenes are .gltf, .glb, .obj, .ply, .stl or .toml".into()),
     };
     let options = context.options;

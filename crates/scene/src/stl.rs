@@ -5,15 +5,15 @@ use rastrum_core::{Primitive, Scene};
 
 use crate::mesh::{self, Triangulator};
 use crate::text::{self, Lines, Words, quoted};
-use crate::{Parsed, limits};
+use crate::{Parsed, Progress, limits};
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
 
-pub fn load(bytes: &[u8]) -> Parsed<Scene> {
+pub fn load(bytes: &[u8], progress: &Progress) -> Parsed<Scene> {
     let decoded = text::decode(bytes);
     let (positions, origin) = if is_text(bytes, &decoded) {
-        let corners = read_text(&decoded)?;
+        let corners = read_text(&decoded, progress)?;
         mesh::recentre(corners.len(), |index| corners[index])
     } else {
         let facets = facets(bytes)?;
@@ -64,9 +64,11 @@ fn corner(facet: &[u8; FACET_BYTES], corner: usize) -> DVec3 {
 }
 
 /// Returns three corners for each triangle.
-fn read_text(text: &[u8]) -> Parsed<Vec<DVec3>> {
+fn read_text(text: &[u8], progress: &Progress) -> Parsed<Vec<DVec3>> {
     let (mut lines, mut reader) = (Lines::new(text), TextReader::default());
+    progress.begin("parsing", text.len());
     while let Some(line) = lines.next() {
+        progress.reach(text.len() - lines.rest.len());
         reader.line(Words(line)).map_err(|fault| lines.locate(fault))?;
     }
     if !reader.ended {

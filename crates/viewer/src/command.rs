@@ -1,10 +1,10 @@
 //! The `rastrum render` command that reproduces a view.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use glam::DVec3;
-use rastrum_core::{Output, Projection, Settings, Tonemap};
-use rastrum_image::srgb8_from_linear;
+use rastrum_core::{Output, Projection, Settings, Tonemap, srgb};
 
 use crate::state::{Request, State};
 
@@ -30,15 +30,16 @@ impl Words {
 /// One line for a POSIX shell. Numbers have all their digits, so the picture is the same to the bit.
 pub fn render_command(state: &State, request: &Request) -> String {
     let Request { model, settings, .. } = request;
-    let path = std::path::absolute(&model.path).unwrap_or_else(|_| model.path.clone());
-    let mut words = Words(vec!["rastrum".into(), "render".into(), path.to_string_lossy().into()]);
+    let mut words = Words(vec!["rastrum".into(), "render".into(), absolute(&model.path)]);
     words.flag("backend", request.backend);
     words.flag("size", settings.size);
     add_camera(&mut words, state, request);
     model.options.scene.iter().for_each(|scene| words.flag("gltf-scene", scene));
     model.options.animation.iter().for_each(|animation| words.flag("animation", animation));
     model.options.time.iter().for_each(|time| words.flag("time", time));
+    words.switch("confine", model.options.confine);
     add_settings(&mut words, settings);
+    add_code(&mut words, state, settings);
     match request.layer.output() {
         Output::Color => words.0.extend(["-o".into(), "view.png".into()]),
         Output::Albedo => words.flag("save", "albedo=view.png"),
@@ -66,7 +67,7 @@ fn add_camera(words: &mut Words, state: &State, request: &Request) {
 
 fn add_settings(words: &mut Words, settings: &Settings) {
     let hex = |linear: &[f32]| {
-        let [red, green, blue] = [0, 1, 2].map(|channel| srgb8_from_linear(linear[channel]));
+        let [red, green, blue] = [0, 1, 2].map(|channel| srgb::to_byte(linear[channel]));
         format!("#{red:02x}{green:02x}{blue:02x}")
     };
     let default = Settings::default();
@@ -75,7 +76,7 @@ fn add_settings(words: &mut Words, settings: &Settings) {
             $(words.unless_default(&stringify!($field).replace('_', "-"), settings.$field, default.$field);)+
         };
     }
-    changed!(cull, shading, pipeline, write_order, transparency, sampler, normal_space);
+    changed!(cull, shading, write_order, transparency, sampler, normal_space);
     changed!(msaa, ssaa, filter, point_size, line_width);
     words.unless_default("tonemap", settings.tonemap, Tonemap::Neutral);
     settings.opacity.iter().for_each(|opacity| words.flag("opacity", opacity));
@@ -83,6 +84,36 @@ fn add_settings(words: &mut Words, settings: &Settings) {
     words.switch("no-materials", !settings.materials);
     words.switch("conservative", settings.conservative);
     words.flag("background", hex(&settings.background));
+}
+
+fn add_code(words: &mut Words, state: &State, settings: &Settings) {
+    if let Some(shader) = &settings.shader {
+        shader.files().iter().take(1).for_each(|path| words.flag("shader", absolute(path)));
+        for (name, values) in shader.uniforms().filter(|(name, _)| state.uniforms.contains_key(*name)) {
+            let numbers: Vec<_> = values.iter().map(f64::to_string).collect();
+            words.flag("uniform", format!("{name}={}", numbers.join(",")));
+        }
+    }
+    let (experiment, default) = (&settings.experiment, Settings::default());
+    for (stage, source) in &experiment.stages {
+        let main = source.files().iter().take(1);
+        main.for_each(|path| words.flag("stage", format!("{stage}={}", absolute(path))));
+    }
+    let sizes = &default.experiment;
+    words.unless_default("tile-size", experiment.tile_size, sizes.tile_size);
+    words.unless_default("bin-size", experiment.bin_size, sizes.bin_size);
+    words.unless_default("small-triangle", experiment.small_triangle, sizes.small_triangle);
+    words.switch("check", experiment.check);
+    // A stage or a size would otherwise choose its own pipeline.
+    if settings.pipeline != default.pipeline || *experiment != default.experiment {
+        words.flag("pipeline", settings.pipeline);
+    }
+}
+
+/// A name that is no file's, such as that of the built-in scene, stays as it is.
+fn absolute(path: &Path) -> String {
+    let absolute = std::path::absolute(path).ok().filter(|absolute| absolute.exists());
+    absolute.as_deref().unwrap_or(path).to_string_lossy().into()
 }
 
 fn quoted(word: &str) -> String {

@@ -6,16 +6,19 @@
 //! |---|---|
 //! | `state`, `orbit`, `timeline` | What the user has chosen, as plain data |
 //! | `session` | Keeps loading and drawing, in the background, up with the state |
+//! | `code`, `reload` | The user's shader and stages, read again when they are saved |
 //! | `studio`, `palette` | Turn a request into a texture |
 //! | `ui` | Shows a session with egui, and turns input into changes of the state |
 //! | `window` | Connects that to winit and a surface |
 
+mod code;
 mod command;
 mod export;
 mod job;
 mod model;
 mod orbit;
 mod palette;
+mod reload;
 mod session;
 mod state;
 mod studio;
@@ -61,6 +64,7 @@ impl Start {
     fn into_session(self, wake: Waker) -> (Session, Backends) {
         let Self { path, load, aim, settings, renderer } = self;
         let mut session = Session::new(State::new(renderer.device().backend, settings), wake);
+        session.confine = load.confine;
         if let Some(path) = path {
             session.open(path, load, Some(aim));
         }
@@ -71,6 +75,7 @@ impl Start {
 
 /// Opens the window, and returns when it is closed.
 pub fn view(start: Start) -> Result<()> {
+    rastrum_core::check_support(start.renderer.device().backend, &start.settings)?;
     let desktop = Desktop::connect();
     let wake = desktop.as_ref().map_or_else(|_| Arc::new(|| {}) as Waker, Desktop::waker);
     let (mut session, backends) = start.into_session(wake);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, DVec4};
 use rastrum::{AnimationInfo, LoadOptions};
 use rastrum_core::{Bounds, Camera, Draw, DrawList, Result, Scene, Size};
+use rastrum_scene::Progress;
 
 pub struct Model {
     pub path: PathBuf,
@@ -20,8 +21,8 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn load(path: &Path, options: LoadOptions) -> Result<Self> {
-        let loaded = rastrum::load(path, &options)?;
+    pub fn load(path: &Path, options: LoadOptions, progress: &Progress) -> Result<Self> {
+        let loaded = rastrum_scene::load_watched(path, &options, progress)?;
         Self::new(path, options, loaded.scene, loaded.animations, loaded.warnings)
     }
 

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use rastrum::LoadOptions;
 use rastrum_core::{Error, FrameStats, Result};
+use rastrum_scene::{MODEL_EXTENSIONS, Progress};
 
 use crate::Aim;
 use crate::job::{Job, Waker};
 use crate::model::{Model, file_name};
+use crate::reload::Reloader;
 use crate::state::{Request, State, Versus};
 use crate::studio::{Frame, Studio};
 
@@ -33,19 +35,31 @@ pub struct Pick {
     pub surface: Option<([u32; 3], f32)>,
 }
 
+/// What the user is waiting for.
+pub struct Wait {
+    pub what: String,
+    pub elapsed: Duration,
+    /// How much of it is done, if that is known.
+    pub share: Option<f32>,
+}
+
 pub struct Session {
     pub state: State,
     pub frame: Option<Frame>,
     /// Why `frame` is not what the state asks for.
     pub frame_error: Option<String>,
+    pub reloader: Reloader,
     pub history: VecDeque<FrameStats>,
     pub notice: Option<Notice>,
     pub pick: Option<Pick>,
     /// A pixel that waits for a frame with ids.
     pub clicked: Option<[i32; 2]>,
+    /// Whether a dropped scene may read only from its own folder.
+    pub confine: bool,
     wake: Waker,
     loading: Option<Job<Model>>,
     loading_name: String,
+    loading_progress: Progress,
     aim: Option<Aim>,
     posing: Option<Job<Model>>,
     pose: Option<(usize, f64)>,
@@ -58,6 +72,7 @@ impl Session {
     /// It loads files at once, and draws once it has a studio.
     pub fn new(state: State, wake: Waker) -> Self {
         Self {
+            reloader: Reloader::new(&state.code, &wake),
             state,
             frame: None,
             frame_error: None,
@@ -65,9 +80,11 @@ impl Session {
             notice: None,
             pick: None,
             clicked: None,
+            confine: false,
             wake,
             loading: None,
             loading_name: String::new(),
+            loading_progress: Progress::default(),
             aim: None,
             posing: None,
             pose: None,
@@ -85,16 +102,34 @@ impl Session {
     /// ends the session. Any other's leaves the scene as it is.
     pub fn open(&mut self, path: PathBuf, options: LoadOptions, aim: Option<Aim>) {
         (self.loading_name, self.aim, self.notice) = (file_name(&path), aim, None);
-        self.loading = Some(Job::start(&self.wake, move || Model::load(&path, options)));
+        let progress = Progress::default();
+        self.loading_progress = progress.clone();
+        self.loading = Some(Job::start(&self.wake, move || Model::load(&path, options, &progress)));
     }
 
-    /// What is being waited for, and since when. Frames that come quickly are not mentioned.
-    pub fn progress(&self) -> Option<(String, Duration)> {
+    /// Frames that come quickly are not mentioned.
+    pub fn wait(&self) -> Option<Wait> {
         if let Some(job) = &self.loading {
-            return Some((format!("Loading {}", self.loading_name), job.started.elapsed()));
+            let (step, share) = self.loading_progress.get().unzip();
+            let what = format!("Loading {}: {}", self.loading_name, step.unwrap_or("reading"));
+            return Some(Wait { what, elapsed: job.started.elapsed(), share });
         }
         let elapsed = self.drawing.as_ref()?.started.elapsed();
-        (elapsed > Duration::from_millis(500)).then(|| ("Drawing".into(), elapsed))
+        let wait = Wait { what: "Drawing".into(), elapsed, share: None };
+        (elapsed > Duration::from_millis(500)).then_some(wait)
+    }
+
+    /// Opens the scene among `paths`, which may have come with its buffers and textures.
+    pub fn open_dropped(&mut self, paths: &[PathBuf]) {
+        let is_scene = |path: &&PathBuf| {
+            let ending = path.extension().unwrap_or_default();
+            MODEL_EXTENSIONS.iter().chain(&["toml"]).any(|known| ending.eq_ignore_ascii_case(known))
+        };
+        if let Some(path) = paths.iter().find(is_scene).or(paths.first()) {
+            let mut options = LoadOptions::default();
+            options.confine = self.confine;
+            self.open(path.clone(), options, None);
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -105,8 +140,10 @@ impl Session {
     pub fn update(&mut self, patience: Duration) -> Result<()> {
         self.finish_loading(patience)?;
         self.finish_posing(patience);
+        self.reloader.update(&mut self.state.code);
         match Job::finish(&mut self.drawing, patience) {
             Some(Ok(frame)) => self.show(frame),
+            Some(Err(error)) if self.blame_new_code(&error) => {}
             Some(Err(error)) => self.refuse(&error),
             None => {}
         }
@@ -198,8 +235,16 @@ impl Session {
             self.history.pop_front();
         }
         self.history.push_back(frame.stats.clone());
+        if frame.request.code.as_ref().is_some_and(|code| self.reloader.worked(code)) {
+            self.notice = Some(Notice::Done("Reloaded your code".into()));
+        }
         (self.frame, self.frame_error) = (Some(frame), None);
         self.resolve_click();
+    }
+
+    fn blame_new_code(&mut self, error: &Error) -> bool {
+        let tried = self.asked.as_ref().and_then(|asked| asked.code.as_ref());
+        tried.is_some_and(|tried| self.reloader.failed(tried, &mut self.state.code, error.to_string()))
     }
 
     /// A back end that cannot start is switched off again. Any other cause is the user's to mend.
@@ -243,7 +288,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.obj"), content).unwrap();
         session.open(folder.path().join("a.obj"), LoadOptions::default(), aim);
-        assert_eq!(session.progress().unwrap().0, "Loading a.obj");
+        assert_eq!(session.wait().unwrap().what.split(':').next(), Some("Loading a.obj"));
         session.update(Duration::from_secs(60))
     }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use rastrum_core::inspect::Aspect;
-use rastrum_core::{BackendKind, Bounds, Camera, Output, Result, Settings, Transparency};
-use rastrum_image::{linear_from_srgb, srgb8_from_linear};
+use rastrum_core::{BackendKind, Bounds, Camera, Output, Result, Settings, Transparency, srgb};
 
+use crate::code::{Code, Uniforms};
 use crate::model::Model;
 use crate::orbit::Orbit;
 use crate::timeline::Timeline;
@@ -58,8 +58,10 @@ pub struct State {
     /// Looks through one of the scene's cameras instead of `orbit`.
     pub scene_camera: Option<usize>,
     pub backend: BackendKind,
-    /// Their size is the viewport's. Their outputs and background follow from other fields.
+    /// Their size is the viewport's. Their outputs, background and code follow from other fields.
     pub settings: Settings,
+    pub code: Code,
+    pub uniforms: Uniforms,
     pub background_srgb: [u8; 3],
     pub layer: Layer,
     pub versus: Versus,
@@ -79,6 +81,8 @@ pub struct Request {
     pub model: Arc<Model>,
     pub camera: Camera,
     pub settings: Settings,
+    /// What went into the settings, unless the back end cannot run it.
+    pub code: Option<Code>,
     pub backend: BackendKind,
     pub layer: Layer,
     pub versus: Versus,
@@ -99,7 +103,8 @@ impl Request {
 
 impl State {
     /// A background that is not opaque gives way to the default one.
-    pub fn new(backend: BackendKind, settings: Settings) -> Self {
+    pub fn new(backend: BackendKind, mut settings: Settings) -> Self {
+        let (code, uniforms) = Code::take_from(&mut settings);
         let [red, green, blue, alpha] = settings.background;
         Self {
             model: None,
@@ -108,10 +113,12 @@ impl State {
             scene_camera: None,
             backend,
             settings,
+            code,
+            uniforms,
             background_srgb: if alpha < 1.0 {
                 DEFAULT_BACKGROUND
             } else {
-                [red, green, blue].map(srgb8_from_linear)
+                [red, green, blue].map(srgb::to_byte)
             },
             layer: Layer::Output(Output::Color),
             versus: Versus::Off,
@@ -170,9 +177,10 @@ impl State {
         }
     }
 
-    /// Only an output of a software back end has a counterpart in hardware.
+    /// Only an output of a software back end's own shaders has a counterpart in hardware.
     pub fn can_compare(&self) -> bool {
-        self.backend != BackendKind::Wgpu && matches!(self.layer, Layer::Output(_))
+        let is_users = self.backend == BackendKind::Cuda && self.code.shader.is_some();
+        self.backend != BackendKind::Wgpu && !is_users && matches!(self.layer, Layer::Output(_))
     }
 
     /// The frame to show, if there is a scene.
@@ -182,10 +190,17 @@ impl State {
         let mut settings = self.settings.clone();
         settings.outputs = vec![self.layer.output()];
         let [red, green, blue] =
-            self.background_srgb.map(|code| linear_from_srgb(f32::from(code) / 255.0));
+            self.background_srgb.map(|code| srgb::to_linear(f32::from(code) / 255.0));
         settings.background = [red, green, blue, 1.0];
         if versus != Versus::Off || self.backend == BackendKind::Wgpu {
             settings.transparency = Transparency::Ordered;
+        }
+        let code = (self.backend == BackendKind::Cuda).then(|| self.code.clone());
+        if let Some(code) = &code {
+            settings.shader = code.shader_with(&self.uniforms);
+            settings.experiment.stages = code.stages.clone();
+        } else {
+            settings.experiment = Default::default();
         }
         let camera = self.chosen_camera().map_or_else(|| self.orbit.camera(model.bounds), Ok);
         let (backend, layer, with_surfaces) = (self.backend, self.layer, self.magnifier);
@@ -193,6 +208,7 @@ impl State {
             model,
             camera,
             settings,
+            code,
             backend,
             layer,
             versus,

@@ -151,7 +151,9 @@ impl Studio {
         }
 
         let hardware = self.backends.holding(BackendKind::Wgpu, &model.scene)?;
-        let (ms, device) = (hardware.draw(&[*camera], settings)?.ms, hardware.device().name);
+        let mut plain = settings.clone();
+        plain.experiment = Default::default();
+        let (ms, device) = (hardware.draw(&[*camera], &plain)?.ms, hardware.device().name);
         let other_image = hardware.read(output, 0)?;
         let other = palette::output(&other_image, output)?;
         self.hardware_canvas.upload(settings.size, other.pixels.as_flattened())?;

@@ -13,7 +13,7 @@ pub use uniforms::MAX_UNIFORM_WORDS;
 use crate::{BackendKind, Error, Result, Settings};
 
 /// Fails if `settings` hold code that `backend` cannot run.
-pub(crate) fn check_support(backend: BackendKind, settings: &Settings) -> Result<()> {
+pub fn check_support(backend: BackendKind, settings: &Settings) -> Result<()> {
     let what = match settings {
         _ if backend == BackendKind::Cuda => return Ok(()),
         Settings { shader: Some(_), .. } => "shaders",

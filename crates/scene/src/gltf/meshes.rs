@@ -124,7 +124,7 @@ impl<'a> Meshes<'a> {
 
     /// Reads the primitives that the instances refer to. One without a material gets the number
     /// after the file's last.
-    pub fn read(&self) -> Checked<Vec<Primitive>> {
+    pub fn read(&self, progress: &crate::Progress) -> Checked<Vec<Primitive>> {
         let parts_of = |shape: &Shape| &self.document.meshes[shape.mesh].primitives;
         let parts: Vec<_> = self
             .shapes
@@ -133,8 +133,9 @@ impl<'a> Meshes<'a> {
             .collect();
         let read =
             |(shape, part): (&Shape, _)| self.read_part(shape, part).at("meshes", shape.mesh);
+        progress.begin("reading meshes", parts.len());
         // Gathered first, so that the fault reported is always the first in the file.
-        let primitives: Vec<_> = parts.into_par_iter().map(read).collect();
+        let primitives: Vec<_> = parts.into_par_iter().map(read).inspect(|_| progress.tick()).collect();
         primitives.into_iter().collect()
     }
 

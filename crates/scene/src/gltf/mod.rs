@@ -81,7 +81,7 @@ fn read(
     for &(node, world) in &visits {
         meshes.place(&document.nodes[node], &poses[node], world, scene).at("nodes", node)?;
     }
-    scene.primitives = meshes.read()?;
+    scene.primitives = meshes.read(&context.progress)?;
     add_fixtures(document, visits, scene, context);
     material::attach(document, &data, scene, context)?;
     Ok(loaded)

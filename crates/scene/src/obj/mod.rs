@@ -12,7 +12,7 @@ use rastrum_core::Scene;
 
 use crate::context::Context;
 use crate::text::{self, Lines, Words};
-use crate::{Parsed, mesh};
+use crate::{Parsed, Progress, mesh};
 
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
     let mut obj = parse::parse(&text::decode(bytes), context)?;
@@ -27,10 +27,13 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
 /// Calls `handle` with each statement's keyword, other words and line number.
 fn for_each_statement(
     text: &[u8],
+    progress: &Progress,
     mut handle: impl FnMut(&[u8], Words, usize) -> Parsed<()>,
 ) -> Parsed<()> {
     let mut lines = Lines::new(text);
+    progress.begin("parsing", text.len());
     while let Some(line) = lines.next() {
+        progress.reach(text.len() - lines.rest.len());
         let statement = join_continued(line, &mut lines);
         // Files that were joined end to end have byte-order marks in the middle.
         let mut words = Words(statement.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&statement));

@@ -37,7 +37,7 @@ pub struct Definition {
 /// Returns the definitions, and the faults of the statements that had to be left out.
 pub fn parse(bytes: &[u8]) -> (Vec<Definition>, Vec<String>) {
     let (mut definitions, mut faults) = (Vec::<Definition>::new(), Vec::new());
-    let outcome = for_each_statement(&text::decode(bytes), |keyword, words, line| {
+    let outcome = for_each_statement(&text::decode(bytes), &Default::default(), |keyword, words, line| {
         let keyword = keyword.to_ascii_lowercase();
         if keyword == b"newmtl" {
             definitions.push(Definition { name: name_of(words), ..Definition::default() });

@@ -67,7 +67,7 @@ struct Parser {
 
 pub fn parse(text: &[u8], context: &mut Context) -> Parsed<Obj> {
     let mut parser = Parser { next_material: Some(String::new()), ..Parser::default() };
-    for_each_statement(text, |keyword, words, line| {
+    for_each_statement(text, &context.progress.clone(), |keyword, words, line| {
         parser.statement(keyword, words, line, context)
     })?;
     if let Some(line) =

@@ -15,7 +15,7 @@ use table::Table;
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
     let file = text::decode(bytes);
     let header = header::parse(&file)?;
-    let tables = table::read(&file, &header)?;
+    let tables = table::read(&file, &header, &context.progress)?;
     let find = |name: &str| {
         tables.iter().find(|table| table.element.name == name && table.element.count > 0)
     };

@@ -4,7 +4,7 @@
 //! of the file.
 
 use super::header::{Element, Encoding, Header, Property, Scalar};
-use crate::Parsed;
+use crate::{Parsed, Progress};
 use crate::text::{Lines, Words, quoted};
 
 /// One property of every row. A scalar counts as a list of one.
@@ -100,7 +100,7 @@ impl<'a> Table<'a> {
     }
 }
 
-pub fn read<'a>(file: &'a [u8], header: &'a Header) -> Parsed<Vec<Table<'a>>> {
+pub fn read<'a>(file: &'a [u8], header: &'a Header, progress: &Progress) -> Parsed<Vec<Table<'a>>> {
     let elements = header.elements.iter().filter(|element| !element.properties.is_empty());
     if header.encoding != Encoding::Text {
         let mut input = Binary {
@@ -108,7 +108,7 @@ pub fn read<'a>(file: &'a [u8], header: &'a Header) -> Parsed<Vec<Table<'a>>> {
             offset: header.bytes,
             big_endian: header.encoding == Encoding::BigEndian,
         };
-        return elements.map(|element| input.table(element)).collect();
+        return elements.map(|element| input.table(element, progress)).collect();
     }
     let body = &file[header.bytes..];
     // Each row takes at least a digit and a blank.
@@ -120,7 +120,7 @@ pub fn read<'a>(file: &'a [u8], header: &'a Header) -> Parsed<Vec<Table<'a>>> {
         let lines = Lines { rest: body, number: header.lines };
         let mut input = Text { lines, words: Words(&[]), one_row_a_line };
         let tables =
-            elements.clone().map(|element| copy(element, &mut input)).collect::<Parsed<_>>()?;
+            elements.clone().map(|element| copy(element, &mut input, progress)).collect::<Parsed<_>>()?;
         let all_read =
             one_row_a_line || (input.words.next().is_none() && input.next_line().is_err());
         if all_read { Ok(tables) } else { Err(String::new()) }
@@ -138,11 +138,14 @@ trait Input {
 }
 
 /// Nothing is reserved from the claimed count, so memory follows the bytes that are there.
-fn copy<'a, I: Input>(element: &'a Element, input: &mut I) -> Parsed<Table<'a>> {
+fn copy<'a, I: Input>(element: &'a Element, input: &mut I, progress: &Progress) -> Parsed<Table<'a>> {
     let empty = |property: &Property| (Vec::new(), Vec::from_iter(property.length.map(|_| 0)));
     let mut columns: Vec<(Vec<f64>, Vec<usize>)> = element.properties.iter().map(empty).collect();
     let mut places = Vec::new();
+    let step = if element.name == "vertex" { "parsing vertices" } else { "parsing faces" };
+    progress.begin(step, element.count);
     for row in 0..element.count {
+        progress.reach(row + 1);
         let mut read_row = || {
             places.push(input.begin_row()?);
             (element.properties.iter().zip(&mut columns)).try_for_each(
@@ -185,7 +188,7 @@ struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
-    fn table(&mut self, element: &'a Element) -> Parsed<Table<'a>> {
+    fn table(&mut self, element: &'a Element, progress: &Progress) -> Parsed<Table<'a>> {
         if let Some(table) = self.view(element) {
             return Ok(table);
         }
@@ -196,7 +199,7 @@ impl<'a> Binary<'a> {
                 element.properties.iter().try_for_each(|property| ahead.skip(property).map(drop));
             skipped.map_err(|fault| in_row(&ahead, &fault, element, row))?;
         }
-        copy(element, self)
+        copy(element, self, progress)
     }
 
     /// Returns the number of values skipped.

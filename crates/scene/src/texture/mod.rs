@@ -31,7 +31,9 @@ impl<Key: Eq + Hash + Sync> Textures<Key> {
         let files: Vec<_> = sources.par_iter().map(|(_, source)| source.bytes()).collect();
         let texel_count = files.iter().flatten().flat_map(|bytes| decode::texel_count(bytes)).sum();
         limits::TEXELS.check(texel_count)?;
-        let decoded: Vec<_> = files.into_par_iter().map(|bytes| decode::decode(&bytes?)).collect();
+        context.progress.begin("decoding textures", files.len());
+        let decoded = files.into_par_iter().map(|bytes| decode::decode(&bytes?));
+        let decoded: Vec<_> = decoded.inspect(|_| context.progress.tick()).collect();
         let mut textures = Self { list: Vec::new(), indices: HashMap::new(), texel_count };
         for ((key, source), outcome) in sources.into_iter().zip(decoded) {
             match (outcome, source) {

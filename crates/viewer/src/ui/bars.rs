@@ -1,10 +1,10 @@
 //! The status bar and the timeline.
 
-use egui::{Align, Label, Layout, RichText, Ui};
+use egui::{Align, Label, Layout, Rect, RichText, Ui, vec2};
 
 use super::{ERROR, grouped};
 use crate::model::Model;
-use crate::session::{Notice, Session};
+use crate::session::{Notice, Session, Wait};
 use crate::timeline::Timeline;
 
 pub fn status(ui: &mut Ui, session: &Session) {
@@ -19,10 +19,12 @@ pub fn status(ui: &mut Ui, session: &Session) {
             ));
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            let text = match (session.progress(), &session.notice) {
-                (Some((what, elapsed)), _) => {
-                    activity(ui, elapsed.as_secs_f32());
-                    RichText::new(format!("{what}, {:.1} s", elapsed.as_secs_f32()))
+            let text = match (session.wait(), &session.notice) {
+                (Some(wait), _) => {
+                    progress(ui, &wait);
+                    let percent = wait.share.map(|share| format!(" {:.0}%", 100.0 * share));
+                    let (percent, seconds) = (percent.unwrap_or_default(), wait.elapsed.as_secs_f32());
+                    RichText::new(format!("{}{percent}, {seconds:.1} s", wait.what))
                 }
                 (None, Some(Notice::Done(text))) => RichText::new(text),
                 (None, Some(Notice::Failed(text))) => RichText::new(text).color(ERROR),
@@ -33,16 +35,14 @@ pub fn status(ui: &mut Ui, session: &Session) {
     });
 }
 
-/// egui's own spinner would redraw at full speed, on the cores that are loading.
-fn activity(ui: &mut Ui, seconds: f32) {
-    let (track, _) = ui.allocate_exact_size(egui::vec2(80.0, 6.0), egui::Sense::hover());
-    let centre = track.center() + egui::vec2(28.0 * (2.0 * seconds).sin(), 0.0);
+/// egui's own would redraw at full speed, on the cores that are loading.
+fn progress(ui: &mut Ui, wait: &Wait) {
+    let (track, _) = ui.allocate_exact_size(vec2(100.0, 6.0), egui::Sense::hover());
+    let swing = 0.35 + 0.35 * (2.0 * wait.elapsed.as_secs_f32()).sin();
+    let [from, to] = wait.share.map_or([swing, swing + 0.3], |share| [0.0, share]);
+    let bar = Rect::from_min_max(track.lerp_inside(vec2(from, 0.0)), track.lerp_inside(vec2(to, 1.0)));
     ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
-    ui.painter().rect_filled(
-        egui::Rect::from_center_size(centre, egui::vec2(24.0, 6.0)),
-        3.0,
-        super::ACCENT,
-    );
+    ui.painter().rect_filled(bar, 3.0, super::ACCENT);
 }
 
 pub fn timeline(ui: &mut Ui, timeline: &mut Timeline, model: &Model) {

@@ -26,6 +26,9 @@ pub fn show(ui: &mut Ui, state: &mut State, actions: &mut Vec<Action>) {
                 .map(|(_, action)| action),
         );
     });
+    if !state.code.is_empty() {
+        section(ui, "Your code", true, |ui| super::code::show(ui, state));
+    }
     section(ui, "View", true, |ui| view(ui, state));
     section(ui, "Rasterizer", true, |ui| rasterizer(ui, state));
     section(ui, "Look", false, |ui| look(ui, state));

@@ -1,6 +1,7 @@
 //! What the window shows, and how input changes the state.
 
 mod bars;
+mod code;
 mod controls;
 mod figures;
 mod keys;

@@ -13,6 +13,7 @@ use crate::state::{Layer, State, Versus};
 use crate::studio::Frame;
 
 const MARGIN: f32 = 12.0;
+const MOST_ERROR_LINES: usize = 18;
 const PLATE: Color32 = Color32::from_black_alpha(200);
 
 pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &State) {
@@ -53,9 +54,9 @@ pub fn messages(ui: &Ui, rect: Rect, session: &mut Session) {
         _ => None,
     };
     if let Some(text) = session.frame_error.as_ref().or(failure) {
-        let plate =
-            label(&painter, rect.center_top() + vec2(0.0, 48.0), Align2::CENTER_TOP, text, ERROR);
-        painter.rect_stroke(plate, 4.0, Stroke::new(1.0, ERROR), egui::StrokeKind::Outside);
+        error(&painter, text, "");
+    } else if let Some(text) = &session.reloader.error {
+        error(&painter, text, "\n\nShowing the last code that worked.");
     }
     if failure.is_some()
         && ui.input(|input| input.pointer.any_pressed() || input.key_pressed(egui::Key::Escape))
@@ -63,15 +64,26 @@ pub fn messages(ui: &Ui, rect: Rect, session: &mut Session) {
         session.notice = None;
         ui.ctx().request_repaint();
     }
-    let hint = match session.progress() {
+    let hint = match session.wait() {
         _ if ui.input(|input| !input.raw.hovered_files.is_empty()) => "Drop it to open it".into(),
-        Some((what, _)) if session.frame.is_none() => what,
+        Some(wait) if session.frame.is_none() => wait.what,
         None if session.state.model.is_none() => {
             "Drop a glTF, OBJ, PLY, STL or TOML scene here".into()
         }
         _ => return,
     };
     label(&painter, rect.center(), Align2::CENTER_CENTER, hint, Color32::WHITE);
+}
+
+/// A compiler's log keeps its columns, and its first lines, which are the ones that matter.
+fn error(painter: &Painter, text: &str, ending: &str) {
+    let lines: Vec<_> = text.trim_end().lines().collect();
+    let font = if lines.len() > 1 { FontId::monospace(12.0) } else { FontId::proportional(13.0) };
+    let more = if lines.len() > MOST_ERROR_LINES { "\n…" } else { "" };
+    let text = lines[..lines.len().min(MOST_ERROR_LINES)].join("\n") + more + ending;
+    let at = painter.clip_rect().center_top() + vec2(0.0, 48.0);
+    let plate = plate(painter, at, Align2::CENTER_TOP, text, font, ERROR);
+    painter.rect_stroke(plate, 4.0, Stroke::new(1.0, ERROR), egui::StrokeKind::Outside);
 }
 
 /// Text on a dark plate, which it returns.
@@ -82,9 +94,13 @@ pub fn label(
     text: impl Into<String>,
     ink: Color32,
 ) -> Rect {
+    plate(painter, at, anchor, text.into(), FontId::proportional(13.0), ink)
+}
+
+fn plate(painter: &Painter, at: Pos2, anchor: Align2, text: String, font: FontId, ink: Color32) -> Rect {
     let padding = vec2(7.0, 4.0);
     let width = (painter.clip_rect().width() - 6.0 * MARGIN).max(100.0);
-    let galley = painter.layout(text.into(), FontId::proportional(13.0), ink, width);
+    let galley = painter.layout(text, font, ink, width);
     let plate = anchor.anchor_size(at, galley.size() + 2.0 * padding);
     painter.rect_filled(plate, 4.0, PLATE);
     painter.galley(plate.min + padding, galley, ink);

@@ -2,10 +2,10 @@
 
 mod painter;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rastrum::LoadOptions;
 use rastrum_core::{Error, Result};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -66,6 +66,8 @@ struct OpenWindow {
     /// On X11, what was copied lasts as long as this.
     clipboard: Option<arboard::Clipboard>,
     title: String,
+    /// The files of one drop, which come as an event each.
+    dropped: Vec<PathBuf>,
     occluded: bool,
     window: Arc<Window>,
 }
@@ -93,6 +95,7 @@ impl App {
             input,
             clipboard: None,
             title: String::new(),
+            dropped: Vec::new(),
             occluded: false,
             window,
         });
@@ -110,6 +113,7 @@ impl App {
         {
             return Ok(());
         }
+        session.open_dropped(&std::mem::take(&mut open.dropped));
         session.update(Duration::ZERO)?;
         let pictures = open.painter.register(session.frame.as_ref());
         let (context, mut actions) = (open.input.egui_ctx().clone(), Vec::new());
@@ -212,9 +216,7 @@ impl ApplicationHandler for App {
                 return self.end_on_error(events, result);
             }
             WindowEvent::Occluded(occluded) => open.occluded = *occluded,
-            WindowEvent::DroppedFile(path) => {
-                self.session.open(path.clone(), LoadOptions::default(), None)
-            }
+            WindowEvent::DroppedFile(path) => open.dropped.push(path.clone()),
             _ => {}
         }
         if open.input.on_window_event(&open.window, &event).repaint {
