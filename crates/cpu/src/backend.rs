@@ -70,7 +70,8 @@ impl Backend for CpuBackend {
         let clusters = scene.primitives.par_iter().map(clusters::cut).collect();
         // The poses of an animation share their pictures, and comparing is quicker than filtering.
         let mips = std::mem::take(&mut self.prepared.mips);
-        let mips = if scene.textures == self.prepared.scene.textures { mips } else { Default::default() };
+        let mips =
+            if scene.textures == self.prepared.scene.textures { mips } else { Default::default() };
         self.prepared = PreparedScene { scene, draws, clusters, mips };
         self.last_frame = None;
         Ok(())

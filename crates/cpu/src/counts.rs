@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 
 use crate::fragments::{self, Fragments};
+use crate::frame::SceneView;
 use crate::pass::TileWork;
 use crate::simd::vectorized;
-use crate::frame::SceneView;
 use crate::tiles::{BLOCKS, Lanes};
 
 /// The counts of a block's pixels.

@@ -1,8 +1,8 @@
 //! A triangle's fragments in one tile, with all their samples and after the alpha mask.
 
 use crate::coverage::Coverage;
-use crate::setup::Triangle;
 use crate::frame::SceneView;
+use crate::setup::Triangle;
 use crate::shade::{Quantity, Queue};
 use crate::tiles::{LaneMask, Lanes, Origin};
 
@@ -20,7 +20,14 @@ pub struct Fragments<'a> {
 impl<'a> Fragments<'a> {
     pub fn new(source: SceneView<'a>, origin: Origin) -> Self {
         let mask_tests = Queue::new(source);
-        Self { mask_tests, source, origin, triangle: None, coverages: Vec::new(), depths: Vec::new() }
+        Self {
+            mask_tests,
+            source,
+            origin,
+            triangle: None,
+            coverages: Vec::new(),
+            depths: Vec::new(),
+        }
     }
 
     /// Moves on to `triangle`.

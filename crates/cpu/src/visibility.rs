@@ -5,10 +5,10 @@ use pulp::{Simd, WithSimd};
 
 use crate::coverage::Coverage;
 use crate::fragments::Fragments;
+use crate::frame::SceneView;
 use crate::pass::TileWork;
 use crate::setup::Triangle;
 use crate::simd::{dispatch, vectorized};
-use crate::frame::SceneView;
 use crate::tiles::{BLOCKS, LaneMask, Lanes, Origin};
 
 /// The nearest surface of each pixel of a block. Both fields are 0 where there is none.

@@ -20,7 +20,9 @@ mod text;
 mod texture;
 
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
-pub use load::{AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
+pub use load::{
+    AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
+};
 pub use procedural::{grid, height_field};
 pub use progress::Progress;
 

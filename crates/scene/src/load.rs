@@ -72,7 +72,11 @@ pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadedScene
 }
 
 /// Like [`load`], and keeps `progress` up to date.
-pub fn load_watched(path: &Path, options: &LoadOptions, progress: &Progress) -> Result<LoadedScene> {
+pub fn load_watched(
+    path: &Path,
+    options: &LoadOptions,
+    progress: &Progress,
+) -> Result<LoadedScene> {
     parse(&read_file(path)?, path, options, progress)
 }
 
@@ -85,7 +89,12 @@ pub fn load_bytes(
     parse(bytes, path.as_ref(), options, &Progress::default())
 }
 
-fn parse(bytes: &[u8], path: &Path, options: &LoadOptions, progress: &Progress) -> Result<LoadedScene> {
+fn parse(
+    bytes: &[u8],
+    path: &Path,
+    options: &LoadOptions,
+    progress: &Progress,
+) -> Result<LoadedScene> {
     if let Some(time) = options.time.filter(|time| !time.is_finite()) {
         return Err(Error::Invalid(format!("the time is {time}, but must be finite")));
     }

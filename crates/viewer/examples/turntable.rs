@@ -8,20 +8,25 @@ use rastrum_viewer::{Start, time_one_turn};
 const FRAMES: u32 = 120;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut settings = Settings::default();
-    settings.tonemap = Tonemap::Neutral;
-    let size = settings.size;
-    let start = Start {
-        path: Some(std::env::args_os().nth(1).ok_or("name a scene file")?.into()),
-        load: LoadOptions::default(),
-        aim: Box::new(move |scene| Ok(Viewpoint::default().frame(&scene, size)?[0])),
-        settings,
-        renderer: Renderer::on(BackendKind::Cpu)?,
-    };
-    let mut times = time_one_turn(start, FRAMES)?;
-    times.sort_by(f64::total_cmp);
-    let per_second = 1e3 * f64::from(FRAMES) / times.iter().sum::<f64>();
-    let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
-    println!("{per_second:.1} frames a second; median {median:.2} ms, slowest {slowest:.2} ms");
+    let path = std::env::args_os().nth(1).ok_or("name a scene file")?;
+    for (name, magnification) in [("framed", 1.0), ("filling the window", 4.0)] {
+        let mut settings = Settings::default();
+        settings.tonemap = Tonemap::Neutral;
+        let size = settings.size;
+        let start = Start {
+            path: Some(path.clone().into()),
+            load: LoadOptions::default(),
+            aim: Box::new(move |scene| Ok(Viewpoint::default().frame(&scene, size)?[0])),
+            settings,
+            renderer: Renderer::on(BackendKind::Cpu)?,
+        };
+        let mut times = time_one_turn(start, magnification, FRAMES)?;
+        times.sort_by(f64::total_cmp);
+        let rate = 1e3 * f64::from(FRAMES) / times.iter().sum::<f64>();
+        let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
+        println!(
+            "{name}: {rate:.1} frames a second; median {median:.2} ms, slowest {slowest:.2} ms"
+        );
+    }
     Ok(())
 }

@@ -89,7 +89,9 @@ fn add_settings(words: &mut Words, settings: &Settings) {
 fn add_code(words: &mut Words, state: &State, settings: &Settings) {
     if let Some(shader) = &settings.shader {
         shader.files().iter().take(1).for_each(|path| words.flag("shader", absolute(path)));
-        for (name, values) in shader.uniforms().filter(|(name, _)| state.uniforms.contains_key(*name)) {
+        for (name, values) in
+            shader.uniforms().filter(|(name, _)| state.uniforms.contains_key(*name))
+        {
             let numbers: Vec<_> = values.iter().map(f64::to_string).collect();
             words.flag("uniform", format!("{name}={}", numbers.join(",")));
         }

@@ -83,13 +83,13 @@ pub fn view(start: Start) -> Result<()> {
     desktop?.run(session, backends)
 }
 
-/// Turns the scene once round in `frames` frames, as the viewer would but with no window. Returns
-/// the milliseconds from each frame to the next.
-pub fn time_one_turn(start: Start, frames: u32) -> Result<Vec<f64>> {
+/// Turns the scene once round in `frames` frames, as the viewer would but with no window, and
+/// with the field of view divided by `magnification`. Returns the milliseconds from each frame to the next.
+pub fn time_one_turn(start: Start, magnification: f64, frames: u32) -> Result<Vec<f64>> {
     let (mut session, backends) = start.into_session(Arc::new(|| {}));
     let screen = Arc::new(Screen::open(&Screen::instance(), None)?);
     session.set_studio(Studio::new(&screen, backends));
-    let mut next_frame = |radians: f64| {
+    let next_frame = |session: &mut Session, radians: f64| {
         let start = Instant::now();
         session.state.steer().turn(glam::DVec2::X * radians);
         session.start_what_is_due();
@@ -102,6 +102,9 @@ pub fn time_one_turn(start: Start, frames: u32) -> Result<Vec<f64>> {
             .take()
             .map_or(Ok(start.elapsed().as_secs_f64() * 1e3), |cause| Err(Error::Device(cause)))
     };
-    next_frame(0.0)?;
-    (0..frames).map(|_| next_frame(std::f64::consts::TAU / f64::from(frames))).collect()
+    next_frame(&mut session, 0.0)?;
+    session.state.steer().fov_degrees /= magnification;
+    (0..frames)
+        .map(|_| next_frame(&mut session, std::f64::consts::TAU / f64::from(frames)))
+        .collect()
 }

@@ -244,7 +244,9 @@ impl Session {
 
     fn blame_new_code(&mut self, error: &Error) -> bool {
         let tried = self.asked.as_ref().and_then(|asked| asked.code.as_ref());
-        tried.is_some_and(|tried| self.reloader.failed(tried, &mut self.state.code, error.to_string()))
+        tried.is_some_and(|tried| {
+            self.reloader.failed(tried, &mut self.state.code, error.to_string())
+        })
     }
 
     /// A back end that cannot start is switched off again. Any other cause is the user's to mend.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rastrum_core::inspect::{Tiling, ids_only};
-use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Settings, Size};
+use rastrum_core::{
+    Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Settings, Size,
+};
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
 use crate::palette::{self, Painted};

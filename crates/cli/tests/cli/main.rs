@@ -7,6 +7,7 @@ mod cameras;
 mod compare;
 mod errors;
 mod hardware;
+mod instruction_sets;
 mod memory;
 mod render;
 mod sandbox;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);
     suite.group("memory", memory::register);
+    suite.group("instruction_sets", instruction_sets::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
     suite.group("user_code", user_code::register);

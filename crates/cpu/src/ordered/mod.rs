@@ -9,11 +9,11 @@ use rastrum_core::{Ordering, Output, Settings};
 use rayon::prelude::*;
 
 use crate::fragments::Fragments;
+use crate::frame::SceneView;
 use crate::pass::{Pass, TileWork, Workspace};
 use crate::setup::Triangle;
 use crate::shade::Queue;
 use crate::simd::vectorized;
-use crate::frame::SceneView;
 use crate::tiles::{self, BLOCKS, Lanes, TILE_PIXELS};
 use crate::visibility;
 use merge::Color;

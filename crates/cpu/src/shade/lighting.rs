@@ -49,7 +49,8 @@ impl<S: Simd> LitPoint<S> {
             let reached = cosine.greater(0.0) & fade.greater(0.0);
             if reached.any() {
                 let reflected = brdf.reflect(toward, cosine, light.softness) * (fade * cosine);
-                sum = reached.select(sum + reflected * (light.intensity * FRAC_1_PI).to_array(), sum);
+                sum =
+                    reached.select(sum + reflected * (light.intensity * FRAC_1_PI).to_array(), sum);
             }
         }
         sum
@@ -123,7 +124,8 @@ fn schlick<S: Simd>(cosine: Floats<S>) -> Floats<S> {
 
 #[inline(always)]
 fn sky<S: Simd>(height: Floats<S>, blur: Floats<S>) -> Floats<S, 3> {
-    let above = Floats::<S, 3>::splat(height.simd(), SKY_HORIZON).mix(SKY_ZENITH, height.saturate());
+    let above =
+        Floats::<S, 3>::splat(height.simd(), SKY_HORIZON).mix(SKY_ZENITH, height.saturate());
     above.mix(SKY_FLOOR, 0.5 - 0.5 * height * (1.0 + blur) / (height.abs() + blur))
 }
 

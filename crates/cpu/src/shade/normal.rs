@@ -4,7 +4,7 @@ use pulp::Simd;
 
 use super::material::{BoundTexture, Slot};
 use super::surface::Surface;
-use crate::simd::{Floats, Mask};
+use crate::simd::{Floats, Mask, apart};
 
 /// A direction whose squared length is under this counts as none.
 const MIN_SQUARED_LENGTH: f32 = 1e-30;
@@ -42,16 +42,22 @@ impl<S: Simd> Surface<'_, S> {
     /// is 0 for a line or point without normals.
     #[inline(always)]
     pub(super) fn normal(&self) -> Floats<S, 3> {
-        let Direction { unit: mut normal, exists } = self.unmapped_normal();
-        if let Some(map) = self.shader.material.texture(Slot::Normal) {
-            normal = self.mapped(normal, map).or(normal);
-        }
-        if self.is_triangle() {
-            let winding = self.weights.counter_clockwise;
-            let back = if self.shader.draw.mirrored { winding } else { !winding };
-            normal = back.select(-normal, normal);
-        }
-        exists.select(normal, Floats::splat(self.simd, 0.0))
+        apart(
+            self.simd,
+            #[inline(always)]
+            || {
+                let Direction { unit: mut normal, exists } = self.unmapped_normal();
+                if let Some(map) = self.shader.material.texture(Slot::Normal) {
+                    normal = self.mapped(normal, map).or(normal);
+                }
+                if self.is_triangle() {
+                    let winding = self.weights.counter_clockwise;
+                    let back = if self.shader.draw.mirrored { winding } else { !winding };
+                    normal = back.select(-normal, normal);
+                }
+                exists.select(normal, Floats::splat(self.simd, 0.0))
+            },
+        )
     }
 
     /// The smooth one, or the flat one where that fails.

@@ -62,7 +62,8 @@ impl<'a> Queue<'a> {
                 let ids = &plane[block].id;
                 let mut lanes = LaneMask::such_that(|lane| ids[lane] != 0);
                 for earlier in &planes[..sample] {
-                    lanes = lanes & LaneMask::such_that(|lane| ids[lane] != earlier[block].id[lane]);
+                    lanes =
+                        lanes & LaneMask::such_that(|lane| ids[lane] != earlier[block].id[lane]);
                 }
                 waiting.extend(lanes.into_iter().next().map(|_| (block, ids, lanes)));
             }

@@ -7,7 +7,7 @@ use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Filter, Texture, TextureSampler, Wrap};
 
-use crate::simd::{Floats, Integers, Mask};
+use crate::simd::{Floats, Integers, Mask, apart, each};
 
 const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
 const ALPHA: usize = 3;
@@ -55,8 +55,8 @@ impl MipSampler<'_> {
         self.filter(footprint, false, &(ALPHA..ALPHA + 1)).at(ALPHA) * BYTE_TO_UNIT
     }
 
-    /// Bytes are filtered as they are, but for sRGB colour. All textures share this one copy.
-    #[inline(never)]
+    /// Bytes are filtered as they are, but for sRGB colour.
+    #[inline(always)]
     fn filter<S: Simd>(
         &self,
         footprint: &Footprint<S>,
@@ -64,7 +64,8 @@ impl MipSampler<'_> {
         channels: &Range<usize>,
     ) -> Floats<S, 4> {
         let simd = footprint.uv.simd();
-        simd.vectorize(
+        apart(
+            simd,
             #[inline(always)]
             || {
                 let probes = self.plan(footprint.derivatives, anisotropic);
@@ -150,10 +151,8 @@ impl MipSampler<'_> {
     ) -> Floats<S, 4> {
         let ([left, right], [top, bottom]) = (columns.texels, rows.texels);
         let (top, bottom) = (top * size.width, bottom * size.width);
-        let mut quad = [top + left, top + right, bottom + left, bottom + right];
-        for texel in &mut quad {
-            *texel = texel.word_from(texels, 0);
-        }
+        let places = [top + left, top + right, bottom + left, bottom + right];
+        let quad = each!(texel in 4 => places[texel].word_from(texels, 0));
         let mut value = [Floats::splat(rows.share.simd(), 0.0); 4];
         for (channel, value) in value.iter_mut().enumerate() {
             if channels.contains(&channel) {
@@ -166,14 +165,12 @@ impl MipSampler<'_> {
 
     #[inline(always)]
     fn decode<S: Simd>(&self, texels: [Integers<S>; 4], channel: usize) -> [Floats<S>; 4] {
-        let table = (self.encoding == Encoding::Srgb && channel != ALPHA).then(|| &*LINEAR_OF_BYTE);
-        crate::simd::each(
-            #[inline(always)]
-            |texel| {
-                let byte = texels[texel].field(8 * channel as u32, 8);
-                if let Some(table) = table { byte.floats_from(table) } else { byte.to_floats() }
-            },
-        )
+        let bytes = each!(texel in 4 => texels[texel].field(8 * channel as u32, 8));
+        if self.encoding == Encoding::Linear || channel == ALPHA {
+            return each!(texel in 4 => bytes[texel].to_floats());
+        }
+        let table = &*LINEAR_OF_BYTE;
+        each!(texel in 4 => bytes[texel].floats_from(table))
     }
 }
 
@@ -201,7 +198,8 @@ impl<S: Simd> Neighbours<S> {
         // One more than the place among the texels' centres, so that it is never negative.
         let shifted = nearest.select(position.floor().at_most(last) + 1.0, position + 0.5);
         let second = shifted.floor();
-        let (before_first, after_last) = if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };
+        let (before_first, after_last) =
+            if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };
         let texels = [
             second.equal(0.0).select(before_first, second - 1.0).to_integers(),
             second.greater(last).select(after_last, second).to_integers(),
@@ -226,7 +224,8 @@ mod tests {
         let levels = levels.iter().collect();
         let sampler = MipSampler { levels, encoding: Encoding::Linear, sampler, channels: 0..1 };
         let lane = |vector: Vec2| Floats::splat(Scalar, vector.to_array());
-        let footprint = Footprint { uv: lane(Vec2::new(u, 0.5)), derivatives: derivatives.map(lane) };
+        let footprint =
+            Footprint { uv: lane(Vec2::new(u, 0.5)), derivatives: derivatives.map(lane) };
         (sampler.sample(&footprint).at(0).range()[0] * 255.0).round()
     }
 

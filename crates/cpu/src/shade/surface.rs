@@ -9,7 +9,7 @@ use super::material::{BoundTexture, Slot};
 use super::sampler::Footprint;
 use super::weights::{Corners, Weights};
 use super::{DrawShader, Quantity};
-use crate::simd::{Floats, Integers, Mask, each};
+use crate::simd::{Floats, Integers, Mask, apart, each};
 
 /// One fragment in each lane. A pixel's centre need not be inside its element.
 pub struct Surface<'a, S: Simd> {
@@ -28,7 +28,7 @@ impl<'a, S: Simd> Surface<'a, S> {
     pub fn new(shader: &'a DrawShader<'a>, ids: Integers<S>, pixel: Floats<S, 2>) -> Self {
         let DrawShader { primitive, draw, view, .. } = shader;
         let vertices = vertices(ids + draw.first_id.wrapping_neg(), shader);
-        let positions = corners(vertices, &primitive.positions);
+        let positions = corners(&vertices, &primitive.positions);
         let (clip, viewport) = (clip_corners(positions, shader), &view.viewport);
         let weights = match draw.topology {
             Topology::Triangles => Weights::of_triangle(&clip, pixel, viewport),
@@ -41,10 +41,14 @@ impl<'a, S: Simd> Surface<'a, S> {
     #[inline(always)]
     pub fn value(&self, quantity: Quantity) -> Floats<S, 4> {
         let zero = Floats::splat(self.simd, 0.0);
-        let Quantity::Output(output) = quantity else { return self.passes_mask().select(1.0, zero) };
+        let Quantity::Output(output) = quantity else {
+            return self.passes_mask().select(1.0, zero);
+        };
         match output {
-            Output::Color => self.color(),
-            Output::Albedo => self.base_color(),
+            Output::Color | Output::Albedo => {
+                let base = self.base_color();
+                if output == Output::Color { self.color(base) } else { base }
+            }
             Output::Normal => self.output_normal().resized(0.0),
             Output::Uv => self.weights.interpolate(self.uvs(0)).resized(0.0),
             Output::Barycentric => self.weights.at.resized(0.0),
@@ -68,11 +72,15 @@ impl<'a, S: Simd> Surface<'a, S> {
 
     /// With straight alpha.
     #[inline(always)]
-    fn color(&self) -> Floats<S, 4> {
-        let (DrawShader { material, primitive, view, .. }, mut color) =
-            (self.shader, self.base_color());
+    fn color(&self, base: Floats<S, 4>) -> Floats<S, 4> {
+        let (DrawShader { material, primitive, view, .. }, mut color) = (self.shader, base);
         if material.lit && (self.is_triangle() || !primitive.normals.is_empty()) {
-            let mut lit = self.lit_point(color.resized(0.0)).radiance(&view.lights);
+            let point = self.lit_point(base.resized(0.0));
+            let mut lit = apart(
+                self.simd,
+                #[inline(always)]
+                || point.radiance(&view.lights),
+            );
             if view.settings.tonemap == Tonemap::Neutral {
                 lit = neutral_tonemap(lit);
             }
@@ -113,11 +121,9 @@ impl<'a, S: Simd> Surface<'a, S> {
         let share = (self.pixel + 0.5) * [2.0 / size.width as f32, 2.0 / size.height as f32];
         let z = self.weights.interpolate(self.clip.z.components());
         let w = self.weights.interpolate(self.clip.w.components());
-        let clip = Floats::from_components([(share.at(0) - 1.0) * w, (1.0 - share.at(1)) * w, z, w]);
-        Floats::from_components(each(
-            #[inline(always)]
-            |row| clip.dot(matrix.row(row).to_array()),
-        ))
+        let clip =
+            Floats::from_components([(share.at(0) - 1.0) * w, (1.0 - share.at(1)) * w, z, w]);
+        Floats::from_components(each!(row in 3 => clip.dot(matrix.row(row).to_array())))
     }
 
     #[inline(always)]
@@ -160,8 +166,14 @@ impl<'a, S: Simd> Surface<'a, S> {
 
     #[inline(always)]
     fn footprint(&self, texture: &BoundTexture) -> Footprint<S> {
-        let uvs = self.transformed_uvs(texture);
-        Footprint { uv: self.weights.interpolate(uvs), derivatives: self.weights.derivatives(uvs) }
+        apart(
+            self.simd,
+            #[inline(always)]
+            || {
+                let (uvs, weights) = (self.transformed_uvs(texture), &self.weights);
+                Footprint { uv: weights.interpolate(uvs), derivatives: weights.derivatives(uvs) }
+            },
+        )
     }
 
     #[inline(always)]
@@ -189,7 +201,7 @@ impl<'a, S: Simd> Surface<'a, S> {
         &self,
         values: &[T],
     ) -> Option<[Floats<S, N>; 3]> {
-        if values.is_empty() { None } else { Some(corners(self.vertices, values)) }
+        if values.is_empty() { None } else { Some(corners(&self.vertices, values)) }
     }
 
     #[inline(always)]
@@ -201,37 +213,36 @@ impl<'a, S: Simd> Surface<'a, S> {
 #[inline(always)]
 fn vertices<S: Simd>(elements: Integers<S>, shader: &DrawShader) -> [Integers<S>; 3] {
     let indices = &shader.primitive.indices;
-    each(
-        #[inline(always)]
-        |corner| match shader.draw.topology {
-            Topology::Triangles => elements.word_from(indices.as_chunks::<3>().0, corner),
-            Topology::Lines => elements.word_from(indices.as_chunks::<2>().0, corner.min(1)),
-            _ => elements.word_from(indices, 0),
-        },
-    )
+    match shader.draw.topology {
+        Topology::Triangles => each!(at in 3 => elements.word_from(indices.as_chunks::<3>().0, at)),
+        Topology::Lines => {
+            let [a, b] = each!(at in 2 => elements.word_from(indices.as_chunks::<2>().0, at));
+            [a, b, b]
+        }
+        _ => [elements.word_from(indices, 0); 3],
+    }
 }
 
 #[inline(always)]
 fn corners<S: Simd, T: Pod, const N: usize>(
-    [a, b, c]: [Integers<S>; 3],
+    vertices: &[Integers<S>; 3],
     values: &[T],
 ) -> [Floats<S, N>; 3] {
-    [a.floats_from(values), b.floats_from(values), c.floats_from(values)]
+    apart(
+        vertices[0].simd(),
+        #[inline(always)]
+        || each!(corner in 3 => vertices[corner].floats_from(values)),
+    )
 }
 
 /// Rule 1.
 #[inline(always)]
 fn clip_corners<S: Simd>([a, b, c]: [Floats<S, 3>; 3], shader: &DrawShader) -> Corners<S> {
-    let [x, y, z] = each(
-        #[inline(always)]
-        |axis| Floats::from_components([a.at(axis), b.at(axis), c.at(axis)]),
-    );
-    let [x, y, z, w] = each(
-        #[inline(always)]
-        |row| {
-            let m = shader.clip_from_model.0[row];
-            x.mul_add(m[0], y.mul_add(m[1], z.mul_add(m[2], m[3])))
-        },
-    );
+    let [x, y, z] =
+        each!(axis in 3 => Floats::from_components([a.at(axis), b.at(axis), c.at(axis)]));
+    let [x, y, z, w] = each!(row in 4 => {
+        let m = shader.clip_from_model.0[row];
+        x.mul_add(m[0], y.mul_add(m[1], z.mul_add(m[2], m[3])))
+    });
     Corners { x, y, z, w }
 }

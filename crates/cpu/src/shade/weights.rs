@@ -4,7 +4,7 @@ use pulp::Simd;
 use rastrum_core::rules::SUBPIXEL_BITS;
 
 use crate::setup::Viewport;
-use crate::simd::{Doubles, Floats, Mask, each};
+use crate::simd::{Doubles, Floats, Mask, apart, each};
 
 const SUBPIXELS: f32 = (1 << SUBPIXEL_BITS) as f32;
 
@@ -42,7 +42,11 @@ impl<S: Simd> Weights<S> {
         if inside.all() {
             return snapped;
         }
-        let clipped = Homogeneous::new(clip, viewport).weights(pixel);
+        let clipped = apart(
+            pixel.simd(),
+            #[inline(always)]
+            || Homogeneous::new(clip, viewport).weights(pixel),
+        );
         Self {
             at: inside.select(snapped.at, clipped.at),
             along: [
@@ -150,17 +154,15 @@ impl<S: Simd> Homogeneous<S> {
         let (Self { x, y, w, .. }, simd) = (self.around(pixel), pixel.simd());
         let areas = crossed(x, y);
         let scale = Doubles::splat(simd, 1.0) / (areas[0] + areas[1] + areas[2]);
-        let (at, per_pixel) = (scaled(areas, scale), Doubles::splat(simd, SUBPIXELS.into()) * scale);
+        let (at, per_pixel) =
+            (scaled(areas, scale), Doubles::splat(simd, SUBPIXELS.into()) * scale);
         let (steps, [a, b, c]) = ([crossed(y, w), crossed(w, x)], crossed(self.x, self.y));
         Weights {
             at: narrow(at),
-            along: each(
-                #[inline(always)]
-                |axis| {
-                    let steps @ [a, b, c] = steps[axis];
-                    narrow(scaled(difference(steps, scaled(at, a + b + c)), per_pixel))
-                },
-            ),
+            along: each!(axis in 2 => {
+                let steps @ [a, b, c] = steps[axis];
+                narrow(scaled(difference(steps, scaled(at, a + b + c)), per_pixel))
+            }),
             counter_clockwise: (a * w[0] + b * w[1] + c * w[2]).is_negative(),
         }
     }

@@ -17,6 +17,13 @@ pub trait Operand<S: Simd>: Copy {
     const COMPONENTS: usize;
 
     fn component(&self, simd: S, index: usize) -> S::f32s;
+
+    /// One of `N` components.
+    #[inline(always)]
+    fn get<const N: usize>(&self, simd: S, index: usize) -> S::f32s {
+        const { assert!(Self::COMPONENTS == 1 || Self::COMPONENTS == N) };
+        self.component(simd, if const { Self::COMPONENTS == 1 } { 0 } else { index })
+    }
 }
 
 impl<S: Simd> Operand<S> for f32 {
@@ -33,7 +40,7 @@ impl<S: Simd, const N: usize> Operand<S> for Floats<S, N> {
 
     #[inline(always)]
     fn component(&self, _: S, index: usize) -> S::f32s {
-        self.1[index % N]
+        self.1[index]
     }
 }
 
@@ -43,32 +50,25 @@ impl<S: Simd, T: Operand<S>, const N: usize> Operand<S> for [T; N] {
     #[inline(always)]
     fn component(&self, simd: S, index: usize) -> S::f32s {
         const { assert!(T::COMPONENTS == 1) };
-        self[index % N].component(simd, 0)
+        self[index].component(simd, 0)
     }
 }
 
 /// Evaluates an expression for each component of `$first` and of the operands after it.
 macro_rules! by_component {
     (|$simd:ident, $a:ident = $first:ident $(, $b:ident)*| $value:expr) => {{
-        let Floats($simd, mut components) = $first;
-        $(let $b = Self::splat($simd, $b);)*
-        for (_index, component) in components.iter_mut().enumerate() {
-            let ($a, $($b,)*) = (*component, $($b.1[_index],)*);
-            *component = $value;
-        }
-        Floats($simd, components)
+        let Floats($simd, components) = $first;
+        Floats($simd, each!(index in N => {
+            let ($a, $($b,)*) = (components[index], $($b.get::<N>($simd, index),)*);
+            $value
+        }))
     }};
 }
 
 impl<S: Simd, const N: usize> Floats<S, N> {
     #[inline(always)]
-    pub fn splat<T: Operand<S>>(simd: S, value: T) -> Self {
-        const { assert!(T::COMPONENTS == 1 || T::COMPONENTS == N) };
-        let mut components = [value.component(simd, 0); N];
-        for (index, component) in components.iter_mut().enumerate() {
-            *component = value.component(simd, index);
-        }
-        Self(simd, components)
+    pub fn splat(simd: S, value: impl Operand<S>) -> Self {
+        Self(simd, each!(index in N => value.get::<N>(simd, index)))
     }
 
     #[inline(always)]
@@ -78,10 +78,7 @@ impl<S: Simd, const N: usize> Floats<S, N> {
 
     #[inline(always)]
     pub fn components(self) -> [Floats<S>; N] {
-        each(
-            #[inline(always)]
-            |index| self.at(index),
-        )
+        each!(index in N => self.at(index))
     }
 
     #[inline(always)]
@@ -92,9 +89,8 @@ impl<S: Simd, const N: usize> Floats<S, N> {
     /// The first `M` components, with `padding` for those that there are not.
     #[inline(always)]
     pub fn resized<const M: usize>(self, padding: impl Operand<S>) -> Floats<S, M> {
-        let mut resized = Floats::splat(self.0, padding);
-        resized.1[..M.min(N)].copy_from_slice(&self.1[..M.min(N)]);
-        resized
+        let padding = padding.get::<1>(self.0, 0);
+        Floats(self.0, each!(index in M => if index < N { self.1[index % N] } else { padding }))
     }
 
     #[inline(always)]
@@ -170,11 +166,9 @@ impl<S: Simd, const N: usize> Floats<S, N> {
     /// The sum of the components, from the first.
     #[inline(always)]
     pub fn sum(self) -> Floats<S> {
-        let mut sum = self.at(0);
-        for index in 1..N {
-            sum = sum + self.at(index);
-        }
-        sum
+        let mut sum = self.1[0];
+        each!(index in N => if index > 0 { sum = self.0.add_f32s(sum, self.1[index]) });
+        Floats(self.0, [sum])
     }
 
     #[inline(always)]
@@ -186,7 +180,7 @@ impl<S: Simd, const N: usize> Floats<S, N> {
 impl<S: Simd> Floats<S> {
     #[inline(always)]
     pub fn greater(self, other: impl Operand<S>) -> Mask<S> {
-        Mask(self.0, self.0.greater_than_f32s(self.1[0], Self::splat(self.0, other).1[0]))
+        Mask(self.0, self.0.greater_than_f32s(self.1[0], other.get::<1>(self.0, 0)))
     }
 
     #[inline(always)]
@@ -196,12 +190,12 @@ impl<S: Simd> Floats<S> {
 
     #[inline(always)]
     pub fn less_or_equal(self, other: impl Operand<S>) -> Mask<S> {
-        Mask(self.0, self.0.less_than_or_equal_f32s(self.1[0], Self::splat(self.0, other).1[0]))
+        Mask(self.0, self.0.less_than_or_equal_f32s(self.1[0], other.get::<1>(self.0, 0)))
     }
 
     #[inline(always)]
     pub fn equal(self, other: impl Operand<S>) -> Mask<S> {
-        Mask(self.0, self.0.equal_f32s(self.1[0], Self::splat(self.0, other).1[0]))
+        Mask(self.0, self.0.equal_f32s(self.1[0], other.get::<1>(self.0, 0)))
     }
 
     /// The least and the greatest of the lanes.

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use pulp::Simd;
 
-use super::{Floats, by_lane};
+use super::{Floats, by_lane, each};
 
 /// Arithmetic wraps.
 #[derive(Clone, Copy)]
@@ -21,6 +21,11 @@ impl<S: Simd> Integers<S> {
             None => bytemuck::cast_slice_mut(&mut lanes)[..values.len()].copy_from_slice(values),
         }
         Self(simd, lanes[0])
+    }
+
+    #[inline(always)]
+    pub fn simd(self) -> S {
+        self.0
     }
 
     /// The `count` bits from bit `first` up.
@@ -41,11 +46,10 @@ impl<S: Simd> Integers<S> {
     #[inline(always)]
     pub fn floats_from<T: Pod, const N: usize>(self, table: &[T]) -> Floats<S, N> {
         const { assert!(size_of::<T>() == 4 * N) };
-        let mut floats = Floats::splat(self.0, 0.0);
-        for (word, component) in floats.1.iter_mut().enumerate() {
-            *component = self.0.transmute_f32s_u32s(self.word_from(table, word).1);
-        }
-        floats
+        Floats(
+            self.0,
+            each!(word in N => self.0.transmute_f32s_u32s(self.word_from(table, word).1)),
+        )
     }
 
     /// One 32-bit word of each lane's entry of `table`. An index past the end reads the last.

@@ -34,13 +34,9 @@ impl<S: Simd> Mask<S> {
         otherwise: Floats<S, N>,
     ) -> Floats<S, N> {
         let Self(simd, mask) = self;
-        let chosen = Floats::<S, N>::splat(simd, chosen);
         Floats(
             simd,
-            each(
-                #[inline(always)]
-                |at| simd.select_f32s(mask, chosen.1[at], otherwise.1[at]),
-            ),
+            each!(at in N => simd.select_f32s(mask, chosen.get::<N>(simd, at), otherwise.1[at])),
         )
     }
 }

@@ -13,11 +13,12 @@ mod mask;
 use std::sync::LazyLock;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use pulp::{Arch, WithSimd};
+use pulp::{Arch, Simd, WithSimd};
 use rastrum_core::{Error, Result};
 
 pub use doubles::Doubles;
-pub use floats::{Floats, Operand};
+pub use floats::Floats;
+use floats::Operand;
 pub use integers::Integers;
 pub use mask::Mask;
 
@@ -65,15 +66,30 @@ pub fn instruction_set() -> &'static str {
     }
 }
 
-/// `array::from_fn`, but sure to be inlined.
-#[inline(always)]
-pub fn each<T: Copy, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
-    let mut values = [value(0); N];
-    for (index, slot) in values.iter_mut().enumerate().skip(1) {
-        *slot = value(index);
-    }
-    values
+/// Runs `work` in a function of its own, so that its callers share one copy.
+#[inline(never)]
+pub fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    simd.vectorize(work)
 }
+
+/// `array::from_fn` for up to four values, with neither a loop nor a call. Thousands of tiny loops
+/// in one function would take the compiler minutes to unroll.
+macro_rules! each {
+    ($index:ident in $count:tt => $value:expr) => {{
+        const { assert!($count <= 4) };
+        let $index = 0;
+        let mut values = [$value; $count];
+        $crate::simd::each!(values, $index in $count => $value, for 1 2 3);
+        values
+    }};
+    ($values:ident, $index:ident in $count:tt => $value:expr, for $($place:literal)+) => {$(
+        if const { $place < $count } {
+            let $index = const { $place % $count };
+            $values[$index] = $value;
+        }
+    )+};
+}
+pub(crate) use each;
 
 /// Applies `convert` to each lane, for operations that pulp lacks and the compiler finds.
 #[inline(always)]

@@ -135,7 +135,8 @@ impl<'a> Meshes<'a> {
             |(shape, part): (&Shape, _)| self.read_part(shape, part).at("meshes", shape.mesh);
         progress.begin("reading meshes", parts.len());
         // Gathered first, so that the fault reported is always the first in the file.
-        let primitives: Vec<_> = parts.into_par_iter().map(read).inspect(|_| progress.tick()).collect();
+        let primitives: Vec<_> =
+            parts.into_par_iter().map(read).inspect(|_| progress.tick()).collect();
         primitives.into_iter().collect()
     }
 

@@ -37,17 +37,18 @@ pub struct Definition {
 /// Returns the definitions, and the faults of the statements that had to be left out.
 pub fn parse(bytes: &[u8]) -> (Vec<Definition>, Vec<String>) {
     let (mut definitions, mut faults) = (Vec::<Definition>::new(), Vec::new());
-    let outcome = for_each_statement(&text::decode(bytes), &Default::default(), |keyword, words, line| {
-        let keyword = keyword.to_ascii_lowercase();
-        if keyword == b"newmtl" {
-            definitions.push(Definition { name: name_of(words), ..Definition::default() });
-        } else if let Some(Err(fault)) =
-            definitions.last_mut().map(|last| last.set(&keyword, words))
-        {
-            faults.push(format!("line {line}: {fault}"));
-        }
-        Ok(())
-    });
+    let outcome =
+        for_each_statement(&text::decode(bytes), &Default::default(), |keyword, words, line| {
+            let keyword = keyword.to_ascii_lowercase();
+            if keyword == b"newmtl" {
+                definitions.push(Definition { name: name_of(words), ..Definition::default() });
+            } else if let Some(Err(fault)) =
+                definitions.last_mut().map(|last| last.set(&keyword, words))
+            {
+                faults.push(format!("line {line}: {fault}"));
+            }
+            Ok(())
+        });
     faults.extend(outcome.err());
     (definitions, faults)
 }

@@ -4,8 +4,8 @@
 //! of the file.
 
 use super::header::{Element, Encoding, Header, Property, Scalar};
-use crate::{Parsed, Progress};
 use crate::text::{Lines, Words, quoted};
+use crate::{Parsed, Progress};
 
 /// One property of every row. A scalar counts as a list of one.
 pub enum Column<'a> {
@@ -119,8 +119,10 @@ pub fn read<'a>(file: &'a [u8], header: &'a Header, progress: &Progress) -> Pars
     let read_text = |one_row_a_line| {
         let lines = Lines { rest: body, number: header.lines };
         let mut input = Text { lines, words: Words(&[]), one_row_a_line };
-        let tables =
-            elements.clone().map(|element| copy(element, &mut input, progress)).collect::<Parsed<_>>()?;
+        let tables = elements
+            .clone()
+            .map(|element| copy(element, &mut input, progress))
+            .collect::<Parsed<_>>()?;
         let all_read =
             one_row_a_line || (input.words.next().is_none() && input.next_line().is_err());
         if all_read { Ok(tables) } else { Err(String::new()) }
@@ -138,7 +140,11 @@ trait Input {
 }
 
 /// Nothing is reserved from the claimed count, so memory follows the bytes that are there.
-fn copy<'a, I: Input>(element: &'a Element, input: &mut I, progress: &Progress) -> Parsed<Table<'a>> {
+fn copy<'a, I: Input>(
+    element: &'a Element,
+    input: &mut I,
+    progress: &Progress,
+) -> Parsed<Table<'a>> {
     let empty = |property: &Property| (Vec::new(), Vec::from_iter(property.length.map(|_| 0)));
     let mut columns: Vec<(Vec<f64>, Vec<usize>)> = element.properties.iter().map(empty).collect();
     let mut places = Vec::new();

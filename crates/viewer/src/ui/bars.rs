@@ -23,7 +23,8 @@ pub fn status(ui: &mut Ui, session: &Session) {
                 (Some(wait), _) => {
                     progress(ui, &wait);
                     let percent = wait.share.map(|share| format!(" {:.0}%", 100.0 * share));
-                    let (percent, seconds) = (percent.unwrap_or_default(), wait.elapsed.as_secs_f32());
+                    let (percent, seconds) =
+                        (percent.unwrap_or_default(), wait.elapsed.as_secs_f32());
                     RichText::new(format!("{}{percent}, {seconds:.1} s", wait.what))
                 }
                 (None, Some(Notice::Done(text))) => RichText::new(text),
@@ -40,7 +41,8 @@ fn progress(ui: &mut Ui, wait: &Wait) {
     let (track, _) = ui.allocate_exact_size(vec2(100.0, 6.0), egui::Sense::hover());
     let swing = 0.35 + 0.35 * (2.0 * wait.elapsed.as_secs_f32()).sin();
     let [from, to] = wait.share.map_or([swing, swing + 0.3], |share| [0.0, share]);
-    let bar = Rect::from_min_max(track.lerp_inside(vec2(from, 0.0)), track.lerp_inside(vec2(to, 1.0)));
+    let bar =
+        Rect::from_min_max(track.lerp_inside(vec2(from, 0.0)), track.lerp_inside(vec2(to, 1.0)));
     ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
     ui.painter().rect_filled(bar, 3.0, super::ACCENT);
 }

@@ -49,7 +49,11 @@ fn uniform(ui: &mut Ui, shader: &Shader, name: &str, values: &[f64], chosen: &mu
             for number in numbers {
                 let speed = 0.005 * number.abs().max(1.0);
                 let field = DragValue::new(number);
-                ui.add(if is_whole { field.speed(0.1).max_decimals(0) } else { field.speed(speed) });
+                ui.add(if is_whole {
+                    field.speed(0.1).max_decimals(0)
+                } else {
+                    field.speed(speed)
+                });
             }
         });
     }

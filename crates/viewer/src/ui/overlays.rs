@@ -97,7 +97,14 @@ pub fn label(
     plate(painter, at, anchor, text.into(), FontId::proportional(13.0), ink)
 }
 
-fn plate(painter: &Painter, at: Pos2, anchor: Align2, text: String, font: FontId, ink: Color32) -> Rect {
+fn plate(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: String,
+    font: FontId,
+    ink: Color32,
+) -> Rect {
     let padding = vec2(7.0, 4.0);
     let width = (painter.clip_rect().width() - 6.0 * MARGIN).max(100.0);
     let galley = painter.layout(text, font, ink, width);

@@ -51,7 +51,8 @@ pub struct Desktop<'a> {
 }
 
 impl<'a> Desktop<'a> {
-    /// Runs `rastrum view` with `options`. Its window is at the screen's top-left corner.
+    /// Runs `rastrum view` with `options`. Its window is at the screen's top-left corner, and
+    /// it prefers libraries in the sandbox's `lib`.
     pub fn start(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Self> {
         crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
         let lacks = |program: &'static str| {
@@ -78,6 +79,9 @@ impl<'a> Desktop<'a> {
         let display = format!(":{}", server.lines.recv_timeout(PATIENCE)?);
         let mut viewer = sandbox.command(&format!("view {options}"));
         viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
+        let others = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let folders = [sandbox.path("lib")].into_iter().chain(std::env::split_paths(&others));
+        viewer.env("LD_LIBRARY_PATH", std::env::join_paths(folders)?).env_remove("WAYLAND_DISPLAY");
         let viewer = Running::start(&mut viewer)?;
         let mut desktop = Self { viewer, _server: server, sandbox, display, window: String::new() };
         desktop.window = until("the window to open", || {
@@ -121,6 +125,12 @@ impl<'a> Desktop<'a> {
             Ok((self.shot(size)? != before).then_some(()))
         })?;
         self.send(&format!("mouseup {button}"))
+    }
+
+    /// Drops some of the sandbox's files on the window, all at once.
+    pub fn drop_files(&self, names: &[&str]) -> Outcome {
+        let paths: Vec<_> = names.iter().map(|name| self.sandbox.path(name)).collect();
+        super::dropping::drop_files(&self.display, self.window.parse()?, &paths)
     }
 
     /// Presses C, and returns the clipboard's text, which must also have been printed.

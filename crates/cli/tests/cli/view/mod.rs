@@ -1,7 +1,9 @@
 //! The viewer's real window, under Xvfb.
 
 mod desktop;
+mod dropping;
 
+use std::process::Command;
 use std::time::Duration;
 
 use rastrum::Size;
@@ -20,6 +22,8 @@ pub fn register(suite: &mut Suite) {
     suite.test("input_moves_the_view_and_the_command_reproduces_it", steering);
     suite.test("every_switch_shows", switches);
     suite.test("a_dense_display_gets_all_its_pixels", dense_display);
+    suite.test("dropped_files_open_and_a_bad_one_keeps_the_scene", dropped_files);
+    suite.test("a_lost_surface_is_replaced", lost_surface);
     tests!(suite, a_bad_start_is_a_clear_error);
 }
 
@@ -33,7 +37,7 @@ fn png(sandbox: &Sandbox, name: &str) -> Outcome<(Size, Vec<Rgb>)> {
 fn reproduced(desktop: &Desktop, sandbox: &Sandbox, size: Size) -> Outcome<Vec<Rgb>> {
     until("the viewport to equal the command's image", || {
         let script = format!("rastrum() {{ \"$0\" \"$@\"; }}; {}", desktop.copy_command()?);
-        let mut shell = std::process::Command::new("sh");
+        let mut shell = Command::new("sh");
         Ran::from(shell.current_dir(sandbox.path("")).args([
             "-c",
             &script,
@@ -145,9 +149,56 @@ fn dense_display() -> Outcome {
     reproduced(&desktop, &sandbox, Size::new(400, 400)).map(drop)
 }
 
+fn shows_an_error(shot: &[Rgb]) -> bool {
+    shot.contains(&[255, 128, 120])
+}
+
+fn dropped_files() -> Outcome {
+    let sandbox = Sandbox::with_project_folder("scenes");
+    sandbox.write("bad.obj", "v 0 0 0\nf 1 2 9\n");
+    sandbox.write("square.mtl", "");
+    let desktop = opened(&sandbox, SCENE, 1)?;
+    let mut shown = reproduced(&desktop, &sandbox, SIZE)?;
+    for names in [&["square.mtl", "square.obj", "square.mtl"][..], &["scenes/rules/ties.obj"]] {
+        desktop.drop_files(&["bad.obj"])?;
+        desktop.expect("the bad file's error", SIZE, shows_an_error)?;
+        desktop.send("key Escape")?;
+        desktop.expect("the scene to be as it was", SIZE, |shot| shot == shown)?;
+
+        desktop.drop_files(names)?;
+        let scene = names[names.len() / 2];
+        until("the dropped scene", || Ok(desktop.copy_command()?.contains(scene).then_some(())))?;
+        shown = reproduced(&desktop, &sandbox, SIZE)?;
+    }
+    Ok(())
+}
+
+fn lost_surface() -> Outcome {
+    crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
+    let sandbox = Sandbox::with_project_folder("scenes");
+    sandbox.write("lib/vulkan.cpp", include_str!("failing_vulkan.cpp"));
+    let script = r#"c++ -std=c++17 -shared -fPIC vulkan.cpp -ldl -o libvulkan.so.1 \
+        -DREAL_LOADER="\"$(c++ -print-file-name=libvulkan.so.1)\"""#;
+    Ran::from(Command::new("sh").current_dir(sandbox.path("lib")).args(["-c", script])).exits(0);
+    let desktop = opened(&sandbox, SCENE, 1)?;
+    for fault in ["lost", "outdated", "lost"] {
+        let before = reproduced(&desktop, &sandbox, SIZE)?;
+        sandbox.write(fault, "");
+        desktop.send("key x")?;
+        until("the surface to be mended", || Ok((!sandbox.path(fault).exists()).then_some(())))?;
+        desktop.expect("a new frame", SIZE, |shot| shot != before)?;
+    }
+    ensure!(desktop.quit()? == Some(0), "the viewer failed as it closed");
+    Ok(())
+}
+
 fn a_bad_start_is_a_clear_error() {
     let sandbox = Sandbox::new();
-    let without_display = |line: &str| Ran::from(sandbox.command(line).env_remove("DISPLAY"));
+    let without_display = |line: &str| {
+        Ran::from(sandbox.command(line).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY"))
+    };
     without_display("view square.obj").fails_with("there is no display");
     without_display("view missing.glb").fails_with("missing.glb");
+    sandbox.write("a.cu", "DEVICE float4 shade(Fragment& fragment) { return {}; }");
+    without_display("view square.obj --backend cpu --shader a.cu").fails_with("only the cuda");
 }
