@@ -2,8 +2,6 @@
 
 use std::sync::LazyLock;
 
-use glam::Vec4;
-
 /// The linear value of each byte.
 pub static LINEAR_OF_BYTE: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| decode(byte as f64 / 255.0)));
@@ -15,7 +13,7 @@ pub fn to_linear(encoded: f32) -> f32 {
 
 /// The nearest byte. Values outside 0 to 1 are clamped, and NaN is 0.
 pub fn to_byte(linear: f32) -> u8 {
-    Encoder::get().bytes(Vec4::splat(linear))[0]
+    Encoder::get().byte(linear)
 }
 
 /// The lowest linear value that rounds to a byte above `byte`.
@@ -55,27 +53,35 @@ impl Encoder {
         &ENCODER
     }
 
-    /// Encodes red, green and blue, and rounds alpha as it is.
-    #[inline]
-    pub fn bytes(&self, linear: Vec4) -> [u8; 4] {
-        let darkest = Vec4::splat(DARKEST);
-        let clamped = Vec4::select(linear.cmpgt(darkest), linear, darkest).min(Vec4::ONE);
-        let byte = |value: f32| {
-            let bits = value.to_bits();
-            ((self.0[(bits >> 16) as usize % BINS] + (bits & 0xffff)) >> 16) as u8
-        };
-        [byte(clamped.x), byte(clamped.y), byte(clamped.z), (clamped.w * 255.0 + 0.5) as u8]
+    #[inline(always)]
+    fn byte(&self, linear: f32) -> u8 {
+        let linear = if linear > DARKEST { linear } else { DARKEST };
+        let bits = if linear < 1.0 { linear } else { 1.0 }.to_bits();
+        (self.0[(bits >> 16) as usize % BINS].wrapping_add(bits & 0xffff) >> 16) as u8
     }
 
-    /// A premultiplied colour with straight alpha. Where that rounds to 0, all four bytes are 0.
+    /// Encodes red, green and blue, and rounds alpha as it is.
     #[inline]
-    pub fn straight_bytes(&self, premultiplied: [f32; 4]) -> [u8; 4] {
-        let color = Vec4::from(premultiplied);
-        if color.w == 1.0 {
-            return self.bytes(color.with_w(1.0));
+    pub fn bytes(&self, [red, green, blue, alpha]: [f32; 4]) -> [u8; 4] {
+        [self.byte(red), self.byte(green), self.byte(blue), (alpha * 255.0 + 0.5) as u8]
+    }
+
+    /// Turns premultiplied colours into as many with straight alpha. Where that rounds to 0, all
+    /// four bytes are 0.
+    #[inline(always)]
+    pub fn write_straight(&self, premultiplied: &[[f32; 4]], pixels: &mut [[u8; 4]]) {
+        // An alpha of 1 is 255 under the curve too, so that all values make one vectorisable loop.
+        if premultiplied.iter().fold(true, |opaque, color| opaque & (color[3] == 1.0)) {
+            let values = premultiplied.as_flattened();
+            for (byte, &value) in pixels.as_flattened_mut().iter_mut().zip(values) {
+                *byte = self.byte(value);
+            }
+            return;
         }
-        let bytes = self.bytes((color / color.w).with_w(color.w));
-        if bytes[3] == 0 { [0; 4] } else { bytes }
+        for (pixel, &[red, green, blue, alpha]) in pixels.iter_mut().zip(premultiplied) {
+            let straight = || self.bytes([red / alpha, green / alpha, blue / alpha, alpha]);
+            *pixel = if alpha * 255.0 + 0.5 >= 1.0 { straight() } else { [0; 4] };
+        }
     }
 }
 
@@ -103,8 +109,9 @@ mod tests {
 
     #[test]
     fn partly_covered_pixels_keep_their_colour() {
-        let encoder = Encoder::get();
-        assert_eq!(encoder.straight_bytes([0.25, 0.0, 0.25, 0.25]), [255, 0, 255, 64]);
-        assert_eq!(encoder.straight_bytes([0.25, 0.0, 0.25, 0.0]), [0; 4]);
+        let mut pixels = [[9; 4]; 2];
+        Encoder::get()
+            .write_straight(&[[0.25, 0.0, 0.25, 0.25], [0.25, 0.0, 0.0, 0.0]], &mut pixels);
+        assert_eq!(pixels, [[255, 0, 255, 64], [0; 4]]);
     }
 }

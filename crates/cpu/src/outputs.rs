@@ -1,14 +1,18 @@
 //! A view's images, which are kept by tiles and put into rows when they are read.
 
+use std::array::from_fn;
+
 use bytemuck::Zeroable;
-use rastrum_core::{DepthDecoder, DrawList, Error, Output, Pixels, Result, Settings, Size, srgb};
+use rastrum_core::{
+    DepthDecoder, Draw, DrawList, Error, Output, Pixels, Result, Settings, Size, srgb,
+};
 use rayon::prelude::*;
 
 use crate::frame::SceneView;
 use crate::ordered::merge::premultiplied;
 use crate::shade::{Quantity, Queue, Shaded};
 use crate::simd::vectorized;
-use crate::tiles::{self, BLOCK_SIDE, LANES, Origin, TILE_HEIGHT, TILE_PIXELS, TILE_WIDTH};
+use crate::tiles::{self, BLOCK_SIDE, LANES, Lanes, Origin, TILE_HEIGHT, TILE_PIXELS, TILE_WIDTH};
 use crate::{counts, visibility};
 
 /// What a frame leaves of one view. Whatever it does not need is empty.
@@ -54,23 +58,22 @@ impl ViewImages {
         decoder: DepthDecoder,
     ) -> Option<Pixels> {
         let (nearest, counts) = (self.nearest.as_flattened(), self.counts.as_flattened());
-        let id = |at: usize| nearest[at / LANES].id[at % LANES];
-        let depth = |at: usize| nearest[at / LANES].depth[at % LANES];
-        let count = |at: usize| &counts[at / LANES];
-        let distance = |at| if id(at) == 0 { 0.0 } else { decoder.distance(depth(at)) };
-        let draw = |at| (id(at) != 0).then(|| &draws.draws[draws.index_of(id(at))]);
+        let distances = |block: usize| {
+            let visibility::Block { depth, id } = &nearest[block];
+            from_fn(|lane| if id[lane] == 0 { 0.0 } else { decoder.distance(depth[lane]) })
+        };
+        let of_draws = |number: fn(&Draw) -> u32| {
+            let of_id = |id| if id == 0 { 0 } else { number(&draws.draws[draws.index_of(id)]) + 1 };
+            Pixels::U32(by_rows(size, |block| nearest[block].id.map(of_id)))
+        };
         Some(match output {
-            Output::RawDepth => Pixels::F32(by_rows(size, depth)),
-            Output::Depth => Pixels::F32(by_rows(size, distance)),
-            Output::Triangle => Pixels::U32(by_rows(size, id)),
-            Output::Instance => {
-                Pixels::U32(by_rows(size, |at| draw(at).map_or(0, |draw| draw.instance + 1)))
-            }
-            Output::Material => {
-                Pixels::U32(by_rows(size, |at| draw(at).map_or(0, |draw| draw.material + 1)))
-            }
-            Output::Coverage => Pixels::U32(by_rows(size, |at| count(at).coverage[at % LANES])),
-            Output::Overdraw => Pixels::U32(by_rows(size, |at| count(at).overdraw[at % LANES])),
+            Output::RawDepth => Pixels::F32(by_rows(size, |block| nearest[block].depth)),
+            Output::Depth => Pixels::F32(by_rows(size, distances)),
+            Output::Triangle => Pixels::U32(by_rows(size, |block| nearest[block].id)),
+            Output::Instance => of_draws(|draw| draw.instance),
+            Output::Material => of_draws(|draw| draw.material),
+            Output::Coverage => Pixels::U32(by_rows(size, |block| counts[block].coverage)),
+            Output::Overdraw => Pixels::U32(by_rows(size, |block| counts[block].overdraw)),
             _ => Pixels::F32(match output.channels() {
                 2 => channels_by_rows::<2>(size, self.shaded(output)?),
                 3 => channels_by_rows::<3>(size, self.shaded(output)?),
@@ -81,8 +84,15 @@ impl ViewImages {
 
     /// A colour output by rows, as 8-bit sRGB with straight alpha.
     pub fn read_srgb8(&self, output: Output, size: Size) -> Option<Vec<[u8; 4]>> {
-        let (pixels, encoder) = (self.shaded(output)?.as_chunks().0, srgb::Encoder::get());
-        Some(by_rows(size, |at| encoder.straight_bytes(pixels[at])))
+        let (blocks, encoder) = (blocks_of(self.shaded(output)?), srgb::Encoder::get());
+        Some(by_rows(size, |block| {
+            let mut pixels = [[0; 4]; LANES];
+            vectorized(
+                #[inline(always)]
+                || encoder.write_straight(&blocks[block], &mut pixels),
+            );
+            pixels
+        }))
     }
 
     fn shaded(&self, output: Output) -> Option<&[f32]> {
@@ -101,26 +111,35 @@ fn resize<T: Zeroable>(values: &mut Vec<T>, count: usize) -> Result<u32> {
     Ok(u32::from(count > 0))
 }
 
-/// An image by rows, from `value` of a pixel's place by tiles.
-fn by_rows<T: Zeroable + Send>(size: Size, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
+/// An image by rows, from the `values` of each block by its place among the tiles.
+fn by_rows<T>(size: Size, values: impl Fn(usize) -> Lanes<T> + Sync) -> Vec<T>
+where
+    T: Zeroable + Copy + Send,
+{
     let (mut image, width) = (bytemuck::zeroed_vec(size.pixel_count()), size.width as usize);
-    // A row of blocks at a time, so that each block is read once.
     image.par_chunks_mut(BLOCK_SIDE * width).enumerate().for_each(|(block_row, rows)| {
-        for (y, row) in (BLOCK_SIDE * block_row..).zip(rows.chunks_mut(width)) {
-            for (x, pixels) in (0..).step_by(BLOCK_SIDE).zip(row.chunks_mut(BLOCK_SIDE)) {
-                (tiles::place(size, x, y)..).zip(pixels).for_each(|(at, pixel)| *pixel = value(at));
+        for x in (0..width).step_by(BLOCK_SIDE) {
+            let block = values(tiles::block_at(size, x, BLOCK_SIDE * block_row));
+            for (row, values) in rows.chunks_mut(width).zip(block.as_chunks::<BLOCK_SIDE>().0) {
+                match row[x..].first_chunk_mut() {
+                    Some(whole) => *whole = *values,
+                    None => row[x..].copy_from_slice(&values[..width - x]),
+                }
             }
         }
     });
     image
 }
 
+fn blocks_of<const N: usize>(values: &[f32]) -> &[Lanes<[f32; N]>] {
+    values.as_chunks().0.as_chunks().0
+}
+
 fn channels_by_rows<const N: usize>(size: Size, values: &[f32]) -> Vec<f32>
 where
     [f32; N]: Zeroable,
 {
-    let pixels = values.as_chunks::<N>().0;
-    by_rows(size, |at| pixels[at]).into_flattened()
+    by_rows(size, |block| blocks_of::<N>(values)[block]).into_flattened()
 }
 
 /// Shades each pixel's nearest surface into `image`, which is by tiles.

@@ -145,12 +145,12 @@ impl Origin {
     }
 }
 
-/// The place of a pixel in an image that is kept by tiles, then blocks, then lanes.
+/// The place of a pixel's block in an image that is kept by tiles and then blocks.
 #[inline(always)]
-pub fn place(size: Size, x: usize, y: usize) -> usize {
+pub fn block_at(size: Size, x: usize, y: usize) -> usize {
     let tile = y / TILE_HEIGHT * column_count(size) + x / TILE_WIDTH;
     let block = y % TILE_HEIGHT / BLOCK_SIDE * BLOCK_COLUMNS + x % TILE_WIDTH / BLOCK_SIDE;
-    (tile * BLOCKS + block) * LANES + y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE
+    tile * BLOCKS + block
 }
 
 /// Tiles across an image.

@@ -5,8 +5,9 @@ pub use rastrum_core::srgb::{to_byte as srgb8_from_linear, to_linear as linear_f
 
 /// Turns premultiplied linear RGBA into 8-bit sRGB with straight alpha.
 pub fn straight_srgb8(premultiplied: &[f32]) -> Vec<u8> {
-    let (pixels, encoder) = (premultiplied.as_chunks().0.iter(), Encoder::get());
-    pixels.map(|&pixel| encoder.straight_bytes(pixel)).collect::<Vec<_>>().into_flattened()
+    let mut pixels = vec![[0; 4]; premultiplied.len() / 4];
+    Encoder::get().write_straight(premultiplied.as_chunks().0, &mut pixels);
+    pixels.into_flattened()
 }
 
 pub(crate) fn premultiply([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {

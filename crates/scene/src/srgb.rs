@@ -14,7 +14,7 @@ pub fn decode(texel: [u8; 4]) -> Vec4 {
 }
 
 pub fn encode(color: Vec4) -> [u8; 4] {
-    Encoder::get().bytes(color)
+    Encoder::get().bytes(color.into())
 }
 
 /// Converts vertex colours that run from 0 to `full` into linear ones. Alpha is left as it is.

@@ -83,7 +83,7 @@ fn halve(source: &Texture, encoding: Encoding) -> Texture {
             for (texel, x) in row.iter_mut().zip(0..) {
                 let mean: Vec4 = taps(x, width).map(|(x, weight)| sums[x] * weight).sum();
                 *texel = match encoding {
-                    Encoding::Srgb => encoder.bytes(mean),
+                    Encoding::Srgb => encoder.bytes(mean.into()),
                     Encoding::Linear => (mean * 255.0 + 0.5).to_array().map(|value| value as u8),
                 };
             }

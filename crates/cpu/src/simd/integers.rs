@@ -60,12 +60,15 @@ impl<S: Simd> Integers<S> {
         let last = simd.splat_u32s((table.len() - 1).min(u32::MAX as usize) as u32);
         let entries = Self(simd, simd.min_u32s(self.1, last));
         let words: &[[u8; 4]] = &cast_slice(table)[word..];
+        let read = |entry: u32| u32::from_ne_bytes(words[entry as usize * stride]);
         #[cfg(target_arch = "x86_64")]
-        if S::U32_LANES >= 8 && words.len() <= i32::MAX as usize {
+        if const { S::U32_LANES >= 8 } {
+            if words.len() > i32::MAX as usize {
+                return Self(simd, super::apart(simd, || by_lane(entries.1, read)));
+            }
             // SAFETY: each entry is in the table, so its word is in `words`.
             return unsafe { (entries * stride as u32).gather(words) };
         }
-        let read = |entry: u32| u32::from_ne_bytes(words[entry as usize * stride]);
         Self(simd, by_lane(entries.1, read))
     }
 
