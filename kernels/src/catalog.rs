@@ -99,6 +99,16 @@ kernels! {
     RESOLVE_TEXTURE = "resolve_texture", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_TEXTURE";
     /// The same, with the columns' sums in shared memory.
     RESOLVE_SHARED = "resolve_shared", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_SHARED";
+    /// Copies positions or normals from one layout to another.
+    GATHER_VECTORS = "gather_vectors", "stages/gather_vectors.cu", ARRAY_THREADS;
+    /// Checks and copies a user's poses.
+    GATHER_POSES = "gather_poses", "stages/gather_poses.cu", ARRAY_THREADS;
+    /// Moves the vertices of clusters, and fits their boxes.
+    REFIT = "refit", "stages/refit.cu", ARRAY_THREADS;
+    /// Gives draws new poses.
+    PLACE = "place", "stages/place.cu", ARRAY_THREADS;
+    /// Copies an image to a user's array.
+    EXPORT = "export_image", "stages/export.cu", ARRAY_THREADS;
     /// Turns keys into ids or depth.
     EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
     /// Turns colour into 8-bit sRGB for a window.

@@ -76,13 +76,17 @@ impl Target {
 
     /// Like [`Target::open`], for a test of what only the CUDA back end offers.
     pub fn open_cuda(self, seed: u64) -> Outcome<CudaBackend> {
-        let device: Arc<dyn Device> = match self.processor {
+        let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
+        Ok(CudaBackend::on_device(self.device(seed)?, capacities)?)
+    }
+
+    /// The emulator or the GPU itself, or a skip.
+    pub fn device(self, seed: u64) -> Outcome<Arc<dyn Device>> {
+        Ok(match self.processor {
             Processor::Cpu => return Err("the CPU is no CUDA device".into()),
             Processor::Emulator => Arc::new(rastrum_emu::Emulator::new(seed)),
             Processor::Gpu => shared_gpu()?,
-        };
-        let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
-        Ok(CudaBackend::on_device(device, capacities)?)
+        })
     }
 
     /// Settings for this target's pipeline that ask for triangle ids and raw depth.

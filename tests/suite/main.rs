@@ -1,6 +1,7 @@
 //! Every test that needs more than one crate, or that a machine may have to skip. They make one
 //! binary, which keeps linking quick and the GPU bundle small.
 
+mod arrays;
 mod conformance;
 mod corpus;
 mod coverage;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         return code;
     }
     let mut suite = Suite::default();
+    suite.group("arrays", arrays::register);
     suite.group("conformance", conformance::register);
     suite.group("corpus", corpus::register);
     suite.group("coverage", coverage::register);

@@ -82,7 +82,7 @@ impl FrameStats {
 }
 
 /// A rasterizer that holds one scene and the last frame drawn of it.
-pub trait Backend: Send {
+pub trait Backend: std::any::Any + Send {
     /// What this runs on.
     fn device(&self) -> DeviceInfo;
 

@@ -20,6 +20,11 @@ impl<B: Backend + ?Sized> Supersampler<B> {
         Self { filtered: Vec::new(), backend }
     }
 
+    /// The back end inside.
+    pub fn inner(&mut self) -> &mut B {
+        &mut self.backend
+    }
+
     fn frame(
         &mut self,
         cameras: &[Camera],

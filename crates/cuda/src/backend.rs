@@ -8,6 +8,7 @@ use rastrum_core::{
 };
 
 use crate::buffer::Heap;
+use crate::driver::Lender;
 use crate::fitting::Drawn;
 use crate::frame::{FrameState, Request};
 use crate::present::Outlets;
@@ -19,6 +20,7 @@ pub struct CudaBackend {
     /// The last frame, if it is whole.
     pub(crate) drawn: Option<(Vec<Camera>, Settings)>,
     pub(crate) outlets: Outlets,
+    pub(crate) lender: Arc<Lender>,
 }
 
 impl CudaBackend {
@@ -31,7 +33,7 @@ impl CudaBackend {
     pub fn on_device(device: Arc<dyn Device>, capacities: Capacities) -> Result<Self> {
         let heap = Heap::new(device);
         let state = FrameState::new(&heap, capacities)?;
-        Ok(Self { state, drawn: None, outlets: Outlets::new(&heap) })
+        Ok(Self { state, drawn: None, outlets: Outlets::new(&heap), lender: Arc::default() })
     }
 
     /// Holds this back end's memory to `limits` from the next frame on.
@@ -91,7 +93,7 @@ impl CudaBackend {
     }
 }
 
-fn last_frame(drawn: &Option<(Vec<Camera>, Settings)>) -> Result<&(Vec<Camera>, Settings)> {
+pub(crate) fn last_frame(drawn: &Option<(Vec<Camera>, Settings)>) -> Result<&(Vec<Camera>, Settings)> {
     drawn.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn".into()))
 }
 

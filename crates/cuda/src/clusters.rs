@@ -5,7 +5,7 @@
 use bytemuck::Zeroable;
 use glam::Vec3;
 use rastrum_core::{Primitive, Topology};
-use rastrum_kernels::layouts::{CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster, ClusterBounds};
+use rastrum_kernels::layouts::*;
 use rayon::prelude::*;
 
 const TRIANGLES: usize = CLUSTER_TRIANGLES as usize;
@@ -18,6 +18,8 @@ const BATCH_TRIANGLES: usize = 64 * TRIANGLES;
 pub(crate) struct Batch {
     pub clusters: Vec<Cluster>,
     pub bounds: Vec<ClusterBounds>,
+    /// Empty unless the primitive is movable.
+    pub sources: Vec<ClusterSources>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,15 +28,16 @@ struct Item {
     element: u32,
 }
 
-/// The clusters of `primitive`. A triangle with a corner that is not finite is left out, as every
-/// view would drop it.
-pub(crate) fn build(primitive: &Primitive) -> Vec<Batch> {
+/// The clusters of `primitive`. Unless it is `movable`, vertices at one position are merged, and a
+/// triangle with a corner that is not finite is left out, as every view would drop it.
+pub(crate) fn build(primitive: &Primitive, movable: bool) -> Vec<Batch> {
     if primitive.topology != Topology::Triangles {
         return Vec::new();
     }
     let item = |element| {
         let [a, b, c] = corners(primitive, element);
-        Item { centre: a * 0.25 + b * 0.25 + c * 0.25, element }
+        let centre = a * 0.25 + b * 0.25 + c * 0.25;
+        Item { centre: if movable && !centre.is_finite() { Vec3::ZERO } else { centre }, element }
     };
     let elements = (0..primitive.element_count() as u32).into_par_iter();
     let mut items: Vec<_> = elements.with_min_len(BATCH_TRIANGLES).map(item).collect();
@@ -42,7 +45,7 @@ pub(crate) fn build(primitive: &Primitive) -> Vec<Batch> {
     sort_into_leaves(&mut items);
     let batch = |items: &mut [Item]| {
         let mut batch = Batch::default();
-        items.chunks_mut(TRIANGLES).for_each(|leaf| batch.add(primitive, leaf));
+        items.chunks_mut(TRIANGLES).for_each(|leaf| batch.add(primitive, movable, leaf));
         batch
     };
     items.par_chunks_mut(BATCH_TRIANGLES).map(batch).collect()
@@ -91,14 +94,17 @@ fn extremes(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
 
 impl Batch {
     /// Adds `leaf` as one cluster, or as several if it has too many vertices.
-    fn add(&mut self, primitive: &Primitive, leaf: &mut [Item]) {
+    fn add(&mut self, primitive: &Primitive, movable: bool, leaf: &mut [Item]) {
         let (mut cluster, mut vertices) = (Cluster::zeroed(), VertexSet::new());
         for (number, item) in leaf.iter().enumerate() {
-            let slots = corners(primitive, item.element).map(|corner| vertices.insert(corner));
+            let slots = [0, 1, 2].map(|corner| {
+                let index = primitive.indices[3 * item.element as usize + corner];
+                vertices.insert(primitive.positions[index as usize], if movable { index } else { 0 })
+            });
             let [Some(a), Some(b), Some(c)] = slots else {
                 let (low, high) = split(leaf, leaf.len() / 2);
-                self.add(primitive, low);
-                return self.add(primitive, high);
+                self.add(primitive, movable, low);
+                return self.add(primitive, movable, high);
             };
             let word = u32::from_le_bytes([a, b, c, number as u8]);
             cluster.triangles[number % 32 * 4 + number / 32] = word;
@@ -107,6 +113,10 @@ impl Batch {
         let points = &vertices.points[..vertices.count];
         for (slot, point) in points.iter().cycle().take(VERTICES).enumerate() {
             [cluster.x[slot], cluster.y[slot], cluster.z[slot]] = point.to_array();
+        }
+        if movable {
+            let source = |slot| vertices.sources[slot % points.len()];
+            self.sources.push(ClusterSources { vertices: std::array::from_fn(source) });
         }
         let (low, high) = extremes(points.iter().copied());
         let centre = low * 0.5 + high * 0.5;
@@ -121,9 +131,10 @@ impl Batch {
     }
 }
 
-/// A cluster's vertices. Equal positions are one vertex, whatever their other attributes.
+/// A cluster's vertices. Those of equal position and source are one, whatever their other attributes.
 struct VertexSet {
     points: [Vec3; VERTICES],
+    sources: [u32; VERTICES],
     count: usize,
     /// An open hash table of indices into `points`.
     table: [u8; 1 << Self::TABLE_BITS],
@@ -134,21 +145,23 @@ impl VertexSet {
     const EMPTY: u8 = u8::MAX;
 
     fn new() -> Self {
-        Self { points: [Vec3::ZERO; VERTICES], count: 0, table: [Self::EMPTY; _] }
+        Self { points: [Vec3::ZERO; _], sources: [0; _], count: 0, table: [Self::EMPTY; _] }
     }
 
     /// The index of `point`, or None if it is new and there is no room.
-    fn insert(&mut self, point: Vec3) -> Option<u8> {
+    fn insert(&mut self, point: Vec3, source: u32) -> Option<u8> {
         let bits = |point: Vec3| point.to_array().map(f32::to_bits);
         let mix = |hash: u32, word: u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-        let mut place = (bits(point).into_iter().fold(0, mix) >> (32 - Self::TABLE_BITS)) as usize;
+        let mut place = (bits(point).into_iter().fold(source, mix) >> (32 - Self::TABLE_BITS)) as usize;
         while self.table[place] != Self::EMPTY {
-            if bits(self.points[usize::from(self.table[place])]) == bits(point) {
+            let slot = usize::from(self.table[place]);
+            if bits(self.points[slot]) == bits(point) && self.sources[slot] == source {
                 return Some(self.table[place]);
             }
             place = (place + 1) % self.table.len();
         }
         *self.points.get_mut(self.count)? = point;
+        self.sources[self.count] = source;
         self.table[place] = self.count as u8;
         self.count += 1;
         Some(self.table[place])
@@ -168,7 +181,7 @@ mod tests {
         let indices: Vec<_> = (0..3 * 9000).map(|_| rng.u32(0..3000)).collect();
         let primitive = Primitive::triangles(positions, indices);
         let mut found = Vec::new();
-        for batch in build(&primitive) {
+        for batch in build(&primitive, false) {
             for (cluster, bounds) in batch.clusters.iter().zip(&batch.bounds) {
                 for word in cluster.triangles.into_iter().filter(|&word| word != 0) {
                     let [a, b, c, number] = word.to_le_bytes().map(usize::from);

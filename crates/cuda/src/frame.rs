@@ -8,6 +8,7 @@ use rastrum_core::{Camera, Result, Scene, Settings, rules};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
 use crate::buffer::{Buffer, Heap};
+use crate::motion::Motion;
 use crate::pass::{Pass, Recording};
 use crate::plan::{Load, Plan};
 use crate::scene::DeviceScene;
@@ -30,6 +31,7 @@ pub(crate) struct FrameState {
     pub heap: Arc<Heap>,
     pub scene: DeviceScene,
     pub shading: ShadingTables,
+    pub motion: Motion,
     pub keys: Buffer<u64>,
     pub images: Images,
     /// Where outputs pass through to be read.
@@ -60,6 +62,7 @@ impl FrameState {
             heap: heap.clone(),
             scene: DeviceScene::new(heap, Arc::default())?,
             shading: ShadingTables::new(heap),
+            motion: Motion::new(heap),
             keys: Buffer::empty(heap),
             images: Images::default(),
             staging: Buffer::empty(heap),
@@ -77,6 +80,7 @@ impl FrameState {
         self.scene = DeviceScene::new(&self.heap, scene)?;
         self.shading = ShadingTables::new(&self.heap);
         self.plan = self.plan.restart(Load::default());
+        self.motion = Motion::new(&self.heap);
         self.drop_passes();
         Ok(())
     }
@@ -99,6 +103,7 @@ impl FrameState {
     ) -> Result<Option<T>> {
         self.make_passes(request, capacities)?;
         let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
+        self.motion.settle(&self.scene, &self.shading)?;
         let views = Views::new(&self.scene, request.cameras.len() as u32, request.settings);
         let frame = self.begin(request, &views, uniforms.surfaces)?;
         let mut recording = Recording {
@@ -134,7 +139,9 @@ impl FrameState {
         Ok(())
     }
 
-    fn drop_passes(&mut self) {
+    pub fn drop_passes(&mut self) {
+        // New passes may make new forms of the geometry.
+        self.motion.unsettle();
         (self.passes, self.passes_for) = (Vec::new(), None);
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::{AlphaMode, Cull, Draw, DrawList, Effects, Error, Result, Scene, Settings};
+use rastrum_kernels::Span;
 use rastrum_kernels::layouts::*;
 use rayon::prelude::*;
 
@@ -21,6 +22,8 @@ pub(crate) struct DeviceScene {
     pub has_masks: bool,
     /// The cull mode, use of materials and shader that the draws' flags were made for.
     flags_for: Option<(Cull, bool, Effects)>,
+    /// Whether each primitive's vertices may move on the device.
+    movable: Vec<bool>,
     meshes: OnceCell<(Buffer<Position>, Buffer<u32>)>,
     clusters: OnceCell<Clusters>,
 }
@@ -31,6 +34,9 @@ pub(crate) struct Clusters {
     pub bounds: Buffer<ClusterBounds>,
     /// The clusters of each primitive.
     pub ranges: Vec<Range<u32>>,
+    /// One for each cluster of the movable primitives, and where each primitive's start.
+    pub sources: Buffer<ClusterSources>,
+    pub first_sources: Vec<usize>,
 }
 
 impl DeviceScene {
@@ -44,6 +50,7 @@ impl DeviceScene {
         Error::check_limit("the number of draws", list.draws.len() as u64, max_draws)?;
         Ok(Self {
             heap: heap.clone(),
+            movable: vec![false; scene.primitives.len()],
             scene,
             list,
             draws: Buffer::with_role(heap, Role::Geometry),
@@ -102,20 +109,45 @@ impl DeviceScene {
     /// The primitives as clusters.
     pub fn clusters(&self) -> Result<&Clusters> {
         get_or_make(&self.clusters, || {
-            let built: Vec<_> = self.scene.primitives.par_iter().map(clusters::build).collect();
+            let primitives = self.scene.primitives.par_iter().zip(&self.movable);
+            let built: Vec<_> = primitives.map(|(each, &moves)| clusters::build(each, moves)).collect();
             let mut end = 0;
             let next_range = |batches: &Vec<clusters::Batch>| {
                 let start = end;
                 end += batches.iter().map(|batch| batch.clusters.len() as u32).sum::<u32>();
                 start..end
             };
+            let next_sources = |end: &mut usize, batches: &Vec<clusters::Batch>| {
+                let count: usize = batches.iter().map(|batch| batch.sources.len()).sum();
+                Some(std::mem::replace(end, *end + count))
+            };
             let batches = || built.iter().flatten();
             Ok(Clusters {
                 ranges: built.iter().map(next_range).collect(),
                 clusters: Buffer::concat(&self.heap, batches().map(|batch| &batch.clusters[..]))?,
                 bounds: Buffer::concat(&self.heap, batches().map(|batch| &batch.bounds[..]))?,
+                sources: Buffer::concat(&self.heap, batches().map(|batch| &batch.sources[..]))?,
+                first_sources: built.iter().scan(0, next_sources).collect(),
             })
         })
+    }
+
+    /// Lets a primitive's clusters follow its vertices. Returns true if all must be cut again.
+    pub fn make_movable(&mut self, primitive: usize) -> bool {
+        !std::mem::replace(&mut self.movable[primitive], true) && self.clusters.take().is_some()
+    }
+
+    /// The clusters, if a frame has needed them.
+    pub fn stored_clusters(&self) -> Option<&Clusters> {
+        self.clusters.get()
+    }
+
+    /// A primitive's share of `Meshes::positions`, if a frame has needed them.
+    pub fn stored_positions(&self, primitive: usize) -> Option<Span<Position>> {
+        let (positions, _) = self.meshes.get()?;
+        let counts = self.scene.primitives.iter().map(|each| each.positions.len());
+        let count = self.scene.primitives[primitive].positions.len();
+        Some(positions.slice(counts.take(primitive).sum(), count))
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) fn premultiply([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
     [red * alpha, green * alpha, blue * alpha, alpha]
 }
 
-pub(crate) fn unpremultiply([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
+/// Divides alpha out of a colour. Where there is none, the result is all zero.
+pub fn unpremultiply([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
     if alpha > 0.0 { [red / alpha, green / alpha, blue / alpha, alpha] } else { [0.0; 4] }
 }

@@ -13,7 +13,7 @@ mod report;
 mod sheet;
 
 pub use atomic::{Delivery, check_path, write_atomically};
-pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8};
+pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
 pub use compare::{Comparison, Figures, Region};
 pub use file::{
     Format, WriteOptions, check_format, check_writable, decode, encode, read, write,

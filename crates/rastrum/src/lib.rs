@@ -18,6 +18,7 @@
 //! # Ok::<(), rastrum::Error>(())
 //! ```
 
+mod arrays;
 mod lens;
 mod normalize;
 mod renderer;
@@ -64,9 +65,10 @@ pub mod experimental {
     pub use rastrum_core::{Experiment, SourceFile, Stage};
 }
 
-/// What the `rastrum` command needs beyond the library. Any release may change it.
+/// What the command and the Python package need beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::arrays::*;
     pub use crate::normalize::Normalization;
     pub use crate::renderer::readout::read_views;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};

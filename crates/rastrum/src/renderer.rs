@@ -64,9 +64,9 @@ pub struct RendererOptions {
 /// # Ok::<(), rastrum::Error>(())
 /// ```
 pub struct Renderer {
-    backend: Supersampler,
+    pub(crate) backend: Supersampler,
     fallback_reason: Option<Error>,
-    scene: Option<Arc<Scene>>,
+    pub(crate) scene: Option<Arc<Scene>>,
     /// The images of the last frame, if it was a distorted one.
     distorted: Option<Vec<(Output, Image)>>,
 }

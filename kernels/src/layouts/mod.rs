@@ -1,6 +1,7 @@
 //! The constants and structs that host and kernels share. Kernels see them, under the same
 //! names, in the generated `include/layouts.cuh`.
 
+mod arrays;
 mod frame;
 mod ordered;
 mod present;
@@ -10,6 +11,7 @@ mod shader;
 mod shading;
 mod surfaces;
 
+pub use arrays::*;
 pub use frame::*;
 pub use ordered::*;
 pub use present::*;
@@ -37,6 +39,7 @@ pub(crate) fn header() -> String {
     probe::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    arrays::write_twins(&mut header);
     present::write_twins(&mut header);
     ordered::write_twins(&mut header);
     header

@@ -1,6 +1,7 @@
 //! A real GPU as a [`Device`]. Only this module names cudarc.
 
 mod graph;
+mod lending;
 mod modules;
 pub(crate) mod probing;
 mod sharing;
@@ -21,6 +22,8 @@ use rastrum_kernels::Kernel;
 use crate::compiler::Compiler;
 use crate::{Device, Launch};
 use graph::{Graph, Recorder, Timing};
+pub use lending::GpuMemory;
+pub(crate) use lending::Lender;
 use modules::Modules;
 pub(crate) use sharing::Imported;
 use status::{check, check_taking, describe, failure, still_usable};

@@ -2,14 +2,16 @@
 //!
 //! Rasterization has its own copy, cut into clusters and with positions alone.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Mat3, Vec2, Vec3};
 use rastrum_core::shading::DrawFrame;
 use rastrum_core::{AlphaMode, DrawList, Error, Primitive, Result, Scene, Topology};
-use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
+use rastrum_kernels::{Float4, Span};
 use rayon::prelude::*;
 
 use crate::buffer::{Buffer, Heap, Role};
@@ -26,6 +28,9 @@ pub enum Reach {
     All,
 }
 
+/// For each primitive that is read, its share of the vertex rows and the rows of one vertex.
+type PrimitiveRows = HashMap<usize, (Range<usize>, usize)>;
+
 /// The like-named fields of `Surfaces`.
 pub struct Geometry {
     pub reach: Reach,
@@ -36,6 +41,7 @@ pub struct Geometry {
     corners: Buffer<CornerRows>,
     vertex_rows: Buffer<Float4>,
     instances: Buffer<SurfaceInstance>,
+    primitive_rows: PrimitiveRows,
 }
 
 impl Geometry {
@@ -58,7 +64,14 @@ impl Geometry {
             corners: Buffer::with_role(heap, Role::Geometry).holding(&tables.corners)?,
             vertex_rows: Buffer::with_role(heap, Role::Geometry).holding(&tables.vertex_rows)?,
             instances: Buffer::with_role(heap, Role::Geometry).holding(&instances)?,
+            primitive_rows: tables.primitive_rows,
         })
+    }
+
+    /// The rows of a primitive's vertices if it is read, and how many each vertex has.
+    pub fn rows_of(&self, primitive: usize) -> Option<(Span<Float4>, usize)> {
+        let (rows, stride) = self.primitive_rows.get(&primitive)?;
+        Some((self.vertex_rows.slice(rows.start, rows.len()), *stride))
     }
 
     /// These tables, and zero for the rest.
@@ -81,6 +94,7 @@ struct Tables {
     draws: Vec<SurfaceDraw>,
     corners: Vec<CornerRows>,
     vertex_rows: Vec<Float4>,
+    primitive_rows: PrimitiveRows,
 }
 
 impl Tables {
@@ -95,7 +109,8 @@ impl Tables {
             let is_read = reach == Reach::All || matches!(alpha_mode, AlphaMode::Mask { .. });
             if is_read && first_element.is_none() {
                 *first_element = Some(tables.corners.len() as u32);
-                tables.append(primitive, layout)?;
+                let rows = (tables.append(primitive, layout)?, layout.rows.into());
+                tables.primitive_rows.insert(draw.primitive as usize, rows);
             }
             tables.draws.push(SurfaceDraw {
                 element_offset: first_element.unwrap_or(0).wrapping_sub(draw.first_id),
@@ -115,7 +130,8 @@ impl Tables {
         Ok(tables)
     }
 
-    fn append(&mut self, primitive: &Primitive, layout: VertexLayout) -> Result<()> {
+    /// Returns the rows that the vertices take.
+    fn append(&mut self, primitive: &Primitive, layout: VertexLayout) -> Result<Range<usize>> {
         let (first_row, stride) = (self.vertex_rows.len(), usize::from(layout.rows));
         let end = first_row + primitive.positions.len() * stride;
         Error::check_limit(
@@ -134,7 +150,7 @@ impl Tables {
                 rows: [0, 1, 2].map(|corner| (first_row + vertex(corner) * stride) as u32),
             }
         }));
-        Ok(())
+        Ok(first_row..end)
     }
 }
 

@@ -72,6 +72,11 @@ impl ShadingTables {
         self.materials_for = None;
     }
 
+    /// The vertices and instances, if a frame has needed them.
+    pub fn geometry(&self) -> Option<&Geometry> {
+        self.geometry.as_ref()
+    }
+
     /// Uploads what a frame reads and the device lacks. The result is all zero if it reads nothing.
     pub fn prepare(
         &mut self,

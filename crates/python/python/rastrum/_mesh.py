@@ -1,0 +1,116 @@
+"""The parts from which a scene is built."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays
+
+
+class Material:
+    """glTF's metallic-roughness material. Colours are linear, from 0 to 1.
+
+    `texture` is uint8 sRGB of [height, width, 3 or 4] with row 0 on top, and multiplies
+    `base_color`. Under `alpha_mode="mask"`, what has less alpha than `alpha_cutoff` is absent.
+
+    >>> glass = rastrum.Material((0.2, 0.4, 0.9, 0.5), roughness=0.1, alpha_mode="blend")
+    """
+
+    def __init__(
+        self,
+        base_color: ArrayLike = (1.0, 1.0, 1.0, 1.0),
+        *,
+        texture: ArrayLike | None = None,
+        metallic: float = 0.0,
+        roughness: float = 0.6,
+        emissive: ArrayLike = (0.0, 0.0, 0.0),
+        alpha_mode: Literal["opaque", "mask", "blend"] = "opaque",
+        alpha_cutoff: float = 0.5,
+        double_sided: bool = True,
+        unlit: bool = False,
+    ) -> None:
+        scalars = {"metallic": metallic, "roughness": roughness, "alpha_cutoff": alpha_cutoff}
+        self._fields: dict[str, Any] = {
+            "base_color": _arrays.rgba("base_color", base_color).tolist(),
+            "texture": None if texture is None else _texels(texture),
+            "emissive": _arrays.finite("emissive", emissive, "3").tolist(),
+            "alpha_mode": str(alpha_mode),
+            "double_sided": bool(double_sided),
+            "unlit": bool(unlit),
+            **{name: float(_arrays.finite(name, value, "")) for name, value in scalars.items()},
+        }
+
+
+class Mesh:
+    """Triangles, lines or points in one material. The arrays are copied.
+
+    `vertices` and `normals` are [n, 3], and `faces` holds indices from 0: [m, 3] for triangles,
+    whose front is counter-clockwise, or [m, 2] for lines. Without faces, each vertex is a point.
+    Without normals, shading is flat. `uvs` are [n, 2], with (0, 0) at a texture's top left.
+    `colors` are [n, 3 or 4], as linear floats or as sRGB in uint8, and multiply the material's.
+    A triangle with a vertex that is not finite is not drawn.
+
+    >>> corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+    >>> triangle = rastrum.Mesh(corners, [[0, 1, 2]], colors=np.eye(3))
+    """
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        material: Material | None = None,
+    ) -> None:
+        def attribute(name: str, values: ArrayLike | None, width: int) -> NDArray[Any] | None:
+            if values is None:
+                return None
+            return _arrays.numbers(name, values, f"{count} {width}", dtype=np.float32)
+
+        positions = _arrays.numbers("vertices", vertices, "n 3", dtype=np.float32)
+        count = len(positions)
+        corners = np.arange(count)[:, None] if faces is None else faces
+        self._fields: dict[str, Any] = {
+            "vertices": positions,
+            "faces": _arrays.indices("faces", corners, count, "m 3", "m 2", "m 1"),
+            "normals": attribute("normals", normals, 3),
+            "uvs": attribute("uvs", uvs, 2),
+            "colors": None if colors is None else _linear_colors(colors, count),
+        }
+        self._material = material or (_GREY if colors is None else _WHITE)
+        _arrays.instance_of("material", self._material, Material)
+
+
+def _with_alpha(colors: NDArray[Any], opaque: float) -> NDArray[Any]:
+    rgba = np.full((*colors.shape[:-1], 4), opaque, colors.dtype)
+    rgba[..., : colors.shape[-1]] = colors
+    return rgba
+
+
+def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
+    texels = _arrays.as_array("texture", texture)
+    _arrays.check_shape("texture", texels.shape, "height width 3", "height width 4")
+    if texels.dtype != np.uint8:
+        raise TypeError(f"texture must be uint8, not {texels.dtype}")
+    return _with_alpha(texels, 255)
+
+
+def _linear_colors(colors: ArrayLike, count: int) -> NDArray[np.float32]:
+    given = _arrays.as_array("colors", colors)
+    values = _arrays.finite("colors", given, f"{count} 3", f"{count} 4")
+    if given.dtype == np.uint8:
+        values /= 255
+        rgb = values[:, :3]
+        values[:, :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    elif given.dtype.kind != "f" and (values > 1).any():
+        raise TypeError(f"colors from 0 to 255 must be uint8, not {given.dtype}")
+    return _with_alpha(values.astype(np.float32), 1)
+
+
+_GREY = Material((0.6, 0.6, 0.6))
+_WHITE = Material()

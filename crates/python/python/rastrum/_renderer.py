@@ -1,0 +1,222 @@
+"""Drawing batches of views, and moving what is drawn."""
+
+from __future__ import annotations
+
+import datetime
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _nvrtc
+from ._arrays import SizeLike, Tensor
+from ._cameras import Cameras
+from ._native import GpuArray
+from ._scene import Scene
+from ._settings import Settings, native_settings, output_names
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Backend = Literal["auto", "cuda", "cpu", "wgpu"]
+
+
+class Renderer:
+    """A back end that holds one scene. Keep it, as opening a GPU takes time.
+
+    "auto" takes CUDA, else the CPU. A named back end never falls back, nor does one with a `device`
+    number. `memory_limit` and `host_memory_limit` are the bytes that CUDA may hold on the GPU and
+    may pin on the host, and `timeout` the seconds that it waits for the GPU. Threads may share a
+    renderer, and then take turns.
+
+    >>> renderer = rastrum.Renderer(rastrum.load("scenes/rules/ties.obj"), backend="cpu")
+    >>> renderer.backend
+    'cpu'
+    """
+
+    def __init__(
+        self,
+        scene: Scene | None = None,
+        *,
+        backend: Backend = "auto",
+        device: int | None = None,
+        memory_limit: int | None = None,
+        host_memory_limit: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        def whole(name: str, value: int | None) -> int | None:
+            return None if value is None else _arrays.whole(name, value)
+
+        if timeout is not None and not 0 < timeout < 1e9:
+            raise ValueError(f"timeout is {timeout}, but must be a positive number of seconds")
+        self._native = _native.Renderer(
+            None if backend == "auto" else backend,
+            whole("device", device),
+            (whole("memory_limit", memory_limit), whole("host_memory_limit", host_memory_limit)),
+            None if timeout is None else datetime.timedelta(seconds=timeout),
+        )
+        self._mesh_count: int | None = None
+        if scene is not None:
+            self.set_scene(scene)
+
+    @property
+    def backend(self) -> str:
+        """Which back end draws: "cuda", "cpu" or "wgpu"."""
+        return self._native.backend
+
+    @property
+    def device_name(self) -> str:
+        """The processor or adapter, for people to read."""
+        return self._native.device_name
+
+    @property
+    def fallback_reason(self) -> str | None:
+        """Why "auto" passed over CUDA, if it did."""
+        return self._native.fallback_reason
+
+    def set_scene(self, scene: Scene) -> None:
+        """Makes `scene` the one to draw. What had been moved is forgotten."""
+        _arrays.instance_of("scene", scene, Scene)
+        self._native.set_scene(scene._native)
+        self._mesh_count = scene.mesh_count
+
+    @overload
+    def render(
+        self,
+        cameras: Cameras,
+        outputs: str | Iterable[str] = ...,
+        *,
+        size: SizeLike | None = ...,
+        on_gpu: Literal[False] = ...,
+        **settings: Unpack[Settings],
+    ) -> dict[str, NDArray[Any]]: ...
+
+    @overload
+    def render(
+        self,
+        cameras: Cameras,
+        outputs: str | Iterable[str] = ...,
+        *,
+        size: SizeLike | None = ...,
+        on_gpu: Literal[True],
+        **settings: Unpack[Settings],
+    ) -> dict[str, GpuArray]: ...
+
+    @overload
+    def render(
+        self,
+        cameras: Cameras,
+        outputs: str | Iterable[str] = ...,
+        *,
+        size: SizeLike | None = ...,
+        on_gpu: bool,
+        **settings: Unpack[Settings],
+    ) -> dict[str, Any]: ...
+
+    def render(
+        self,
+        cameras: Cameras,
+        outputs: str | Iterable[str] = "color",
+        *,
+        size: SizeLike | None = None,
+        on_gpu: bool = False,
+        **settings: Unpack[Settings],
+    ) -> dict[str, Any]:
+        """Draws all views as one batch, and gives each output as [views, height, width, channels].
+
+        The outputs are "color", "albedo", "depth", "raw-depth", "normal", "uv", "barycentric",
+        "triangle", "instance", "material", "coverage" and "overdraw". They are new NumPy arrays, or
+        with `on_gpu` new `GpuArray`s. `size` replaces that of the cameras.
+
+        >>> scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
+        >>> camera = rastrum.Cameras.look_at((0, 0, 4), size=9)
+        >>> images = rastrum.Renderer(scene).render(camera, ["triangle", "depth"])
+        >>> images["triangle"][0, 4, 4].item(), round(images["depth"][0, 4, 4].item(), 5)
+        (1, 4.0)
+        """
+        _arrays.instance_of("cameras", cameras, Cameras)
+        self._check_scene()
+        if not len(cameras):
+            raise ValueError("there must be at least one camera")
+        extent = cameras.size if size is None else _arrays.size(size)
+        if extent is None:
+            raise ValueError("the cameras have no one size: pass size=(width, height)")
+        names, rows = output_names(outputs), cameras._rows.tobytes()
+        how = native_settings(extent, names, settings)
+        if settings.get("shader"):
+            _nvrtc.preload()
+        arrays: list[Any]
+        if on_gpu:
+            arrays, warning = self._native.render_on_gpu(rows, how)
+        else:
+            shape = (len(cameras), extent[1], extent[0])
+            arrays = [np.empty((*shape, channels), dtype) for channels, dtype in how.layouts()]
+            warning = self._native.render(rows, how, arrays)
+        if warning:
+            warnings.warn(warning, stacklevel=2)
+        return dict(zip(names, arrays, strict=True))
+
+    def set_vertices(
+        self,
+        vertices: ArrayLike | Tensor,
+        *,
+        normals: ArrayLike | Tensor | None = None,
+        mesh: int | None = None,
+    ) -> None:
+        """Moves all vertices of one mesh, in this renderer alone. They are [n, 3], as before.
+
+        A mesh that has normals keeps them unless new ones are given. One that has none is shaded
+        flat. `mesh` may be left out if there is only one. Arrays on this renderer's GPU never
+        leave it, and may be overwritten as soon as this returns.
+
+        >>> scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
+        >>> renderer = rastrum.Renderer(scene)
+        >>> renderer.set_vertices(scene.vertices() - (0, 0, 2))
+        >>> depth = renderer.render(rastrum.Cameras.look_at((0, 0, 4), size=9), "depth")["depth"]
+        >>> round(depth[0, 4, 4].item(), 5)
+        6.0
+        """
+        self._check_scene()
+        if mesh is None and self._mesh_count != 1:
+            raise ValueError(f"the scene has {self._mesh_count} meshes: pass mesh= to pick one")
+        self._native.set_vertices(
+            _arrays.whole("mesh", mesh or 0),
+            _vectors("vertices", vertices),
+            None if normals is None else _vectors("normals", normals),
+        )
+
+    def set_poses(self, poses: ArrayLike | Tensor, *, first: int = 0) -> None:
+        """Moves the instances from `first` on, in this renderer alone.
+
+        `poses` are [n, 4, 4] or [n, 3, 4], or one such matrix, from a mesh to the world. They may
+        be on the GPU, as for `set_vertices`. If one is not finite or not affine, none is taken.
+
+        >>> scene = rastrum.load("scenes/rules/ties.obj")
+        >>> raised = scene.poses
+        >>> raised[:, 1, 3] += 0.5
+        >>> rastrum.Renderer(scene).set_poses(raised)
+        """
+        self._check_scene()
+        if _arrays.is_on_gpu(poses):
+            tensor: Any = poses
+            _arrays.check_shape("poses", tensor.shape, "4 4", "3 4", "n 4 4", "n 3 4")
+            matrices = tensor[None] if len(tensor.shape) == 2 else tensor
+        else:
+            matrices = _arrays.poses("poses", poses)
+        self._native.set_poses(_arrays.whole("first", first), matrices)
+
+    def _check_scene(self) -> None:
+        if self._mesh_count is None:
+            raise ValueError("the renderer has no scene: call set_scene first")
+
+    def __repr__(self) -> str:
+        return f"Renderer(backend={self.backend!r}, device_name={self.device_name!r})"
+
+
+def _vectors(name: str, values: Any) -> Any:
+    if _arrays.is_on_gpu(values):
+        _arrays.check_shape(name, values.shape, "n 3")
+        return values
+    return _arrays.numbers(name, values, "n 3", dtype=np.float32)

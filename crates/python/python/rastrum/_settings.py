@@ -1,0 +1,77 @@
+"""How a batch is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from . import _arrays, _native
+from ._shader import Shader
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of `Renderer.render`. The first of each choice is its default.
+
+    >>> look = rastrum.Settings(encoding="srgb8", background=(1, 1, 1), msaa=4)
+    """
+
+    encoding: Literal["linear", "premultiplied", "srgb8"]
+    """Colour and albedo as in an NPY file, an EXR file or a PNG."""
+    background: ArrayLike
+    """Linear RGB, or RGBA with straight alpha. The default is transparent."""
+    shading: Literal["pbr", "unlit"]
+    """glTF's material model, or the base colour as it is."""
+    shader: Shader | None
+    """Takes the place of `shading`."""
+    materials: bool
+    """When false, everything is opaque in one plain material."""
+    tonemap: Literal["none", "neutral"]
+    """For lit colour. With the encoding "srgb8", the default is "neutral"."""
+    cull: Literal["auto", "back", "front", "none"]
+    """Which faces are dropped. "auto" drops the backs of materials that are not double-sided."""
+    normal_space: Literal["world", "camera"]
+    """The axes of the normal output. A camera's are OpenGL's."""
+    msaa: int
+    """Samples in a pixel: 1, 2, 4, 8 or 16."""
+    ssaa: int
+    """Colour is drawn this many times as wide and high, and filtered down."""
+    filter: Literal["box", "gaussian"]
+    """How it is filtered down."""
+    transparency: Literal["exact", "ordered"]
+    """Blended materials are blended in each pixel's depth order, or in draw order."""
+    opacity: float | None
+    """Blends every material with this alpha."""
+    wireframe: ArrayLike | None
+    """Paints the triangles' edges in this linear RGB."""
+    line_width: float
+    """In pixels, for lines and the wireframe. The default is 1."""
+    point_size: float
+    """In pixels. The default is 1."""
+    conservative: bool
+    """When true, a triangle covers every pixel that it overlaps."""
+    pipeline: Literal["hybrid", "tiled"]
+    """How CUDA draws. The image is the same."""
+    sampler: Literal["hardware", "exact"]
+    """CUDA filters textures with its texture units, or as the CPU does."""
+
+
+def output_names(outputs: str | Iterable[str]) -> list[str]:
+    names = [outputs] if isinstance(outputs, str) else list(dict.fromkeys(outputs))
+    if not names or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"outputs must be one or more names, such as 'depth', not {outputs!r}")
+    return names
+
+
+def native_settings(size: tuple[int, int], names: list[str], given: Settings) -> _native.Settings:
+    keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if "background" in keywords:
+        red, green, blue, alpha = _arrays.rgba("background", keywords["background"]).tolist()
+        keywords["background"] = [red * alpha, green * alpha, blue * alpha, alpha]
+    if "wireframe" in keywords:
+        keywords["wireframe"] = _arrays.finite("wireframe", keywords["wireframe"], "3").tolist()
+    if "shader" in keywords:
+        _arrays.instance_of("shader", keywords["shader"], Shader)
+        keywords["shader"] = keywords["shader"]._native
+    return _native.Settings(size, names, keywords)

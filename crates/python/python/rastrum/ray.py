@@ -1,0 +1,150 @@
+"""Rendering many files on a Ray cluster, with one actor for each GPU. It needs `rastrum[ray]`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import ray
+import ray.data
+from numpy.typing import NDArray
+
+from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, load
+from ._arrays import SizeLike
+from ._cameras import DEFAULT_SIZE
+from ._renderer import Backend
+from ._settings import native_settings, output_names
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["render"]
+
+_Columns = dict[str, NDArray[Any]]
+
+
+def render(
+    assets: ray.data.Dataset | Iterable[str | os.PathLike[str]],
+    views: str | Cameras = "orbit:8",
+    outputs: str | Iterable[str] = "color",
+    *,
+    size: SizeLike | None = None,
+    normalize: bool = False,
+    confine: bool = False,
+    seed: int | None = None,
+    backend: Backend = "cuda",
+    actors: int | None = None,
+    memory_limit: int | None = None,
+    **settings: Unpack[Settings],
+) -> ray.data.Dataset:
+    """A lazy dataset with a row for each view of each asset.
+
+    `assets` are paths that every node can read, or a dataset whose column "path" holds them.
+    `views` is as for `Cameras.around`, or the cameras for all assets. A row has the asset's own
+    columns, "view", "error", "intrinsics" and "world_to_camera" as OpenCV has them, and each output
+    as [height, width, channels]. An asset that fails gives one row of zeros, with "view" -1 and the
+    cause in "error", which is otherwise empty.
+
+    Each of the `actors` takes one GPU, or one core with `backend="cpu"`. By default there are up to
+    as many as the cluster has. One that dies is restarted, and its assets are drawn again.
+    """
+    if backend not in ("cuda", "cpu"):
+        raise ValueError(f"backend must be 'cuda' or 'cpu', not {backend!r}")
+    if size is None:
+        size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
+    loading = {"normalize": normalize, "confine": confine}
+    job = _Job(views, seed, _arrays.size(size), output_names(outputs), settings, loading)
+    # A mistake in the arguments is raised here, rather than once for each asset.
+    job.failure("")
+    job.cameras(Scene([]))
+    dataset = _one_asset_to_a_block(assets)
+    resource = "GPU" if backend == "cuda" else "CPU"
+    available = int(ray.cluster_resources().get(resource, 0))
+    if actors is None and not available:
+        raise DeviceError(f"the cluster has no {resource}: pass another backend, or actors to wait")
+    return dataset.map_batches(
+        _Actor,
+        fn_constructor_args=(job, backend, memory_limit),
+        batch_size=1,
+        compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=actors or available),
+        num_gpus=int(backend == "cuda"),
+        num_cpus=int(backend == "cpu"),
+        max_restarts=-1,
+        max_task_retries=-1,
+    )
+
+
+def _one_asset_to_a_block(
+    assets: ray.data.Dataset | Iterable[str | os.PathLike[str]],
+) -> ray.data.Dataset:
+    """A block is what Ray draws again after a death, so no asset shares another's fate."""
+    if not isinstance(assets, ray.data.Dataset):
+        paths = [assets] if isinstance(assets, str | os.PathLike) else assets
+        assets = ray.data.from_items([{"path": os.path.abspath(path)} for path in paths])
+    return assets.repartition(target_num_rows_per_block=1)
+
+
+@dataclass
+class _Job:
+    views: str | Cameras
+    seed: int | None
+    size: tuple[int, int]
+    outputs: list[str]
+    settings: Settings
+    loading: Mapping[str, Any]
+
+    def cameras(self, scene: Scene) -> Cameras:
+        if not isinstance(self.views, Cameras):
+            return Cameras.around(scene, self.views, size=self.size, seed=self.seed)
+        rows = self.views._rows.copy()
+        rows["size"] = self.size
+        return Cameras._of(rows.tobytes())
+
+    def draw(self, renderer: Renderer, path: str) -> _Columns:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always")
+            scene = load(path, **self.loading)
+        cameras = self.cameras(scene)
+        renderer.set_scene(scene)
+        images = renderer.render(cameras, self.outputs, **self.settings)
+        return _columns(np.arange(len(cameras)), "", cameras.to_opencv(), images)
+
+    def failure(self, cause: str) -> _Columns:
+        layouts = native_settings(self.size, self.outputs, self.settings).layouts()
+        blanks = [np.zeros((1, *self.size[::-1], channels), kind) for channels, kind in layouts]
+        matrices = np.zeros((1, 3, 3)), np.zeros((1, 4, 4))
+        return _columns(
+            np.array([-1]), cause, matrices, dict(zip(self.outputs, blanks, strict=True))
+        )
+
+
+def _columns(
+    views: NDArray[Any], error: str, matrices: tuple[NDArray[Any], NDArray[Any]], images: _Columns
+) -> _Columns:
+    errors = np.full(len(views), error, object)
+    cameras = {"intrinsics": matrices[0], "world_to_camera": matrices[1]}
+    return {"view": views, "error": errors, **cameras, **images}
+
+
+class _Actor:
+    def __init__(self, job: _Job, backend: Backend, memory_limit: int | None) -> None:
+        # Ray shows each actor its own GPU alone, as number 0.
+        self.job, self.renderer = job, Renderer(backend=backend, memory_limit=memory_limit)
+
+    def __call__(self, asset: _Columns) -> _Columns:
+        try:
+            self.renderer.set_scene(Scene([]))
+            self.renderer.render(Cameras.look_at((0, 0, 1), size=1), "triangle")
+        except DeviceError:
+            # The asset before this one broke the GPU, which only a new process can use again.
+            os._exit(1)
+        try:
+            columns = self.job.draw(self.renderer, str(asset["path"][0]))
+        except (OSError, ValueError, MemoryError, DeviceError) as error:
+            columns = self.job.failure(str(error))
+        count = len(columns["view"])
+        return {**{name: np.repeat(own, count, axis=0) for name, own in asset.items()}, **columns}

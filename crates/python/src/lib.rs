@@ -1,0 +1,32 @@
+//! The extension module behind the Python package. The package's own code, in `python/rastrum`,
+//! checks and converts what users give, so this takes arrays of one exact type and layout.
+
+mod cameras;
+mod dlpack;
+mod errors;
+mod gpu_array;
+mod process;
+mod renderer;
+mod scene;
+mod settings;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
+    #[pymodule_export]
+    use crate::errors::DeviceError;
+    #[pymodule_export]
+    use crate::gpu_array::GpuArray;
+    #[pymodule_export]
+    use crate::renderer::Renderer;
+    #[pymodule_export]
+    use crate::scene::Scene;
+    #[pymodule_export]
+    use crate::settings::{Settings, Shader};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

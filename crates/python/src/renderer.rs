@@ -1,0 +1,174 @@
+//! The renderer, behind a lock that is only ever waited for without the GIL.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use rastrum::unstable::{ArrayRenderer, ArrayRequest, Source};
+use rastrum::{BackendKind, Camera, Distortion, RendererOptions, Result, Size};
+
+use crate::cameras::{self, pose_of};
+use crate::dlpack::Borrowed;
+use crate::errors::{DeviceError, OrRaise};
+use crate::gpu_array::GpuArray;
+use crate::process::{Unforked, threads, work};
+use crate::scene::Scene;
+use crate::settings::Settings;
+
+#[pyclass(frozen, module = "rastrum._native")]
+pub struct Renderer {
+    /// Taken only by `drop`.
+    renderer: Unforked<Mutex<Option<ArrayRenderer>>>,
+    #[pyo3(get)]
+    backend: &'static str,
+    #[pyo3(get)]
+    device_name: String,
+    #[pyo3(get)]
+    fallback_reason: Option<String>,
+    gpu: Option<usize>,
+}
+
+/// The process in which a GPU was opened, or 0. Drivers do not survive a fork.
+static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+#[pymethods]
+impl Renderer {
+    #[new]
+    fn new(
+        py: Python,
+        backend: Option<&str>,
+        device: Option<usize>,
+        memory_limits: [Option<u64>; 2],
+        timeout: Option<Duration>,
+    ) -> PyResult<Self> {
+        let mut options = RendererOptions::default();
+        (options.backend, options.device) = (backend.map(str::parse).transpose().or_raise()?, device);
+        [options.memory_limit, options.host_memory_limit] = memory_limits;
+        options.timeout = timeout.or(options.timeout);
+        let is_forked = ![0, std::process::id()].contains(&GPU_PROCESS.load(Relaxed));
+        if is_forked && options.backend != Some(BackendKind::Cpu) {
+            return Err(DeviceError::new_err(
+                "this process was forked after its parent opened a GPU, so it cannot use one: \
+                 start workers with 'spawn', or pass backend='cpu'",
+            ));
+        }
+        let mut renderer = ArrayRenderer(work(py, || rastrum::Renderer::open(&options))?);
+        let device = renderer.0.device();
+        if device.backend != BackendKind::Cpu {
+            GPU_PROCESS.store(std::process::id(), Relaxed);
+        }
+        Ok(Self {
+            backend: device.backend.name(),
+            device_name: device.name,
+            fallback_reason: renderer.0.fallback_reason().map(ToString::to_string),
+            gpu: renderer.gpu(),
+            renderer: Unforked::new(Mutex::new(Some(renderer))),
+        })
+    }
+
+    fn set_scene(&self, py: Python, scene: &Scene) -> PyResult<()> {
+        self.with(py, |renderer| renderer.0.set_scene(scene.0.clone()))
+    }
+
+    /// Fills `arrays`, and returns the frame's warning.
+    fn render(
+        &self,
+        py: Python,
+        cameras: &[u8],
+        how: &Settings,
+        mut arrays: Vec<Borrowed>,
+    ) -> PyResult<Option<String>> {
+        let views = &views(cameras, how.settings.size)?;
+        let request = ArrayRequest { views, settings: &how.settings, encoding: how.encoding };
+        let mut words = arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
+        Ok(self.with(py, |renderer| renderer.render(&request, &mut words))?.warning())
+    }
+
+    fn render_on_gpu(
+        &self,
+        py: Python,
+        cameras: &[u8],
+        how: &Settings,
+    ) -> PyResult<(Vec<GpuArray>, Option<String>)> {
+        let views = &views(cameras, how.settings.size)?;
+        let request = ArrayRequest { views, settings: &how.settings, encoding: how.encoding };
+        let (lent, stats) = self.with(py, |renderer| renderer.render_on_gpu(&request))?;
+        let Size { width, height } = how.settings.size;
+        let arrays = lent.into_iter().zip(&how.settings.outputs).map(|(memory, &output)| {
+            let shape = [views.len(), height as usize, width as usize, output.channels() as usize];
+            GpuArray::new(memory, how.data_type(output), shape)
+        });
+        Ok((arrays.collect(), stats.warning()))
+    }
+
+    fn set_vertices(
+        &self,
+        py: Python,
+        mesh: usize,
+        vertices: Borrowed,
+        normals: Option<Borrowed>,
+    ) -> PyResult<()> {
+        let vectors = |array, noun| match self.is_on_gpu(array, noun)? {
+            true => array.on_gpu(noun).map(Source::Device),
+            false => array.elements().map(Source::Host),
+        };
+        let positions = vectors(&vertices, "vertices")?;
+        let normals = normals.as_ref().map(|array| vectors(array, "normals")).transpose()?;
+        self.with(py, |renderer| renderer.set_vertices(mesh, positions, normals))
+    }
+
+    fn set_poses(&self, py: Python, first: usize, poses: Borrowed) -> PyResult<()> {
+        let on_host: Vec<_>;
+        let source = if self.is_on_gpu(&poses, "poses")? {
+            Source::Device(poses.on_gpu("poses")?)
+        } else {
+            on_host = poses.elements()?.iter().map(|rows: &[_; 3]| pose_of(rows)).collect();
+            Source::Host(&on_host)
+        };
+        self.with(py, |renderer| renderer.set_poses(first, source))
+    }
+}
+
+impl Renderer {
+    /// The lock is taken outside the pool, whose threads run each other's jobs while they wait.
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        job: impl FnOnce(&mut ArrayRenderer) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (renderer, pool) = (self.renderer.get()?, threads(py)?);
+        py.detach(|| {
+            let mut held = renderer.lock().unwrap_or_else(PoisonError::into_inner);
+            let renderer = held.as_mut().expect("it has not been dropped");
+            pool.install(|| job(renderer)).or_raise()
+        })
+    }
+
+    fn is_on_gpu(&self, array: &Borrowed, noun: &str) -> PyResult<bool> {
+        let Some(theirs) = array.gpu() else { return Ok(false) };
+        let ours = match self.gpu {
+            Some(ours) if ours == theirs => return Ok(true),
+            Some(ours) => format!("on GPU {ours}"),
+            None => format!("with the {} back end", self.backend),
+        };
+        let fault = format!("the {noun} are on GPU {theirs}, but this renderer draws {ours}");
+        Err(PyValueError::new_err(fault))
+    }
+}
+
+impl Drop for Renderer {
+    /// Closing a device makes it current, which must not happen to the caller's thread.
+    fn drop(&mut self) {
+        if let Ok(renderer) = self.renderer.get() {
+            let renderer = renderer.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let closer = std::thread::Builder::new().spawn(|| drop(renderer));
+            drop(closer.map(|thread| thread.join()));
+        }
+    }
+}
+
+fn views(cameras: &[u8], size: Size) -> PyResult<Vec<(Camera, Option<Distortion>)>> {
+    cameras::rows(cameras).iter().map(|row| row.view(size).or_raise()).collect()
+}

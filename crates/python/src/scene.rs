@@ -1,0 +1,166 @@
+//! Scenes from files and from arrays, and their arrays.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use pyo3::exceptions::{PyIndexError, PyValueError};
+use pyo3::prelude::*;
+use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse, Topology};
+
+use crate::cameras::{self, Row, pose_of, rows_of};
+use crate::dlpack::Borrowed;
+use crate::process::work;
+
+#[pyclass(frozen, module = "rastrum._native")]
+pub struct Scene(pub Arc<rastrum::Scene>);
+
+/// The fields of `rastrum.Mesh`, with its material as an index.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Mesh {
+    vertices: Borrowed,
+    faces: Borrowed,
+    normals: Option<Borrowed>,
+    uvs: Option<Borrowed>,
+    colors: Option<Borrowed>,
+    material: u32,
+}
+
+/// The fields of `rastrum.Material`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Material {
+    base_color: [f32; 4],
+    texture: Option<Borrowed>,
+    metallic: f32,
+    roughness: f32,
+    emissive: [f32; 3],
+    alpha_mode: String,
+    alpha_cutoff: f32,
+    double_sided: bool,
+    unlit: bool,
+}
+
+impl Mesh {
+    fn primitive(&self) -> PyResult<Primitive> {
+        fn attribute<T: Pod>(array: &Option<Borrowed>) -> PyResult<Vec<T>> {
+            array.as_ref().map_or(Ok(Vec::new()), |array| Ok(array.elements()?.to_vec()))
+        }
+        let (positions, indices) = (self.vertices.elements()?, self.faces.elements()?);
+        let mut primitive = Primitive::triangles(positions.to_vec(), indices.to_vec());
+        primitive.topology = match self.faces.shape() {
+            [_, 1] => Topology::Points,
+            [_, 2] => Topology::Lines,
+            _ => Topology::Triangles,
+        };
+        (primitive.normals, primitive.uvs[0]) = (attribute(&self.normals)?, attribute(&self.uvs)?);
+        (primitive.colors, primitive.material) = (attribute(&self.colors)?, self.material);
+        Ok(primitive)
+    }
+}
+
+impl Material {
+    fn add_to(&self, scene: &mut rastrum::Scene) -> PyResult<()> {
+        let mut material = rastrum::Material::default();
+        (material.base_color, material.emissive) = (self.base_color, self.emissive);
+        (material.metallic, material.roughness) = (self.metallic, self.roughness);
+        (material.double_sided, material.unlit) = (self.double_sided, self.unlit);
+        material.alpha_mode = match self.alpha_mode.as_str() {
+            "opaque" => AlphaMode::Opaque,
+            "mask" => AlphaMode::Mask { cutoff: self.alpha_cutoff },
+            "blend" => AlphaMode::Blend,
+            other => {
+                let fault = format!("unknown alpha mode {other:?}: use one of opaque, mask, blend");
+                return Err(PyValueError::new_err(fault));
+            }
+        };
+        if let Some(texels) = &self.texture {
+            let size = Size::new(texels.shape()[1] as u32, texels.shape()[0] as u32);
+            material.base_color_texture = Some(TextureUse::new(scene.textures.len() as u32));
+            scene.textures.push(Texture::new(size, texels.elements()?.to_vec()));
+        }
+        scene.materials.push(material);
+        Ok(())
+    }
+}
+
+#[pymethods]
+impl Scene {
+    #[new]
+    fn new(
+        py: Python,
+        meshes: Vec<Mesh>,
+        materials: Vec<Material>,
+        mesh_indices: Borrowed,
+        poses: Borrowed,
+    ) -> PyResult<Self> {
+        let mut scene = rastrum::Scene::default();
+        py.detach(|| {
+            scene.primitives = meshes.iter().map(Mesh::primitive).collect::<PyResult<_>>()?;
+            let instances = mesh_indices.elements::<u32>()?.iter().zip(poses.elements()?);
+            let place = |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
+            scene.instances = instances.map(place).collect();
+            materials.iter().try_for_each(|material| material.add_to(&mut scene))
+        })?;
+        work(py, || scene.validate().map(|()| Self(Arc::new(scene))))
+    }
+
+    /// The scene and its warnings.
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf, how: Loading) -> PyResult<(Self, Vec<String>)> {
+        let mut options = LoadOptions::default();
+        (options.textures, options.confine, options.scene) = (how.textures, how.confine, how.scene);
+        (options.animation, options.time) = (how.animation, how.time);
+        work(py, || {
+            let mut loaded = rastrum::load(path, &options)?;
+            if how.normalize {
+                rastrum::unstable::normalize(&mut loaded.scene);
+            }
+            Ok((Self(Arc::new(loaded.scene)), loaded.warnings))
+        })
+    }
+
+    /// The numbers of meshes, instances and triangles.
+    fn counts(&self) -> (usize, usize, u64) {
+        (self.0.primitives.len(), self.0.instances.len(), self.0.triangle_count())
+    }
+
+    fn bounds(&self, py: Python) -> PyResult<Option<[[f64; 3]; 2]>> {
+        work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
+    }
+
+    /// A mesh's vertices, normals and faces, and the corners of a face.
+    fn mesh(&self, index: usize) -> PyResult<(&[u8], &[u8], &[u8], usize)> {
+        let count = self.0.primitives.len();
+        let mesh = self.0.primitives.get(index).ok_or_else(|| {
+            PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
+        })?;
+        let [vertices, normals] = [&mesh.positions, &mesh.normals].map(|it| bytemuck::cast_slice(it));
+        Ok((vertices, normals, bytemuck::cast_slice(&mesh.indices), mesh.topology.corners()))
+    }
+
+    /// Each instance's 4×4 matrix by rows, as f64.
+    fn poses(&self) -> Vec<u8> {
+        let poses = self.0.instances.iter().map(|instance| rows_of(instance.world_from_model));
+        bytemuck::cast_slice(&Vec::from_iter(poses)).to_vec()
+    }
+
+    fn cameras(&self, size: [u32; 2]) -> (Vec<u8>, Vec<String>) {
+        let (own, size) = (self.0.cameras.iter(), Size::new(size[0], size[1]));
+        let rows = cameras::bytes(own.clone().map(|each| Row::new(each.camera, size, None)));
+        (rows, own.map(|each| each.name.clone()).collect())
+    }
+}
+
+/// The keywords of `rastrum.load`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Loading {
+    textures: bool,
+    confine: bool,
+    normalize: bool,
+    scene: Option<String>,
+    animation: Option<String>,
+    time: Option<f64>,
+}

@@ -1,0 +1,129 @@
+//! The keywords of `Renderer.render` as the library's settings.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use rastrum::unstable::Encoding;
+use rastrum::{Error, Output, Size, Tonemap};
+
+use crate::dlpack::DataType;
+use crate::errors::OrRaise;
+
+#[pyclass(frozen, module = "rastrum._native")]
+pub struct Settings {
+    pub settings: rastrum::Settings,
+    pub encoding: Encoding,
+}
+
+#[pymethods]
+impl Settings {
+    #[new]
+    fn new(size: [u32; 2], outputs: Vec<String>, keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let mut made = Self { settings: Default::default(), encoding: Encoding::Straight };
+        made.settings.size = Size::new(size[0], size[1]);
+        let outputs = outputs.iter().map(|name| name.parse());
+        made.settings.outputs = outputs.collect::<Result<_, _>>().or_raise()?;
+        for (name, value) in keywords {
+            let py = name.py();
+            made.set(name.extract()?, &value).map_err(|error| {
+                let fault = format!("{name}: {}", error.value(py));
+                match error.is_instance_of::<PyTypeError>(py) {
+                    true => PyTypeError::new_err(fault),
+                    false => PyValueError::new_err(fault),
+                }
+            })?;
+        }
+        if made.encoding == Encoding::Srgb8 && !keywords.contains("tonemap")? {
+            made.settings.tonemap = Tonemap::Neutral;
+        }
+        made.settings.validate().or_raise()?;
+        Ok(made)
+    }
+
+    /// The channels and the name of the type of each output.
+    fn layouts(&self) -> Vec<(u32, String)> {
+        let layout = |&output: &Output| (output.channels(), self.data_type(output).name());
+        self.settings.outputs.iter().map(layout).collect()
+    }
+}
+
+impl Settings {
+    pub fn data_type(&self, output: Output) -> DataType {
+        match self.encoding {
+            Encoding::Srgb8 if output.is_color() => DataType::U8,
+            _ if output.is_integer() => DataType::U32,
+            _ => DataType::F32,
+        }
+    }
+
+    fn set(&mut self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
+        let settings = &mut self.settings;
+        match name {
+            "background" => settings.background = value.extract()?,
+            "conservative" => settings.conservative = value.extract()?,
+            "cull" => settings.cull = named(value)?,
+            "encoding" => self.encoding = encoding(value.extract()?)?,
+            "filter" => settings.filter = named(value)?,
+            "line_width" => settings.line_width = value.extract()?,
+            "materials" => settings.materials = value.extract()?,
+            "msaa" => settings.msaa = value.extract()?,
+            "normal_space" => settings.normal_space = named(value)?,
+            "opacity" => settings.opacity = value.extract()?,
+            "pipeline" => settings.pipeline = named(value)?,
+            "point_size" => settings.point_size = value.extract()?,
+            "sampler" => settings.sampler = named(value)?,
+            "shader" => settings.shader = Some(value.cast::<Shader>()?.get().0.clone()),
+            "shading" => settings.shading = named(value)?,
+            "ssaa" => settings.ssaa = value.extract()?,
+            "tonemap" => settings.tonemap = named(value)?,
+            "transparency" => settings.transparency = named(value)?,
+            "wireframe" => settings.wireframe = value.extract()?,
+            _ => return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings")),
+        }
+        Ok(())
+    }
+}
+
+fn named<T: FromStr<Err = Error>>(value: &Bound<PyAny>) -> PyResult<T> {
+    value.extract::<&str>()?.parse().or_raise()
+}
+
+fn encoding(name: &str) -> PyResult<Encoding> {
+    match name {
+        "linear" => Ok(Encoding::Straight),
+        "premultiplied" => Ok(Encoding::Premultiplied),
+        "srgb8" => Ok(Encoding::Srgb8),
+        _ => Err(PyValueError::new_err(format!(
+            "unknown encoding {name:?}: use one of linear, premultiplied, srgb8"
+        ))),
+    }
+}
+
+#[pyclass(frozen, module = "rastrum._native")]
+pub struct Shader(rastrum::Shader);
+
+#[pymethods]
+impl Shader {
+    #[new]
+    fn new(name: &str, code: &str) -> PyResult<Self> {
+        rastrum::Shader::new(name, code).map(Self).or_raise()
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        rastrum::Shader::load(path).map(Self).or_raise()
+    }
+
+    fn with_uniforms(&self, uniforms: Vec<(String, Vec<f64>)>) -> PyResult<Self> {
+        let mut shader = self.0.clone();
+        uniforms.iter().try_for_each(|(name, values)| shader.set_uniform(name, values)).or_raise()?;
+        Ok(Self(shader))
+    }
+
+    fn uniforms(&self) -> Vec<(&str, Vec<f64>)> {
+        self.0.uniforms().map(|(name, values)| (name, values.to_vec())).collect()
+    }
+}

@@ -1,0 +1,101 @@
+"""The job of test_ray.py, which starts it with the environment that keeps Ray on loopback."""
+
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import ray
+from test_manual import examples
+
+import rastrum
+import rastrum.ray
+
+OUTPUTS = ["color", "depth", "triangle"]
+
+
+def write_assets(folder):
+    paths = [folder / f"{number}.obj" for number in range(8)]
+    for number, path in enumerate(paths):
+        path.write_text(f"v 0 0 0\nv 1 0 0\nv 0 {number + 1} 1\nf 1 2 3\n")
+    paths[2].write_text("f 1 2 3\n")
+    paths[6].unlink()
+    return paths
+
+
+class Fatal:
+    """A background that kills the actor which asks for it for the second time, once in a job."""
+
+    def __init__(self, marker):
+        self.marker, self.driver, self.uses = marker, os.getpid(), 0
+
+    def __array__(self, dtype=None, copy=None):
+        self.uses += os.getpid() != self.driver
+        if self.uses == 2 and not self.marker.exists():
+            self.marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return np.zeros(4)
+
+
+def check(rows, paths):
+    for number, path in enumerate(paths):
+        own = sorted((row for row in rows if row["number"] == number), key=lambda row: row["view"])
+        if number in (2, 6):
+            assert [row["view"] for row in own] == [-1] and path.name in own[0]["error"]
+            continue
+        assert [(row["view"], row["error"]) for row in own] == [(0, ""), (1, ""), (2, "")]
+        scene = rastrum.load(path, normalize=True)
+        cameras = rastrum.Cameras.around(scene, "sphere:3", size=(24, 16))
+        expected = rastrum.Renderer(scene, backend="cpu").render(cameras, OUTPUTS, encoding="srgb8")
+        expected["intrinsics"], expected["world_to_camera"] = cameras.to_opencv()
+        for name, views in expected.items():
+            np.testing.assert_array_equal([row[name] for row in own], views, strict=True)
+
+
+def survive_a_killed_actor(home):
+    paths = write_assets(home)
+    assets = ray.data.from_items([{"path": str(it), "number": n} for n, it in enumerate(paths)])
+    with pytest.raises(rastrum.DeviceError, match="no GPU"):
+        rastrum.ray.render(assets)
+    with pytest.raises(ValueError, match="unknown output"):
+        rastrum.ray.render(assets, outputs="rgb", backend="cpu")
+    fatal = Fatal(home / "killed")
+    job = rastrum.ray.render(
+        assets,
+        "sphere:3",
+        OUTPUTS,
+        size=(24, 16),
+        normalize=True,
+        backend="cpu",
+        actors=2,
+        encoding="srgb8",
+        background=fatal,
+    )
+    check(job.take_all(), paths)
+    assert fatal.marker.exists()
+
+
+def run_the_manuals_example(home):
+    (example,) = [code for code in examples() if "rastrum.ray" in code]
+    (home / "models").mkdir()
+    write_assets(home / "models")
+    os.chdir(home)
+    exec(example.replace("size=256", 'size=16, backend="cpu", actors=1'), {})
+    assert ray.data.read_parquet(home / "views").count() == 6 * 24
+
+
+if __name__ == "__main__":
+    assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0", "run this through test_ray.py"
+    ray.init(
+        address="local",
+        num_cpus=4,
+        num_gpus=0,
+        include_dashboard=False,
+        object_store_memory=200 << 20,
+        _temp_dir=str(Path.home()),
+    )
+    assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+    survive_a_killed_actor(Path.home())
+    run_the_manuals_example(Path.home())
+    ray.shutdown()

@@ -1,0 +1,40 @@
+"""The examples in docs/python.md and in the docstrings run."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shutil
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+import rastrum
+
+
+def examples():
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+
+
+LOCAL_EXAMPLES = [code for code in examples() if "rastrum.ray" not in code]
+
+
+@pytest.mark.parametrize("example", LOCAL_EXAMPLES, ids=range(len(LOCAL_EXAMPLES)))
+def test_manual(example, request, tmp_path, monkeypatch):
+    if "import torch" in example:
+        request.getfixturevalue("torch")
+    if "Shader" in example:
+        request.getfixturevalue("gpu")
+    shutil.copytree(ROOT / "scenes", tmp_path / "scenes")
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+
+
+def test_docstrings(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = [it.name for it in pkgutil.iter_modules(rastrum.__path__) if it.name != "ray"]
+    modules = [rastrum, *(importlib.import_module(f"rastrum.{name}") for name in names)]
+    known = {"rastrum": rastrum, "np": np}
+    results = [doctest.testmod(module, extraglobs=known) for module in modules]
+    assert sum(it.attempted for it in results) > 20 and not any(it.failed for it in results)

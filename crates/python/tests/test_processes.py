@@ -1,0 +1,97 @@
+"""Threads, forks, and what the package needs at run time."""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from conftest import ROOT, assert_same, lacking
+
+from rastrum import Cameras, Renderer
+
+
+def run_python(code, env=None):
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=env, check=True, timeout=120)
+
+
+def test_other_threads_run_during_a_render(garden):
+    """With this switch interval, the other thread can count only if the GIL is given up."""
+    renderer, cameras = Renderer(garden, backend="cpu"), Cameras.around(garden, "orbit:8", size=200)
+    renderer.render(cameras[0], size=1)
+    done, ticks, interval = threading.Event(), [], sys.getswitchinterval()
+
+    def count():
+        while not done.wait(0.001):
+            ticks.append(1)
+
+    sys.setswitchinterval(1000)
+    counter = threading.Thread(target=count)
+    try:
+        counter.start()
+        before = len(ticks)
+        renderer.render(cameras)
+        assert len(ticks) > before + 1
+    finally:
+        done.set()
+        sys.setswitchinterval(interval)
+        counter.join()
+
+
+def test_threads_may_share_a_renderer(garden, backend):
+    renderer = Renderer(garden, backend=backend)
+    cameras = Cameras.around(garden, "orbit:6", size=24)
+    with ThreadPoolExecutor(6) as pool:
+        views = list(pool.map(lambda camera: renderer.render(camera, "triangle"), cameras))
+    for camera, view in zip(cameras, views, strict=True):
+        assert_same(view, renderer.render(camera, "triangle"))
+
+
+def test_a_forked_child_gets_an_error_or_its_own_renderer(backend):
+    run_python(f"""
+import os, pytest, rastrum, signal
+scene = rastrum.load("scenes/rules/ties.obj")
+cameras = rastrum.Cameras.around(scene, "orbit:4", size=32)
+inherited = rastrum.Renderer(scene, backend={backend!r})
+expected = rastrum.Renderer(scene, backend="cpu").render(cameras)["color"]
+if os.fork() == 0:
+    signal.alarm(60)
+    with pytest.raises(rastrum.DeviceError, match="before the process forked"):
+        inherited.render(cameras)
+    del inherited
+    if {backend!r} != "cpu":
+        with pytest.raises(rastrum.DeviceError, match="spawn"):
+            rastrum.Renderer(scene)
+    assert (rastrum.Renderer(scene, backend="cpu").render(cameras)["color"] == expected).all()
+    os._exit(0)
+assert os.wait()[1] == 0
+inherited.render(cameras)
+""")
+
+
+def test_numpy_is_all_that_is_imported():
+    run_python("""
+import sys, numpy
+before = set(sys.modules)
+import rastrum
+added = {name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names
+assert added <= {"rastrum", "numpy"}, added
+""")
+
+
+def test_nvrtc_is_found_among_pythons_packages():
+    folder = Path(os.environ.get("RASTRUM_NVRTC", "unset"))
+    if not folder.match("nvidia/*/lib"):
+        lacking("nvrtc", "RASTRUM_NVRTC does not name the folder of NVIDIA's pip package")
+    env = {name: value for name, value in os.environ.items() if name != "RASTRUM_NVRTC"}
+    library = next(folder.glob("libnvrtc.so.*"))
+    run_python(
+        f"""
+import ctypes, os, sys, rastrum._nvrtc
+sys.path.insert(0, {str(folder.parents[2])!r})
+rastrum._nvrtc.preload()
+ctypes.CDLL({library.name!r}, os.RTLD_NOLOAD)
+""",
+        env,
+    )
