@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rastrum_core::{Camera, Error, Output, Result, Size};
 use rastrum_kernels::layouts::*;
-use rastrum_kernels::{EXPORT, EXTRACT, PRESENT, Span};
+use rastrum_kernels::{EXPORT, Span};
 
 use crate::backend::last_frame;
 use crate::buffer::{Buffer, Role};
-use crate::{CudaBackend, GpuMemory, Launch, extract};
+use crate::{CudaBackend, GpuMemory, Launch, extract, present};
 
 /// A launch numbers the channels of this many pixels in 32 bits.
 const LAUNCH_PIXELS: usize = 1 << 28;
@@ -105,7 +105,7 @@ impl CudaBackend {
     }
 
     /// The launches that write `pixels`, which the device must hold, to `target`.
-    fn export_launches(
+    pub(crate) fn export_launches(
         &self,
         output: Output,
         encoding: Encoding,
@@ -127,30 +127,11 @@ impl CudaBackend {
             first = piece.end;
             let piece = piece.start - not_held..piece.end - not_held;
             launches.push(match extract::code_of(output) {
-                Some(code) => self.extract_launch(code, camera, piece, target),
+                Some(code) => extract::launch(&self.state, code, camera, piece.start, target),
                 None => self.copy_launch(output, encoding, piece, target),
             });
         }
         Ok(launches)
-    }
-
-    fn extract_launch(
-        &self,
-        output: u32,
-        camera: &Camera,
-        pixels: Range<usize>,
-        values: Span<u32>,
-    ) -> Launch {
-        let decoder = camera.depth_decoder();
-        let params = ExtractParams {
-            keys: self.state.keys.slice(pixels.start, pixels.len()),
-            draws: self.state.scene.draws.span(),
-            values,
-            depth_decoder: bytemuck::cast([decoder.numerator, decoder.denominator]),
-            output,
-            padding: 0,
-        };
-        Launch::new(EXTRACT, (pixels.len() as u32).div_ceil(8 * EXTRACT_THREADS), &params)
     }
 
     fn copy_launch(
@@ -164,14 +145,7 @@ impl CudaBackend {
         let image = self.state.images.span::<u32>(output);
         let source = image.slice(pixels.start * channels as usize, (count * channels) as usize);
         if output.is_color() && encoding == Encoding::Srgb8 {
-            let params = PresentParams {
-                colors: source.cast(),
-                codes: target,
-                width: count,
-                row_length: count,
-                steps: std::array::from_fn(|code| rastrum_core::shading::srgb_step(code as u8)),
-            };
-            return Launch::new(PRESENT, count.div_ceil(PRESENT_THREADS), &params);
+            return present::encode(source.cast(), target, count, count);
         }
         let straightens = output.is_color() && encoding == Encoding::Straight;
         let params = ExportParams { source, target, straightens: straightens.into(), padding: 0 };

@@ -11,7 +11,7 @@ use rastrum_kernels::{Float4, PRESENT, Span};
 use crate::buffer::{Buffer, Heap, Role};
 use crate::driver::Imported;
 use crate::heap::HostBytes;
-use crate::{CudaBackend, Launch, extract};
+use crate::{CudaBackend, Encoding, Launch};
 
 /// Pinned memory cannot be swapped out, so larger frames do without.
 const MOST_PINNED_PIXELS: usize = 1 << 24;
@@ -65,30 +65,21 @@ impl Present for CudaBackend {
     fn views_to_host(&mut self, output: Output, as_srgb8: bool) -> Result<Option<&[u32]>> {
         let drawn = self.drawn.as_ref().filter(|(_, settings)| settings.outputs.contains(&output));
         let Some((cameras, Settings { size, .. })) = drawn else { return Ok(None) };
-        let (state, Outlets { staging, host, .. }) = (&self.state, &mut self.outlets);
         let pixels = cameras.len() * size.pixel_count();
-        if pixels > MOST_PINNED_PIXELS || state.held.len() < cameras.len() {
+        if pixels > MOST_PINNED_PIXELS || self.state.held.len() < cameras.len() {
             return Ok(None);
         }
-        let code = extract::code_of(output);
-        if code.is_none() && !(as_srgb8 && output.is_color()) {
-            return fetch(host, &state.heap, state.images.buffer(output)).map(Some);
+        let state = &self.state;
+        if state.images.has(output) && !(as_srgb8 && output.is_color()) {
+            return fetch(&mut self.outlets.host, &state.heap, state.images.buffer(output)).map(Some);
         }
-        if staging.resize(pixels).is_err() {
+        if self.outlets.staging.resize(pixels).is_err() {
             return Ok(None);
         }
-        let launches = match code {
-            Some(code) => {
-                let count = size.pixel_count();
-                let of_view = |(camera, first)| {
-                    extract::launch(state, code, camera, first, staging.slice(first, count))
-                };
-                cameras.iter().zip((0..).step_by(count)).map(of_view).collect()
-            }
-            None => vec![encode(state.images.span(output), staging.span(), size.width, size.width)],
-        };
+        let staging = &self.outlets.staging;
+        let launches = self.export_launches(output, Encoding::Srgb8, 0..pixels, staging.span())?;
         state.heap.device.run(&launches)?;
-        fetch(host, &state.heap, staging).map(Some)
+        fetch(&mut self.outlets.host, &state.heap, staging).map(Some)
     }
 }
 
@@ -111,7 +102,7 @@ impl CudaBackend {
 }
 
 /// Fills all of `codes`, whose rows are `row_length` apart.
-fn encode(colors: Span<Float4>, codes: Span<u32>, width: u32, row_length: u32) -> Launch {
+pub(crate) fn encode(colors: Span<Float4>, codes: Span<u32>, width: u32, row_length: u32) -> Launch {
     let steps = std::array::from_fn(|code| rastrum_core::srgb::step_above(code as u8));
     let params = PresentParams { colors, codes, width, row_length, steps };
     Launch::new(PRESENT, (codes.count() as u32).div_ceil(PRESENT_THREADS), &params)

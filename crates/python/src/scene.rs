@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
+use rastrum::unstable::Normalization;
 use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse, Topology};
 
 use crate::cameras::{self, Row, pose_of, rows_of};
@@ -115,7 +116,7 @@ impl Scene {
         work(py, || {
             let mut loaded = rastrum::load(path, &options)?;
             if how.normalize {
-                rastrum::unstable::normalize(&mut loaded.scene);
+                Normalization::of(&loaded.scene).apply(&mut loaded.scene);
             }
             Ok((Self(Arc::new(loaded.scene)), loaded.warnings))
         })

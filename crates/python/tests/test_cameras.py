@@ -78,8 +78,8 @@ def test_opengl(projection):
     clip = points @ (projection @ VIEW).T
     device = clip[:, :3] / clip[:, 3:]
     np.testing.assert_allclose((device[:, :2] * (1, -1) + 1) / 2 * SIZE - 0.5, pixels, atol=0.01)
-    # The far plane cuts the sheet.
-    assert 0.9 < device[:, 2].max() < 1.001
+    # The far plane cuts the sheet, whose depth changes by up to 0.14 from pixel to pixel.
+    assert 0.86 < device[:, 2].max() < 1.001
     np.testing.assert_allclose(np.matmul(*cameras.to_opengl())[0], projection @ VIEW, atol=1e-12)
 
 

@@ -134,10 +134,10 @@ def test_dropped_arrays_give_their_memory_back(torch):
 def test_a_shader_takes_uniforms(gpu):
     renderer = Renderer(SCENE)
     shader = Shader("""struct Uniforms { float red; };
-        DEVICE float4 shade(const Fragment& f, const Uniforms& u) { return {u.red, 0, 0, 1}; }""")
+        DEVICE float4 shade(Fragment& f) { return {f.uniforms.red, 0, 0, 1}; }""")
     for red in 0.25, 0.75:
         color = renderer.render(CAMERAS, shader=shader.with_uniforms(red=red))["color"]
         assert color[0, 24, 24].tolist() == [red, 0, 0, 1]
     with pytest.raises(ValueError, match="bad.cu.*oops"):
-        broken = Shader("DEVICE float4 shade(const Fragment& f) { return oops; }", "bad.cu")
+        broken = Shader("DEVICE float4 shade(Fragment& f) { return oops; }", "bad.cu")
         renderer.render(CAMERAS, shader=broken)

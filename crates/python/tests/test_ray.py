@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -9,15 +10,7 @@ from pathlib import Path
 
 from conftest import ROOT, lacking
 
-LOOPBACK_ONLY = [
-    "unshare",
-    "--net",
-    "--map-root-user",
-    "sh",
-    "-c",
-    'ip link set lo up && "$@"',
-    "sh",
-]
+LOOPBACK_ONLY = shlex.split("unshare --net --map-root-user sh -c 'ip link set lo up && \"$@\"' sh")
 
 
 def isolation():
@@ -41,6 +34,9 @@ def test_a_job_survives_bad_files_and_a_killed_actor():
             "RAY_USAGE_STATS_ENABLED": "0",
             # This binds to 127.0.0.1, on Linux too, and looks for no other address.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            # A busy machine takes longer to start processes than Ray expects.
+            "RAY_agent_register_timeout_ms": "300000",
+            "RAY_worker_register_timeout_seconds": "300",
             "PYTHONPATH": os.pathsep.join(sys.path),
         }
         job = [*isolation(), sys.executable, Path(__file__).with_name("ray_job.py")]

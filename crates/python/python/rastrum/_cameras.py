@@ -296,7 +296,7 @@ def _opengl_lenses(p: Floats) -> dict[str, NDArray[Any]]:
         raise ValueError("projection is not one that glFrustum or glOrtho makes: is it transposed?")
     if (scale <= 0).any():
         raise ValueError("projection flips an axis, but row 0 of an image is already its top")
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         near = np.where(parallel, (offset + 1) / slope, offset / (slope - 1))
         far = np.where(parallel, (offset - 1) / slope, offset / (slope + 1))
     pinhole = np.hstack([scale / 2, (1 + shift * (-1, 1)) / 2])

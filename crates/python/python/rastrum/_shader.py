@@ -17,8 +17,8 @@ class Shader:
 
     >>> shader = rastrum.Shader('''
     ... struct Uniforms { float3 tint; };
-    ... DEVICE float4 shade(const Fragment& fragment, const Uniforms& uniforms) {
-    ...     return {uniforms.tint.x, uniforms.tint.y, uniforms.tint.z, 1};
+    ... DEVICE float4 shade(Fragment& fragment) {
+    ...     return extend(fragment.uniforms.tint, 1);
     ... }''')
     >>> shader.with_uniforms(tint=(1, 0.5, 0)).uniforms
     {'tint': (1.0, 0.5, 0.0)}

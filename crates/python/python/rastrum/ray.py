@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -66,15 +65,15 @@ def render(
     available = int(ray.cluster_resources().get(resource, 0))
     if actors is None and not available:
         raise DeviceError(f"the cluster has no {resource}: pass another backend, or actors to wait")
+    # Reading and writing need a core too.
+    most = actors or max(1, available - (backend == "cpu"))
     return dataset.map_batches(
         _Actor,
         fn_constructor_args=(job, backend, memory_limit),
         batch_size=1,
-        compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=actors or available),
+        compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=most),
         num_gpus=int(backend == "cuda"),
         num_cpus=int(backend == "cpu"),
-        max_restarts=-1,
-        max_task_retries=-1,
     )
 
 
@@ -82,10 +81,11 @@ def _one_asset_to_a_block(
     assets: ray.data.Dataset | Iterable[str | os.PathLike[str]],
 ) -> ray.data.Dataset:
     """A block is what Ray draws again after a death, so no asset shares another's fate."""
-    if not isinstance(assets, ray.data.Dataset):
-        paths = [assets] if isinstance(assets, str | os.PathLike) else assets
-        assets = ray.data.from_items([{"path": os.path.abspath(path)} for path in paths])
-    return assets.repartition(target_num_rows_per_block=1)
+    if isinstance(assets, ray.data.Dataset):
+        return assets.repartition(target_num_rows_per_block=1)
+    paths = [assets] if isinstance(assets, str | os.PathLike) else assets
+    rows = [{"path": os.path.abspath(path)} for path in paths]
+    return ray.data.from_items(rows, override_num_blocks=len(rows) or None)
 
 
 @dataclass
@@ -105,9 +105,7 @@ class _Job:
         return Cameras._of(rows.tobytes())
 
     def draw(self, renderer: Renderer, path: str) -> _Columns:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always")
-            scene = load(path, **self.loading)
+        scene = load(path, **self.loading)
         cameras = self.cameras(scene)
         renderer.set_scene(scene)
         images = renderer.render(cameras, self.outputs, **self.settings)

@@ -1,0 +1,139 @@
+"""Checks what a release promises against the listings in docs/surface.
+
+python tools/public_surface.py [--update] [rust] [python] [command]
+
+Any difference fails, and --update rewrites the listings. A line that goes or changes is a break.
+"""
+
+import html
+import importlib
+import inspect
+import re
+import subprocess
+import sys
+import typing
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Of the traits that the compiler implements by itself, these are the ones that programs rely on.
+AUTO_TRAITS = re.compile(r"impl.* !?(Send|Sync) for ")
+
+
+def run(*command: str | Path) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def plain(markup: str) -> str:
+    markup = re.sub(r"<summary.*?</summary>", "", markup, flags=re.DOTALL)
+    text = " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div"))).split())
+    return re.sub(r",? \)", ")", text).replace("( ", "(").rstrip(",")
+
+
+def rust() -> Iterator[str]:
+    """rustdoc's pages show re-exports as users see them, and its JSON is not on stable Rust."""
+    # The Python package depends on the library alone, so checking it has built all that is needed.
+    where = ["--manifest-path", "crates/python/Cargo.toml", "--target-dir", "target"]
+    run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--package", "rastrum", *where)
+    folder = ROOT / "target/doc/rastrum"
+    for link in re.findall(r'<li><a href="([^"#]+\.html)"', (folder / "all.html").read_text()):
+        yield from rust_item(re.sub(r"\w+\.(\w+)\.html", r"\1", link), (folder / link).read_text())
+
+
+def rust_item(path: str, page: str) -> Iterator[str]:
+    name = path.replace("/", "::")
+    declaration = plain(re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL)[0])
+    # What can grow is listed a member to a line, so that growing changes no line.
+    if not declaration.startswith("#[non_exhaustive]"):
+        yield f"{name}: {declaration}"
+    else:
+        yield f"{name}: {declaration.partition(' {')[0]}"
+        members = re.findall(r'id="structfield\..*?<code>(.*?)</code>', page, re.DOTALL)
+        members += re.findall(r'class="variant">.*?"code-header">(.*?)</h3>', page, re.DOTALL)
+        yield from (f"{name}: {plain(member)}" for member in members)
+    own, _, rest = page.partition('<h2 id="synthetic-implementations"')
+    inherent, _, traits = own.partition('<h2 id="trait-implementations"')
+    automatic = rest.partition('<h2 id="blanket-implementations"')[0]
+    for section, level, wanted in [
+        (inherent, 4, re.compile("pub ")),
+        (traits, 3, re.compile("impl(?! StructuralPartialEq)")),
+        (automatic, 3, AUTO_TRAITS),
+    ]:
+        headers = re.findall(f'<h{level} class="code-header">(.*?)</h{level}>', section, re.DOTALL)
+        yield from (f"{name}: {line}" for line in map(plain, headers) if wanted.match(line))
+
+
+def python() -> Iterator[str]:
+    for module in map(importlib.import_module, ["rastrum", "rastrum.ray"]):
+        for name in module.__all__:
+            yield from python_item(f"{module.__name__}.{name}", getattr(module, name))
+
+
+def python_item(name: str, item: typing.Any) -> Iterator[str]:
+    if not item.__doc__ and "__" not in name:
+        sys.exit(f"{name} has no docstring")
+    if typing.is_typeddict(item):
+        for key, kind in item.__annotations__.items():
+            yield f"{name}.{key}: {kind.__forward_arg__}"
+    elif inspect.isclass(item):
+        yield f"class {name}({item.__base__.__name__})"
+        protocols = re.compile(r"__(init|len|getitem|iter|dlpack\w*)__|[a-z]")
+        for member in filter(protocols.match, vars(item)):
+            yield from python_item(f"{name}.{member}", getattr(item, member))
+    elif callable(item):
+        signature = inspect.signature(item)
+        # Keywords have no order, and a new one breaks nothing.
+        keywords = [it for it in signature.parameters.values() if it.kind == it.KEYWORD_ONLY]
+        others = [it for it in signature.parameters.values() if it not in keywords]
+        yield f"{name}{signature.replace(parameters=others)}"
+        yield from (f"{name}(*, {keyword})" for keyword in keywords)
+    else:
+        yield f"{name}: property"
+
+
+def command(*words: str) -> Iterator[str]:
+    """Each subcommand, argument and option of the help, with the names that a value may have."""
+    if not words:
+        run("cargo", "build", "--quiet", "--workspace", "--bin", "rastrum")
+    name, text = " ".join(["rastrum", *words]), run("target/debug/rastrum", *words, "-h")
+    yield name
+    for short, flag, rest in re.findall(r"^ {2,6}(-\w, )?(--[\w-]+)(.*(?:\n {8,}.*)*)", text, re.M):
+        value = re.match(r"( <| \[<|\[=<)?", rest)
+        yield f"{name} {short}{flag}{' VALUE' if value and value[0] else ''}"
+        for choices in re.findall(r"\[possible values: (.*?)\]", " ".join(rest.split())):
+            yield from (f"{name} {flag} {choice}" for choice in choices.split(", "))
+    for section in re.findall(r"^Arguments:\n((?:.+\n)+)", text, re.M):
+        yield " ".join([name, *re.findall(r"^  (\S+)", section, re.M)])
+    for section in re.findall(r"^Commands:\n((?:.+\n)+)", text, re.M):
+        for word in re.findall(r"^  (?!help\b)(\S+)", section, re.M):
+            yield from command(*words, word)
+
+
+def agrees(listing: Path, found: set[str], update: bool) -> bool:
+    listed = set(listing.read_text().splitlines()) if listing.exists() else set()
+    for verdict, lines in ("broken", listed - found), ("new", found - listed):
+        for line in sorted(lines):
+            print(f"{listing.name}: {verdict}: {line}")
+    if update:
+        listing.write_text("".join(f"{line}\n" for line in sorted(found)))
+    return update or found == listed
+
+
+def main(arguments: set[str]) -> None:
+    surfaces: dict[str, Callable[[], Iterator[str]]] = {
+        "rust": rust,
+        "python": python,
+        "command": command,
+    }
+    if not arguments <= {*surfaces, "--update"}:
+        sys.exit(__doc__)
+    verdicts = [
+        agrees(ROOT / f"docs/surface/{name}.txt", set(surfaces[name]()), "--update" in arguments)
+        for name in sorted(arguments - {"--update"} or surfaces)
+    ]
+    if not all(verdicts):
+        sys.exit("the public surface has changed: if that is meant, run this with --update")
+
+
+if __name__ == "__main__":
+    main(set(sys.argv[1:]))
