@@ -97,15 +97,17 @@ def command(*words: str) -> Iterator[str]:
         run("cargo", "build", "--quiet", "--workspace", "--bin", "rastrum")
     name, text = " ".join(["rastrum", *words]), run("target/debug/rastrum", *words, "-h")
     yield name
-    for short, flag, rest in re.findall(r"^ {2,6}(-\w, )?(--[\w-]+)(.*(?:\n {8,}.*)*)", text, re.M):
+    for short, flag, rest in re.findall(
+        r"^ {2,6}(-\w, )?(--[\w-]+)(.*(?:\n {8,}.*)*)", text, re.MULTILINE
+    ):
         value = re.match(r"( <| \[<|\[=<)?", rest)
         yield f"{name} {short}{flag}{' VALUE' if value and value[0] else ''}"
         for choices in re.findall(r"\[possible values: (.*?)\]", " ".join(rest.split())):
             yield from (f"{name} {flag} {choice}" for choice in choices.split(", "))
-    for section in re.findall(r"^Arguments:\n((?:.+\n)+)", text, re.M):
-        yield " ".join([name, *re.findall(r"^  (\S+)", section, re.M)])
-    for section in re.findall(r"^Commands:\n((?:.+\n)+)", text, re.M):
-        for word in re.findall(r"^  (?!help\b)(\S+)", section, re.M):
+    for section in re.findall(r"^Arguments:\n((?:.+\n)+)", text, re.MULTILINE):
+        yield " ".join([name, *re.findall(r"^  (\S+)", section, re.MULTILINE)])
+    for section in re.findall(r"^Commands:\n((?:.+\n)+)", text, re.MULTILINE):
+        for word in re.findall(r"^  (?!help\b)(\S+)", section, re.MULTILINE):
             yield from command(*words, word)
 
 

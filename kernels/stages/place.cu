@@ -11,7 +11,8 @@ struct Linear {
 
     DEVICE static Linear of(const f64 (&rows)[12]) {
         Linear linear;
-        for (u32 at = 0; at < 9; at++) linear.columns[at % 3][at / 3] = rows[at / 3 * 4 + at % 3];
+        for (u32 at = 0; at < 9; at++)
+            linear.columns[at % 3][at / 3] = rows[at / 3 * 4 + at % 3];
         return linear;
     }
 
@@ -35,9 +36,11 @@ struct Linear {
 
     DEVICE Linear at_unit_scale() const {
         f64 largest = 0x1p-1022;
-        for (u32 at = 0; at < 9; at++) largest = fmax(largest, fabs(columns[at / 3][at % 3]));
+        for (u32 at = 0; at < 9; at++)
+            largest = fmax(largest, fabs(columns[at / 3][at % 3]));
         Linear result = *this;
-        for (u32 at = 0; at < 9; at++) result.columns[at / 3][at % 3] /= largest;
+        for (u32 at = 0; at < 9; at++)
+            result.columns[at / 3][at % 3] /= largest;
         return result;
     }
 
@@ -54,7 +57,8 @@ DEVICE void place_draw(const PlaceParams& params, u32 index) {
     const bool mirrors = Linear::of(pose.world_from_model).mirrors();
     const bool turns_over = mirrors != Linear::of(draw.world_from_model).mirrors();
     if (turns_over && __popc(draw.flags & BOTH_WINDINGS) == 1) draw.flags ^= BOTH_WINDINGS;
-    for (u32 at = 0; at < 12; at++) draw.world_from_model[at] = pose.world_from_model[at];
+    for (u32 at = 0; at < 12; at++)
+        draw.world_from_model[at] = pose.world_from_model[at];
     if (index >= params.surface_draws.length) return;
     u8& flags = params.surface_draws[index].flags;
     flags = mirrors ? flags | SURFACE_MIRRORED : flags & ~SURFACE_MIRRORED;

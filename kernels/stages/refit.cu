@@ -45,7 +45,8 @@ extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
         finite &= isfinite(point.x) && isfinite(point.y) && isfinite(point.z);
     }
     const bool is_bounded = !any_lane(!finite);
-    for (Range& range : ranges) range.include_other_lanes();
+    for (Range& range : ranges)
+        range.include_other_lanes();
     if (lane_index() != 0) return;
     for (u32 axis = 0; axis < 3; axis++) {
         ClusterBounds& box = params.bounds[index];

@@ -114,7 +114,9 @@ fn vertices_come_apart(target: Target) -> Outcome {
         _ => position,
     });
     let mut stage = Stage::new(target, &heap.scene)?;
-    [&whole, &holed, &heap, &whole].iter().try_for_each(|case| stage.check_moved(case, target).map(drop))
+    [&whole, &holed, &heap, &whole]
+        .iter()
+        .try_for_each(|case| stage.check_moved(case, target).map(drop))
 }
 
 /// Moves a primitive and some instances, in `scene` and on `stage`, from the host or the device.
@@ -234,7 +236,8 @@ fn must_export(backend: &mut CudaBackend, encoding: Encoding, expected: &[Vec<u3
 fn encoded(from: &mut CudaBackend, output: Output, view: usize, to: Encoding) -> Outcome<Vec<u32>> {
     let image = from.read(output, view)?;
     let Some(values) = image.as_f32() else { return Ok(image.as_u32().unwrap_or_default().into()) };
-    let straight = values.as_chunks().0.iter().flat_map(|&pixel| rastrum_image::unpremultiply(pixel));
+    let straight =
+        values.as_chunks().0.iter().flat_map(|&pixel| rastrum_image::unpremultiply(pixel));
     Ok(match to {
         Encoding::Srgb8 if output.is_color() => {
             bytemuck::pod_collect_to_vec(&rastrum_image::straight_srgb8(values))

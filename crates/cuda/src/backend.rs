@@ -93,7 +93,9 @@ impl CudaBackend {
     }
 }
 
-pub(crate) fn last_frame(drawn: &Option<(Vec<Camera>, Settings)>) -> Result<&(Vec<Camera>, Settings)> {
+pub(crate) fn last_frame(
+    drawn: &Option<(Vec<Camera>, Settings)>,
+) -> Result<&(Vec<Camera>, Settings)> {
     drawn.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn".into()))
 }
 

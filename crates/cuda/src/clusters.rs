@@ -99,7 +99,8 @@ impl Batch {
         for (number, item) in leaf.iter().enumerate() {
             let slots = [0, 1, 2].map(|corner| {
                 let index = primitive.indices[3 * item.element as usize + corner];
-                vertices.insert(primitive.positions[index as usize], if movable { index } else { 0 })
+                vertices
+                    .insert(primitive.positions[index as usize], if movable { index } else { 0 })
             });
             let [Some(a), Some(b), Some(c)] = slots else {
                 let (low, high) = split(leaf, leaf.len() / 2);
@@ -152,7 +153,8 @@ impl VertexSet {
     fn insert(&mut self, point: Vec3, source: u32) -> Option<u8> {
         let bits = |point: Vec3| point.to_array().map(f32::to_bits);
         let mix = |hash: u32, word: u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-        let mut place = (bits(point).into_iter().fold(source, mix) >> (32 - Self::TABLE_BITS)) as usize;
+        let mut place =
+            (bits(point).into_iter().fold(source, mix) >> (32 - Self::TABLE_BITS)) as usize;
         while self.table[place] != Self::EMPTY {
             let slot = usize::from(self.table[place]);
             if bits(self.points[slot]) == bits(point) && self.sources[slot] == source {

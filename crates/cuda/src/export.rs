@@ -51,9 +51,15 @@ impl CudaBackend {
         self.for_each_batch(|backend, outputs, pixels| {
             let mut launches = Vec::new();
             for (&output, array) in outputs.iter().zip(&*arrays) {
-                let (whole, words) = (Span::new(array.address(), array.words()), encoding.words(output));
+                let (whole, words) =
+                    (Span::new(array.address(), array.words()), encoding.words(output));
                 let target = whole.slice(pixels.start * words, pixels.len() * words);
-                launches.extend(backend.export_launches(output, encoding, pixels.clone(), target)?);
+                launches.extend(backend.export_launches(
+                    output,
+                    encoding,
+                    pixels.clone(),
+                    target,
+                )?);
             }
             backend.state.heap.device.run(&launches).map(drop)
         })
@@ -65,7 +71,8 @@ impl CudaBackend {
             for (&output, array) in outputs.iter().zip(&mut *arrays) {
                 let words = encoding.words(output);
                 let staging = backend.staging(pixels.len(), words)?;
-                let pieces = array[pixels.start * words..pixels.end * words].chunks_mut(staging.len());
+                let pieces =
+                    array[pixels.start * words..pixels.end * words].chunks_mut(staging.len());
                 for (piece, first) in pieces.zip(pixels.clone().step_by(staging.len() / words)) {
                     let (part, target) = (first..first + piece.len() / words, staging.span());
                     let launches = backend.export_launches(output, encoding, part, target)?;

@@ -71,7 +71,8 @@ impl Present for CudaBackend {
         }
         let state = &self.state;
         if state.images.has(output) && !(as_srgb8 && output.is_color()) {
-            return fetch(&mut self.outlets.host, &state.heap, state.images.buffer(output)).map(Some);
+            return fetch(&mut self.outlets.host, &state.heap, state.images.buffer(output))
+                .map(Some);
         }
         if self.outlets.staging.resize(pixels).is_err() {
             return Ok(None);

@@ -110,7 +110,8 @@ impl DeviceScene {
     pub fn clusters(&self) -> Result<&Clusters> {
         get_or_make(&self.clusters, || {
             let primitives = self.scene.primitives.par_iter().zip(&self.movable);
-            let built: Vec<_> = primitives.map(|(each, &moves)| clusters::build(each, moves)).collect();
+            let built: Vec<_> =
+                primitives.map(|(each, &moves)| clusters::build(each, moves)).collect();
             let mut end = 0;
             let next_range = |batches: &Vec<clusters::Batch>| {
                 let start = end;

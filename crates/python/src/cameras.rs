@@ -52,7 +52,9 @@ impl Row {
         let mut row = Self { view_from_world: [x, y, z], ..Self::zeroed() };
         (row.near, row.far, row.size) = (camera.near, camera.far, [size.width, size.height]);
         (row.projection, row.lens) = match camera.projection {
-            Projection::Perspective { yfov_degrees } => (PERSPECTIVE, [yfov_degrees, 0.0, 0.0, 0.0]),
+            Projection::Perspective { yfov_degrees } => {
+                (PERSPECTIVE, [yfov_degrees, 0.0, 0.0, 0.0])
+            }
             Projection::Orthographic { height } => (ORTHOGRAPHIC, [height, 0.0, 0.0, 0.0]),
             Projection::Pinhole { focal, principal_point: centre } => {
                 (PINHOLE, [focal.x, focal.y, centre.x, centre.y])
@@ -83,8 +85,12 @@ impl Row {
 
     /// The camera and its lens, for an image of `size`.
     pub fn view(&self, size: Size) -> Result<(Camera, Option<Distortion>)> {
-        let ([height, width, ..], aspect) = (self.lens, f64::from(size.width) / f64::from(size.height));
-        if self.projection == ORTHOGRAPHIC && width != 0.0 && (width / height / aspect - 1.0).abs() > 1e-5 {
+        let ([height, width, ..], aspect) =
+            (self.lens, f64::from(size.width) / f64::from(size.height));
+        if self.projection == ORTHOGRAPHIC
+            && width != 0.0
+            && (width / height / aspect - 1.0).abs() > 1e-5
+        {
             return Err(Error::Invalid(format!(
                 "an orthographic camera's pixels must be square, but it shows {width} by {height} \
                  in an image of {size}"
@@ -93,7 +99,9 @@ impl Row {
         let [k1, k2, k3, k4, d1, d2, d3, p1, p2] = self.coefficients;
         let (radial, rational, tangential) = ([k1, k2, k3, k4], [d1, d2, d3], [p1, p2]);
         let distortion = match self.distortion {
-            RADIAL_TANGENTIAL => Some(Distortion::RadialTangential { radial, rational, tangential }),
+            RADIAL_TANGENTIAL => {
+                Some(Distortion::RadialTangential { radial, rational, tangential })
+            }
             FISHEYE => Some(Distortion::Fisheye { radial }),
             _ => None,
         };
@@ -115,7 +123,10 @@ fn numbered<T>(view: usize, outcome: Result<T>) -> PyResult<T> {
 
 #[pyfunction]
 pub fn check_cameras(cameras: &[u8]) -> PyResult<()> {
-    rows(cameras).iter().enumerate().try_for_each(|(view, row)| numbered(view, row.camera()).map(drop))
+    rows(cameras)
+        .iter()
+        .enumerate()
+        .try_for_each(|(view, row)| numbered(view, row.camera()).map(drop))
 }
 
 /// Each view's projection matrix by rows, as f64.

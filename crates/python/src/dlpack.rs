@@ -91,7 +91,8 @@ impl<'py> FromPyObject<'_, 'py> for Borrowed {
         // SAFETY: a capsule of this name holds such a struct, whose arrays have `rank` elements.
         let (tensor, shape, strides) = unsafe {
             let tensor = capsule.pointer_checked(Some(UNVERSIONED))?.cast::<Tensor>().as_ref();
-            let numbers = |start: *const i64| (0..tensor.rank as usize).map(|at| *start.add(at)).collect();
+            let numbers =
+                |start: *const i64| (0..tensor.rank as usize).map(|at| *start.add(at)).collect();
             let shape: Vec<i64> = numbers(tensor.shape);
             let given = (!tensor.strides.is_null()).then(|| numbers(tensor.strides));
             (tensor, shape, given)
@@ -132,7 +133,8 @@ impl Borrowed {
     fn host_memory<T>(&self) -> PyResult<NonNull<[T]>> {
         let bytes = self.shape.iter().product::<usize>() * self.data_type.bytes();
         let dense = dense_strides(&Vec::from_iter(self.shape.iter().map(|&length| length as i64)));
-        let is_dense = (0..dense.len()).all(|at| self.shape[at] == 1 || self.strides[at] == dense[at]);
+        let is_dense =
+            (0..dense.len()).all(|at| self.shape[at] == 1 || self.strides[at] == dense[at]);
         let start = match NonNull::new(self.address as *mut T) {
             _ if bytes == 0 => NonNull::dangling(),
             Some(start) if self.device[0] == CPU && is_dense && start.is_aligned() => start,

@@ -19,7 +19,8 @@ pub fn threads(_holds_the_gil: Python) -> PyResult<&'static ThreadPool> {
         return Ok(pool);
     }
     let pool = ThreadPoolBuilder::new().thread_name(|index| format!("rastrum-{index}")).build();
-    let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("no thread started: {error}")))?;
+    let pool =
+        pool.map_err(|error| PyRuntimeError::new_err(format!("no thread started: {error}")))?;
     Ok(held.insert((process::id(), Box::leak(Box::new(pool)))).1)
 }
 

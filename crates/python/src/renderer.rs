@@ -44,7 +44,8 @@ impl Renderer {
         timeout: Option<Duration>,
     ) -> PyResult<Self> {
         let mut options = RendererOptions::default();
-        (options.backend, options.device) = (backend.map(str::parse).transpose().or_raise()?, device);
+        (options.backend, options.device) =
+            (backend.map(str::parse).transpose().or_raise()?, device);
         [options.memory_limit, options.host_memory_limit] = memory_limits;
         options.timeout = timeout.or(options.timeout);
         let is_forked = ![0, std::process::id()].contains(&GPU_PROCESS.load(Relaxed));
@@ -82,7 +83,8 @@ impl Renderer {
     ) -> PyResult<Option<String>> {
         let views = &views(cameras, how.settings.size)?;
         let request = ArrayRequest { views, settings: &how.settings, encoding: how.encoding };
-        let mut words = arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
+        let mut words =
+            arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
         Ok(self.with(py, |renderer| renderer.render(&request, &mut words))?.warning())
     }
 

@@ -100,7 +100,8 @@ impl Scene {
         py.detach(|| {
             scene.primitives = meshes.iter().map(Mesh::primitive).collect::<PyResult<_>>()?;
             let instances = mesh_indices.elements::<u32>()?.iter().zip(poses.elements()?);
-            let place = |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
+            let place =
+                |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
             scene.instances = instances.map(place).collect();
             materials.iter().try_for_each(|material| material.add_to(&mut scene))
         })?;
@@ -137,7 +138,8 @@ impl Scene {
         let mesh = self.0.primitives.get(index).ok_or_else(|| {
             PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
         })?;
-        let [vertices, normals] = [&mesh.positions, &mesh.normals].map(|it| bytemuck::cast_slice(it));
+        let [vertices, normals] =
+            [&mesh.positions, &mesh.normals].map(|it| bytemuck::cast_slice(it));
         Ok((vertices, normals, bytemuck::cast_slice(&mesh.indices), mesh.topology.corners()))
     }
 

@@ -81,7 +81,9 @@ impl Settings {
             "tonemap" => settings.tonemap = named(value)?,
             "transparency" => settings.transparency = named(value)?,
             "wireframe" => settings.wireframe = value.extract()?,
-            _ => return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings")),
+            _ => {
+                return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings"));
+            }
         }
         Ok(())
     }
@@ -119,7 +121,10 @@ impl Shader {
 
     fn with_uniforms(&self, uniforms: Vec<(String, Vec<f64>)>) -> PyResult<Self> {
         let mut shader = self.0.clone();
-        uniforms.iter().try_for_each(|(name, values)| shader.set_uniform(name, values)).or_raise()?;
+        uniforms
+            .iter()
+            .try_for_each(|(name, values)| shader.set_uniform(name, values))
+            .or_raise()?;
         Ok(Self(shader))
     }
 

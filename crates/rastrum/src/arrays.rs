@@ -43,18 +43,27 @@ impl ArrayRenderer {
     }
 
     /// Draws, and fills one of `arrays` with each of the settings' outputs.
-    pub fn render(&mut self, request: &ArrayRequest, arrays: &mut [&mut [u32]]) -> Result<FrameStats> {
+    pub fn render(
+        &mut self,
+        request: &ArrayRequest,
+        arrays: &mut [&mut [u32]],
+    ) -> Result<FrameStats> {
         let Some(cameras) = request.pinholes() else { return self.render_each(request, arrays) };
         let stats = self.0.draw(&cameras, request.settings)?;
         match self.cuda().filter(|_| request.settings.ssaa == 1) {
             Some(cuda) => cuda.export(request.encoding, arrays)?,
-            None => (0..cameras.len()).try_for_each(|view| self.read(request, view, view, arrays))?,
+            None => {
+                (0..cameras.len()).try_for_each(|view| self.read(request, view, view, arrays))?
+            }
         }
         Ok(stats)
     }
 
     /// Draws, and returns each of the settings' outputs on the GPU, ready for any stream.
-    pub fn render_on_gpu(&mut self, request: &ArrayRequest) -> Result<(Vec<GpuMemory>, FrameStats)> {
+    pub fn render_on_gpu(
+        &mut self,
+        request: &ArrayRequest,
+    ) -> Result<(Vec<GpuMemory>, FrameStats)> {
         // These are taken first, so that the frame fits itself into what is left.
         let cuda = self.cuda_or_fail()?;
         let lend = |&output| cuda.lend(request.views.len() * request.view_words(output));
@@ -83,10 +92,15 @@ impl ArrayRenderer {
     ) -> Result<()> {
         let primitives = &self.scene()?.primitives;
         let old = primitives.get(primitive).ok_or_else(|| {
-            Error::Invalid(format!("there is no mesh {primitive}: the scene has {}", primitives.len()))
+            Error::Invalid(format!(
+                "there is no mesh {primitive}: the scene has {}",
+                primitives.len()
+            ))
         })?;
-        let counts =
-            [("vertices", old.positions.len(), Some(positions)), ("normals", old.normals.len(), normals)];
+        let counts = [
+            ("vertices", old.positions.len(), Some(positions)),
+            ("normals", old.normals.len(), normals),
+        ];
         for (noun, held, new) in counts {
             if let Some(given) = new.map(|new| new.count()).filter(|&given| given != held) {
                 let fault = format!("mesh {primitive} has {held} {noun}, but {given} were given");
@@ -124,7 +138,11 @@ impl ArrayRenderer {
     }
 
     /// Draws the views one by one, as distortion needs. The figures are those of the last.
-    fn render_each(&mut self, request: &ArrayRequest, arrays: &mut [&mut [u32]]) -> Result<FrameStats> {
+    fn render_each(
+        &mut self,
+        request: &ArrayRequest,
+        arrays: &mut [&mut [u32]],
+    ) -> Result<FrameStats> {
         // The host tests each pixel's ray against its own copy of the scene.
         if let Some(scene) = self.cuda().map_or(Ok(None), |cuda| cuda.moved_scene())? {
             self.0.set_scene(scene)?;
@@ -141,7 +159,13 @@ impl ArrayRenderer {
     }
 
     /// Copies the last frame's `view` to `place` among the views of `arrays`.
-    fn read(&mut self, request: &ArrayRequest, view: usize, place: usize, arrays: &mut [&mut [u32]]) -> Result<()> {
+    fn read(
+        &mut self,
+        request: &ArrayRequest,
+        view: usize,
+        place: usize,
+        arrays: &mut [&mut [u32]],
+    ) -> Result<()> {
         for (&output, array) in request.settings.outputs.iter().zip(arrays) {
             let count = request.view_words(output);
             let words = &mut array[place * count..][..count];

@@ -131,7 +131,10 @@ impl GpuMemory {
         bind(&self.block().context)?;
         // SAFETY: both sides have this length. The null stream is the default one.
         unsafe {
-            check(sys::cuMemcpyHtoD_v2(self.address(), bytes.as_ptr().cast(), bytes.len()), ACTION)?;
+            check(
+                sys::cuMemcpyHtoD_v2(self.address(), bytes.as_ptr().cast(), bytes.len()),
+                ACTION,
+            )?;
             check(sys::cuStreamSynchronize(std::ptr::null_mut()), ACTION)
         }
     }

@@ -59,7 +59,9 @@ impl CudaBackend {
         }
         let (original, motion) =
             (&self.state.scene.scene.primitives[primitive], &mut self.state.motion);
-        let upload = |vectors| Buffer::with_role(&motion.heap, Role::Geometry).holding(bytemuck::cast_slice(vectors));
+        let upload = |vectors| {
+            Buffer::with_role(&motion.heap, Role::Geometry).holding(bytemuck::cast_slice(vectors))
+        };
         let moved = match motion.vertices.entry(primitive) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(MovedVertices {

@@ -71,7 +71,9 @@ impl Source<'_, DAffine3> {
         fault: &mut Buffer<u32>,
     ) -> Result<()> {
         let DeviceArray { layout, len, columns } = match self {
-            Self::Host(poses) => return target.write(first, &Vec::from_iter(poses.iter().map(pose))),
+            Self::Host(poses) => {
+                return target.write(first, &Vec::from_iter(poses.iter().map(pose)));
+            }
             Self::Device(array) => array,
         };
         assert!(matches!((layout.rows, columns), (3 | 4, 4)));
