@@ -103,7 +103,12 @@ impl CudaBackend {
 }
 
 /// Fills all of `codes`, whose rows are `row_length` apart.
-pub(crate) fn encode(colors: Span<Float4>, codes: Span<u32>, width: u32, row_length: u32) -> Launch {
+pub(crate) fn encode(
+    colors: Span<Float4>,
+    codes: Span<u32>,
+    width: u32,
+    row_length: u32,
+) -> Launch {
     let steps = std::array::from_fn(|code| rastrum_core::srgb::step_above(code as u8));
     let params = PresentParams { colors, codes, width, row_length, steps };
     Launch::new(PRESENT, (codes.count() as u32).div_ceil(PRESENT_THREADS), &params)
