@@ -1,6 +1,7 @@
 //! `rastrum doctor`: which back ends work here. Each must draw a triangle to count as working.
 
 use rastrum::glam::Vec3;
+use rastrum::unstable::Nvrtc;
 use rastrum::{BackendKind, Error, Output, Primitive, Renderer, Result};
 use rastrum::{Scene, Settings, Size, Viewpoint};
 use serde::Serialize;
@@ -25,9 +26,13 @@ pub fn run(console: Console) -> Result<Outcome> {
     let findings: Vec<Finding> = BackendKind::ALL.iter().copied().map(examine).collect();
     let auto = Renderer::new().ok().map(|renderer| renderer.device().backend.name());
     let version = env!("CARGO_PKG_VERSION");
-    let summary = json!({"version": version, "auto": auto, "backends": findings});
-    let choice = auto.unwrap_or("nothing");
-    let text = format!("rastrum {version}\n{}--backend auto uses {choice}", table(&findings));
+    let nvrtc = Nvrtc::find().map(|nvrtc| nvrtc.version()).map_err(reason);
+    let nvrtc = nvrtc.map(|(major, minor)| format!("{major}.{minor}"));
+    let summary = json!({"version": version, "auto": auto, "backends": findings, "nvrtc": nvrtc.as_ref().ok()});
+    let compiler =
+        nvrtc.map_or_else(|why| why, |it| format!("NVRTC {it} compiles your own kernels"));
+    let (table, choice) = (table(&findings), auto.unwrap_or("nothing"));
+    let text = format!("rastrum {version}\n{table}{compiler}\n--backend auto uses {choice}");
     console.result(&summary, text)?;
     Ok(Outcome::Success)
 }
@@ -38,12 +43,16 @@ fn examine(backend: BackendKind) -> Finding {
         device = Some(renderer.device().name);
         draw_a_triangle(&mut renderer)
     });
-    let problem = trial.err().map(|error| match error {
-        Error::Unavailable { reason, .. } => reason,
-        other => other.to_string(),
-    });
+    let problem = trial.err().map(reason);
     let (backend, devices) = (backend.name(), Renderer::devices(backend).unwrap_or_default());
     Finding { backend, available: problem.is_none(), device, devices, problem }
+}
+
+fn reason(error: Error) -> String {
+    match error {
+        Error::Unavailable { reason, .. } => reason,
+        other => other.to_string(),
+    }
 }
 
 fn draw_a_triangle(renderer: &mut Renderer) -> Result<()> {

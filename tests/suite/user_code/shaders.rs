@@ -13,7 +13,7 @@ use rastrum_kernels::{Edits, KERNELS};
 use rastrum_tests::cases::{Family, Scale};
 use rastrum_tests::{Canvas, Need, Outcome, Painted, Suite, Target, View, ensure, must_match};
 
-use super::example;
+use super::{example, test_on};
 use crate::shading::random_scene;
 
 const EXAMPLES: [(&str, &str); 5] = [
@@ -37,20 +37,23 @@ pub fn register(suite: &mut Suite) {
     let one_each = [Target::EMULATED[1], Target::GPU[1]];
     for example in EXAMPLES {
         let name = format!("hybrid_equals_tiled::{}", example.0.trim_start_matches("shaders/"));
-        suite.test_on(one_each, &name, move |target| pipelines_agree(target, example.1));
+        test_on(suite, one_each, &name, move |target| pipelines_agree(target, example.1));
     }
     let tiny = one_each.map(|target| Target { tiny_queues: true, ..target });
-    suite.test_on(one_each.into_iter().chain(tiny), "hybrid_equals_tiled::all_effects", |target| {
+    test_on(
+        suite,
+        one_each.into_iter().chain(tiny),
+        "hybrid_equals_tiled::all_effects",
+        |target| pipelines_agree(target, ALL_EFFECTS),
+    );
+    test_on(suite, [tiny[1]], "sanitizer::all_effects", |target| {
         pipelines_agree(target, ALL_EFFECTS)
     });
-    suite.test_on([tiny[1]], "sanitizer::all_effects", |target| {
-        pipelines_agree(target, ALL_EFFECTS)
-    });
-    suite.test_on(one_each, "the_built_in_shader_is_one", the_built_in_shader_is_one);
-    suite.test_on(Target::cuda(), "moved_vertices_equal_a_moved_mesh", moved_vertices);
-    suite.test_on(Target::cuda(), "discard_and_depth_decide_what_shows", discard_and_depth);
-    suite.test_on(one_each, "blend_sees_fragments_in_order", blend_sees_fragments_in_order);
-    suite.test_on(one_each, "an_error_names_the_users_line", an_error_names_the_users_line);
+    test_on(suite, one_each, "the_built_in_shader_is_one", the_built_in_shader_is_one);
+    test_on(suite, Target::cuda(), "moved_vertices_equal_a_moved_mesh", moved_vertices);
+    test_on(suite, Target::cuda(), "discard_and_depth_decide_what_shows", discard_and_depth);
+    test_on(suite, one_each, "blend_sees_fragments_in_order", blend_sees_fragments_in_order);
+    test_on(suite, one_each, "an_error_names_the_users_line", an_error_names_the_users_line);
     suite.test("nvrtc_compiles_a_shader_into_every_stage", nvrtc_compiles_every_stage);
 }
 

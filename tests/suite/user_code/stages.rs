@@ -6,7 +6,7 @@ use rastrum_core::{Error, Experiment, Output, SourceFile, Stage, Transparency};
 use rastrum_tests::cases::{Family, Scale};
 use rastrum_tests::{Canvas, Outcome, Painted, Suite, Target, View, ensure};
 
-use super::example;
+use super::{example, test_on};
 
 const PLAIN_BIN: (&str, &str) = example!("stages/plain_bin.cu");
 const PLAIN_FINE: (&str, &str) = example!("stages/plain_fine.cu");
@@ -69,7 +69,7 @@ const BREAKS: [(&str, Stage, &str, [&str; 2], &str); 7] = [
 pub fn register(suite: &mut Suite) {
     let [tiled, hybrid] = [0, 1].map(|index| [Target::EMULATED[index], Target::GPU[index]]);
     let tiny = tiled.map(|target| Target { tiny_queues: true, ..target });
-    suite.test_on(tiled.into_iter().chain(tiny), "the_plain_stages_pass", |target| {
+    test_on(suite, tiled.into_iter().chain(tiny), "the_plain_stages_pass", |target| {
         let mut experiment = Experiment::default();
         for (stage, (name, text)) in [(Stage::Bin, PLAIN_BIN), (Stage::Fine, PLAIN_FINE)] {
             experiment.stages.insert(stage, SourceFile::new(name, text)?);
@@ -79,7 +79,7 @@ pub fn register(suite: &mut Suite) {
     for (tile, bin) in [(8, 16), (8, 256), (16, 64), (32, 256)] {
         // Each pair costs the emulator several compilations.
         let targets = tiled.into_iter().filter(|target| tile == 16 || !target.is_emulated());
-        suite.test_on(targets, &format!("tile_{tile}_bin_{bin}"), move |target| {
+        test_on(suite, targets, &format!("tile_{tile}_bin_{bin}"), move |target| {
             let mut experiment = Experiment::default();
             (experiment.tile_size, experiment.bin_size) = (tile, bin);
             conforms(target, experiment.clone())?;
@@ -88,7 +88,7 @@ pub fn register(suite: &mut Suite) {
     }
     for pixels in [0, 4, 4096] {
         let targets = hybrid.into_iter().filter(|target| pixels == 0 || !target.is_emulated());
-        suite.test_on(targets, &format!("small_triangle_{pixels}"), move |target| {
+        test_on(suite, targets, &format!("small_triangle_{pixels}"), move |target| {
             let mut experiment = Experiment::default();
             experiment.small_triangle = pixels;
             conforms(target, experiment)
@@ -96,7 +96,7 @@ pub fn register(suite: &mut Suite) {
     }
     for (name, stage, text, [old, new], message) in BREAKS {
         let targets = if stage == Stage::Regions { hybrid } else { tiled };
-        suite.test_on(targets, &format!("the_check_catches::{name}"), move |target| {
+        test_on(suite, targets, &format!("the_check_catches::{name}"), move |target| {
             ensure!(text.contains(old), "the stage no longer holds {old:?}");
             is_caught(target, stage, &text.replace(old, new), message)
         });
