@@ -74,7 +74,7 @@ pub mod unstable {
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
-    pub use rastrum_cuda::{CudaBackend, Gpu, RaceResult, probe};
+    pub use rastrum_cuda::{CudaBackend, Gpu, Nvrtc, RaceResult, probe};
     pub use rastrum_image as image;
     pub use rastrum_scene::MODEL_EXTENSIONS;
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
