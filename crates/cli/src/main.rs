@@ -4,10 +4,13 @@ mod batch;
 mod bench;
 mod chart;
 mod compare;
+mod completions;
 mod console;
 mod doctor;
+mod examples;
 mod files;
 mod info;
+mod interrupt;
 mod options;
 mod probe;
 mod render;
@@ -27,9 +30,7 @@ use crate::console::Console;
 /// An exact, ordered software rasterizer for CUDA and the CPU.
 #[derive(Parser)]
 #[command(name = "rastrum", version, args_override_self = true)]
-#[command(
-    after_help = "Exit codes: 0 for success, 1 if images differ or assets failed, 2 for an error."
-)]
+#[command(after_help = examples::OVERALL)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,24 +42,36 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Render one or many views of a scene
+    #[command(after_help = examples::RENDER)]
     Render(Box<render::Args>),
     /// Look at a scene, and into the pipeline, in a window
     #[cfg(feature = "viewer")]
+    #[command(after_help = examples::VIEW)]
     View(Box<view::Args>),
     /// Render many scenes, each into a folder of its own
+    #[command(after_help = examples::BATCH)]
     Batch(Box<batch::Args>),
     /// Say what a scene file holds
+    #[command(after_help = examples::INFO)]
     Info(info::Args),
     /// Compare two images, two folders, or one scene on several back ends
+    #[command(after_help = examples::COMPARE)]
     Compare(Box<compare::Args>),
     /// Render the scenes of a suite and check them against reference images
+    #[command(after_help = examples::TEST)]
     Test(suite::Args),
     /// Time the benchmark workloads
+    #[command(after_help = examples::BENCH)]
     Bench(Box<bench::Args>),
     /// Say which back ends work here, and how to mend the others
+    #[command(after_help = examples::DOCTOR)]
     Doctor,
     /// Measure a CUDA device's memory system
+    #[command(after_help = examples::PROBE)]
     Probe(probe::Args),
+    /// Print a script that lets a shell complete commands and options
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Args),
 }
 
 /// How a command that met no error ended.
@@ -101,6 +114,7 @@ fn run(Cli { command, json }: Cli) -> Result<Outcome> {
         Command::Compare(args) => compare::run(&args, console),
         Command::Test(args) => suite::run(&args, console),
         Command::Bench(args) => bench::run(&args, console),
+        Command::Completions(args) => completions::run(&args, console),
         Command::Doctor => doctor::run(console),
         Command::Probe(args) => probe::run(&args, console),
     }

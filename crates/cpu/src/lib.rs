@@ -14,6 +14,8 @@
 //! | `outputs` | Turns it all into images |
 //!
 //! `frame` lists the passes. Colour with multisampling or blending takes the pass in `ordered`.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
 
 mod backend;
 mod clusters;

@@ -2,6 +2,8 @@
 //!
 //! The emulator is hostile on purpose: it runs lanes, warps and blocks in an order drawn from its
 //! seed, and fresh memory holds poison. `docs/testing.md` lists what it catches.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
 
 mod block;
 mod cxx;

@@ -57,9 +57,14 @@ impl Delivery {
     }
 
     /// Keeps the new files and replaces the old ones.
-    pub fn complete(self) -> Result<()> {
+    pub fn complete(&self) -> Result<()> {
         lock(&self.created).clear();
         lock(&self.replacements).drain(..).try_for_each(Draft::persist)
+    }
+
+    /// Deletes the replacements that are waiting, for a process that is about to be ended.
+    pub fn abandon(&self) {
+        lock(&self.replacements).clear();
     }
 }
 

@@ -38,6 +38,13 @@ pub use rastrum_image::WriteOptions;
 /// ```
 ///
 pub use rastrum_image::write as save;
+/// ```
+/// let garden = rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene;
+/// assert!(garden.triangle_count() > 0);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::DEMO_SCENE;
 /// Loads a scene file.
 ///
 /// ```no_run

@@ -17,8 +17,14 @@ const MAX_WARNINGS: usize = 100;
 const USUAL_FOLDERS: [&str; 7] =
     ["textures", "texture", "tex", "images", "maps", "../textures", "../materials/textures"];
 
+/// A path that stands for the scene that is built in, a raked gravel garden.
+pub const DEMO_SCENE: &str = "builtin:demo";
+
 /// Reads a whole file. Anything else, such as a pipe that might never end, is refused.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    if path.as_os_str() == DEMO_SCENE {
+        return Ok(include_bytes!("garden.glb").into());
+    }
     let failed = |cause| Error::Read { path: path.into(), cause };
     let metadata = fs::metadata(path).map_err(failed)?;
     if !metadata.is_file() {

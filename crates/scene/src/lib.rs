@@ -20,6 +20,7 @@ mod text;
 mod texture;
 
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
+pub use context::DEMO_SCENE;
 pub use load::{
     AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
 };

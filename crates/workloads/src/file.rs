@@ -17,7 +17,7 @@ pub struct Workloads(Vec<Workload>);
 impl Workloads {
     /// The project's own workloads, from `bench/workloads.json`.
     pub fn builtin() -> Self {
-        Self::parse(include_str!("../../../bench/workloads.json")).expect("a test parses it")
+        Self::parse(include_str!("workloads.json")).expect("a test parses it")
     }
 
     /// Checks the text of a workload file, or says what is wrong with it and where.

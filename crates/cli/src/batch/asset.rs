@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use rastrum::{Error, Renderer, Result};
+use rastrum::{Error, LoadedScene, Renderer, Result, Scene};
 
 use super::folder::{CAMERA_FILE, Draft, check_is_ours};
 use super::inputs::whole;
 use super::messages::{Remarks, Task, Times, Verdict};
 use super::stable_hash;
 use super::state::{FORMAT_VERSION, Inputs, Stamp, State};
-use crate::render::{Print, Recipe, develop, ms_since, transforms};
+use crate::render::{Cost, Print, Recipe, develop, ms_since, transforms};
 
 /// What is the same for every asset.
 pub struct Job {
@@ -40,8 +40,8 @@ impl Job {
         renderer: &mut Renderer,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Verdict> {
-        let (start, path, folder) =
-            (Instant::now(), Path::new(&task.path), self.out.join(&task.name));
+        let (start, path) = (Instant::now(), Path::new(&task.path));
+        let (folder, source) = (self.out.join(&task.name), whole(path).display().to_string());
         check_is_ours(&folder)?;
         let old = State::read(&folder);
         let finished =
@@ -49,35 +49,61 @@ impl Job {
         // A warning may be of a missing file, which only loading again will find.
         if let Some(old) = finished
             && old.remarks.warnings.is_empty()
+            && old.source == source
             && old.inputs.are_untouched(path)
         {
             return Ok(Verdict::Skipped(old.remarks.clone()));
         }
 
-        let before = Stamp::of(path);
-        let loaded = self.recipe.load(path)?;
-        let inputs = Inputs::read(path, &loaded.files)?;
-        if inputs.scene != before {
-            return Err(Error::File {
-                path: path.into(),
-                reason: "it changed as it was read".into(),
-            });
-        }
-        let source = whole(path).to_string_lossy().into_owned();
-        let draft = Draft::new(self.drafts.join(&task.name))?;
+        let (loaded, inputs) = self.load(path)?;
+        let (load_ms, draft) = (ms_since(start), Draft::new(self.drafts.join(&task.name))?);
         if let Some(old) = finished.filter(|old| old.inputs.content == inputs.content) {
-            if old.inputs != inputs {
+            if old.inputs != inputs || old.source != source {
                 draft.put_state(&folder, &State { inputs, source, ..old.clone() })?;
             }
             return Ok(Verdict::Skipped(old.remarks.clone()));
         }
         old.iter().try_for_each(|old| check_is_same_asset(old, path, &inputs, &folder))?;
-        let salt = stable_hash(task.name.as_bytes());
-        let (shot, normalization) = self.recipe.aim(loaded.scene, path, salt)?;
-        let (load, views) = (ms_since(start), shot.cameras.len());
-        progress(0);
 
-        let written = Mutex::new(Written { outputs: Vec::new(), shows: vec![false; views] });
+        let (Written { outputs, shows }, cost) =
+            self.fill(&draft, task, loaded.scene, renderer, progress)?;
+        let remarks = Remarks {
+            views: shows.len(),
+            empty_views: (0..shows.len()).filter(|&view| !shows[view]).collect(),
+            warnings: loaded.warnings.into_iter().chain(cost.compromise.clone()).collect(),
+        };
+        let (format_version, settings) = (FORMAT_VERSION, self.settings.clone());
+        let state = State { format_version, settings, source, inputs, outputs, remarks };
+        draft.publish(&folder, &state)?;
+        let ms = times(load_ms, &cost, ms_since(start));
+        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.device_bytes })
+    }
+
+    fn load(&self, path: &Path) -> Result<(LoadedScene, Inputs)> {
+        let before = Stamp::of(path);
+        let loaded = self.recipe.load(path)?;
+        let inputs = Inputs::read(path, &loaded.files)?;
+        if inputs.scene != before {
+            let reason = "it changed while it was being read".into();
+            return Err(Error::File { path: path.into(), reason });
+        }
+        Ok((loaded, inputs))
+    }
+
+    /// Renders the images into `draft`, and then writes their cameras.
+    fn fill(
+        &self,
+        draft: &Draft,
+        task: &Task,
+        scene: Scene,
+        renderer: &mut Renderer,
+        progress: impl Fn(usize) + Sync,
+    ) -> Result<(Written, Cost)> {
+        progress(0);
+        let salt = stable_hash(task.name.as_bytes());
+        let (shot, normalization) = self.recipe.aim(scene, task.path.as_ref(), salt)?;
+        let shows = vec![false; shot.cameras.len()];
+        let written = Mutex::new(Written { outputs: Vec::new(), shows });
         let cost = develop(renderer, &self.recipe, &shot, |print: Print| {
             let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
             let mut written = written.lock().expect("a panic ends the worker");
@@ -90,24 +116,20 @@ impl Job {
         if let Some(reason) = cost.compromise.clone().filter(|_| !self.is_alone) {
             return Err(Error::Memory { needed: cost.device_bytes, reason });
         }
-        let Written { mut outputs, shows } = written.into_inner().expect("a panic ends the worker");
-        outputs.sort();
+        let mut written = written.into_inner().expect("a panic ends the worker");
+        written.outputs.sort();
         let cameras = transforms(&self.recipe, (&shot, normalization), &task.key, ".".as_ref())?;
-        outputs.push(draft.write(CAMERA_FILE.as_ref(), cameras.as_bytes())?);
-
-        let empty_views = (0..views).filter(|&view| !shows[view]).collect();
-        let warnings = loaded.warnings.into_iter().chain(cost.compromise).collect();
-        let remarks = Remarks { views, empty_views, warnings };
-        let (format_version, settings) = (FORMAT_VERSION, self.settings.clone());
-        let state = State { format_version, settings, source, inputs, outputs, remarks };
-        draft.publish(&folder, &state)?;
-        let (draw, read) = (cost.draw_ms, cost.read_ms);
-        let save = ms_since(start) - load - draw - read;
-        let [load, draw, device, read, save] =
-            [load, draw, cost.device_ms, read, save].map(|ms| (ms * 1e3).round() / 1e3);
-        let ms = Times { load, draw, device, read, save };
-        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.device_bytes })
+        written.outputs.push(draft.write(CAMERA_FILE.as_ref(), cameras.as_bytes())?);
+        Ok((written, cost))
     }
+}
+
+fn times(load_ms: f64, cost: &Cost, total_ms: f64) -> Times {
+    let save_ms = total_ms - load_ms - cost.draw_ms - cost.read_ms;
+    let [load, draw, device, read, save] =
+        [load_ms, cost.draw_ms, cost.device_ms, cost.read_ms, save_ms]
+            .map(|ms| (ms * 1e3).round() / 1e3);
+    Times { load, draw, device, read, save }
 }
 
 /// Two jobs with one `--out` may each have an asset of some name. The later must not destroy the

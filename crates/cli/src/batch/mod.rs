@@ -16,6 +16,7 @@ mod shard;
 mod sheet;
 mod state;
 mod supervisor;
+mod tally;
 mod worker;
 
 use std::path::PathBuf;
@@ -23,10 +24,9 @@ use std::time::Instant;
 
 use rastrum::unstable::image::{check_format, check_path};
 use rastrum::{Error, Output, Result};
-use serde_json::json;
 
 use crate::Outcome;
-use crate::console::{self, Console, grouped, one_line};
+use crate::console::{self, Console};
 use crate::files::create_folder;
 use crate::options::values;
 use crate::render::{Recipe, RecipeArgs, Save, check_distinct};
@@ -97,34 +97,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         }
     };
 
-    let (seconds, failed) = (start.elapsed().as_secs_f64(), tally.failed.len());
-    let views_per_second = (tally.done * views) as f64 / seconds;
-    let failure = |(&index, error): (&usize, &String)| json!({ "input": assets[index].path.to_string_lossy(), "error": error });
-    let summary = json!({
-        "backend": tally.backend,
-        "device": tally.device,
-        "assets": assets.len(),
-        "done": tally.done,
-        "skipped": tally.skipped,
-        "failed": failed,
-        "failures": tally.failed.iter().map(failure).collect::<Vec<_>>(),
-        "views": tally.done * views,
-        "empty_views": tally.empty_views,
-        "restarts": tally.restarts,
-        "seconds": seconds,
-        "views_per_second": views_per_second,
-        "log": log_path.to_string_lossy(),
-    });
-    let [all, done, skipped, failed, written, empty] =
-        [assets.len(), tally.done, tally.skipped, failed, tally.done * views, tally.empty_views]
-            .map(|count| grouped(count as u64));
-    let text = format!(
-        "assets: {done} done, {skipped} skipped and {failed} failed, of {all}\n\
-         views:  {written} in {seconds:.1} s, {views_per_second:.1} a second; {empty} empty\n\
-         log:    {}",
-        one_line(log_path.display())
-    );
-    console.result(&summary, text)?;
+    tally.print(&assets, start.elapsed().as_secs_f64(), &log_path, console)?;
     Ok(outcome)
 }
 

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use rastrum::unstable::megabytes;
 use rastrum::{Error, Result};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Args;
 use super::child::{Child, Event, total_memory};
@@ -16,10 +13,12 @@ use super::inputs::Asset;
 use super::log::Log;
 use super::messages::{Fault, Orders, Report, Task, Verdict};
 use super::progress::{Position, Progress};
+use super::tally::Tally;
+use crate::interrupt::Interrupt;
 
 /// A loaded scene is taken to need this many times the size of its file.
 const GROWTH_ON_LOADING: u64 = 10;
-/// After this many workers in a row have died before they were ready, the job gives up.
+/// After this many workers in a row have died before they got an asset, the job gives up.
 const MOST_FALSE_STARTS: usize = 3;
 
 /// Why a job ends before its last asset.
@@ -32,18 +31,6 @@ impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         Self::Error(error)
     }
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub backend: Option<String>,
-    pub device: Option<String>,
-    pub done: usize,
-    pub skipped: usize,
-    /// The reasons, by the assets' indices.
-    pub failed: BTreeMap<usize, String>,
-    pub empty_views: usize,
-    pub restarts: usize,
 }
 
 /// An asset that the worker has.
@@ -60,8 +47,7 @@ pub struct Supervisor<'a> {
     views_each: usize,
     program: PathBuf,
     job_memory: u64,
-    /// The number of a signal that has come, or 0.
-    signal: Arc<AtomicUsize>,
+    interrupt: Interrupt,
     /// Seconds, without those for which the whole job was suspended.
     clock: f64,
     in_flight: BTreeMap<usize, Flight>,
@@ -73,18 +59,13 @@ pub struct Supervisor<'a> {
 
 impl<'a> Supervisor<'a> {
     pub fn new(args: &'a Args, assets: &'a [Asset], views_each: usize, log: Log) -> Result<Self> {
-        let signal = Arc::new(AtomicUsize::new(0));
-        for number in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_usize(number, signal.clone(), number as usize)
-                .map_err(|cause| Error::Device(format!("cannot watch for Ctrl-C: {cause}")))?;
-        }
         Ok(Self {
             args,
             assets,
             views_each,
             program: std::env::current_exe().map_err(cannot_start)?,
             job_memory: args.job_memory.unwrap_or(total_memory().unwrap_or(u64::MAX) / 4 * 3),
-            signal,
+            interrupt: Interrupt::watch()?,
             clock: 0.0,
             in_flight: BTreeMap::new(),
             false_starts: 0,
@@ -199,6 +180,7 @@ impl<'a> Supervisor<'a> {
         let key = String::from_utf8_lossy(key).into_owned();
         child.tell(&Task { index, path: path.into(), key, name: name.clone() });
         self.in_flight.insert(index, Flight { file_bytes, views: 0, heard_at: self.clock });
+        self.false_starts = 0;
         queue.pop_front().is_some()
     }
 
@@ -206,7 +188,6 @@ impl<'a> Supervisor<'a> {
         match report {
             Report::Ready { backend, device } => {
                 (self.tally.backend, self.tally.device) = (Some(backend), Some(device));
-                self.false_starts = 0;
             }
             Report::Progress { index, views } => {
                 if let Some(flight) = self.in_flight.get_mut(&index) {
@@ -243,6 +224,7 @@ impl<'a> Supervisor<'a> {
         match verdict {
             Verdict::Done { remarks, .. } => {
                 tally.done += 1;
+                tally.views += remarks.views;
                 tally.empty_views += remarks.empty_views.len();
             }
             Verdict::Skipped(_) => tally.skipped += 1,
@@ -272,15 +254,12 @@ impl<'a> Supervisor<'a> {
             assets,
             failed: failed.len(),
             views_passed: assets * self.views_each + under_way,
-            views_written: done * self.views_each + under_way,
+            views_written: self.tally.views + under_way,
         }
     }
 
     fn check_signal(&self) -> Result<(), Halt> {
-        match self.signal.load(Relaxed) {
-            0 => Ok(()),
-            number => Err(Halt::Signal(number as u8)),
-        }
+        self.interrupt.signal().map_or(Ok(()), |number| Err(Halt::Signal(number)))
     }
 }
 

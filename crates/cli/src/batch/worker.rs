@@ -35,6 +35,8 @@ pub fn run(args: &Args) -> ! {
             .unwrap_or_else(|error| quit(&Report::Fault(Fault::shortage(error))));
         while let Some(task) = next_task() {
             let verdict = work_on(&task, &job, &mut renderer);
+            // The next asset should not have to fit beside this one.
+            _ = renderer.set_scene(Scene::default());
             report(&Report::Finished { index: task.index, verdict });
         }
     };

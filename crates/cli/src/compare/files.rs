@@ -122,6 +122,7 @@ fn folder_summary(findings: &[Finding]) -> Value {
     json!({
         "status": findings.iter().map(|finding| finding.status).max(),
         "differing_pixels": figures().map(|of| of.differing_pixels).sum::<u64>(),
+        "non_finite_pixels": figures().map(|of| of.non_finite_pixels).sum::<u64>(),
         "max_error": figures().map(|of| of.max_error).reduce(f64::max),
         "psnr": figures().filter_map(|of| of.psnr).reduce(f64::min),
         "flip_mean": figures().filter_map(|of| of.flip_mean).reduce(f64::max),

@@ -97,6 +97,7 @@ pub fn figures_json(figures: &Figures) -> Value {
     json!({
         "pixels": figures.pixels,
         "differing_pixels": figures.differing_pixels,
+        "non_finite_pixels": figures.non_finite_pixels,
         "max_error": figures.max_error,
         "psnr": figures.psnr,
         "flip_mean": figures.flip_mean,
@@ -120,6 +121,10 @@ pub fn figures_text(figures: &Figures) -> Vec<[String; 2]> {
     });
     let rows = [
         ("differing pixels", Some(format!("{differing} of {pixels}"))),
+        (
+            "NaN or infinite",
+            Some(figures.non_finite_pixels).filter(|&count| count > 0).map(grouped),
+        ),
         ("largest error", Some(decimal(figures.max_error))),
         ("PSNR", figures.psnr.map(|psnr| format!("{psnr:.2} dB"))),
         ("mean FLIP", figures.flip_mean.map(decimal)),

@@ -55,7 +55,12 @@ impl Limits {
             let holds = if side == "over" { value <= limit } else { value >= limit };
             Some((!holds).then(|| format!("{what} is {}, {side} {limit}", decimal(value))))
         };
-        checks.into_iter().filter_map(check).collect()
+        let mut faults: Vec<_> = checks.into_iter().filter_map(check).collect();
+        // The figures leave these out, and no limit allows for them.
+        if !faults.is_empty() {
+            faults.push(too_many("NaN or infinite pixels", figures.non_finite_pixels, 0));
+        }
+        faults
     }
 }
 

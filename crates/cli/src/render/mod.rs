@@ -6,23 +6,27 @@ mod recipe;
 mod saves;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rastrum::unstable::image::{Delivery, check_path};
 use rastrum::{Error, Result};
 use serde_json::json;
 
 pub use cameras::transforms;
-pub use develop::{Print, develop, ms_since};
+pub use develop::{Cost, Print, develop, ms_since};
 pub use recipe::{Recipe, RecipeArgs};
 pub use saves::{Pass, Save, check_distinct};
 
 use crate::Outcome;
 use crate::console::{self, Console, one_line};
+use crate::files::check_spared;
+use crate::interrupt::Interrupt;
 use crate::options::announce;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A glTF, GLB, OBJ, PLY, STL or TOML scene file
+    #[arg(default_value = rastrum::DEMO_SCENE)]
     scene: PathBuf,
     /// Save the views' cameras as a transforms.json, which names the saved images
     #[arg(long, value_name = "FILE")]
@@ -39,7 +43,9 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let (shot, normalization) = recipe.aim(loaded.scene, &args.scene, 0)?;
     loaded.warnings.iter().for_each(console::warn);
 
-    let delivery = Delivery::default();
+    let delivery = Arc::new(Delivery::default());
+    let waiting = Arc::downgrade(&delivery);
+    Interrupt::watch()?.end_after(move || waiting.upgrade().iter().for_each(|it| it.abandon()));
     if let Some(path) = &args.save_cameras {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let (source, folder) = (args.scene.to_string_lossy(), folder.unwrap_or(Path::new(".")));
@@ -74,6 +80,8 @@ impl Args {
         }
         recipe.saves.iter().try_for_each(|save| save.check(&recipe.options))?;
         self.save_cameras.iter().try_for_each(check_path)?;
+        let inputs = [&self.scene].into_iter().chain(&self.recipe.shot.camera.cameras);
+        check_spared(inputs, [&self.save_cameras])?;
         check_distinct(&recipe.saves, recipe.view_count()?)
     }
 }

@@ -26,7 +26,7 @@ pub struct RecipeArgs {
     #[arg(long, default_value = "auto", value_parser = BackendChoice::parser())]
     pub backend: BackendChoice,
     #[command(flatten)]
-    shot: ShotArgs,
+    pub shot: ShotArgs,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

@@ -1,5 +1,6 @@
 //! `compare` on images and folders.
 
+use rastrum::{Image, Output, Pixels, Size};
 use rastrum_tests::Suite;
 
 use crate::sandbox::{HEAD_ON, SQUARE, Sandbox, tests};
@@ -13,6 +14,7 @@ pub fn register(suite: &mut Suite) {
         folders_name_what_is_missing,
         misuse_is_an_error,
         a_pixel_is_explained,
+        nans_are_counted_and_break_every_limit,
     );
 }
 
@@ -110,4 +112,15 @@ fn a_pixel_is_explained() {
     assert!(shown["id"] == 1 && triangle["verdict"] == "covers the sample", "{summary}");
     assert_eq!(triangle["edges"], serde_json::json!([0, 2048 * 1152, 2048 * 896]));
     assert_eq!(triangle["raw_depth"], shown["raw_depth"]);
+}
+
+fn nans_are_counted_and_break_every_limit() {
+    let sandbox = Sandbox::new();
+    for (name, values) in [("a.npy", [1.0, 2.0, 3.0]), ("b.npy", [1.5, f32::NAN, 3.0])] {
+        let image = Image::new(Size::new(3, 1), 1, Pixels::F32(values.into())).unwrap();
+        rastrum::save(sandbox.path(name), &image, Output::Depth, &Default::default()).unwrap();
+    }
+    let figures = sandbox.run("compare a.npy b.npy --json --max-error 1").exits(1).json();
+    assert!(figures["non_finite_pixels"] == 1 && figures["max_error"] == 0.5, "{figures}");
+    sandbox.run("compare a.npy b.npy").exits(1).prints("NaN or infinite");
 }

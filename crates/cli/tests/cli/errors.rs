@@ -10,6 +10,7 @@ pub fn register(suite: &mut Suite) {
         bad_scene_files,
         bad_options,
         unwritable_outputs,
+        one_failing_output_spares_the_others,
         more_triangles_than_ids,
         a_named_back_end_never_falls_back,
         closed_pipes_are_no_failure,
@@ -132,4 +133,11 @@ fn closed_pipes_are_no_failure() {
             sandbox.command(line).stdout(writer.try_clone().unwrap()).stderr(writer).status();
         assert_eq!(status.unwrap().code(), Some(code), "{line}");
     }
+}
+
+fn one_failing_output_spares_the_others() {
+    let sandbox = Sandbox::new();
+    let depth_overflows = "--save normal=new.npy --save depth=depth.png --depth-scale 1e9";
+    refused(&sandbox, &format!("square.obj --size 8x8 {depth_overflows}"), "over the 65535");
+    refused(&sandbox, "square.obj --save-cameras square.obj", "it is an input");
 }

@@ -5,6 +5,7 @@ mod batch;
 mod bench;
 mod cameras;
 mod compare;
+mod completions;
 mod errors;
 mod hardware;
 mod instruction_sets;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
     suite.group("bench", bench::register);
     suite.group("cameras", cameras::register);
     suite.group("compare", compare::register);
+    suite.group("completions", completions::register);
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);
     suite.group("memory", memory::register);

@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
         the_tone_map_is_for_png_alone,
         each_option_changes_the_picture,
         info_counts_and_measures,
+        the_demo_scene_needs_no_file,
     );
 }
 
@@ -129,4 +130,11 @@ fn info_counts_and_measures() {
     assert_eq!(info["bounds"], json!([[-1.0, -1.0, 0.0], [1.0, 1.0, 0.0]]));
     assert!(info["warnings"][0].as_str().unwrap().contains("lost.mtl"));
     sandbox.run("info a.obj").exits(0).prints("-1,-1,0 to 1,1,0");
+}
+
+fn the_demo_scene_needs_no_file() {
+    let sandbox = Sandbox::with_project_folder("scenes");
+    sandbox.run("render --size 48x27 -o demo.png").exits(0);
+    sandbox.run("render scenes/garden.glb --size 48x27 -o garden.png").exits(0);
+    assert!(sandbox.image("demo.png") == sandbox.image("garden.png"));
 }

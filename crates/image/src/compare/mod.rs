@@ -22,7 +22,9 @@ pub struct Figures {
     pub pixels: u64,
     /// The pixels in which any channel differs at all.
     pub differing_pixels: u64,
-    /// The largest difference in one channel. Against a NaN or an infinity it is `f32::MAX`.
+    /// Those of them in which a NaN or an infinity meets another value.
+    pub non_finite_pixels: u64,
+    /// The largest difference in one channel, among the other pixels.
     pub max_error: f64,
     /// In decibels. Equal pictures and ids have none. The peak is 1 for colour, and the largest
     /// magnitude for measurements. Alpha counts only if it differs somewhere.
@@ -77,7 +79,13 @@ impl Comparison {
         let figures = Figures {
             pixels: errors.len() as u64,
             differing_pixels: errors.iter().filter(|&&error| error > 0.0).count() as u64,
-            max_error: errors.iter().copied().fold(0.0, f32::max).into(),
+            non_finite_pixels: errors.iter().filter(|error| error.is_infinite()).count() as u64,
+            max_error: errors
+                .iter()
+                .copied()
+                .filter(|error| error.is_finite())
+                .fold(0.0, f32::max)
+                .into(),
             psnr: psnr(&a, &b, square_sums),
             flip_mean: flip.as_deref().map(flip::mean),
             flip_worst: flip.as_deref().map(|map| flip::worst_region(map, size)),
@@ -91,7 +99,8 @@ impl Comparison {
         indices.map(|(index, _)| self.place(index))
     }
 
-    /// The largest difference among each pixel's channels, row by row.
+    /// The largest difference among each pixel's channels, row by row. It is infinite where a NaN
+    /// or an infinity meets another value.
     pub fn errors(&self) -> &[f32] {
         &self.errors
     }
@@ -122,6 +131,7 @@ impl Comparison {
         let error = self.errors[index];
         let least = if error > 0.0 { LEAST_HEAT } else { 0.0 };
         least.max(match &self.flip {
+            _ if error.is_infinite() => 1.0,
             Some(flip) => flip[index],
             None if error == 0.0 => 0.0,
             None if self.content == Content::Ids => 1.0,
@@ -161,10 +171,13 @@ fn channel_errors(a: &Picture, b: &Picture) -> (Vec<f32>, Vec<f64>) {
     let channels = a.image().channels() as usize;
     match (a.image().pixels(), b.image().pixels()) {
         (Pixels::U32(a), Pixels::U32(b)) => gather(a, b, channels, |a, b| a.abs_diff(b) as f32),
-        (Pixels::F32(a), Pixels::F32(b)) => gather(a, b, channels, |a, b| {
-            // `min` also turns a NaN into the bound.
-            if a == b || (a.is_nan() && b.is_nan()) { 0.0 } else { (a - b).abs().min(f32::MAX) }
-        }),
+        (Pixels::F32(a), Pixels::F32(b)) => {
+            gather(a, b, channels, |a, b| match a.is_finite() && b.is_finite() {
+                true => (a - b).abs().min(f32::MAX),
+                false if a == b || (a.is_nan() && b.is_nan()) => 0.0,
+                false => f32::INFINITY,
+            })
+        }
         _ => unreachable!("the kinds are equal"),
     }
 }
@@ -179,7 +192,7 @@ fn gather<T: Copy>(
     let largest = |(a, b): (&[T], &[T])| {
         a.iter().zip(b).zip(&mut square_sums).fold(0.0, |largest, ((&a, &b), sum)| {
             let error = error(a, b);
-            *sum += f64::from(error).powi(2);
+            *sum += if error.is_finite() { f64::from(error).powi(2) } else { 0.0 };
             error.max(largest)
         })
     };

@@ -74,8 +74,8 @@ fn a_nan_equals_only_a_nan() {
     let data = |value| Picture::from_floats(Size::new(2, 1), vec![1.0, value], Content::Data);
     assert_eq!(figures(&data(f32::NAN), &data(f32::NAN)).differing_pixels, 0);
     let found = figures(&data(f32::NAN), &data(2.0));
-    assert_eq!((found.differing_pixels, found.max_error), (1, f32::MAX.into()));
-    assert!(found.psnr.unwrap().is_finite());
+    assert_eq!((found.differing_pixels, found.non_finite_pixels), (1, 1));
+    assert_eq!((found.max_error, found.psnr), (0.0, None));
 }
 
 #[test]

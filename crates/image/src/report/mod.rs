@@ -82,6 +82,9 @@ impl Entry {
                 format!("{} of {}", figures.differing_pixels, figures.pixels),
             )
             .figure("Largest error", figures.max_error as f32);
+        if figures.non_finite_pixels > 0 {
+            self = self.figure("NaN or infinite pixels", figures.non_finite_pixels);
+        }
         if let Some(psnr) = figures.psnr {
             self = self.figure("PSNR", format!("{psnr:.2} dB"));
         }

@@ -67,7 +67,7 @@ impl Difference {
             false => Vec::new(),
         };
         if checks.is_empty() {
-            checks.push(too_many("colours", counts.differing_colors, 0));
+            checks.push(too_many("colours under the same id", counts.differing_colors, 0));
         }
         checks.insert(0, too_many("ids", counts.differing_ids, limits.max_differing.unwrap_or(0)));
         // Only the software back ends promise the same depth to the bit.
@@ -108,6 +108,9 @@ impl Difference {
             ["covered by one only".into(), grouped(differing_coverage)],
             ["same id, other depth".into(), grouped(differing_depths)],
         ];
+        if self.comparison.figures.flip_mean.is_some() {
+            rows.push(["same id, other colour".into(), grouped(self.counts.differing_colors)]);
+        }
         let found = causes.iter().filter(|&(_, &count)| count > 0);
         rows.extend(
             found.map(|(cause, &count)| [format!("cause: {}", cause.label()), grouped(count)]),
@@ -160,7 +163,8 @@ impl fmt::Display for Difference {
         table.row([name, verdict]);
         self.count_rows().into_iter().for_each(|row| table.row(row));
         if self.comparison.figures.flip_mean.is_some() {
-            for [label, value] in figures_text(&self.comparison.figures) {
+            // Its first row counts differences of any size, which rounding alone makes.
+            for [label, value] in figures_text(&self.comparison.figures).into_iter().skip(1) {
                 table.row([format!("colour: {label}"), value]);
             }
         }
