@@ -47,7 +47,7 @@ mod tests {
     fn each_format_counts_to_the_end_of_its_last_step() {
         let ply = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n\
                    property float z\nend_header\n0 0 0\n";
-        let garden = include_bytes!("../../../scenes/garden.glb");
+        let garden = include_bytes!("garden.glb");
         let files: [(&str, &[u8], _); 5] = [
             ("a.obj", b"v 0 0 0\nv 1 0 0\n", ("parsing", 1.0)),
             ("stops.obj", b"v 0 0 x\nv 1 0 0\n", ("parsing", 0.5)),

@@ -124,6 +124,8 @@ pub(crate) fn compress(
     encoder.set_color(color);
     encoder.set_depth(depth);
     encoder.set_compression(png::Compression::Fast);
+    // Trying every filter on every row makes renders 3% smaller and takes three times as long.
+    encoder.set_filter(png::Filter::Paeth);
     let finish = || {
         for (keyword, text) in tags {
             encoder.add_text_chunk(keyword.into(), text)?;
