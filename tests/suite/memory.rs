@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use glam::Vec3;
 use rastrum_core::{
-    AlphaMode, Backend, Camera, Error, FrameStats, Image, Output, Sampler, Scene, Settings, Size,
-    Texture,
+    AlphaMode, Backend, Camera, Error, FrameStats, Image, Output, Pipeline, Sampler, Scene,
+    Settings, Size, Texture,
 };
 use rastrum_cuda::{Capacities, CudaBackend, Device, MemoryLimits};
 use rastrum_emu::Emulator;
@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::cuda(), "the_scene_leaves_and_comes_back", leaves_and_comes_back);
     suite.test_on(Target::cuda(), "a_forced_sampler_is_reported", forced_sampler);
     suite.test_on(Target::cuda(), "the_host_limit_is_kept", host_limit);
+    suite.test_on(Target::cuda(), "earlier_frames_cost_no_room", earlier_frames);
     suite.test_on(Target::cuda(), "every_view_of_a_split_batch_is_read", split_batch);
     suite.test_on(Target::cuda(), "the_matrices_are_bounded", bounded_matrices);
     suite.test_on(Target::cuda(), "changing_scenes_reuses_memory", changing_scenes);
@@ -171,6 +172,20 @@ fn host_limit(target: Target) -> Outcome {
         let stats = job.check(&mut backend, needed, &expected)?;
         ensure!(stats.pinned_bytes <= host, "over the host limit of {host}: {stats:?}");
     }
+    Ok(())
+}
+
+/// The limit has room for one pipeline's form of the geometry, and the host for none.
+fn earlier_frames(target: Target) -> Outcome {
+    let mut job = Job::new(target, &mut Rng::with_seed(2));
+    let (expected, free) = (job.expected(target)?, job.draw(&mut job.open(target, None)?)?);
+    let (limit, mut backend) = (free.scene_bytes + job.unit / 2, job.open(target, None)?);
+    job.settings.pipeline = Pipeline::ALL[usize::from(target.pipeline == Pipeline::ALL[0])];
+    job.draw(&mut backend)?;
+    job.settings.pipeline = target.pipeline;
+    backend.set_memory_limits(MemoryLimits { device: Some(limit), host: Some(0) });
+    let stats = job.check(&mut backend, limit, &expected)?;
+    ensure!(stats.scene_bytes <= free.scene_bytes, "{stats:?}");
     Ok(())
 }
 

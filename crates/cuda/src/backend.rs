@@ -55,7 +55,12 @@ impl CudaBackend {
     ) -> Result<Drawn<T>> {
         check_frame(BackendKind::Cuda, request.cameras, request.settings)?;
         self.drawn = None;
-        let drawn = self.state.draw(request, None, run)?;
+        let drawn = match self.state.draw(request, None, &run) {
+            Err(Error::Memory { .. }) if self.outlets.release(&self.state.heap) => {
+                self.state.draw(request, None, &run)
+            }
+            drawn => drawn,
+        }?;
         self.drawn = Some((request.cameras.to_vec(), request.settings.clone()));
         Ok(drawn)
     }

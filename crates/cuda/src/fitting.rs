@@ -1,18 +1,17 @@
 //! Draws a frame within the memory limits, by following a plan and tightening it when memory runs
-//! out. If no plan fits, it works out what would.
+//! out.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Error, Result, Sampler, WriteOrder, megabytes};
+use rastrum_core::{Error, Result, Sampler};
 use rastrum_kernels::layouts::Tally;
 
-use crate::buffer::Heap;
 use crate::frame::{FrameState, Request};
 use crate::heap::Usage;
 use crate::plan::Load;
-use crate::{Launch, Ledger, MemoryLimits};
+use crate::shading::ShadingTables;
+use crate::{Launch, MemoryLimits};
 
 /// What the batches of a frame gave.
 pub(crate) struct Drawn<T> {
@@ -37,6 +36,8 @@ impl FrameState {
         only: Option<usize>,
         run: impl Fn(&[Launch]) -> Result<T>,
     ) -> Result<Drawn<T>> {
+        // Earlier frames may have uploaded forms of the scene that this one does not read.
+        let mut has_old_forms = self.heap.usage().whole_scene() > 0;
         loop {
             let before = self.heap.usage().whole_scene();
             let drawn = self.follow_plan(request, only, &run);
@@ -54,11 +55,17 @@ impl FrameState {
             self.release();
             self.heap.flush();
             let is_hopeless = self.plan.load.camera_bytes > self.heap.ceiling()?;
-            if is_hopeless || !(is_stale || self.plan.tighten()) {
-                self.plan = self.plan.restart(Load::default());
+            if !is_hopeless && (is_stale || self.plan.tighten()) {
+                self.divide_memory()?;
+                continue;
+            }
+            self.plan = self.plan.restart(Load::default());
+            if is_hopeless || !std::mem::take(&mut has_old_forms) {
                 return Err(self.refusal(request, wanted)?);
             }
-            self.divide_memory()?;
+            self.scene.drop_forms();
+            self.shading = ShadingTables::new(&self.heap);
+            self.heap.flush();
         }
     }
 
@@ -142,53 +149,5 @@ impl FrameState {
             self.shading.drop_arrays();
         }
         self.plan.divide(&self.heap)
-    }
-
-    /// The error for a frame that fits by no plan, whose last try `wanted` that much memory.
-    fn refusal(&self, request: Request, wanted: u64) -> Result<Error> {
-        let (ceiling, MemoryLimits { device, host }) = (self.heap.ceiling()?, self.heap.limits());
-        let least = self.least_usage(request)?;
-        let (size, image) = (request.settings.size, least.device - least.scene);
-        let on_device = match device {
-            Some(limit) if limit == ceiling => format!("the memory limit is {}", megabytes(limit)),
-            _ => format!("the device has {} free", megabytes(ceiling)),
-        };
-        let unplaced = least.scene.saturating_sub(host.unwrap_or(u64::MAX));
-        // Rounded up, and with a margin for the pages that small blocks share.
-        let stated = |bytes: u64| (bytes + self.heap.device.page_bytes()).next_multiple_of(100_000);
-        let (needed, reason) = match host {
-            Some(host) if unplaced > 0 || image <= ceiling => {
-                let needed = stated(least.device);
-                let [all, image, host] = [needed, stated(image), host].map(megabytes);
-                let reason = format!(
-                    "one {size} image of this scene needs {all} of memory, {image} of it on the \
-                     device, but {on_device} and the host memory limit is {host}"
-                );
-                (needed, reason)
-            }
-            // The queues of a frame that cannot be split any further may outgrow their limits.
-            _ => {
-                let needed = stated(if image > ceiling { image } else { wanted.max(ceiling) });
-                let bound = if image > ceiling { "" } else { "at least " };
-                let reason = format!(
-                    "one {size} image needs {bound}{} of device memory, but {on_device}",
-                    megabytes(needed)
-                );
-                (needed, reason)
-            }
-        };
-        Ok(Error::Memory { needed, reason })
-    }
-
-    /// What one camera takes with the smallest queues, all of them full.
-    fn least_usage(&self, request: Request) -> Result<Usage> {
-        let heap = Heap::new(Arc::new(Ledger { page_bytes: self.heap.device.page_bytes() }));
-        let mut state = Self::new(&heap, self.plan.capacities.within(0).grown())?;
-        state.set_scene(self.scene.scene.clone())?;
-        let mut settings = request.settings.clone();
-        (settings.sampler, settings.write_order) = (Sampler::Exact, WriteOrder::Ranked);
-        let request = Request { cameras: &request.cameras[..1], settings: &settings, ..request };
-        state.draw(request, None, |_| Ok(()))?;
-        Ok(heap.usage())
     }
 }

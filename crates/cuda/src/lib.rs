@@ -26,6 +26,7 @@ mod plan;
 mod present;
 pub mod probe;
 mod profile;
+mod refusal;
 mod resolve;
 mod scene;
 mod schedule;

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use rastrum_core::{Result, Sampler, Settings};
-use rastrum_kernels::layouts::SurfaceMatrix;
+use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
 
 use crate::Capacities;
 use crate::buffer::Heap;
@@ -19,7 +19,7 @@ const MAX_QUEUE_SHARE: u64 = 1 << 30;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Load {
     pub cameras: usize,
-    /// The keys, images and matrices of one camera.
+    /// The keys, images and tables of one camera.
     pub camera_bytes: u64,
     /// The matrices of one camera.
     matrices: usize,
@@ -30,13 +30,17 @@ pub(crate) struct Load {
 impl Load {
     pub fn of(scene: &DeviceScene, cameras: usize, settings: &Settings) -> Self {
         let matrices = shading::matrices_per_camera(scene, settings);
-        let keys = Views::new(scene, 1, settings).keyed_count() * size_of::<u64>();
-        let blended_samples = match settings.msaa > 1 && scene.list.is_ordered(settings) {
-            true => settings.outputs.iter().filter(|output| output.is_color()).count(),
-            false => 0,
-        } * settings.msaa as usize;
-        let pixel = keys + Images::pixel_bytes(settings) + blended_samples * size_of::<[f32; 4]>();
-        let bytes = pixel * settings.size.pixel_count() + matrices * size_of::<SurfaceMatrix>();
+        let views = Views::new(scene, 1, settings).keyed_count();
+        let colors = settings.outputs.iter().filter(|output| output.is_color()).count();
+        let keeps_samples = settings.msaa > 1 && scene.list.is_ordered(settings);
+        let blended_samples = if keeps_samples { colors * settings.msaa as usize } else { 0 };
+        let pixel = views * size_of::<u64>()
+            + Images::pixel_bytes(settings)
+            + blended_samples * size_of::<[f32; 4]>();
+        let tables = matrices * size_of::<SurfaceMatrix>()
+            + (views + 1) * size_of::<View>()
+            + size_of::<ShadeView>();
+        let bytes = pixel * settings.size.pixel_count() + tables;
         let is_textured = settings.materials && !scene.scene.textures.is_empty();
         let wants_arrays = settings.sampler == Sampler::Hardware
             && is_textured

@@ -31,6 +31,13 @@ impl Outlets {
             host: heap.host_bytes(0),
         }
     }
+
+    /// Lets go of the memory that pixels pass through, and returns whether there was any.
+    pub fn release(&mut self, heap: &Arc<Heap>) -> bool {
+        let had_any = self.staging.bytes() > 0 || !self.host.as_mut().is_empty();
+        *self = Self { shared: self.shared.take(), ..Self::new(heap) };
+        had_any
+    }
 }
 
 impl Present for CudaBackend {

@@ -95,6 +95,11 @@ impl DeviceScene {
         Ok(())
     }
 
+    /// Lets go of the meshes and clusters. No pass that reads them may be left.
+    pub fn drop_forms(&mut self) {
+        (self.meshes, self.clusters) = Default::default();
+    }
+
     /// The primitives as the scene gives them.
     pub fn meshes(&self) -> Result<Meshes> {
         let (positions, indices) = get_or_make(&self.meshes, || {

@@ -17,7 +17,7 @@ use rastrum::{
 };
 
 pub use code::CodeArgs;
-pub use device::{BackendChoice, DeviceArgs, announce};
+pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use scene::SceneArgs;
 pub use shot::Shot;
 

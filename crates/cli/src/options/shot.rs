@@ -66,6 +66,6 @@ impl Shot {
             }
             None => renderer.draw(&self.cameras[views], &settings),
         }
-        .inspect(super::device::warn_of)
+        .inspect(super::warn_of)
     }
 }

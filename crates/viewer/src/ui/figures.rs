@@ -37,8 +37,12 @@ pub fn show(ui: &mut Ui, session: &Session) {
             figure(ui, name.replace('_', " "), grouped(*count));
         }
         figure(ui, "memory", format!("{:.1} MB", frame.stats.memory_bytes as f64 / 1e6));
+        if frame.stats.pinned_bytes > 0 {
+            figure(ui, "pinned", format!("{:.1} MB", frame.stats.pinned_bytes as f64 / 1e6));
+        }
     });
-    let warnings = &frame.request.model.warnings;
+    let warnings = frame.request.model.warnings.iter().cloned().chain(frame.stats.warning());
+    let warnings: Vec<_> = warnings.collect();
     if !warnings.is_empty() {
         block(ui, "Warnings", |ui| {
             for warning in warnings {

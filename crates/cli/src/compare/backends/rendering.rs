@@ -30,7 +30,7 @@ impl Rendering {
         if has_color {
             let mut settings = shot.settings.clone();
             settings.outputs.extend([Output::Triangle, Output::RawDepth]);
-            renderer.draw(&shot.cameras, &settings)?;
+            crate::options::warn_of(&renderer.draw(&shot.cameras, &settings)?);
         }
         let device = renderer.device();
         let mut read = |output| Picture::from_output(renderer.read(output, 0)?, output);
