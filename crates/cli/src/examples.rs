@@ -40,6 +40,7 @@ pub const TEST: &str = "Examples:
 
 pub const BENCH: &str = "Examples:
   rastrum bench --only layers
+  rastrum bench --only rocks --sweep msaa=1,4 --save-chart msaa.svg
   rastrum bench --scenes meshes/ --only sponza --pipeline hybrid,tiled --json";
 
 pub const DOCTOR: &str = "Examples:
@@ -48,6 +49,7 @@ pub const DOCTOR: &str = "Examples:
 
 pub const PROBE: &str = "Examples:
   rastrum probe device
+  rastrum probe memory --save-chart memory.svg
   rastrum probe transfer --device 1 --json";
 
 pub const COMPLETIONS: &str = "Examples:

@@ -141,10 +141,7 @@ impl Backend for CudaBackend {
     }
 
     fn resolve(&mut self, output: Output, resolve: &rastrum_core::Resolve) -> Result<(Image, f64)> {
-        match self.resolve_on_device(output, resolve)? {
-            Some(resolved) => Ok(resolved),
-            None => resolve.on_host(&self.read(output, 0)?),
-        }
+        self.resolve_on_device(output, resolve)
     }
 
     fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {

@@ -1,9 +1,10 @@
 //! Filters a supersampled image down on the device, so that only the small one is read back.
 
-use rastrum_core::{Image, Output, Pixels, Resolve, Result, Size};
+use rastrum_core::{Error, Image, Output, Pixels, Resolve, Result, Size};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Float4, Kernel, RESOLVE_SHARED, Span};
 
+use crate::backend::last_frame;
 use crate::{CudaBackend, Launch};
 
 /// The fastest that `rastrum probe filter` finds, with its weights in constant memory.
@@ -46,21 +47,21 @@ pub(crate) fn launch(kernel: &'static Kernel, params: &ResolveParams, rows: u32)
 }
 
 impl CudaBackend {
-    /// `Backend::resolve`, in bands of rows that fit the staging buffer. It gives `None` if the
-    /// device does not hold the image or has no room for a row.
+    /// `Backend::resolve`, in bands of rows that fit the staging buffer.
     pub(crate) fn resolve_on_device(
-        &self,
+        &mut self,
         output: Output,
         resolve: &Resolve,
-    ) -> Result<Option<(Image, f64)>> {
-        let state = &self.state;
-        let Some((_, settings)) = &self.drawn else { return Ok(None) };
+    ) -> Result<(Image, f64)> {
+        self.resident(0)?;
+        let (state, (_, settings)) = (&self.state, last_frame(&self.drawn)?);
+        if !state.images.has(output) {
+            return Err(Error::Invalid(format!("the frame was drawn without the {output} output")));
+        }
         let size = resolve.small_size(settings.size);
         let row_words = 4 * size.width as usize;
+        // The buffer has a word for each large pixel, or else millions, so a row always fits.
         let band_rows = state.staging.len() / row_words;
-        if !state.images.has(output) || band_rows == 0 {
-            return Ok(None);
-        }
         let large = (state.images.span(output), settings.size);
         let (mut words, mut ms) = (vec![0; 4 * size.pixel_count()], 0.0);
         let first_rows = (0..).step_by(band_rows);
@@ -72,6 +73,6 @@ impl CudaBackend {
             ms += state.heap.device.run(&[launch(DEFAULT_KERNEL, &params, rows)])?;
             state.staging.read(0, band)?;
         }
-        Ok(Some((Image::new(size, 4, Pixels::F32(bytemuck::cast_vec(words)))?, ms)))
+        Ok((Image::new(size, 4, Pixels::F32(bytemuck::cast_vec(words)))?, ms))
     }
 }

@@ -64,7 +64,7 @@ pub struct Args {
     pub(super) method: Method,
     /// Run once for each value of another option, as in tile-size=8,16,32 or blend=off,on
     #[arg(long, value_name = "OPTION=A,B,C", value_parser = Sweep::parse, conflicts_with = "save_ids")]
-    pub(super) sweep: Option<Sweep>,
+    pub(super) sweep: Vec<Sweep>,
     /// Show the change from the JSON of an earlier run
     #[arg(long, value_name = "FILE")]
     pub(super) baseline: Option<PathBuf>,

@@ -10,8 +10,8 @@ mod sweep;
 
 use std::fmt::Display;
 
-use rastrum::Result;
 use rastrum::unstable::image::{check_path, write_atomically};
+use rastrum::{Error, Result};
 use serde::Serialize;
 
 use crate::Outcome;
@@ -26,11 +26,15 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let outputs = [&args.save_json, &args.save_csv, &args.save_chart];
     outputs.into_iter().flatten().try_for_each(check_path)?;
     check_spared(&args.workloads, outputs)?;
-    let Some(sweep) = &args.sweep else {
-        let report = Plan::new(args)?.run()?;
-        return deliver(args, console, &report, &[(None, &report)]);
+    let mut idle = Vec::new();
+    let swept = match &args.sweep[..] {
+        [] => {
+            let report = Plan::new(args, &mut idle)?.run()?;
+            return deliver(args, console, &report, &[(None, &report)]);
+        }
+        [sweep] => sweep.run(&mut idle)?,
+        _ => return Err(Error::Invalid("only one option can be swept at a time".into())),
     };
-    let swept = sweep.run()?;
     if let Some(path) = &args.save_chart {
         swept.chart().save(path)?;
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rastrum::unstable::Workload;
 use rastrum::unstable::image::write_npy_stack;
-use rastrum::{BackendKind, Error, Output, Pipeline, Renderer, Result, Settings};
+use rastrum::{BackendKind, DeviceInfo, Error, Output, Pipeline, Renderer, Result, Settings};
 
 use super::Args;
 use super::baseline::Baseline;
@@ -19,8 +19,7 @@ pub struct Plan<'a> {
     args: &'a Args,
     workloads: Vec<(Workload, Settings)>,
     baseline: Option<Baseline>,
-    /// These stay open, so that a driver is not started anew for each workload.
-    idle: Vec<Renderer>,
+    devices: Vec<DeviceInfo>,
 }
 
 /// A back end with a pipeline, and its results so far.
@@ -32,7 +31,8 @@ struct Contender {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(args: &'a Args) -> Result<Self> {
+    /// One renderer on each device stays in `idle`, so that no driver starts anew for a workload.
+    pub fn new(args: &'a Args, idle: &mut Vec<Renderer>) -> Result<Self> {
         let (scenes, mut workloads) = (args.scene_cache(), Vec::new());
         let with_hint =
             |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
@@ -42,7 +42,17 @@ impl<'a> Plan<'a> {
             workloads.push((workload, settings));
         }
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-        Ok(Self { args, workloads, baseline, idle: args.device.open_each(&args.backend)? })
+        let mut devices = Vec::new();
+        for renderer in args.device.open_each(&args.backend)? {
+            let device = renderer.device();
+            idle.extend(idle.iter().all(|open| open.device() != device).then_some(renderer));
+            devices.push(device);
+        }
+        Ok(Self { args, workloads, baseline, devices })
+    }
+
+    pub fn uses_cuda(&self) -> bool {
+        self.devices.iter().any(|device| device.backend == BackendKind::Cuda)
     }
 
     pub fn run(&self) -> Result<Report> {
@@ -61,9 +71,9 @@ impl<'a> Plan<'a> {
 
     fn contenders(&self) -> Result<Vec<Contender>> {
         let mut contenders: Vec<Contender> = Vec::new();
-        for device in self.idle.iter().map(Renderer::device) {
+        for device in &self.devices {
             for pipeline in self.args.pipelines() {
-                let run = Run::new(&device, pipeline);
+                let run = Run::new(device, pipeline);
                 let label = run.label();
                 if contenders.iter().any(|earlier| earlier.run.label() == label) {
                     continue;

@@ -159,7 +159,10 @@ impl Run {
 fn figures_row(name: &str, measured: &Measurement) -> Vec<String> {
     let Measurement { ms, wall_ms, prepare_ms, first_frame_ms, .. } = *measured;
     let Measurement { memory_bytes, scene_bytes, scratch_bytes, pinned_bytes, .. } = *measured;
-    let megabytes = |bytes: u64| format!("{:.1}", bytes as f64 / 1e6);
+    let megabytes = |bytes: u64| match bytes {
+        0 => "-".into(),
+        _ => format!("{:.1}", bytes as f64 / 1e6),
+    };
     let mut row = vec![name.into(), grouped(measured.triangles), measured.views.to_string()];
     row.extend([ms, wall_ms, prepare_ms, first_frame_ms].map(milliseconds));
     row.extend([memory_bytes, scene_bytes, scratch_bytes, pinned_bytes].map(megabytes));

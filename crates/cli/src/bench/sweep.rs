@@ -5,7 +5,7 @@ use std::fmt;
 
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches};
-use rastrum::{Error, Result};
+use rastrum::{Error, Renderer, Result};
 use serde::Serialize;
 
 use super::Args;
@@ -19,6 +19,17 @@ use crate::options::usage_error;
 const MAX_VALUES: usize = 64;
 /// Options that say what to do with the figures, and cannot change them.
 const NOT_SWEPT: [&str; 6] = ["sweep", "baseline", "save-", "all-views", "json", "help"];
+/// Without CUDA, a sweep of one of these shows nothing but noise.
+const CUDA_ONLY: [&str; 8] = [
+    "pipeline",
+    "tile-size",
+    "bin-size",
+    "small-triangle",
+    "write-order",
+    "sampler",
+    "memory-limit",
+    "host-memory-limit",
+];
 
 #[derive(Clone)]
 pub struct Sweep {
@@ -51,11 +62,15 @@ impl Sweep {
     }
 
     /// Checks every value before it times the first.
-    pub fn run(&self) -> Result<Swept> {
+    pub fn run(&self, idle: &mut Vec<Renderer>) -> Result<Swept> {
         let option = self.find_option()?;
         let lines = self.values.iter().map(|value| self.args_with(&option, value));
         let lines: Vec<Args> = lines.collect::<Result<_>>()?;
-        let plans: Vec<Plan> = lines.iter().map(Plan::new).collect::<Result<_>>()?;
+        let plans: Vec<Plan> =
+            lines.iter().map(|args| Plan::new(args, idle)).collect::<Result<_>>()?;
+        if CUDA_ONLY.contains(&&*self.option) && !plans.iter().any(Plan::uses_cuda) {
+            console::warn(format_args!("only the cuda back end heeds --{}", self.option));
+        }
         let mut values = Vec::new();
         for (value, plan) in self.values.iter().zip(&plans) {
             console::note(format_args!("{}={value}", self.option));

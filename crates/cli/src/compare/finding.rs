@@ -63,8 +63,15 @@ impl Finding {
 
     pub fn entry(&self) -> Entry {
         let verdict = if self.status == Status::Passed { Verdict::Pass } else { Verdict::Fail };
-        self.faults.iter().fold(Entry::new(&self.name, verdict), Entry::note)
+        let entry = self.faults.iter().fold(Entry::new(&self.name, verdict), Entry::note);
+        self.figures.iter().flat_map(figures_text).fold(entry, with_figure)
     }
+}
+
+/// Adds a row of a printed table to a page's entry.
+pub fn with_figure(entry: Entry, [mut label, value]: [String; 2]) -> Entry {
+    label[..1].make_ascii_uppercase();
+    entry.figure(label, value)
 }
 
 /// "3 passed, 1 failed".

@@ -123,6 +123,9 @@ impl Test {
     fn new(keys: Table, folder: &Path) -> Result<Self, Fault> {
         let TestText { name, scene, reference, tolerance, skip_backends, options } =
             typed(Value::Table(keys))?;
+        if name.trim().is_empty() {
+            return Err("its `name` is empty".into());
+        }
         if reference.is_empty() {
             return Err("`reference` names no output".into());
         }
@@ -265,6 +268,7 @@ mod tests {
             ("eye =", "eyes =", "line 7: unexpected argument '--eyes'"),
             ("2.5, 3]", "2.5]", "line 7: invalid value '-1,2.5'"),
             ("\"a.obj\"", "a.obj", "line 9: "),
+            ("\"one\"", "\"\"", "line 7: its `name` is empty"),
             ("scene =", "# ", "missing field `scene`"),
             ("max-differing = 9", "differing = 9", "unknown field `differing`"),
             ("reference.color", "reference.colour", "unknown output \"colour\""),

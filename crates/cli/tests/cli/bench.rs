@@ -119,12 +119,15 @@ fn a_bad_sweep_times_nothing() {
         ("msaa=1,5", "msaa is 5"),
         ("tile-size=8,x", "invalid value 'x'"),
         ("blend=off,maybe", "off and on"),
+        ("msaa=1,2 --sweep ssaa=1,2", "one option"),
         ("frames=1,2", "cannot also be given"),
         ("msaa=1,2 --save-chart a.png", "end in .svg"),
         ("triangle-size=1,2", "cannot be used with"),
     ] {
         sandbox.run(&format!("{BENCH} --sweep {options}")).fails_with(cause);
     }
+    let unheeded = sandbox.run(&format!("{BENCH} --sweep tile-size=8,16")).exits(0);
+    assert!(unheeded.stderr.starts_with("warning: only the cuda back end heeds"));
 }
 
 fn triangles_have_the_size_asked_for() {

@@ -69,31 +69,12 @@ impl Entry {
         self
     }
 
-    /// Adds two labelled pictures under a wipe, with the figures and heat map of their `comparison`.
+    /// Adds two labelled pictures under a wipe, with the heat map of their `comparison`.
     pub fn pictures(
         mut self,
         pair: [(&str, &Picture); 2],
         comparison: &Comparison,
     ) -> Result<Self> {
-        let figures = comparison.figures;
-        self = self
-            .figure(
-                "Differing pixels",
-                format!("{} of {}", figures.differing_pixels, figures.pixels),
-            )
-            .figure("Largest error", figures.max_error as f32);
-        if figures.non_finite_pixels > 0 {
-            self = self.figure("NaN or infinite pixels", figures.non_finite_pixels);
-        }
-        if let Some(psnr) = figures.psnr {
-            self = self.figure("PSNR", format!("{psnr:.2} dB"));
-        }
-        if let (Some(mean), Some(worst)) = (figures.flip_mean, figures.flip_worst) {
-            let place = format!("Worst FLIP, {0}×{0} at {1},{2}", worst.size, worst.x, worst.y);
-            self = self
-                .figure("Mean FLIP", format!("{mean:.5}"))
-                .figure(place, format!("{:.5}", worst.mean));
-        }
         self.pictures_html += &figure::pair(pair, comparison)?;
         Ok(self)
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::causes::{Cause, Inspector};
 use super::rendering::Rendering;
-use crate::compare::finding::{Finding, figures_text};
+use crate::compare::finding::{Finding, figures_text, with_figure};
 use crate::compare::limits::{Limits, too_many};
 use crate::console::{grouped, milliseconds};
 use crate::table::Table;
@@ -84,15 +84,10 @@ impl Difference {
     }
 
     pub fn entry(&self, pair: [&Rendering; 2]) -> Result<Entry> {
-        let times = pair
-            .map(|of| [of.backend.into(), format!("{} ms on {}", milliseconds(of.ms), of.device)]);
-        let counts = self.count_rows().into_iter().map(|[mut label, value]| {
-            label[..1].make_ascii_uppercase();
-            [label, value]
-        });
-        let rows = times.into_iter().chain(counts);
-        let entry =
-            rows.fold(self.finding.entry(), |entry, [label, value]| entry.figure(label, value));
+        let mut entry = self.count_rows().into_iter().fold(self.finding.entry(), with_figure);
+        for Rendering { backend, device, ms, .. } in pair {
+            entry = entry.figure(backend, format_args!("{} ms on {device}", milliseconds(*ms)));
+        }
         entry.pictures(pair.map(|of| (of.backend, of.picture())), &self.comparison)
     }
 
