@@ -33,7 +33,7 @@ const COLORS: [RGBColor; 7] = [
 
 pub fn draw(chart: &Chart) -> Drawn<String> {
     let count = chart.panels.len().max(1);
-    let columns = (2..=4).rev().find(|&columns| count % columns == 0 && count > columns);
+    let columns = (2..=4).rev().find(|&columns| count.is_multiple_of(columns) && count > columns);
     let columns = columns.unwrap_or(count.min(3));
     let rows = count.div_ceil(columns);
     let step_width = chart.steps.iter().map(|step| text_width(step) + 2).max().unwrap_or(0);

@@ -136,10 +136,8 @@ impl Gpu {
                 ..super::textures::copy_to_array(texture.array, 16 * width, height)
             };
             // SAFETY: the caller's image has the array's size.
-            check(
-                unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) },
-                MAKE_TEXTURE,
-            )?;
+            let status = unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) };
+            check(status, MAKE_TEXTURE)?;
         }
         let mut resource = resource_of(CUresourcetype::CU_RESOURCE_TYPE_ARRAY);
         resource.res.array.hArray = texture.array;
