@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::cuda(), "every_view_of_a_split_batch_is_read", split_batch);
     suite.test_on(Target::cuda(), "the_matrices_are_bounded", bounded_matrices);
     suite.test_on(Target::cuda(), "changing_scenes_reuses_memory", changing_scenes);
+    suite.test_on(Target::EMULATED, "a_shortage_may_pass", passing_shortage);
     suite.test_on(Target::EMULATED, "the_default_limit_is_what_is_free", small_device);
 }
 
@@ -272,5 +273,21 @@ fn small_device(target: Target) -> Outcome {
     ensure!(refusal.as_ref().is_some_and(|text| text.contains("MB free")), "{refusal:?}");
     drop(backend);
     assert_eq!(device.free_bytes()?, 2 * job.unit);
+    Ok(())
+}
+
+fn passing_shortage(target: Target) -> Outcome {
+    let mut job = Job::new(target, &mut Rng::with_seed(2));
+    job.settings.sampler = Sampler::Hardware;
+    let device = Arc::new(Emulator::new(0).with_memory(16 * job.unit as usize));
+    let taken = device.allocate(15 * job.unit as usize)?;
+    let mut backend = CudaBackend::on_device(device.clone(), Capacities::default())?;
+    backend.set_scene(job.scene.clone())?;
+    let starved = job.draw(&mut backend)?;
+    ensure!(starved.forced_sampler.is_some() && starved.pinned_bytes > 0, "{starved:?}");
+    assert_eq!(job.draw(&mut backend)?.allocations, 0);
+    device.free(taken);
+    let relieved = job.check(&mut backend, u64::MAX, &job.expected(target)?)?;
+    assert_eq!((relieved.forced_sampler, relieved.pinned_bytes), (None, 0));
     Ok(())
 }

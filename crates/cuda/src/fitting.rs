@@ -36,6 +36,9 @@ impl FrameState {
         only: Option<usize>,
         run: impl Fn(&[Launch]) -> Result<T>,
     ) -> Result<Drawn<T>> {
+        if only.is_none() {
+            self.notice_freed_memory()?;
+        }
         // Earlier frames may have uploaded forms of the scene that this one does not read.
         let mut has_old_forms = self.heap.usage().whole_scene() > 0;
         loop {
@@ -44,7 +47,12 @@ impl FrameState {
             // A scene is uploaded as frames need it, so a plan may have known only part of it.
             let is_stale = self.plan.is_tight() && self.heap.usage().whole_scene() > before;
             let wanted = match drawn {
-                Ok(drawn) if !is_stale => return Ok(drawn),
+                Ok(drawn) if !is_stale => {
+                    if self.plan.ceiling.is_none() && self.heap.usage().spilled > 0 {
+                        self.plan.ceiling = Some(self.heap.ceiling()?);
+                    }
+                    return Ok(drawn);
+                }
                 Ok(_) => 0,
                 Err(Error::OutOfMemory { bytes }) => self.heap.usage().device.saturating_add(bytes),
                 Err(error) => {
@@ -67,6 +75,20 @@ impl FrameState {
             self.shading = ShadingTables::new(&self.heap);
             self.heap.flush();
         }
+    }
+
+    /// Drops a plan that was made while other programs held far more of the device than now. Only
+    /// frames that such a shortage has slowed ask the driver.
+    fn notice_freed_memory(&mut self) -> Result<()> {
+        let Some(then) = self.plan.ceiling else { return Ok(()) };
+        let enough = then.saturating_add(then / 2);
+        if self.heap.limits().device.is_none_or(|limit| limit > enough)
+            && self.heap.ceiling()? > enough
+        {
+            self.release();
+            self.plan = self.plan.restart(Load::default());
+        }
+        Ok(())
     }
 
     fn follow_plan<T>(

@@ -55,6 +55,8 @@ pub(crate) struct Plan {
     pub load: Load,
     pub capacities: Capacities,
     pub forces_sampler: bool,
+    /// The device memory that there was when it last conceded anything.
+    pub ceiling: Option<u64>,
     /// The capacities with no concession.
     full: Capacities,
     /// The most cameras that the device holds at once.
@@ -72,6 +74,7 @@ impl Plan {
             load,
             capacities: full,
             forces_sampler: false,
+            ceiling: None,
             full,
             most_cameras: usize::MAX,
             shortages: 0,
@@ -148,6 +151,8 @@ impl Plan {
         self.most_cameras = (for_images / camera_bytes).max(1) as usize;
         let scene_room = room.saturating_sub(camera_bytes * self.batch_length() as u64);
         self.is_tightest = room <= camera_bytes && self.capacities.shrunk().is_none();
+        let concedes = self.capacities != self.full || self.most_cameras < cameras;
+        self.ceiling = (concedes || self.forces_sampler).then_some(ceiling);
         heap.place_scene(scene_room)
     }
 }
