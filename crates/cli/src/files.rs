@@ -36,7 +36,11 @@ pub fn check_spared<'a>(
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
-    std::fs::create_dir_all(path).map_err(|cause| Error::Write { path: path.into(), cause })
+    std::fs::create_dir_all(path).map_err(|cause| {
+        let cause =
+            if path.is_file() { std::io::Error::other("it is not a folder") } else { cause };
+        Error::Write { path: path.into(), cause }
+    })
 }
 
 /// Makes the folder that `file` will be in.

@@ -82,7 +82,10 @@ impl<'a> Supervisor<'a> {
         let mut waiting = (0..self.assets.len()).collect();
         while let Some(fault) = self.employ(&mut waiting, lanes)? {
             let (failures, reason) = (self.tally.failed.len(), &fault.reason);
-            self.progress.note(format_args!("warning: {reason}; retrying the assets in flight"));
+            if !self.in_flight.is_empty() {
+                self.progress
+                    .note(format_args!("warning: {reason}; retrying the assets in flight"));
+            }
             let mut suspects = self.land_all(&Verdict::Retried { error: fault.reason })?;
             while let Some(fault) = self.employ(&mut suspects, 1)? {
                 self.land_all(&Verdict::Failed { error: fault.reason })?;

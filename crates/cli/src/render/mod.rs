@@ -56,6 +56,9 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         delivery.add(save.path(view), bytes)
     })?;
     delivery.complete()?;
+    if args.scene.as_os_str() == rastrum::DEMO_SCENE {
+        console::note("this is the built-in demo scene: name a file to render your own");
+    }
     announce(args.recipe.backend, &renderer);
 
     let of_view = |view| recipe.saves.iter().map(move |save| save.path(view).display().to_string());
