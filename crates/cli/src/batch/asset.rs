@@ -72,7 +72,9 @@ impl Job {
             empty_views: (0..shows.len()).filter(|&view| !shows[view]).collect(),
             warnings: loaded.warnings.into_iter().chain(cost.compromise.clone()).collect(),
         };
-        let (format_version, settings) = (FORMAT_VERSION, self.settings.clone());
+        // A later run may have the memory to do better.
+        let settings = if cost.compromise.is_none() { &self.settings } else { "" }.to_owned();
+        let format_version = FORMAT_VERSION;
         let state = State { format_version, settings, source, inputs, outputs, remarks };
         draft.publish(&folder, &state)?;
         let ms = times(load_ms, &cost, ms_since(start));
@@ -118,7 +120,8 @@ impl Job {
         }
         let mut written = written.into_inner().expect("a panic ends the worker");
         written.outputs.sort();
-        let cameras = transforms(&self.recipe, (&shot, normalization), &task.key, ".".as_ref())?;
+        let source = Path::new(&task.path).file_name().unwrap_or_default().to_string_lossy();
+        let cameras = transforms(&self.recipe, (&shot, normalization), &source, ".".as_ref())?;
         written.outputs.push(draft.write(CAMERA_FILE.as_ref(), cameras.as_bytes())?);
         Ok((written, cost))
     }

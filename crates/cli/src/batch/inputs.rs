@@ -1,5 +1,6 @@
 //! The assets that the command line names.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
@@ -20,6 +21,8 @@ pub struct Asset {
     /// Its path from the deepest folder that holds all inputs, with `/` between the parts. It is
     /// the same wherever that folder is mounted.
     pub key: Vec<u8>,
+    /// What decides its shard: its key, or its path as a list has it, which other lines cannot move.
+    pub lot: Vec<u8>,
     /// The name of its folder of outputs.
     pub name: String,
 }
@@ -28,7 +31,7 @@ pub struct Asset {
 pub fn find(inputs: &[PathBuf]) -> Result<Vec<Asset>> {
     let mut search = Search::default();
     inputs.iter().try_for_each(|input| search.add_input(input))?;
-    let Search { mut files, root } = search;
+    let Search { mut files, root, listed } = search;
     if files.is_empty() {
         let kinds = MODEL_EXTENSIONS.join(", ");
         return Err(Error::Invalid(format!("the inputs hold no model ({kinds})")));
@@ -41,11 +44,11 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<Asset>> {
         console::warn(format_args!("each file is rendered once; repeats left out: {repeats}"));
     }
     let depth = root.unwrap_or_default().len();
-    let key = |path: &Path| {
-        let below = parts(path).skip(depth).map(|part| part.as_os_str().as_encoded_bytes());
-        below.collect::<Vec<_>>().join(&b'/')
+    let asset = |path: PathBuf| {
+        let key = joined(parts(&path).skip(depth));
+        let lot = listed.get(&path).unwrap_or(&key).clone();
+        Asset { path, key, lot, name: String::new() }
     };
-    let asset = |path: PathBuf| Asset { key: key(&path), path, name: String::new() };
     let mut assets: Vec<Asset> = files.into_iter().map(asset).collect();
     assets.sort_by(|a, b| a.key.cmp(&b.key));
     names::assign(&mut assets);
@@ -57,6 +60,8 @@ struct Search {
     files: Vec<PathBuf>,
     /// The parts of the deepest folder that holds all inputs so far.
     root: Option<Vec<OsString>>,
+    /// The lots of the files that came from lists.
+    listed: HashMap<PathBuf, Vec<u8>>,
 }
 
 impl Search {
@@ -79,10 +84,16 @@ impl Search {
             let reason = "a list holds one path on each line, in UTF-8, but this has NUL bytes";
             return Err(Error::File { path: input.into(), reason: reason.into() });
         }
-        entries(&list).try_for_each(|entry| {
-            let beside_list = input.with_file_name("").join(&entry);
-            self.add(if !beside_list.exists() && entry.exists() { entry } else { beside_list })
-        })
+        let folder = input.with_file_name("");
+        for entry in entries(&list) {
+            let (beside_list, first) = (folder.join(&entry), self.files.len());
+            self.add(if !beside_list.exists() && entry.exists() { entry } else { beside_list })?;
+            for path in &self.files[first..] {
+                let lot = joined(parts(path.strip_prefix(&folder).unwrap_or(path)));
+                self.listed.insert(path.clone(), lot);
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, path: PathBuf) -> Result<()> {
@@ -144,6 +155,10 @@ fn path_of(bytes: &[u8]) -> PathBuf {
 
 fn parts(path: &Path) -> impl Iterator<Item = Component<'_>> {
     path.components().filter(|part| !matches!(part, Component::CurDir))
+}
+
+fn joined<'a>(parts: impl Iterator<Item = Component<'a>>) -> Vec<u8> {
+    parts.map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
 }
 
 pub fn whole(path: &Path) -> PathBuf {

@@ -20,7 +20,6 @@ pub struct Orders {
 pub struct Task {
     pub index: usize,
     pub path: OsString,
-    pub key: String,
     pub name: String,
 }
 
@@ -30,6 +29,8 @@ pub enum Report {
     Ready {
         backend: String,
         device: String,
+        /// As `State::settings`.
+        settings: String,
     },
     /// The asset is alive, and has this many views by now.
     Progress {

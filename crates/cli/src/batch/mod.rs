@@ -73,7 +73,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let start = Instant::now();
     let views = args.recipe()?.view_count()?;
     let mut assets = inputs::find(&args.inputs)?;
-    assets.retain(|asset| args.shard.is_none_or(|shard| shard.holds(&asset.key)));
+    assets.retain(|asset| args.shard.is_none_or(|shard| shard.holds(&asset.lot)));
     args.contact_sheet.iter().try_for_each(|path| sheet::check_name(path))?;
     create_folder(&args.out)?;
     args.contact_sheet.iter().try_for_each(check_path)?;

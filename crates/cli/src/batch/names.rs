@@ -57,8 +57,12 @@ fn is_allowed(name: &str) -> bool {
 #[test]
 fn names_are_plain_where_they_can_be_and_always_distinct() {
     let names = |keys: &[&str]| {
-        let asset =
-            |key: &&str| Asset { path: key.into(), key: key.as_bytes().into(), name: "".into() };
+        let asset = |key: &&str| Asset {
+            path: key.into(),
+            key: key.as_bytes().into(),
+            lot: Vec::new(),
+            name: "".into(),
+        };
         let mut assets: Vec<_> = keys.iter().map(asset).collect();
         assign(&mut assets);
         assets.into_iter().map(|asset| asset.name).collect::<Vec<_>>()

@@ -15,7 +15,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
     pub format_version: u32,
-    /// A hash of the settings. It is empty while the folder is being replaced.
+    /// A hash of the settings. It is empty if the folder must not count as finished.
     pub settings: String,
     /// The scene file's absolute path.
     pub source: String,

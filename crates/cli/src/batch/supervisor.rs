@@ -48,6 +48,8 @@ pub struct Supervisor<'a> {
     program: PathBuf,
     job_memory: u64,
     interrupt: Interrupt,
+    /// The first worker's hash of the settings. Each later one reads their files again.
+    settings: Option<String>,
     /// Seconds, without those for which the whole job was suspended.
     clock: f64,
     in_flight: BTreeMap<usize, Flight>,
@@ -66,6 +68,7 @@ impl<'a> Supervisor<'a> {
             program: std::env::current_exe().map_err(cannot_start)?,
             job_memory: args.job_memory.unwrap_or(total_memory().unwrap_or(u64::MAX) / 4 * 3),
             interrupt: Interrupt::watch()?,
+            settings: None,
             clock: 0.0,
             in_flight: BTreeMap::new(),
             false_starts: 0,
@@ -173,15 +176,14 @@ impl<'a> Supervisor<'a> {
     /// Hands over the first of `queue`, unless that is likely to break the memory bound.
     fn offer(&mut self, child: &mut Child, queue: &mut VecDeque<usize>) -> bool {
         let Some(&index) = queue.front() else { return false };
-        let Asset { path, key, name } = &self.assets[index];
+        let Asset { path, name, .. } = &self.assets[index];
         let file_bytes = path.metadata().map_or(0, |metadata| metadata.len());
         let files = self.in_flight.values().map(|flight| flight.file_bytes);
         let to_come = files.fold(file_bytes, u64::saturating_add).saturating_mul(GROWTH_ON_LOADING);
         if !self.in_flight.is_empty() && to_come > self.job_memory.saturating_sub(child.bytes) {
             return false;
         }
-        let key = String::from_utf8_lossy(key).into_owned();
-        child.tell(&Task { index, path: path.into(), key, name: name.clone() });
+        child.tell(&Task { index, path: path.into(), name: name.clone() });
         self.in_flight.insert(index, Flight { file_bytes, views: 0, heard_at: self.clock });
         self.false_starts = 0;
         queue.pop_front().is_some()
@@ -189,7 +191,11 @@ impl<'a> Supervisor<'a> {
 
     fn take_in(&mut self, report: Report, host_bytes: u64) -> Result<()> {
         match report {
-            Report::Ready { backend, device } => {
+            Report::Ready { backend, device, settings } => {
+                if *self.settings.get_or_insert_with(|| settings.clone()) != settings {
+                    let fault = "the camera file, shader or stages changed while the job ran";
+                    return Err(Error::Invalid(fault.into()));
+                }
                 (self.tally.backend, self.tally.device) = (Some(backend), Some(device));
             }
             Report::Progress { index, views } => {

@@ -24,7 +24,11 @@ pub fn run(args: &Args) -> ! {
     let (job, first) = start(args, &orders).unwrap_or_else(|error| stop_job(&error));
     let device = first.device();
     let (backend, lanes) = (BackendChoice(Some(device.backend)), orders.lanes);
-    report(&Report::Ready { backend: device.backend.name().into(), device: device.name });
+    report(&Report::Ready {
+        backend: device.backend.name().into(),
+        device: device.name,
+        settings: job.settings.clone(),
+    });
 
     let (hand_out, tasks) = mpsc::channel();
     let (tasks, mut first) = (Mutex::new(tasks), Some(first));

@@ -73,10 +73,17 @@ impl Recipe {
         let Self { saves, options, settings, file_views, normalize, shot } = self;
         let mut camera = shot.camera.clone();
         camera.cameras = None;
+        let mut settings = settings.clone();
+        // Where a shader lies changes no image.
+        let shader = settings.shader.take().map(|shader| {
+            let code = shader.code();
+            let lines = code.lines().filter(|line| !line.starts_with("#line"));
+            (lines.collect::<Vec<_>>().join("\n"), shader.uniform_words())
+        });
         let is_sized = shot.look.size.is_some();
         let parts =
             (saves, options, settings, file_views, normalize, camera, is_sized, &shot.scene);
-        format!("{parts:?}")
+        format!("{parts:?} {shader:?}")
     }
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {

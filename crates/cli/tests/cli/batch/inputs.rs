@@ -17,6 +17,7 @@ pub fn register(suite: &mut Suite) {
         assets_of_one_name_get_their_own_folders,
         odd_names_are_rendered,
         shards_cover_every_asset_once_wherever_it_lies,
+        a_list_may_grow_between_shards,
         what_is_not_the_assets_own_is_left_alone,
         mistakes_are_named_before_anything_is_made,
     );
@@ -79,6 +80,18 @@ fn shards_cover_every_asset_once_wherever_it_lies() {
     assert!(files(&sandbox, "out") == files(&sandbox, "whole"));
     assert_eq!(log(&sandbox, "out/log-1-of-3.jsonl").len() as u64, done[1]);
     assert_eq!(counts(sandbox.run(&line("models", "--out out --resume")).exits(0)), [0, 12, 0]);
+}
+
+fn a_list_may_grow_between_shards() {
+    let sandbox = with_models(12);
+    let list: String = (0..12).map(|number| format!("models/m{number:02}.obj\n")).collect();
+    let mut done = 0;
+    for (shard, list) in [list.clone(), list + "other/gone.obj"].iter().enumerate() {
+        sandbox.write("all.txt", list);
+        let line = format!("batch all.txt --out out --shard {shard}/2 --json {SMALL}");
+        done += counts(sandbox.run(&line))[0];
+    }
+    assert_eq!((done, folders(&sandbox, "out").len()), (12, 12));
 }
 
 fn what_is_not_the_assets_own_is_left_alone() {
