@@ -41,7 +41,13 @@ def copy_models(samples: Path, count: int, scratch: Path) -> Path:
 @contextmanager
 def watch_gpu(readings: Path) -> Iterator[None]:
     """Has the driver's own tool write down the megabytes in use, if it is there."""
-    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "-lms", "200"]
+    query = [
+        "nvidia-smi",
+        "--query-gpu=memory.used",
+        "--format=csv,noheader,nounits",
+        "-lms",
+        "200",
+    ]
     with readings.open("w") as file:
         watcher = subprocess.Popen(query, stdout=file) if shutil.which(query[0]) else None
         try:
@@ -54,7 +60,9 @@ def watch_gpu(readings: Path) -> Iterator[None]:
 
 def peaks(values: list[float]) -> str:
     """The greatest value in each part of the job."""
-    parts = (values[i * len(values) // PARTS : (i + 1) * len(values) // PARTS] for i in range(PARTS))
+    parts = (
+        values[i * len(values) // PARTS : (i + 1) * len(values) // PARTS] for i in range(PARTS)
+    )
     return " ".join(f"{max(part, default=0):7.0f}" for part in parts)
 
 
@@ -62,7 +70,9 @@ def print_log(lines: list[dict[str, Any]], gpu_megabytes: list[float]) -> None:
     print("ms for an asset     mean  median     max")
     for stage in STAGES:
         ms = [line["ms"][stage] for line in lines]
-        print(f"  {stage:14} {statistics.mean(ms):7.1f} {statistics.median(ms):7.1f} {max(ms):7.1f}")
+        print(
+            f"  {stage:14} {statistics.mean(ms):7.1f} {statistics.median(ms):7.1f} {max(ms):7.1f}"
+        )
     print(f"peak MB in each of {PARTS} parts of the job")
     print("  host          ", peaks([line["host_bytes"] / 1e6 for line in lines]))
     print("  one renderer  ", peaks([line["device_bytes"] / 1e6 for line in lines]))
@@ -91,7 +101,8 @@ def main() -> None:
         print(f"{summary['device']}, {len(os.sched_getaffinity(0))} cores")
         print(f"{views} views in {seconds:.2f} s: {views / seconds:.0f} a second")
         print(f"{written / 1e9:.2f} GB of PNG, {summary['restarts']} restarts")
-        print(f"cores busy: {usage.ru_utime / seconds:.1f} user, {usage.ru_stime / seconds:.1f} system")
+        user, system = usage.ru_utime / seconds, usage.ru_stime / seconds
+        print(f"cores busy: {user:.1f} user, {system:.1f} system")
         lines = map(json.loads, (out / "log.jsonl").read_text().splitlines())
         mebibytes = (scratch / "gpu").read_text().split()
         megabytes = [int(reading) * 2**20 / 1e6 for reading in mebibytes if reading.isdigit()]
