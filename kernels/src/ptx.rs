@@ -6,6 +6,10 @@ use crate::{KERNELS, Kernel, Source};
 /// while the one before it is ending.
 pub const TARGETS: [u32; 2] = [75, 90];
 
+/// The version of the NVRTC that makes it, and so of the oldest driver that accepts it. Older ones
+/// read the masked stages' parameter through generic loads, which slows those by a third.
+pub const CUDA_VERSION: (u32, u32) = (12, 2);
+
 /// The file under `kernels/` that holds the [`hash`] of the sources that the PTX was made from.
 pub const HASH_FILE: &str = "ptx/sources.hash";
 

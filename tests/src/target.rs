@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, Nvrtc};
+use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu};
 
 use crate::{Need, Outcome};
 
@@ -103,7 +103,6 @@ impl Target {
 fn shared_gpu() -> Outcome<Arc<Gpu>> {
     static GPU: LazyLock<Outcome<Arc<Gpu>>> = LazyLock::new(|| {
         Gpu::names().map_err(|error| Need::Gpu.lacking(error))?;
-        Nvrtc::find().map_err(|error| Need::Nvrtc.lacking(error))?;
         Ok(Arc::new(Gpu::open(0).map_err(|error| Need::Gpu.lacking(error))?))
     });
     GPU.clone()

@@ -9,9 +9,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 
-/// A driver accepts PTX from its own CUDA version or an older one, so this sets the oldest driver.
-const NVRTC_VERSION: (u32, u32) = (12, 0);
-const NVRTC_PACKAGE: &str = "nvidia-cuda-nvrtc-cu12==12.0.140";
+const NVRTC_PACKAGE: &str = "nvidia-cuda-nvrtc-cu12==12.2.140";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,7 +20,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result {
     let (nvrtc, sources) = (Nvrtc::find()?, sources());
-    if nvrtc.version() != NVRTC_VERSION {
+    if nvrtc.version() != ptx::CUDA_VERSION {
         let fix = "and set RASTRUM_NVRTC to the folder that holds its libnvrtc";
         return Err(
             format!("the PTX comes from one NVRTC: `pip install {NVRTC_PACKAGE}` {fix}").into()

@@ -24,16 +24,24 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(compute_capability: u32) -> Result<Self> {
+    /// `driver` is the major and minor CUDA version of the driver.
+    pub fn new(compute_capability: u32, driver: (u32, u32)) -> Result<Self> {
         let oldest = env::var_os("RASTRUM_OLDEST_PTX").map(|_| ptx::TARGETS[0]);
         let newest = ptx::TARGETS.into_iter().rfind(|&target| target <= compute_capability);
         let sources = sources()?;
-        let is_current = kernel_folder().is_none() && ptx::is_current(&sources);
+        let is_current =
+            driver >= ptx::CUDA_VERSION && kernel_folder().is_none() && ptx::is_current(&sources);
         let (nvrtc, shipped) = (OnceLock::new(), oldest.or(newest).filter(|_| is_current));
         let compiler =
             Self { nvrtc, cache: Cache::for_user(), sources, compute_capability, shipped };
-        if shipped.is_none() {
-            compiler.nvrtc()?;
+        if shipped.is_none()
+            && let Err(Error::Unavailable { backend, reason }) = compiler.nvrtc()
+        {
+            let (major, minor) = ptx::CUDA_VERSION;
+            let reason = format!(
+                "changed kernels, and drivers before CUDA {major}.{minor}, need NVRTC; {reason}"
+            );
+            return Err(Error::Unavailable { backend, reason });
         }
         Ok(compiler)
     }

@@ -103,12 +103,13 @@ impl Gpu {
             )));
         }
         let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        let compiler = Compiler::new(compute_capability)?;
+        let driver = major_and_minor(Self::driver_version()?);
+        let compiler = Compiler::new(compute_capability, driver)?;
         Ok(Self {
             name,
             multiprocessors: context.attribute(attribute).map_err(fault)? as u32,
             // Programmatic dependent launch came with Hopper, and to graphs with CUDA 12.3.
-            can_overlap: compiler.least_target() >= 90 && Self::driver_version()? >= 12_030,
+            can_overlap: compiler.least_target() >= 90 && driver >= (12, 3),
             timeout: Self::DEFAULT_TIMEOUT,
             state: ManuallyDrop::new(Mutex::new(State {
                 graphs: Vec::new(),
@@ -265,10 +266,14 @@ fn keep_alive(context: &Arc<CudaContext>) {
     }
 }
 
+fn major_and_minor(version: i32) -> (u32, u32) {
+    (version as u32 / 1000, version as u32 % 1000 / 10)
+}
+
 fn device_count() -> Result<i32> {
     let version = Gpu::driver_version()?;
     if version < MIN_DRIVER_VERSION {
-        let (major, minor) = (version / 1000, version % 1000 / 10);
+        let (major, minor) = major_and_minor(version);
         return Err(unavailable(format!("the driver has CUDA {major}.{minor}: update it to 12.0")));
     }
     CudaContext::device_count()
