@@ -10,6 +10,10 @@ using i64 = long long;
 using f32 = float;
 using f64 = double;
 
+#ifndef QUEUE_ONLY
+#define QUEUE_ONLY 0
+#endif
+
 #define DEVICE __device__ __forceinline__
 
 #ifdef RASTRUM_EMULATOR

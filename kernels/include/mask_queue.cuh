@@ -1,5 +1,6 @@
 // Alpha-masked fragments wait here until all else is drawn. A mask test is a long chain of loads,
 // so a warp that met many would hold up its whole stage; and by the end most are hidden anyway.
+// A QUEUE_ONLY kernel drops what does not fit, and the frame is then drawn again without it.
 #pragma once
 #include "include/mask_test.cuh"
 #include "include/warp.cuh"
@@ -28,7 +29,8 @@ struct MaskPlaces {
     DEVICE bool offer(const HybridParams& params, u32 index, const Origin& origin, i32 x, i32 y,
                       u64& key) const {
         if (i64(key) >> 32 <= 0) key = 0;
-        if (first + index >= end) return key && passes_mask(params.frame, origin, x, y, key);
+        if (first + index >= end)
+            return !QUEUE_ONLY && key && passes_mask(params.frame, origin, x, y, key);
         params.masked_fragments[first + index] = {key, origin.view, u32(x | y << 16)};
         return false;
     }

@@ -2,7 +2,7 @@
 #pragma once
 #include "include/layouts.cuh"
 
-#if FULL
+#if FULL && !QUEUE_ONLY
 #define TALLY(frame, name, amount)                                                                 \
     do {                                                                                           \
         const u64 tally_amount = (amount);                                                         \

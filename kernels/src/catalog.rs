@@ -40,7 +40,7 @@ macro_rules! kernels {
 }
 
 // A stage's `FULL=1` variant also tests alpha masks and keeps the tally, so that plain frames pay
-// for neither.
+// for neither. With `QUEUE_ONLY=1` it keeps no tally, and only queues masked fragments.
 kernels! {
     /// Culls clusters and clears the frame.
     HYBRID_CULL = "hybrid_cull", "stages/hybrid_cull.cu", CULL_THREADS, "FULL=0";
@@ -54,10 +54,16 @@ kernels! {
     HYBRID_SCATTER = "hybrid_scatter", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_SCATTER_FULL = "hybrid_scatter_full", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1";
+    /// The same, for masks that fit their queue.
+    HYBRID_SCATTER_MASKED = "hybrid_scatter_masked", "stages/hybrid_scatter.cu", SCATTER_THREADS,
+        "FULL=1", "QUEUE_ONLY=1";
     /// Draws large triangles.
     HYBRID_REGIONS = "hybrid_regions", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_REGIONS_FULL = "hybrid_regions_full", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=1";
+    /// The same, for masks that fit their queue.
+    HYBRID_REGIONS_MASKED = "hybrid_regions_masked", "stages/hybrid_regions.cu", REGION_THREADS,
+        "FULL=1", "QUEUE_ONLY=1";
     /// Draws the fragments that wait for their alpha masks.
     HYBRID_MASKS = "hybrid_masks", "stages/hybrid_masks.cu", MASK_THREADS;
     /// Transforms, clips and culls triangles.

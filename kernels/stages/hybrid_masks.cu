@@ -2,7 +2,7 @@
 // has this stage.
 //
 // Reads:  queue_lengths, masked_fragments, the frame's surfaces.
-// Writes: keys, by atomic maximum.
+// Writes: keys, by atomic maximum; counters.masks_overflowed.
 // A thread takes one fragment. No order is kept.
 #include "include/alpha_mask.cuh"
 #include "include/block.cuh"
@@ -24,8 +24,10 @@ extern "C" __global__ void __launch_bounds__(MASK_THREADS)
     const u64 capacity = params.masked_fragments.length / QUEUES;
     const u32 shares = max(gridDim.x / QUEUES, 1u);
     for (u32 task = blockIdx.x; task < shares * QUEUES; task += gridDim.x) {
-        const u32 queue = task % QUEUES,
-                  count = min(params.queue_lengths[queue].fragments, capacity);
+        const u32 queue = task % QUEUES;
+        const u64 offered = params.queue_lengths[queue].fragments;
+        const u32 count = min(offered, capacity);
+        if (offered > capacity && threadIdx.x == 0) params.part.counters[0].masks_overflowed = 1;
         for (u32 place = task / QUEUES * MASK_THREADS + threadIdx.x; place < count;
              place += shares * MASK_THREADS)
             draw(params.frame, params.masked_fragments[queue * capacity + place]);

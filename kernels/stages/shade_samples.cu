@@ -50,7 +50,7 @@ DEVICE u32 list_pixel(const Visibility& visibility, ViewPixel pixel, u32 place, 
 template <u32 SAMPLES>
 DEVICE u32 list_pixels(const ShadeParams& params, ViewPixel corner, Item* items) {
     u32 length = 0;
-#pragma unroll 2
+#pragma unroll 1
     for (u32 first = 0; first < params.warp_pixels; first += 32) {
         const u32 place = first + lane_index();
         length = list_pixel<SAMPLES>(params.visibility, along_z_curve(corner, place), place, items,

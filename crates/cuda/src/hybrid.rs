@@ -20,6 +20,8 @@ const UNEVEN_WAVES: u32 = 4;
 pub(crate) struct HybridPass {
     spec: PassSpec,
     parts: Parts,
+    /// Whether masked fragments have outnumbered their queue, which only the full kernels survive.
+    masks_overflow: bool,
     groups: Buffer<Group>,
     /// The number of clusters before each group, and after the last.
     clusters_before: Vec<usize>,
@@ -56,6 +58,7 @@ impl HybridPass {
         let whole = Extent { views: spec.views.clone(), items: 0..groups.len() as u32 };
         Ok(Self {
             parts: Parts::new(heap, whole, spec.part_limits(), spec.clears),
+            masks_overflow: false,
             spec,
             groups: Buffer::from_slice(heap, &groups)?,
             clusters_before,
@@ -96,6 +99,13 @@ impl Pass for HybridPass {
         let has_masks = recording.scene.has_masks;
         self.size_buffers(has_masks)?;
         let clusters = recording.scene.clusters()?;
+        let [scatter, regions] = match has_masks {
+            _ if recording.keeps_tally || self.masks_overflow => {
+                [HYBRID_SCATTER_FULL, HYBRID_REGIONS_FULL]
+            }
+            true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
+            false => [HYBRID_SCATTER, HYBRID_REGIONS],
+        };
         for (extent, part) in self.parts.begin()? {
             let pyramid = Pyramid::new(&self.spec, part.view_count);
             let params = HybridParams {
@@ -127,11 +137,8 @@ impl Pass for HybridPass {
             let stages = [
                 (counting(HYBRID_CULL, HYBRID_CULL_FULL), (1, usize::MAX)),
                 (counting(HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL), (UNEVEN_WAVES, cluster_blocks)),
-                (recording.variant(HYBRID_SCATTER, HYBRID_SCATTER_FULL), (1, usize::MAX)),
-                (
-                    recording.variant(HYBRID_REGIONS, HYBRID_REGIONS_FULL),
-                    (UNEVEN_WAVES, cell_count),
-                ),
+                (scatter, (1, usize::MAX)),
+                (regions, (UNEVEN_WAVES, cell_count)),
             ];
             let masks = has_masks.then_some((HYBRID_MASKS, (1, usize::MAX)));
             for (kernel, blocks) in stages.into_iter().chain(masks) {
@@ -143,10 +150,14 @@ impl Pass for HybridPass {
 
     fn fitted(&mut self) -> Result<bool> {
         let capacities = &mut self.spec.capacities;
-        self.parts.fitted(&mut [
+        let fitted = self.parts.fitted(&mut [
             (&mut capacities.triangles, |counters| counters.triangles),
             (&mut capacities.clip_jobs, |counters| counters.clip_jobs),
-        ])
+        ])?;
+        let overflowed = self.parts.counted.iter().any(|part| part.masks_overflowed != 0);
+        let lost_masks = overflowed && !self.masks_overflow;
+        self.masks_overflow |= overflowed;
+        Ok(fitted && !lost_masks)
     }
 }
 

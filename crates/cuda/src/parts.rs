@@ -24,6 +24,8 @@ pub(crate) type Demand<'a> = (&'a mut Room, fn(&Counters) -> u64);
 pub(crate) struct Parts {
     extents: Vec<Extent>,
     counters: Buffer<Counters>,
+    /// What `fitted` last found in them.
+    pub counted: Vec<Counters>,
     clears: bool,
 }
 
@@ -43,7 +45,7 @@ impl Parts {
             let item_ranges = cut(&whole.items, item_count.div_ceil(max_items));
             extents.extend(item_ranges.map(|items| Extent { views: views.clone(), items }));
         }
-        Self { extents, counters: Buffer::empty(heap), clears }
+        Self { extents, counters: Buffer::empty(heap), counted: Vec::new(), clears }
     }
 
     /// The greatest `measure` of any part.
@@ -71,13 +73,14 @@ impl Parts {
     /// Returns true if every part fitted. Otherwise grows the queues or splits the parts, so that
     /// the next try gets further.
     pub fn fitted(&mut self, queues: &mut [Demand]) -> Result<bool> {
-        let mut counters = vec![Counters::zeroed(); self.extents.len()];
-        self.counters.read(0, &mut counters)?;
+        self.counted.resize(self.extents.len(), Counters::zeroed());
+        self.counters.read(0, &mut self.counted)?;
+        let counters = &self.counted;
         let fits = |counters| queues.iter().all(|(room, of)| of(counters) <= room.length as u64);
         if counters.iter().all(fits) {
             return Ok(true);
         }
-        for (extent, counters) in std::mem::take(&mut self.extents).into_iter().zip(&counters) {
+        for (extent, counters) in std::mem::take(&mut self.extents).into_iter().zip(counters) {
             let shares = |(room, demand): &Demand| demand(counters).div_ceil(room.limit as u64);
             let shares = queues.iter().map(shares).max().unwrap_or(1);
             // Work is seldom even, so cut finer than the totals ask for.

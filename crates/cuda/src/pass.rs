@@ -68,11 +68,6 @@ impl Recording<'_> {
         self.keeps_tally || self.scene.has_masks
     }
 
-    /// The variant of a stage that this frame needs.
-    pub fn variant(&self, lean: &'static Kernel, full: &'static Kernel) -> &'static Kernel {
-        if self.is_full() { full } else { lean }
-    }
-
     /// Adds a launch of exactly `blocks` blocks.
     pub fn launch(&mut self, kernel: &'static Kernel, blocks: u32, params: &impl bytemuck::Pod) {
         self.launches.push(Launch::new(kernel, blocks, params).starting_early());

@@ -192,6 +192,10 @@ shared! {
             clusters: u32,
             /// Not 0 if a tile's list holds anything.
             any_listed: u32,
+            /// Not 0 if a queue of masked fragments was full.
+            masks_overflowed: u32,
+            /// Unused.
+            padding: u32,
         }
 
         /// The share of a pass that goes through the queues at once: some items in some views.

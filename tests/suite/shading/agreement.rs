@@ -10,7 +10,13 @@ use super::{Drawn, random_scene};
 const DARKEST_STEP: f32 = 1.0 / (255.0 * 12.92);
 
 pub fn register(suite: &mut Suite) {
-    suite.test_on(Target::cuda(), "exact_sampler_matches_the_cpu", exact_sampler_matches_the_cpu);
+    // Their masked fragments overflow the queue.
+    let tiny = [Target::EMULATED[1], Target::GPU[1]].map(|it| Target { tiny_queues: true, ..it });
+    suite.test_on(
+        Target::cuda().chain(tiny),
+        "exact_sampler_matches_the_cpu",
+        exact_sampler_matches_the_cpu,
+    );
     suite.test_on(Target::cuda(), "multisampling_matches_the_cpu", multisampling_matches_the_cpu);
     suite.test_on(Target::cuda(), "texture_units_are_close", texture_units_are_close);
     suite.test_on(Target::all(), "settings_may_change_between_frames", settings_may_change);

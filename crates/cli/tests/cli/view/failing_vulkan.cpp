@@ -35,7 +35,8 @@ int acquire(void* device, void* chain, unsigned long wait, void* signal, void* f
     return real_acquire(device, chain, wait, signal, fence, index);
 }
 
-template <typename Function> void* intercept(void* found, Function& real, Function stand_in) {
+template <typename Function>
+void* intercept(void* found, Function& real, Function stand_in) {
     if (!found) return nullptr;
     real = reinterpret_cast<Function>(found);
     return reinterpret_cast<void*>(stand_in);
@@ -49,13 +50,14 @@ void* find_for_device(void* device, const char* text) {
     return intercept(found, real_create_swap_chain, create_swap_chain);
 }
 
-}  // namespace
+} // namespace
 
 extern "C" void* vkGetInstanceProcAddr(void* instance, const char* text) {
     static void* real_find = dlsym(dlopen(REAL_LOADER, RTLD_NOW), "vkGetInstanceProcAddr");
     void* found = reinterpret_cast<Find>(real_find)(instance, text);
     std::string_view name = text;
-    if (name == "vkGetDeviceProcAddr") return intercept(found, real_find_for_device, find_for_device);
+    if (name == "vkGetDeviceProcAddr")
+        return intercept(found, real_find_for_device, find_for_device);
     if (name != "vkCreateXlibSurfaceKHR") return found;
     return intercept(found, real_create_surface, create_surface);
 }
