@@ -71,13 +71,23 @@ pub struct FrameStats {
     pub view_batches: u32,
     /// The sampler that was used in place of `Settings::sampler`, whose textures did not fit.
     pub forced_sampler: Option<Sampler>,
+    /// A replaced stage that the frame had no use for.
+    #[doc(hidden)]
+    pub idle_stage: Option<crate::Stage>,
 }
 
 impl FrameStats {
     /// What a user should be told of this frame, on one line, if it is not quite what was asked for.
     pub fn warning(&self) -> Option<String> {
         let reason = "the textures do not fit in device memory";
-        self.forced_sampler.map(|sampler| format!("{reason}, so the {sampler} sampler is used"))
+        let forced =
+            self.forced_sampler.map(|name| format!("{reason}, so the {name} sampler is used"));
+        forced.or_else(|| {
+            let stage = self.idle_stage?;
+            Some(format!(
+                "your {stage} stage did not run: this pipeline and these settings skip it"
+            ))
+        })
     }
 }
 

@@ -108,6 +108,7 @@ fn add(total: &mut FrameStats, part: FrameStats) {
     total.pinned_bytes = total.pinned_bytes.max(part.pinned_bytes);
     total.view_batches += part.view_batches;
     total.forced_sampler = total.forced_sampler.or(part.forced_sampler);
+    total.idle_stage = total.idle_stage.or(part.idle_stage);
     for stage in part.stages {
         match total.stages.iter_mut().find(|known| known.name == stage.name) {
             Some(known) => known.ms += stage.ms,

@@ -12,7 +12,10 @@ use crate::driver::Lender;
 use crate::fitting::Drawn;
 use crate::frame::{FrameState, Request};
 use crate::present::Outlets;
-use crate::{Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, extract, ordered, profile};
+use crate::user_code::idle_stage;
+use crate::{
+    Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, check, extract, ordered, profile,
+};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
@@ -121,8 +124,14 @@ impl Backend for CudaBackend {
         }
         let device = self.state.heap.device.clone();
         let request = Request { cameras, settings, keep_tally: false };
-        let drawn = self.draw_with(request, |launches| device.run(launches))?;
-        Ok(self.end_frame(drawn.results.iter().sum()))
+        let run = |launches: &[Launch]| Ok((device.run(launches)?, idle_stage(launches, settings)));
+        let results = self.draw_with(request, run)?.results;
+        let mut stats = self.end_frame(results.iter().map(|batch| batch.0).sum());
+        stats.idle_stage = results[0].1;
+        match stats.idle_stage.filter(|_| settings.experiment.check) {
+            Some(stage) => Err(check::not_run(stage)),
+            None => Ok(stats),
+        }
     }
 
     /// Draws three times, so that neither the counters nor the stage timers slow what is timed.

@@ -84,14 +84,15 @@ impl Parts {
             let shares = |(room, demand): &Demand| demand(counters).div_ceil(room.limit as u64);
             let shares = queues.iter().map(shares).max().unwrap_or(1);
             // Work is seldom even, so cut finer than the totals ask for.
-            let pieces = if shares > 1 { extent.split(shares * 3 / 2) } else { vec![extent] };
+            let pieces =
+                if shares > 1 { extent.split(shares.saturating_mul(3) / 2) } else { vec![extent] };
             for (room, demand) in queues.iter_mut() {
                 let demand = demand(counters) as usize;
                 if pieces.len() == 1 {
                     room.limit = room.limit.max(demand);
                 }
                 if demand > room.length {
-                    room.length = (demand + demand / 2).min(room.limit);
+                    room.length = demand.saturating_add(demand / 2).min(room.limit);
                 }
             }
             self.extents.extend(pieces);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Result, Settings};
+use rastrum_core::{Result, Settings, Stage};
 use rastrum_kernels::Edits;
 use rastrum_kernels::layouts::ShaderInputs;
 
@@ -36,6 +36,16 @@ impl ShaderBuffer {
         inputs.uniforms[..words.len()].copy_from_slice(&words);
         self.0.write(0, &[inputs])
     }
+}
+
+/// A replaced stage that is not among `launches`, though a frame with these outputs could use it.
+pub(crate) fn idle_stage(launches: &[Launch], settings: &Settings) -> Option<Stage> {
+    let is_due = |stage: &Stage| match stage.pipeline() {
+        Some(_) => !settings.outputs.is_empty(),
+        None => settings.outputs.iter().any(|output| output.is_color()),
+    };
+    let ran = |stage: &Stage| launches.iter().any(|launch| launch.kernel.stage() == stage.name());
+    settings.experiment.stages.keys().copied().filter(is_due).find(|stage| !ran(stage))
 }
 
 /// Has each of `launches` run its kernel as `settings` change it.

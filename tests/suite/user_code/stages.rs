@@ -14,7 +14,14 @@ const COARSE: &str = include_str!("../../../kernels/stages/tiled_coarse.cu");
 const REGIONS: &str = include_str!("../../../kernels/stages/hybrid_regions.cu");
 
 /// A stage, a change to its text, and what the check must then say.
-const BREAKS: [(&str, Stage, &str, [&str; 2], &str); 7] = [
+const BREAKS: [(&str, Stage, &str, [&str; 2], &str); 8] = [
+    (
+        "miscounted",
+        Stage::Bin,
+        PLAIN_BIN.1,
+        ["u64(count))", "u64(i64(count) - 9))"],
+        "the bin stage broke its contract: counters.bin_entries is",
+    ),
     (
         "lost",
         Stage::Bin,
@@ -94,6 +101,9 @@ pub fn register(suite: &mut Suite) {
             conforms(target, experiment)
         });
     }
+    test_on(suite, hybrid, "a_stage_that_never_ran_does_not_pass", |target| {
+        is_caught(target, Stage::Bin, "not even C++", "the bin stage cannot be checked")
+    });
     for (name, stage, text, [old, new], message) in BREAKS {
         let targets = if stage == Stage::Regions { hybrid } else { tiled };
         test_on(suite, targets, &format!("the_check_catches::{name}"), move |target| {

@@ -11,6 +11,7 @@ const RED: &str = "DEVICE float4 shade(Fragment&) { return {1, 0, 0, 1}; }";
 
 pub fn register(suite: &mut Suite) {
     tests!(suite, other_back_ends_say_that_they_cannot, mistakes_are_named);
+    tests!(suite, a_distorted_lens_sees_moved_vertices);
     tests!(suite, a_file_as_people_save_it_gives_the_same_image);
     for (name, device) in [("emu", "--emulate"), ("gpu", "--backend cuda")] {
         let mut add = |test: &str, body: fn(&str)| {
@@ -127,4 +128,19 @@ fn a_file_as_people_save_it_gives_the_same_image() {
         let image = sandbox.image("a.npy");
         assert_eq!(image.as_f32().unwrap()[4 * (8 * 16 + 8)..][..4], [0.0, 1.0, 0.0, 1.0]);
     }
+}
+
+fn a_distorted_lens_sees_moved_vertices() {
+    let sandbox = Sandbox::new();
+    let vertex = "DEVICE void vertex(Vertex& v) { v.move_to(v.position() - float3{0, 0, 2}); }";
+    sandbox.write("away.cu", format!("#pragma rastrum moves_vertices\n{vertex}\n{RED}"));
+    let pose = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]];
+    let cameras = serde_json::json!({
+        "w": 9, "h": 9, "fl_x": 9, "fl_y": 9, "k1": 0.01, "frames": [{ "transform_matrix": pose }],
+    });
+    sandbox.write("lens.json", cameras.to_string());
+    let line = "render square.obj --cameras lens.json --near 1 --far 9 --shader away.cu --emulate";
+    sandbox.run(&format!("{line} --save depth=a.npy")).exits(0);
+    let depth = sandbox.image("a.npy").as_f32().unwrap()[4 * 9 + 4];
+    assert!((depth - 6.0).abs() < 1e-3, "the depth is {depth}");
 }

@@ -170,13 +170,19 @@ fn pragma_words(line: &str) -> Option<impl Iterator<Item = &str>> {
     (words.next()? == "pragma" && words.next()? == "rastrum").then_some(words)
 }
 
-/// Whether `name` is followed by a parenthesis anywhere outside braces.
+/// Whether `name` is followed by a parenthesis anywhere outside braces but an unnamed namespace's.
 fn defines(bare: &str, name: &str) -> bool {
-    let (mut depth, mut counted) = (0, 0);
+    let (mut depth, mut counted) = (0_usize, 0);
     places_of(bare, name).any(|at| {
-        let passed = &bare[std::mem::replace(&mut counted, at)..at];
-        depth += passed.matches('{').count() as isize - passed.matches('}').count() as isize;
-        depth <= 0 && bare[at + name.len()..].trim_start().starts_with('(')
+        for (offset, brace) in bare[counted..at].match_indices(['{', '}']) {
+            let opens_namespace = bare[..counted + offset].trim_end().ends_with("namespace");
+            depth = match brace {
+                "{" => depth + usize::from(!opens_namespace),
+                _ => depth.saturating_sub(1),
+            };
+        }
+        counted = at;
+        depth == 0 && bare[at + name.len()..].trim_start().starts_with('(')
     })
 }
 
@@ -225,7 +231,8 @@ mod tests {
     #[test]
     fn only_code_outside_comments_and_functions_declares() {
         let code = "// #pragma rastrum discards\n#pragma rastrum writes_depth, version 1\n\
-                    void f() { blend(1); } void vertex(Vertex& vertex) {}";
+                    #if 0\n#ifdef A\n#endif\nfloat4 blend();\n#endif\n\
+                    namespace { void vertex(Vertex& vertex) {} } void f() { blend(1); }";
         let effects = Shader::new("a.cu", &format!("{code}{SHADE}")).unwrap().effects;
         let expected =
             Effects { has_vertex_function: true, writes_depth: true, ..Effects::default() };

@@ -44,7 +44,7 @@ impl SourceFile {
         &self.text
     }
 
-    /// The text with spaces for its comments and strings. Every byte keeps its place.
+    /// The text with spaces for its comments, strings and disabled lines. Every byte keeps its place.
     pub(super) fn bare(&self) -> String {
         without_comments(&self.text)
     }
@@ -131,7 +131,24 @@ fn without_comments(text: &str) -> String {
         }
         rest = after;
     }
-    bare
+    without_disabled_lines(&bare)
+}
+
+/// Blanks what lies between `#if 0` and its `#else`, `#elif` or `#endif`.
+fn without_disabled_lines(text: &str) -> String {
+    let mut depth = 0;
+    let blanked = |line: &str| {
+        let directive = line.trim().strip_prefix('#').unwrap_or_default().trim_start();
+        depth = match depth {
+            0 => usize::from(directive.split_whitespace().eq(["if", "0"])),
+            1 if directive.starts_with("el") => 0,
+            _ if directive.starts_with("endif") => depth - 1,
+            _ => depth + usize::from(directive.starts_with("if")),
+        };
+        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        if depth == 0 { line.to_owned() } else { line.bytes().map(blank).collect() }
+    };
+    text.split_inclusive('\n').map(blanked).collect()
 }
 
 /// Where `word` stands in `text` as a whole identifier.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rastrum_core::Result;
 use rastrum_kernels::Cells;
-use rastrum_kernels::layouts::{Run, SUBPIXEL_BITS, TiledParams, Triangle};
+use rastrum_kernels::layouts::*;
 
 use super::UNWRITTEN;
 use crate::Device;
@@ -21,6 +21,9 @@ pub(super) fn check(
     cells: Cells,
 ) -> Result<Verdict> {
     let counters = download(device, params.part.counters, 1)?[0];
+    if let Err(fault) = check_counters(params, &counters, cells) {
+        return Ok(Err(fault));
+    }
     let triangles = download(device, params.triangles, counters.triangles)?;
     let bin_entries = download(device, params.bin_entries, counters.bin_entries)?;
     let tile_entries = download(device, params.tile_entries, counters.tile_entries)?;
@@ -40,6 +43,23 @@ pub(super) fn check(
         let lists = Lists { params, cells, is_bins, view, runs: &runs, entries: &entries };
         if stage == "setup" { Ok(()) } else { lists.check(&triangles, &order) }
     }))
+}
+
+/// A queue grows to what its counter asks for, so a wild one must not be believed.
+fn check_counters(params: &TiledParams, counters: &Counters, cells: Cells) -> Verdict {
+    let chunks = u64::from(params.part.view_count) * u64::from(params.part.item_count);
+    let bins = u64::from(params.bin_columns * params.bin_rows);
+    let lists = bins * u64::from(cells.bin_lists().pow(2));
+    [
+        ("triangles", counters.triangles, chunks * u64::from(CHUNK_TRIANGLES * MAX_PIECES)),
+        ("bin_entries", counters.bin_entries, counters.triangles.saturating_mul(bins)),
+        ("tile_entries", counters.tile_entries, counters.triangles.saturating_mul(lists)),
+    ]
+    .into_iter()
+    .find(|(_, count, most)| count > most)
+    .map_or(Ok(()), |(name, count, most)| {
+        Err(format!("counters.{name} is {count}, but there can be at most {most}"))
+    })
 }
 
 fn places(run: Run, queue_length: usize) -> Verdict<Range<usize>> {

@@ -8,7 +8,9 @@ mod pixels;
 
 use bytemuck::Pod;
 use rastrum_core::inspect::ids_only;
-use rastrum_core::{Backend, Camera, Error, Experiment, Image, Output, Pipeline, Result, Settings};
+use rastrum_core::{
+    Backend, Camera, Error, Experiment, Image, Output, Pipeline, Result, Sampler, Settings, Stage,
+};
 use rastrum_kernels::layouts::{Frame, TiledParams};
 use rastrum_kernels::{Cells, Span};
 
@@ -25,6 +27,8 @@ impl CudaBackend {
         // Ids come first, as a stage that shades wrong ids would fault.
         self.check_frame(cameras, &ids_and_depth(settings))?;
         let mut rest = settings.clone();
+        // A memory limit could otherwise force this on one of the two frames alone.
+        rest.sampler = Sampler::Exact;
         rest.outputs.retain(|output| output.is_shaded() || output.is_count());
         if rest.outputs.is_empty() { Ok(()) } else { self.check_frame(cameras, &rest) }
     }
@@ -63,6 +67,11 @@ impl CudaBackend {
     fn read_all(&mut self, settings: &Settings, view: usize) -> Result<Vec<Image>> {
         settings.outputs.iter().map(|&output| self.read(output, view)).collect()
     }
+}
+
+pub(crate) fn not_run(stage: Stage) -> Error {
+    let reason = "this pipeline and these settings skip it";
+    Error::Contract(format!("the {stage} stage cannot be checked: {reason}"))
 }
 
 fn ids_and_depth(settings: &Settings) -> Settings {

@@ -11,17 +11,15 @@ use libloading::Library;
 use rastrum_core::{BackendKind, Error, Result};
 use rastrum_kernels::{Kernel, Source};
 
+use crate::Gpu;
+
 type Program = *mut c_void;
 type Strings = *const *const c_char;
 type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
 type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 
-/// The library's names, for the system's own search.
-const NAMES: &[&str] = if cfg!(windows) {
-    &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"]
-} else {
-    &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
-};
+/// The major versions that work, newest first.
+const VERSIONS: [u32; 2] = [13, 12];
 
 /// The functions of `nvrtc.h` that a compilation needs.
 struct Api {
@@ -48,27 +46,40 @@ pub struct Nvrtc {
 
 impl Nvrtc {
     /// Loads the NVRTC in the folder `RASTRUM_NVRTC`, or else the first that the system's search,
-    /// a CUDA toolkit, a conda prefix or an active Python environment offers.
+    /// a CUDA toolkit, a conda prefix or an active Python environment offers. One that is newer
+    /// than the driver is passed over, as the driver would refuse its work.
     pub fn find() -> Result<Self> {
-        let unavailable = |reason| Error::Unavailable { backend: BackendKind::Cuda, reason };
-        if let Some(folder) = env::var_os("RASTRUM_NVRTC").map(PathBuf::from) {
-            return Self::load_from(&folder).ok_or_else(|| {
-                unavailable(format!("RASTRUM_NVRTC is {}, which holds no NVRTC", folder.display()))
-            });
-        }
-        (NAMES.iter().find_map(|name| Self::load(Path::new(name))))
-            .or_else(|| usual_folders().iter().find_map(|folder| Self::load_from(folder)))
-            .ok_or_else(|| {
-                unavailable(
-                    "NVRTC, which compiles your own kernels and tile sizes, was not found: install the CUDA toolkit or `pip install \
-                     nvidia-cuda-nvrtc`, and set RASTRUM_NVRTC to the folder that holds libnvrtc"
-                        .into(),
+        let driver = Gpu::driver_version().map_or(u32::MAX, |version| version as u32 / 1000);
+        let newest = driver.clamp(VERSIONS[1], VERSIONS[0]);
+        let usable = VERSIONS.into_iter().filter(|&major| major <= newest);
+        let names: Vec<_> = usable.map(library_name).collect();
+        let in_folder = |folder: &PathBuf| Self::load_from(folder, &names);
+        let named = env::var_os("RASTRUM_NVRTC").map(PathBuf::from);
+        let found = match &named {
+            Some(folder) => in_folder(folder),
+            None => (names.iter().find_map(|name| Self::load(Path::new(name))))
+                .or_else(|| usual_folders().iter().find_map(in_folder)),
+        };
+        let package = if newest == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+        let reason = match named {
+            Some(folder) => {
+                format!(
+                    "RASTRUM_NVRTC is {}, which holds no {}",
+                    folder.display(),
+                    names.join(" or ")
                 )
-            })
+            }
+            None => format!(
+                "NVRTC, which compiles your own kernels and tile sizes, was not found: install the \
+                 CUDA {newest} toolkit or `pip install {package}`, and set RASTRUM_NVRTC to the \
+                 folder that holds libnvrtc"
+            ),
+        };
+        found.ok_or(Error::Unavailable { backend: BackendKind::Cuda, reason })
     }
 
-    fn load_from(folder: &Path) -> Option<Self> {
-        let nvrtc = NAMES.iter().find_map(|name| Self::load(&folder.join(name)))?;
+    fn load_from(folder: &Path, names: &[String]) -> Option<Self> {
+        let nvrtc = names.iter().find_map(|name| Self::load(&folder.join(name)))?;
         // NVRTC opens its built-ins by name, which finds them only if they are loaded already.
         for path in children(folder) {
             if path.file_name()?.to_string_lossy().contains("nvrtc-builtins") {
@@ -183,6 +194,10 @@ impl Target {
         let defines = kernel.defines.iter().map(|define| format!("-D{define}"));
         fixed.split(' ').map(String::from).chain(defines).collect()
     }
+}
+
+fn library_name(major: u32) -> String {
+    if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") }
 }
 
 /// Opens a library and never closes it, so that its functions stay valid.

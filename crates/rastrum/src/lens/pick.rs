@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::{DVec3, IVec2, Vec2, Vec3};
-use rastrum_core::{AlphaMode, Camera, DrawList, Scene, Settings, Topology};
+use rastrum_core::{AlphaMode, Camera, DrawList, Effects, Scene, Settings, Topology};
 
 use super::cover::Face;
 
@@ -71,7 +71,10 @@ impl Picker<'_> {
             let depth = if distance == 0.0 { 0.0 } else { distance as f32 * -ray.z };
             Some(Pick { place, sample: sample as u32, depth, barycentric })
         };
-        if id != 0 && self.draws.draws[self.draws.index_of(id)].topology != Topology::Triangles {
+        // A ray cannot be met with what a shader has moved, nor with a line or a point.
+        let Effects { moves_vertices, writes_depth, .. } = Effects::of(self.settings);
+        let topology = || self.draws.draws[self.draws.index_of(id)].topology;
+        if moves_vertices || writes_depth || (id != 0 && topology() != Topology::Triangles) {
             return pick(near[0], distance, None);
         }
         let tip = || {
@@ -113,7 +116,9 @@ impl Picker<'_> {
                 self.scene.materials[draw.material as usize].alpha_mode,
                 AlphaMode::Mask { .. }
             );
-        if draw.topology != Topology::Triangles || (masked && !under_ray) {
+        if draw.topology != Topology::Triangles
+            || ((masked || Effects::of(self.settings).discards) && !under_ray)
+        {
             return None;
         }
         let primitive = &self.scene.primitives[draw.primitive as usize];
