@@ -101,7 +101,7 @@ fn load(kernel: &Kernel, bytes: &[u8]) -> Result<Entry> {
         library.get::<*mut [*const (); 5]>("rastrum_callbacks")?.write(callbacks);
         let name = kernel.name;
         let size = *library.get::<*const usize>(&format!("rastrum_params_size_{name}"))?;
-        let enter = *library.get(&format!("rastrum_enter_{name}"))?;
+        let enter = *library.get(format!("rastrum_enter_{name}"))?;
         Ok(Entry { name, enter, params_size: &*size })
     };
     entry().map_err(|error: libloading::Error| {
