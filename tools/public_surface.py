@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 # Of the traits that the compiler implements by itself, these are the ones that programs rely on.
-AUTO_TRAITS = re.compile(r"impl.* !?(Send|Sync) for ")
+AUTO_TRAITS = re.compile(r"impl.* (Send|Sync) for ")
 
 
 def run(*command: str | Path) -> str:
@@ -37,7 +37,12 @@ def rust() -> Iterator[str]:
     run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--package", "rastrum", *where)
     folder = ROOT / "target/doc/rastrum"
     for link in re.findall(r'<li><a href="([^"#]+\.html)"', (folder / "all.html").read_text()):
-        yield from rust_item(re.sub(r"\w+\.(\w+)\.html", r"\1", link), (folder / link).read_text())
+        path, page = re.sub(r"\w+\.(\w+)\.html", r"\1", link), (folder / link).read_text()
+        if path.startswith("experimental/"):
+            continue
+        if "rust-example-rendered" not in page.partition('class="section-header"')[0]:
+            sys.exit(f"{path} has no example")
+        yield from rust_item(path, page)
 
 
 def rust_item(path: str, page: str) -> Iterator[str]:
@@ -49,8 +54,11 @@ def rust_item(path: str, page: str) -> Iterator[str]:
     else:
         yield f"{name}: {declaration.partition(' {')[0]}"
         members = re.findall(r'id="structfield\..*?<code>(.*?)</code>', page, re.DOTALL)
-        members += re.findall(r'class="variant">.*?"code-header">(.*?)</h3>', page, re.DOTALL)
         yield from (f"{name}: {plain(member)}" for member in members)
+        for variant in page.split('class="variant">')[1:]:
+            header = re.findall(r'"code-header">(.*?)</h3>', variant, re.DOTALL)[0]
+            fields = re.findall(r'class="sub-variant-field">.*?<code>(.*?)</code>', variant)
+            yield f"{name}: {plain(header)}" + plain(f" {{ {', '.join(fields)} }}" * bool(fields))
     own, _, rest = page.partition('<h2 id="synthetic-implementations"')
     inherent, _, traits = own.partition('<h2 id="trait-implementations"')
     automatic = rest.partition('<h2 id="blanket-implementations"')[0]

@@ -3,10 +3,12 @@
 //! [`load`] a [`Scene`] or build one, aim cameras at it with a [`Viewpoint`], draw it with a
 //! [`Renderer`], and [`save`] the images.
 //!
-//! ```no_run
+//! ```
+//! # let folder = tempfile::tempdir().unwrap();
+//! # std::env::set_current_dir(&folder).unwrap();
 //! use rastrum::{LoadOptions, Output, Renderer, Settings, Viewpoint, WriteOptions};
 //!
-//! let scene = rastrum::load("helmet.glb", &LoadOptions::default())?.scene;
+//! let scene = rastrum::load(rastrum::DEMO_SCENE, &LoadOptions::default())?.scene;
 //! let settings = Settings::default();
 //! let cameras = Viewpoint::default().frame(&scene, settings.size)?;
 //!
@@ -14,7 +16,7 @@
 //! renderer.set_scene(scene)?;
 //! renderer.draw(&cameras, &settings)?;
 //! let color = renderer.read(Output::Color, 0)?;
-//! rastrum::save("helmet.png", &color, Output::Color, &WriteOptions::default())?;
+//! rastrum::save("garden.png", &color, Output::Color, &WriteOptions::default())?;
 //! # Ok::<(), rastrum::Error>(())
 //! ```
 
@@ -26,48 +28,22 @@ mod types;
 mod viewpoint;
 
 pub use glam;
-pub use rastrum_image::WriteOptions;
-/// Saves an image as PNG, EXR or NPY.
-///
-/// ```no_run
-/// # use rastrum::{Output, WriteOptions};
-/// # let renderer = &mut rastrum::Renderer::new()?;
-/// let depth = renderer.read(Output::Depth, 0)?;
-/// rastrum::save("depth.exr", &depth, Output::Depth, &WriteOptions::default())?;
-/// # Ok::<(), rastrum::Error>(())
-/// ```
-///
-pub use rastrum_image::write as save;
-/// ```
-/// let garden = rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene;
-/// assert!(garden.triangle_count() > 0);
-/// # Ok::<(), rastrum::Error>(())
-/// ```
-///
-pub use rastrum_scene::DEMO_SCENE;
-/// Loads a scene file.
-///
-/// ```no_run
-/// let loaded = rastrum::load("bunny.obj", &rastrum::LoadOptions::default())?;
-/// println!("{} triangles, warnings: {:?}", loaded.scene.triangle_count(), loaded.warnings);
-/// # Ok::<(), rastrum::Error>(())
-/// ```
-///
-pub use rastrum_scene::load;
-/// ```no_run
-/// let views = rastrum::load_cameras("sparse/0")?;
-/// std::fs::write("transforms.json", rastrum::transforms_json(&views)?)?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub use rastrum_scene::load_cameras;
-pub use rastrum_scene::{
-    AnimationInfo, CalibratedCamera, Distortion, LoadOptions, LoadedScene, transforms_json,
-};
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
 pub use viewpoint::{Viewpoint, Views};
 
 /// Changes to the CUDA pipelines themselves. Any release may change this module.
+///
+/// ```
+/// use rastrum::experimental::{SourceFile, Stage};
+///
+/// let mut settings = rastrum::Settings::default();
+/// (settings.pipeline, settings.experiment.tile_size) = (rastrum::Pipeline::Tiled, 16);
+/// let own = SourceFile::new("fine.cu", r#"#include "stages/tiled_fine.cu""#)?;
+/// settings.experiment.stages.insert(Stage::Fine, own);
+/// settings.validate()?;
+/// # Ok::<(), rastrum::Error>(())
+/// ```
 pub mod experimental {
     pub use rastrum_core::{Experiment, SourceFile, Stage};
 }

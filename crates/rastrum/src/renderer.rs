@@ -16,14 +16,15 @@ use crate::{Distortion, Scene, Settings, lens};
 
 /// Which device a [`Renderer`] uses.
 ///
-/// ```no_run
+/// ```
 /// use rastrum::{BackendKind, Renderer, RendererOptions};
 ///
 /// let mut options = RendererOptions::default();
 /// options.backend = Some(BackendKind::Cuda);
 /// options.device = Some(1);
-/// let on_second_gpu = Renderer::open(&options)?;
-/// # Ok::<(), rastrum::Error>(())
+/// if let Err(reason) = Renderer::open(&options) {
+///     println!("there is no second GPU: {reason}");
+/// }
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -156,15 +157,17 @@ impl Renderer {
     /// Draws one view through a lens with `distortion`. The camera's projection must be
     /// [`Pinhole`](crate::Projection::Pinhole). The time includes resampling on the host.
     ///
-    /// ```no_run
-    /// # let (renderer, settings) = (&mut rastrum::Renderer::new()?, rastrum::Settings::default());
-    /// for view in rastrum::load_cameras("sparse/0")? {
-    ///     match view.distortion {
-    ///         Some(distortion) => renderer.draw_distorted(&view.camera, distortion, &settings)?,
-    ///         None => renderer.draw(&[view.camera], &settings)?,
-    ///     };
-    ///     let color = renderer.read(rastrum::Output::Color, 0)?;
-    /// }
+    /// ```
+    /// use rastrum::glam::{DAffine3, DVec2};
+    /// use rastrum::{Camera, Distortion, Output, Projection, Renderer, Scene, Settings, Size};
+    ///
+    /// let lens = Projection::Pinhole { focal: DVec2::ONE, principal_point: DVec2::splat(0.5) };
+    /// let camera = Camera::new(DAffine3::IDENTITY, lens, 0.01, f64::INFINITY)?;
+    /// let (mut renderer, mut settings) = (Renderer::new()?, Settings::default());
+    /// settings.size = Size::new(64, 64);
+    /// renderer.set_scene(Scene::default())?;
+    /// renderer.draw_distorted(&camera, Distortion::Fisheye { radial: [0.0; 4] }, &settings)?;
+    /// assert_eq!(renderer.read(Output::Color, 0)?.size(), settings.size);
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn draw_distorted(
@@ -186,9 +189,10 @@ impl Renderer {
 
     /// Like [`draw`](Self::draw), with stage times and counters. Gathering them may slow the frame.
     ///
-    /// ```no_run
-    /// # let (renderer, cameras) = (&mut rastrum::Renderer::new()?, []);
-    /// for stage in renderer.profile(&cameras, &rastrum::Settings::default())?.stages {
+    /// ```
+    /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// # let cameras = rastrum::Viewpoint::default().cameras(None, settings.size)?;
+    /// for stage in renderer.profile(&cameras, &settings)?.stages {
     ///     println!("{}: {:.3} ms", stage.name, stage.ms);
     /// }
     /// # Ok::<(), rastrum::Error>(())

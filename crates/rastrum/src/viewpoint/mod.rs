@@ -78,7 +78,7 @@ impl Viewpoint {
     /// One camera for each view of `scene`, for images of `size`. It is [`cameras`](Self::cameras),
     /// but a lone perspective view with no eye or target closes in on the vertices, not their box.
     ///
-    /// ```no_run
+    /// ```
     /// # let scene = rastrum::Scene::default();
     /// let camera = rastrum::Viewpoint::default().frame(&scene, rastrum::Size::new(640, 480))?[0];
     /// # Ok::<(), rastrum::Error>(())

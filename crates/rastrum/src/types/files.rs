@@ -1,0 +1,109 @@
+//! Scenes, cameras and images in files.
+
+/// Loads a scene file.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// std::fs::write("square.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4")?;
+/// let scene = rastrum::load("square.obj", &rastrum::LoadOptions::default())?.scene;
+/// assert_eq!(scene.triangle_count(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::load;
+
+/// A scene that needs no file.
+///
+/// ```
+/// let garden = rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene;
+/// assert!(garden.triangle_count() > 0);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::DEMO_SCENE;
+
+/// The options of [`load`].
+///
+/// ```
+/// let mut options = rastrum::LoadOptions::default();
+/// options.textures = false;
+/// assert!(rastrum::load(rastrum::DEMO_SCENE, &options)?.scene.textures.is_empty());
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::LoadOptions;
+
+/// What [`load`] returns.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// std::fs::write("bare.obj", "mtllib gone.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")?;
+/// let loaded = rastrum::load("bare.obj", &Default::default())?;
+/// assert!(loaded.warnings[0].contains("gone.mtl"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::LoadedScene;
+
+/// One of [`LoadedScene::animations`].
+///
+/// ```
+/// for animation in rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.animations {
+///     println!("{} lasts {} s", animation.name, animation.seconds);
+/// }
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::AnimationInfo;
+
+/// Loads a NeRF, COLMAP or OpenCV camera file.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// let text = r#"{"width": 640, "height": 480, "fx": 500, "cx": 319.5, "cy": 239.5}"#;
+/// std::fs::write("calibration.json", text)?;
+/// let views = rastrum::load_cameras("calibration.json")?;
+/// assert_eq!(views[0].size, Some(rastrum::Size::new(640, 480)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::load_cameras;
+
+/// Writes cameras in NeRF's format.
+///
+/// ```
+/// use rastrum::{CalibratedCamera, Size, Viewpoint};
+///
+/// let size = Size::new(640, 480);
+/// let view = CalibratedCamera::new("0001.png", Viewpoint::default().cameras(None, size)?[0], size);
+/// assert!(rastrum::transforms_json(&[view])?.contains("transform_matrix"));
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::transforms_json;
+
+/// Saves an image as PNG, EXR or NPY.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// use rastrum::{Image, Output, Pixels, Size, WriteOptions};
+///
+/// let depth = Image::new(Size::new(2, 1), 1, Pixels::F32(vec![0.0, 1.5]))?;
+/// rastrum::save("depth.exr", &depth, Output::Depth, &WriteOptions::default())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_image::write as save;
+
+/// The options of [`save`].
+///
+/// ```
+/// let mut in_millimetres = rastrum::WriteOptions::default();
+/// in_millimetres.depth_scale = Some(1000.0);
+/// ```
+///
+pub use rastrum_image::WriteOptions;

@@ -1,0 +1,17 @@
+//! What is public of the inner crates. Each example is shown above its item's own documentation.
+
+mod camera;
+mod draw_state;
+mod files;
+mod material;
+mod results;
+mod scene;
+mod settings;
+
+pub use camera::*;
+pub use draw_state::*;
+pub use files::*;
+pub use material::*;
+pub use results::*;
+pub use scene::*;
+pub use settings::*;
