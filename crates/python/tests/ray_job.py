@@ -24,16 +24,18 @@ def write_assets(folder):
     return paths
 
 
-class Fatal:
-    """A background that kills the actor which asks for it for the second time, once in a job."""
+class Spy:
+    """A background that notes which GPUs its actor sees, and once in a job kills it in mid-task."""
 
-    def __init__(self, marker):
-        self.marker, self.driver, self.uses = marker, os.getpid(), 0
+    def __init__(self, folder):
+        self.folder, self.driver, self.uses = folder, os.getpid(), 0
 
     def __array__(self, dtype=None, copy=None):
-        self.uses += os.getpid() != self.driver
-        if self.uses == 2 and not self.marker.exists():
-            self.marker.touch()
+        if os.getpid() != self.driver:
+            self.uses += 1
+            (self.folder / f"{os.getpid()}.gpus").write_text(os.environ["CUDA_VISIBLE_DEVICES"])
+        if self.uses == 2 and not (self.folder / "killed").exists():
+            (self.folder / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return np.zeros(4)
 
@@ -56,24 +58,16 @@ def check(rows, paths):
 def survive_a_killed_actor(home):
     paths = write_assets(home)
     assets = ray.data.from_items([{"path": str(it), "number": n} for n, it in enumerate(paths)])
-    with pytest.raises(rastrum.DeviceError, match="no GPU"):
-        rastrum.ray.render(assets)
     with pytest.raises(ValueError, match="unknown output"):
-        rastrum.ray.render(assets, outputs="rgb", backend="cpu")
-    fatal = Fatal(home / "killed")
+        rastrum.ray.render(assets, outputs="rgb")
+    settings = rastrum.Settings(encoding="srgb8", background=Spy(home))
     job = rastrum.ray.render(
-        assets,
-        "sphere:3",
-        OUTPUTS,
-        size=(24, 16),
-        normalize=True,
-        backend="cpu",
-        actors=2,
-        encoding="srgb8",
-        background=fatal,
+        assets, "sphere:3", OUTPUTS, size=(24, 16), normalize=True, actors=2, **settings
     )
     check(job.take_all(), paths)
-    assert fatal.marker.exists()
+    assert (home / "killed").exists()
+    seen = [path.read_text() for path in home.glob("*.gpus")]
+    assert len(seen) > 1 and set(seen) <= set(os.environ["CUDA_VISIBLE_DEVICES"].split(","))
 
 
 def run_the_manuals_example(home):
@@ -81,7 +75,7 @@ def run_the_manuals_example(home):
     (home / "models").mkdir()
     write_assets(home / "models")
     os.chdir(home)
-    exec(example.replace("size=256", 'size=16, backend="cpu", actors=1'), {})
+    exec(example, {})
     assert ray.data.read_parquet(home / "views").count() == 6 * 24
 
 
@@ -89,8 +83,8 @@ if __name__ == "__main__":
     assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0", "run this through test_ray.py"
     ray.init(
         address="local",
-        num_cpus=4,
-        num_gpus=0,
+        num_cpus=2,
+        num_gpus=2,
         include_dashboard=False,
         object_store_memory=200 << 20,
         _temp_dir=str(Path.home()),

@@ -1,6 +1,7 @@
 """Threads, forks, and what the package needs at run time."""
 
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from conftest import ROOT, assert_same, lacking
 
-from rastrum import Cameras, Renderer
+from rastrum import Cameras, Renderer, Shader
 
 
 def run_python(code, env=None):
@@ -95,3 +96,10 @@ ctypes.CDLL({library.name!r}, os.RTLD_NOLOAD)
 """,
         env,
     )
+
+
+def test_a_shader_is_pickled_with_its_uniforms():
+    path = ROOT / "examples/shaders/contours.cu"
+    for shader in Shader.load(path), Shader(path.read_text()):
+        copy = pickle.loads(pickle.dumps(shader.with_uniforms(spacing=2)))
+        assert copy.uniforms == {**shader.uniforms, "spacing": (2,)} != shader.uniforms

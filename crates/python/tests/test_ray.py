@@ -31,6 +31,8 @@ def test_a_job_survives_bad_files_and_a_killed_actor():
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         local = {
             "HOME": home,
+            # Ray deals out two GPUs that do not exist, so its actors fall back to the CPU.
+            "CUDA_VISIBLE_DEVICES": "100,101",
             "RAY_USAGE_STATS_ENABLED": "0",
             # This binds to 127.0.0.1, on Linux too, and looks for no other address.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",

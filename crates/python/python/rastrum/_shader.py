@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -24,19 +26,19 @@ class Shader:
     {'tint': (1.0, 0.5, 0.0)}
     """
 
-    def __init__(self, code: str, name: str = "shader.cu") -> None:
-        self._native = _native.Shader(name, code)
+    # What makes it again in another process, but for its uniforms.
+    _origin: tuple[Callable[..., Shader], tuple[str, ...]]
 
-    @classmethod
-    def _of(cls, native: _native.Shader) -> Shader:
-        shader = cls.__new__(cls)
-        shader._native = native
-        return shader
+    def __init__(self, code: str, name: str = "shader.cu") -> None:
+        self._native, self._origin = _native.Shader(name, code), (Shader, (code, name))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Shader:
         """Reads a file, and those beside it that it includes."""
-        return cls._of(_native.Shader.load(os.fsdecode(path)))
+        shader, name = cls.__new__(cls), os.fsdecode(path)
+        shader._native = _native.Shader.load(name)
+        shader._origin = Shader.load, (os.path.abspath(name),)
+        return shader
 
     @property
     def uniforms(self) -> dict[str, tuple[float, ...]]:
@@ -49,4 +51,12 @@ class Shader:
             (name, _arrays.as_array(name, int(it) if isinstance(it, bool) else it).ravel().tolist())
             for name, it in uniforms.items()
         ]
-        return self._of(self._native.with_uniforms(flat))
+        shader = Shader.__new__(Shader)
+        shader._native, shader._origin = self._native.with_uniforms(flat), self._origin
+        return shader
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *self._origin, self.uniforms
+
+    def __setstate__(self, uniforms: dict[str, tuple[float, ...]]) -> None:
+        self._native = self.with_uniforms(**uniforms)._native

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,7 @@ def render(
     normalize: bool = False,
     confine: bool = False,
     seed: int | None = None,
-    backend: Backend = "cuda",
+    backend: Backend = "auto",
     actors: int | None = None,
     memory_limit: int | None = None,
     **settings: Unpack[Settings],
@@ -48,32 +49,33 @@ def render(
     as [height, width, channels]. An asset that fails gives one row of zeros, with "view" -1 and the
     cause in "error", which is otherwise empty.
 
-    Each of the `actors` takes one GPU, or one core with `backend="cpu"`. By default there are up to
-    as many as the cluster has. One that dies is restarted, and its assets are drawn again.
+    Each of the `actors` takes one GPU. With `backend="cpu"`, or with "auto" on a cluster that has
+    no GPU now, each takes a core. By default there are up to as many as the cluster has. One that
+    dies is restarted, and its assets are drawn again.
     """
-    if backend not in ("cuda", "cpu"):
-        raise ValueError(f"backend must be 'cuda' or 'cpu', not {backend!r}")
+    if backend not in ("auto", "cuda", "cpu"):
+        raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
     if size is None:
         size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
     loading = {"normalize": normalize, "confine": confine}
     job = _Job(views, seed, _arrays.size(size), output_names(outputs), settings, loading)
     # A mistake in the arguments is raised here, rather than once for each asset.
     job.failure("")
-    job.cameras(Scene([]))
+    job.cameras(Scene([])).to_opencv()
     dataset = _one_asset_to_a_block(assets)
-    resource = "GPU" if backend == "cuda" else "CPU"
-    available = int(ray.cluster_resources().get(resource, 0))
-    if actors is None and not available:
-        raise DeviceError(f"the cluster has no {resource}: pass another backend, or actors to wait")
+    gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))
+    if backend == "cuda" and not (gpus or actors):
+        raise DeviceError("the cluster has no GPU: pass another backend, or actors to wait for one")
+    takes_gpu = backend == "cuda" or (backend == "auto" and gpus > 0)
     # Reading and writing need a core too.
-    most = actors or max(1, available - (backend == "cpu"))
+    most = actors or (gpus if takes_gpu else max(1, cores - 1))
     return dataset.map_batches(
         _Actor,
-        fn_constructor_args=(job, backend, memory_limit),
+        fn_constructor_args=(job, backend if takes_gpu else "cpu", memory_limit),
         batch_size=1,
         compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=most),
-        num_gpus=int(backend == "cuda"),
-        num_cpus=int(backend == "cpu"),
+        num_gpus=int(takes_gpu),
+        num_cpus=int(not takes_gpu),
     )
 
 
@@ -130,8 +132,12 @@ def _columns(
 
 class _Actor:
     def __init__(self, job: _Job, backend: Backend, memory_limit: int | None) -> None:
+        if backend == "cpu":
+            os.environ.setdefault("RAYON_NUM_THREADS", "1")
         # Ray shows each actor its own GPU alone, as number 0.
         self.job, self.renderer = job, Renderer(backend=backend, memory_limit=memory_limit)
+        if reason := self.renderer.fallback_reason:
+            warnings.warn(f"drawing on the CPU, because {reason}", stacklevel=1)
 
     def __call__(self, asset: _Columns) -> _Columns:
         try:
