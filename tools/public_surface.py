@@ -84,7 +84,7 @@ def python_item(name: str, item: typing.Any) -> Iterator[str]:
         for key, kind in item.__annotations__.items():
             yield f"{name}.{key}: {kind.__forward_arg__}"
     elif inspect.isclass(item):
-        yield f"class {name}({item.__base__.__name__})"
+        yield f"class {name}({item.__bases__[0].__name__})"
         protocols = re.compile(r"__(init|len|getitem|iter|dlpack\w*)__|[a-z]")
         for member in filter(protocols.match, vars(item)):
             yield from python_item(f"{name}.{member}", getattr(item, member))
@@ -104,18 +104,14 @@ def command(*words: str) -> Iterator[str]:
     if not words:
         run("cargo", "build", "--quiet", "--workspace", "--bin", "rastrum")
     name, text = " ".join(["rastrum", *words]), run("target/debug/rastrum", *words, "-h")
+    entries = r"(?m)^ {2,6}((?:-\w, )?--[\w-]+|[<\[]\S+)( <| \[<|\[=<)?(.*(?:\n {8,}.*)*)"
     yield name
-    for short, flag, rest in re.findall(
-        r"^ {2,6}(-\w, )?(--[\w-]+)(.*(?:\n {8,}.*)*)", text, re.MULTILINE
-    ):
-        value = re.match(r"( <| \[<|\[=<)?", rest)
-        yield f"{name} {short}{flag}{' VALUE' if value and value[0] else ''}"
+    for entry, value, rest in re.findall(entries, text):
+        yield f"{name} {entry}{' VALUE' if value else ''}"
         for choices in re.findall(r"\[possible values: (.*?)\]", " ".join(rest.split())):
-            yield from (f"{name} {flag} {choice}" for choice in choices.split(", "))
-    for section in re.findall(r"^Arguments:\n((?:.+\n)+)", text, re.MULTILINE):
-        yield " ".join([name, *re.findall(r"^  (\S+)", section, re.MULTILINE)])
-    for section in re.findall(r"^Commands:\n((?:.+\n)+)", text, re.MULTILINE):
-        for word in re.findall(r"^  (?!help\b)(\S+)", section, re.MULTILINE):
+            yield from (f"{name} {entry} {choice}" for choice in choices.split(", "))
+    for section in re.findall(r"(?m)^Commands:\n((?:.+\n)+)", text):
+        for word in re.findall(r"(?m)^  (?!help\b)(\S+)", section):
             yield from command(*words, word)
 
 

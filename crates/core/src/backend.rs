@@ -29,6 +29,7 @@ pub struct DeviceInfo {
 
 impl DeviceInfo {
     /// Describes the device `name` of `backend`.
+    #[doc(hidden)]
     pub fn new(backend: BackendKind, name: impl Into<String>) -> Self {
         Self { backend, name: name.into() }
     }

@@ -175,6 +175,7 @@ impl Camera {
     }
 
     /// The coefficients that turn raw depth back into distance.
+    #[doc(hidden)]
     pub fn depth_decoder(&self) -> DepthDecoder {
         let [slope, offset] = self.depth_row().map(|value| value as f32);
         if self.is_orthographic() {

@@ -92,6 +92,7 @@ pub enum Error {
 
 impl Error {
     /// Fails with [`Error::Limit`] if `value` is over `limit`.
+    #[doc(hidden)]
     pub fn check_limit(what: &str, value: u64, limit: u64) -> Result<()> {
         if value > limit {
             return Err(Error::Limit { what: what.to_owned(), value, limit });

@@ -198,6 +198,7 @@ impl Output {
     }
 
     /// Whether the values count all fragments, rather than describe some of them.
+    #[doc(hidden)]
     pub fn is_count(self) -> bool {
         matches!(self, Self::Coverage | Self::Overdraw)
     }
@@ -208,6 +209,7 @@ impl Output {
     }
 
     /// Whether the values are interpolated over a surface, rather than read from its id and depth.
+    #[doc(hidden)]
     pub fn is_shaded(self) -> bool {
         self.is_color() || matches!(self, Self::Normal | Self::Uv | Self::Barycentric)
     }

@@ -40,6 +40,7 @@ impl Scene {
     }
 
     /// Like [`bounds`](Self::bounds), after `map` is applied to the world.
+    #[doc(hidden)]
     pub fn bounds_after(&self, map: DMat3) -> Option<Bounds> {
         // Instances that differ only by a translation share one pass over the vertices.
         let mut known = HashMap::new();

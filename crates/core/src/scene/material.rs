@@ -104,6 +104,7 @@ impl Default for Material {
 
 impl Material {
     /// The base colour, metallic-roughness, normal, occlusion and emissive textures, in that order.
+    #[doc(hidden)]
     pub fn textures(&self) -> [Option<TextureUse>; 5] {
         [
             self.base_color_texture,

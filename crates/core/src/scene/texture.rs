@@ -69,6 +69,7 @@ impl Default for TextureSampler {
 
 impl TextureSampler {
     /// Whether filtering is anisotropic, as it is where all three filters are linear.
+    #[doc(hidden)]
     pub fn is_anisotropic(&self) -> bool {
         [Some(self.magnify), Some(self.minify), self.mipmap] == [Some(Filter::Linear); 3]
     }

@@ -56,6 +56,7 @@ impl Distortion {
     /// Returns the function from a point of the image, in focal lengths from the principal point,
     /// to the direction that it sees. A polynomial turns back beyond the field that it was fitted
     /// to, and points further out than that see nothing.
+    #[doc(hidden)]
     pub fn rays(self) -> impl Fn(DVec2) -> Option<DVec3> + Sync {
         let table = self.rising_radii();
         move |target| {
