@@ -43,7 +43,11 @@ impl CudaBackend {
     pub fn lend(&self, words: usize) -> Result<GpuMemory> {
         let gpu = self.state.heap.device.as_gpu();
         let gpu = gpu.ok_or_else(|| Error::Device("the device is not a GPU".into()))?;
-        self.lender.lend(gpu, words.saturating_mul(4))
+        let lend = || self.lender.lend(gpu, words.saturating_mul(4));
+        lend().or_else(|_| {
+            self.state.heap.flush();
+            lend()
+        })
     }
 
     /// Copies each of the last frame's outputs to one of `arrays`, and waits for that.

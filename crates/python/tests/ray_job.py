@@ -70,6 +70,19 @@ def survive_a_killed_actor(home):
     assert len(seen) > 1 and set(seen) <= set(os.environ["CUDA_VISIBLE_DEVICES"].split(","))
 
 
+class Fatal(Spy):
+    def __array__(self, dtype=None, copy=None):
+        if os.getpid() != self.driver:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return np.zeros(4)
+
+
+def give_up_on_a_fatal_asset(home):
+    job = rastrum.ray.render([home / "0.obj"], size=4, actors=1, background=Fatal(home))
+    (row,) = job.take_all()
+    assert row["view"] == -1 and "3 actors died" in row["error"]
+
+
 def run_the_manuals_example(home):
     (example,) = [code for code in examples() if "rastrum.ray" in code]
     (home / "models").mkdir()
@@ -91,5 +104,6 @@ if __name__ == "__main__":
     )
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
     survive_a_killed_actor(Path.home())
+    give_up_on_a_fatal_asset(Path.home())
     run_the_manuals_example(Path.home())
     ray.shutdown()

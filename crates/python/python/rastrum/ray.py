@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = ["render"]
 
 _Columns = dict[str, NDArray[Any]]
+_MOST_DEATHS = 3
 
 
 def render(
@@ -51,16 +53,16 @@ def render(
 
     Each of the `actors` takes one GPU. With `backend="cpu"`, or with "auto" on a cluster that has
     no GPU now, each takes a core. By default there are up to as many as the cluster has. One that
-    dies is restarted, and its assets are drawn again.
+    dies is restarted, and its asset is drawn again. An asset that has killed three actors fails.
     """
     if backend not in ("auto", "cuda", "cpu"):
         raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
     if size is None:
         size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
-    loading = {"normalize": normalize, "confine": confine}
-    job = _Job(views, seed, _arrays.size(size), output_names(outputs), settings, loading)
+    extent, names = _arrays.size(size), output_names(outputs)
     # A mistake in the arguments is raised here, rather than once for each asset.
-    job.failure("")
+    layouts = dict(zip(names, native_settings(extent, names, settings).layouts(), strict=True))
+    job = _Job(views, seed, extent, layouts, settings, {"normalize": normalize, "confine": confine})
     job.cameras(Scene([])).to_opencv()
     dataset = _one_asset_to_a_block(assets)
     gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))
@@ -69,9 +71,10 @@ def render(
     takes_gpu = backend == "cuda" or (backend == "auto" and gpus > 0)
     # Reading and writing need a core too.
     most = actors or (gpus if takes_gpu else max(1, cores - 1))
+    watch = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Watch).remote()
     return dataset.map_batches(
         _Actor,
-        fn_constructor_args=(job, backend if takes_gpu else "cpu", memory_limit),
+        fn_constructor_args=(job, watch, backend if takes_gpu else "cpu", memory_limit),
         batch_size=1,
         compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=most),
         num_gpus=int(takes_gpu),
@@ -95,7 +98,8 @@ class _Job:
     views: str | Cameras
     seed: int | None
     size: tuple[int, int]
-    outputs: list[str]
+    # The channels and type of each output.
+    outputs: dict[str, tuple[int, str]]
     settings: Settings
     loading: Mapping[str, Any]
 
@@ -114,12 +118,9 @@ class _Job:
         return _columns(np.arange(len(cameras)), "", cameras.to_opencv(), images)
 
     def failure(self, cause: str) -> _Columns:
-        layouts = native_settings(self.size, self.outputs, self.settings).layouts()
-        blanks = [np.zeros((1, *self.size[::-1], channels), kind) for channels, kind in layouts]
-        matrices = np.zeros((1, 3, 3)), np.zeros((1, 4, 4))
-        return _columns(
-            np.array([-1]), cause, matrices, dict(zip(self.outputs, blanks, strict=True))
-        )
+        shape = (1, *self.size[::-1])
+        blanks = {name: np.zeros((*shape, n), kind) for name, (n, kind) in self.outputs.items()}
+        return _columns(np.array([-1]), cause, (np.zeros((1, 3, 3)), np.zeros((1, 4, 4))), blanks)
 
 
 def _columns(
@@ -130,12 +131,31 @@ def _columns(
     return {"view": views, "error": errors, **cameras, **images}
 
 
+class _Watch:
+    """Counts the actors that died on each asset, as Ray by itself would try one for ever."""
+
+    def __init__(self) -> None:
+        self.drawing: dict[str, str] = {}
+        self.deaths: Counter[str] = Counter()
+
+    def begin(self, actor: str, path: str) -> int:
+        """A restarted actor keeps its id, so one that begins twice has died in between."""
+        if actor in self.drawing:
+            self.deaths[self.drawing[actor]] += 1
+        self.drawing[actor] = path
+        return self.deaths[path]
+
+    def end(self, actor: str) -> None:
+        self.drawing.pop(actor, None)
+
+
 class _Actor:
-    def __init__(self, job: _Job, backend: Backend, memory_limit: int | None) -> None:
+    def __init__(self, job: _Job, watch: Any, backend: Backend, memory_limit: int | None) -> None:
         if backend == "cpu":
             os.environ.setdefault("RAYON_NUM_THREADS", "1")
         # Ray shows each actor its own GPU alone, as number 0.
         self.job, self.renderer = job, Renderer(backend=backend, memory_limit=memory_limit)
+        self.watch, self.id = watch, ray.get_runtime_context().get_actor_id()
         if reason := self.renderer.fallback_reason:
             warnings.warn(f"drawing on the CPU, because {reason}", stacklevel=1)
 
@@ -146,9 +166,15 @@ class _Actor:
         except DeviceError:
             # The asset before this one broke the GPU, which only a new process can use again.
             os._exit(1)
-        try:
-            columns = self.job.draw(self.renderer, str(asset["path"][0]))
-        except (OSError, ValueError, MemoryError, DeviceError) as error:
-            columns = self.job.failure(str(error))
+        columns = self.draw(str(asset["path"][0]))
+        ray.get(self.watch.end.remote(self.id))
         count = len(columns["view"])
         return {**{name: np.repeat(own, count, axis=0) for name, own in asset.items()}, **columns}
+
+    def draw(self, path: str) -> _Columns:
+        if ray.get(self.watch.begin.remote(self.id, path)) >= _MOST_DEATHS:
+            return self.job.failure(f"{path}: {_MOST_DEATHS} actors died while drawing it")
+        try:
+            return self.job.draw(self.renderer, path)
+        except (OSError, ValueError, MemoryError, DeviceError) as error:
+            return self.job.failure(str(error))
