@@ -4,7 +4,6 @@ import doctest
 import importlib
 import pkgutil
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -26,13 +25,11 @@ def test_manual(example, request, tmp_path, monkeypatch):
         request.getfixturevalue("torch")
     if "Shader" in example:
         request.getfixturevalue("gpu")
-    shutil.copytree(ROOT / "scenes", tmp_path / "scenes")
     monkeypatch.chdir(tmp_path)
     exec(example, {})
 
 
-def test_docstrings(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_docstrings():
     names = [it.name for it in pkgutil.iter_modules(rastrum.__path__) if it.name != "ray"]
     modules = [rastrum, *(importlib.import_module(f"rastrum.{name}") for name in names)]
     known = {"rastrum": rastrum, "np": np}

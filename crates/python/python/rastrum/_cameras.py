@@ -169,7 +169,7 @@ class Cameras:
         They stand where the command line's `--views` and `--seed` put them. They have no far plane
         and a close near one, so that what moves later is not cut off.
 
-        >>> rastrum.Cameras.around(rastrum.load("scenes/rules/ties.obj"), "sphere:24", size=128)
+        >>> rastrum.Cameras.around(rastrum.load("builtin:demo"), "sphere:24", size=128)
         Cameras(views=24, size=(128, 128))
         """
         from ._scene import Scene

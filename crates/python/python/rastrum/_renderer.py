@@ -31,7 +31,7 @@ class Renderer:
     may pin on the host, and `timeout` the seconds that it waits for the GPU. Threads may share a
     renderer, and then take turns.
 
-    >>> renderer = rastrum.Renderer(rastrum.load("scenes/rules/ties.obj"), backend="cpu")
+    >>> renderer = rastrum.Renderer(rastrum.load("builtin:demo"), backend="cpu")
     >>> renderer.backend
     'cpu'
     """
@@ -193,7 +193,7 @@ class Renderer:
         `poses` are [n, 4, 4] or [n, 3, 4], or one such matrix, from a mesh to the world. They may
         be on the GPU, as for `set_vertices`. If one is not finite or not affine, none is taken.
 
-        >>> scene = rastrum.load("scenes/rules/ties.obj")
+        >>> scene = rastrum.load("builtin:demo")
         >>> raised = scene.poses
         >>> raised[:, 1, 3] += 0.5
         >>> rastrum.Renderer(scene).set_poses(raised)

@@ -132,7 +132,7 @@ def load(
     `normalize` centres it and scales it into a unit cube. `confine` refuses to read files outside
     its folder. `scene` and `animation` are names or indices, and `time` is in seconds.
 
-    >>> rastrum.load("scenes/rules/ties.obj", normalize=True).bounds.max().round(6).item()
+    >>> rastrum.load("builtin:demo", normalize=True).bounds.max().round(6).item()
     0.5
     """
     how = {

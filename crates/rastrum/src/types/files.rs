@@ -63,7 +63,8 @@ pub use rastrum_scene::AnimationInfo;
 /// ```
 /// # let folder = tempfile::tempdir()?;
 /// # std::env::set_current_dir(&folder)?;
-/// let text = r#"{"width": 640, "height": 480, "fx": 500, "cx": 319.5, "cy": 239.5}"#;
+/// let text = r#"{"width": 640, "height": 480, "fx": 500, "cx": 319.5, "cy": 239.5,
+///                "rvec": [0, 0, 0], "tvec": [0, 0, 4]}"#;
 /// std::fs::write("calibration.json", text)?;
 /// let views = rastrum::load_cameras("calibration.json")?;
 /// assert_eq!(views[0].size, Some(rastrum::Size::new(640, 480)));
