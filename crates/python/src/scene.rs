@@ -16,6 +16,9 @@ use crate::process::work;
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Scene(pub Arc<rastrum::Scene>);
 
+/// A mesh's vertices, normals and faces, and the corners of a face.
+type MeshBytes<'a> = (&'a [u8], &'a [u8], &'a [u8], usize);
+
 /// The fields of `rastrum.Mesh`, with its material as an index.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -132,8 +135,7 @@ impl Scene {
         work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
     }
 
-    /// A mesh's vertices, normals and faces, and the corners of a face.
-    fn mesh(&self, index: usize) -> PyResult<(&[u8], &[u8], &[u8], usize)> {
+    fn mesh(&self, index: usize) -> PyResult<MeshBytes<'_>> {
         let count = self.0.primitives.len();
         let mesh = self.0.primitives.get(index).ok_or_else(|| {
             PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
