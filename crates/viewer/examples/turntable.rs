@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         settings.tonemap = Tonemap::Neutral;
         let size = settings.size;
         let start = Start {
-            path: Some(path.clone().into()),
+            path: path.clone().into(),
             load: LoadOptions::default(),
             aim: Box::new(move |scene| Ok(Viewpoint::default().frame(&scene, size)?[0])),
             settings,

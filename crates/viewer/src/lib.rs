@@ -48,8 +48,8 @@ pub type Aim = Box<dyn FnOnce(Arc<Scene>) -> Result<Camera>>;
 
 /// What the viewer starts with.
 pub struct Start {
-    /// The scene's file. Without one, the window waits for a file to be dropped on it.
-    pub path: Option<PathBuf>,
+    /// The scene's file.
+    pub path: PathBuf,
     /// How it is read.
     pub load: LoadOptions,
     /// Where it is seen from.
@@ -65,9 +65,7 @@ impl Start {
         let Self { path, load, aim, settings, renderer } = self;
         let mut session = Session::new(State::new(renderer.device().backend, settings), wake);
         session.confine = load.confine;
-        if let Some(path) = path {
-            session.open(path, load, Some(aim));
-        }
+        session.open(path, load, Some(aim));
         let open = |kind: BackendKind| Renderer::on(kind).map(into_backend);
         (session, Backends::new(into_backend(renderer), open))
     }

@@ -16,7 +16,7 @@ pub const ROUTES: [(Route, &str, Rgba); 4] = [
 ];
 
 /// A difference of this many 8-bit codes is the hottest.
-pub const HOTTEST_CODES: u32 = 32;
+const HOTTEST_CODES: u32 = 32;
 
 /// Pixels to show, and how to read them.
 pub struct Painted {
@@ -50,18 +50,16 @@ pub fn output(image: &Image, output: Output) -> Result<Painted> {
     })
 }
 
-/// Routes take their light and shade from the `colored` frame, or shapes would not show.
+/// Clusters and routes take their light and shade from the `colored` frame, so that shapes show.
 pub fn aspect(values: &[u32], aspect: Aspect, colored: &Painted) -> Painted {
-    let route = |&value: &u32| {
-        ROUTES.iter().find(|known| known.0 as u32 == value).map_or([0; 4], |known| known.2)
-    };
-    match aspect {
-        Aspect::TileLoad => heat(values),
-        Aspect::Cluster => values.iter().copied().map(id_color).collect::<Vec<_>>().into(),
+    let paint: fn(u32) -> Rgba = match aspect {
+        Aspect::TileLoad => return heat(values),
+        Aspect::Cluster => id_color,
         Aspect::Route => {
-            values.iter().map(route).zip(&colored.pixels).map(shaded).collect::<Vec<_>>().into()
+            |value| ROUTES.iter().find(|known| known.0 as u32 == value).map_or([0; 4], |it| it.2)
         }
-    }
+    };
+    values.iter().copied().map(paint).zip(&colored.pixels).map(shaded).collect::<Vec<_>>().into()
 }
 
 fn shaded(([red, green, blue, alpha], light): (Rgba, &Rgba)) -> Rgba {
@@ -76,33 +74,46 @@ fn heat(counts: &[u32]) -> Painted {
     Painted { pixels: pixels.collect(), hottest: Some(hottest) }
 }
 
-/// The differences over a dim copy of the first picture, and the number of differing pixels.
-/// Colour is compared as it is shown, and anything else by its exact values.
+/// How many pixels differ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Differing {
+    pub at_all: usize,
+    /// For colour, those that differ by more than the one code that rounding explains.
+    pub visibly: Option<usize>,
+}
+
+/// The differences over a dim copy of the first picture. Colour is compared as it is shown, and
+/// anything else by its exact values.
 pub fn difference(
     images: [Image; 2],
     [a, b]: [&Painted; 2],
     output: Output,
-) -> Result<(Painted, usize)> {
-    let heats: Vec<f32> = if output.is_color() {
-        let codes =
-            |(a, b): (&Rgba, &Rgba)| (0..4).map(|at| a[at].abs_diff(b[at])).max().unwrap_or(0);
-        a.pixels
-            .iter()
-            .zip(&b.pixels)
-            .map(|pair| f32::from(codes(pair)) / HOTTEST_CODES as f32)
-            .collect()
-    } else {
-        let [first, second] = images.map(|image| Picture::from_output(image, output));
-        let comparison = Comparison::new(&first?, &second?)?;
-        let hottest = if output.is_integer() { 1.0 } else { comparison.figures.max_error as f32 };
-        comparison.errors().iter().map(|error| error / hottest.max(f32::MIN_POSITIVE)).collect()
-    };
+) -> Result<(Painted, Differing)> {
+    let heats = if output.is_color() { color_heats(a, b) } else { data_heats(images, output)? };
     let paint = |(&heat, &[red, green, blue, _]): (&f32, &Rgba)| {
         let dim = red / 16 + green / 8 + blue / 16;
-        if heat > 0.0 { heat_color(0.25 + 0.75 * heat.sqrt()) } else { [dim, dim, dim, 255] }
+        if heat > 0.0 { heat_color(heat.sqrt()) } else { [dim, dim, dim, 255] }
     };
-    let pixels: Vec<_> = heats.iter().zip(&a.pixels).map(paint).collect();
-    Ok((pixels.into(), heats.iter().filter(|&&heat| heat > 0.0).count()))
+    let pixels = heats.iter().zip(&a.pixels).map(paint).collect();
+    let above = |least: f32| heats.iter().filter(|&&heat| heat > least).count();
+    let hottest = output.is_color().then_some(HOTTEST_CODES);
+    let visibly = hottest.map(|codes| above(1.0 / codes as f32));
+    Ok((Painted { pixels, hottest }, Differing { at_all: above(0.0), visibly }))
+}
+
+fn color_heats(a: &Painted, b: &Painted) -> Vec<f32> {
+    let codes = |(a, b): (&Rgba, &Rgba)| (0..4).map(|at| a[at].abs_diff(b[at])).fold(0, u8::max);
+    let pairs = a.pixels.iter().zip(&b.pixels);
+    pairs.map(|pair| f32::from(codes(pair)) / HOTTEST_CODES as f32).collect()
+}
+
+/// Even the least difference is warm enough to see.
+fn data_heats(images: [Image; 2], output: Output) -> Result<Vec<f32>> {
+    let [first, second] = images.map(|image| Picture::from_output(image, output));
+    let comparison = Comparison::new(&first?, &second?)?;
+    let hottest = if output.is_integer() { 1.0 } else { comparison.figures.max_error as f32 };
+    let heat = |&error: &f32| if error > 0.0 { (error / hottest).max(0.1) } else { 0.0 };
+    Ok(comparison.errors().iter().map(heat).collect())
 }
 
 #[cfg(test)]
@@ -111,19 +122,21 @@ mod tests {
 
     use super::*;
 
-    fn count(kind: Output, pair: [Pixels; 2]) -> usize {
+    fn count(kind: Output, pair: [Pixels; 2]) -> (usize, Option<usize>) {
         let images =
             pair.map(|pixels| Image::new(Size::new(2, 1), kind.channels(), pixels).unwrap());
         let [a, b] = images.each_ref().map(|image| output(image, kind).unwrap());
-        difference(images, [&a, &b], kind).unwrap().1
+        let differing = difference(images, [&a, &b], kind).unwrap().1;
+        (differing.at_all, differing.visibly)
     }
 
     #[test]
     fn colour_differs_as_shown_and_ids_exactly() {
         let greys = |a, b| Pixels::F32(vec![a, a, a, 1.0, b, b, b, 1.0]);
-        assert_eq!(count(Output::Color, [greys(0.4, 0.4), greys(0.40001, 0.42)]), 1);
+        assert_eq!(count(Output::Color, [greys(0.4, 0.4), greys(0.40001, 0.42)]), (1, Some(1)));
+        assert_eq!(count(Output::Color, [greys(0.4, 0.4), greys(0.4, 0.405)]), (1, Some(0)));
         let ids = |last| Pixels::U32(vec![5, last]);
-        assert_eq!(count(Output::Triangle, [ids(1 << 30), ids((1 << 30) + 1)]), 1);
-        assert_eq!(count(Output::Triangle, [ids(0), ids(0)]), 0);
+        assert_eq!(count(Output::Triangle, [ids(1 << 30), ids((1 << 30) + 1)]), (1, None));
+        assert_eq!(count(Output::Triangle, [ids(0), ids(0)]), (0, None));
     }
 }

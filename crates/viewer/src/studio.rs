@@ -10,7 +10,7 @@ use rastrum_core::{
 };
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
-use crate::palette::{self, Painted};
+use crate::palette::{self, Differing, Painted};
 use crate::state::{Layer, Request, Versus};
 
 /// Opens a back end of a kind.
@@ -37,7 +37,7 @@ pub struct HardwareSide {
     pub picture: wgpu::TextureView,
     pub device: String,
     pub ms: f64,
-    pub differing_pixels: usize,
+    pub differing: Differing,
 }
 
 impl Frame {
@@ -159,10 +159,9 @@ impl Studio {
         let other_image = hardware.read(output, 0)?;
         let other = palette::output(&other_image, output)?;
         self.hardware_canvas.upload(settings.size, other.pixels.as_flattened())?;
-        let (difference, differing_pixels) =
+        let (difference, differing) =
             palette::difference([image, other_image], [&painted, &other], output)?;
-        let side =
-            HardwareSide { picture: self.hardware_canvas.picture()?, device, ms, differing_pixels };
+        let side = HardwareSide { picture: self.hardware_canvas.picture()?, device, ms, differing };
         Ok((if request.versus == Versus::Split { painted } else { difference }, Some(side)))
     }
 

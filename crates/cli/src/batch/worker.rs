@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> ! {
     let (tasks, mut first) = (Mutex::new(tasks), Some(first));
     let next_task = || tasks.lock().ok()?.recv().ok();
     let lane = |renderer: Option<Renderer>| {
-        let open = || args.recipe.device.shared_by(lanes).open(backend);
+        let open = || args.recipe.draw.device.shared_by(lanes).open(backend);
         let mut renderer = (renderer.map_or_else(open, Ok))
             .unwrap_or_else(|error| quit(&Report::Fault(Fault::shortage(error))));
         while let Some(task) = next_task() {
@@ -60,8 +60,8 @@ pub fn run(args: &Args) -> ! {
 fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     let recipe = args.recipe()?;
     let chosen = orders.backend.as_deref().map(str::parse).transpose()?;
-    let backend = BackendChoice(chosen.or(args.recipe.backend.0));
-    let mut renderer = args.recipe.device.shared_by(orders.lanes).open(backend)?;
+    let backend = BackendChoice(chosen.or(args.recipe.draw.backend.0));
+    let mut renderer = args.recipe.draw.device.shared_by(orders.lanes).open(backend)?;
     match rehearse(&mut renderer, &recipe) {
         Err(error) if is_shortage(&error) && orders.lanes > 1 => {}
         outcome => outcome?,

@@ -21,6 +21,24 @@ pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use scene::SceneArgs;
 pub use shot::Shot;
 
+/// A shot, and the one back end that draws it.
+#[derive(Clone, Debug, clap::Args)]
+pub struct DrawArgs {
+    /// Auto takes CUDA where it works, else the CPU; a named one never falls back
+    #[arg(long, default_value = "auto", value_parser = BackendChoice::parser())]
+    pub backend: BackendChoice,
+    #[command(flatten)]
+    pub shot: ShotArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+impl DrawArgs {
+    pub fn open(&self) -> Result<Renderer> {
+        self.device.open(self.backend)
+    }
+}
+
 /// What to draw of a scene file, from where and how.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct ShotArgs {

@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let recipe = Recipe::new(&args.recipe)?;
     args.check(&recipe)?;
-    let mut renderer = args.recipe.device.open(args.recipe.backend)?;
+    let mut renderer = args.recipe.draw.open()?;
     let loaded = recipe.load(&args.scene)?;
     let (shot, normalization) = recipe.aim(loaded.scene, &args.scene, 0)?;
     loaded.warnings.iter().for_each(console::warn);
@@ -59,7 +59,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     if args.scene.as_os_str() == rastrum::DEMO_SCENE {
         console::note("this is the built-in demo scene: name a file to render your own");
     }
-    announce(args.recipe.backend, &renderer);
+    announce(args.recipe.draw.backend, &renderer);
 
     let of_view = |view| recipe.saves.iter().map(move |save| save.path(view).display().to_string());
     let files: Vec<String> = (0..shot.cameras.len()).flat_map(of_view).collect();
@@ -83,7 +83,7 @@ impl Args {
         }
         recipe.saves.iter().try_for_each(|save| save.check(&recipe.options))?;
         self.save_cameras.iter().try_for_each(check_path)?;
-        let inputs = [&self.scene].into_iter().chain(&self.recipe.shot.camera.cameras);
+        let inputs = [&self.scene].into_iter().chain(&self.recipe.draw.shot.camera.cameras);
         check_spared(inputs, [&self.save_cameras])?;
         check_distinct(&recipe.saves, recipe.view_count()?)
     }

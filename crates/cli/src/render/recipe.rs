@@ -7,7 +7,7 @@ use rastrum::unstable::Normalization;
 use rastrum::{CalibratedCamera, LoadedScene, Output, Result, Scene, Settings, WriteOptions};
 
 use super::saves::{self, Save};
-use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, values};
+use crate::options::{DrawArgs, Shot, ShotArgs, values};
 
 #[derive(clap::Args)]
 pub struct RecipeArgs {
@@ -22,13 +22,8 @@ pub struct RecipeArgs {
     /// Centre the scene on the origin and scale its longest side to 1, before cameras are placed
     #[arg(long)]
     normalize: bool,
-    /// Auto takes CUDA where it works, else the CPU; a named one never falls back
-    #[arg(long, default_value = "auto", value_parser = BackendChoice::parser())]
-    pub backend: BackendChoice,
     #[command(flatten)]
-    pub shot: ShotArgs,
-    #[command(flatten)]
-    pub device: DeviceArgs,
+    pub draw: DrawArgs,
 }
 
 /// The options, with the files that they name read.
@@ -47,16 +42,16 @@ impl Recipe {
         let colors = args.output.iter().map(|path| Save::new(Output::Color, path.clone()));
         let mut options = WriteOptions::default();
         options.depth_scale = args.depth_scale;
-        let file_views = args.shot.camera.file_views()?;
+        let file_views = args.draw.shot.camera.file_views()?;
         let names = saves::view_names(file_views.as_deref().unwrap_or_default());
         let saves = colors.chain(args.save.iter().cloned());
         Ok(Self {
             saves: saves.map(|save| Save { names: names.clone(), ..save }).collect(),
             options,
-            settings: args.shot.settings(args.backend.0)?,
+            settings: args.draw.shot.settings(args.draw.backend.0)?,
             file_views,
             normalize: args.normalize,
-            shot: args.shot.clone(),
+            shot: args.draw.shot.clone(),
         })
     }
 

@@ -7,7 +7,7 @@ use rastrum_image::heat_color;
 
 use super::viewport::Placement;
 use super::{ERROR, color, grouped};
-use crate::palette::ROUTES;
+use crate::palette::{Differing, ROUTES};
 use crate::session::{Notice, Session};
 use crate::state::{Layer, State, Versus};
 use crate::studio::Frame;
@@ -25,19 +25,22 @@ pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &
         label(painter, inner.right_bottom(), Align2::RIGHT_BOTTOM, text, Color32::WHITE);
     }
     if let Some(hardware) = &frame.hardware {
-        let count = grouped(hardware.differing_pixels as u64);
-        let text = format!(
-            "{} against wgpu: {count} pixels differ in {}",
-            request.backend,
-            request.layer.name()
-        );
+        let Differing { at_all, visibly } = hardware.differing;
+        let (backend, count, name) =
+            (request.backend, grouped(at_all as u64), request.layer.name());
+        let mut text = format!("{backend} against wgpu: {count} pixels differ in {name}");
+        if let Some(count) = visibly.filter(|_| at_all > 0) {
+            text += &format!(", {} by more than 1/255", grouped(count as u64));
+        }
         label(painter, inner.left_top(), Align2::LEFT_TOP, text, Color32::WHITE);
     }
     if request.versus == Versus::Split {
         split(painter, placement.rect, state.split, request.backend);
     }
     if let Some(hottest) = frame.hottest {
-        heat_legend(painter, inner.left_bottom(), request.layer.name(), hottest);
+        let is_difference = request.versus == Versus::Difference;
+        let name = if is_difference { "difference, of 255" } else { request.layer.name() };
+        heat_legend(painter, inner.left_bottom(), name, hottest);
     } else if request.layer == Layer::Pipeline(Aspect::Route) {
         let mut corner = inner.left_bottom();
         for &(_, name, rgba) in ROUTES.iter().rev() {
@@ -155,14 +158,12 @@ fn heat_legend(painter: &Painter, corner: Pos2, name: &str, hottest: u32) {
         painter.text(at, anchor, text, FontId::proportional(12.0), Color32::WHITE)
     };
     text(bar.left_top() - vec2(0.0, 3.0), Align2::LEFT_BOTTOM, name.into());
-    // The scale is a square root.
-    for (share, anchor) in
-        [(0.0, Align2::LEFT_TOP), (0.5, Align2::CENTER_TOP), (1.0, Align2::RIGHT_TOP)]
+    let marks =
+        [(0, Align2::LEFT_TOP), (hottest / 4, Align2::CENTER_TOP), (hottest, Align2::RIGHT_TOP)];
+    for (value, anchor) in
+        marks.into_iter().filter(|&(value, at)| value > 0 || at == Align2::LEFT_TOP)
     {
-        text(
-            bar.lerp_inside(vec2(share, 1.3)),
-            anchor,
-            (share * share * hottest as f32).to_string(),
-        );
+        let share = (value as f32 / hottest as f32).sqrt();
+        text(bar.lerp_inside(vec2(share, 1.3)), anchor, grouped(value.into()));
     }
 }

@@ -24,6 +24,8 @@ pub fn register(suite: &mut Suite) {
     suite.test("a_dense_display_gets_all_its_pixels", dense_display);
     suite.test("dropped_files_open_and_a_bad_one_keeps_the_scene", dropped_files);
     suite.test("a_lost_surface_is_replaced", lost_surface);
+    suite.test("a_saved_shader_is_reloaded_and_a_broken_one_is_not", reloading);
+    suite.test("without_a_file_it_shows_the_demo_scene", demo);
     tests!(suite, a_bad_start_is_a_clear_error);
 }
 
@@ -149,6 +151,11 @@ fn dense_display() -> Outcome {
     reproduced(&desktop, &sandbox, Size::new(400, 400)).map(drop)
 }
 
+fn demo() -> Outcome {
+    let sandbox = Sandbox::new();
+    reproduced(&opened(&sandbox, "--backend cpu --size 320x240", 1)?, &sandbox, SIZE).map(drop)
+}
+
 fn shows_an_error(shot: &[Rgb]) -> bool {
     shot.contains(&[255, 128, 120])
 }
@@ -190,6 +197,34 @@ fn lost_surface() -> Outcome {
     }
     ensure!(desktop.quit()? == Some(0), "the viewer failed as it closed");
     Ok(())
+}
+
+/// On the emulator, whose compiler's errors take the same way as NVRTC's.
+fn reloading() -> Outcome {
+    const SMALL: Size = Size::new(200, 200);
+    let sandbox = Sandbox::new();
+    let save = |color: &str| {
+        let shade = format!("DEVICE float4 shade(Fragment& f) {{ return {{{color}, 1}}; }}");
+        sandbox.write("swap", format!("struct Uniforms {{ float level = 0; }};\n{shade}"));
+        std::fs::rename(sandbox.path("swap"), sandbox.path("a.cu"))
+    };
+    save("f.uniforms.level, 0, 0")?;
+    let code = "--emulate --shader a.cu --uniform level=1";
+    let desktop = opened(&sandbox, &format!("square.obj {HEAD_ON} --size {SMALL} {code}"), 1)?;
+    desktop.expect("the shader", SMALL, |shot| shot.contains(&[255, 0, 0]))?;
+
+    save("undeclared, 0, 0")?;
+    desktop.expect("the compiler's error", SMALL, shows_an_error)?;
+    // The error covers the middle, so only a new frame can bring the square to the corner.
+    desktop.send("mousemove 100 20 click --repeat 10 4")?;
+    desktop.expect("the old code to draw", SMALL, |shot| shot[0] == [255, 0, 0])?;
+
+    save("0, f.uniforms.level, 0")?;
+    desktop.expect("the new shader", SMALL, |shot| {
+        shot.contains(&[0, 255, 0]) && !shows_an_error(shot)
+    })?;
+    desktop.send("key f")?;
+    reproduced(&desktop, &sandbox, SMALL).map(drop)
 }
 
 fn a_bad_start_is_a_clear_error() {
