@@ -28,9 +28,7 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
         load: shot.scene.options(true),
         settings: settings.clone(),
         renderer: args.draw.open()?,
-        aim: Box::new(move |scene| {
-            Ok(shot.aim(scene, &path, views, settings)?.cameras[0])
-        }),
+        aim: Box::new(move |scene| Ok(shot.aim(scene, &path, views, settings)?.cameras[0])),
     })?;
     Ok(Outcome::Success)
 }

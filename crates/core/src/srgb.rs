@@ -13,7 +13,7 @@ pub fn to_linear(encoded: f32) -> f32 {
 
 /// The nearest byte. Values outside 0 to 1 are clamped, and NaN is 0.
 pub fn to_byte(linear: f32) -> u8 {
-    Encoder::get().byte(linear)
+    Encoder::get().encode(&[linear])[0]
 }
 
 /// The lowest linear value that rounds to a byte above `byte`.
@@ -53,34 +53,48 @@ impl Encoder {
         &ENCODER
     }
 
+    /// In three loops, of which a compiler vectorises the first and the last.
     #[inline(always)]
-    fn byte(&self, linear: f32) -> u8 {
-        let linear = if linear > DARKEST { linear } else { DARKEST };
-        let bits = if linear < 1.0 { linear } else { 1.0 }.to_bits();
-        (self.0[(bits >> 16) as usize % BINS].wrapping_add(bits & 0xffff) >> 16) as u8
+    fn encode<const N: usize>(&self, linear: &[f32; N]) -> [u8; N] {
+        let (mut bits, mut entries, mut bytes) = ([0; N], [0; N], [0; N]);
+        for at in 0..N {
+            let value = if linear[at] > DARKEST { linear[at] } else { DARKEST };
+            bits[at] = if value < 1.0 { value } else { 1.0 }.to_bits();
+        }
+        for at in 0..N {
+            entries[at] = self.0[(bits[at] >> 16) as usize % BINS];
+        }
+        for at in 0..N {
+            bytes[at] = (entries[at].wrapping_add(bits[at] & 0xffff) >> 16) as u8;
+        }
+        bytes
     }
 
     /// Encodes red, green and blue, and rounds alpha as it is.
     #[inline]
     pub fn bytes(&self, [red, green, blue, alpha]: [f32; 4]) -> [u8; 4] {
-        [self.byte(red), self.byte(green), self.byte(blue), (alpha * 255.0 + 0.5) as u8]
+        let [red, green, blue] = self.encode(&[red, green, blue]);
+        [red, green, blue, (alpha * 255.0 + 0.5) as u8]
     }
 
-    /// Turns premultiplied colours into as many with straight alpha. Where that rounds to 0, all
-    /// four bytes are 0.
+    /// A premultiplied colour with straight alpha. Where that rounds to 0, all four bytes are 0.
+    #[inline]
+    pub fn straight(&self, [red, green, blue, alpha]: [f32; 4]) -> [u8; 4] {
+        let shows = alpha * 255.0 + 0.5 >= 1.0;
+        if shows { self.bytes([red / alpha, green / alpha, blue / alpha, alpha]) } else { [0; 4] }
+    }
+
+    /// The same for 16 pixels, which is quicker where they are all alike or all opaque.
     #[inline(always)]
-    pub fn write_straight(&self, premultiplied: &[[f32; 4]], pixels: &mut [[u8; 4]]) {
-        // An alpha of 1 is 255 under the curve too, so that all values make one vectorisable loop.
-        if premultiplied.iter().fold(true, |opaque, color| opaque & (color[3] == 1.0)) {
-            let values = premultiplied.as_flattened();
-            for (byte, &value) in pixels.as_flattened_mut().iter_mut().zip(values) {
-                *byte = self.byte(value);
-            }
-            return;
-        }
-        for (pixel, &[red, green, blue, alpha]) in pixels.iter_mut().zip(premultiplied) {
-            let straight = || self.bytes([red / alpha, green / alpha, blue / alpha, alpha]);
-            *pixel = if alpha * 255.0 + 0.5 >= 1.0 { straight() } else { [0; 4] };
+    pub fn straight_block(&self, colors: &[[f32; 4]; 16]) -> [[u8; 4]; 16] {
+        let values: &[f32; 64] = bytemuck::cast_ref(colors);
+        if (0..60).fold(true, |alike, at| alike & (values[at] == values[at + 4])) {
+            [self.straight(colors[0]); 16]
+        } else if (0..64).fold(true, |opaque, at| opaque & ((at % 4 < 3) | (values[at] == 1.0))) {
+            // An alpha of 1 is 255 under the curve too.
+            bytemuck::cast(self.encode(values))
+        } else {
+            colors.map(|color| self.straight(color))
         }
     }
 }
@@ -109,9 +123,18 @@ mod tests {
 
     #[test]
     fn partly_covered_pixels_keep_their_colour() {
-        let mut pixels = [[9; 4]; 2];
-        Encoder::get()
-            .write_straight(&[[0.25, 0.0, 0.25, 0.25], [0.25, 0.0, 0.0, 0.0]], &mut pixels);
-        assert_eq!(pixels, [[255, 0, 255, 64], [0; 4]]);
+        assert_eq!(Encoder::get().straight([0.25, 0.0, 0.25, 0.25]), [255, 0, 255, 64]);
+        assert_eq!(Encoder::get().straight([0.25, 0.0, 0.25, 0.0]), [0; 4]);
+    }
+
+    #[test]
+    fn a_block_is_as_its_pixels_whichever_of_them_differs() {
+        for odd in [[0.5, 0.2, 0.1, 1.0], [0.5, 0.2, 0.3, 1.0], [0.5, 0.2, 0.1, 0.6]] {
+            for place in 0..16 {
+                let (mut colors, encoder) = ([[0.5, 0.2, 0.1, 1.0]; 16], Encoder::get());
+                colors[place] = odd;
+                assert_eq!(encoder.straight_block(&colors), colors.map(|it| encoder.straight(it)));
+            }
+        }
     }
 }

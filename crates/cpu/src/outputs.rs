@@ -86,12 +86,10 @@ impl ViewImages {
     pub fn read_srgb8(&self, output: Output, size: Size) -> Option<Vec<[u8; 4]>> {
         let (blocks, encoder) = (blocks_of(self.shaded(output)?), srgb::Encoder::get());
         Some(by_rows(size, |block| {
-            let mut pixels = [[0; 4]; LANES];
             vectorized(
                 #[inline(always)]
-                || encoder.write_straight(&blocks[block], &mut pixels),
-            );
-            pixels
+                || encoder.straight_block(&blocks[block]),
+            )
         }))
     }
 

@@ -5,8 +5,10 @@ pub use rastrum_core::srgb::{to_byte as srgb8_from_linear, to_linear as linear_f
 
 /// Turns premultiplied linear RGBA into 8-bit sRGB with straight alpha.
 pub fn straight_srgb8(premultiplied: &[f32]) -> Vec<u8> {
-    let mut pixels = vec![[0; 4]; premultiplied.len() / 4];
-    Encoder::get().write_straight(premultiplied.as_chunks().0, &mut pixels);
+    let ((blocks, rest), encoder) = (premultiplied.as_chunks().0.as_chunks(), Encoder::get());
+    let mut pixels = Vec::with_capacity(premultiplied.len() / 4);
+    blocks.iter().for_each(|block| pixels.extend_from_slice(&encoder.straight_block(block)));
+    pixels.extend(rest.iter().map(|&color| encoder.straight(color)));
     pixels.into_flattened()
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use glam::Vec4;
 use rastrum_core::{
     Blend, BlendEquation, BlendFactor, BlendOperation, Compare, DrawState, StencilOperation,
 };
@@ -78,8 +79,8 @@ pub fn write(state: &DrawState, source: Color, stored: &mut Color) {
 }
 
 #[inline(always)]
-pub fn premultiplied([red, green, blue, alpha]: Color) -> Color {
-    [red * alpha, green * alpha, blue * alpha, alpha]
+pub fn premultiplied(color: Color) -> Color {
+    (Vec4::from(color) * Vec4::splat(color[3]).with_w(1.0)).into()
 }
 
 /// What `blend_channel` gives for `Blend::OVER`.

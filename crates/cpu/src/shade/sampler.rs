@@ -152,7 +152,7 @@ impl MipSampler<'_> {
         let ([left, right], [top, bottom]) = (columns.texels, rows.texels);
         let (top, bottom) = (top * size.width, bottom * size.width);
         let places = [top + left, top + right, bottom + left, bottom + right];
-        let quad = each!(texel in 4 => places[texel].word_from(texels, 0));
+        let quad = each!(texel in 4 => places[texel].words_from::<_, 1>(texels)[0]);
         let mut value = [Floats::splat(rows.share.simd(), 0.0); 4];
         for (channel, value) in value.iter_mut().enumerate() {
             if channels.contains(&channel) {

@@ -214,12 +214,12 @@ impl<'a, S: Simd> Surface<'a, S> {
 fn vertices<S: Simd>(elements: Integers<S>, shader: &DrawShader) -> [Integers<S>; 3] {
     let indices = &shader.primitive.indices;
     match shader.draw.topology {
-        Topology::Triangles => each!(at in 3 => elements.word_from(indices.as_chunks::<3>().0, at)),
+        Topology::Triangles => elements.words_from(indices.as_chunks::<3>().0),
         Topology::Lines => {
-            let [a, b] = each!(at in 2 => elements.word_from(indices.as_chunks::<2>().0, at));
+            let [a, b] = elements.words_from(indices.as_chunks::<2>().0);
             [a, b, b]
         }
-        _ => [elements.word_from(indices, 0); 3],
+        _ => [elements.words_from::<_, 1>(indices)[0]; 3],
     }
 }
 

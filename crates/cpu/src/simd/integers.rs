@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul};
 
-use bytemuck::{Pod, cast_slice, pod_read_unaligned};
+use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::Simd;
 
 use super::{Floats, by_lane, each};
@@ -18,7 +18,7 @@ impl<S: Simd> Integers<S> {
         let mut lanes = [simd.splat_u32s(values[0])];
         match values.get(..S::U32_LANES) {
             Some(values) => lanes[0] = pod_read_unaligned(cast_slice(values)),
-            None => bytemuck::cast_slice_mut(&mut lanes)[..values.len()].copy_from_slice(values),
+            None => cast_slice_mut(&mut lanes)[..values.len()].copy_from_slice(values),
         }
         Self(simd, lanes[0])
     }
@@ -45,51 +45,26 @@ impl<S: Simd> Integers<S> {
     /// Each lane's entry of `table`, whose entries are `N` floats.
     #[inline(always)]
     pub fn floats_from<T: Pod, const N: usize>(self, table: &[T]) -> Floats<S, N> {
+        let words = self.words_from::<T, N>(table);
+        Floats(self.0, each!(word in N => self.0.transmute_f32s_u32s(words[word].1)))
+    }
+
+    /// Each lane's entry of `table`, whose entries are `N` words. An index past the end reads the
+    /// last. Gather instructions are slower than this on many processors.
+    #[inline(always)]
+    pub fn words_from<T: Pod, const N: usize>(self, table: &[T]) -> [Self; N] {
         const { assert!(size_of::<T>() == 4 * N) };
-        Floats(
-            self.0,
-            each!(word in N => self.0.transmute_f32s_u32s(self.word_from(table, word).1)),
-        )
-    }
-
-    /// One 32-bit word of each lane's entry of `table`. An index past the end reads the last.
-    #[inline(always)]
-    pub fn word_from<T: Pod>(self, table: &[T], word: usize) -> Self {
-        let (simd, stride) = (self.0, size_of::<T>() / 4);
-        assert!(!table.is_empty() && word < stride && size_of::<T>().is_multiple_of(4));
-        let last = simd.splat_u32s((table.len() - 1).min(u32::MAX as usize) as u32);
-        let entries = Self(simd, simd.min_u32s(self.1, last));
-        let words: &[[u8; 4]] = &cast_slice(table)[word..];
-        let read = |entry: u32| u32::from_ne_bytes(words[entry as usize * stride]);
-        #[cfg(target_arch = "x86_64")]
-        if const { S::U32_LANES >= 8 } {
-            if words.len() > i32::MAX as usize {
-                return Self(simd, super::apart(simd, || by_lane(entries.1, read)));
-            }
-            // SAFETY: each entry is in the table, so its word is in `words`.
-            return unsafe { (entries * stride as u32).gather(words) };
+        let (simd, last) = (self.0, table.len().checked_sub(1).expect("a table has entries"));
+        let entries = [simd.min_u32s(self.1, simd.splat_u32s(last.min(u32::MAX as usize) as u32))];
+        let mut words = [self.1; N];
+        let lanes: &mut [u32] = cast_slice_mut(&mut words);
+        for (lane, &entry) in cast_slice::<_, u32>(&entries).iter().enumerate() {
+            // SAFETY: no entry is above `last`.
+            let entry = unsafe { table.get_unchecked(entry as usize) };
+            let bytes = bytes_of(entry).as_chunks().0;
+            each!(word in N => lanes[word * S::U32_LANES + lane] = u32::from_ne_bytes(bytes[word]));
         }
-        Self(simd, by_lane(entries.1, read))
-    }
-
-    /// # Safety
-    ///
-    /// There must be 8 lanes or 16, each under 2^31 and an index into `words`.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    unsafe fn gather(self, words: &[[u8; 4]]) -> Self {
-        use std::arch::x86_64::{_mm256_i32gather_epi32, _mm512_i32gather_epi32};
-
-        use bytemuck::cast;
-
-        let start = words.as_ptr().cast();
-        // SAFETY: the only sets that `dispatch` uses with so many lanes are AVX-512 and AVX2.
-        Self(self.0, unsafe {
-            match S::U32_LANES {
-                16 => cast(_mm512_i32gather_epi32::<4>(cast(self.1), start)),
-                _ => cast(_mm256_i32gather_epi32::<4>(start, cast(self.1))),
-            }
-        })
+        each!(word in N => Self(simd, words[word]))
     }
 }
 
