@@ -172,11 +172,13 @@ pub fn shade_nearest(
 fn write<const N: usize>(
     tile: &mut [f32],
     background: [f32; N],
-    fragments: impl Iterator<Item = Shaded>,
+    fragments: impl ExactSizeIterator<Item = Shaded>,
     channels: impl Fn([f32; 4]) -> [f32; N],
 ) {
     let pixels = &mut tile.as_chunks_mut().0[..TILE_PIXELS];
-    pixels.fill(background);
+    if fragments.len() < TILE_PIXELS {
+        pixels.fill(background);
+    }
     for Shaded { block, lane, value, .. } in fragments {
         pixels[block * LANES + lane] = channels(value);
     }

@@ -17,7 +17,8 @@ pub struct Queue<'a> {
     ids: Vec<u32>,
     /// Each one's pixel, as `block * LANES + lane`.
     places: Vec<u32>,
-    values: Vec<[f32; 4]>,
+    /// The ids, places and values of those that were last shaded.
+    shaded: (Vec<u32>, Vec<u32>, Vec<[f32; 4]>),
 }
 
 /// A fragment that has been through a [`Queue`].
@@ -31,7 +32,13 @@ pub struct Shaded {
 
 impl<'a> Queue<'a> {
     pub fn new(source: SceneView<'a>) -> Self {
-        Self { source, last_draw: None, ids: Vec::new(), places: Vec::new(), values: Vec::new() }
+        Self {
+            source,
+            last_draw: None,
+            ids: Vec::new(),
+            places: Vec::new(),
+            shaded: Default::default(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -84,22 +91,32 @@ impl<'a> Queue<'a> {
 
     /// Empties the queue, whose tile is at `origin`, and returns its fragments in order.
     #[inline(always)]
-    pub fn shade(&mut self, origin: Origin, quantity: Quantity) -> impl Iterator<Item = Shaded> {
-        if !self.ids.is_empty() {
+    pub fn shade(
+        &mut self,
+        origin: Origin,
+        quantity: Quantity,
+    ) -> impl ExactSizeIterator<Item = Shaded> {
+        let (ids, places, _) = &mut self.shaded;
+        ids.clear();
+        places.clear();
+        std::mem::swap(ids, &mut self.ids);
+        std::mem::swap(places, &mut self.places);
+        if !ids.is_empty() {
             self.fill_values(origin, quantity);
         }
-        let fragments = self.ids.drain(..).zip(self.places.drain(..)).zip(&self.values);
-        fragments.map(|((id, place), &value)| {
+        let (ids, places, values) = &self.shaded;
+        ids.iter().zip(places).zip(values).map(|((&id, &place), &value)| {
             let (block, lane) = (place as usize / LANES % BLOCKS, place as usize % LANES);
             Shaded { id, block, lane, value }
         })
     }
 
-    /// All the shading code is inlined into this, and into nothing else.
+    /// Callers share this one copy of the shading code.
     #[inline(never)]
     fn fill_values(&mut self, origin: Origin, quantity: Quantity) {
         // The last vector of a run is written whole.
-        self.values.resize(self.values.len().max(self.ids.len() + LANES), [0.0; 4]);
+        let (ids, _, values) = &mut self.shaded;
+        values.resize(values.len().max(ids.len() + LANES), [0.0; 4]);
         dispatch(FillValues { queue: self, origin, quantity });
     }
 }
@@ -107,6 +124,15 @@ impl<'a> Queue<'a> {
 #[inline(always)]
 fn holds(draw: &Draw, id: u32) -> bool {
     id.wrapping_sub(draw.first_id) < draw.element_count
+}
+
+/// How many of the first `ids` are of `draw`, up to a vector's worth.
+#[inline(always)]
+fn run_length<S: Simd>(draw: &Draw, ids: &[u32]) -> usize {
+    match ids.get(..S::U32_LANES) {
+        Some(ids) if ids.iter().fold(true, |all, &id| all & holds(draw, id)) => S::U32_LANES,
+        _ => ids.iter().take_while(|&&id| holds(draw, id)).count(),
+    }
 }
 
 struct FillValues<'q, 'a> {
@@ -120,17 +146,17 @@ impl WithSimd for FillValues<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Queue { source, last_draw, ids, places, values } = self.queue;
+        let Queue { source, last_draw, shaded: (ids, places, values), .. } = self.queue;
         let mut start = 0;
         while let Some(&first_id) = ids.get(start) {
             let shader = match last_draw {
                 Some(known) if holds(known.draw, first_id) => known,
                 _ => last_draw.insert(DrawShader::new(source.shader, source.draw_of(first_id))),
             };
-            let next = &ids[start..ids.len().min(start + S::F32_LANES)];
-            let count = next.iter().take_while(|&&id| holds(shader.draw, id)).count();
+            let count = run_length::<S>(shader.draw, &ids[start..]);
             let pixels = pixels(self.origin, Integers::load(simd, &places[start..][..count]));
-            let surface = Surface::new(shader, Integers::load(simd, &next[..count]), pixels);
+            let surface =
+                Surface::new(shader, Integers::load(simd, &ids[start..][..count]), pixels);
             surface.value(self.quantity).store(&mut values[start..]);
             start += count;
         }

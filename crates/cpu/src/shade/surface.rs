@@ -19,7 +19,8 @@ pub struct Surface<'a, S: Simd> {
     /// The corners in model space. A line or a point repeats its last.
     pub(super) positions: [Floats<S, 3>; 3],
     vertices: [Integers<S>; 3],
-    clip: Corners<S>,
+    /// Clip z and w at the pixel.
+    clip_zw: [Floats<S>; 2],
     pixel: Floats<S, 2>,
 }
 
@@ -28,13 +29,15 @@ impl<'a, S: Simd> Surface<'a, S> {
     pub fn new(shader: &'a DrawShader<'a>, ids: Integers<S>, pixel: Floats<S, 2>) -> Self {
         let DrawShader { primitive, draw, view, .. } = shader;
         let vertices = vertices(ids + draw.first_id.wrapping_neg(), shader);
-        let positions = corners(&vertices, &primitive.positions);
+        let positions = each!(corner in 3 => vertices[corner].floats_from(&primitive.positions));
         let (clip, viewport) = (clip_corners(positions, shader), &view.viewport);
         let weights = match draw.topology {
             Topology::Triangles => Weights::of_triangle(&clip, pixel, viewport),
             _ => Weights::of_segment(&clip, pixel, viewport),
         };
-        Self { simd: pixel.simd(), shader, weights, positions, vertices, clip, pixel }
+        let clip_zw =
+            [weights.interpolate(clip.z.components()), weights.interpolate(clip.w.components())];
+        Self { simd: pixel.simd(), shader, weights, positions, vertices, clip_zw, pixel }
     }
 
     /// Channels that the quantity lacks are 0.
@@ -119,8 +122,7 @@ impl<'a, S: Simd> Surface<'a, S> {
     fn position(&self) -> Floats<S, 3> {
         let (size, matrix) = (self.shader.view.settings.size, self.shader.view.frame.eye_from_clip);
         let share = (self.pixel + 0.5) * [2.0 / size.width as f32, 2.0 / size.height as f32];
-        let z = self.weights.interpolate(self.clip.z.components());
-        let w = self.weights.interpolate(self.clip.w.components());
+        let [z, w] = self.clip_zw;
         let clip =
             Floats::from_components([(share.at(0) - 1.0) * w, (1.0 - share.at(1)) * w, z, w]);
         Floats::from_components(each!(row in 3 => clip.dot(matrix.row(row).to_array())))
@@ -201,7 +203,14 @@ impl<'a, S: Simd> Surface<'a, S> {
         &self,
         values: &[T],
     ) -> Option<[Floats<S, N>; 3]> {
-        if values.is_empty() { None } else { Some(corners(&self.vertices, values)) }
+        if values.is_empty() {
+            return None;
+        }
+        Some(apart(
+            self.simd,
+            #[inline(always)]
+            || each!(corner in 3 => self.vertices[corner].floats_from(values)),
+        ))
     }
 
     #[inline(always)]
@@ -221,18 +230,6 @@ fn vertices<S: Simd>(elements: Integers<S>, shader: &DrawShader) -> [Integers<S>
         }
         _ => [elements.words_from::<_, 1>(indices)[0]; 3],
     }
-}
-
-#[inline(always)]
-fn corners<S: Simd, T: Pod, const N: usize>(
-    vertices: &[Integers<S>; 3],
-    values: &[T],
-) -> [Floats<S, N>; 3] {
-    apart(
-        vertices[0].simd(),
-        #[inline(always)]
-        || each!(corner in 3 => vertices[corner].floats_from(values)),
-    )
 }
 
 /// Rule 1.

@@ -42,10 +42,11 @@ impl<S: Simd> Weights<S> {
         if inside.all() {
             return snapped;
         }
+        let clip = *clip;
         let clipped = apart(
             pixel.simd(),
             #[inline(always)]
-            || Homogeneous::new(clip, viewport).weights(pixel),
+            move || Homogeneous::new(&clip, viewport).weights(pixel),
         );
         Self {
             at: inside.select(snapped.at, clipped.at),

@@ -10,6 +10,7 @@ use super::{Integers, Mask, by_lane, each};
 
 /// `N` components, each with an f32 for every lane. Operators work component by component.
 #[derive(Clone, Copy)]
+#[repr(align(64))] // pulp's vectors alone would straddle cache lines.
 pub struct Floats<S: Simd, const N: usize = 1>(pub(super) S, pub(super) [S::f32s; N]);
 
 /// What may stand right of an operator. A single component stands for all of them.

@@ -9,6 +9,7 @@ use super::{Floats, by_lane, each};
 
 /// Arithmetic wraps.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Integers<S: Simd>(pub(super) S, pub(super) S::u32s);
 
 impl<S: Simd> Integers<S> {
@@ -21,11 +22,6 @@ impl<S: Simd> Integers<S> {
             None => cast_slice_mut(&mut lanes)[..values.len()].copy_from_slice(values),
         }
         Self(simd, lanes[0])
-    }
-
-    #[inline(always)]
-    pub fn simd(self) -> S {
-        self.0
     }
 
     /// The `count` bits from bit `first` up.
