@@ -28,6 +28,7 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
         load: shot.scene.options(true),
         settings: settings.clone(),
         renderer: args.draw.open()?,
+        device_words: args.draw.device.words(),
         aim: Box::new(move |scene| Ok(shot.aim(scene, &path, views, settings)?.cameras[0])),
     })?;
     Ok(Outcome::Success)

@@ -19,6 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             aim: Box::new(move |scene| Ok(Viewpoint::default().frame(&scene, size)?[0])),
             settings,
             renderer: Renderer::on(BackendKind::Cpu)?,
+            device_words: Vec::new(),
         };
         let mut times = time_one_turn(start, magnification, FRAMES)?;
         times.sort_by(f64::total_cmp);

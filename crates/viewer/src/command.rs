@@ -32,6 +32,7 @@ pub fn render_command(state: &State, request: &Request) -> String {
     let Request { model, settings, .. } = request;
     let mut words = Words(vec!["rastrum".into(), "render".into(), absolute(&model.path)]);
     words.flag("backend", request.backend);
+    words.0.extend(state.device_words.get(&request.backend).into_iter().flatten().cloned());
     words.flag("size", settings.size);
     add_camera(&mut words, state, request);
     model.options.scene.iter().for_each(|scene| words.flag("gltf-scene", scene));

@@ -58,12 +58,15 @@ pub struct Start {
     pub settings: Settings,
     /// The first back end. The others are opened when the user asks for them.
     pub renderer: Renderer,
+    /// What a copied command needs to choose that back end's device.
+    pub device_words: Vec<String>,
 }
 
 impl Start {
     fn into_session(self, wake: Waker) -> (Session, Backends) {
-        let Self { path, load, aim, settings, renderer } = self;
+        let Self { path, load, aim, settings, renderer, device_words } = self;
         let mut session = Session::new(State::new(renderer.device().backend, settings), wake);
+        session.state.device_words.insert(session.state.backend, device_words);
         session.confine = load.confine;
         session.open(path, load, Some(aim));
         let open = |kind: BackendKind| Renderer::on(kind).map(into_backend);

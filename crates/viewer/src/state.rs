@@ -1,5 +1,6 @@
 //! Everything that the user has chosen, and the frame that follows from it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec2;
@@ -58,6 +59,8 @@ pub struct State {
     /// Looks through one of the scene's cameras instead of `orbit`.
     pub scene_camera: Option<usize>,
     pub backend: BackendKind,
+    /// The flags that chose a back end's device.
+    pub device_words: BTreeMap<BackendKind, Vec<String>>,
     /// Their size is the viewport's. Their outputs, background and code follow from other fields.
     pub settings: Settings,
     pub code: Code,
@@ -112,6 +115,7 @@ impl State {
             orbit: Orbit::default(),
             scene_camera: None,
             backend,
+            device_words: BTreeMap::new(),
             settings,
             code,
             uniforms,

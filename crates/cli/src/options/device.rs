@@ -44,6 +44,13 @@ pub struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    /// The words that choose the same device again.
+    #[cfg(feature = "viewer")]
+    pub fn words(&self) -> Vec<String> {
+        let device = self.device.map(|number| format!("--device={number}"));
+        device.into_iter().chain(self.emulate.then(|| "--emulate".into())).collect()
+    }
+
     pub fn open(&self, backend: BackendChoice) -> Result<Renderer> {
         if self.emulate && matches!(backend.0, None | Some(BackendKind::Cuda)) {
             rastrum_emu::exit_on_fault();
