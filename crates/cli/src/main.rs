@@ -53,7 +53,7 @@ enum Command {
     Batch(Box<batch::Args>),
     /// Say what a scene file holds
     #[command(after_help = examples::INFO)]
-    Info(info::Args),
+    Info(Box<info::Args>),
     /// Compare two images, two folders, or one scene on several back ends
     #[command(after_help = examples::COMPARE)]
     Compare(Box<compare::Args>),
