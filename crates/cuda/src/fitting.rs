@@ -9,7 +9,7 @@ use rastrum_kernels::layouts::Tally;
 
 use crate::frame::{FrameState, Request};
 use crate::heap::Usage;
-use crate::plan::Load;
+use crate::plan::{Load, needs_exact_sampler};
 use crate::shading::ShadingTables;
 use crate::{Launch, MemoryLimits};
 
@@ -103,11 +103,12 @@ impl FrameState {
             self.start_plan(load)?;
         }
         applied?;
-        let forced = self.plan.forces_sampler.then(|| {
-            let mut settings = request.settings.clone();
-            settings.sampler = Sampler::Exact;
-            settings
-        });
+        let forced =
+            (self.plan.forces_sampler || needs_exact_sampler(request.settings)).then(|| {
+                let mut settings = request.settings.clone();
+                settings.sampler = Sampler::Exact;
+                settings
+            });
         let settings = forced.as_ref().unwrap_or(request.settings);
         let mut drawn = Drawn { results: Vec::new(), tally: Tally::zeroed() };
         let wanted = only.map_or(0..load.cameras, |camera| camera..camera + 1);

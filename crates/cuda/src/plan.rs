@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use rastrum_core::{Result, Sampler, Settings};
+use rastrum_core::{Effects, Result, Sampler, Settings};
 use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
 
 use crate::Capacities;
@@ -43,10 +43,17 @@ impl Load {
         let bytes = pixel * settings.size.pixel_count() + tables;
         let is_textured = settings.materials && !scene.scene.textures.is_empty();
         let wants_arrays = settings.sampler == Sampler::Hardware
+            && !needs_exact_sampler(settings)
             && is_textured
             && shading::filters_textures(settings);
         Self { cameras, camera_bytes: bytes as u64, matrices, wants_arrays }
     }
+}
+
+/// Rule 7. What the texture units give one lane can differ in its last bit with the lanes beside
+/// it, which must not reach ids or depth.
+pub(crate) fn needs_exact_sampler(settings: &Settings) -> bool {
+    Effects::of(settings).decides_visibility()
 }
 
 /// The concessions that a load has needed so far.

@@ -7,7 +7,6 @@ struct Callbacks {
     void (*poison)(const volatile void*, unsigned long);
     void (*sample)(unsigned long long, const float*, float*);
     unsigned (*race_winner)(unsigned);
-    bool (*is_overdue)();
 };
 
 extern "C" {
@@ -28,12 +27,5 @@ void rastrum_emulator_sample(unsigned long long texture, const float* footprint,
 
 unsigned rastrum_emulator_race_winner(unsigned lanes) {
     return rastrum_callbacks.race_winner(lanes);
-}
-
-// The compiler calls this in each basic block of the user's code, so an endless loop comes here.
-void __sanitizer_cov_trace_pc() {
-    static __thread unsigned steps;
-    if (++steps % 65536 == 0 && rastrum_callbacks.is_overdue())
-        emulator::fail("it did not end within the time limit", {"", 0});
 }
 }

@@ -1,24 +1,43 @@
 //! Stops a user's kernel that never ends, or that follows a wild pointer.
 
-use std::cell::Cell;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-thread_local! {
-    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+type Running = HashMap<ThreadId, (Instant, Duration)>;
+
+/// When each thread started its block, and how long that may take.
+fn running() -> MutexGuard<'static, Running> {
+    static RUNNING: LazyLock<Mutex<Running>> = LazyLock::new(Mutex::default);
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Gives the block that this thread runs next that much time.
-pub(crate) fn set(limit: Duration) {
-    DEADLINE.set(Instant::now().checked_add(limit));
+/// Runs `block` where the watch of [`exit_on_fault`] can see it.
+pub(crate) fn watched<T>(limit: Duration, block: impl FnOnce() -> T) -> T {
+    running().insert(thread::current().id(), (Instant::now(), limit));
+    let result = block();
+    running().remove(&thread::current().id());
+    result
 }
 
-pub(crate) extern "C" fn is_overdue() -> bool {
-    DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline)
+fn watch() {
+    loop {
+        thread::sleep(Duration::from_millis(100));
+        if let Some((_, limit)) = running().values().find(|(start, limit)| start.elapsed() > *limit)
+        {
+            let seconds = limit.as_secs_f64();
+            eprintln!("error: an emulated block was still running after {seconds} s, the time-out");
+            std::process::exit(2);
+        }
+    }
 }
 
-/// Makes the process print an error and exit with code 2 where a kernel would crash it. The
-/// emulator checks each `Span`, but cannot check a raw pointer.
+/// Makes the process print an error and exit with code 2 where a kernel would hang or crash it.
+/// The emulator checks each `Span`, but cannot check a raw pointer or interrupt a loop.
 pub fn exit_on_fault() {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| drop(thread::spawn(watch)));
     #[cfg(unix)]
     // SAFETY: the handler calls only what is safe in one. It runs on the spare stack that Rust
     // gives each thread, as a fiber's own may be what overflowed.

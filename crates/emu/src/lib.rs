@@ -71,7 +71,7 @@ impl Emulator {
         self
     }
 
-    /// Sets how long one block of a user's kernel may run.
+    /// Sets how long one block of a user's kernel may run, under [`exit_on_fault`].
     pub fn with_time_limit(self, block_time: Duration) -> Self {
         Self { block_time, ..self }
     }
@@ -89,11 +89,11 @@ impl State {
         block_time: Duration,
     ) -> Result<(), String> {
         let grid = Grid::new(launch, entry)?;
+        let block_time = if launch.edits.is_empty() { Duration::MAX } else { block_time };
         let mut blocks: Vec<u32> = (0..launch.blocks).collect();
         self.rng.shuffle(&mut blocks);
         for block in blocks {
-            deadline::set(block_time);
-            (grid.run_block(block, &mut self.rng))
+            deadline::watched(block_time, || grid.run_block(block, &mut self.rng))
                 .map_err(|fault| format!("block {block}, {fault}"))?;
         }
         self.memory.check_guards()

@@ -13,7 +13,7 @@ use rastrum_cuda::Cache;
 use rastrum_kernels::{Edits, Kernel};
 
 use crate::entries::Entry;
-use crate::{cxx, deadline, fiber, memory, race, texture};
+use crate::{cxx, fiber, memory, race, texture};
 
 macro_rules! shim {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../shim/", $name)))),+] };
@@ -49,9 +49,8 @@ fn build(kernel: &Kernel, edits: &Edits) -> Result<Vec<u8>> {
         .chain([("kernel.cpp", cxx::translation_unit(kernel))])
         .collect();
     let common = [cxx::FLAGS, &["-O1", "-fPIC"]].concat();
-    let watched: &[_] = if edits.is_empty() { &[] } else { &["-fsanitize-coverage=trace-pc"] };
     let commands = [
-        [&common, cxx::CHECKS, watched, &["-c", "kernel.cpp"]].concat(),
+        [&common, cxx::CHECKS, &["-c", "kernel.cpp"]].concat(),
         [&common[..], &["-shared", "library.cpp", "kernel.o", "-o", "kernel.so"]].concat(),
     ];
     let compiler = env::var_os("CXX").unwrap_or_else(|| "c++".into());
@@ -93,12 +92,11 @@ fn load(kernel: &Kernel, bytes: &[u8]) -> Result<Entry> {
         memory::rastrum_emulator_poison as _,
         texture::rastrum_emulator_sample as _,
         race::rastrum_emulator_race_winner as _,
-        deadline::is_overdue as _,
     ];
     // SAFETY: the shim declares these names with these types, and the library is never closed.
     let entry = || unsafe {
         let library: &Library = Box::leak(Box::new(Library::new(file.path())?));
-        library.get::<*mut [*const (); 5]>("rastrum_callbacks")?.write(callbacks);
+        library.get::<*mut [*const (); 4]>("rastrum_callbacks")?.write(callbacks);
         let name = kernel.name;
         let size = *library.get::<*const usize>(&format!("rastrum_params_size_{name}"))?;
         let enter = *library.get(format!("rastrum_enter_{name}"))?;

@@ -79,7 +79,6 @@ impl Warp {
     fn describe_fault(&self, lane: usize) -> String {
         let request = &self.requests[lane];
         let fault = match request.operation {
-            Operation::Fail if request.line == 0 => return request.message(),
             Operation::Fail => format!("check failed: {}", request.message()),
             other => format!("the mask {:#010x} of {other:?} leaves out this lane", request.mask),
         };

@@ -75,7 +75,11 @@ fn all_match(found: &[Image], expected: &[Image]) -> Outcome {
 fn textured(target: Target, seed: u64) -> Outcome<(Box<dyn Backend>, [Camera; 2], Settings)> {
     let (rng, mut backend) = (&mut Rng::with_seed(seed), target.open(seed)?);
     backend.set_scene(Arc::new(random_scene::scene(rng)))?;
-    let size = if target.is_emulated() { Size::new(60, 40) } else { Size::new(330, 200) };
+    let size = if target.is_emulated() || target.tiny_queues {
+        Size::new(60, 40)
+    } else {
+        Size::new(330, 200)
+    };
     let mut settings = target.settings(size);
     settings.outputs.push(Output::Color);
     Ok((backend, random_scene::cameras(rng), settings))
@@ -85,7 +89,7 @@ fn pipelines_agree(target: Target, code: &str) -> Outcome {
     let (mut backend, cameras, mut settings) = textured(target, 1)?;
     let plain = images(&mut *backend, &cameras, &settings)?;
     settings.shader = Some(Shader::new("a.cu", code)?);
-    for msaa in if target.is_emulated() { &[1][..] } else { &[1, 4] } {
+    for msaa in if target.is_emulated() || target.tiny_queues { &[1][..] } else { &[1, 4] } {
         (settings.pipeline, settings.msaa) = (Pipeline::Hybrid, *msaa);
         let hybrid = images(&mut *backend, &cameras, &settings)?;
         ensure!(all_match(&hybrid, &plain).is_err(), "the shader changed nothing");

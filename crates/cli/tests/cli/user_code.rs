@@ -65,7 +65,7 @@ fn a_kernel_that_faults_or_never_ends(device: &str) {
     };
     for (body, causes) in [
         ("*(volatile int*)8 = 1;", ["bad address", "faulted"]),
-        (endless, ["time limit", "time-out"]),
+        (endless, ["emulated block was still running", "kernel was still running"]),
     ] {
         let kernel =
             format!("extern \"C\" __global__ void KERNEL_NAME(TiledParams params) {{ {body} }}");
