@@ -102,7 +102,7 @@ def python_item(name: str, item: typing.Any) -> Iterator[str]:
 def command(*words: str) -> Iterator[str]:
     """Each subcommand, argument and option of the help, with the names that a value may have."""
     if not words:
-        run("cargo", "build", "--quiet", "--workspace", "--bin", "rastrum")
+        run("cargo", "build", "--quiet", "--workspace", "--bins", "--tests")
     name, text = " ".join(["rastrum", *words]), run("target/debug/rastrum", *words, "-h")
     entries = r"(?m)^ {2,6}((?:-\w, )?--[\w-]+|[<\[]\S+)( <| \[<|\[=<)?(.*(?:\n {8,}.*)*)"
     yield name
