@@ -55,10 +55,14 @@ fn must_succeed(command: &mut Command) -> Outcome {
 fn hog() -> Outcome {
     let gpu = Gpu::open(0)?;
     for line in io::stdin().lines() {
-        let surplus = gpu.free_bytes()?.saturating_sub(line?.parse()?);
-        // The driver keeps a little back.
-        let mut sizes = (1..=surplus / gpu.page_bytes()).rev().take(64);
-        sizes.find(|pages| gpu.allocate((pages * gpu.page_bytes()) as usize).is_ok());
+        let (wanted, page): (u64, _) = (line?.parse()?, gpu.page_bytes());
+        // The driver needs memory of its own for each allocation, so take half at a time.
+        loop {
+            let pages = (gpu.free_bytes()?.saturating_sub(wanted) / page).div_ceil(2);
+            if pages == 0 || gpu.allocate((pages * page) as usize).is_err() {
+                break;
+            }
+        }
         println!("done");
     }
     Ok(())

@@ -58,7 +58,9 @@ impl<S: Simd> Integers<S> {
             // SAFETY: no entry is above `last`.
             let entry = unsafe { table.get_unchecked(entry as usize) };
             let bytes = bytes_of(entry).as_chunks().0;
-            each!(word in N => lanes[word * S::U32_LANES + lane] = u32::from_ne_bytes(bytes[word]));
+            each!(word in N => {
+                lanes[word * S::U32_LANES + lane] = u32::from_ne_bytes(bytes[word]);
+            });
         }
         each!(word in N => Self(simd, words[word]))
     }
