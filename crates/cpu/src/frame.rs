@@ -109,14 +109,16 @@ impl<'a> Frame<'a> {
                 counts::draw(source(all_samples), tile, work);
             });
         }
-        for &mut (output, ref mut image) in &mut images.shaded {
+        for image in &mut images.shaded {
+            let output = image.output;
             if let Some((sequence, orderings)) = self.ordered.as_ref().filter(|_| output.is_color())
             {
                 let colors = ColorPass { source: source(all_samples), settings, orderings, output };
-                colors.run(pass(sequence, all_samples), workspace, image);
+                colors.run(pass(sequence, all_samples), workspace, &mut image.values);
+                image.blank = None;
             } else {
                 let start = Instant::now();
-                outputs::shade_nearest(source(centers), settings, &images.nearest, output, image);
+                outputs::shade_nearest(source(centers), settings, &images.nearest, image);
                 workspace.cost.charge(Stage::Shade, start);
             }
         }

@@ -37,12 +37,21 @@ impl Block {
 /// The nearest surface at one sample of each pixel of a tile.
 pub type Tile = [Block; BLOCKS];
 
-/// Draws a tile's share of a batch, with one sample in a pixel.
-pub fn draw(source: SceneView, tile: &mut Tile, work: TileWork) {
-    if work.is_first {
-        tile.fill(Block::zeroed());
+/// A tile with one sample in a pixel.
+#[derive(Zeroable)]
+pub struct Nearest {
+    pub blocks: Tile,
+    /// Whether any triangle came near it. If not, it needs no clearing and no shading.
+    pub is_touched: bool,
+}
+
+/// Draws a tile's share of a batch.
+pub fn draw(source: SceneView, tile: &mut Nearest, work: TileWork) {
+    if work.is_first && std::mem::take(&mut tile.is_touched) {
+        tile.blocks.fill(Block::zeroed());
     }
-    draw_opaque(source, std::slice::from_mut(tile), work.origin, work.triangles);
+    tile.is_touched |= !work.triangles.is_empty();
+    draw_opaque(source, std::slice::from_mut(&mut tile.blocks), work.origin, work.triangles);
 }
 
 /// Draws `triangles` into a tile that has one of `planes` for each sample.
