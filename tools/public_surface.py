@@ -11,6 +11,7 @@ import inspect
 import re
 import subprocess
 import sys
+import tomllib
 import typing
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -35,6 +36,8 @@ def rust() -> Iterator[str]:
     # The Python package depends on the library alone, so checking it has built all that is needed.
     where = ["--manifest-path", "crates/python/Cargo.toml", "--target-dir", "target"]
     run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--package", "rastrum", *where)
+    glam = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["dependencies"]["glam"]
+    yield f"glam {glam['version'].rpartition('.')[0]}"
     folder = ROOT / "target/doc/rastrum"
     for link in re.findall(r'<li><a href="([^"#]+\.html)"', (folder / "all.html").read_text()):
         path, page = re.sub(r"\w+\.(\w+)\.html", r"\1", link), (folder / link).read_text()
@@ -72,9 +75,17 @@ def rust_item(path: str, page: str) -> Iterator[str]:
 
 
 def python() -> Iterator[str]:
+    backends = str(importlib.import_module("rastrum._renderer").Backend).removeprefix("typing.")
     for module in map(importlib.import_module, ["rastrum", "rastrum.ray"]):
         for name in module.__all__:
-            yield from python_item(f"{module.__name__}.{name}", getattr(module, name))
+            for line in python_item(f"{module.__name__}.{name}", getattr(module, name)):
+                yield from by_choice(line.replace("'Backend'", backends))
+
+
+def by_choice(line: str) -> list[str]:
+    """A line for each choice of a Literal, so that a new one changes no line."""
+    found = re.search(r"Literal\[(.*?)\]", line)
+    return [line.replace(found[1], it) for it in found[1].split(", ")] if found else [line]
 
 
 def python_item(name: str, item: typing.Any) -> Iterator[str]:
@@ -100,15 +111,20 @@ def python_item(name: str, item: typing.Any) -> Iterator[str]:
 
 
 def command(*words: str) -> Iterator[str]:
-    """Each subcommand, argument and option of the help, with the names that a value may have."""
+    """Each subcommand, argument and option of the help, with its default and its choices."""
     if not words:
         run("cargo", "build", "--quiet", "--workspace", "--bins", "--tests")
     name, text = " ".join(["rastrum", *words]), run("target/debug/rastrum", *words, "-h")
     entries = r"(?m)^ {2,6}((?:-\w, )?--[\w-]+|[<\[]\S+)( <| \[<|\[=<)?(.*(?:\n {8,}.*)*)"
     yield name
     for entry, value, rest in re.findall(entries, text):
+        about = " ".join(rest.split())
+        if "(experimental)" in about:
+            continue
         yield f"{name} {entry}{' VALUE' if value else ''}"
-        for choices in re.findall(r"\[possible values: (.*?)\]", " ".join(rest.split())):
+        # A default of several words is prose.
+        yield from (f"{name} {entry} {it}" for it in re.findall(r"\[default: \S+\]", about))
+        for choices in re.findall(r"\[(?:possible values|names): (.*?)\]", about):
             yield from (f"{name} {entry} {choice}" for choice in choices.split(", "))
     for section in re.findall(r"(?m)^Commands:\n((?:.+\n)+)", text):
         for word in re.findall(r"(?m)^  (?!help\b)(\S+)", section):

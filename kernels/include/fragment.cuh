@@ -46,6 +46,11 @@ class Fragment : public Surface {
         return frame.lit && material_flags & MATERIAL_LIT && has_normal();
     }
 
+    // The unit direction toward the zenith.
+    DEVICE float3 up() const {
+        return xyz(frame.up);
+    }
+
     template <typename Visit>
     DEVICE void for_each_light(Visit visit) const {
         const float3 place = position();

@@ -12,7 +12,7 @@ DEVICE f32 schlick(f32 cosine) {
     return x2 * x2 * x;
 }
 
-// The radiance from the direction whose y is `height`.
+// The radiance from a direction whose upward component is `height`.
 DEVICE float3 sky(f32 height, f32 blur) {
     constexpr float3 floor = {SKY_FLOOR[0], SKY_FLOOR[1], SKY_FLOOR[2]};
     constexpr float3 horizon = {SKY_HORIZON[0], SKY_HORIZON[1], SKY_HORIZON[2]};
@@ -53,13 +53,14 @@ class Brdf {
                    mad(reflectance, entering * specular, splat(fresnel * scale * specular)));
     }
 
-    DEVICE float3 reflect_sky() const {
-        const f32 mirrored = fmaf(2 * dot(normal, toward_camera), normal.y, -toward_camera.y);
-        const f32 reflected = fmaf(normal.y - mirrored, alpha() * alpha(), mirrored);
+    DEVICE float3 reflect_sky(float3 up) const {
+        const f32 height = dot(normal, up);
+        const f32 mirrored = fmaf(2 * dot(normal, toward_camera), height, -dot(toward_camera, up));
+        const f32 reflected = fmaf(height - mirrored, alpha() * alpha(), mirrored);
         const float3 grazing = at_least(reflectance, 1 - roughness);
         const float3 fresnel =
             mix(reflectance, grazing, schlick(view_cosine)) * (1 - 0.25f * alpha());
-        const float3 scattered = diffuse * sky(normal.y, 4);
+        const float3 scattered = diffuse * sky(height, 4);
         return mad(sky(reflected, fmaf(2, alpha(), 0.02f)) - scattered, fresnel, scattered);
     }
 

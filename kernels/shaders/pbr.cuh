@@ -15,7 +15,8 @@ DEVICE float4 shade(const Fragment& fragment) {
     const f32 occlusion = fmaf(material.occlusion_strength, occlusion_texel - 1, 1);
     const Brdf brdf(normal, fragment.toward_camera(), xyz(base), material.metallic * finish.z,
                     material.roughness * finish.y);
-    float3 color = mad(brdf.reflect_sky(), occlusion, emissive_texel * xyz(material.emissive));
+    float3 color =
+        mad(brdf.reflect_sky(fragment.up()), occlusion, emissive_texel * xyz(material.emissive));
     fragment.for_each_light([&](const Light& light) {
         const f32 share = light.softness > 0 ? light.fade * fmaxf(occlusion, 0) : light.fade;
         color = mad(brdf.reflect(light.toward, share, light.softness), light.color, color);

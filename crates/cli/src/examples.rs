@@ -11,7 +11,7 @@ pub const RENDER: &str = "Examples:
   rastrum render -o demo.png
   rastrum render room.obj --eye -4,1.6,0 --target 0,1,0 --fov 70 --msaa 4 -o room.png
   rastrum render model.glb --views orbit:8 -o '{view}.png' --save 'depth={view}.exr'
-  rastrum render scan.ply --cameras sparse/0 --save 'triangle=ids/{name}.npy'";
+  rastrum render scan.ply --cameras sparse/0 --save 'triangle={name}.npy'";
 
 #[cfg(feature = "viewer")]
 pub const VIEW: &str = "Examples:

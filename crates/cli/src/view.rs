@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rastrum::{Error, Result, Settings};
+use rastrum::{Error, Result};
 
 use crate::Outcome;
 use crate::console::Console;
@@ -22,7 +22,7 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
         return Err(Error::Invalid("the viewer has no result to print as JSON".into()));
     }
     let (path, shot) = (args.scene, args.draw.shot.clone());
-    let (settings, views) = (shot.look.apply(Settings::default())?, shot.camera.file_views()?);
+    let (settings, views) = (shot.settings(None)?, shot.camera.file_views()?);
     rastrum_viewer::view(rastrum_viewer::Start {
         path: path.clone(),
         load: shot.scene.options(true),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::settings::named_enum;
-use crate::{Camera, Error, Image, Output, Result, Sampler, Scene, Settings};
+use crate::{Camera, Error, FrameStats, Image, Output, Result, Scene, Settings};
 
 named_enum! {
     /// A way to render.
@@ -32,63 +32,6 @@ impl DeviceInfo {
     #[doc(hidden)]
     pub fn new(backend: BackendKind, name: impl Into<String>) -> Self {
         Self { backend, name: name.into() }
-    }
-}
-
-/// The time that one stage of a frame took.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StageTime {
-    /// The stage. Names may change between releases.
-    pub name: &'static str,
-    /// Milliseconds, summed over all the times that it ran.
-    pub ms: f64,
-}
-
-/// What a frame cost.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct FrameStats {
-    /// Milliseconds on the device for all views, without upload and read-back.
-    pub ms: f64,
-    /// The time by stage. Only a profiled frame has it.
-    pub stages: Vec<StageTime>,
-    /// Named counts of work done and avoided. Only a profiled frame has them, and the names may
-    /// change between releases.
-    pub counters: Vec<(&'static str, u64)>,
-    /// Bytes that the back end holds on its device.
-    pub memory_bytes: u64,
-    /// The share of `memory_bytes` that is neither scene nor image: queues and tables.
-    pub scratch_bytes: u64,
-    /// Device allocations made for this frame. A frame like the one before it makes none.
-    pub allocations: u32,
-    /// The share of `memory_bytes` that is the scene. Only CUDA gives this and those below.
-    pub scene_bytes: u64,
-    /// The share of `scene_bytes` that only the texture units can read.
-    pub texture_unit_bytes: u64,
-    /// Bytes of pinned host memory: the part of the scene that does not fit on the device, and
-    /// pixels on their way out.
-    pub pinned_bytes: u64,
-    /// The number of batches that the views were drawn in, so as to fit.
-    pub view_batches: u32,
-    /// The sampler that was used in place of `Settings::sampler`, whose textures did not fit.
-    pub forced_sampler: Option<Sampler>,
-    /// A replaced stage that the frame had no use for.
-    #[doc(hidden)]
-    pub idle_stage: Option<crate::Stage>,
-}
-
-impl FrameStats {
-    /// What a user should be told of this frame, on one line, if it is not quite what was asked for.
-    pub fn warning(&self) -> Option<String> {
-        let reason = "the textures do not fit in device memory";
-        let forced =
-            self.forced_sampler.map(|name| format!("{reason}, so the {name} sampler is used"));
-        forced.or_else(|| {
-            let stage = self.idle_stage?;
-            Some(format!(
-                "your {stage} stage did not run: this pipeline and these settings skip it"
-            ))
-        })
     }
 }
 

@@ -84,8 +84,10 @@ impl Camera {
         near: f64,
         far: f64,
     ) -> Result<Self> {
-        if !(eye.is_finite() && target.is_finite()) {
-            return Err(invalid("eye and target must be finite".into()));
+        if !eye.distance(target).is_finite() {
+            return Err(invalid(
+                "eye and target must be finite, and so must their distance".into(),
+            ));
         }
         let back = (eye - target)
             .try_normalize()

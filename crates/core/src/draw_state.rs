@@ -36,7 +36,8 @@ impl Default for DrawState {
     }
 }
 
-/// When a test passes. A variant's value has bit 0 for less, bit 1 for equal and bit 2 for greater.
+/// When a test passes.
+// For the kernels, a variant's value has bit 0 for less, bit 1 for equal and bit 2 for greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compare {
     /// Never.
@@ -101,7 +102,8 @@ impl BlendEquation {
     }
 }
 
-/// What a channel is multiplied by. Each odd value up to 11 is one minus the value before it.
+/// What a channel is multiplied by.
+// For the kernels, each odd value up to 11 is one minus the value before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BlendFactor {

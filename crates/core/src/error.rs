@@ -63,7 +63,7 @@ pub enum Error {
         what: String,
     },
     /// The device has too little free memory.
-    #[error("out of device memory: {bytes} more bytes are needed")]
+    #[error("out of memory: {bytes} more bytes are needed")]
     OutOfMemory {
         /// The size of the allocation that failed.
         bytes: u64,
@@ -99,6 +99,14 @@ impl Error {
         }
         Ok(())
     }
+}
+
+/// Refuses a file whose format is not the version that this release knows.
+pub fn check_version(found: i64, known: u32) -> Result<(), String> {
+    if found == i64::from(known) {
+        return Ok(());
+    }
+    Err(format!("the format's version is {found}, but this release reads {known}"))
 }
 
 /// A size for people to read, in the form that `--memory-limit` takes.

@@ -1,6 +1,6 @@
 //! One output of one view, in host memory.
 
-use crate::{Error, Result, Size};
+use crate::{Error, Output, Result, Size};
 
 /// The values of an [`Image`]: rows from the top, channels interleaved.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +33,16 @@ impl Image {
             )));
         }
         Ok(Self { size, channels, pixels })
+    }
+
+    /// Wraps the bits of the values of `output`.
+    #[doc(hidden)]
+    pub fn from_words(size: Size, output: Output, words: Vec<u32>) -> Result<Self> {
+        let pixels = match output.is_integer() {
+            true => Pixels::U32(words),
+            false => Pixels::F32(bytemuck::cast_vec(words)),
+        };
+        Self::new(size, output.channels(), pixels)
     }
 
     /// The width and height.

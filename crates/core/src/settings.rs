@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use glam::DVec3;
+
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
 use crate::{Error, Experiment, Result, Shader};
 
@@ -288,6 +290,8 @@ pub struct Settings {
     pub background: [f32; 4],
     /// How surfaces get their colour.
     pub shading: Shading,
+    /// The world's up direction, which the sky and the default lights follow. The default is +y.
+    pub up: DVec3,
     /// Applied to lit colour, before blending. Unlit surfaces and the background never get it.
     pub tonemap: Tonemap,
     /// How the CUDA back end filters textures. Other back ends ignore it.
@@ -330,6 +334,7 @@ impl Default for Settings {
             materials: true,
             background: [0.0; 4],
             shading: Shading::Pbr,
+            up: DVec3::Y,
             tonemap: Tonemap::None,
             sampler: Sampler::Hardware,
             normal_space: NormalSpace::World,
@@ -365,6 +370,8 @@ impl Settings {
             "the background colour is not finite".into()
         } else if self.wireframe.is_some_and(|color| !finite(&color)) {
             "the wireframe colour is not finite".into()
+        } else if self.up.try_normalize().is_none() {
+            format!("up, {}, is no direction", self.up)
         } else if sample_positions(msaa).is_empty() {
             format!("msaa is {msaa}, but must be 1, 2, 4, 8 or 16")
         } else if !(1..=most_ssaa).contains(&ssaa) {

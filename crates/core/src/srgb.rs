@@ -6,6 +6,10 @@ use std::sync::LazyLock;
 pub static LINEAR_OF_BYTE: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| decode(byte as f64 / 255.0)));
 
+/// For each byte, the lowest linear value that rounds to a higher one.
+pub static STEP_ABOVE_BYTE: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| to_linear((byte as f32 + 0.5) / 255.0)));
+
 /// Decodes a value from 0 to 1.
 pub fn to_linear(encoded: f32) -> f32 {
     decode(encoded.into())
@@ -14,11 +18,6 @@ pub fn to_linear(encoded: f32) -> f32 {
 /// The nearest byte. Values outside 0 to 1 are clamped, and NaN is 0.
 pub fn to_byte(linear: f32) -> u8 {
     Encoder::get().encode(&[linear])[0]
-}
-
-/// The lowest linear value that rounds to a byte above `byte`.
-pub fn step_above(byte: u8) -> f32 {
-    to_linear((f32::from(byte) + 0.5) / 255.0)
 }
 
 fn decode(value: f64) -> f32 {
@@ -41,7 +40,7 @@ impl Encoder {
     /// The one table.
     pub fn get() -> &'static Self {
         static ENCODER: LazyLock<Encoder> = LazyLock::new(|| {
-            let steps: [u32; 256] = std::array::from_fn(|byte| step_above(byte as u8).to_bits());
+            let steps = STEP_ABOVE_BYTE.map(f32::to_bits);
             let mut entries = [0; BINS];
             for bin in DARKEST.to_bits() >> 16..=1f32.to_bits() >> 16 {
                 let byte = steps.partition_point(|&step| step <= bin << 16);
@@ -116,7 +115,7 @@ mod tests {
 
     #[test]
     fn each_byte_begins_exactly_at_its_step() {
-        for (byte, step) in (0..255).map(|byte| (byte, step_above(byte))) {
+        for (byte, step) in (0..255).zip(*STEP_ABOVE_BYTE) {
             assert_eq!([step.next_down(), step].map(to_byte), [byte, byte + 1]);
         }
     }

@@ -56,14 +56,14 @@ impl<B: Backend + ?Sized> Supersampler<B> {
                 self.filtered.push((output, view, image));
                 stats.ms += ms;
                 if !stats.stages.is_empty() {
-                    stats.stages.push(StageTime { name: "resolve", ms });
+                    stats.stages.push(StageTime::new("resolve", ms));
                 }
             }
-            add(&mut total, stats);
+            total.add(stats);
         }
         // This runs even with no outputs, so that no large image is left to be read.
         let plain = Settings { outputs: others, ssaa: 1, ..settings.clone() };
-        add(&mut total, draw(&mut self.backend, cameras, &plain)?);
+        total.add(draw(&mut self.backend, cameras, &plain)?);
         Ok(total)
     }
 }
@@ -94,31 +94,6 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         match self.filtered.iter().find(|held| (held.0, held.1) == (output, view)) {
             Some((.., image)) => Ok(image.clone()),
             None => self.backend.read(output, view),
-        }
-    }
-}
-
-fn add(total: &mut FrameStats, part: FrameStats) {
-    total.ms += part.ms;
-    total.allocations += part.allocations;
-    total.memory_bytes = total.memory_bytes.max(part.memory_bytes);
-    total.scratch_bytes = total.scratch_bytes.max(part.scratch_bytes);
-    total.scene_bytes = total.scene_bytes.max(part.scene_bytes);
-    total.texture_unit_bytes = total.texture_unit_bytes.max(part.texture_unit_bytes);
-    total.pinned_bytes = total.pinned_bytes.max(part.pinned_bytes);
-    total.view_batches += part.view_batches;
-    total.forced_sampler = total.forced_sampler.or(part.forced_sampler);
-    total.idle_stage = total.idle_stage.or(part.idle_stage);
-    for stage in part.stages {
-        match total.stages.iter_mut().find(|known| known.name == stage.name) {
-            Some(known) => known.ms += stage.ms,
-            None => total.stages.push(stage),
-        }
-    }
-    for (name, count) in part.counters {
-        match total.counters.iter_mut().find(|known| known.0 == name) {
-            Some(known) => known.1 += count,
-            None => total.counters.push((name, count)),
         }
     }
 }

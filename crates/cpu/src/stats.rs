@@ -70,7 +70,7 @@ impl Cost {
         let total: Duration = self.times.iter().sum();
         (STAGE_NAMES.into_iter().zip(self.times))
             .filter(|(_, time)| !time.is_zero())
-            .map(|(name, time)| StageTime { name, ms: frame_ms * time.div_duration_f64(total) })
+            .map(|(name, time)| StageTime::new(name, frame_ms * time.div_duration_f64(total)))
             .collect()
     }
 }

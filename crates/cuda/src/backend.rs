@@ -13,9 +13,7 @@ use crate::fitting::Drawn;
 use crate::frame::{FrameState, Request};
 use crate::present::Outlets;
 use crate::user_code::idle_stage;
-use crate::{
-    Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, check, extract, ordered, profile,
-};
+use crate::{Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, check, ordered, profile};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
@@ -127,7 +125,7 @@ impl Backend for CudaBackend {
         let run = |launches: &[Launch]| Ok((device.run(launches)?, idle_stage(launches, settings)));
         let results = self.draw_with(request, run)?.results;
         let mut stats = self.end_frame(results.iter().map(|batch| batch.0).sum());
-        stats.idle_stage = results[0].1;
+        stats.idle_stage = results.iter().find_map(|batch| batch.1);
         match stats.idle_stage.filter(|_| settings.experiment.check) {
             Some(stage) => Err(check::not_run(stage)),
             None => Ok(stats),
@@ -159,13 +157,13 @@ impl Backend for CudaBackend {
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
         let place = self.resident(view)?;
-        let (cameras, settings) = last_frame(&self.drawn)?;
-        if self.state.images.has(output) && settings.outputs.contains(&output) {
+        let (_, settings) = last_frame(&self.drawn)?;
+        if !settings.outputs.contains(&output) {
+            return Err(Error::Invalid(format!("the frame was drawn without the {output} output")));
+        }
+        if self.state.images.has(output) {
             return self.state.images.read(output, place, settings.size);
         }
-        match extract::code_of(output).filter(|_| settings.outputs.contains(&output)) {
-            Some(code) => extract::read(&self.state, code, (place, &cameras[view]), settings.size),
-            None => Err(Error::Invalid(format!("the frame was drawn without the {output} output"))),
-        }
+        self.extract(output, view, settings.size)
     }
 }

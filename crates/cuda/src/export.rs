@@ -75,17 +75,31 @@ impl CudaBackend {
             for (&output, array) in outputs.iter().zip(&mut *arrays) {
                 let words = encoding.words(output);
                 let staging = backend.staging(pixels.len(), words)?;
-                let pieces =
-                    array[pixels.start * words..pixels.end * words].chunks_mut(staging.len());
-                for (piece, first) in pieces.zip(pixels.clone().step_by(staging.len() / words)) {
-                    let (part, target) = (first..first + piece.len() / words, staging.span());
-                    let launches = backend.export_launches(output, encoding, part, target)?;
-                    backend.state.heap.device.run(&launches)?;
-                    staging.read(0, piece)?;
-                }
+                let values = &mut array[pixels.start * words..pixels.end * words];
+                backend.copy_to_host(output, encoding, pixels.start, &staging, values)?;
             }
             Ok(())
         })
+    }
+
+    /// Fills `values` with the pixels from `first` on, by way of `staging`.
+    pub(crate) fn copy_to_host(
+        &self,
+        output: Output,
+        encoding: Encoding,
+        first: usize,
+        staging: &Buffer<u32>,
+        values: &mut [u32],
+    ) -> Result<()> {
+        let words = encoding.words(output);
+        let firsts = (first..).step_by(staging.len() / words);
+        for (piece, first) in values.chunks_mut(staging.len()).zip(firsts) {
+            let pixels = first..first + piece.len() / words;
+            let launches = self.export_launches(output, encoding, pixels, staging.span())?;
+            self.state.heap.device.run(&launches)?;
+            staging.read(0, piece)?;
+        }
+        Ok(())
     }
 
     /// Calls `visit` with the outputs and the pixels, counted through all views, of each batch of

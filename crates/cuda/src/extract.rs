@@ -1,11 +1,11 @@
 //! The outputs that follow from a pixel's key alone.
 
-use rastrum_core::{Camera, Image, Output, Pixels, Result, Size};
+use rastrum_core::{Camera, Image, Output, Result, Size};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{EXTRACT, Span};
 
-use crate::Launch;
 use crate::frame::FrameState;
+use crate::{CudaBackend, Encoding, Launch};
 
 /// Larger images are read a piece at a time.
 pub(crate) const STAGED_PIXELS: usize = 1 << 22;
@@ -22,24 +22,19 @@ pub(crate) fn code_of(output: Output) -> Option<u32> {
     }
 }
 
-/// Reads the output `code` of one view.
-pub(crate) fn read(
-    state: &FrameState,
-    code: u32,
-    (view, camera): (usize, &Camera),
-    size: Size,
-) -> Result<Image> {
-    let mut values = vec![0; size.pixel_count()];
-    let firsts = (view * size.pixel_count()..).step_by(STAGED_PIXELS);
-    for (piece, first) in values.chunks_mut(STAGED_PIXELS).zip(firsts) {
-        let staged = state.staging.slice(0, piece.len());
-        state.heap.device.run(&[launch(state, code, camera, first, staged)])?;
-        state.staging.read(0, piece)?;
+impl CudaBackend {
+    /// Reads one such output of a view that the device holds.
+    pub(crate) fn extract(&self, output: Output, view: usize, size: Size) -> Result<Image> {
+        let (mut values, first) = (vec![0; size.pixel_count()], view * size.pixel_count());
+        self.copy_to_host(
+            output,
+            Encoding::Premultiplied,
+            first,
+            &self.state.staging,
+            &mut values,
+        )?;
+        Image::from_words(size, output, values)
     }
-    let is_depth = code == EXTRACT_DEPTH || code == EXTRACT_RAW_DEPTH;
-    let pixels =
-        if is_depth { Pixels::F32(bytemuck::cast_vec(values)) } else { Pixels::U32(values) };
-    Image::new(size, 1, pixels)
 }
 
 /// Fills `values` from the keys that begin at `first`, which are all of one view.

@@ -4,12 +4,12 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Error, Result, Sampler};
+use rastrum_core::{Error, Result};
 use rastrum_kernels::layouts::Tally;
 
 use crate::frame::{FrameState, Request};
 use crate::heap::Usage;
-use crate::plan::{Load, needs_exact_sampler};
+use crate::plan::Load;
 use crate::shading::ShadingTables;
 use crate::{Launch, MemoryLimits};
 
@@ -103,13 +103,7 @@ impl FrameState {
             self.start_plan(load)?;
         }
         applied?;
-        let forced =
-            (self.plan.forces_sampler || needs_exact_sampler(request.settings)).then(|| {
-                let mut settings = request.settings.clone();
-                settings.sampler = Sampler::Exact;
-                settings
-            });
-        let settings = forced.as_ref().unwrap_or(request.settings);
+        let settings = &*self.plan.settings(request.settings);
         let mut drawn = Drawn { results: Vec::new(), tally: Tally::zeroed() };
         let wanted = only.map_or(0..load.cameras, |camera| camera..camera + 1);
         // The first batch is drawn last, as it is likely to be read first.

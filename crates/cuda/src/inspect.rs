@@ -163,10 +163,9 @@ impl Seen {
 
 /// At most `most` elements from the start of `span`.
 pub(crate) fn download<T: Pod>(device: &dyn Device, span: Span<T>, most: u64) -> Result<Vec<T>> {
-    let [address, length]: [u64; 2] = bytemuck::cast(span);
-    let mut values = vec![<T as Zeroable>::zeroed(); length.min(most) as usize];
+    let mut values = vec![<T as Zeroable>::zeroed(); (span.count() as u64).min(most) as usize];
     if !values.is_empty() {
-        device.download(address, bytemuck::cast_slice_mut(&mut values))?;
+        device.download(span.address(), bytemuck::cast_slice_mut(&mut values))?;
     }
     Ok(values)
 }

@@ -1,6 +1,7 @@
 //! How a frame is made to fit: smaller queues, then views in batches, then the scene on the host,
 //! and last the software sampler. `docs/limits.md` tells users the same.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rastrum_core::{Effects, Result, Sampler, Settings};
@@ -52,7 +53,7 @@ impl Load {
 
 /// Rule 7. What the texture units give one lane can differ in its last bit with the lanes beside
 /// it, which must not reach ids or depth.
-pub(crate) fn needs_exact_sampler(settings: &Settings) -> bool {
+fn needs_exact_sampler(settings: &Settings) -> bool {
     Effects::of(settings).decides_visibility()
 }
 
@@ -100,6 +101,15 @@ impl Plan {
 
     pub fn uses_arrays(&self) -> bool {
         self.load.wants_arrays && !self.forces_sampler
+    }
+
+    /// What a frame is drawn with: `asked`, with the software sampler where that is forced.
+    pub fn settings<'a>(&self, asked: &'a Settings) -> Cow<'a, Settings> {
+        let mut settings = Cow::Borrowed(asked);
+        if self.forces_sampler || needs_exact_sampler(asked) {
+            settings.to_mut().sampler = Sampler::Exact;
+        }
+        settings
     }
 
     pub fn batch_count(&self) -> usize {

@@ -116,7 +116,7 @@ pub(crate) fn encode(
     width: u32,
     row_length: u32,
 ) -> Launch {
-    let steps = std::array::from_fn(|code| rastrum_core::srgb::step_above(code as u8));
+    let steps = *rastrum_core::srgb::STEP_ABOVE_BYTE;
     let params = PresentParams { colors, codes, width, row_length, steps };
     Launch::new(PRESENT, (codes.count() as u32).div_ceil(PRESENT_THREADS), &params)
 }

@@ -12,7 +12,7 @@ pub(crate) fn stage_times(launches: &[Launch], times: &[f64]) -> Vec<StageTime> 
         let name = launch.kernel.stage();
         match stages.iter_mut().find(|stage| stage.name == name) {
             Some(stage) => stage.ms += ms,
-            None => stages.push(StageTime { name, ms }),
+            None => stages.push(StageTime::new(name, ms)),
         }
     }
     stages

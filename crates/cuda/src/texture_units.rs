@@ -1,7 +1,7 @@
 //! What a frame needs of a GPU's texture units.
 
 use rastrum_core::shading::Encoding;
-use rastrum_core::{Filter, Result, Size, Texture, Wrap};
+use rastrum_core::{Result, Size, Texture, TextureFilter, Wrap};
 
 /// How the texture units read a picture. Unlike glTF they have one filter for all texel sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,9 +11,9 @@ pub struct UnitSampler {
     /// Along u and v.
     pub wrap: [Wrap; 2],
     /// Between texels.
-    pub filter: Filter,
+    pub filter: TextureFilter,
     /// Between mip levels. With `None`, only the first is read.
-    pub mipmap: Option<Filter>,
+    pub mipmap: Option<TextureFilter>,
     /// The most probes along a footprint, from 1 to 16.
     pub max_anisotropy: u32,
 }

@@ -44,8 +44,12 @@ pub(crate) fn idle_stage(launches: &[Launch], settings: &Settings) -> Option<Sta
         Some(_) => !settings.outputs.is_empty(),
         None => settings.outputs.iter().any(|output| output.is_color()),
     };
-    let ran = |stage: &Stage| launches.iter().any(|launch| launch.kernel.stage() == stage.name());
-    settings.experiment.stages.keys().copied().filter(is_due).find(|stage| !ran(stage))
+    let replaced = settings.experiment.stages.keys().copied();
+    replaced.filter(is_due).find(|&stage| !is_among(stage, launches))
+}
+
+pub(crate) fn is_among(stage: Stage, launches: &[Launch]) -> bool {
+    launches.iter().any(|launch| launch.kernel.stage() == stage.name())
 }
 
 /// Has each of `launches` run its kernel as `settings` change it.

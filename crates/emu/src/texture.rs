@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec4};
 use rastrum_core::shading::Encoding;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Error, Filter, Result, Size, Texture, Wrap};
+use rastrum_core::{Error, Result, Size, Texture, TextureFilter, Wrap};
 use rastrum_cuda::{TextureUnits, UnitSampler};
 
 use crate::Emulator;
@@ -82,8 +82,8 @@ impl TextureObject {
         let count = ((major / minor).round() as u32).clamp(1, self.sampler.max_anisotropy);
         let level = (major / count as f32).max(1.0).log2().min((self.levels.len() - 1) as f32);
         let level = match self.sampler.mipmap {
-            Some(Filter::Linear) => level,
-            Some(Filter::Nearest) => level.round(),
+            Some(TextureFilter::Nearest) => level.round(),
+            Some(_) => level,
             None => 0.0,
         };
         let axis = derivatives[usize::from(along_y > along_x)];
@@ -102,7 +102,7 @@ impl TextureObject {
 
     fn filter(&self, level: usize, uv: Vec2) -> Vec4 {
         let position = uv * self.extent(level);
-        if self.sampler.filter == Filter::Nearest {
+        if self.sampler.filter == TextureFilter::Nearest {
             return self.texel(level, position.floor());
         }
         let corner = (position - 0.5).floor();

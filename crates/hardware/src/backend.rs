@@ -138,8 +138,10 @@ impl Backend for HardwareBackend {
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         check_frame(BackendKind::Wgpu, cameras, settings)?;
-        let Self { gpu, pipelines, scene, frame, .. } = self;
-        let scene = scene.as_mut().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
+        let Self { gpu, pipelines, scene: Some(scene), frame, .. } = self else {
+            self.set_scene(Arc::default())?;
+            return self.profile(cameras, settings);
+        };
         gpu.take_allocation_count();
         let frame = Frame::new(gpu, pipelines, scene, cameras, settings, frame.take())?;
         let plan = |targets: &Targets| scene.plan(gpu, pipelines, targets.shape, settings);
@@ -150,8 +152,7 @@ impl Backend for HardwareBackend {
         let times = self.run(scene, &frame, &plans)?;
         let mut stats = FrameStats::default();
         stats.ms = times.iter().sum();
-        let stage =
-            |(targets, ms): (&Targets, f64)| StageTime { name: targets.shape.pass.name(), ms };
+        let stage = |(targets, ms): (&Targets, f64)| StageTime::new(targets.shape.pass.name(), ms);
         stats.stages = frame.targets.iter().zip(times).map(stage).collect();
         let calls = plans.iter().map(Vec::len).sum::<usize>() * cameras.len();
         stats.counters = vec![("draw_calls", calls as u64)];

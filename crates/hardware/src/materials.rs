@@ -7,7 +7,7 @@ use rastrum_core::shading::{
     Encoding, MAX_ANISOTROPY, MipChains, TEXTURE_ENCODINGS, textures_read,
 };
 use rastrum_core::{
-    AlphaMode, Filter, Material, Result, Scene, Settings, Size, Texture, TextureSampler,
+    AlphaMode, Material, Result, Scene, Settings, Size, Texture, TextureFilter, TextureSampler,
     TextureUse, Wrap,
 };
 use wgpu::{BindingResource, TextureFormat, TextureUsages, TextureView};
@@ -129,8 +129,8 @@ fn describe_sampler(sampler: TextureSampler) -> wgpu::SamplerDescriptor<'static>
         _ => wgpu::AddressMode::Repeat,
     });
     let [mag_filter, min_filter] = [sampler.magnify, sampler.minify].map(|filter| match filter {
-        Filter::Nearest => wgpu::FilterMode::Nearest,
-        Filter::Linear => wgpu::FilterMode::Linear,
+        TextureFilter::Nearest => wgpu::FilterMode::Nearest,
+        _ => wgpu::FilterMode::Linear,
     });
     wgpu::SamplerDescriptor {
         address_mode_u,
@@ -138,7 +138,7 @@ fn describe_sampler(sampler: TextureSampler) -> wgpu::SamplerDescriptor<'static>
         mag_filter,
         min_filter,
         mipmap_filter: match sampler.mipmap {
-            Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
+            Some(TextureFilter::Linear) => wgpu::MipmapFilterMode::Linear,
             _ => wgpu::MipmapFilterMode::Nearest,
         },
         // Under a half keeps to the full picture; 0 would also turn off the minification filter.
@@ -173,8 +173,8 @@ fn record(material: &Material, uses: TextureUses) -> MaterialRecord {
         base_filters: [Some(base.magnify), Some(base.minify), base.mipmap, None].map(|filter| {
             match filter {
                 None => 0,
-                Some(Filter::Nearest) => 1,
-                Some(Filter::Linear) => 2,
+                Some(TextureFilter::Nearest) => 1,
+                Some(_) => 2,
             }
         }),
         textures: uses.map(texture),

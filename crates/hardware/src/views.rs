@@ -47,19 +47,18 @@ impl Table {
 pub struct Views {
     matrices: Table,
     records: Table,
-    lights: Vec<ShadingLight>,
     group: BindGroup,
 }
 
 impl Views {
     pub fn new(gpu: &Gpu, layouts: &Layouts, scene: &ResidentScene, count: usize) -> Result<Self> {
-        let lights = lights(&scene.scene);
+        let light_count = lights(&scene.scene, &Settings::default()).len();
         let matrix_bytes = scene.list.draws.len() * size_of::<Mat4>();
-        let record_bytes = size_of::<ViewRecord>() + lights.len() * size_of::<LightRecord>();
+        let record_bytes = size_of::<ViewRecord>() + light_count * size_of::<LightRecord>();
         let matrices = Table::new(gpu, "matrices", matrix_bytes, count)?;
         let records = Table::new(gpu, "lights", record_bytes, count)?;
         let group = gpu.bind(&layouts.view, [matrices.binding(), records.binding()]);
-        Ok(Self { matrices, records, lights, group })
+        Ok(Self { matrices, records, group })
     }
 
     pub fn write(&self, gpu: &Gpu, scene: &ResidentScene, cameras: &[Camera], settings: &Settings) {
@@ -70,10 +69,11 @@ impl Views {
                 bytes.extend(bytemuck::bytes_of(&matrix));
             }
         });
+        let lights = lights(&scene.scene, settings);
         self.records.write(gpu, |view, bytes| {
             let frame = ViewFrame::new(&cameras[view], settings);
-            bytes.extend(bytemuck::bytes_of(&view_record(&frame, settings, self.lights.len())));
-            for light in &self.lights {
+            bytes.extend(bytemuck::bytes_of(&view_record(&frame, settings, lights.len())));
+            for light in &lights {
                 bytes.extend(bytemuck::bytes_of(&light_record(light, &frame)));
             }
         });
@@ -112,6 +112,8 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         opacity: settings.opacity.unwrap_or(-1.0),
         wire_color: settings.wireframe.unwrap_or_default().into(),
         wire_width: settings.wireframe.map_or(0.0, |_| settings.line_width),
+        up: frame.up,
+        padding: 0,
     }
 }
 

@@ -51,11 +51,6 @@ impl Picture {
         &self.image
     }
 
-    /// Takes the values out.
-    pub fn into_image(self) -> Image {
-        self.image
-    }
-
     /// What the values mean.
     pub fn content(&self) -> Content {
         self.content

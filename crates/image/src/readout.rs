@@ -3,7 +3,7 @@
 use rastrum_core::{Error, Image, Output, Result, Size};
 
 use crate::color::straight_srgb8;
-use crate::file::{self, Format, WriteOptions};
+use crate::file::{self, Format, SaveOptions};
 
 /// Filtering may round a colour that is all background by this much.
 const BACKGROUND_TOLERANCE: f32 = 1e-5;
@@ -18,12 +18,7 @@ pub enum Readout {
 
 impl Readout {
     /// The content of the file that [`write`](crate::write) would make.
-    pub fn encode(
-        &self,
-        format: Format,
-        output: Output,
-        options: &WriteOptions,
-    ) -> Result<Vec<u8>> {
+    pub fn encode(&self, format: Format, output: Output, options: &SaveOptions) -> Result<Vec<u8>> {
         match self {
             Self::Image(image) => file::encode(format, image, output, options),
             Self::Srgb8(size, pixels) => {

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rastrum::glam::{DAffine3, DMat4, DVec2, DVec3};
-use rastrum::{Camera, Distortion, Error, Projection, Result, Size, Viewpoint};
+use rastrum::{CalibratedCamera, Camera, Distortion, Error, Projection, Result, Size, Viewpoint};
 
 use crate::errors::OrRaise;
 use crate::process::work;
@@ -32,6 +32,8 @@ pub struct Row {
 const PERSPECTIVE: u32 = 0;
 const ORTHOGRAPHIC: u32 = 1;
 const PINHOLE: u32 = 2;
+/// A pinhole that keeps its horizontal field of view and square pixels at any size.
+const UNSIZED_PINHOLE: u32 = 3;
 const RADIAL_TANGENTIAL: u32 = 1;
 const FISHEYE: u32 = 2;
 
@@ -83,6 +85,12 @@ impl Row {
         Camera::new(pose_of(&self.view_from_world), projection, self.near, self.far)
     }
 
+    fn camera_at(&self, size: Size) -> Result<Camera> {
+        let mut view = CalibratedCamera::new("", self.camera()?, size);
+        view.size = view.size.filter(|_| self.projection != UNSIZED_PINHOLE);
+        Ok(view.camera_at(size))
+    }
+
     /// The camera and its lens, for an image of `size`.
     pub fn view(&self, size: Size) -> Result<(Camera, Option<Distortion>)> {
         let ([height, width, ..], aspect) =
@@ -105,7 +113,7 @@ impl Row {
             FISHEYE => Some(Distortion::Fisheye { radial }),
             _ => None,
         };
-        Ok((self.camera()?, distortion))
+        Ok((self.camera_at(size)?, distortion))
     }
 }
 
@@ -135,7 +143,7 @@ pub fn clip_from_view(cameras: &[u8]) -> PyResult<Vec<u8>> {
     let matrix = |row: &Row| {
         // Only a pinhole or an orthographic camera of fixed width lacks a size.
         let size = Size::new(row.size[0].max(1), row.size[1].max(1));
-        let mut matrix = row.camera()?.clip_from_view(size);
+        let mut matrix = row.camera_at(size)?.clip_from_view(size);
         if row.projection == ORTHOGRAPHIC && row.lens[1] != 0.0 {
             matrix.x_axis.x = 2.0 / row.lens[1];
         }
@@ -183,7 +191,11 @@ pub fn load_cameras(py: Python, path: PathBuf) -> PyResult<(Vec<u8>, Vec<String>
     let views = work(py, || rastrum::load_cameras(path))?;
     let rows = bytes(views.iter().map(|view| {
         let size = view.size.unwrap_or(UNSTATED_SIZE);
-        Row::new(view.camera_at(size), size, view.distortion)
+        let mut row = Row::new(view.camera_at(size), size, view.distortion);
+        if view.size.is_none() && row.projection == PINHOLE {
+            row.projection = UNSIZED_PINHOLE;
+        }
+        row
     }));
     Ok((rows, views.into_iter().map(|view| view.name).collect()))
 }

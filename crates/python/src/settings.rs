@@ -80,6 +80,7 @@ impl Settings {
             "ssaa" => settings.ssaa = value.extract()?,
             "tonemap" => settings.tonemap = named(value)?,
             "transparency" => settings.transparency = named(value)?,
+            "up" => settings.up = value.extract::<[f64; 3]>()?.into(),
             "wireframe" => settings.wireframe = value.extract()?,
             _ => {
                 return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings"));

@@ -109,3 +109,14 @@ def test_batches_are_sliced_joined_and_pickled():
     distances = -pickle.loads(pickle.dumps(mixed)).to_opengl()[1][:, 2, 3]
     assert distances.tolist() == [4, 1, 2, 3, 1]
     assert Cameras.concatenate([cameras, Cameras.look_at((0, 0, 1), size=8)]).size is None
+
+
+def test_a_file_without_a_size_has_square_pixels_at_any(tmp_path):
+    path, pose = tmp_path / "transforms.json", np.linalg.inv(VIEW).tolist()
+    images = []
+    for stated in {}, {"w": 64, "h": 32}:
+        frames = [{"transform_matrix": pose}]
+        path.write_text(json.dumps({"camera_angle_x": 1, "frames": frames, **stated}))
+        renderer, cameras = Renderer(Scene(Mesh(*sheet()))), rastrum.load_cameras(path)
+        images.append(renderer.render(cameras, "triangle", size=(64, 32))["triangle"])
+    assert images[0].any() and (images[0] == images[1]).all()

@@ -139,5 +139,5 @@ def test_a_shader_takes_uniforms(gpu):
         color = renderer.render(CAMERAS, shader=shader.with_uniforms(red=red))["color"]
         assert color[0, 24, 24].tolist() == [red, 0, 0, 1]
     with pytest.raises(ValueError, match="bad.cu.*oops"):
-        broken = Shader("DEVICE float4 shade(Fragment& f) { return oops; }", "bad.cu")
+        broken = Shader("DEVICE float4 shade(Fragment& f) { return oops; }", name="bad.cu")
         renderer.render(CAMERAS, shader=broken)

@@ -29,7 +29,8 @@ def test_manual(example, request, tmp_path, monkeypatch):
     exec(example, {})
 
 
-def test_docstrings():
+def test_docstrings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = [it.name for it in pkgutil.iter_modules(rastrum.__path__) if it.name != "ray"]
     modules = [rastrum, *(importlib.import_module(f"rastrum.{name}") for name in names)]
     known = {"rastrum": rastrum, "np": np}

@@ -2,7 +2,6 @@
 //! on the GPU.
 
 use std::any::Any;
-use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 use rastrum_cuda::CudaBackend;
@@ -90,7 +89,7 @@ impl ArrayRenderer {
         positions: Source<Vec3>,
         normals: Option<Source<Vec3>>,
     ) -> Result<()> {
-        let primitives = &self.scene()?.primitives;
+        let primitives = &self.0.scene.primitives;
         let old = primitives.get(primitive).ok_or_else(|| {
             Error::Invalid(format!(
                 "there is no mesh {primitive}: the scene has {}",
@@ -121,7 +120,7 @@ impl ArrayRenderer {
 
     /// Replaces the poses of the scene's instances from `first` on.
     pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
-        let (held, given) = (self.scene()?.instances.len(), poses.count());
+        let (held, given) = (self.0.scene.instances.len(), poses.count());
         if first.saturating_add(given) > held {
             return Err(Error::Invalid(format!(
                 "the scene has {held} instances, too few for {given} poses from instance {first} on"
@@ -137,7 +136,7 @@ impl ArrayRenderer {
         })
     }
 
-    /// Draws the views one by one, as distortion needs. The figures are those of the last.
+    /// Draws the views one by one, as distortion needs.
     fn render_each(
         &mut self,
         request: &ArrayRequest,
@@ -149,10 +148,10 @@ impl ArrayRenderer {
         }
         let mut stats = FrameStats::default();
         for (place, (camera, lens)) in request.views.iter().enumerate() {
-            stats = match lens {
+            stats.add(match lens {
                 Some(lens) => self.0.draw_distorted(camera, *lens, request.settings)?,
                 None => self.0.draw(&[*camera], request.settings)?,
-            };
+            });
             self.read(request, 0, place, arrays)?;
         }
         Ok(stats)
@@ -175,15 +174,9 @@ impl ArrayRenderer {
     }
 
     fn edit_scene(&mut self, edit: impl FnOnce(&mut Scene)) -> Result<()> {
-        let mut scene = self.scene()?.clone();
-        // Once the renderer has let go of it, only a scene that the caller shares is copied.
-        self.0.set_scene(Scene::default())?;
-        edit(Arc::make_mut(&mut scene));
+        let mut scene = Scene::clone(&self.0.scene);
+        edit(&mut scene);
         self.0.set_scene(scene)
-    }
-
-    fn scene(&self) -> Result<&Arc<Scene>> {
-        self.0.scene.as_ref().ok_or_else(|| Error::Invalid("no scene has been set".into()))
     }
 
     fn cuda(&mut self) -> Option<&mut CudaBackend> {

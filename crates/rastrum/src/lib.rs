@@ -6,7 +6,7 @@
 //! ```
 //! # let folder = tempfile::tempdir().unwrap();
 //! # std::env::set_current_dir(&folder).unwrap();
-//! use rastrum::{LoadOptions, Output, Renderer, Settings, Viewpoint, WriteOptions};
+//! use rastrum::{LoadOptions, Output, Renderer, Settings, Viewpoint, SaveOptions};
 //!
 //! let scene = rastrum::load(rastrum::DEMO_SCENE, &LoadOptions::default())?.scene;
 //! let settings = Settings::default();
@@ -16,7 +16,7 @@
 //! renderer.set_scene(scene)?;
 //! renderer.draw(&cameras, &settings)?;
 //! let color = renderer.read(Output::Color, 0)?;
-//! rastrum::save("garden.png", &color, Output::Color, &WriteOptions::default())?;
+//! rastrum::save("garden.png", &color, Output::Color, &SaveOptions::default())?;
 //! # Ok::<(), rastrum::Error>(())
 //! ```
 
@@ -55,7 +55,7 @@ pub mod unstable {
     pub use crate::normalize::Normalization;
     pub use crate::renderer::readout::read_views;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
-    pub use rastrum_core::{Backend, DrawList, encoding, megabytes, rules};
+    pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, Gpu, Nvrtc, RaceResult, probe};
     pub use rastrum_image as image;

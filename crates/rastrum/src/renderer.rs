@@ -43,7 +43,7 @@ pub struct RendererOptions {
     pub timeout: Option<Duration>,
 }
 
-/// A back end that holds one scene and the last frame drawn of it.
+/// A back end that holds one scene, which is empty at first, and the last frame drawn of it.
 ///
 /// ```
 /// use rastrum::glam::Vec3;
@@ -67,8 +67,8 @@ pub struct RendererOptions {
 pub struct Renderer {
     pub(crate) backend: Supersampler,
     fallback_reason: Option<Error>,
-    pub(crate) scene: Option<Arc<Scene>>,
-    /// The images of the last frame, if it was a distorted one.
+    pub(crate) scene: Arc<Scene>,
+    /// The images of the last frame if it was a distorted one, and none if it failed.
     distorted: Option<Vec<(Output, Image)>>,
 }
 
@@ -103,7 +103,7 @@ impl Renderer {
     }
 
     fn with(backend: Supersampler, fallback_reason: Option<Error>) -> Self {
-        Self { backend, fallback_reason, scene: None, distorted: None }
+        Self { backend, fallback_reason, scene: Arc::default(), distorted: None }
     }
 
     /// The names of the devices that `backend` can use, in the order of their numbers.
@@ -142,7 +142,7 @@ impl Renderer {
     pub fn set_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
         let scene = scene.into();
         self.backend.set_scene(scene.clone())?;
-        (self.scene, self.distorted) = (Some(scene), None);
+        (self.scene, self.distorted) = (scene, None);
         Ok(())
     }
 
@@ -150,8 +150,9 @@ impl Renderer {
     /// device until they are [read](Self::read). Where they do not all fit, reading one draws its
     /// part of the batch again, so it is quickest to read views in order.
     pub fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        self.distorted = None;
-        self.backend.draw(cameras, settings)
+        let drawn = self.backend.draw(cameras, settings);
+        self.distorted = drawn.is_err().then(Vec::new);
+        drawn
     }
 
     /// Draws one view through a lens with `distortion`. The camera's projection must be
@@ -159,15 +160,17 @@ impl Renderer {
     ///
     /// ```
     /// use rastrum::glam::{DAffine3, DVec2};
-    /// use rastrum::{Camera, Distortion, Output, Projection, Renderer, Scene, Settings, Size};
+    /// use rastrum::{Camera, Distortion, Output, Projection, Renderer, Settings, Size};
     ///
     /// let lens = Projection::Pinhole { focal: DVec2::ONE, principal_point: DVec2::splat(0.5) };
     /// let camera = Camera::new(DAffine3::IDENTITY, lens, 0.01, f64::INFINITY)?;
     /// let (mut renderer, mut settings) = (Renderer::new()?, Settings::default());
     /// settings.size = Size::new(64, 64);
-    /// renderer.set_scene(Scene::default())?;
     /// renderer.draw_distorted(&camera, Distortion::Fisheye { radial: [0.0; 4] }, &settings)?;
     /// assert_eq!(renderer.read(Output::Color, 0)?.size(), settings.size);
+    ///
+    /// // A frame that fails leaves nothing to read.
+    /// assert!(renderer.draw(&[], &settings).is_err() && renderer.read(Output::Color, 0).is_err());
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn draw_distorted(
@@ -176,12 +179,10 @@ impl Renderer {
         distortion: Distortion,
         settings: &Settings,
     ) -> Result<FrameStats> {
-        let scene =
-            self.scene.as_ref().ok_or_else(|| Error::Invalid("no scene has been set".into()))?;
         // After a failure, the back end's pinhole views must not be read in its place.
         let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
         let (rendered, mut stats) =
-            lens::render(&mut self.backend, scene, camera, distortion, settings)?;
+            lens::render(&mut self.backend, &self.scene, camera, distortion, settings)?;
         images.extend(settings.outputs.iter().copied().zip(rendered));
         stats.ms = 1e3 * start.elapsed().as_secs_f64();
         Ok(stats)
@@ -198,8 +199,9 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        self.distorted = None;
-        self.backend.profile(cameras, settings)
+        let drawn = self.backend.profile(cameras, settings);
+        self.distorted = drawn.is_err().then(Vec::new);
+        drawn
     }
 
     /// Copies one of the last frame's [`Settings::outputs`] to the host. Views count from 0.

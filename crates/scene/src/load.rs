@@ -49,8 +49,8 @@ pub struct LoadedScene {
     pub files: Vec<PathBuf>,
 }
 
-impl From<Scene> for LoadedScene {
-    fn from(scene: Scene) -> Self {
+impl LoadedScene {
+    pub(crate) fn plain(scene: Scene) -> Self {
         let (warnings, scenes, animations, files) = Default::default();
         Self { scene, warnings, scenes, animations, files }
     }
@@ -150,7 +150,7 @@ pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedSc
         (_, Some(name)) => {
             Err(format!("there is no animation {}: the file has none", quoted(name)))
         }
-        _ => Ok(scene.into()),
+        _ => Ok(LoadedScene::plain(scene)),
     }
 }
 

@@ -56,12 +56,12 @@ fn add_camera(words: &mut Words, state: &State, request: &Request) {
     } else {
         words.flag("eye", point(state.orbit.eye));
         words.flag("target", point(state.orbit.target));
-        words.unless_default("up", point(state.orbit.up), point(DVec3::Y));
         match state.orbit.projection() {
             Projection::Orthographic { height } => words.flag("ortho", height),
             _ => words.flag("fov", state.orbit.fov_degrees),
         }
     }
+    words.unless_default("up", point(request.settings.up), point(DVec3::Y));
     words.flag("near", request.camera.near);
     words.flag("far", request.camera.far);
 }

@@ -206,6 +206,9 @@ impl State {
         } else {
             settings.experiment = Default::default();
         }
+        if self.scene_camera.is_none() {
+            settings.up = self.orbit.up;
+        }
         let camera = self.chosen_camera().map_or_else(|| self.orbit.camera(model.bounds), Ok);
         let (backend, layer, with_surfaces) = (self.backend, self.layer, self.magnifier);
         Some(camera.map(|camera| Request {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use rastrum_core::{Error, Result};
+use rastrum_core::{Error, Result, check_version};
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 
 use crate::Workload;
@@ -22,6 +22,9 @@ impl Workloads {
 
     /// Checks the text of a workload file, or says what is wrong with it and where.
     pub fn parse(text: &str) -> Result<Self, String> {
+        // Another version's workloads may not parse, and may come before the key.
+        let root: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+        root["version"].as_i64().map_or(Ok(()), |found| check_version(found, VERSION))?;
         let mut json = serde_json::Deserializer::from_str(text);
         let workloads = json.deserialize_map(FileVisitor).and_then(|all| json.end().map(|()| all));
         workloads.map_err(|fault| fault.to_string())
@@ -59,7 +62,7 @@ impl<'de> Visitor<'de> for FileVisitor {
                 return Err(A::Error::custom(format!("{name:?} is defined twice")));
             }
             if name == "version" {
-                check_version(entries.next_value()?).map_err(A::Error::custom)?;
+                entries.next_value::<u32>()?;
                 continue;
             }
             let workload = Workload { name, ..entries.next_value()? };
@@ -71,13 +74,6 @@ impl<'de> Visitor<'de> for FileVisitor {
             return Err(A::Error::custom("the file holds no workloads"));
         }
         Ok(Workloads(workloads))
-    }
-}
-
-fn check_version(version: u32) -> Result<(), String> {
-    match version {
-        VERSION => Ok(()),
-        _ => Err(format!("the format's version is {version}, but this release reads {VERSION}")),
     }
 }
 
@@ -109,7 +105,7 @@ mod tests {
     fn faults_are_named() {
         let edited = |old, new| format!(r#"{{"a": {}}}"#, FLAT.replace(old, new));
         for (text, fault) in [
-            (r#"{"version": 2, "a": FLAT}"#.into(), "version is 2"),
+            (r#"{"a": {"new": 1}, "version": 2}"#.into(), "version is 2"),
             (r#"{"a": FLAT, "a": FLAT}"#.into(), "defined twice at line 2"),
             (r#"{"../a": FLAT}"#.into(), "must be usable as a file name"),
             ("{}".into(), "no workloads"),

@@ -102,6 +102,10 @@ shared! {
             inverse_size: [f32; 2],
             /// 1 for the `albedo` output, which a user's shader does not colour.
             is_albedo: u32,
+            /// The unit direction toward the zenith.
+            up: [f32; 3],
+            /// Unused.
+            padding: u32,
         }
 
         /// The parameters of the compose kernel.

@@ -80,7 +80,7 @@ fn lights_tangents_and_tone_map(target: Target) -> Outcome {
     bulb.range = 1.2;
     scene.lights = vec![Light::new(spot, [6.0, 3.0, 1.0]), bulb];
     let mut settings = settings(SIZE, &[Output::Color]);
-    settings.tonemap = Tonemap::Neutral;
+    (settings.tonemap, settings.up) = (Tonemap::Neutral, DVec3::Z);
     let mut pair = Pair::new(target, scene)?;
     pair.draw(&[camera()?], &settings)?;
     pair.must_agree(Output::Color, 0, 0.02, 100)

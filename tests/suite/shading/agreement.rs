@@ -1,6 +1,7 @@
 //! The CUDA back end against the CPU's, on random scenes.
 
 use fastrand::Rng;
+use glam::DVec3;
 use rastrum_core::{NormalSpace, Output, Sampler, Settings, Shading, Size, Tonemap};
 use rastrum_tests::{Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
@@ -37,6 +38,7 @@ fn random_settings(target: Target, rng: &mut Rng) -> Settings {
     settings.tonemap = rng.pick(Tonemap::ALL);
     settings.normal_space = rng.pick(NormalSpace::ALL);
     settings.materials = rng.u32(..8) > 0;
+    settings.up = rng.pick(&[DVec3::Y, DVec3::Z, DVec3::new(1.0, -2.0, 0.5)]);
     settings.wireframe = (rng.u32(..6) == 0).then_some([1.0, 0.5, 0.0]);
     settings
 }

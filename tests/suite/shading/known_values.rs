@@ -2,10 +2,10 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, PI};
 
-use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DQuat, DVec2, DVec3, Vec2, Vec3, Vec4};
 use rastrum_core::{
-    AlphaMode, Camera, Filter, Light, LightKind, Output, Primitive, Projection, Scene, Size,
-    Texture, TextureUse, Wrap,
+    AlphaMode, Camera, Light, LightKind, Output, Primitive, Projection, Scene, Size, Texture,
+    TextureFilter, TextureUse, Wrap,
 };
 use rastrum_tests::{Outcome, Suite, Target, ensure};
 
@@ -24,6 +24,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "a_mask_cuts_depth_too", a_mask_cuts_depth_too);
     suite.test_on(Target::all(), "normal_maps_follow_the_picture", normal_maps_follow_the_picture);
     suite.test_on(Target::all(), "lights_have_physical_units", lights_have_physical_units);
+    suite.test_on(Target::all(), "the_default_lighting_turns_with_up", lighting_turns_with_up);
 }
 
 /// A white, rough square that fills the view, upright, with `texels` in two columns if any.
@@ -42,7 +43,7 @@ fn wall(texels: &[[u8; 4]]) -> Scene {
 
 fn unfiltered() -> TextureUse {
     let mut used = TextureUse::new(0);
-    used.sampler.magnify = Filter::Nearest;
+    used.sampler.magnify = TextureFilter::Nearest;
     used
 }
 
@@ -187,5 +188,21 @@ fn lights_have_physical_units(target: Target) -> Outcome {
         let added = lit_by(kind, intensity, range)? - unlit;
         near(added, Vec3::splat(expected).extend(0.0), &format!("the light of {kind:?}"))?;
     }
+    Ok(())
+}
+
+fn lighting_turns_with_up(target: Target) -> Outcome {
+    let color = |world_up: DVec3, lighting_up: DVec3| {
+        let (mut scene, turn) = (wall(&[]), DQuat::from_rotation_arc(DVec3::Y, world_up));
+        scene.instances[0].world_from_model = DAffine3::from_quat(turn);
+        let camera = Camera::look_at(turn * DVec3::Z, DVec3::ZERO, world_up, LENS, 0.1, 10.0)?;
+        let mut settings = target.settings(Size::new(SIDE as u32, SIDE as u32));
+        (settings.outputs, settings.up) = (vec![Output::Color], lighting_up);
+        Drawn::new(target, &scene, &[camera], &settings)?.floats(Output::Color, 0)
+    };
+    let upright = color(DVec3::Y, DVec3::Y)?;
+    let is_same = |found: Vec<f32>| found.iter().zip(&upright).all(|(a, b)| (a - b).abs() < 1e-4);
+    ensure!(is_same(color(DVec3::Z, DVec3::Z * 3.0)?), "a turned world looks different");
+    ensure!(!is_same(color(DVec3::Z, DVec3::Y)?), "the lighting does not depend on up");
     Ok(())
 }

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use glam::{Affine2, DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 use rastrum_core::{
-    AlphaMode, Camera, Filter, Instance, Light, LightKind, Material, Primitive, Projection, Scene,
-    Size, Texture, TextureUse, Wrap,
+    AlphaMode, Camera, Instance, Light, LightKind, Material, Primitive, Projection, Scene, Size,
+    Texture, TextureFilter, TextureUse, Wrap,
 };
 use rastrum_tests::{Dice, meshes};
 
@@ -55,7 +55,7 @@ fn texture_use(rng: &mut Rng) -> Option<TextureUse> {
     let mut used = TextureUse::new(rng.u32(..TEXTURES));
     used.sampler.wrap = [(); 2].map(|()| rng.pick(&[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]));
     if rng.bool() {
-        let mut filter = || rng.pick(&[Filter::Nearest, Filter::Linear]);
+        let mut filter = || rng.pick(&[TextureFilter::Nearest, TextureFilter::Linear]);
         (used.sampler.minify, used.sampler.magnify) = (filter(), filter());
         used.sampler.mipmap = Some(filter()).filter(|_| rng.bool());
     }

@@ -10,7 +10,7 @@ use super::folder::{CAMERA_FILE, Draft, check_is_ours};
 use super::inputs::whole;
 use super::messages::{Remarks, Task, Times, Verdict};
 use super::stable_hash;
-use super::state::{FORMAT_VERSION, Inputs, Stamp, State};
+use super::state::{Inputs, Stamp, State, VERSION};
 use crate::render::{Cost, Print, Recipe, develop, ms_since, transforms};
 
 /// What is the same for every asset.
@@ -43,7 +43,7 @@ impl Job {
         let (start, path) = (Instant::now(), Path::new(&task.path));
         let (folder, source) = (self.out.join(&task.name), whole(path).display().to_string());
         check_is_ours(&folder)?;
-        let old = State::read(&folder);
+        let old = State::read(&folder)?;
         let finished =
             old.as_ref().filter(|old| self.resumes && old.is_whole(&folder, &self.settings));
         // A warning may be of a missing file, which only loading again will find.
@@ -70,12 +70,11 @@ impl Job {
         let remarks = Remarks {
             views: shows.len(),
             empty_views: (0..shows.len()).filter(|&view| !shows[view]).collect(),
-            warnings: loaded.warnings.into_iter().chain(cost.compromise.clone()).collect(),
+            warnings: loaded.warnings.into_iter().chain(cost.warning.clone()).collect(),
         };
         // A later run may have the memory to do better.
-        let settings = if cost.compromise.is_none() { &self.settings } else { "" }.to_owned();
-        let format_version = FORMAT_VERSION;
-        let state = State { format_version, settings, source, inputs, outputs, remarks };
+        let settings = if cost.is_compromised { "" } else { &self.settings }.to_owned();
+        let state = State { version: VERSION, settings, source, inputs, outputs, remarks };
         draft.publish(&folder, &state)?;
         let ms = times(load_ms, &cost, ms_since(start));
         Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.device_bytes })
@@ -115,7 +114,8 @@ impl Job {
             Ok(())
         })?;
         // An image must not depend on how many assets happened to share the memory.
-        if let Some(reason) = cost.compromise.clone().filter(|_| !self.is_alone) {
+        if let Some(reason) = cost.warning.clone().filter(|_| cost.is_compromised && !self.is_alone)
+        {
             return Err(Error::Memory { needed: cost.device_bytes, reason });
         }
         let mut written = written.into_inner().expect("a panic ends the worker");

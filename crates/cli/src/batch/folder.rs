@@ -61,7 +61,7 @@ impl Draft {
         }
         // Whenever this is cut short, the state is unfinished and lists every file of ours.
         let new: HashSet<&String> = state.outputs.iter().map(|(name, _)| name).collect();
-        let mut stale = State::read(folder).unwrap_or_default().outputs;
+        let mut stale = State::read(folder)?.unwrap_or_default().outputs;
         stale.retain(|(name, _)| !new.contains(name) && stays_inside(name));
         let outputs = [&stale[..], &state.outputs[..]].concat();
         self.put_state(folder, &State { settings: String::new(), outputs, ..state.clone() })?;

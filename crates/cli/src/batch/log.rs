@@ -12,7 +12,7 @@ use super::inputs::Asset;
 use super::messages::{Verdict, send};
 use super::shard::Shard;
 
-const FORMAT_VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 pub struct Log {
     file: File,
@@ -22,7 +22,7 @@ pub struct Log {
 
 #[derive(Serialize)]
 struct Line<'a> {
-    format_version: u32,
+    version: u32,
     /// Seconds since 1970.
     time: f64,
     input: &'a str,
@@ -63,8 +63,7 @@ impl Log {
     pub fn append(&mut self, asset: &Asset, verdict: &Verdict, host_bytes: u64) -> Result<()> {
         let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1e3;
         let (input, folder) = (&asset.path.to_string_lossy(), &asset.name);
-        let line =
-            Line { format_version: FORMAT_VERSION, time, input, folder, verdict, host_bytes };
+        let line = Line { version: VERSION, time, input, folder, verdict, host_bytes };
         send(&self.file, &line).map_err(|cause| {
             _ = drop_torn_line(&self.file);
             Error::Write { path: self.path.clone(), cause }

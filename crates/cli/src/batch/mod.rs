@@ -6,6 +6,7 @@
 
 mod asset;
 mod child;
+mod fingerprint;
 mod folder;
 mod inputs;
 mod log;
@@ -116,7 +117,7 @@ impl Args {
                 return Err(Error::File { path: pattern.clone(), reason: reason.into() });
             }
         }
-        check_distinct(&recipe.saves, recipe.view_count()?)?;
+        check_distinct(&recipe.saves, recipe.view_count()?, None)?;
         Ok(recipe)
     }
 }

@@ -4,17 +4,19 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use rastrum::unstable::check_version;
 use rastrum::{Error, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::messages::Remarks;
 
 pub const STATE_FILE: &str = ".rastrum-state";
-pub const FORMAT_VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
-    pub format_version: u32,
+    pub version: u32,
     /// A hash of the settings. It is empty if the folder must not count as finished.
     pub settings: String,
     /// The scene file's absolute path.
@@ -26,9 +28,16 @@ pub struct State {
 }
 
 impl State {
-    pub fn read(folder: &Path) -> Option<Self> {
-        let state: Self = serde_json::from_slice(&fs::read(folder.join(STATE_FILE)).ok()?).ok()?;
-        (state.format_version == FORMAT_VERSION).then_some(state)
+    /// A missing or damaged state is none. That of a later release is an error, as replacing its
+    /// folder could lose files.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(STATE_FILE);
+        let root: Value =
+            serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
+        if let Some(found) = root["version"].as_i64() {
+            check_version(found, VERSION).map_err(|reason| Error::File { path, reason })?;
+        }
+        Ok(serde_json::from_value(root).ok())
     }
 
     /// Whether `folder` still has all that was made with `settings`. The sizes also show what a

@@ -5,6 +5,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{panic, process, thread};
 
+use clap::CommandFactory;
 use rastrum::glam::Vec3;
 use rastrum::{Error, Primitive, Renderer, Result, Scene, Size, Viewpoint};
 use serde::de::DeserializeOwned;
@@ -67,11 +68,12 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
         outcome => outcome?,
     }
     announce(backend, &renderer);
-    let (version, backend) = (env!("CARGO_PKG_VERSION"), renderer.device().backend);
-    let settings = blake3::hash(format!("{version} {backend} {}", recipe.describe()).as_bytes());
+    let line = crate::Cli::command().get_matches();
+    let matches = line.subcommand_matches("batch").expect("a worker has its job's command line");
+    let settings = super::fingerprint::of(matches, &recipe, renderer.device().backend);
     let job = Job {
         recipe,
-        settings: settings.to_string(),
+        settings,
         out: args.out.clone(),
         drafts: orders.drafts.clone().into(),
         resumes: args.resume,

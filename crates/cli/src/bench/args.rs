@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::{SceneCache, Workload, Workloads};
-use rastrum::{Error, Output, Pipeline, PixelFilter, Result, Sampler, Settings, Shading, Size};
-use rastrum::{Transparency, WriteOrder};
+use rastrum::{Error, Output, Pipeline, Result, Settings, Shading, Size, Transparency};
 
 use super::measure::Method;
 use super::sweep::Sweep;
 use crate::chart::svg_path;
 use crate::files::read_text;
 use crate::options::values::one_of;
-use crate::options::{BackendChoice, CodeArgs, DeviceArgs};
+use crate::options::{BackendChoice, DeviceArgs, SamplingArgs};
 
 const BLEND_ALPHA: f32 = 0.3;
 
@@ -32,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// The back ends to time; repeat it or use commas
-    #[arg(long, alias = "backends", default_value = "auto", value_delimiter = ',')]
+    #[arg(long, default_value = "auto", value_delimiter = ',')]
     #[arg(value_parser = BackendChoice::parser())]
     pub(super) backend: Vec<BackendChoice>,
     /// The CUDA pipelines to time; repeat it or use commas [default: hybrid]
@@ -42,24 +41,9 @@ pub struct Args {
     /// Use the materials, and time the frame up to the finished colour image
     #[arg(long, value_parser = one_of(Shading::ALL, Shading::name))]
     shading: Option<Shading>,
-    /// Samples in a pixel; times the frame up to the finished colour image
-    #[arg(long, value_name = "N")]
-    msaa: Option<u32>,
-    /// Draw this many times as wide and high; times the frame up to the filtered colour image
-    #[arg(long, value_name = "N")]
-    ssaa: Option<u32>,
-    /// The filter of --ssaa [default: box]
-    #[arg(long, value_parser = one_of(PixelFilter::ALL, PixelFilter::name))]
-    filter: Option<PixelFilter>,
     /// Blend every triangle at alpha 0.3 in draw order; times the frame up to the colour image
     #[arg(long)]
     blend: bool,
-    /// How CUDA orders writes to one pixel
-    #[arg(long, value_name = "ORDER", value_parser = one_of(WriteOrder::ALL, WriteOrder::name))]
-    write_order: Option<WriteOrder>,
-    /// How CUDA filters textures
-    #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
-    sampler: Option<Sampler>,
     #[command(flatten)]
     pub(super) method: Method,
     /// Run once for each value of another option, as in tile-size=8,16,32 or blend=off,on
@@ -84,7 +68,7 @@ pub struct Args {
     #[arg(long, requires = "save_ids")]
     pub(super) all_views: bool,
     #[command(flatten)]
-    code: CodeArgs,
+    sampling: SamplingArgs,
     #[command(flatten)]
     pub(super) device: DeviceArgs,
 }
@@ -111,7 +95,7 @@ impl Args {
 
     pub(super) fn pipelines(&self) -> Vec<Pipeline> {
         match self.pipeline[..] {
-            [] => vec![self.code.pipeline().unwrap_or(Pipeline::Hybrid)],
+            [] => vec![self.sampling.pipeline().unwrap_or(Pipeline::Hybrid)],
             _ => self.pipeline.clone(),
         }
     }
@@ -120,17 +104,12 @@ impl Args {
         let mut settings = workload.settings();
         settings.materials = self.shading.is_some();
         settings.shading = self.shading.unwrap_or(Shading::Unlit);
-        settings.msaa = self.msaa.unwrap_or(1);
-        settings.ssaa = self.ssaa.unwrap_or(1);
-        settings.filter = self.filter.unwrap_or(settings.filter);
-        settings.write_order = self.write_order.unwrap_or(settings.write_order);
-        settings.sampler = self.sampler.unwrap_or(settings.sampler);
         // This is the order that every back end has.
         settings.transparency = Transparency::Ordered;
         settings.opacity = self.blend.then_some(BLEND_ALPHA);
-        self.code.apply(&mut settings)?;
+        self.sampling.apply(&mut settings)?;
         let is_shaded = self.shading.is_some() || settings.shader.is_some();
-        if is_shaded || self.msaa.or(self.ssaa).is_some() || self.blend {
+        if is_shaded || self.sampling.names_sample_count() || self.blend {
             settings.outputs = vec![Output::Color];
         }
         settings.validate()?;

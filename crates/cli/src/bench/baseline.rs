@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use rastrum::unstable::check_version;
 use rastrum::{Error, Result};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::report::{Run, VERSION};
 use crate::files::read_text;
@@ -12,8 +14,6 @@ use crate::files::read_text;
 /// The part of a report that is read back.
 #[derive(Deserialize)]
 pub struct Baseline {
-    #[serde(default)]
-    version: u32,
     backend: String,
     pipeline: Option<String>,
     workloads: HashMap<String, Time>,
@@ -28,14 +28,14 @@ struct Time {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        let reason = match serde_json::from_str::<Self>(&read_text(path)?) {
-            Ok(baseline) if baseline.version <= VERSION => return Ok(baseline),
-            Ok(Self { version, .. }) => {
-                format!("the format's version is {version}, but this release reads {VERSION}")
-            }
-            Err(fault) => format!("not the JSON of `rastrum bench`: {fault}"),
-        };
-        Err(Error::File { path: path.into(), reason })
+        Self::parse(&read_text(path)?).map_err(|reason| Error::File { path: path.into(), reason })
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let foreign = |fault| format!("not the JSON of `rastrum bench`: {fault}");
+        let root: Value = serde_json::from_str(text).map_err(foreign)?;
+        root["version"].as_i64().map_or(Ok(()), |found| check_version(found, VERSION))?;
+        serde_json::from_str(text).map_err(foreign)
     }
 
     /// Gives `run` the old times of its back end and pipeline, or failing that the first ones.

@@ -17,7 +17,7 @@ pub struct CameraArgs {
     /// What it looks at [default: the middle of the scene]
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     target: Option<DVec3>,
-    /// The world's up direction [default: 0,1,0]
+    /// The world's up direction, for the camera and the default lighting [default: 0,1,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     up: Option<DVec3>,
     /// The vertical field of view in degrees [default: 40]
@@ -39,11 +39,11 @@ pub struct CameraArgs {
     #[arg(long, value_name = "N", requires = "views")]
     pub seed: Option<u64>,
     /// One of the scene's own cameras, which `info` lists, or one view of --cameras
-    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "up", "views"])]
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "views"])]
     camera: Option<String>,
     /// The views of a transforms.json, a COLMAP model or an OpenCV calibration
     #[arg(long, value_name = "PATH")]
-    #[arg(conflicts_with_all = ["eye", "target", "up", "views", "fov", "ortho"])]
+    #[arg(conflicts_with_all = ["eye", "target", "views", "fov", "ortho"])]
     pub cameras: Option<PathBuf>,
 }
 

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use rastrum::experimental::{SourceFile, Stage};
 use rastrum::{Pipeline, Result, Settings, Shader};
 
+use super::set;
+
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Your own CUDA code")]
 pub struct CodeArgs {
@@ -17,16 +19,16 @@ pub struct CodeArgs {
     /// Run FILE in place of a stage, such as bin or fine; repeat it for more (experimental)
     #[arg(long, value_name = "NAME=FILE", value_parser = stage)]
     stage: Vec<(Stage, PathBuf)>,
-    /// Fail if a stage breaks its contract, and name the first triangle lost or out of order
+    /// Fail if a stage breaks its contract, and say where (experimental)
     #[arg(long)]
     check: bool,
-    /// The side of the tiled pipeline's tiles: 8, 16 or 32 [default: 8]
+    /// The side of the tiled pipeline's tiles: 8, 16 or 32 (experimental) [default: 8]
     #[arg(long, value_name = "PIXELS")]
     tile_size: Option<u32>,
-    /// The side of its bins: a power of two from twice the tile's up to 256 [default: 128]
+    /// Of its bins: a power of two from twice the tile's up to 256 (experimental) [default: 128]
     #[arg(long, value_name = "PIXELS")]
     bin_size: Option<u32>,
-    /// The largest area that the hybrid pipeline draws without tiles: 0 to 4096 [default: 128]
+    /// The largest area that hybrid draws without tiles: 0 to 4096 (experimental) [default: 128]
     #[arg(long, value_name = "PIXELS")]
     small_triangle: Option<u32>,
 }
@@ -43,9 +45,9 @@ impl CodeArgs {
             experiment.stages.insert(*stage, SourceFile::load(path)?);
         }
         experiment.check |= self.check;
-        experiment.tile_size = self.tile_size.unwrap_or(experiment.tile_size);
-        experiment.bin_size = self.bin_size.unwrap_or(experiment.bin_size);
-        experiment.small_triangle = self.small_triangle.unwrap_or(experiment.small_triangle);
+        set(&mut experiment.tile_size, self.tile_size);
+        set(&mut experiment.bin_size, self.bin_size);
+        set(&mut experiment.small_triangle, self.small_triangle);
         Ok(())
     }
 

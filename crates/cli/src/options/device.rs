@@ -8,7 +8,7 @@ use rastrum::unstable::{Gpu, on_device};
 use rastrum::{BackendKind, FrameStats, Renderer, RendererOptions, Result};
 use rastrum_emu::Emulator;
 
-use super::values::{byte_count, finite, one_of};
+use super::values::{byte_count, finite, one_of, positive};
 use crate::console;
 
 /// A back end, or with none, `auto`.
@@ -93,9 +93,7 @@ fn byte_count_or_zero(text: &str) -> Result<u64, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = finite(text).ok().filter(|&seconds| seconds > 0.0);
-    let duration = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-    seconds.map(duration).ok_or("write a number of seconds over 0")
+    Ok(Duration::try_from_secs_f64(positive(text)?).unwrap_or(Duration::MAX))
 }
 
 /// Passes on the first warning that any frame has.

@@ -1,10 +1,11 @@
 //! The options that become a frame's `Settings`.
 
-use rastrum::{Cull, NormalSpace, Pipeline, Result, Sampler, Settings, Shading, Size, Tonemap};
-use rastrum::{PixelFilter, Transparency, WriteOrder};
+use rastrum::{
+    Cull, NormalSpace, Pipeline, Result, Settings, Shading, Size, Tonemap, Transparency,
+};
 
-use super::CodeArgs;
 use super::values::{color, one_of, solid_color};
+use super::{SamplingArgs, set};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -24,15 +25,6 @@ pub struct LookArgs {
     /// '#rrggbb', '#rrggbbaa' or transparent [default: transparent]
     #[arg(long, value_name = "COLOR", value_parser = color)]
     background: Option<[f32; 4]>,
-    /// Samples in a pixel: 1, 2, 4, 8 or 16 [default: 1]
-    #[arg(long, value_name = "N")]
-    msaa: Option<u32>,
-    /// Draw colour this many times as wide and high, and filter it down [default: 1]
-    #[arg(long, value_name = "N")]
-    ssaa: Option<u32>,
-    /// The filter of --ssaa [default: box]
-    #[arg(long, value_parser = one_of(PixelFilter::ALL, PixelFilter::name))]
-    filter: Option<PixelFilter>,
     /// Blend in each pixel's depth order, or in draw order [default: exact; ordered with wgpu]
     #[arg(long, value_parser = one_of(Transparency::ALL, Transparency::name))]
     transparency: Option<Transparency>,
@@ -61,14 +53,8 @@ pub struct LookArgs {
     /// How CUDA draws; the image is the same [default: hybrid]
     #[arg(long, value_parser = one_of(Pipeline::ALL, Pipeline::name))]
     pipeline: Option<Pipeline>,
-    /// How CUDA orders writes to one pixel; the image is the same
-    #[arg(long, value_name = "ORDER", value_parser = one_of(WriteOrder::ALL, WriteOrder::name))]
-    write_order: Option<WriteOrder>,
-    /// How CUDA filters textures; exact equals the CPU [default: hardware]
-    #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
-    sampler: Option<Sampler>,
     #[command(flatten)]
-    code: CodeArgs,
+    sampling: SamplingArgs,
 }
 
 impl LookArgs {
@@ -79,13 +65,8 @@ impl LookArgs {
         set(&mut settings.shading, self.shading);
         set(&mut settings.background, self.background);
         set(&mut settings.normal_space, self.normal_space);
-        set(&mut settings.pipeline, self.pipeline.or(self.code.pipeline()));
-        set(&mut settings.sampler, self.sampler);
-        set(&mut settings.msaa, self.msaa);
-        set(&mut settings.ssaa, self.ssaa);
-        set(&mut settings.filter, self.filter);
+        set(&mut settings.pipeline, self.pipeline.or(self.sampling.pipeline()));
         set(&mut settings.transparency, self.transparency);
-        set(&mut settings.write_order, self.write_order);
         set(&mut settings.line_width, self.line_width);
         set(&mut settings.point_size, self.point_size);
         settings.opacity = self.opacity;
@@ -93,14 +74,8 @@ impl LookArgs {
         settings.conservative = self.conservative;
         settings.tonemap = self.tonemap.unwrap_or(Tonemap::Neutral);
         settings.materials &= !self.no_materials;
-        self.code.apply(&mut settings)?;
+        self.sampling.apply(&mut settings)?;
         settings.validate()?;
         Ok(settings)
-    }
-}
-
-fn set<T>(setting: &mut T, given: Option<T>) {
-    if let Some(value) = given {
-        *setting = value;
     }
 }

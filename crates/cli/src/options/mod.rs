@@ -5,6 +5,7 @@ mod camera_file;
 mod code;
 mod device;
 mod look;
+mod sampling;
 mod scene;
 mod shot;
 pub mod values;
@@ -16,8 +17,8 @@ use rastrum::{
     BackendKind, CalibratedCamera, Error, Renderer, Result, Scene, Settings, Transparency,
 };
 
-pub use code::CodeArgs;
 pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
+pub use sampling::SamplingArgs;
 pub use scene::SceneArgs;
 pub use shot::Shot;
 
@@ -64,6 +65,7 @@ impl ShotArgs {
     /// The settings that all of `backends` draw alike.
     pub fn settings(&self, backends: impl IntoIterator<Item = BackendKind>) -> Result<Settings> {
         let mut defaults = Settings::default();
+        defaults.up = self.camera.viewpoint().up;
         if backends.into_iter().any(|backend| backend == BackendKind::Wgpu) {
             defaults.transparency = Transparency::Ordered;
         }
@@ -89,10 +91,20 @@ impl ShotArgs {
     }
 }
 
+/// Changes a setting if its option was given.
+fn set<T>(setting: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *setting = value;
+    }
+}
+
 /// The fault and the hint of a parser's message, on one line and without the usage.
 pub fn usage_error(error: &clap::Error) -> Error {
     let text = error.render().to_string();
-    let is_advice = |line: &str| line.starts_with("Usage:") || line.starts_with("For more");
+    // That tip would make a misplaced option into a file's name.
+    let is_advice = |line: &str| {
+        line.contains("use '-- ") || line.starts_with("Usage:") || line.starts_with("For more")
+    };
     let lines = text.lines().take_while(|line| !is_advice(line)).map(str::trim);
     let line = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
     Error::Invalid(line.trim_start_matches("error: ").replace(" tip: ", "; "))

@@ -3,15 +3,13 @@
 use std::path::{Path, absolute};
 
 use rastrum::unstable::Normalization;
+use rastrum::unstable::image::Format;
 use rastrum::{CalibratedCamera, Output, Result};
 use serde_json::{Map, Value, json};
 
 use super::{Recipe, Save};
 use crate::console::to_json;
 use crate::options::Shot;
-
-/// Of the keys that are Rastrum's own.
-const FORMAT_VERSION: u32 = 1;
 
 /// The text of a camera file in `folder`, for the images that `recipe` saves of the scene `source`.
 pub fn transforms(
@@ -39,12 +37,14 @@ pub fn transforms(
 
     let Normalization { scale, offset } = normalization;
     let mut root = json!({
-        "format_version": FORMAT_VERSION,
         "source": source,
         "normalization": { "scale": scale, "offset": offset.to_array() },
     });
     standard.into_iter().for_each(|(key, value)| root[key] = value);
-    if let Some(scale) = recipe.options.depth_scale {
+    let is_scaled = |save: &Save| matches!(Format::of(&save.pattern), Ok(Format::Png));
+    if let Some(scale) = recipe.options.depth_scale
+        && saved(Output::Depth).is_some_and(is_scaled)
+    {
         root["depth_scale"] = scale.into();
     }
     for view in 0..frames.len() {

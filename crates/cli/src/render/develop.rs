@@ -34,8 +34,9 @@ pub struct Cost {
     /// Reading back, on the clock.
     pub read_ms: f64,
     pub device_bytes: u64,
-    /// How the images are not quite what was asked for, for lack of memory.
-    pub compromise: Option<String>,
+    pub warning: Option<String>,
+    /// Whether the warning is that a lack of memory has changed the images.
+    pub is_compromised: bool,
 }
 
 pub fn ms_since(start: Instant) -> f64 {
@@ -87,7 +88,10 @@ fn draw<'a>(
         cost.draw_ms += ms_since(start);
         cost.device_ms += stats.ms;
         cost.device_bytes = cost.device_bytes.max(stats.memory_bytes);
-        cost.compromise = stats.warning().or(cost.compromise);
+        if !cost.is_compromised {
+            cost.warning = stats.warning().or(cost.warning);
+            cost.is_compromised = stats.forced_sampler.is_some();
+        }
         for save in &pass.saves {
             let (start, shape) = (Instant::now(), (views.len(), shot.optics_of(views.start).0));
             let readouts = read_views(renderer, shape, save.output, Format::of(&save.pattern)?)?;

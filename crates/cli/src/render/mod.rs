@@ -7,6 +7,7 @@ mod saves;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rastrum::unstable::image::{Delivery, check_path};
 use rastrum::{Error, Result};
@@ -51,11 +52,16 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         let (source, folder) = (args.scene.to_string_lossy(), folder.unwrap_or(Path::new(".")));
         delivery.add(path, transforms(&recipe, (&shot, normalization), &source, folder)?)?;
     }
-    let cost = develop(&mut renderer, &recipe, &shot, |Print { save, view, bytes, .. }| {
+    let shows = AtomicBool::new(false);
+    let cost = develop(&mut renderer, &recipe, &shot, |Print { save, view, bytes, is_blank }| {
+        shows.fetch_or(!is_blank, Ordering::Relaxed);
         save.create_folders(view)?;
         delivery.add(save.path(view), bytes)
     })?;
     delivery.complete()?;
+    if !shows.into_inner() {
+        console::warn("the images hold nothing but the background");
+    }
     if args.scene.as_os_str() == rastrum::DEMO_SCENE {
         console::note("this is the built-in demo scene: name a file to render your own");
     }
@@ -85,6 +91,6 @@ impl Args {
         self.save_cameras.iter().try_for_each(check_path)?;
         let inputs = [&self.scene].into_iter().chain(&self.recipe.draw.shot.camera.cameras);
         check_spared(inputs, [&self.save_cameras])?;
-        check_distinct(&recipe.saves, recipe.view_count()?)
+        check_distinct(&recipe.saves, recipe.view_count()?, self.save_cameras.as_deref())
     }
 }

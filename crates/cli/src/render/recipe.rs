@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rastrum::unstable::Normalization;
-use rastrum::{CalibratedCamera, LoadedScene, Output, Result, Scene, Settings, WriteOptions};
+use rastrum::{CalibratedCamera, LoadedScene, Output, Result, SaveOptions, Scene, Settings};
 
 use super::saves::{self, Save};
 use crate::options::{DrawArgs, Shot, ShotArgs, values};
@@ -29,7 +29,7 @@ pub struct RecipeArgs {
 /// The options, with the files that they name read.
 pub struct Recipe {
     pub saves: Vec<Save>,
-    pub options: WriteOptions,
+    pub options: SaveOptions,
     pub settings: Settings,
     /// Those of `--cameras`.
     pub file_views: Option<Vec<CalibratedCamera>>,
@@ -40,7 +40,7 @@ pub struct Recipe {
 impl Recipe {
     pub fn new(args: &RecipeArgs) -> Result<Self> {
         let colors = args.output.iter().map(|path| Save::new(Output::Color, path.clone()));
-        let mut options = WriteOptions::default();
+        let mut options = SaveOptions::default();
         options.depth_scale = args.depth_scale;
         let file_views = args.draw.shot.camera.file_views()?;
         let names = saves::view_names(file_views.as_deref().unwrap_or_default());
@@ -61,24 +61,6 @@ impl Recipe {
             Some(views) => Ok(views.len()),
             None => Ok(self.shot.camera.viewpoint().cameras(None, self.settings.size)?.len()),
         }
-    }
-
-    /// All that decides the files, besides the scene and the back end.
-    pub fn describe(&self) -> String {
-        let Self { saves, options, settings, file_views, normalize, shot } = self;
-        let mut camera = shot.camera.clone();
-        camera.cameras = None;
-        let mut settings = settings.clone();
-        // Where a shader lies changes no image.
-        let shader = settings.shader.take().map(|shader| {
-            let code = shader.code();
-            let lines = code.lines().filter(|line| !line.starts_with("#line"));
-            (lines.collect::<Vec<_>>().join("\n"), shader.uniform_words())
-        });
-        let is_sized = shot.look.size.is_some();
-        let parts =
-            (saves, options, settings, file_views, normalize, camera, is_sized, &shot.scene);
-        format!("{parts:?} {shader:?}")
     }
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {

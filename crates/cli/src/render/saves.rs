@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use rastrum::unstable::image::{Format, check_writable};
-use rastrum::{CalibratedCamera, Error, Output, Result, Settings, Tonemap, WriteOptions};
+use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
 
 const VIEW_FIELD: &str = "{view";
 const NAME_FIELD: &str = "{name}";
@@ -35,7 +35,7 @@ impl Save {
     }
 
     /// Fails as writing would for a bad name or folder, before any time is spent.
-    pub fn check(&self, options: &WriteOptions) -> Result<()> {
+    pub fn check(&self, options: &SaveOptions) -> Result<()> {
         let first = self.path(0);
         match self.numbered_folder() {
             // The file's own folder is still to be made, so try its name where that will be.
@@ -97,9 +97,9 @@ pub fn help() -> String {
     )
 }
 
-/// Fails if one file would be written twice.
-pub fn check_distinct(saves: &[Save], view_count: usize) -> Result<()> {
-    let mut seen = HashSet::new();
+/// Fails if one file would be written twice, by `saves` or as the `other` file.
+pub fn check_distinct(saves: &[Save], view_count: usize, other: Option<&Path>) -> Result<()> {
+    let mut seen: HashSet<_> = other.map(place_of).into_iter().collect();
     for save in saves {
         if view_count > 1 && save.path(0) == save.path(1) {
             let reason =
@@ -107,12 +107,20 @@ pub fn check_distinct(saves: &[Save], view_count: usize) -> Result<()> {
             return Err(Error::File { path: save.pattern.clone(), reason });
         }
         for path in (0..view_count).map(|view| save.path(view)) {
-            if !seen.insert(std::path::absolute(&path).unwrap_or_else(|_| path.clone())) {
+            if !seen.insert(place_of(&path)) {
                 return Err(Error::File { path, reason: "two outputs would be saved here".into() });
             }
         }
     }
     Ok(())
+}
+
+/// One name for a file that may not exist yet, by whatever links and `..` its folder is reached.
+fn place_of(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let real =
+        |folder: &Path| Some(folder.canonicalize().ok()?.join(whole.strip_prefix(folder).ok()?));
+    whole.ancestors().skip(1).find_map(real).unwrap_or_else(|| whole.clone())
 }
 
 /// The files that one frame's settings can fill.

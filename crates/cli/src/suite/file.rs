@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use rastrum::unstable::check_version;
 use rastrum::{BackendKind, Error, Output, Result};
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
@@ -90,11 +91,7 @@ impl Suite {
             None => fault.message().into(),
         };
         let Versioned { version } = toml::from_str(text).map_err(located)?;
-        if let Some(version) = version.filter(|&version| version != VERSION) {
-            return Err(format!(
-                "the format's version is {version}, but this release reads {VERSION}"
-            ));
-        }
+        version.map_or(Ok(()), |found| check_version(found.into(), VERSION))?;
         let suite: SuiteText = toml::from_str(text).map_err(located)?;
         let (mut tests, mut names) = (Vec::new(), HashSet::new());
         for keys in suite.test {

@@ -24,7 +24,7 @@ pub struct Args {
     /// A TOML file of scenes, settings, references and tolerances
     suite: PathBuf,
     /// The back ends to check; repeat it or use commas [default: the suite's, else auto]
-    #[arg(long, alias = "backends", value_delimiter = ',', value_parser = BackendChoice::parser())]
+    #[arg(long, value_delimiter = ',', value_parser = BackendChoice::parser())]
     backend: Vec<BackendChoice>,
     /// Run only this test; repeatable
     #[arg(long, value_name = "NAME")]

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::image::{self, Format, Picture, write_atomically};
-use rastrum::{Error, Renderer, Result, WriteOptions};
+use rastrum::{Error, Renderer, Result, SaveOptions};
 
 use super::file::Test;
 use crate::compare::Limits;
@@ -56,9 +56,9 @@ impl Runner {
         shot: &Shot,
         name: &str,
     ) -> Result<()> {
-        check_distinct(&test.references, shot.cameras.len())?;
+        check_distinct(&test.references, shot.cameras.len(), None)?;
         renderer.set_scene(shot.scene.clone())?;
-        let mut options = WriteOptions::default();
+        let mut options = SaveOptions::default();
         options.depth_scale = test.options.depth_scale;
         for pass in Pass::plan(&test.references, &shot.settings) {
             for view in 0..shot.cameras.len() {

@@ -82,6 +82,9 @@ fn unwritable_outputs() {
     ] {
         refused(&sandbox, &format!("square.obj --save {save}"), cause);
     }
+    for twice in ["--save-cameras a.png", "--save albedo=folder.png/../a.png"] {
+        sandbox.run(&format!("render square.obj -o a.png {twice}")).fails_with("two outputs");
+    }
 }
 
 /// 2^16 nodes that each show one mesh of 2^16 triangles.

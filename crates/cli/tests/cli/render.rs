@@ -17,6 +17,8 @@ pub fn register(suite: &mut Suite) {
         each_option_changes_the_picture,
         info_counts_and_measures,
         the_demo_scene_needs_no_file,
+        an_empty_picture_gets_a_warning,
+        a_z_up_model_is_lit_as_a_y_up_one,
     );
 }
 
@@ -137,4 +139,22 @@ fn the_demo_scene_needs_no_file() {
     sandbox.run("render --size 48x27 -o demo.png").exits(0);
     sandbox.run("render scenes/garden.glb --size 48x27 -o garden.png").exits(0);
     assert!(sandbox.image("demo.png") == sandbox.image("garden.png"));
+}
+
+fn an_empty_picture_gets_a_warning() {
+    let warns = |options: &str| {
+        let ran = Sandbox::new().run(&format!("render square.obj {HEAD_ON} -o a.png {options}"));
+        ran.exits(0).stderr.contains("nothing but the background")
+    };
+    assert!(warns("--near 100") && !warns(""));
+}
+
+fn a_z_up_model_is_lit_as_a_y_up_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("turned.obj", "v -1 0 -1\nv 1 0 -1\nv 1 0 1\nv -1 0 1\nf 1 2 3\nf 1 3 4\n");
+    sandbox.run("render square.obj --size 32x32 -o y.exr").exits(0);
+    sandbox.run("render turned.obj --size 32x32 -o z.exr --up 0,0,1").exits(0);
+    let [y, z] = ["y.exr", "z.exr"].map(|name| sandbox.image(name).as_f32().unwrap().to_vec());
+    assert!(y.iter().any(|&value| value > 0.1));
+    assert!(y.iter().zip(z).all(|(y, z)| (y - z).abs() < 1e-4));
 }

@@ -66,7 +66,7 @@ impl Sandbox {
     }
 
     pub fn image(&self, name: &str) -> Image {
-        image::read(self.path(name)).unwrap().into_image()
+        image::read(self.path(name)).unwrap().image().clone()
     }
 
     /// The names in the folder itself, sorted.

@@ -21,5 +21,6 @@ pub fn check_support(backend: BackendKind, settings: &Settings) -> Result<()> {
         Settings { experiment, .. } if experiment.check => "checking stages",
         _ => return Ok(()),
     };
-    Err(Error::Unsupported { backend, what: format!("{what}: only the cuda back end does") })
+    let what = format!("{what}: only the cuda back end does, on an NVIDIA GPU or with --emulate");
+    Err(Error::Unsupported { backend, what })
 }

@@ -15,7 +15,7 @@ pub use bounds::Bounds;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
 pub use primitive::{Primitive, Topology};
-pub use texture::{Filter, Texture, TextureSampler, Wrap};
+pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::{Camera, DrawState};
 

@@ -34,7 +34,8 @@ pub enum Wrap {
 
 /// How neighbouring texels or mip levels combine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Filter {
+#[non_exhaustive]
+pub enum TextureFilter {
     /// The nearest one is taken.
     Nearest,
     /// They are interpolated.
@@ -49,20 +50,20 @@ pub struct TextureSampler {
     /// Along u and v.
     pub wrap: [Wrap; 2],
     /// Where a texel is larger than a pixel.
-    pub magnify: Filter,
+    pub magnify: TextureFilter,
     /// Where a texel is smaller than a pixel.
-    pub minify: Filter,
+    pub minify: TextureFilter,
     /// Between mip levels. With `None`, only the full picture is read.
-    pub mipmap: Option<Filter>,
+    pub mipmap: Option<TextureFilter>,
 }
 
 impl Default for TextureSampler {
     fn default() -> Self {
         Self {
             wrap: [Wrap::Repeat; 2],
-            magnify: Filter::Linear,
-            minify: Filter::Linear,
-            mipmap: Some(Filter::Linear),
+            magnify: TextureFilter::Linear,
+            minify: TextureFilter::Linear,
+            mipmap: Some(TextureFilter::Linear),
         }
     }
 }
@@ -71,6 +72,6 @@ impl TextureSampler {
     /// Whether filtering is anisotropic, as it is where all three filters are linear.
     #[doc(hidden)]
     pub fn is_anisotropic(&self) -> bool {
-        [Some(self.magnify), Some(self.minify), self.mipmap] == [Some(Filter::Linear); 3]
+        [Some(self.magnify), Some(self.minify), self.mipmap] == [Some(TextureFilter::Linear); 3]
     }
 }

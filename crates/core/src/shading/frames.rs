@@ -14,6 +14,8 @@ pub struct ViewFrame {
     pub eye_from_clip: Mat4,
     /// The direction toward an orthographic camera. It is zero for a perspective one.
     pub toward_camera: Vec3,
+    /// The unit direction toward the zenith.
+    pub up: Vec3,
     /// Takes a world normal to the axes of the `normal` output.
     pub output_from_world: Mat3,
 }
@@ -38,6 +40,7 @@ impl ViewFrame {
             eye: camera.eye(),
             eye_from_clip: (DMat4::from_mat3(world_from_view) * projection.inverse()).as_mat4(),
             toward_camera: toward_camera.as_vec3(),
+            up: settings.up.normalize().as_vec3(),
             output_from_world: output_from_world.as_mat3(),
         }
     }

@@ -1,8 +1,8 @@
 //! Every kind of light in the one form that shaders evaluate.
 
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 
-use crate::{Light, LightKind, Scene};
+use crate::{Light, LightKind, Scene, Settings};
 
 /// A light as shaders see it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct ShadingLight {
     pub softness: f32,
 }
 
-/// The key, fill and rim of the default lighting: direction toward, intensity and softness.
+/// The key, fill and rim of the default lighting, with +y up: direction toward, intensity and softness.
 const STUDIO: [([f32; 3], [f32; 3], f32); 3] = [
     ([-0.45, 0.72, 0.53], [2.10, 1.98, 1.80], 0.004),
     ([0.85, 0.25, 0.45], [0.50, 0.55, 0.64], 0.02),
@@ -30,12 +30,13 @@ const STUDIO: [([f32; 3], [f32; 3], f32); 3] = [
 ];
 
 /// The lights of `scene`, or the default ones if it has none.
-pub fn lights(scene: &Scene) -> Vec<ShadingLight> {
+pub fn lights(scene: &Scene, settings: &Settings) -> Vec<ShadingLight> {
     if !scene.lights.is_empty() {
         return scene.lights.iter().map(ShadingLight::new).collect();
     }
+    let upright = DQuat::from_rotation_arc(DVec3::Y, settings.up.normalize());
     let soft = |(toward, intensity, softness)| {
-        let direction = -Vec3::from_array(toward).as_dvec3();
+        let direction = upright * -Vec3::from_array(toward).as_dvec3();
         let light = Light::new(LightKind::Directional { direction }, intensity);
         ShadingLight { softness, ..ShadingLight::new(&light) }
     };

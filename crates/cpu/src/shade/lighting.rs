@@ -36,9 +36,9 @@ struct Brdf<S: Simd> {
 impl<S: Simd> LitPoint<S> {
     /// What leaves toward the camera. Each light comes with its position in eye space.
     #[inline(always)]
-    pub fn radiance(&self, lights: &[(ShadingLight, Option<Vec3>)]) -> Floats<S, 3> {
+    pub fn radiance(&self, lights: &[(ShadingLight, Option<Vec3>)], up: Vec3) -> Floats<S, 3> {
         let (brdf, simd) = (self.brdf(), self.normal.simd());
-        let mut sum = self.emissive + brdf.environment() * self.occlusion;
+        let mut sum = self.emissive + brdf.environment(up.into()) * self.occlusion;
         for (light, position) in lights {
             let (toward, fade) = match position {
                 Some(position) => falloff(light, -(self.position - position.to_array())),
@@ -94,13 +94,14 @@ impl<S: Simd> Brdf<S> {
     }
 
     #[inline(always)]
-    fn environment(&self) -> Floats<S, 3> {
+    fn environment(&self, up: [f32; 3]) -> Floats<S, 3> {
         let Self { normal, toward_camera, reflectance, alpha, .. } = *self;
-        let mirrored = 2.0 * normal.dot(toward_camera) * normal.at(1) - toward_camera.at(1);
-        let reflected = mirrored.mix(normal.at(1), alpha.squared());
+        let height = normal.dot(up);
+        let mirrored = 2.0 * normal.dot(toward_camera) * height - toward_camera.dot(up);
+        let reflected = mirrored.mix(height, alpha.squared());
         let grazing = reflectance.at_least(1.0 - self.roughness);
         let fresnel = reflectance.mix(grazing, schlick(self.view_cosine)) * (1.0 - 0.25 * alpha);
-        self.diffuse * (1.0 - fresnel) * sky(normal.at(1), Floats::splat(normal.simd(), 4.0))
+        self.diffuse * (1.0 - fresnel) * sky(height, Floats::splat(normal.simd(), 4.0))
             + fresnel * sky(reflected, 0.02 + 2.0 * alpha)
     }
 }

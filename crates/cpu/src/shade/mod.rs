@@ -47,7 +47,7 @@ impl<'a> Shader<'a> {
         } else {
             vec![bind(&Material::default())]
         };
-        Self { scene, settings, materials, lights: shading::lights(scene) }
+        Self { scene, settings, materials, lights: shading::lights(scene, settings) }
     }
 
     pub fn view(&self, camera: &Camera) -> ViewShader<'_> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulp::Simd;
 use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Filter, Texture, TextureSampler, Wrap};
+use rastrum_core::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::simd::{Floats, Integers, Mask, apart, each};
 
@@ -96,8 +96,8 @@ impl MipSampler<'_> {
             axis = minified.select(along_x.greater(along_y).select(dx, dy), none);
         }
         let level = self.level(width);
-        let nearest = (minified & Mask::splat(simd, self.sampler.minify == Filter::Nearest))
-            | (!minified & Mask::splat(simd, self.sampler.magnify == Filter::Nearest));
+        let nearest = (minified & Mask::splat(simd, self.sampler.minify == TextureFilter::Nearest))
+            | (!minified & Mask::splat(simd, self.sampler.magnify == TextureFilter::Nearest));
         Probes { count, axis, level: level.floor(), toward_coarser: level - level.floor(), nearest }
     }
 
@@ -107,8 +107,8 @@ impl MipSampler<'_> {
         let bits = (squared_width.to_bits() + 1f32.to_bits().wrapping_neg()).to_floats();
         let level = (bits * (1.0 / (1 << 24) as f32)).at_most((self.levels.len() - 1) as f32);
         match self.sampler.mipmap {
-            Some(Filter::Linear) => level,
-            Some(Filter::Nearest) => (level + 0.5).floor(),
+            Some(TextureFilter::Nearest) => (level + 0.5).floor(),
+            Some(_) => level,
             None => level * 0.0,
         }
     }
@@ -250,8 +250,8 @@ mod tests {
         let levels = [row(&[0; 4]), row(&[100; 2]), row(&[200])];
         let texels_wide = [0.5, 1.0, 1.25f32.sqrt(), 2.0, 3f32.sqrt(), 4.0, 1e30];
         for (mipmap, expected) in [
-            (Some(Filter::Linear), [0.0, 0.0, 12.5, 100.0, 75.0, 200.0, 200.0]),
-            (Some(Filter::Nearest), [0.0, 0.0, 0.0, 100.0, 100.0, 200.0, 200.0]),
+            (Some(TextureFilter::Linear), [0.0, 0.0, 12.5, 100.0, 75.0, 200.0, 200.0]),
+            (Some(TextureFilter::Nearest), [0.0, 0.0, 0.0, 100.0, 100.0, 200.0, 200.0]),
             (None, [0.0; 7]),
         ] {
             let mut sampler = TextureSampler::default();
@@ -269,7 +269,7 @@ mod tests {
         let along_the_stripe = [Vec2::X * 0.25, Vec2::Y * 8.0];
         let mut sampler = TextureSampler::default();
         assert_eq!(read(&levels, sampler, 0.375, along_the_stripe), 240.0);
-        sampler.magnify = Filter::Nearest;
+        sampler.magnify = TextureFilter::Nearest;
         assert_eq!(read(&levels, sampler, 0.375, along_the_stripe), 120.0);
     }
 }

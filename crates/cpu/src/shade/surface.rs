@@ -82,7 +82,7 @@ impl<'a, S: Simd> Surface<'a, S> {
             let mut lit = apart(
                 self.simd,
                 #[inline(always)]
-                || point.radiance(&view.lights),
+                || point.radiance(&view.lights, view.frame.up),
             );
             if view.settings.tonemap == Tonemap::Neutral {
                 lit = neutral_tonemap(lit);

@@ -6,7 +6,6 @@
 mod lists;
 mod pixels;
 
-use bytemuck::Pod;
 use rastrum_core::inspect::ids_only;
 use rastrum_core::{
     Backend, Camera, Error, Experiment, Image, Output, Pipeline, Result, Sampler, Settings, Stage,
@@ -15,6 +14,7 @@ use rastrum_kernels::layouts::{Frame, TiledParams};
 use rastrum_kernels::{Cells, Span};
 
 use crate::frame::Request;
+use crate::user_code::is_among;
 use crate::{CudaBackend, Device, Launch};
 
 /// Every byte of what a stage must write is this beforehand, so that nothing stale can pass.
@@ -86,8 +86,8 @@ fn broken(stage: &str, fault: impl std::fmt::Display) -> Error {
 
 /// The stages that may be to blame for a wrong pixel once the lists have passed.
 fn suspects(launches: &[Launch], settings: &Settings) -> String {
-    let ran = |name: &&str| launches.iter().any(|launch| launch.kernel.stage() == *name);
-    let replaced = settings.experiment.stages.keys().map(|stage| stage.name()).filter(ran);
+    let replaced = settings.experiment.stages.keys().filter(|&&stage| is_among(stage, launches));
+    let replaced = replaced.map(|stage| stage.name());
     let (sorting, others): (Vec<_>, Vec<_>) =
         replaced.partition(|&name| name == "bin" || name == "coarse");
     let names = if others.is_empty() { sorting } else { others };
@@ -107,11 +107,10 @@ fn blank_keys(device: &dyn Device, launch: &Launch) -> Result<()> {
     blank(device, frame.keys)
 }
 
-fn blank<T: Pod>(device: &dyn Device, span: Span<T>) -> Result<()> {
-    let [address, length]: [u64; 2] = bytemuck::cast(span);
-    match length as usize * size_of::<T>() {
+fn blank<T: Copy>(device: &dyn Device, span: Span<T>) -> Result<()> {
+    match span.count() * size_of::<T>() {
         0 => Ok(()),
-        bytes => device.upload(address, &vec![UNWRITTEN; bytes]),
+        bytes => device.upload(span.address(), &vec![UNWRITTEN; bytes]),
     }
 }
 

@@ -71,7 +71,9 @@ impl Gpu {
         // SAFETY: cudarc panics in any other call if the library is missing, so this comes first.
         unsafe {
             if !sys::is_culib_present() {
-                return Err(unavailable("no NVIDIA driver was found (libcuda is missing)".into()));
+                let reason = "no NVIDIA driver was found (libcuda is missing): install one, or \
+                              give a container the GPU";
+                return Err(unavailable(reason.into()));
             }
             check(sys::cuDriverGetVersion(&mut version), "tell its version")?;
         }
@@ -137,8 +139,7 @@ impl Gpu {
             Some(index) => graphs.remove(index),
             None => {
                 modules.prune(|| graphs.clear());
-                modules
-                    .load_edited(launches.iter().map(|launch| (launch.kernel, &launch.edits)))?;
+                modules.load(launches.iter().map(|launch| (launch.kernel, &launch.edits)))?;
                 let recorder = Recorder { stream, modules, can_overlap: self.can_overlap };
                 Graph::record(&recorder, launches, timing)?
             }
@@ -163,8 +164,7 @@ impl Device for Gpu {
 
     fn resident_blocks(&self, kernel: &'static Kernel) -> Result<u32> {
         let mut state = self.lock()?;
-        state.modules.load([kernel].into_iter())?;
-        Ok(state.modules.get(kernel).blocks_per_multiprocessor * self.multiprocessors)
+        Ok(state.modules.built_in(kernel)?.blocks_per_multiprocessor * self.multiprocessors)
     }
 
     fn page_bytes(&self) -> u64 {

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::status::check;
 use crate::compiler::Compiler;
 
-const MAX_EDITED: usize = 128;
+/// Well above the number of built-in kernels.
+const MAX_LOADED: usize = 256;
 
 /// A loaded kernel.
 pub(super) struct Module {
@@ -24,23 +25,23 @@ pub(super) struct Module {
 /// Loads each kernel when it is first needed. The caller binds the context.
 pub(super) struct Modules {
     compiler: Compiler,
-    built_in: HashMap<&'static str, Module>,
-    edited: HashMap<(&'static str, Edits), Module>,
+    loaded: HashMap<(&'static str, Edits), Module>,
 }
 
 impl Modules {
     pub fn new(compiler: Compiler) -> Self {
-        Self { compiler, built_in: HashMap::new(), edited: HashMap::new() }
+        Self { compiler, loaded: HashMap::new() }
     }
 
-    /// Loads built-in `kernels`.
-    pub fn load(&mut self, kernels: impl Iterator<Item = &'static Kernel>) -> Result<()> {
+    /// The unedited `kernel`, which this loads if need be.
+    pub fn built_in(&mut self, kernel: &'static Kernel) -> Result<&Module> {
         let none = Edits::default();
-        self.load_edited(kernels.map(|kernel| (kernel, &none)))
+        self.load([(kernel, &none)].into_iter())?;
+        Ok(&self.loaded[&(kernel.name, none)])
     }
 
     /// Loads `kernels`, compiling side by side those that need it.
-    pub fn load_edited<'a>(
+    pub fn load<'a>(
         &mut self,
         kernels: impl Iterator<Item = (&'static Kernel, &'a Edits)>,
     ) -> Result<()> {
@@ -52,11 +53,7 @@ impl Modules {
         let images: Vec<_> =
             missing.par_iter().map(|(kernel, edits)| compiler.image(kernel, edits)).collect();
         for ((kernel, edits), image) in missing.into_iter().zip(images) {
-            let module = Module::load(kernel, &image?)?;
-            match edits.is_empty() {
-                true => self.built_in.insert(kernel.name, module),
-                false => self.edited.insert((kernel.name, edits.clone()), module),
-            };
+            self.loaded.insert((kernel.name, edits.clone()), Module::load(kernel, &image?)?);
         }
         Ok(())
     }
@@ -64,22 +61,14 @@ impl Modules {
     /// Unloads the edited kernels if many have gathered, as they do when a file is saved all day.
     /// `before` must let go of whatever launches them.
     pub fn prune(&mut self, before: impl FnOnce()) {
-        if self.edited.len() > MAX_EDITED {
+        if self.loaded.len() > MAX_LOADED {
             before();
-            self.edited.clear();
+            self.loaded.retain(|(_, edits), _| edits.is_empty());
         }
-    }
-
-    /// A built-in kernel that has been loaded.
-    pub fn get(&self, kernel: &Kernel) -> &Module {
-        &self.built_in[kernel.name]
     }
 
     pub fn find(&self, kernel: &Kernel, edits: &Edits) -> Option<&Module> {
-        match edits.is_empty() {
-            true => self.built_in.get(kernel.name),
-            false => self.edited.get(&(kernel.name, edits.clone())),
-        }
+        self.loaded.get(&(kernel.name, edits.clone()))
     }
 }
 

@@ -101,8 +101,7 @@ impl Gpu {
 
     fn function(&self, kernel: &'static Kernel) -> Result<sys::CUfunction> {
         let mut state = self.lock()?;
-        state.modules.load([kernel].into_iter())?;
-        Ok(state.modules.get(kernel).function)
+        Ok(state.modules.built_in(kernel)?.function)
     }
 
     /// A texture for `tex1Dfetch<float4>` over `texels` at `address`.

@@ -4,7 +4,7 @@ use std::{mem, ptr};
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUfilter_mode, CUmemorytype, CUmipmappedArray};
 use rastrum_core::shading::Encoding;
-use rastrum_core::{Filter, Result, Size, Texture, Wrap};
+use rastrum_core::{Result, Size, Texture, TextureFilter, Wrap};
 
 use super::Gpu;
 use super::status::{check, check_taking};
@@ -116,8 +116,8 @@ fn describe(sampler: UnitSampler) -> sys::CUDA_TEXTURE_DESC {
         _ => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
     });
     let mode = |filter| match filter {
-        Filter::Nearest => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
-        Filter::Linear => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
+        TextureFilter::Nearest => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
+        _ => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
     };
     let srgb = if sampler.encoding == Encoding::Srgb { sys::CU_TRSF_SRGB } else { 0 };
     sys::CUDA_TEXTURE_DESC {
@@ -127,7 +127,7 @@ fn describe(sampler: UnitSampler) -> sys::CUDA_TEXTURE_DESC {
             | sys::CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION
             | srgb,
         maxAnisotropy: sampler.max_anisotropy,
-        mipmapFilterMode: mode(sampler.mipmap.unwrap_or(Filter::Nearest)),
+        mipmapFilterMode: mode(sampler.mipmap.unwrap_or(TextureFilter::Nearest)),
         mipmapLevelBias: 0.0,
         minMipmapLevelClamp: 0.0,
         maxMipmapLevelClamp: sampler.mipmap.map_or(0.0, |_| EVERY_LEVEL),

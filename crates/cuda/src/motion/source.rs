@@ -102,7 +102,7 @@ pub(super) fn pose(transform: &DAffine3) -> Pose {
 
 /// The launch that copies all of `vectors` to every `stride`th number of `target`.
 pub(super) fn spread(vectors: &Buffer<Position>, target: Span<f32>, stride: u32) -> Launch {
-    let [address, _]: [u64; 2] = bytemuck::cast(vectors.span());
+    let address = vectors.span().address();
     let layout = StridedArray { address, strides: [3, 1, 0], rows: 3, is_f64: 0 };
     gather_vectors(layout, vectors.len(), target, stride)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rastrum_core::{Image, Output, Pixels, Result, Settings, Size};
+use rastrum_core::{Image, Output, Result, Settings, Size};
 use rastrum_kernels::Span;
 
 use crate::buffer::{Buffer, Heap};
@@ -49,12 +49,7 @@ impl Images {
     pub fn read(&self, output: Output, camera: usize, size: Size) -> Result<Image> {
         let mut values = vec![0.0; size.pixel_count() * output.channels() as usize];
         self.0[&output].read(camera * values.len(), &mut values)?;
-        let pixels = if output.is_integer() {
-            Pixels::U32(bytemuck::cast_vec(values))
-        } else {
-            Pixels::F32(values)
-        };
-        Image::new(size, output.channels(), pixels)
+        Image::from_words(size, output, bytemuck::cast_vec::<f32, _>(values))
     }
 }
 

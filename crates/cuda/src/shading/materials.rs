@@ -4,8 +4,8 @@ use bytemuck::Zeroable;
 use glam::Affine2;
 use rastrum_core::shading::{Encoding, TEXTURE_ENCODINGS, textures_read};
 use rastrum_core::{
-    AlphaMode, Filter, Material, Output, Result, Sampler, Scene, Settings, Shading, TextureUse,
-    Wrap,
+    AlphaMode, Material, Output, Result, Sampler, Scene, Settings, Shading, TextureFilter,
+    TextureUse, Wrap,
 };
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
@@ -110,9 +110,9 @@ fn material_texture(used: &TextureUse, encoding: Encoding, scene: &Scene) -> Mat
             Wrap::Mirror => WRAP_MIRROR,
             _ => WRAP_CLAMP,
         }),
-        minify_linear: (sampler.minify == Filter::Linear).into(),
-        magnify_linear: (sampler.magnify == Filter::Linear).into(),
-        mipmap_linear: (sampler.mipmap == Some(Filter::Linear)).into(),
+        minify_linear: (sampler.minify == TextureFilter::Linear).into(),
+        magnify_linear: (sampler.magnify == TextureFilter::Linear).into(),
+        mipmap_linear: (sampler.mipmap == Some(TextureFilter::Linear)).into(),
         anisotropic: sampler.is_anisotropic().into(),
         ..Zeroable::zeroed()
     }

@@ -12,6 +12,7 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
@@ -37,7 +38,7 @@ pub(crate) struct ShadingTables {
     materials: Buffer<SurfaceMaterial>,
     /// What `materials`, `srgb_to_linear` and the lights were made for, and the heap's count of
     /// moves then, since `materials` holds addresses.
-    materials_for: Option<(MaterialNeeds, u64)>,
+    materials_for: Option<(MaterialNeeds, DVec3, u64)>,
     srgb_to_linear: Buffer<f32>,
     constant_lights: Vec<ShadeLight>,
     more_lights: Buffer<ShadeLight>,
@@ -112,12 +113,13 @@ impl ShadingTables {
     }
 
     fn prepare_materials(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
-        let needs = Some((MaterialNeeds::of(settings), self.heap.move_count()));
+        let needs = Some((MaterialNeeds::of(settings), settings.up, self.heap.move_count()));
         if self.materials_for != needs {
             self.materials_for = None;
             self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
             self.srgb_to_linear.assign(&*LINEAR_OF_BYTE)?;
-            let mut lights: Vec<_> = lights(&scene.scene).iter().map(shade_light).collect();
+            let mut lights: Vec<_> =
+                lights(&scene.scene, settings).iter().map(shade_light).collect();
             self.more_lights
                 .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
             (self.constant_lights, self.materials_for) = (lights, needs);
@@ -162,6 +164,8 @@ impl ShadingTables {
             wireframe_color: settings.wireframe.unwrap_or_default(),
             inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
             is_albedo: 0,
+            up: settings.up.normalize().as_vec3().into(),
+            padding: 0,
         }
     }
 }

@@ -28,6 +28,7 @@ struct ViewRecord {
     opacity: f32,
     wire_color: vec3f,
     wire_width: f32,
+    up: vec3f,
     lights: array<LightRecord>,
 }
 

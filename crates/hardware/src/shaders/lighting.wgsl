@@ -28,8 +28,8 @@ fn environment(p: Point) -> vec3f {
     let reflected = mix(reflect(-p.to_camera, p.normal), p.normal, alpha * alpha);
     let grazing = max(vec3f(1.0 - p.roughness), p.f0);
     let fresnel = (p.f0 + (grazing - p.f0) * fifth_power(1.0 - p.nv)) * (1.0 - 0.25 * alpha);
-    return p.diffuse * (1.0 - fresnel) * sky(p.normal.y, 4.0)
-        + fresnel * sky(reflected.y, 0.02 + 2.0 * alpha);
+    return p.diffuse * (1.0 - fresnel) * sky(dot(p.normal, view.up), 4.0)
+        + fresnel * sky(dot(reflected, view.up), 0.02 + 2.0 * alpha);
 }
 
 fn reflected_share(p: Point, to_light: vec3f, softness: f32) -> vec3f {

@@ -51,7 +51,7 @@ impl Format {
 /// How an image is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct WriteOptions {
+pub struct SaveOptions {
     /// A PNG holds depth × this in 16 bits: 1000 gives millimetres for a scene in metres.
     pub depth_scale: Option<f64>,
 }
@@ -61,7 +61,7 @@ pub fn write(
     path: impl AsRef<Path>,
     image: &Image,
     output: Output,
-    options: &WriteOptions,
+    options: &SaveOptions,
 ) -> Result<()> {
     let path = path.as_ref();
     let bytes = encode(Format::of(path)?, image, output, options);
@@ -73,7 +73,7 @@ pub fn encode(
     format: Format,
     image: &Image,
     output: Output,
-    options: &WriteOptions,
+    options: &SaveOptions,
 ) -> Result<Vec<u8>> {
     check_shape(image, output)?;
     match format {
@@ -85,17 +85,13 @@ pub fn encode(
 }
 
 /// Fails as [`write`] would for a bad name, folder or option, before anything is rendered.
-pub fn check_writable(
-    path: impl AsRef<Path>,
-    output: Output,
-    options: &WriteOptions,
-) -> Result<()> {
+pub fn check_writable(path: impl AsRef<Path>, output: Output, options: &SaveOptions) -> Result<()> {
     check_format(&path, output, options)?;
     check_path(path)
 }
 
 /// The part of [`check_writable`] that does not look at the disk.
-pub fn check_format(path: impl AsRef<Path>, output: Output, options: &WriteOptions) -> Result<()> {
+pub fn check_format(path: impl AsRef<Path>, output: Output, options: &SaveOptions) -> Result<()> {
     let path = path.as_ref();
     if Format::of(path)? == Format::Png && output == Output::Depth {
         png::depth_scale(options).map_err(|fault| file_error(path, fault))?;

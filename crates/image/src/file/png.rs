@@ -7,7 +7,7 @@ use std::io::Cursor;
 use png::{BitDepth, ColorType};
 use rastrum_core::{Image, Output, Pixels, Size};
 
-use super::{Fault, OUTPUT_TAG, WriteOptions, checked_size};
+use super::{Fault, OUTPUT_TAG, SaveOptions, checked_size};
 use crate::color::straight_srgb8;
 use crate::picture::{Content, Picture, widen_to_rgba};
 
@@ -35,7 +35,7 @@ impl Mapping {
     }
 }
 
-pub(super) fn depth_scale(options: &WriteOptions) -> Result<f64, Fault> {
+pub(super) fn depth_scale(options: &SaveOptions) -> Result<f64, Fault> {
     match options.depth_scale {
         Some(scale) if scale > 0.0 && scale.is_finite() => Ok(scale),
         Some(scale) => Err(format!("the depth scale is {scale}, but must be positive")),
@@ -48,7 +48,7 @@ pub(super) fn depth_scale(options: &WriteOptions) -> Result<f64, Fault> {
 pub(super) fn encode(
     image: &Image,
     output: Output,
-    options: &WriteOptions,
+    options: &SaveOptions,
 ) -> Result<Vec<u8>, Fault> {
     let size = image.size();
     let mut tags = vec![(OUTPUT_TAG, output.name().to_owned())];

@@ -242,7 +242,15 @@ class Cameras:
 
 
 def load_cameras(path: str | os.PathLike[str]) -> Cameras:
-    """Reads a transforms.json, a COLMAP model or an OpenCV calibration, with its distortion."""
+    """Reads a transforms.json, a COLMAP model or an OpenCV calibration, with its distortion.
+
+    >>> import json
+    >>> frame = {"file_path": "front", "transform_matrix": np.eye(4).tolist()}
+    >>> with open("transforms.json", "w") as file:
+    ...     json.dump({"camera_angle_x": 0.7, "frames": [frame]}, file)
+    >>> rastrum.load_cameras("transforms.json").names
+    ('front',)
+    """
     return Cameras._of(*_native.load_cameras(os.fsdecode(path)))
 
 

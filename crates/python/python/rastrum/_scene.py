@@ -102,7 +102,7 @@ class Scene:
         _, _, indices, corners = self._mesh(mesh)
         return np.frombuffer(indices, np.uint32).reshape(-1, corners).copy()
 
-    def cameras(self, size: SizeLike = DEFAULT_SIZE) -> Cameras:
+    def cameras(self, *, size: SizeLike = DEFAULT_SIZE) -> Cameras:
         """The cameras that came with its file, of which there may be none."""
         return Cameras._of(*self._native.cameras(_arrays.size(size)))
 

@@ -25,6 +25,8 @@ class Settings(TypedDict, total=False):
     """glTF's material model, or the base colour as it is."""
     shader: Shader | None
     """Takes the place of `shading`."""
+    up: ArrayLike
+    """The world's up direction, which the sky and the default lights follow. The default is +y."""
     materials: bool
     """When false, everything is opaque in one plain material."""
     tonemap: Literal["none", "neutral"]
@@ -69,8 +71,8 @@ def native_settings(size: tuple[int, int], names: list[str], given: Settings) ->
     if "background" in keywords:
         red, green, blue, alpha = _arrays.rgba("background", keywords["background"]).tolist()
         keywords["background"] = [red * alpha, green * alpha, blue * alpha, alpha]
-    if "wireframe" in keywords:
-        keywords["wireframe"] = _arrays.finite("wireframe", keywords["wireframe"], "3").tolist()
+    for name in keywords.keys() & {"up", "wireframe"}:
+        keywords[name] = _arrays.finite(name, keywords[name], "3").tolist()
     if "shader" in keywords:
         _arrays.instance_of("shader", keywords["shader"], Shader)
         keywords["shader"] = keywords["shader"]._native

@@ -29,8 +29,12 @@ class Shader:
     # What makes it again in another process, but for its uniforms.
     _origin: tuple[Callable[..., Shader], tuple[str, ...]]
 
-    def __init__(self, code: str, name: str = "shader.cu") -> None:
-        self._native, self._origin = _native.Shader(name, code), (Shader, (code, name))
+    def __init__(self, code: str, *, name: str = "shader.cu") -> None:
+        self._native, self._origin = _native.Shader(name, code), (Shader._of, (code, name))
+
+    @classmethod
+    def _of(cls, code: str, name: str) -> Shader:
+        return cls(code, name=name)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Shader:

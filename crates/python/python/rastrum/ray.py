@@ -105,7 +105,8 @@ class _Job:
 
     def cameras(self, scene: Scene) -> Cameras:
         if not isinstance(self.views, Cameras):
-            return Cameras.around(scene, self.views, size=self.size, seed=self.seed)
+            up = self.settings.get("up", (0, 1, 0))
+            return Cameras.around(scene, self.views, size=self.size, up=up, seed=self.seed)
         rows = self.views._rows.copy()
         rows["size"] = self.size
         return Cameras._of(rows.tobytes())

@@ -11,8 +11,8 @@ mod pick;
 use glam::{DVec2, Vec3};
 use rastrum_core::rules::MAX_LINE_WIDTH;
 use rastrum_core::{
-    Backend, Camera, DrawList, Error, FrameStats, Image, NormalSpace, Output, Pixels, Projection,
-    Result, Scene, Settings, Size,
+    Backend, Camera, DrawList, Error, FrameStats, Image, NormalSpace, Output, Projection, Result,
+    Scene, Settings, Size,
 };
 use rastrum_scene::Distortion;
 use rayon::prelude::*;
@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use cover::{Face, OVERSAMPLING};
 use pick::{Pick, Picker};
 
-/// Returns an image for each of `settings.outputs`, and the statistics of the last pinhole view
+/// Returns an image for each of `settings.outputs`, and the statistics of the pinhole views
 /// that they were made from. `backend` must hold `scene`.
 pub fn render(
     backend: &mut dyn Backend,
@@ -31,6 +31,7 @@ pub fn render(
 ) -> Result<(Vec<Image>, FrameStats)> {
     settings.validate()?;
     camera.validate()?;
+    distortion.validate()?;
     let (rays, focal) = pixel_rays(camera, distortion, settings.size)?;
     let (draws, mut inner) = (DrawList::new(scene)?, inner_settings(settings));
     let mut canvases: Vec<_> =
@@ -38,7 +39,7 @@ pub fn render(
     let mut stats = FrameStats::default();
     for face in cover::faces(&rays, focal, inner.ssaa) {
         inner.size = face.size;
-        stats = backend.draw(&[face.camera(camera)], &inner)?;
+        stats.add(backend.draw(&[face.camera(camera)], &inner)?);
         let (ids, depth) = (backend.read(Output::Triangle, 0)?, backend.read(Output::Depth, 0)?);
         let picker = Picker {
             scene,
@@ -57,14 +58,7 @@ pub fn render(
             pixels.for_each(|(pixel, pick)| pick.iter().for_each(|pick| source.write(pick, pixel)));
         }
     }
-    let finish = |(&output, canvas): (&Output, Vec<u32>)| {
-        let pixels = if output.is_integer() {
-            Pixels::U32(canvas)
-        } else {
-            Pixels::F32(bytemuck::cast_vec(canvas))
-        };
-        Image::new(settings.size, output.channels(), pixels)
-    };
+    let finish = |(&output, canvas)| Image::from_words(settings.size, output, canvas);
     Ok((settings.outputs.iter().zip(canvases).map(finish).collect::<Result<_>>()?, stats))
 }
 

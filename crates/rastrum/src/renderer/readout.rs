@@ -3,7 +3,7 @@
 use rastrum_core::Backend;
 use rastrum_image::{Format, Readout};
 
-use crate::{Image, Output, Pixels, Renderer, Result, Size};
+use crate::{Image, Output, Renderer, Result, Size};
 
 /// Reads `output` of the last frame, which has `count` views of `size`, in a form that suits files
 /// of `format`.
@@ -14,13 +14,9 @@ pub fn read_views(
     format: Format,
 ) -> Result<Vec<Readout>> {
     let as_srgb8 = output.is_color() && format == Format::Png;
-    let readout = |words: &[u32]| {
-        let pixels = match output.is_integer() {
-            _ if as_srgb8 => return Ok(Readout::Srgb8(size, words.into())),
-            true => Pixels::U32(words.into()),
-            false => Pixels::F32(bytemuck::cast_slice(words).into()),
-        };
-        Image::new(size, output.channels(), pixels).map(Readout::Image)
+    let readout = |words: &[u32]| match as_srgb8 {
+        true => Ok(Readout::Srgb8(size, words.into())),
+        false => Image::from_words(size, output, words.into()).map(Readout::Image),
     };
     let inspector = renderer.backend.inspector().filter(|_| renderer.distorted.is_none());
     if let Some(presenter) = inspector.and_then(|inspector| inspector.presenter())

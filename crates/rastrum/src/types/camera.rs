@@ -62,8 +62,11 @@ pub use rastrum_scene::CalibratedCamera;
 /// ```
 /// use rastrum::Distortion;
 ///
-/// assert!(Distortion::from_opencv(&[-0.2, 0.05, 0.0, 0.0]).is_some());
-/// assert!(Distortion::from_opencv(&[0.0; 5]).is_none());
+/// assert!(Distortion::from_opencv(&[-0.2, 0.05, 0.0, 0.0])?.is_some());
+/// assert!(Distortion::from_opencv(&[0.0; 14])?.is_none());
+/// assert!(Distortion::from_opencv(&[0.1; 12]).is_err());
+/// assert!(Distortion::Fisheye { radial: [f64::NAN; 4] }.validate().is_err());
+/// # Ok::<(), rastrum::Error>(())
 /// ```
 ///
 pub use rastrum_scene::Distortion;

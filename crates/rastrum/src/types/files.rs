@@ -91,10 +91,10 @@ pub use rastrum_scene::transforms_json;
 /// ```
 /// # let folder = tempfile::tempdir()?;
 /// # std::env::set_current_dir(&folder)?;
-/// use rastrum::{Image, Output, Pixels, Size, WriteOptions};
+/// use rastrum::{Image, Output, Pixels, Size, SaveOptions};
 ///
 /// let depth = Image::new(Size::new(2, 1), 1, Pixels::F32(vec![0.0, 1.5]))?;
-/// rastrum::save("depth.exr", &depth, Output::Depth, &WriteOptions::default())?;
+/// rastrum::save("depth.exr", &depth, Output::Depth, &SaveOptions::default())?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
@@ -103,8 +103,8 @@ pub use rastrum_image::write as save;
 /// The options of [`save`].
 ///
 /// ```
-/// let mut in_millimetres = rastrum::WriteOptions::default();
+/// let mut in_millimetres = rastrum::SaveOptions::default();
 /// in_millimetres.depth_scale = Some(1000.0);
 /// ```
 ///
-pub use rastrum_image::WriteOptions;
+pub use rastrum_image::SaveOptions;

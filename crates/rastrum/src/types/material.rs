@@ -62,10 +62,10 @@ pub use rastrum_core::TextureSampler;
 ///
 /// ```
 /// let mut pixel_art = rastrum::TextureSampler::default();
-/// pixel_art.magnify = rastrum::Filter::Nearest;
+/// pixel_art.magnify = rastrum::TextureFilter::Nearest;
 /// ```
 ///
-pub use rastrum_core::Filter;
+pub use rastrum_core::TextureFilter;
 
 /// The edges of a texture.
 ///

@@ -76,7 +76,8 @@ pub use rastrum_core::Bounds;
 /// use rastrum::{Light, LightKind, Scene};
 ///
 /// let sun = Light::new(LightKind::Directional { direction: DVec3::NEG_Y }, [3.0; 3]);
-/// Scene::default().lights.push(sun);
+/// let mut scene = Scene::default();
+/// scene.lights.push(sun);
 /// ```
 ///
 pub use rastrum_core::Light;

@@ -26,7 +26,8 @@ pub use rastrum_core::Settings;
 ///     DEVICE float4 shade(Fragment& fragment) { return extend(fragment.uniforms.tint, 1); }";
 /// let mut shader = Shader::new("tint.cu", code)?;
 /// shader.set_uniform("tint", &[1.0, 0.5, 0.0])?;
-/// Settings::default().shader = Some(shader);
+/// let mut settings = Settings::default();
+/// settings.shader = Some(shader);
 /// # Ok::<(), rastrum::Error>(())
 /// ```
 ///

@@ -85,7 +85,7 @@ fn lens(
         radial if model.to_uppercase().ends_with("FISHEYE") => {
             Some(Distortion::Fisheye { radial: padded(radial) })
         }
-        coefficients => Distortion::from_opencv(coefficients),
+        coefficients => Distortion::parse_opencv(coefficients)?,
     };
     let (focal, principal_point) =
         (DVec2::new(values[0], values[focals - 1]), DVec2::from_slice(&values[focals..]));

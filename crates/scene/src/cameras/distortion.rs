@@ -3,6 +3,10 @@
 use std::f64::consts::PI;
 
 use glam::{DMat2, DVec2, DVec3};
+use rastrum_core::{Error, Result};
+
+use super::unsupported_model;
+use crate::Parsed;
 
 /// The angles from the axis at which a lens is tabulated, to start its inversion from.
 const TABLE_STEPS: usize = 1024;
@@ -36,15 +40,34 @@ fn series(factors: &[f64], square: f64) -> f64 {
 
 impl Distortion {
     /// From OpenCV's k1, k2, p1, p2, k3, k4, k5, k6, of which the later ones may be left out.
-    /// `None` if all are 0.
-    pub fn from_opencv(coefficients: &[f64]) -> Option<Self> {
-        let [k1, k2, p1, p2, k3, k4, k5, k6] = padded(coefficients);
-        Self::RadialTangential {
-            radial: [k1, k2, k3, 0.0],
-            rational: [k4, k5, k6],
-            tangential: [p1, p2],
+    /// `None` if all are 0. Those of a thin prism or a tilted sensor may follow only as 0.
+    pub fn from_opencv(coefficients: &[f64]) -> Result<Option<Self>> {
+        Self::parse_opencv(coefficients).map_err(Error::Invalid)
+    }
+
+    pub(super) fn parse_opencv(coefficients: &[f64]) -> Parsed<Option<Self>> {
+        match coefficients.iter().rposition(|&value| value != 0.0) {
+            Some(12..) => return Err(unsupported_model("tilted sensor")),
+            Some(8..) => return Err(unsupported_model("thin prism")),
+            _ => {}
         }
-        .unless_zero()
+        let [k1, k2, p1, p2, k3, k4, k5, k6] = padded(coefficients);
+        let (radial, rational, tangential) = ([k1, k2, k3, 0.0], [k4, k5, k6], [p1, p2]);
+        Ok(Self::RadialTangential { radial, rational, tangential }.unless_zero())
+    }
+
+    /// Fails unless every coefficient is finite.
+    pub fn validate(self) -> Result<()> {
+        let coefficients = match self {
+            Self::RadialTangential { radial, rational, tangential } => {
+                [&radial[..], &rational, &tangential].concat()
+            }
+            Self::Fisheye { radial } => radial.into(),
+        };
+        match coefficients.iter().all(|value| value.is_finite()) {
+            true => Ok(()),
+            false => Err(Error::Invalid("a lens's distortion must be finite".into())),
+        }
     }
 
     pub(super) fn unless_zero(self) -> Option<Self> {

@@ -11,7 +11,7 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-use rastrum_core::{Camera, Error, Projection, Result, Size};
+use rastrum_core::{Camera, Error, Projection, Result, Size, check_version};
 use serde_json::Value;
 
 use crate::context::read_file;
@@ -101,6 +101,9 @@ fn find_in(folder: &Path) -> Result<PathBuf> {
 fn from_json(bytes: &[u8], path: &Path) -> Parsed<Vec<CalibratedCamera>> {
     let json = Json::new(bytes, None);
     let root: Value = json.parse()?;
+    if let Some(found) = root["format_version"].as_i64() {
+        check_version(found, transforms::FORMAT_VERSION)?;
+    }
     let cameras = if transforms::recognises(&root) {
         transforms::load(&root, path)
     } else {

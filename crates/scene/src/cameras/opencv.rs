@@ -131,9 +131,7 @@ fn distortion(fields: Fields) -> Parsed<Option<Distortion>> {
     match (fisheye, values.iter().rposition(|&value| value != 0.0)) {
         (true, Some(4..)) => Err("a fisheye lens has 4 distortion coefficients".into()),
         (true, _) => Ok(Some(Distortion::Fisheye { radial: padded(&values) })),
-        (false, Some(12..)) => Err(super::unsupported_model("tilted sensor")),
-        (false, Some(8..)) => Err(super::unsupported_model("thin prism")),
-        (false, _) => Ok(Distortion::from_opencv(&values)),
+        (false, _) => Distortion::parse_opencv(&values),
     }
 }
 

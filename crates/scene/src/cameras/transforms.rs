@@ -14,6 +14,9 @@ use crate::json::{Blame, Checked};
 use crate::text::quoted;
 use crate::{Parsed, texture};
 
+/// Of the keys that are Rastrum's own. Other programs that write this format may use `version`.
+pub const FORMAT_VERSION: u32 = 1;
+
 pub fn recognises(root: &Value) -> bool {
     root["frames"].as_array().is_some_and(|frames| {
         frames.first().is_none_or(|frame| frame.get("transform_matrix").is_some())
@@ -105,7 +108,7 @@ fn distortion(fields: Fields) -> Parsed<Option<Distortion>> {
             Some(Distortion::Fisheye { radial })
         }
         "OPENCV" if fields.flag(&["is_fisheye"]) => Some(Distortion::Fisheye { radial }),
-        "FULL_OPENCV" => Distortion::from_opencv(&[k1, k2, p1, p2, k3, k4, k5, k6]),
+        "FULL_OPENCV" => Distortion::parse_opencv(&[k1, k2, p1, p2, k3, k4, k5, k6])?,
         "OPENCV" | "PINHOLE" | "SIMPLE_PINHOLE" | "PERSPECTIVE" | "RADIAL" | "SIMPLE_RADIAL" => {
             Distortion::RadialTangential { radial, rational: [0.0; 3], tangential: [p1, p2] }
                 .unless_zero()

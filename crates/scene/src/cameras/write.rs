@@ -5,6 +5,7 @@ use rastrum_core::{Error, Projection, Result};
 use serde_json::{Map, Value, json};
 
 use super::intrinsics::extent;
+use super::transforms::FORMAT_VERSION;
 use super::{CalibratedCamera, Distortion};
 
 /// The text of a transforms.json that [`load_cameras`](super::load_cameras), nerfstudio and NeRF
@@ -23,6 +24,7 @@ pub fn transforms_json(cameras: &[CalibratedCamera]) -> Result<String> {
         Value::Object(frame)
     };
     let frames = cameras.iter().zip(&lenses).map(frame).collect();
+    root.insert("format_version".into(), FORMAT_VERSION.into());
     root.insert("frames".into(), frames);
     Ok(format!("{:#}\n", Value::Object(root)))
 }
@@ -33,6 +35,7 @@ fn object(value: Value) -> Map<String, Value> {
 
 fn lens(view: &CalibratedCamera) -> Result<Map<String, Value>> {
     view.camera.validate()?;
+    view.distortion.map_or(Ok(()), Distortion::validate)?;
     let size =
         view.size.ok_or_else(|| Error::Invalid("a camera needs a size to be written".into()))?;
     let mut lens = object(json!({ "w": size.width, "h": size.height }));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use glam::{Affine2, Vec2};
-use rastrum_core::{AlphaMode, Filter, Material, Scene, TextureSampler, TextureUse, Wrap};
+use rastrum_core::{AlphaMode, Material, Scene, TextureFilter, TextureSampler, TextureUse, Wrap};
 
 use super::accessor::Data;
 use super::schema::{self, Document, TextureInfo};
@@ -138,7 +138,7 @@ fn texture_use(
 
 /// The numbers are OpenGL's.
 fn sampler(json: &schema::Sampler) -> TextureSampler {
-    use Filter::{Linear, Nearest};
+    use TextureFilter::{Linear, Nearest};
     let code = |value: Option<f64>| value.unwrap_or(0.0) as u32;
     let mut sampler = TextureSampler::default();
     sampler.wrap = [json.wrap_s, json.wrap_t].map(|wrap| match code(wrap) {

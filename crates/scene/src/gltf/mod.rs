@@ -57,7 +57,7 @@ fn read(
     let buffers = buffers::read(document, binary_chunk, context)?;
     let views = buffers::views(document, &buffers)?;
     let data = Data::new(document, &views);
-    let mut loaded = LoadedScene::from(Scene::default());
+    let mut loaded = LoadedScene::plain(Scene::default());
     loaded.scenes =
         document.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
     loaded.animations = (document.animations.iter())

@@ -15,12 +15,7 @@ use schema::{Preamble, SceneFile, VERSION};
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
     let text = text::decode_string(bytes);
     match parse::<Preamble>(&text)?.version {
-        Some(VERSION) => {}
-        Some(other) => {
-            return Err(format!(
-                "it is of version {other}, but this release reads version {VERSION}"
-            ));
-        }
+        Some(found) => rastrum_core::check_version(found, VERSION)?,
         None => {
             return Err(format!("it is not a scene file, which begins with `version = {VERSION}`"));
         }
@@ -29,7 +24,7 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
         return Err("a scene file chooses scenes and animations itself, in each [[model]]".into());
     }
     let file: SceneFile = parse(&text)?;
-    let (mut loaded, mut models) = (LoadedScene::from(Scene::default()), Models::default());
+    let (mut loaded, mut models) = (LoadedScene::plain(Scene::default()), Models::default());
     for model in &file.models {
         models
             .place(model.get_ref(), &mut loaded, context)

@@ -100,7 +100,7 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
         Key::HeightField { quads, height } => {
             let field =
                 height_field(*quads, f64::from_bits(*height)).map_err(|error| error.to_string())?;
-            Ok(Scene::from_primitive(field).into())
+            Ok(LoadedScene::plain(Scene::from_primitive(field)))
         }
         Key::File { path, .. } if extension(path) == "toml" => {
             Err("a scene file cannot place another".into())

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-pub const VERSION: i64 = 1;
+pub const VERSION: u32 = 1;
 
 /// What every version has.
 #[derive(Deserialize)]

@@ -61,7 +61,7 @@ fn expected() -> CalibratedCamera {
     let eye = DVec3::new(1.0, 2.0, 3.0);
     let camera = Camera::look_at(eye, eye + DVec3::X, DVec3::Z, lens, 1.0, 9.0).unwrap();
     let mut view = CalibratedCamera::new("ü.png", camera, Size::new(640, 480));
-    view.distortion = Distortion::from_opencv(&[0.1, 0.0, 0.0, 0.01]);
+    view.distortion = Distortion::from_opencv(&[0.1, 0.0, 0.0, 0.01]).unwrap();
     view
 }
 
@@ -122,7 +122,8 @@ fn a_nerf_angle_is_horizontal_and_takes_its_size_from_the_picture() {
 fn written_cameras_are_read_back() {
     let mut views = vec![expected(); 5];
     views[1].distortion = Some(Distortion::Fisheye { radial: [0.1, 0.2, 0.3, 0.4] });
-    views[2].distortion = Distortion::from_opencv(&[0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]);
+    views[2].distortion =
+        Distortion::from_opencv(&[0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]).unwrap();
     (views[3].distortion, views[3].camera.projection) =
         (None, Projection::Perspective { yfov_degrees: 30.0 });
     (views[4].distortion, views[4].camera.projection) =
@@ -136,7 +137,7 @@ fn written_cameras_are_read_back() {
 #[test]
 fn a_lens_sees_nothing_beyond_where_its_polynomial_turns_back() {
     // r - r³ / 3 peaks at 2/3.
-    let rays = Distortion::from_opencv(&[-1.0 / 3.0]).unwrap().rays();
+    let rays = Distortion::from_opencv(&[-1.0 / 3.0]).unwrap().unwrap().rays();
     assert!(rays(DVec2::X * (0.9 - 0.243)).unwrap().abs_diff_eq(DVec3::new(0.9, 0.0, 1.0), 1e-9));
     assert_eq!(
         (rays(DVec2::ZERO), rays(DVec2::X * 0.67), rays(DVec2::X * 6.0)),
@@ -179,4 +180,12 @@ fn faults_and_other_models_are_named() {
         let fault = outcome.unwrap_err();
         assert!(fault.contains(expected), "{fault}");
     }
+}
+
+#[test]
+fn a_later_releases_file_is_refused() {
+    let written = transforms_json(&[expected()]).unwrap();
+    let later = written.replace("\"format_version\": 1", "\"format_version\": 2");
+    assert!(read("a.json", written).is_ok());
+    assert!(read("a.json", later).unwrap_err().contains("version is 2"));
 }

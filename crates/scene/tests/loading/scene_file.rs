@@ -62,6 +62,6 @@ fn faults_come_with_their_line() {
     ] {
         assert_refused("a.toml", format!("version = 1\n{text}"), &expected);
     }
-    assert_refused("a.toml", "version = 2\nnovelty = 1", &["version 2"]);
+    assert_refused("a.toml", "version = 2\nnovelty = 1", &["version is 2"]);
     assert_refused("a.toml", field, &["version = 1"]);
 }

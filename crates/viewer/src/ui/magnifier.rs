@@ -39,6 +39,7 @@ pub fn show(painter: &Painter, placement: Placement, sides: &Sides, pointer: Pos
         samples(painter, cell, frame.request.settings.msaa, is_won);
     }
     for ends in id.map(|id| edges(frame, id, pixels)).unwrap_or_default() {
+        painter.line_segment(ends.map(magnify), Stroke::new(3.0, Color32::BLACK));
         painter.line_segment(ends.map(magnify), Stroke::new(1.5, EDGE));
     }
     painter.rect_stroke(lens, 0.0, Stroke::new(1.5, Color32::WHITE), StrokeKind::Outside);

@@ -15,9 +15,11 @@ use egui::{CentralPanel, Color32, Panel, TextureId, Ui};
 use rastrum_core::Size;
 
 use crate::session::Session;
+use crate::state::State;
 
 const PANEL_WIDTH: f32 = 320.0;
 const STATUS_HEIGHT: f32 = 26.0;
+const TIMELINE_HEIGHT: f32 = 30.0;
 const ACCENT: Color32 = Color32::from_rgb(108, 178, 255);
 const ERROR: Color32 = Color32::from_rgb(255, 128, 120);
 
@@ -51,9 +53,12 @@ pub fn context() -> egui::Context {
     context
 }
 
-/// The size in points of a window whose viewport is `viewport`.
-pub fn window_size(viewport: Size) -> [f32; 2] {
-    [viewport.width as f32 + PANEL_WIDTH, viewport.height as f32 + STATUS_HEIGHT]
+/// The size in points of a window whose viewport has the size of the settings.
+pub fn window_size(state: &State) -> [f32; 2] {
+    let is_animated = state.model.as_ref().is_some_and(|model| !model.animations.is_empty());
+    let bars = STATUS_HEIGHT + if is_animated { TIMELINE_HEIGHT } else { 0.0 };
+    let Size { width, height } = state.settings.size;
+    [width as f32 + PANEL_WIDTH, height as f32 + bars]
 }
 
 pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &mut Vec<Action>) {
@@ -76,9 +81,12 @@ pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &
         },
     );
     if let Some(model) = session.state.model.clone().filter(|model| !model.animations.is_empty()) {
-        Panel::bottom("timeline").exact_size(30.0).show_separator_line(false).show(root, |ui| {
-            bars::timeline(ui, &mut session.state.timeline, &model);
-        });
+        Panel::bottom("timeline").exact_size(TIMELINE_HEIGHT).show_separator_line(false).show(
+            root,
+            |ui| {
+                bars::timeline(ui, &mut session.state.timeline, &model);
+            },
+        );
     }
     CentralPanel::no_frame().show(root, |ui| viewport::show(ui, session, pictures));
     keys::help(root, &mut session.state.help);

@@ -19,7 +19,7 @@ const PLATE: Color32 = Color32::from_black_alpha(200);
 pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &State) {
     let (inner, request) = (placement.rect.shrink(MARGIN), &frame.request);
     if let Some(tiling) = frame.tiling.filter(|_| state.grid) {
-        grid(painter, placement, tiling.tile, Color32::from_white_alpha(18));
+        grid(painter, placement, tiling.tile, Color32::GRAY.gamma_multiply(0.3));
         grid(painter, placement, tiling.bin, super::ACCENT.gamma_multiply(0.55));
         let text = format!("tiles of {} in bins of {}", tiling.tile, tiling.bin);
         label(painter, inner.right_bottom(), Align2::RIGHT_BOTTOM, text, Color32::WHITE);

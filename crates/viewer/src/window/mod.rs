@@ -75,7 +75,7 @@ struct OpenWindow {
 impl App {
     fn open_window(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let Some(backends) = self.backends.take() else { return Ok(()) };
-        let [width, height] = ui::window_size(self.session.state.settings.size);
+        let [width, height] = ui::window_size(&self.session.state);
         let attributes = Window::default_attributes()
             .with_title("Rastrum")
             .with_inner_size(LogicalSize::new(width, height))

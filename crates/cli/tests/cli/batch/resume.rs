@@ -15,6 +15,9 @@ pub fn register(suite: &mut Suite) {
         suite,
         changed_inputs_and_damaged_outputs_are_redone,
         changed_settings_are_redone_and_leave_nothing_stale,
+        a_later_releases_folder_is_left_alone,
+        an_idle_stage_is_only_a_warning,
+        a_state_of_the_first_release_resumes,
     );
     suite.test("killed_at_random_moments::cpu", || {
         killed_at_random_moments("cpu");
@@ -82,7 +85,7 @@ fn changed_inputs_and_damaged_outputs_are_redone() {
     fs::remove_file(sandbox.path("out/m00/color_001.png")).unwrap();
     sandbox.write("out/m01/transforms.json", "");
     sandbox.write("out/m02/.rastrum-state", "");
-    sandbox.write("out/log.jsonl", sandbox.text("out/log.jsonl") + "{\"format_vers");
+    sandbox.write("out/log.jsonl", sandbox.text("out/log.jsonl") + "{\"vers");
     assert_eq!(redone(), 3);
     assert_eq!(log(&sandbox, "out/log.jsonl").len(), 6 * 4 + 3 * 5);
     sandbox.run(&line("fresh")).exits(0);
@@ -113,4 +116,45 @@ fn changed_settings_are_redone_and_leave_nothing_stale() {
         ["caption.txt", "color_000.png", "transforms.json"].map(std::path::Path::new)
     );
     assert!(folders(&sandbox, "out/m00").is_empty());
+}
+
+fn a_later_releases_folder_is_left_alone() {
+    let sandbox = with_models(1);
+    sandbox.run(&format!("batch models --out out {SMALL}")).exits(0);
+    sandbox.write("out/m00/.rastrum-state", r#"{"version": 2}"#);
+    let before = files(&sandbox, "out");
+    let ran = sandbox.run(&format!("batch models --out out {SMALL} --fov 20")).exits(1);
+    assert!(ran.stderr.contains("version is 2"), "{}", ran.stderr);
+    assert!(files(&sandbox, "out") == before);
+}
+
+fn an_idle_stage_is_only_a_warning() {
+    let sandbox = with_models(2);
+    for folder in ["here", "there"] {
+        sandbox.write(format!("{folder}/masks.cu"), r#"#include "stages/hybrid_masks.cu""#);
+    }
+    let line = "batch models --out out --json --resume --jobs 2 --size 8x8 --views orbit:1 \
+                --save triangle={view}.npy --emulate --stage masks=";
+    let run = |folder| counts(sandbox.run(&format!("{line}{folder}/masks.cu")).exits(0));
+    assert_eq!(run("here"), [2, 0, 0]);
+    assert!(sandbox.text("out/log.jsonl").contains("did not run"));
+    assert_eq!(run("there"), [0, 2, 0]);
+}
+
+/// The stored state must never be rewritten to make this pass.
+fn a_state_of_the_first_release_resumes() {
+    let sandbox = with_models(1);
+    let camera = r#"{"K": [[8,0,4],[0,8,4],[0,0,1]], "width": 8, "height": 8,
+        "dist": [0.125,0,0,0], "R": [[1,0,0],[0,1,0],[0,0,1]], "t": [0,0,4]}"#;
+    sandbox.write("camera.json", camera);
+    let line = "batch models --out out --json --resume --backend cpu --cameras camera.json \
+                --normalize --msaa 4 --save triangle={view}.npy";
+    let state = include_str!("first_release_state.json");
+    sandbox.write("out/m00/.rastrum-state", state);
+    let outputs = &serde_json::from_str::<serde_json::Value>(state).unwrap()["outputs"];
+    for output in outputs.as_array().unwrap() {
+        let (name, bytes) = (output[0].as_str().unwrap(), output[1].as_u64().unwrap());
+        sandbox.write(format!("out/m00/{name}"), vec![0; bytes as usize]);
+    }
+    assert_eq!(counts(sandbox.run(line).exits(0)), [0, 1, 0]);
 }
