@@ -57,6 +57,14 @@ def test_colour_comes_in_three_encodings(backend):
     assert color(background=(0, 0, 1)) == pytest.approx((0.25, 0.1, 0.5, 1), abs=1e-3)
 
 
+def test_the_lighting_follows_up(backend):
+    scene = Scene(Mesh(*sheet()))
+    default, same, behind = (
+        centre(scene, "color", backend, up=up)[0] for up in (None, (0, 1, 0), (0, 0, -1))
+    )
+    assert default == same > 1.5 * behind
+
+
 def test_supersampling_smooths_colour_alone(backend):
     renderer = Renderer(Scene(Mesh(*sheet())), backend=backend)
     plain, smooth = (renderer.render(FRONT, ["color", "depth"], ssaa=ssaa) for ssaa in (1, 4))

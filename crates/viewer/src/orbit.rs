@@ -32,25 +32,27 @@ impl Default for Orbit {
 
 impl Orbit {
     /// Takes over from `camera`, turning about the point of its axis that is level with `bounds`.
-    pub fn from_camera(camera: &Camera, bounds: Bounds) -> Self {
+    /// It stands on `up` if that keeps the picture.
+    pub fn from_camera(camera: &Camera, bounds: Bounds, up: DVec3) -> Self {
         let axes = camera.view_from_world.matrix3.inverse();
         let [right, top, back] = [axes.x_axis, axes.y_axis, axes.z_axis].map(DVec3::normalize);
         let eye = camera.eye();
         let distance = (eye - bounds.center()).dot(back).max(0.25 * radius(bounds));
-        let is_upright = |up: &DVec3| right.dot(*up).abs() < 1e-4 && top.dot(*up) > POLE_MARGIN;
         let half_height_per_unit = match camera.projection {
             Projection::Perspective { yfov_degrees } => (yfov_degrees.to_radians() / 2.0).tan(),
             Projection::Pinhole { focal, .. } => 0.5 / focal.y,
             Projection::Orthographic { height } => 0.5 * height / distance,
             _ => return Self::default(),
         };
-        Self {
+        let rolled = Self {
             eye,
             target: eye - distance * back,
-            up: [DVec3::Y, DVec3::Z].into_iter().find(is_upright).unwrap_or(top),
+            up: top,
             fov_degrees: 2.0 * half_height_per_unit.atan().to_degrees(),
             orthographic: camera.is_orthographic(),
-        }
+        };
+        let upright = [up.normalize(), DVec3::Y, DVec3::Z].map(|up| Self { up, ..rolled });
+        upright.into_iter().find(|it| it.axes()[0].abs_diff_eq(right, 1e-4)).unwrap_or(rolled)
     }
 
     /// Moves along the present view direction to where all of `bounds` shows.
@@ -133,9 +135,8 @@ impl Orbit {
 
     /// Right, up and backward.
     fn axes(&self) -> [DVec3; 3] {
-        let back = (self.eye - self.target).normalize_or(DVec3::Z);
-        let right = self.up.cross(back).normalize_or(back.any_orthonormal_vector());
-        [right, back.cross(right), back]
+        let aimed = Camera::look_at(self.eye, self.target, self.up, self.projection(), 1.0, 2.0);
+        aimed.map_or(DVec3::AXES, |it| [0, 1, 2].map(|axis| it.view_from_world.matrix3.row(axis)))
     }
 
     /// The offset from target to eye, turned.
@@ -217,10 +218,18 @@ mod tests {
     }
 
     #[test]
+    fn taking_over_keeps_the_up_that_was_asked_for() {
+        for (offset, up) in [(DVec3::Y, DVec3::Y), (DVec3::new(1.0, -2.0, 3.0), DVec3::NEG_Y)] {
+            let before = Orbit { eye: offset * 20.0, target: DVec3::ZERO, up, ..Orbit::default() };
+            assert_eq!(Orbit::from_camera(&before.camera(BOUNDS).unwrap(), BOUNDS, up).up, up);
+        }
+    }
+
+    #[test]
     fn taking_over_a_camera_keeps_its_picture() {
         for (orthographic, up) in [(false, DVec3::Z), (true, DVec3::new(0.6, 0.8, 0.0))] {
             let before = Orbit { up, ..framed(orthographic) };
-            let after = Orbit::from_camera(&before.camera(BOUNDS).unwrap(), BOUNDS);
+            let after = Orbit::from_camera(&before.camera(BOUNDS).unwrap(), BOUNDS, DVec3::Y);
             assert!(
                 on_screen(&after, BOUNDS.max).abs_diff_eq(on_screen(&before, BOUNDS.max), 1e-6)
             );

@@ -141,9 +141,11 @@ impl State {
         let own = model.scene.cameras.iter().position(|own| Some(own.camera) == camera);
         (self.bounds, self.timeline) = (model.bounds, Timeline::of(&model));
         (self.model, self.scene_camera, self.orbit) = (Some(model), None, Orbit::default());
+        self.orbit.set_up(self.settings.up.normalize());
         self.frame_scene();
         if let Some(camera) = camera {
-            (self.orbit, self.scene_camera) = (Orbit::from_camera(&camera, self.bounds), own);
+            self.orbit = Orbit::from_camera(&camera, self.bounds, self.settings.up);
+            self.scene_camera = own;
         }
     }
 
@@ -156,7 +158,7 @@ impl State {
     /// The orbit, to change it. It first takes over from a camera of the scene.
     pub fn steer(&mut self) -> &mut Orbit {
         if let Some(camera) = self.chosen_camera() {
-            self.orbit = Orbit::from_camera(&camera, self.bounds);
+            self.orbit = Orbit::from_camera(&camera, self.bounds, self.settings.up);
         }
         self.scene_camera = None;
         &mut self.orbit
@@ -206,6 +208,7 @@ impl State {
         } else {
             settings.experiment = Default::default();
         }
+        // In the copied command, one `--up` serves both the camera and the lighting.
         if self.scene_camera.is_none() {
             settings.up = self.orbit.up;
         }

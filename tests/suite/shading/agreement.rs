@@ -128,17 +128,22 @@ fn every_shade_kernel(target: Target) -> Outcome {
 /// Each frame needs something that the ones before it did not upload.
 fn settings_may_change(target: Target) -> Outcome {
     let rng = &mut Rng::with_seed(1);
-    let (scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
+    let (mut scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
+    scene.lights.clear();
     let mut settings = target.settings(Size::new(40, 30));
     let mut reused = Drawn::new(target, &scene, &cameras, &settings)?;
-    for (output, sampler, materials) in [
-        (Output::Uv, Sampler::Hardware, true),
-        (Output::Albedo, Sampler::Hardware, true),
-        (Output::Color, Sampler::Hardware, false),
-        (Output::Normal, Sampler::Exact, true),
-        (Output::Color, Sampler::Hardware, true),
-        (Output::Color, Sampler::Exact, true),
+    for (output, sampler, materials, up, msaa) in [
+        (Output::Uv, Sampler::Hardware, true, DVec3::Y, 1),
+        (Output::Albedo, Sampler::Hardware, true, DVec3::Y, 1),
+        (Output::Color, Sampler::Hardware, false, DVec3::Y, 1),
+        (Output::Normal, Sampler::Exact, true, DVec3::Y, 1),
+        (Output::Color, Sampler::Hardware, true, DVec3::Y, 1),
+        (Output::Color, Sampler::Exact, true, DVec3::Y, 1),
+        (Output::Color, Sampler::Exact, true, DVec3::Z, 1),
+        (Output::Color, Sampler::Exact, false, DVec3::Z, 1),
+        (Output::Color, Sampler::Exact, false, DVec3::Z, 4),
     ] {
+        (settings.up, settings.msaa) = (up, msaa);
         (settings.outputs, settings.sampler, settings.materials) =
             (vec![output], sampler, materials);
         reused.0.draw(&cameras, &settings)?;

@@ -21,7 +21,7 @@ pub struct Asset {
     /// Its path from the deepest folder that holds all inputs, with `/` between the parts. It is
     /// the same wherever that folder is mounted.
     pub key: Vec<u8>,
-    /// What decides its shard: its key, or its path as a list has it, which other lines cannot move.
+    /// What decides its shard: its key, or if it was named, that name, which others cannot move.
     pub lot: Vec<u8>,
     /// The name of its folder of outputs.
     pub name: String,
@@ -60,7 +60,7 @@ struct Search {
     files: Vec<PathBuf>,
     /// The parts of the deepest folder that holds all inputs so far.
     root: Option<Vec<OsString>>,
-    /// The lots of the files that came from lists.
+    /// The lots of the files that were named, in a list or on the command line.
     listed: HashMap<PathBuf, Vec<u8>>,
 }
 
@@ -78,6 +78,7 @@ impl Search {
             if !has_extension(input, &MODEL_EXTENSIONS) {
                 fs::metadata(input).map_err(unreadable)?;
             }
+            self.listed.insert(input.into(), joined(parts(input)));
             return self.add(input.into());
         };
         if list.contains(&0) {

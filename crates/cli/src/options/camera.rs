@@ -51,7 +51,7 @@ impl CameraArgs {
     /// With no pose given, a scene that `is_staged` is seen through its first camera, if it has
     /// one. Any other is framed.
     pub fn cameras(&self, scene: &Scene, is_staged: bool, size: Size) -> Result<Vec<Camera>> {
-        let is_posed = self.eye.or(self.target).or(self.up).is_some() || self.views.is_some();
+        let is_posed = self.eye.or(self.target).is_some() || self.views.is_some();
         let camera = match (&self.camera, scene.cameras.first()) {
             (Some(wanted), _) => find_camera(scene, wanted)?,
             (None, Some(first)) if is_staged && !is_posed => first.camera,

@@ -60,7 +60,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     })?;
     delivery.complete()?;
     if !shows.into_inner() {
-        console::warn("the images hold nothing but the background");
+        console::warn("every pixel has the background's value");
     }
     if args.scene.as_os_str() == rastrum::DEMO_SCENE {
         console::note("this is the built-in demo scene: name a file to render your own");

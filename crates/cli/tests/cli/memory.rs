@@ -66,6 +66,11 @@ fn a_forced_sampler_is_reported() -> Outcome {
     render("--sampler exact -o free.png");
     assert_eq!(sandbox.image("forced.png"), sandbox.image("free.png"));
     assert_eq!(sandbox.image("limited.png"), sandbox.image("free.png"));
+    // A later run may have the memory to do better.
+    let job = "batch a.obj --out out --resume --json --backend cuda --size 256x256";
+    let done =
+        |options: &str| sandbox.run(&format!("{job} {options}")).exits(0).json()["done"] == 1;
+    assert!(done("--memory-limit 20MB") && done("") && !done(""));
     Ok(())
 }
 

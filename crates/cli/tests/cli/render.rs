@@ -144,7 +144,7 @@ fn the_demo_scene_needs_no_file() {
 fn an_empty_picture_gets_a_warning() {
     let warns = |options: &str| {
         let ran = Sandbox::new().run(&format!("render square.obj {HEAD_ON} -o a.png {options}"));
-        ran.exits(0).stderr.contains("nothing but the background")
+        ran.exits(0).stderr.contains("the background's value")
     };
     assert!(warns("--near 100") && !warns(""));
 }

@@ -21,6 +21,8 @@ pub fn check_support(backend: BackendKind, settings: &Settings) -> Result<()> {
         Settings { experiment, .. } if experiment.check => "checking stages",
         _ => return Ok(()),
     };
-    let what = format!("{what}: only the cuda back end does, on an NVIDIA GPU or with --emulate");
+    let what = format!(
+        "{what}: only the cuda back end does, on an NVIDIA GPU or under the command's --emulate"
+    );
     Err(Error::Unsupported { backend, what })
 }

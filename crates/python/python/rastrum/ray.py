@@ -46,10 +46,10 @@ def render(
     """A lazy dataset with a row for each view of each asset.
 
     `assets` are paths that every node can read, or a dataset whose column "path" holds them.
-    `views` is as for `Cameras.around`, or the cameras for all assets. A row has the asset's own
-    columns, "view", "error", "intrinsics" and "world_to_camera" as OpenCV has them, and each output
-    as [height, width, channels]. An asset that fails gives one row of zeros, with "view" -1 and the
-    cause in "error", which is otherwise empty.
+    `views` is as for `Cameras.around`, with the setting `up`, or the cameras for all assets.
+    A row has the asset's own columns, "view", "error", "intrinsics" and "world_to_camera" as OpenCV
+    has them, and each output as [height, width, channels]. An asset that fails gives one row of
+    zeros, with "view" -1 and the cause in "error", which is otherwise empty.
 
     Each of the `actors` takes one GPU. With `backend="cpu"`, or with "auto" on a cluster that has
     no GPU now, each takes a core. By default there are up to as many as the cluster has. One that
@@ -105,7 +105,8 @@ class _Job:
 
     def cameras(self, scene: Scene) -> Cameras:
         if not isinstance(self.views, Cameras):
-            up = self.settings.get("up", (0, 1, 0))
+            given = self.settings.get("up")
+            up = (0, 1, 0) if given is None else given
             return Cameras.around(scene, self.views, size=self.size, up=up, seed=self.seed)
         rows = self.views._rows.copy()
         rows["size"] = self.size

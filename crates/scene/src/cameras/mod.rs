@@ -101,10 +101,9 @@ fn find_in(folder: &Path) -> Result<PathBuf> {
 fn from_json(bytes: &[u8], path: &Path) -> Parsed<Vec<CalibratedCamera>> {
     let json = Json::new(bytes, None);
     let root: Value = json.parse()?;
-    if let Some(found) = root["format_version"].as_i64() {
-        check_version(found, transforms::FORMAT_VERSION)?;
-    }
     let cameras = if transforms::recognises(&root) {
+        let version = root["format_version"].as_i64();
+        version.map_or(Ok(()), |found| check_version(found, transforms::FORMAT_VERSION))?;
         transforms::load(&root, path)
     } else {
         opencv::load(&root)

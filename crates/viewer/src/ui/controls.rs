@@ -165,6 +165,7 @@ fn camera(ui: &mut Ui, state: &mut State) {
         for (label, up) in [("y", DVec3::Y), ("z", DVec3::Z)] {
             if ui.selectable_label(is_free && state.orbit.up == up, label).clicked() {
                 state.steer().set_up(up);
+                state.settings.up = up;
             }
         }
         if ui.button("Frame the scene").clicked() {

@@ -17,7 +17,7 @@ pub fn register(suite: &mut Suite) {
         assets_of_one_name_get_their_own_folders,
         odd_names_are_rendered,
         shards_cover_every_asset_once_wherever_it_lies,
-        a_list_may_grow_between_shards,
+        a_list_or_a_glob_may_grow_between_shards,
         what_is_not_the_assets_own_is_left_alone,
         mistakes_are_named_before_anything_is_made,
     );
@@ -82,16 +82,18 @@ fn shards_cover_every_asset_once_wherever_it_lies() {
     assert_eq!(counts(sandbox.run(&line("models", "--out out --resume")).exits(0)), [0, 12, 0]);
 }
 
-fn a_list_may_grow_between_shards() {
+fn a_list_or_a_glob_may_grow_between_shards() {
     let sandbox = with_models(12);
     let list: String = (0..12).map(|number| format!("models/m{number:02}.obj\n")).collect();
-    let mut done = 0;
+    let mut done = [0; 2];
     for (shard, list) in [list.clone(), list + "other/gone.obj"].iter().enumerate() {
         sandbox.write("all.txt", list);
-        let line = format!("batch all.txt --out out --shard {shard}/2 --json {SMALL}");
-        done += counts(sandbox.run(&line))[0];
+        for (out, input) in ["all.txt", list].iter().enumerate() {
+            let line = format!("batch {input} --out {out} --shard {shard}/2 --json {SMALL}");
+            done[out] += counts(sandbox.run(&line))[0];
+        }
     }
-    assert_eq!((done, folders(&sandbox, "out").len()), (12, 12));
+    assert_eq!([done, ["0", "1"].map(|out| folders(&sandbox, out).len() as u64)], [[12; 2]; 2]);
 }
 
 fn what_is_not_the_assets_own_is_left_alone() {

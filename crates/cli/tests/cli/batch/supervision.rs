@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
         an_asset_that_takes_too_much_memory_fails_alone,
         an_asset_that_hangs_fails_alone,
         a_worker_that_is_killed_or_frozen_costs_nothing,
+        a_camera_file_that_changes_stops_the_job,
         ctrl_c_stops_the_job_and_frees_its_folder,
         a_disk_that_takes_no_more_stops_the_job,
     );
@@ -99,6 +100,22 @@ fn a_worker_that_is_killed_or_frozen_costs_nothing() {
         assert!(files(&sandbox, "out") == files(&sandbox, "unbroken"));
         fs::remove_dir_all(sandbox.path("out")).unwrap();
     }
+}
+
+fn a_camera_file_that_changes_stops_the_job() {
+    let sandbox = with_models(1);
+    sandbox.write("slow.toml", SLOW);
+    let save_camera = |fov: u32| {
+        let view = format!("square.obj --size 512x512 --eye 0,0,3 --fov {fov}");
+        sandbox.run(&format!("render {view} -o a.png --save-cameras c.json")).exits(0);
+    };
+    save_camera(40);
+    let line = "batch models slow.toml --out out --jobs 1 --backend cpu --cameras c.json";
+    let job = Job::start(sandbox.command(line));
+    wait_until(|| !logged(&sandbox, "done").is_empty());
+    save_camera(50);
+    signal(worker_of(&job).unwrap(), libc::SIGKILL);
+    assert!(job.wait().exits(2).stderr.contains("changed while the job ran"));
 }
 
 fn ctrl_c_stops_the_job_and_frees_its_folder() {
