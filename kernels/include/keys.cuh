@@ -34,6 +34,16 @@ DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {
     return frame.keys[key_index(frame, view, x, y)];
 }
 
+// Asks for a key ahead of an atomic, since one that misses the L2 cache holds up those behind it.
+// In a frame that fits the cache, asking would only cost time.
+DEVICE void prefetch_key(const Frame& frame, u32 view, i32 x, i32 y) {
+#ifndef RASTRUM_EMULATOR
+    constexpr u64 CACHED_KEYS = (32 << 20) / sizeof(u64);
+    if (frame.keys.length > CACHED_KEYS)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(&key_at(frame, view, x, y)));
+#endif
+}
+
 // The index of the draw that holds `id`.
 DEVICE u32 draw_holding(const Span<DrawRecord>& draws, u32 id) {
     return last_where(draws.length, [&](u32 draw) { return draws[draw].first_id <= id; });

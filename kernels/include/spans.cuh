@@ -34,8 +34,8 @@ struct alignas(16) SpanTriangle {
     Origin origin;
 };
 
-// The covered pixels of one row. `key_index`, `offset_x`, `x` and `places` hold for place 0 among
-// the warp's fragments, wherever in them the row starts.
+// The covered pixels of one row. `key_index`, `offset_x`, `pixel` and `mask_place` hold for place 0
+// among the warp's fragments, wherever in them the row starts.
 struct alignas(16) Row {
     u64 key_index;
     i32 offset_x; // from corner 0, in sub-pixels
@@ -43,15 +43,15 @@ struct alignas(16) Row {
     f32 dz_dx, z_min, z_max;
     u32 id;
 #if FULL
-    i32 x, y;
+    u32 pixel; // x + 2^16 y
     u32 view, draw_and_flags;
-    MaskPlaces places;
+    u32 mask_place;
 #endif
 };
 
 struct SpanMemory {
     SpanTriangle triangles[32];
-    Row rows[32];
+    LaneRecords<Row> rows;
 };
 
 // Whether the edge functions fit 32 bits all over `box`, as `draw_spans` needs. Any of 60 × 60
@@ -85,7 +85,8 @@ DEVICE SpanTriangle make_span_triangle(const Triangle& t, const Box& box, u32 fi
             t.origin};
 }
 
-DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place) {
+// `masks_end` is the end of the warp's queue of masked fragments.
+DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place, u32 masks_end) {
     const Frame& frame = params.frame;
     const f32 unclamped = fmaf(row.dz_dx, i32(row.offset_x + place * SUBPIXELS), row.z);
     const f32 depth = fminf(fmaxf(unclamped, row.z_min), row.z_max);
@@ -94,8 +95,10 @@ DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place)
     TALLY(frame, fragments, 1);
 #if FULL
     const Origin origin = {row.id, row.view, row.draw_and_flags};
+    const MaskPlaces places = {row.mask_place, masks_end};
+    const u32 pixel = row.pixel + place;
     if (is_masked(row.draw_and_flags) &&
-        !row.places.offer(params, place, origin, row.x + place, row.y, key))
+        !places.offer(params, place, origin, pixel & 0xffff, pixel >> 16, key))
         return;
 #endif
     if (depth > 0) atomicMax(&stored, key);
@@ -103,20 +106,22 @@ DEVICE void draw_fragment(const HybridParams& params, const Row& row, u32 place)
 
 // Draws row `row` of its box for each lane's triangle, if the lane `exists`.
 DEVICE void draw_rows(const HybridParams& params, const SpanTriangle& t, i32 row, bool exists,
-                      Row (&rows)[32]) {
+                      LaneRecords<Row>& rows) {
     const Frame& frame = params.frame;
     i32 first = 0, last = t.width - 1;
 #pragma unroll
     for (const Boundary& boundary : t.boundaries)
         boundary.narrow(row, first, last);
-    const Packing fragments(exists && first <= last ? last - first + 1 : 0);
+    const bool covers = exists && first <= last;
+    if (covers) prefetch_key(frame, t.origin.view, t.x0 + first, t.y0 + row);
+    const Packing fragments(covers ? last - first + 1 : 0);
     const u32 masked_count = is_masked(t.origin.draw_and_flags) ? fragments.count : 0;
     MaskPlaces places = {};
     if (FULL && any_lane(masked_count)) places = MaskPlaces::reserve(params, masked_count);
     if (fragments.count) {
         const i32 x = t.x0 + first, y = t.y0 + row, x_at_0 = x - fragments.start;
         CHECK(t.x0 + last < frame.width);
-        rows[fragments.owner_index] = {
+        const Row own = {
             key_index(frame, t.origin.view, x, y) - fragments.start,
             x_at_0 * SUBPIXELS - t.corner_x,
             fmaf(t.dz_dy, y * SUBPIXELS - t.corner_y, t.z),
@@ -125,19 +130,19 @@ DEVICE void draw_rows(const HybridParams& params, const SpanTriangle& t, i32 row
             t.z_max,
             t.origin.id,
 #if FULL
-            x_at_0,
-            y,
+            u32(x_at_0 + (y << 16)),
             t.origin.view,
             t.origin.draw_and_flags,
-            {places.first - fragments.start, places.end},
+            places.first - fragments.start,
 #endif
         };
+        rows.store(fragments.owner_index, own);
     }
     __syncwarp();
     fragments.for_each([&](u32 place, u32 owner) {
-        const Row own = rows[owner];
+        const Row own = rows.load(owner);
         TALLY(frame, fragment_lanes, 1);
-        if (place < fragments.total) draw_fragment(params, own, place);
+        if (place < fragments.total) draw_fragment(params, own, place, places.end);
     });
     __syncwarp();
 }

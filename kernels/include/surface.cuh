@@ -50,7 +50,9 @@ class Surface {
     }
 
     DEVICE float3 toward_camera() const {
-        return view.orthographic ? xyz(view.toward_camera) : -normalize(position());
+        // With no branch, this shares its `position` with the lights.
+        const float3 toward_eye = -normalize(position());
+        return view.orthographic ? xyz(view.toward_camera) : toward_eye;
     }
 
     // Texture coordinates of set 0 or 1, with their derivatives.
@@ -129,7 +131,7 @@ class Surface {
     // Leaves `direction` as it is if `vector` is too short or not finite.
     static DEVICE bool set_direction(float3& direction, float3 vector) {
         const f32 squared_length = dot(vector, vector);
-        const bool usable = squared_length >= 1e-30f && isfinite(squared_length);
+        const bool usable = (squared_length >= 1e-30f) & isfinite(squared_length);
         if (usable) direction = vector * fast_rsqrt(squared_length);
         return usable;
     }

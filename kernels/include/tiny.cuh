@@ -38,14 +38,20 @@ DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
 
 // Draws the samples `covered` of the box that starts at pixel (x0, y0).
 DEVICE void draw_tiny(const Frame& frame, const Triangle& local, i32 x0, i32 y0, u32 covered) {
-    u64* const keys = &key_at(frame, local.origin.view, 0, 0);
-    const u32 first = y0 * frame.width + x0;
+    // Offsets in bytes keep the loop's arithmetic to 32 bits.
+    char* const first = reinterpret_cast<char*>(&key_at(frame, local.origin.view, x0, y0));
+    constexpr u32 KEY_BYTES = sizeof(u64);
+    const u32 row_bytes = frame.width * KEY_BYTES;
     while (covered) {
         const u32 bit = take_any_bit(covered), x = bit & 3, y = bit >> 3;
-        const f32 depth = depth_at(local, x, y);
+        // These are small integers, so they are exact.
+        const f32 offset_x = fmaf(x, SUBPIXELS, -local.x[0]),
+                  offset_y = fmaf(y, SUBPIXELS, -local.y[0]);
+        const f32 depth = depth_at_offset(local, offset_x, offset_y);
         TALLY(frame, fragments, 1);
         CHECK(x0 + x < frame.width && y0 + y < frame.height);
-        if (depth > 0)
-            atomicMax(keys + (first + y * frame.width + x), make_key(depth, local.origin.id));
+        // The background's key changes nothing, and costs less than a branch.
+        atomicMax(reinterpret_cast<u64*>(first + (y * row_bytes + x * KEY_BYTES)),
+                  depth > 0 ? make_key(depth, local.origin.id) : BACKGROUND_KEY);
     }
 }

@@ -42,6 +42,12 @@ DEVICE T from_lane(T value, u32 lane) {
     return __shfl_sync(ALL_LANES, value, lane);
 }
 
+// Lanes 2n and 2n + 1 are partners.
+DEVICE uint4 from_partner(uint4 value) {
+    const auto swap = [](u32 word) { return __shfl_xor_sync(ALL_LANES, word, 1); };
+    return {swap(value.x), swap(value.y), swap(value.z), swap(value.w)};
+}
+
 DEVICE i32 warp_max(i32 value) {
 #if defined(RASTRUM_EMULATOR) || __CUDA_ARCH__ >= 800
     return __reduce_max_sync(ALL_LANES, value);
@@ -119,6 +125,31 @@ struct Packing {
             owner_before += __popc(starts);
         }
     }
+};
+
+// A record for each lane, in shared memory. Records are cut into pieces of 16 bytes, with like
+// pieces together, so that lanes which use neighbouring records use different banks.
+template <typename T>
+class LaneRecords {
+  public:
+    DEVICE void store(u32 index, const T& record) {
+#pragma unroll
+        for (u32 piece = 0; piece < PIECES; piece++)
+            pieces[piece][index] = reinterpret_cast<const uint4*>(&record)[piece];
+    }
+
+    DEVICE T load(u32 index) const {
+        T record;
+#pragma unroll
+        for (u32 piece = 0; piece < PIECES; piece++)
+            reinterpret_cast<uint4*>(&record)[piece] = pieces[piece][index];
+        return record;
+    }
+
+  private:
+    static_assert(alignof(T) == sizeof(uint4));
+    static constexpr u32 PIECES = sizeof(T) / sizeof(uint4);
+    uint4 pieces[PIECES][32];
 };
 
 // Takes a place in a queue for each of `lanes`, with one atomic, and returns this lane's.

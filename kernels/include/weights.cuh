@@ -1,7 +1,7 @@
 // The perspective-correct weights of an element's corners at a pixel's centre, to the operation
 // as in docs/shading.md.
 #pragma once
-#include "include/layouts.cuh"
+#include "include/transform.cuh"
 #include "include/vector.cuh"
 
 // The weights of the three corners, and their change per pixel.
@@ -77,11 +77,23 @@ class ProjectedElement {
     float2 half;
     bool is_triangle, is_snapped;
 
+    // One branch for all three corners, where each division would have its own.
+    DEVICE void invert_w(f32 (&inverse_w)[3]) const {
+        const float3 w = {corners[0].z, corners[1].z, corners[2].z};
+        if (-max_component(-w) >= 0x1p-100f && max_component(w) <= 0x1p100f) {
+            for (int i = 0; i < 3; i++)
+                inverse_w[i] = reciprocal_in_range(corners[i].z);
+        } else {
+            for (int i = 0; i < 3; i++)
+                inverse_w[i] = 1 / corners[i].z;
+        }
+    }
+
     DEVICE Weights snapped_weights(int2 centre, bool& counter_clockwise) const {
         i32 px[3], py[3];
         f32 inverse_w[3], share[3], slope_x[3], slope_y[3];
+        invert_w(inverse_w);
         for (int i = 0; i < 3; i++) {
-            inverse_w[i] = 1 / corners[i].z;
             px[i] = __float2int_rn(corners[i].x * inverse_w[i] * half.x + half.x) - centre.x;
             py[i] = __float2int_rn(half.y - corners[i].y * inverse_w[i] * half.y) - centre.y;
         }

@@ -241,24 +241,53 @@ DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Orig
     return larger;
 }
 
+// Appends the triangles of `lanes` to `queue`. A lane stores 16 bytes at a time, which is half a
+// sector of the cache, so partners write their two triangles together.
+DEVICE void append(const HybridParams& params, u32 queue, u32 lanes, const Triangle& triangle) {
+    constexpr u32 SECTORS = sizeof(Triangle) / 32;
+    if (!lanes) return;
+    const u32 side = lane_index() % 2;
+    const uint4* own = reinterpret_cast<const uint4*>(&triangle);
+    uint4 halves[2][SECTORS]; // this lane's side of each sector of the pair's triangles
+#pragma unroll
+    for (u32 sector = 0; sector < SECTORS; sector++) {
+        const uint4 low = own[2 * sector], high = own[2 * sector + 1];
+        const uint4 traded = from_partner(side ? low : high);
+        halves[0][sector] = side ? traded : low;
+        halves[1][sector] = side ? high : traded;
+    }
+    const u32 start =
+        warp_append(&params.queue_lengths[queue].triangles, lanes) - rank_among(lanes);
+#pragma unroll
+    for (u32 member = 0; member < 2; member++) {
+        const u32 owner = lane_index() - side + member;
+        const u32 place = start + __popc(lanes & ((1u << owner) - 1));
+        if (!(lanes >> owner & 1) || place >= params.queue_capacity) continue;
+        uint4* stored = reinterpret_cast<uint4*>(&params.triangles[place * QUEUES + queue]) + side;
+#pragma unroll
+        for (u32 sector = 0; sector < SECTORS; sector++)
+            stored[2 * sector] = halves[member][sector];
+    }
+}
+
 DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, const Origin& first,
                          u32 word, u32 queue) {
     Vertex v[3];
     load_corners(memory, word, v);
     measure_from(v, 0, 0);
-    Triangle triangle;
+    Triangle triangle = {};
     const bool kept = set_up(params.frame, v, origin_of(memory, first, word), triangle);
     TALLY(params.frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
-    const u32 place = warp_append(&params.queue_lengths[queue].triangles, ballot(kept));
-    if (kept && place < params.queue_capacity) params.triangles[place * QUEUES + queue] = triangle;
+    append(params, queue, ballot(kept), triangle);
 }
 
 DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
     return first + lane_index() < count ? memory.survivors[first + lane_index()] : NO_TRIANGLE;
 }
 
-// `turn` deals the clusters out among the queues.
-DEVICE void draw_survivors(const HybridParams& params, const Origin& origin, u32 count, u32 turn,
+// `turn` deals the clusters out among the queues. `origin` is not read any sooner, as the vertices
+// would wait for it.
+DEVICE void draw_survivors(const HybridParams& params, const Origin origin, u32 count, u32 turn,
                            WarpMemory& memory) {
     // The larger ones are packed again, into places of `survivors` that have been read.
     u32 larger_count = 0;
@@ -285,17 +314,16 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32
                          WarpMemory& memory) {
     const Job job = {params.clusters[visible.cluster], params.placed_groups[visible.packed >> 9],
                      visible.packed & 255};
-    const Origin origin = job.group.origin;
     if constexpr (MOVES_VERTICES) {
         const u32 total = params.bounds[visible.cluster].triangle_count;
         for (u32 first = 0; first < total; first += 32) {
             const u32 count = select_moved_triangles(params, job, first, total, memory);
-            draw_survivors(params, origin, count, turn + first / 2, memory);
+            draw_survivors(params, job.group.origin, count, turn + first / 2, memory);
         }
     } else {
         const u32 count = visible.packed & 256 ? select_triangles<true>(params, job, memory)
                                                : select_triangles<false>(params, job, memory);
-        draw_survivors(params, origin, count, turn, memory);
+        draw_survivors(params, job.group.origin, count, turn, memory);
     }
 }
 
