@@ -39,10 +39,12 @@ DEVICE float4 transform(const Matrix& matrix, Position point) {
                        transform(matrix.z, point), transform(matrix.w, point));
 }
 
-// 1 / value, correctly rounded, for a value from 2^-100 to 2^100. One Newton step is exact there,
+constexpr f32 RECIPROCAL_LOW = 0x1p-100f, RECIPROCAL_HIGH = 0x1p100f;
+
+// 1 / value, correctly rounded, for a value between those two. One Newton step is exact there,
 // which saves the branch that a division has for other values.
 DEVICE f32 reciprocal_in_range(f32 value) {
-    CHECK(value >= 0x1p-100f && value <= 0x1p100f);
+    CHECK(value >= RECIPROCAL_LOW && value <= RECIPROCAL_HIGH);
 #ifdef RASTRUM_EMULATOR
     return 1.0f / value;
 #else

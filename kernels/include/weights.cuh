@@ -80,7 +80,7 @@ class ProjectedElement {
     // One branch for all three corners, where each division would have its own.
     DEVICE void invert_w(f32 (&inverse_w)[3]) const {
         const float3 w = {corners[0].z, corners[1].z, corners[2].z};
-        if (-max_component(-w) >= 0x1p-100f && max_component(w) <= 0x1p100f) {
+        if (-max_component(-w) >= RECIPROCAL_LOW && max_component(w) <= RECIPROCAL_HIGH) {
             for (int i = 0; i < 3; i++)
                 inverse_w[i] = reciprocal_in_range(corners[i].z);
         } else {

@@ -9,6 +9,7 @@
 #include "include/clip.cuh"
 #include "include/moved.cuh"
 #include "include/tiny.cuh"
+#include "include/triangle_queue.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 8;
@@ -241,35 +242,6 @@ DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Orig
     return larger;
 }
 
-// Appends the triangles of `lanes` to `queue`. A lane stores 16 bytes at a time, which is half a
-// sector of the cache, so partners write their two triangles together.
-DEVICE void append(const HybridParams& params, u32 queue, u32 lanes, const Triangle& triangle) {
-    constexpr u32 SECTORS = sizeof(Triangle) / 32;
-    if (!lanes) return;
-    const u32 side = lane_index() % 2;
-    const uint4* own = reinterpret_cast<const uint4*>(&triangle);
-    uint4 halves[2][SECTORS]; // this lane's side of each sector of the pair's triangles
-#pragma unroll
-    for (u32 sector = 0; sector < SECTORS; sector++) {
-        const uint4 low = own[2 * sector], high = own[2 * sector + 1];
-        const uint4 traded = from_partner(side ? low : high);
-        halves[0][sector] = side ? traded : low;
-        halves[1][sector] = side ? high : traded;
-    }
-    const u32 start =
-        warp_append(&params.queue_lengths[queue].triangles, lanes) - rank_among(lanes);
-#pragma unroll
-    for (u32 member = 0; member < 2; member++) {
-        const u32 owner = lane_index() - side + member;
-        const u32 place = start + __popc(lanes & ((1u << owner) - 1));
-        if (!(lanes >> owner & 1) || place >= params.queue_capacity) continue;
-        uint4* stored = reinterpret_cast<uint4*>(&params.triangles[place * QUEUES + queue]) + side;
-#pragma unroll
-        for (u32 sector = 0; sector < SECTORS; sector++)
-            stored[2 * sector] = halves[member][sector];
-    }
-}
-
 DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, const Origin& first,
                          u32 word, u32 queue) {
     Vertex v[3];
@@ -278,7 +250,7 @@ DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, c
     Triangle triangle = {};
     const bool kept = set_up(params.frame, v, origin_of(memory, first, word), triangle);
     TALLY(params.frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
-    append(params, queue, ballot(kept), triangle);
+    append_triangles(params, queue, ballot(kept), triangle);
 }
 
 DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
