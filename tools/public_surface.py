@@ -11,7 +11,6 @@ import inspect
 import re
 import subprocess
 import sys
-import tomllib
 import typing
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -36,8 +35,8 @@ def rust() -> Iterator[str]:
     # The Python package depends on the library alone, so checking it has built all that is needed.
     where = ["--manifest-path", "crates/python/Cargo.toml", "--target-dir", "target"]
     run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--package", "rastrum", *where)
-    glam = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["dependencies"]["glam"]
-    yield f"glam {glam['version'].rpartition('.')[0]}"
+    manifest = (ROOT / "Cargo.toml").read_text()
+    yield "glam " + re.findall(r'(?m)^glam = \{ version = "(\d+\.\d+)', manifest)[0]
     folder = ROOT / "target/doc/rastrum"
     for link in re.findall(r'<li><a href="([^"#]+\.html)"', (folder / "all.html").read_text()):
         path, page = re.sub(r"\w+\.(\w+)\.html", r"\1", link), (folder / link).read_text()
