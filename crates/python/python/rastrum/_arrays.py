@@ -48,7 +48,7 @@ def as_array(name: str, values: ArrayLike | Tensor) -> NDArray[Any]:
     except ValueError as error:
         raise ValueError(f"{name} must be an array with rows of one length") from error
     if array.dtype.kind not in "fiu":
-        found = repr(values) if array.ndim == 0 else f"an array of {array.dtype}"
+        found = repr(values) if array.ndim == 0 else array.dtype
         raise TypeError(f"{name} must be real numbers, not {found}")
     return array
 
