@@ -105,6 +105,7 @@ mod tests {
     fn faults_are_named() {
         let edited = |old, new| format!(r#"{{"a": {}}}"#, FLAT.replace(old, new));
         for (text, fault) in [
+            (r#"{"version": 2, "a": FLAT}"#.into(), "version is 2"),
             (r#"{"a": {"new": 1}, "version": 2}"#.into(), "version is 2"),
             (r#"{"a": FLAT, "a": FLAT}"#.into(), "defined twice at line 2"),
             (r#"{"../a": FLAT}"#.into(), "must be usable as a file name"),

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::DVec3;
-use rastrum_core::{NormalSpace, Output, Sampler, Settings, Shading, Size, Tonemap};
+use rastrum_core::{Camera, NormalSpace, Output, Sampler, Scene, Settings, Shading, Size, Tonemap};
 use rastrum_tests::{Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
 use super::{Drawn, random_scene};
@@ -129,9 +129,15 @@ fn every_shade_kernel(target: Target) -> Outcome {
 fn settings_may_change(target: Target) -> Outcome {
     let rng = &mut Rng::with_seed(1);
     let (mut scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
+    change_settings(target, &scene, &cameras)?;
+    // Only the default lights turn with `up`.
     scene.lights.clear();
+    change_settings(target, &scene, &cameras)
+}
+
+fn change_settings(target: Target, scene: &Scene, cameras: &[Camera]) -> Outcome {
     let mut settings = target.settings(Size::new(40, 30));
-    let mut reused = Drawn::new(target, &scene, &cameras, &settings)?;
+    let mut reused = Drawn::new(target, scene, cameras, &settings)?;
     for (output, sampler, materials, up, msaa) in [
         (Output::Uv, Sampler::Hardware, true, DVec3::Y, 1),
         (Output::Albedo, Sampler::Hardware, true, DVec3::Y, 1),
@@ -146,10 +152,10 @@ fn settings_may_change(target: Target) -> Outcome {
         (settings.up, settings.msaa) = (up, msaa);
         (settings.outputs, settings.sampler, settings.materials) =
             (vec![output], sampler, materials);
-        reused.0.draw(&cameras, &settings)?;
-        let allocations = reused.0.draw(&cameras, &settings)?.allocations;
+        reused.0.draw(cameras, &settings)?;
+        let allocations = reused.0.draw(cameras, &settings)?.allocations;
         ensure!(allocations == 0, "drawing {output} again made {allocations} allocations");
-        let fresh = Drawn::new(target, &scene, &cameras, &settings)?.floats(output, 1)?;
+        let fresh = Drawn::new(target, scene, cameras, &settings)?.floats(output, 1)?;
         ensure!(reused.floats(output, 1)? == fresh, "{output} depends on the frames before it");
     }
     Ok(())

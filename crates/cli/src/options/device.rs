@@ -93,7 +93,8 @@ fn byte_count_or_zero(text: &str) -> Result<u64, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    Ok(Duration::try_from_secs_f64(positive(text)?).unwrap_or(Duration::MAX))
+    let seconds = positive(text).or(Err("write a number of seconds over 0"))?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 /// Passes on the first warning that any frame has.

@@ -51,7 +51,7 @@ fn a_limit_too_small_says_what_would_do() {
 fn limits_and_time_outs_are_checked() {
     let run = |option: &str| Sandbox::new().run(&format!("render square.obj -o a.png {option}"));
     run("--host-memory-limit lots").fails_with("512MB");
-    run("--timeout 0").fails_with("over 0");
+    run("--timeout 0").fails_with("seconds over 0");
     run("--timeout 1e300 --host-memory-limit 0MB --size 8x8").exits(0);
 }
 

@@ -12,8 +12,7 @@ use rayon::prelude::*;
 use super::status::check;
 use crate::compiler::Compiler;
 
-/// Well above the number of built-in kernels.
-const MAX_LOADED: usize = 256;
+const MAX_EDITED: usize = 128;
 
 /// A loaded kernel.
 pub(super) struct Module {
@@ -61,7 +60,7 @@ impl Modules {
     /// Unloads the edited kernels if many have gathered, as they do when a file is saved all day.
     /// `before` must let go of whatever launches them.
     pub fn prune(&mut self, before: impl FnOnce()) {
-        if self.loaded.len() > MAX_LOADED {
+        if self.loaded.keys().filter(|(_, edits)| !edits.is_empty()).count() > MAX_EDITED {
             before();
             self.loaded.retain(|(_, edits), _| edits.is_empty());
         }
