@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::encoding::decode_string;
+use rastrum::unstable::image::Format;
 use rastrum::{Error, Result};
 
 const MAX_TEXT_BYTES: u64 = 64 << 20;
@@ -33,6 +34,15 @@ pub fn check_spared<'a>(
             reason: "it is an input, so it cannot be an output".into(),
         })
     })
+}
+
+/// The absolute path, with its links as they are.
+pub fn whole(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.into())
+}
+
+pub fn is_png(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Png))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

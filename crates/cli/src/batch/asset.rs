@@ -7,10 +7,10 @@ use std::time::Instant;
 use rastrum::{Error, LoadedScene, Renderer, Result, Scene};
 
 use super::folder::{CAMERA_FILE, Draft, check_is_ours};
-use super::inputs::whole;
 use super::messages::{Remarks, Task, Times, Verdict};
 use super::stable_hash;
 use super::state::{Inputs, Stamp, State, VERSION};
+use crate::files::whole;
 use crate::render::{Cost, Print, Recipe, develop, ms_since, transforms};
 
 /// What is the same for every asset.
@@ -70,14 +70,15 @@ impl Job {
         let remarks = Remarks {
             views: shows.len(),
             empty_views: (0..shows.len()).filter(|&view| !shows[view]).collect(),
-            warnings: loaded.warnings.into_iter().chain(cost.warning.clone()).collect(),
+            warnings: loaded.warnings.into_iter().chain(cost.frames.warning()).collect(),
         };
         // A later run may have the memory to do better.
-        let settings = if cost.is_compromised { "" } else { &self.settings }.to_owned();
+        let settings =
+            if cost.frames.forced_sampler.is_some() { "" } else { &self.settings }.to_owned();
         let state = State { version: VERSION, settings, source, inputs, outputs, remarks };
         draft.publish(&folder, &state)?;
         let ms = times(load_ms, &cost, ms_since(start));
-        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.device_bytes })
+        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.frames.memory_bytes })
     }
 
     fn load(&self, path: &Path) -> Result<(LoadedScene, Inputs)> {
@@ -114,9 +115,9 @@ impl Job {
             Ok(())
         })?;
         // An image must not depend on how many assets happened to share the memory.
-        if let Some(reason) = cost.warning.clone().filter(|_| cost.is_compromised && !self.is_alone)
-        {
-            return Err(Error::Memory { needed: cost.device_bytes, reason });
+        let is_crowded = cost.frames.forced_sampler.is_some() && !self.is_alone;
+        if let Some(reason) = cost.frames.warning().filter(|_| is_crowded) {
+            return Err(Error::Memory { needed: cost.frames.memory_bytes, reason });
         }
         let mut written = written.into_inner().expect("a panic ends the worker");
         written.outputs.sort();
@@ -130,7 +131,7 @@ impl Job {
 fn times(load_ms: f64, cost: &Cost, total_ms: f64) -> Times {
     let save_ms = total_ms - load_ms - cost.draw_ms - cost.read_ms;
     let [load, draw, device, read, save] =
-        [load_ms, cost.draw_ms, cost.device_ms, cost.read_ms, save_ms]
+        [load_ms, cost.draw_ms, cost.frames.ms, cost.read_ms, save_ms]
             .map(|ms| (ms * 1e3).round() / 1e3);
     Times { load, draw, device, read, save }
 }

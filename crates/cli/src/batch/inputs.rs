@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::names;
 use crate::console;
+use crate::files::whole;
 
 const LIST_EXTENSIONS: [&str; 3] = ["txt", "lst", "list"];
 
@@ -160,10 +161,6 @@ fn parts(path: &Path) -> impl Iterator<Item = Component<'_>> {
 
 fn joined<'a>(parts: impl Iterator<Item = Component<'a>>) -> Vec<u8> {
     parts.map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
-}
-
-pub fn whole(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rastrum::unstable::image::{self, Format, Thumbnail, write_contact_sheet};
+use rastrum::unstable::image::{self, Thumbnail, write_contact_sheet};
 use rastrum::{Error, Result};
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ const MOST_ASSETS: usize = 1024;
 const WANTED_PICTURES: usize = 64;
 
 pub fn check_name(path: &Path) -> Result<()> {
-    if Format::of(path).ok() != Some(Format::Png) {
+    if !crate::files::is_png(path) {
         let reason = "the name of a contact sheet must end in .png".into();
         return Err(Error::File { path: path.into(), reason });
     }

@@ -7,7 +7,7 @@ mod limits;
 
 use std::path::PathBuf;
 
-use rastrum::unstable::image::{Format, check_path};
+use rastrum::unstable::image::check_path;
 use rastrum::{Error, Result};
 
 pub use limits::Limits;
@@ -60,7 +60,7 @@ impl Args {
     /// Fails unless `--diff`, if given, names a PNG file that can be written.
     fn check_diff_file(&self) -> Result<()> {
         let Some(path) = &self.diff else { return Ok(()) };
-        if !matches!(Format::of(path), Ok(Format::Png)) {
+        if !crate::files::is_png(path) {
             let reason = "a heat map's name must end in .png".into();
             return Err(Error::File { path: path.clone(), reason });
         }

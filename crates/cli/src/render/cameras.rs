@@ -1,14 +1,14 @@
 //! The views of a render as a transforms.json.
 
-use std::path::{Path, absolute};
+use std::path::Path;
 
 use rastrum::unstable::Normalization;
-use rastrum::unstable::image::Format;
 use rastrum::{CalibratedCamera, Output, Result};
 use serde_json::{Map, Value, json};
 
 use super::{Recipe, Save};
 use crate::console::to_json;
+use crate::files::{is_png, whole};
 use crate::options::Shot;
 
 /// The text of a camera file in `folder`, for the images that `recipe` saves of the scene `source`.
@@ -18,7 +18,6 @@ pub fn transforms(
     source: &str,
     folder: &Path,
 ) -> Result<String> {
-    let whole = |path: &Path| absolute(path).unwrap_or_else(|_| path.into());
     let name = |save: &Save, view| {
         let picture = whole(&save.path(view));
         picture.strip_prefix(whole(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
@@ -41,9 +40,8 @@ pub fn transforms(
         "normalization": { "scale": scale, "offset": offset.to_array() },
     });
     standard.into_iter().for_each(|(key, value)| root[key] = value);
-    let is_scaled = |save: &Save| matches!(Format::of(&save.pattern), Ok(Format::Png));
     if let Some(scale) = recipe.options.depth_scale
-        && saved(Output::Depth).is_some_and(is_scaled)
+        && saved(Output::Depth).is_some_and(|save| is_png(&save.pattern))
     {
         root["depth_scale"] = scale.into();
     }

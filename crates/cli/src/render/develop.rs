@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rastrum::unstable::image::{Format, Readout};
 use rastrum::unstable::read_views;
-use rastrum::{Error, Renderer, Result};
+use rastrum::{Error, FrameStats, Renderer, Result};
 
 use super::{Pass, Recipe, Save};
 use crate::options::Shot;
@@ -27,16 +27,12 @@ pub struct Print<'a> {
 /// Times are in milliseconds.
 #[derive(Default)]
 pub struct Cost {
-    /// Drawing, as the device timed it.
-    pub device_ms: f64,
+    /// All frames, as the back end counted them.
+    pub frames: FrameStats,
     /// Preparing, uploading and drawing, on the clock.
     pub draw_ms: f64,
     /// Reading back, on the clock.
     pub read_ms: f64,
-    pub device_bytes: u64,
-    pub warning: Option<String>,
-    /// Whether the warning is that a lack of memory has changed the images.
-    pub is_compromised: bool,
 }
 
 pub fn ms_since(start: Instant) -> f64 {
@@ -84,14 +80,8 @@ fn draw<'a>(
     let batches = |pass| shot.batches(BATCH_SAMPLES).map(move |views| (pass, views));
     for (pass, views) in passes.iter().flat_map(batches) {
         let start = Instant::now();
-        let stats = shot.draw(renderer, views.clone(), &pass.settings)?;
+        cost.frames.add(shot.draw(renderer, views.clone(), &pass.settings)?);
         cost.draw_ms += ms_since(start);
-        cost.device_ms += stats.ms;
-        cost.device_bytes = cost.device_bytes.max(stats.memory_bytes);
-        if !cost.is_compromised {
-            cost.warning = stats.warning().or(cost.warning);
-            cost.is_compromised = stats.forced_sampler.is_some();
-        }
         for save in &pass.saves {
             let (start, shape) = (Instant::now(), (views.len(), shot.optics_of(views.start).0));
             let readouts = read_views(renderer, shape, save.output, Format::of(&save.pattern)?)?;

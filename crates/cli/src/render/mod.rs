@@ -75,7 +75,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         "device": device.name,
         "files": files,
         "views": shot.cameras.len(),
-        "ms": cost.device_ms,
+        "ms": cost.frames.ms,
     });
     console.result(&summary, files.iter().map(one_line).collect::<Vec<_>>().join("\n"))?;
     Ok(Outcome::Success)

@@ -1,12 +1,14 @@
 //! Which output goes to which file.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use rastrum::unstable::image::{Format, check_writable};
+use rastrum::unstable::image::check_writable;
 use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
+
+use crate::files::{create_parent, is_png, whole};
 
 const VIEW_FIELD: &str = "{view";
 const NAME_FIELD: &str = "{name}";
@@ -49,7 +51,7 @@ impl Save {
 
     /// Makes the folders on the way to `view`'s file, if they are numbered.
     pub fn create_folders(&self, view: usize) -> Result<()> {
-        self.numbered_folder().map_or(Ok(()), |_| crate::files::create_parent(&self.path(view)))
+        self.numbered_folder().map_or(Ok(()), |_| create_parent(&self.path(view)))
     }
 
     /// The outermost part of the pattern that may stand for a folder of one view's own.
@@ -63,7 +65,7 @@ impl Save {
 
     /// Float files hold linear light, which a tone map would spoil.
     fn wants_linear_color(&self) -> bool {
-        self.output == Output::Color && !matches!(Format::of(&self.pattern), Ok(Format::Png))
+        self.output == Output::Color && !is_png(&self.pattern)
     }
 }
 
@@ -99,7 +101,15 @@ pub fn help() -> String {
 
 /// Fails if one file would be written twice, by `saves` or as the `other` file.
 pub fn check_distinct(saves: &[Save], view_count: usize, other: Option<&Path>) -> Result<()> {
-    let mut seen: HashSet<_> = other.map(place_of).into_iter().collect();
+    // There may be a million views, so the disk is asked once for each folder.
+    let mut folders = HashMap::new();
+    let mut place_of = |path: &Path| {
+        let path = whole(path);
+        let folder =
+            folders.entry(path.with_file_name("")).or_insert_with_key(|it| real_folder(it));
+        folder.join(path.file_name().unwrap_or_default())
+    };
+    let mut seen: HashSet<_> = other.map(&mut place_of).into_iter().collect();
     for save in saves {
         if view_count > 1 && save.path(0) == save.path(1) {
             let reason =
@@ -115,12 +125,11 @@ pub fn check_distinct(saves: &[Save], view_count: usize, other: Option<&Path>) -
     Ok(())
 }
 
-/// One name for a file that may not exist yet, by whatever links and `..` its folder is reached.
-fn place_of(path: &Path) -> PathBuf {
-    let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+/// One name for a folder that may not exist yet, by whatever links and `..` it is reached.
+fn real_folder(folder: &Path) -> PathBuf {
     let real =
-        |folder: &Path| Some(folder.canonicalize().ok()?.join(whole.strip_prefix(folder).ok()?));
-    whole.ancestors().skip(1).find_map(real).unwrap_or_else(|| whole.clone())
+        |known: &Path| Some(known.canonicalize().ok()?.join(folder.strip_prefix(known).ok()?));
+    folder.ancestors().find_map(real).unwrap_or_else(|| folder.into())
 }
 
 /// The files that one frame's settings can fill.
