@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let sources = [".cu", ".cuh"];
-    embed("sources.rs", "include_str", &["include", "shaders", "stages"], &sources)?;
+    let layers = ["common", "geometry", "shading", "hybrid", "tiled", "output", "probe"];
+    embed("sources.rs", "include_str", &layers, &[".cu", ".cuh"])?;
     embed("ptx.rs", "include_bytes", &["ptx"], &[".z", ".hash"])
 }
 

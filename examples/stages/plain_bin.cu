@@ -1,4 +1,4 @@
-// The bin stage at its plainest. Its contract is at the top of kernels/stages/tiled_bin.cu.
+// The bin stage at its plainest. Its contract is at the top of kernels/tiled/tiled_bin.cu.
 //
 // A thread takes one bin. It walks the block's triangles twice: to count those whose box touches
 // the bin, and to list them. One thread writes each run, so the run is in draw order.

@@ -1,4 +1,4 @@
-// The fine stage at its plainest. Its contract is at the top of kernels/stages/tiled_fine.cu.
+// The fine stage at its plainest. Its contract is at the top of kernels/tiled/tiled_fine.cu.
 //
 // A warp takes one tile and a lane one pixel, twice over. Every lane walks the whole list.
 #include "include/block.cuh"

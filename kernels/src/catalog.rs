@@ -21,7 +21,7 @@ pub struct Kernel {
 impl Kernel {
     /// The name of its stage, which is that of its file without the pipeline's.
     pub fn stage(&self) -> &'static str {
-        let file = self.path.trim_start_matches("stages/").trim_end_matches(".cu");
+        let file = self.path.rsplit('/').next().unwrap_or_default().trim_end_matches(".cu");
         file.trim_start_matches("hybrid_").trim_start_matches("tiled_")
     }
 }
@@ -43,102 +43,102 @@ macro_rules! kernels {
 // for neither. With `QUEUE_ONLY=1` it keeps no tally, and only queues masked fragments.
 kernels! {
     /// Culls clusters and clears the frame.
-    HYBRID_CULL = "hybrid_cull", "stages/hybrid_cull.cu", CULL_THREADS, "FULL=0";
+    HYBRID_CULL = "hybrid_cull", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_CULL_FULL = "hybrid_cull_full", "stages/hybrid_cull.cu", CULL_THREADS, "FULL=1";
+    HYBRID_CULL_FULL = "hybrid_cull_full", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=1";
     /// Transforms clusters and draws tiny triangles.
-    HYBRID_CLUSTERS = "hybrid_clusters", "stages/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
+    HYBRID_CLUSTERS = "hybrid_clusters", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_CLUSTERS_FULL = "hybrid_clusters_full", "stages/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=1";
+    HYBRID_CLUSTERS_FULL = "hybrid_clusters_full", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=1";
     /// Clips, draws medium triangles and lists large ones.
-    HYBRID_SCATTER = "hybrid_scatter", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
+    HYBRID_SCATTER = "hybrid_scatter", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_SCATTER_FULL = "hybrid_scatter_full", "stages/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1";
+    HYBRID_SCATTER_FULL = "hybrid_scatter_full", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1";
     /// The same, for masks that fit their queue.
-    HYBRID_SCATTER_MASKED = "hybrid_scatter_masked", "stages/hybrid_scatter.cu", SCATTER_THREADS,
+    HYBRID_SCATTER_MASKED = "hybrid_scatter_masked", "hybrid/hybrid_scatter.cu", SCATTER_THREADS,
         "FULL=1", "QUEUE_ONLY=1";
     /// Draws large triangles.
-    HYBRID_REGIONS = "hybrid_regions", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=0";
+    HYBRID_REGIONS = "hybrid_regions", "hybrid/hybrid_regions.cu", REGION_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_REGIONS_FULL = "hybrid_regions_full", "stages/hybrid_regions.cu", REGION_THREADS, "FULL=1";
+    HYBRID_REGIONS_FULL = "hybrid_regions_full", "hybrid/hybrid_regions.cu", REGION_THREADS, "FULL=1";
     /// The same, for masks that fit their queue.
-    HYBRID_REGIONS_MASKED = "hybrid_regions_masked", "stages/hybrid_regions.cu", REGION_THREADS,
+    HYBRID_REGIONS_MASKED = "hybrid_regions_masked", "hybrid/hybrid_regions.cu", REGION_THREADS,
         "FULL=1", "QUEUE_ONLY=1";
     /// Draws the fragments that wait for their alpha masks.
-    HYBRID_MASKS = "hybrid_masks", "stages/hybrid_masks.cu", MASK_THREADS;
+    HYBRID_MASKS = "hybrid_masks", "hybrid/hybrid_masks.cu", MASK_THREADS;
     /// Transforms, clips and culls triangles.
-    TILED_SETUP = "tiled_setup", "stages/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=0";
+    TILED_SETUP = "tiled_setup", "tiled/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=0";
     /// The same, in full.
-    TILED_SETUP_FULL = "tiled_setup_full", "stages/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=1";
+    TILED_SETUP_FULL = "tiled_setup_full", "tiled/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=1";
     /// Sorts triangles into bins.
-    TILED_BIN = "tiled_bin", "stages/tiled_bin.cu", SORT_THREADS;
+    TILED_BIN = "tiled_bin", "tiled/tiled_bin.cu", SORT_THREADS;
     /// Sorts bins into tiles.
-    TILED_COARSE = "tiled_coarse", "stages/tiled_coarse.cu", SORT_THREADS;
+    TILED_COARSE = "tiled_coarse", "tiled/tiled_coarse.cu", SORT_THREADS;
     /// Draws each tile's opaque triangles in order.
-    TILED_FINE = "tiled_fine", "stages/tiled_fine.cu", FINE_THREADS, "FULL=0";
+    TILED_FINE = "tiled_fine", "tiled/tiled_fine.cu", FINE_THREADS, "FULL=0";
     /// The same, in full.
-    TILED_FINE_FULL = "tiled_fine_full", "stages/tiled_fine.cu", FINE_THREADS, "FULL=1";
+    TILED_FINE_FULL = "tiled_fine_full", "tiled/tiled_fine.cu", FINE_THREADS, "FULL=1";
     /// Tests, shades and blends each tile's triangles in order, through the texture units.
-    TILED_ORDERED = "tiled_ordered", "stages/tiled_ordered.cu", FINE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1", "FULL=0";
+    TILED_ORDERED = "tiled_ordered", "tiled/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=0";
     /// The same, in full and with either sampler.
-    TILED_ORDERED_FULL = "tiled_ordered_full", "stages/tiled_ordered.cu", FINE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"", "FULL=1";
+    TILED_ORDERED_FULL = "tiled_ordered_full", "tiled/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "FULL=1";
     /// Blends each tile's triangles of one colour in order.
-    TILED_FLAT = "tiled_flat", "stages/tiled_flat.cu", FINE_THREADS;
+    TILED_FLAT = "tiled_flat", "tiled/tiled_flat.cu", FINE_THREADS;
     /// Shades and blends each sample's fragments from far to near, with either sampler.
-    TILED_SORTED = "tiled_sorted", "stages/tiled_sorted.cu", FINE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"", "FULL=1";
+    TILED_SORTED = "tiled_sorted", "tiled/tiled_sorted.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "FULL=1";
     /// Counts each tile's fragments.
-    TILED_COUNT = "tiled_count", "stages/tiled_count.cu", FINE_THREADS, "FULL=1";
+    TILED_COUNT = "tiled_count", "tiled/tiled_count.cu", FINE_THREADS, "FULL=1";
     /// Finds which lane wins a race to one address in shared memory.
-    PROBE_RACE = "probe_race", "stages/probe_race.cu", RACE_THREADS;
+    PROBE_RACE = "probe_race", "probe/probe_race.cu", RACE_THREADS;
     /// Reads global, read-only, texture or constant memory in a pattern.
-    PROBE_READS = "probe_reads", "stages/probe_reads.cu", READS_THREADS, "SHARED=0";
+    PROBE_READS = "probe_reads", "probe/probe_reads.cu", READS_THREADS, "SHARED=0";
     /// The same for shared memory, which the others must be able to do without.
-    PROBE_READS_SHARED = "probe_reads_shared", "stages/probe_reads.cu", READS_THREADS, "SHARED=1";
+    PROBE_READS_SHARED = "probe_reads_shared", "probe/probe_reads.cu", READS_THREADS, "SHARED=1";
     /// Copies to and from mapped host memory.
-    PROBE_COPY = "probe_copy", "stages/probe_copy.cu", COPY_THREADS;
+    PROBE_COPY = "probe_copy", "probe/probe_copy.cu", COPY_THREADS;
     /// Filters a supersampled image down, each thread reading its pixel's samples.
-    RESOLVE_GLOBAL = "resolve_global", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_GLOBAL";
+    RESOLVE_GLOBAL = "resolve_global", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_GLOBAL";
     /// The same, through a texture.
-    RESOLVE_TEXTURE = "resolve_texture", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_TEXTURE";
+    RESOLVE_TEXTURE = "resolve_texture", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_TEXTURE";
     /// The same, with the columns' sums in shared memory.
-    RESOLVE_SHARED = "resolve_shared", "stages/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_SHARED";
+    RESOLVE_SHARED = "resolve_shared", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_SHARED";
     /// Copies positions or normals from one layout to another.
-    GATHER_VECTORS = "gather_vectors", "stages/gather_vectors.cu", ARRAY_THREADS;
+    GATHER_VECTORS = "gather_vectors", "geometry/gather_vectors.cu", ARRAY_THREADS;
     /// Checks and copies a user's poses.
-    GATHER_POSES = "gather_poses", "stages/gather_poses.cu", ARRAY_THREADS;
+    GATHER_POSES = "gather_poses", "geometry/gather_poses.cu", ARRAY_THREADS;
     /// Moves the vertices of clusters, and fits their boxes.
-    REFIT = "refit", "stages/refit.cu", ARRAY_THREADS;
+    REFIT = "refit", "geometry/refit.cu", ARRAY_THREADS;
     /// Gives draws new poses.
-    PLACE = "place", "stages/place.cu", ARRAY_THREADS;
+    PLACE = "place", "geometry/place.cu", ARRAY_THREADS;
     /// Copies an image to a user's array.
-    EXPORT = "export_image", "stages/export.cu", ARRAY_THREADS;
+    EXPORT = "export_image", "output/export.cu", ARRAY_THREADS;
     /// Turns keys into ids or depth.
-    EXTRACT = "extract", "stages/extract.cu", EXTRACT_THREADS;
+    EXTRACT = "extract", "output/extract.cu", EXTRACT_THREADS;
     /// Turns colour into 8-bit sRGB for a window.
-    PRESENT = "present", "stages/present.cu", PRESENT_THREADS;
+    PRESENT = "present", "output/present.cu", PRESENT_THREADS;
 
     /// Composes the matrices that shaders and alpha masks look up.
-    COMPOSE = "compose", "stages/compose.cu", SHADE_THREADS;
+    COMPOSE = "compose", "shading/compose.cu", SHADE_THREADS;
     /// Shades each pixel with glTF's material model, through the texture units.
-    SHADE_PBR = "shade_pbr", "stages/shade.cu", SHADE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1";
+    SHADE_PBR = "shade_pbr", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1";
     /// `SHADE_PBR` with the software sampler.
-    SHADE_PBR_EXACT = "shade_pbr_exact", "stages/shade.cu", SHADE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"";
+    SHADE_PBR_EXACT = "shade_pbr_exact", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"";
     /// Gives each pixel its base colour.
-    SHADE_UNLIT = "shade_unlit", "stages/shade.cu", SHADE_THREADS, "SHADER=\"shaders/unlit.cuh\"";
+    SHADE_UNLIT = "shade_unlit", "shading/shade.cu", SHADE_THREADS, "SHADER=\"shading/unlit.cuh\"";
     /// `SHADE_PBR` for several samples in a pixel.
-    SHADE_SAMPLES_PBR = "shade_samples_pbr", "stages/shade_samples.cu", SHADE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"", "UNITS_ONLY=1";
+    SHADE_SAMPLES_PBR = "shade_samples_pbr", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1";
     /// `SHADE_PBR_EXACT` for several samples in a pixel.
-    SHADE_SAMPLES_PBR_EXACT = "shade_samples_pbr_exact", "stages/shade_samples.cu", SHADE_THREADS,
-        "SHADER=\"shaders/pbr.cuh\"";
+    SHADE_SAMPLES_PBR_EXACT = "shade_samples_pbr_exact", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"";
     /// `SHADE_UNLIT` for several samples in a pixel.
-    SHADE_SAMPLES_UNLIT = "shade_samples_unlit", "stages/shade_samples.cu", SHADE_THREADS,
-        "SHADER=\"shaders/unlit.cuh\"";
+    SHADE_SAMPLES_UNLIT = "shade_samples_unlit", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/unlit.cuh\"";
     /// Writes normals, texture coordinates or barycentric weights.
-    SURFACE_OUTPUT = "surface_output", "stages/surface_output.cu", SHADE_THREADS;
+    SURFACE_OUTPUT = "surface_output", "shading/surface_output.cu", SHADE_THREADS;
 }

@@ -22,7 +22,7 @@ impl Edits {
         let shader = settings.shader.as_ref().filter(|_| runs(kernel, Effects::of(settings)));
         let mut options =
             Options { shader: shader.map(|_| Effects::of(settings)), ..Options::default() };
-        if kernel.path.starts_with("stages/tiled_") {
+        if kernel.path.starts_with("tiled/") {
             options.cells = Cells::of(experiment);
         } else if matches!(stage, "clusters" | "scatter") {
             options.small_triangle = experiment.small_triangle;
@@ -56,14 +56,22 @@ impl Edits {
         for source in &mut sources {
             match &self.stage {
                 _ if source.path == OPTIONS_HEADER => source.text = self.options.header(),
-                Some(text) if source.path == kernel.path => source.text = text.to_string(),
+                Some(text) if source.path == kernel.path => source.text = locate_headers(text),
                 _ => {}
             }
         }
         let shader = self.shader.iter();
-        sources.extend(shader.map(|code| Source { path: USER_SHADER, text: code.to_string() }));
+        sources.extend(shader.map(|code| Source { path: USER_SHADER, text: locate_headers(code) }));
         sources
     }
+}
+
+/// Users name each header `include/NAME.cuh`, so that their code does not depend on its folder.
+fn locate_headers(code: &str) -> String {
+    let paths = crate::paths().filter_map(|path| Some((path, path.split_once('/')?.1)));
+    paths.fold(code.to_owned(), |code, (path, name)| {
+        code.replace(&format!("\"include/{name}\""), &format!("\"{path}\""))
+    })
 }
 
 /// Whether `kernel` must be compiled with a shader that has `effects`.

@@ -26,11 +26,16 @@ pub struct Source {
 }
 
 /// The path of the header that is generated from [`layouts`].
-pub const LAYOUTS_HEADER: &str = "include/layouts.cuh";
+pub const LAYOUTS_HEADER: &str = "common/layouts.cuh";
+
+const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+fn paths() -> impl Iterator<Item = &'static str> {
+    EMBEDDED.iter().map(|file| file.0).chain([LAYOUTS_HEADER, OPTIONS_HEADER])
+}
 
 /// Every CUDA file, and the generated headers.
 pub fn sources() -> Vec<Source> {
-    const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
     (EMBEDDED.iter())
         .map(|&(path, text)| Source { path, text: text.to_owned() })
         .chain([Source { path: LAYOUTS_HEADER, text: layouts::header() }])

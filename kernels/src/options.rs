@@ -5,7 +5,7 @@ use rastrum_core::{Effects, Experiment};
 use crate::layouts::TILE_SHIFT;
 
 /// The path of the header that [`Options::header`] writes.
-pub const OPTIONS_HEADER: &str = "include/options.cuh";
+pub const OPTIONS_HEADER: &str = "common/options.cuh";
 /// The path under which a user's shader is included.
 pub const USER_SHADER: &str = "user/shader.cu";
 /// Rises whenever a change to the stages' contracts or headers may break a user's stage.

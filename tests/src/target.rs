@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu};
+use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_gpu::{Device, Gpu};
 
 use crate::{Need, Outcome};
 

@@ -7,7 +7,8 @@ use fastrand::Rng;
 use glam::{DAffine3, DMat4, DVec2, DVec3, Vec3};
 use rastrum_core::{AlphaMode, Backend, Camera, Cull, Output, Pipeline, Sampler, Scene};
 use rastrum_core::{Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend, Device, DeviceArray, Encoding, MemoryLimits, Source};
+use rastrum_cuda::{Capacities, CudaBackend, DeviceArray, Encoding, Source};
+use rastrum_gpu::{Device, MemoryLimits};
 use rastrum_tests::{Canvas, Case, Dice, Outcome, Suite, Target, View};
 use rastrum_tests::{ensure, for_seeds, meshes, must_match};
 

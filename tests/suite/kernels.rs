@@ -1,6 +1,6 @@
 //! NVRTC compiles every kernel for the oldest GPU that Rastrum runs on.
 
-use rastrum_cuda::{Nvrtc, Target, sources};
+use rastrum_gpu::{Nvrtc, Target, sources};
 use rastrum_kernels::{KERNELS, Kernel};
 use rastrum_tests::{Need, Outcome, Suite, ensure};
 

@@ -8,8 +8,9 @@ use rastrum_core::{
     AlphaMode, Backend, Camera, Error, FrameStats, Image, Output, Pipeline, Sampler, Scene,
     Settings, Size, Texture,
 };
-use rastrum_cuda::{Capacities, CudaBackend, Device, MemoryLimits};
+use rastrum_cuda::{Capacities, CudaBackend};
 use rastrum_emu::Emulator;
+use rastrum_gpu::{Device, MemoryLimits};
 use rastrum_tests::{Dice, Outcome, Suite, Target, ensure, for_seeds, meshes, must_match};
 
 use crate::shading::random_scene;

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use rastrum_core::{Output, PixelFilter, Resolve, Size};
-use rastrum_cuda::probe::{Probe, SPLITS};
 use rastrum_emu::Emulator;
+use rastrum_probe::{Probe, SPLITS};
 use rastrum_tests::{Canvas, Dice, Need, Outcome, Painted, Suite, Target, ensure, for_seeds};
 
 pub fn register(suite: &mut Suite) {

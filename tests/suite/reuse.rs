@@ -155,8 +155,7 @@ fn open_while_drawing(target: Target) -> Outcome {
     let mut settings = case.settings(target);
     backend.set_scene(Arc::clone(&case.scene))?;
     std::thread::scope(|scope| {
-        let opener =
-            scope.spawn(|| (0..300).try_for_each(|_| rastrum_cuda::Gpu::open(0).map(drop)));
+        let opener = scope.spawn(|| (0..300).try_for_each(|_| rastrum_gpu::Gpu::open(0).map(drop)));
         while !opener.is_finished() {
             settings.size.width = settings.size.width % 64 + 1;
             backend.draw(&case.cameras, &settings)?;

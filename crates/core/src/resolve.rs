@@ -10,7 +10,7 @@ use crate::{Error, Image, PixelFilter, Pixels, Result, Size};
 /// The Gaussian's standard deviation, in output pixels.
 const GAUSSIAN_SIGMA: f32 = 0.5;
 
-/// A square, separable filter. `kernels/stages/resolve.cu` does the same operations in the same
+/// A square, separable filter. `kernels/output/resolve.cu` does the same operations in the same
 /// order, so it gives the same bits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resolve {

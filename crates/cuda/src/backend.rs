@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use glam::{DAffine3, Vec3};
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Sampler,
     Scene, Settings, check_frame,
 };
+use rastrum_gpu::{Device, Gpu, Heap, Launch, Lender, MemoryLimits};
 
-use crate::buffer::Heap;
-use crate::driver::Lender;
-use crate::fitting::Drawn;
-use crate::frame::{FrameState, Request};
-use crate::present::Outlets;
-use crate::user_code::idle_stage;
-use crate::{Capacities, Device, Gpu, Launch, MemoryLimits, RaceResult, check, ordered, profile};
+use crate::debug::{check, profile};
+use crate::frame::{Drawn, FrameState, Request, idle_stage};
+use crate::geometry::Source;
+use crate::output::Outlets;
+use crate::passes::{Capacities, RaceResult, races};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
@@ -46,7 +46,38 @@ impl CudaBackend {
     /// Finds which lane wins when several of a warp store to one address in shared memory, for
     /// stores of 8, 32 and 64 bits.
     pub fn probe_write_order(&self) -> Result<[RaceResult; 3]> {
-        ordered::races(&self.state.heap)
+        races(&self.state.heap)
+    }
+
+    /// Replaces a primitive's positions, and its normals if they are given.
+    ///
+    /// # Panics
+    /// Unless the primitive exists and has as many of each as are given.
+    pub fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: Source<Vec3>,
+        normals: Option<Source<Vec3>>,
+    ) -> Result<()> {
+        self.drawn = None;
+        if self.state.scene.make_movable(primitive) {
+            self.state.drop_passes();
+        }
+        self.state.motion.set_vertices(&self.state.scene.scene, primitive, positions, normals)
+    }
+
+    /// Replaces the poses of the instances from `first` on.
+    ///
+    /// # Panics
+    /// Unless they all exist.
+    pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
+        self.drawn = None;
+        self.state.motion.set_poses(&self.state.scene, first, poses)
+    }
+
+    /// A copy of the scene as it now stands, if anything has moved.
+    pub fn moved_scene(&self) -> Result<Option<Scene>> {
+        self.state.motion.moved_scene(&self.state.scene.scene)
     }
 
     pub(crate) fn draw_with<T>(

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{array, ptr};
 
 use fastrand::Rng;
-use rastrum_cuda::Launch;
+use rastrum_gpu::Launch;
 
 use crate::entries::Entry;
 use crate::fiber::{Fiber, Thread};

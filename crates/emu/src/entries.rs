@@ -1,7 +1,7 @@
 //! The ways into compiled kernels.
 
 use rastrum_core::Result;
-use rastrum_cuda::Launch;
+use rastrum_gpu::Launch;
 
 use crate::fiber::Thread;
 

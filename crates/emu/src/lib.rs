@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use rastrum_core::{Error, Result};
-use rastrum_cuda::{Device, Gpu, Launch};
+use rastrum_gpu::{Device, Gpu, Launch};
 use rastrum_kernels::Kernel;
 use rayon::prelude::*;
 

@@ -9,7 +9,7 @@ use std::{env, fs, io};
 
 use libloading::Library;
 use rastrum_core::{Error, Result};
-use rastrum_cuda::Cache;
+use rastrum_gpu::Cache;
 use rastrum_kernels::{Edits, Kernel};
 
 use crate::entries::Entry;
@@ -43,7 +43,7 @@ pub fn entry(kernel: &'static Kernel, edits: &Edits) -> Result<&'static Entry> {
 }
 
 fn build(kernel: &Kernel, edits: &Edits) -> Result<Vec<u8>> {
-    let sources = edits.apply(kernel, rastrum_cuda::sources()?).into_iter();
+    let sources = edits.apply(kernel, rastrum_gpu::sources()?).into_iter();
     let files: Vec<_> = (sources.map(|source| (source.path, cxx::add_poisoning(&source.text))))
         .chain(SHIM.map(|(name, text)| (name, text.to_owned())))
         .chain([("kernel.cpp", cxx::translation_unit(kernel))])

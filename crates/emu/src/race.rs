@@ -1,4 +1,4 @@
-//! The twin of `race` in `kernels/include/write_race.cuh`, whose outcome CUDA leaves undefined.
+//! The twin of `race` in `kernels/tiled/write_race.cuh`, whose outcome CUDA leaves undefined.
 
 use std::cell::Cell;
 

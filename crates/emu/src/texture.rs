@@ -9,7 +9,7 @@ use glam::{Vec2, Vec4};
 use rastrum_core::shading::Encoding;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Error, Result, Size, Texture, TextureFilter, Wrap};
-use rastrum_cuda::{TextureUnits, UnitSampler};
+use rastrum_gpu::{TextureUnits, UnitSampler};
 
 use crate::Emulator;
 use crate::memory::Place;

@@ -5,7 +5,8 @@ use std::any::Any;
 
 use glam::{DAffine3, Vec3};
 use rastrum_cuda::CudaBackend;
-pub use rastrum_cuda::{DeviceArray, Encoding, GpuMemory, Source};
+pub use rastrum_cuda::{DeviceArray, Encoding, Source};
+pub use rastrum_gpu::GpuMemory;
 
 use crate::{Camera, Distortion, Error, FrameStats, Image, Output, Renderer, Result};
 use crate::{Scene, Settings};

@@ -39,7 +39,7 @@ pub use viewpoint::{Viewpoint, Views};
 ///
 /// let mut settings = rastrum::Settings::default();
 /// (settings.pipeline, settings.experiment.tile_size) = (rastrum::Pipeline::Tiled, 16);
-/// let own = SourceFile::new("fine.cu", r#"#include "stages/tiled_fine.cu""#)?;
+/// let own = SourceFile::new("fine.cu", r#"#include "tiled/tiled_fine.cu""#)?;
 /// settings.experiment.stages.insert(Stage::Fine, own);
 /// settings.validate()?;
 /// # Ok::<(), rastrum::Error>(())
@@ -57,8 +57,10 @@ pub mod unstable {
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
-    pub use rastrum_cuda::{CudaBackend, Gpu, Nvrtc, RaceResult, probe};
+    pub use rastrum_cuda::{CudaBackend, RaceResult};
+    pub use rastrum_gpu::{Gpu, Nvrtc};
     pub use rastrum_image as image;
+    pub use rastrum_probe as probe;
     pub use rastrum_scene::MODEL_EXTENSIONS;
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, Ledger, MemoryLimits};
+use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_gpu::{Device, DryDevice, Gpu, MemoryLimits};
 use rastrum_hardware::HardwareBackend;
 
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
@@ -220,7 +221,7 @@ pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
 
 /// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.
 pub fn dry_renderer(options: &RendererOptions) -> Result<Renderer> {
-    on_device(Arc::new(Ledger::default()), options)
+    on_device(Arc::new(DryDevice::default()), options)
 }
 
 impl fmt::Debug for Renderer {

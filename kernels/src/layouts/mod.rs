@@ -1,5 +1,5 @@
 //! The constants and structs that host and kernels share. Kernels see them, under the same
-//! names, in the generated `include/layouts.cuh`.
+//! names, in the generated `common/layouts.cuh`.
 
 mod arrays;
 mod frame;
@@ -28,7 +28,7 @@ pub use tiled::*;
 
 pub(crate) fn header() -> String {
     let mut header = String::from(
-        "#pragma once\n#include \"include/base.cuh\"\n#include \"include/options.cuh\"\n\n\
+        "#pragma once\n#include \"common/base.cuh\"\n#include \"common/options.cuh\"\n\n\
          struct ShaderInputs;\n",
     );
     surfaces::write_twins(&mut header);

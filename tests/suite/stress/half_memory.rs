@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::thread;
 
 use rastrum_core::{Backend, FrameStats, Image, Output, Sampler, megabytes};
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, MemoryLimits};
+use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_gpu::{Device, Gpu, MemoryLimits};
 use rastrum_tests::{Outcome, Target, ensure, must_match, test_data};
 use rastrum_workloads::{SceneCache, Workloads};
 

@@ -9,7 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use std::{fs, thread};
 
 use rastrum_core::Backend;
-use rastrum_cuda::{CudaBackend, Device, Gpu, MemoryLimits};
+use rastrum_cuda::CudaBackend;
+use rastrum_gpu::{Device, Gpu, MemoryLimits};
 use rastrum_tests::{Outcome, Processor, Suite, Target, ensure};
 
 pub use processes::play_role;

@@ -8,7 +8,8 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use rastrum_core::{Backend, Error};
-use rastrum_cuda::{Capacities, CudaBackend, Device, Gpu, Nvrtc};
+use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_gpu::{Device, Gpu, Nvrtc};
 use rastrum_tests::{Need, Outcome, Stop, Target, ensure};
 
 use super::wallpaper::Wallpaper;

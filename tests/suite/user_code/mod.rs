@@ -3,7 +3,7 @@
 mod shaders;
 mod stages;
 
-use rastrum_cuda::{Gpu, Nvrtc};
+use rastrum_gpu::{Gpu, Nvrtc};
 use rastrum_tests::{Need, Outcome, Suite, Target};
 
 pub fn register(suite: &mut Suite) {

@@ -8,7 +8,7 @@ use rastrum_core::{
     Backend, Camera, Error, Image, Output, Pipeline, Sampler, Scene, Settings, Shader, Size,
     Transparency,
 };
-use rastrum_cuda::{Nvrtc, Target as Code, sources};
+use rastrum_gpu::{Nvrtc, Target as Code, sources};
 use rastrum_kernels::{Edits, KERNELS};
 use rastrum_tests::cases::{Family, Scale};
 use rastrum_tests::{Canvas, Need, Outcome, Painted, Suite, Target, View, ensure, must_match};
@@ -105,7 +105,7 @@ fn the_built_in_shader_is_one(target: Target) -> Outcome {
     settings.sampler = Sampler::Exact;
     settings.outputs.push(Output::Albedo);
     let built_in = images(&mut *backend, &cameras, &settings)?;
-    let code = include_str!("../../../kernels/shaders/pbr.cuh");
+    let code = include_str!("../../../kernels/shading/pbr.cuh");
     settings.shader = Some(Shader::new("pbr.cuh", code)?);
     all_match(&images(&mut *backend, &cameras, &settings)?, &built_in)
 }

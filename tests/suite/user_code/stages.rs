@@ -10,8 +10,8 @@ use super::{example, test_on};
 
 const PLAIN_BIN: (&str, &str) = example!("stages/plain_bin.cu");
 const PLAIN_FINE: (&str, &str) = example!("stages/plain_fine.cu");
-const COARSE: &str = include_str!("../../../kernels/stages/tiled_coarse.cu");
-const REGIONS: &str = include_str!("../../../kernels/stages/hybrid_regions.cu");
+const COARSE: &str = include_str!("../../../kernels/tiled/tiled_coarse.cu");
+const REGIONS: &str = include_str!("../../../kernels/hybrid/hybrid_regions.cu");
 
 /// A stage, a change to its text, and what the check must then say.
 const BREAKS: [(&str, Stage, &str, [&str; 2], &str); 8] = [

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use rastrum_cuda::{Nvrtc, Target, sources};
+use rastrum_gpu::{Nvrtc, Target, sources};
 use rastrum_kernels::{KERNELS, Kernel};
 use rayon::prelude::*;
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rastrum_cuda::{Nvrtc, Target};
+use rastrum_gpu::{Nvrtc, Target};
 use rastrum_kernels::{KERNELS, Kernel, ptx, sources};
 use rayon::prelude::*;
 

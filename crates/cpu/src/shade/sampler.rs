@@ -1,4 +1,4 @@
-//! The software sampler. Its twin is `kernels/include/software_sampler.cuh`.
+//! The software sampler. Its twin is `kernels/shading/software_sampler.cuh`.
 
 use std::ops::Range;
 

@@ -10,8 +10,8 @@ use rastrum_core::{
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
 
-use super::flags;
 use super::textures::Textures;
+use crate::geometry::flags;
 
 /// All of the settings that the table of materials depends on.
 #[derive(Clone, Copy, PartialEq)]

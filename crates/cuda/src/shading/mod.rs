@@ -1,14 +1,9 @@
-//! What shaders and alpha masks read on the device, and the pass that shades the visible surfaces.
-//! A frame that has neither uploads none of it.
+//! What shaders and alpha masks read on the device. A frame that has neither uploads none of it.
 
-mod geometry;
-mod images;
 mod materials;
-mod pass;
 mod textures;
 mod uniforms;
 
-use std::ops::BitOr;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -16,17 +11,14 @@ use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
+use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
 
-use crate::Launch;
-use crate::buffer::{Buffer, Heap, Role};
-use crate::scene::DeviceScene;
-use geometry::{Geometry, Reach};
-pub(crate) use images::Images;
+use crate::geometry::DeviceScene;
+use crate::geometry::{Geometry, Reach};
 pub(crate) use materials::filters_textures;
 use materials::{MaterialNeeds, material_table};
-pub(crate) use pass::ShadePass;
 use textures::Textures;
 use uniforms::{shade_light, shade_view};
 
@@ -178,9 +170,4 @@ pub(crate) fn matrices_per_camera(scene: &DeviceScene, settings: &Settings) -> u
 /// Whether a frame runs a shader. The user's may decide what shows, whatever the outputs.
 fn shades(settings: &Settings) -> bool {
     settings.shader.is_some() || settings.outputs.iter().any(|output| output.is_shaded())
-}
-
-/// The union of the bits that are paired with true.
-fn flags<T: BitOr<Output = T> + Default, const N: usize>(bits: [(T, bool); N]) -> T {
-    bits.into_iter().filter(|(_, set)| *set).fold(T::default(), |union, (bit, _)| union | bit)
 }

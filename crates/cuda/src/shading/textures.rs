@@ -6,12 +6,9 @@ use std::sync::Arc;
 
 use rastrum_core::shading::{Encoding, MAX_ANISOTROPY, MipChains};
 use rastrum_core::{Result, Scene, Settings, Texture, TextureUse};
+use rastrum_gpu::{Block, Buffer, Heap, Role, Shape, UnitSampler};
 use rastrum_kernels::Span;
 use rastrum_kernels::layouts::MIP_TABLE_WORDS;
-
-use crate::UnitSampler;
-use crate::buffer::{Buffer, Heap, Role};
-use crate::heap::{Block, Shape};
 
 pub struct Textures {
     heap: Arc<Heap>,

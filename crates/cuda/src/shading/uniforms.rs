@@ -6,7 +6,7 @@ use rastrum_core::{Camera, Settings};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::{ShadeLight, ShadeView, WorldPoint};
 
-use super::geometry::rows;
+use crate::geometry::rows;
 
 pub fn shade_view(camera: &Camera, settings: &Settings) -> ShadeView {
     let frame = ViewFrame::new(camera, settings);

@@ -2,7 +2,7 @@
 #include "cuda.h"
 
 namespace {
-#include "include/base.cuh"
+#include "common/base.cuh"
 
 struct Params {
     Span<u32> out;

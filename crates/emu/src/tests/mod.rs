@@ -95,7 +95,7 @@ fn fresh_memory_is_poison() {
 
 #[test]
 fn accesses_out_of_bounds_are_reported() {
-    assert_fails("overruns_span", &["block 1, thread 63, include/base.cuh:", "index < length"]);
+    assert_fails("overruns_span", &["block 1, thread 63, common/base.cuh:", "index < length"]);
     assert_fails("overruns_shared", &["thread 63", &site_of("OUT = slots[threadIdx.x];")]);
     assert_fails("overruns_pointer", &["after an allocation of 512 bytes"]);
     assert_fails("underruns_pointer", &["before an allocation of 512 bytes"]);

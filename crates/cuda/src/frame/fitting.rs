@@ -1,0 +1,169 @@
+//! Draws a frame within the memory limits, by following a plan and tightening it when memory runs
+//! out.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use rastrum_core::{Error, Result};
+use rastrum_gpu::{Launch, MemoryLimits, Usage};
+use rastrum_kernels::layouts::Tally;
+
+use super::plan::Load;
+use super::state::{FrameState, Request};
+use crate::shading::ShadingTables;
+
+/// What the batches of a frame gave.
+pub(crate) struct Drawn<T> {
+    /// What `run` made of each one's launches.
+    pub results: Vec<T>,
+    /// Their counts, if the request was to keep them.
+    pub tally: Tally,
+}
+
+impl FrameState {
+    pub fn set_limits(&mut self, limits: MemoryLimits) {
+        self.heap.set_limits(limits);
+        self.release();
+        self.heap.flush();
+        self.plan = self.plan.restart(Load::default());
+    }
+
+    /// Draws every batch of a frame, or with `only`, the batch of that camera.
+    pub fn draw<T>(
+        &mut self,
+        request: Request,
+        only: Option<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<Drawn<T>> {
+        if only.is_none() {
+            self.notice_freed_memory()?;
+        }
+        // Earlier frames may have uploaded forms of the scene that this one does not read.
+        let mut has_old_forms = self.heap.usage().whole_scene() > 0;
+        loop {
+            let before = self.heap.usage().whole_scene();
+            let drawn = self.follow_plan(request, only, &run);
+            // A scene is uploaded as frames need it, so a plan may have known only part of it.
+            let is_stale = self.plan.is_tight() && self.heap.usage().whole_scene() > before;
+            let wanted = match drawn {
+                Ok(drawn) if !is_stale => {
+                    if self.plan.ceiling.is_none() && self.heap.usage().spilled > 0 {
+                        self.plan.ceiling = Some(self.heap.ceiling()?);
+                    }
+                    return Ok(drawn);
+                }
+                Ok(_) => 0,
+                Err(Error::OutOfMemory { bytes }) => self.heap.usage().device.saturating_add(bytes),
+                Err(error) => {
+                    self.release();
+                    return Err(error);
+                }
+            };
+            self.release();
+            self.heap.flush();
+            let is_hopeless = self.plan.load.camera_bytes > self.heap.ceiling()?;
+            if !is_hopeless && (is_stale || self.plan.tighten()) {
+                self.divide_memory()?;
+                continue;
+            }
+            self.plan = self.plan.restart(Load::default());
+            if is_hopeless || !std::mem::take(&mut has_old_forms) {
+                return Err(self.refusal(request, wanted)?);
+            }
+            self.scene.drop_forms();
+            self.shading = ShadingTables::new(&self.heap);
+            self.heap.flush();
+        }
+    }
+
+    /// Drops a plan that was made while other programs held far more of the device than now. Only
+    /// frames that such a shortage has slowed ask the driver.
+    fn notice_freed_memory(&mut self) -> Result<()> {
+        let Some(then) = self.plan.ceiling else { return Ok(()) };
+        let enough = then.saturating_add(then / 2);
+        if self.heap.limits().device.is_none_or(|limit| limit > enough)
+            && self.heap.ceiling()? > enough
+        {
+            self.release();
+            self.plan = self.plan.restart(Load::default());
+        }
+        Ok(())
+    }
+
+    fn follow_plan<T>(
+        &mut self,
+        request: Request,
+        only: Option<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<Drawn<T>> {
+        let applied = self.scene.apply(request.settings);
+        let load = Load::of(&self.scene, request.cameras.len(), request.settings);
+        if load != self.plan.load {
+            self.start_plan(load)?;
+        }
+        applied?;
+        let settings = &*self.plan.settings(request.settings);
+        let mut drawn = Drawn { results: Vec::new(), tally: Tally::zeroed() };
+        let wanted = only.map_or(0..load.cameras, |camera| camera..camera + 1);
+        // The first batch is drawn last, as it is likely to be read first.
+        for camera in wanted.step_by(self.plan.batch_length()).rev() {
+            let batch = self.plan.batch_of(camera);
+            drawn.results.push(self.draw_held(Request { settings, ..request }, batch, &run)?);
+            self.add_tally(&mut drawn.tally)?;
+        }
+        Ok(drawn)
+    }
+
+    fn draw_held<T>(
+        &mut self,
+        request: Request,
+        batch: Range<usize>,
+        run: impl Fn(&[Launch]) -> Result<T>,
+    ) -> Result<T> {
+        self.held = 0..0;
+        let request = Request { cameras: &request.cameras[batch.clone()], ..request };
+        loop {
+            if let Some(result) = self.try_to_draw(request, self.plan.capacities, &run)? {
+                self.held = batch;
+                return Ok(result);
+            }
+        }
+    }
+
+    fn add_tally(&self, sum: &mut Tally) -> Result<()> {
+        let mut tally = [Tally::zeroed()];
+        self.tally.read(0, &mut tally[..self.tally.len()])?;
+        let sums: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(sum));
+        sums.iter_mut().zip(bytemuck::cast_slice::<_, u64>(&tally)).for_each(|(sum, n)| *sum += n);
+        Ok(())
+    }
+
+    fn start_plan(&mut self, load: Load) -> Result<()> {
+        let was_tight = self.plan.is_tight();
+        self.plan = self.plan.restart(load);
+        self.heap.lift_scene_room();
+        let limit = self.heap.limits().device.unwrap_or(u64::MAX);
+        if load.camera_bytes > limit {
+            return Err(Error::OutOfMemory { bytes: load.camera_bytes });
+        }
+        let images = load.camera_bytes.saturating_mul(self.plan.batch_length() as u64);
+        if was_tight || (self.keys.bytes() + self.images.bytes()) / 4 > images {
+            self.release();
+        }
+        // The scene may have to leave the device, or may now come back to it.
+        let Usage { scene, spilled, .. } = self.heap.usage();
+        if spilled > 0 || scene.saturating_add(images) > limit {
+            self.release();
+            self.plan.tighten();
+            self.divide_memory()?;
+        }
+        Ok(())
+    }
+
+    fn divide_memory(&mut self) -> Result<()> {
+        if !self.plan.uses_arrays() {
+            self.shading.drop_arrays();
+        }
+        self.plan.divide(&self.heap)
+    }
+}

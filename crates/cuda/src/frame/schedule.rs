@@ -1,0 +1,119 @@
+//! The frame as a list of passes over a list of views.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rastrum_core::{Camera, Output, Result, Settings, rules};
+use rastrum_gpu::Heap;
+use rastrum_kernels::Cells;
+use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
+
+use crate::geometry::DeviceScene;
+use crate::passes::{
+    Capacities, CountPass, OrderedPass, Pass, PassSpec, ShadePass, opaque_passes, ordered,
+};
+
+/// The views that a frame rasterizes, in three runs. Each is by camera and then by sample, and is
+/// empty if no output is made from it.
+pub(crate) struct Views {
+    /// Pixel centres, whose keys hold the nearest surface.
+    nearest: Range<u32>,
+    /// Each sample position, whose keys serve colour that has several samples or depends on order.
+    samples: Range<u32>,
+    /// Pixel centres without keys, for the fine stages that take all of a pixel's samples at once.
+    listed: Range<u32>,
+    camera_count: u32,
+}
+
+impl Views {
+    pub fn new(scene: &DeviceScene, camera_count: u32, settings: &Settings) -> Self {
+        let (outputs, is_ordered) = (&settings.outputs, ordered::is_needed(scene, settings));
+        let is_sampled = |output: &Output| output.is_color() && (settings.msaa > 1 || is_ordered);
+        let is_nearest = |output: &Output| !is_sampled(output) && !output.is_count();
+        let mut end = 0;
+        let mut run = |wanted: bool, samples: u32| {
+            let start = end;
+            end += u32::from(wanted) * samples * camera_count;
+            start..end
+        };
+        Self {
+            nearest: run(outputs.is_empty() || outputs.iter().any(is_nearest), 1),
+            samples: run(outputs.iter().any(is_sampled), settings.msaa),
+            listed: run(is_ordered || outputs.iter().any(|output| output.is_count()), 1),
+            camera_count,
+        }
+    }
+
+    /// How many have keys. They come first.
+    pub fn keyed_count(&self) -> usize {
+        self.samples.end as usize
+    }
+
+    /// How many lie between a camera's first and the next camera's.
+    pub fn step(&self) -> u32 {
+        self.sample_counts().next().unwrap_or(1)
+    }
+
+    /// Their records for the kernels.
+    pub fn records(&self, cameras: &[Camera], settings: &Settings) -> Vec<View> {
+        let mut views = Vec::new();
+        for positions in self.sample_counts().map(rules::sample_positions) {
+            for (camera, index) in cameras.iter().zip(0..) {
+                let clip_from_world =
+                    camera.clip_from_world(settings.size).transpose().to_cols_array();
+                views.extend(positions.iter().map(|sixteenths| View {
+                    clip_from_world,
+                    sample_offset: sixteenths.map(|at| i32::from(at) << (SUBPIXEL_BITS - 4)),
+                    camera: index,
+                    padding: 0,
+                }));
+            }
+        }
+        views
+    }
+
+    /// The views of one camera in each run that is not empty.
+    fn sample_counts(&self) -> impl Iterator<Item = u32> {
+        let runs = [&self.nearest, &self.samples, &self.listed].into_iter();
+        runs.map(|run| run.len() as u32 / self.camera_count).filter(|&count| count > 0)
+    }
+}
+
+/// The passes of a frame, in the order in which they run.
+pub(crate) fn passes(
+    heap: &Arc<Heap>,
+    scene: &DeviceScene,
+    camera_count: u32,
+    settings: &Settings,
+    capacities: Capacities,
+) -> Result<Vec<Box<dyn Pass>>> {
+    let Views { nearest, samples, listed, .. } = Views::new(scene, camera_count, settings);
+    let is_ordered = ordered::is_needed(scene, settings);
+    let all_draws = |views: &Range<u32>| PassSpec {
+        draws: (0..scene.list.draws.len() as u32).collect(),
+        views: views.clone(),
+        size: settings.size,
+        clears: true,
+        cells: Cells::of(&settings.experiment),
+        capacities,
+    };
+    let mut passes = Vec::new();
+    let opaque_views = 0..if is_ordered { nearest.end } else { samples.end };
+    if !opaque_views.is_empty() {
+        passes = opaque_passes(heap, scene, all_draws(&opaque_views), settings)?;
+    }
+    let wanted = Output::ALL.iter().filter(|output| settings.outputs.contains(output));
+    for &output in wanted.filter(|output| output.is_shaded()) {
+        let views = if output.is_color() && !samples.is_empty() { &samples } else { &nearest };
+        passes.push(if output.is_color() && is_ordered {
+            let target = (output, views.clone());
+            Box::new(OrderedPass::new(heap, scene, all_draws(&listed), settings, target)?)
+        } else {
+            Box::new(ShadePass::new(output, views.clone(), settings))
+        });
+    }
+    if settings.outputs.iter().any(|output| output.is_count()) {
+        passes.push(Box::new(CountPass::new(heap, scene, all_draws(&listed), settings)?));
+    }
+    Ok(passes)
+}

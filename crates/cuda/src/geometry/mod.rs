@@ -1,0 +1,12 @@
+//! A scene's meshes and draws on the device, and how they move.
+
+mod clusters;
+mod motion;
+mod scene;
+mod source;
+mod surfaces;
+
+pub(crate) use motion::Motion;
+pub(crate) use scene::DeviceScene;
+pub use source::{DeviceArray, Source};
+pub(crate) use surfaces::{Geometry, Reach, flags, rows};

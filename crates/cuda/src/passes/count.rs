@@ -1,0 +1,50 @@
+//! The `coverage` and `overdraw` outputs.
+
+use std::sync::Arc;
+
+use rastrum_core::{Output, Result, Settings};
+use rastrum_gpu::Heap;
+use rastrum_kernels::TILED_COUNT;
+use rastrum_kernels::layouts::{CountParams, SamplePattern};
+
+use super::pass::{Pass, PassSpec, Recording};
+use super::states::sample_pattern;
+use super::tile_lists::{Split, TileLists};
+use crate::geometry::DeviceScene;
+
+/// Writes both outputs for every camera.
+pub(crate) struct CountPass {
+    lists: TileLists,
+    pattern: SamplePattern,
+}
+
+impl CountPass {
+    /// The views of `spec` are the cameras at pixel centres, and need no keys.
+    pub fn new(
+        heap: &Arc<Heap>,
+        scene: &DeviceScene,
+        spec: PassSpec,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let lists = TileLists::new(heap, scene, spec, settings, settings.msaa, Split::ByTriangles)?;
+        Ok(Self { lists, pattern: sample_pattern(settings.msaa) })
+    }
+}
+
+impl Pass for CountPass {
+    fn record(&mut self, recording: &mut Recording) -> Result<()> {
+        self.lists.record(recording, |recording, lists| {
+            let params = CountParams {
+                lists: lists.params,
+                pattern: self.pattern,
+                coverage: recording.images.span(Output::Coverage),
+                overdraw: recording.images.span(Output::Overdraw),
+            };
+            recording.launch(TILED_COUNT, lists.blocks, &params);
+        })
+    }
+
+    fn fitted(&mut self) -> Result<bool> {
+        self.lists.fitted()
+    }
+}

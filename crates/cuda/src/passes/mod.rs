@@ -1,0 +1,25 @@
+//! The passes of a frame. Each owns its queues and adds its launches to a `Recording`.
+
+mod capacities;
+mod count;
+mod hybrid;
+mod images;
+mod opaque;
+pub(crate) mod ordered;
+mod parts;
+mod pass;
+mod shade;
+mod states;
+mod tile_lists;
+mod tiled;
+mod write_order;
+
+pub use capacities::Capacities;
+pub(crate) use count::CountPass;
+pub(crate) use images::Images;
+pub(crate) use opaque::opaque_passes;
+pub(crate) use ordered::OrderedPass;
+pub(crate) use pass::{Pass, PassSpec, Recording};
+pub(crate) use shade::ShadePass;
+pub use write_order::RaceResult;
+pub(crate) use write_order::races;

@@ -1,0 +1,32 @@
+//! Picks the pipeline for opaque draws.
+
+use std::sync::Arc;
+
+use rastrum_core::{Pipeline, Result, Settings, Topology};
+use rastrum_gpu::Heap;
+
+use super::hybrid::HybridPass;
+use super::pass::{Pass, PassSpec};
+use super::tiled::TiledPass;
+use crate::geometry::DeviceScene;
+
+/// The passes that leave the nearest surfaces of `spec` in the keys. `hybrid` hands lines, points
+/// and conservative triangles to `tiled`.
+pub(crate) fn opaque_passes(
+    heap: &Arc<Heap>,
+    scene: &DeviceScene,
+    mut spec: PassSpec,
+    settings: &Settings,
+) -> Result<Vec<Box<dyn Pass>>> {
+    if settings.pipeline == Pipeline::Tiled || settings.conservative {
+        return Ok(vec![Box::new(TiledPass::new(heap, scene, spec, settings)?)]);
+    }
+    let is_thin = |draw: &mut u32| scene.list.draws[*draw as usize].topology != Topology::Triangles;
+    let draws = spec.draws.extract_if(.., is_thin).collect();
+    let thin = PassSpec { draws, views: spec.views.clone(), clears: false, ..spec };
+    let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(HybridPass::new(heap, scene, spec)?)];
+    if !thin.draws.is_empty() {
+        passes.push(Box::new(TiledPass::new(heap, scene, thin, settings)?));
+    }
+    Ok(passes)
+}

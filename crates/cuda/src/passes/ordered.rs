@@ -1,0 +1,180 @@
+//! Colour that depends on order. See `docs/ordered-output.md`.
+//!
+//! The draws fall into three runs, any of which may be empty. The opaque ones that lead go through
+//! the opaque pipeline and are shaded afterwards. The others are blended in the tiles' fine stage,
+//! in draw order, except for those at the end that exact transparency sorts. Samples pass from one
+//! run to the next through device memory, and otherwise stay on the chip.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rastrum_core::{DrawState, Error, Ordering, Output, Result, Sampler, Settings, WriteOrder};
+use rastrum_gpu::{Buffer, Heap};
+use rastrum_kernels::layouts::*;
+use rastrum_kernels::*;
+
+use super::opaque::opaque_passes;
+use super::pass::{Pass, PassSpec, Recording};
+use super::shade::ShadePass;
+use super::states::{flat_color, output_state, sample_pattern};
+use super::tile_lists::{MAX_CHUNKS, Split, TileLists};
+use super::write_order::order_code;
+use crate::geometry::DeviceScene;
+
+/// Whether colour takes this pass. The opaque pipelines are conservative only at pixel centres.
+pub(crate) fn is_needed(scene: &DeviceScene, settings: &Settings) -> bool {
+    let wants_color = settings.outputs.iter().any(|output| output.is_color());
+    scene.list.is_ordered(settings) || (wants_color && settings.conservative && settings.msaa > 1)
+}
+
+/// The fine stage of a run.
+#[derive(Clone, Copy, PartialEq)]
+enum Fine {
+    Ordered,
+    Flat,
+    Sorted,
+}
+
+/// Writes one colour output for every camera.
+pub(crate) struct OrderedPass {
+    output: Output,
+    settings: Settings,
+    write_order: u32,
+    /// By camera, and then by sample. Their keys hold the samples' depth between runs.
+    sample_views: Range<u32>,
+    opaque: Vec<Box<dyn Pass>>,
+    runs: Vec<(Fine, TileLists)>,
+    states: Buffer<OutputState>,
+    /// The samples' colours between runs, unless they need none or the image will do.
+    sample_colors: Buffer<Float4>,
+}
+
+impl OrderedPass {
+    /// The views of `spec` are the cameras at pixel centres, and need no keys.
+    pub fn new(
+        heap: &Arc<Heap>,
+        scene: &DeviceScene,
+        spec: PassSpec,
+        settings: &Settings,
+        (output, sample_views): (Output, Range<u32>),
+    ) -> Result<Self> {
+        let list = &scene.list;
+        let [leading, ordered, sorted] = three_runs(scene, settings);
+        let states: Vec<_> = (list.draws.iter())
+            .map(|draw| {
+                let color = flat_color(scene, draw, settings, output);
+                output_state(draw, list.state(draw, settings), color)
+            })
+            .collect();
+        let mut pass = Self {
+            output,
+            settings: settings.clone(),
+            write_order: order_code(heap, settings.write_order)?,
+            sample_views: sample_views.clone(),
+            opaque: Vec::new(),
+            runs: Vec::new(),
+            states: Buffer::from_slice(heap, &states)?,
+            sample_colors: Buffer::empty(heap),
+        };
+        let lists = |draws, segment_chunks| {
+            let (spec, split) =
+                (PassSpec { draws, ..spec.clone() }, Split::ByRows { segment_chunks });
+            TileLists::new(heap, scene, spec, settings, settings.msaa, split)
+        };
+        if !leading.is_empty() {
+            let spec = PassSpec { draws: leading, views: sample_views, ..spec.clone() };
+            pass.opaque = opaque_passes(heap, scene, spec, settings)?;
+        }
+        if !ordered.is_empty() || sorted.is_empty() {
+            let is_flat = is_flat(scene, &ordered, settings, output);
+            let fine = if is_flat { Fine::Flat } else { Fine::Ordered };
+            pass.runs.push((fine, lists(ordered, spec.capacities.part_items)?));
+        }
+        if !sorted.is_empty() {
+            let lists = lists(sorted, MAX_CHUNKS)?;
+            let what = "the number of runs of 128 triangles under exact transparency";
+            Error::check_limit(what, lists.chunk_count().into(), MAX_CHUNKS.into())?;
+            pass.runs.push((Fine::Sorted, lists));
+        }
+        let has_segments = pass.runs[0].1.chunk_count() > spec.capacities.part_items;
+        if settings.msaa > 1 && (!pass.opaque.is_empty() || pass.runs.len() > 1 || has_segments) {
+            pass.sample_colors.resize(pass.sample_views.len() * settings.size.pixel_count())?;
+        }
+        Ok(pass)
+    }
+}
+
+/// The leading opaque draws, those after them that are drawn in order, and those that are sorted.
+fn three_runs(scene: &DeviceScene, settings: &Settings) -> [Vec<u32>; 3] {
+    let list = &scene.list;
+    let ordering = |&index: &u32| list.ordering(&list.draws[index as usize], settings);
+    let mut draws = list.order(settings);
+    let sorted = draws.split_off(draws.partition_point(|draw| ordering(draw) != Ordering::Sorted));
+    let may_lead = !(settings.conservative && settings.msaa > 1);
+    let leading = draws.iter().take_while(|draw| may_lead && ordering(draw) == Ordering::Opaque);
+    let ordered = draws.split_off(leading.count());
+    [draws, ordered, sorted]
+}
+
+/// Whether `draws` are all that `tiled_flat.cu` asks for. Its lanes own their pixels.
+fn is_flat(scene: &DeviceScene, draws: &[u32], settings: &Settings, output: Output) -> bool {
+    (settings.msaa, settings.conservative, settings.write_order) == (1, false, WriteOrder::Owner)
+        && draws.iter().map(|&index| &scene.list.draws[index as usize]).all(|draw| {
+            *scene.list.state(draw, settings) == DrawState::BLENDED
+                && flat_color(scene, draw, settings, output).is_some()
+        })
+}
+
+impl Pass for OrderedPass {
+    fn record(&mut self, recording: &mut Recording) -> Result<()> {
+        let (settings, views) = (&self.settings, &self.sample_views);
+        let (image, pixels) = (recording.images.span(self.output), settings.size.pixel_count());
+        let colors = if settings.msaa == 1 { image } else { self.sample_colors.span() };
+        let keys = recording.frame.keys.slice(views.start as usize * pixels, views.len() * pixels);
+        let mut start = START_EMPTY;
+        if !self.opaque.is_empty() {
+            self.opaque.iter_mut().try_for_each(|pass| pass.record(recording))?;
+            ShadePass::new(self.output, views.clone(), settings).record_samples(recording, colors);
+            start = START_OPAQUE;
+        }
+        let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
+        let last_run = self.runs.len() - 1;
+        for (index, (fine, lists)) in self.runs.iter_mut().enumerate() {
+            let kernel = match fine {
+                Fine::Flat => TILED_FLAT,
+                Fine::Sorted => TILED_SORTED,
+                Fine::Ordered if is_lean => TILED_ORDERED,
+                Fine::Ordered => TILED_ORDERED_FULL,
+            };
+            lists.record(recording, |recording, lists| {
+                let start = if lists.is_first { start } else { START_ORDERED };
+                let resolves = u32::from(lists.is_last && index == last_run);
+                let params = OrderedParams {
+                    uniforms: recording.uniforms_for(self.output),
+                    background: Float4(settings.background),
+                    lists: lists.params,
+                    pattern: sample_pattern(settings.msaa),
+                    states: self.states.span(),
+                    store: SampleStore { keys, colors, start, resolves },
+                    image,
+                    write_order: self.write_order,
+                    padding: [0; _],
+                };
+                recording.launch(kernel, lists.blocks, &params);
+            })?;
+            start = START_ORDERED;
+        }
+        Ok(())
+    }
+
+    fn fitted(&mut self) -> Result<bool> {
+        let mut fitted = true;
+        for pass in &mut self.opaque {
+            fitted &= pass.fitted()?;
+        }
+        for (_, lists) in &mut self.runs {
+            fitted &= lists.fitted()?;
+        }
+        Ok(fitted)
+    }
+}

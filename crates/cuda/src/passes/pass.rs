@@ -1,0 +1,97 @@
+//! What the passes of a frame have in common.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rastrum_core::{Output, Result, Size};
+use rastrum_gpu::{Heap, Launch};
+use rastrum_kernels::layouts::{Frame, ShadeUniforms};
+use rastrum_kernels::{Cells, Kernel};
+
+use super::capacities::Capacities;
+use super::images::Images;
+use crate::geometry::DeviceScene;
+
+/// What a pass is to draw.
+#[derive(Clone, Debug)]
+pub(crate) struct PassSpec {
+    /// Indices into the scene's draws, in the order in which to draw them.
+    pub draws: Vec<u32>,
+    /// Indices into the frame's views.
+    pub views: Range<u32>,
+    pub size: Size,
+    /// Whether it starts from the background, or from what the keys hold.
+    pub clears: bool,
+    pub cells: Cells,
+    pub capacities: Capacities,
+}
+
+impl PassSpec {
+    /// The columns and rows of cells whose side is 2^`shift` pixels.
+    pub fn grid(&self, shift: i32) -> [u32; 2] {
+        [self.size.width, self.size.height].map(|side| side.div_ceil(1 << shift))
+    }
+
+    /// The most views and items in a part.
+    pub fn part_limits(&self) -> (u32, u32) {
+        // Capacities count bins of the default size. Smaller ones take more memory for their area.
+        let [columns, rows] = self.grid(self.cells.bin_shift.min(Cells::default().bin_shift));
+        (self.capacities.part_bins / (columns * rows), self.capacities.part_items)
+    }
+}
+
+/// The frame's launches, as passes add to them.
+pub(crate) struct Recording<'a> {
+    pub heap: &'a Arc<Heap>,
+    pub scene: &'a DeviceScene,
+    pub frame: Frame,
+    pub uniforms: ShadeUniforms,
+    pub images: &'a Images,
+    /// Whether the kernels are to count their work.
+    pub keeps_tally: bool,
+    pub launches: Vec<Launch>,
+}
+
+impl Recording<'_> {
+    /// The uniforms with which a shader gives the colour output `output`.
+    pub fn uniforms_for(&self, output: Output) -> ShadeUniforms {
+        match output {
+            Output::Albedo => {
+                ShadeUniforms { lit: 0, is_albedo: 1, wireframe_reach: 0.0, ..self.uniforms }
+            }
+            _ => self.uniforms,
+        }
+    }
+
+    /// Whether the frame needs the kernels that test alpha masks and keep the tally.
+    pub fn is_full(&self) -> bool {
+        self.keeps_tally || self.scene.has_masks
+    }
+
+    /// Adds a launch of exactly `blocks` blocks.
+    pub fn launch(&mut self, kernel: &'static Kernel, blocks: u32, params: &impl bytemuck::Pod) {
+        self.launches.push(Launch::new(kernel, blocks, params).starting_early());
+    }
+
+    /// Adds a launch of a kernel that loops over its work. It gets `waves` times the blocks that
+    /// fill the device, or `useful_blocks` if that is less.
+    pub fn launch_looping(
+        &mut self,
+        kernel: &'static Kernel,
+        (waves, useful_blocks): (u32, usize),
+        params: &impl bytemuck::Pod,
+    ) -> Result<()> {
+        let blocks = waves * self.heap.device.resident_blocks(kernel)?;
+        self.launch(kernel, useful_blocks.min(blocks as usize) as u32, params);
+        Ok(())
+    }
+}
+
+/// Some draws in some views, with the queues that they need. It is kept from frame to frame.
+pub(crate) trait Pass: Send {
+    /// Readies the queues and adds the launches.
+    fn record(&mut self, recording: &mut Recording) -> Result<()>;
+
+    /// After a run, returns true if everything fitted. If not, makes room for the next try.
+    fn fitted(&mut self) -> Result<bool>;
+}

@@ -1,0 +1,93 @@
+//! Shades what the keys show, once for each surface in a pixel.
+
+use std::ops::Range;
+
+use rastrum_core::{Output, Result, Sampler, Settings, Shading};
+use rastrum_kernels::layouts::*;
+use rastrum_kernels::*;
+
+use super::pass::{Pass, Recording};
+
+/// Writes one output for every camera.
+pub(crate) struct ShadePass {
+    output: Output,
+    /// By camera, and then by sample.
+    views: Range<u32>,
+    settings: Settings,
+}
+
+impl ShadePass {
+    /// `views` hold each camera's samples for a colour output, and its pixel centres for any other.
+    pub fn new(output: Output, views: Range<u32>, settings: &Settings) -> Self {
+        Self { output, views, settings: settings.clone() }
+    }
+
+    /// Leaves a colour output's samples in `colors`, as its keys are laid out, to be blended over.
+    pub fn record_samples(&self, recording: &mut Recording, colors: Span<Float4>) {
+        self.record_colors(recording, colors, false);
+    }
+
+    fn record_colors(&self, recording: &mut Recording, colors: Span<Float4>, resolve: bool) {
+        let samples = self.settings.msaa;
+        let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(8) };
+        let (visibility, blocks) = self.visibility(&recording.frame, samples, warp_pixels);
+        let params = ShadeParams {
+            uniforms: recording.uniforms_for(self.output),
+            visibility,
+            colors,
+            background: Float4(self.settings.background),
+            samples,
+            resolve: resolve.into(),
+            sample_share: 1.0 / samples as f32,
+            warp_pixels,
+        };
+        let lit = self.output == Output::Color && self.settings.shading == Shading::Pbr;
+        let kernels = match self.settings.sampler {
+            _ if !lit => [SHADE_UNLIT, SHADE_SAMPLES_UNLIT],
+            Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
+            _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
+        };
+        recording.launch(kernels[usize::from(samples > 1)], blocks, &params);
+    }
+
+    fn record_values(&self, recording: &mut Recording, output: u32) {
+        let (visibility, blocks) = self.visibility(&recording.frame, 1, 32);
+        let (uniforms, values) = (recording.uniforms, recording.images.span(self.output));
+        let params = SurfaceOutputParams { uniforms, visibility, values, output, padding: [0; 3] };
+        recording.launch(SURFACE_OUTPUT, blocks, &params);
+    }
+
+    /// The keys to shade, and the blocks that it takes.
+    fn visibility(&self, frame: &Frame, samples: u32, warp_pixels: u32) -> (Visibility, u32) {
+        let size = self.settings.size;
+        // A block's pixels are the start of the Z curve: a square, or two side by side.
+        let bits = (warp_pixels * SHADE_THREADS / 32).ilog2();
+        let tile = [1 << bits.div_ceil(2), 1 << (bits / 2)];
+        let blocks = [size.width.div_ceil(tile[0]), size.height.div_ceil(tile[1])];
+        let pixels = size.pixel_count();
+        let visibility = Visibility {
+            keys: frame.keys.slice(self.views.start as usize * pixels, self.views.len() * pixels),
+            size: [size.width, size.height],
+            blocks,
+            tile,
+            inverse_blocks: blocks.map(|count| u32::MAX / count),
+        };
+        (visibility, blocks[0] * blocks[1] * (self.views.len() as u32 / samples))
+    }
+}
+
+impl Pass for ShadePass {
+    fn record(&mut self, recording: &mut Recording) -> Result<()> {
+        match self.output {
+            Output::Normal => self.record_values(recording, OUTPUT_NORMAL),
+            Output::Uv => self.record_values(recording, OUTPUT_UV),
+            Output::Barycentric => self.record_values(recording, OUTPUT_BARYCENTRIC),
+            _ => self.record_colors(recording, recording.images.span(self.output), true),
+        }
+        Ok(())
+    }
+
+    fn fitted(&mut self) -> Result<bool> {
+        Ok(true)
+    }
+}

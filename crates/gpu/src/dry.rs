@@ -1,0 +1,89 @@
+//! A device that holds nothing and runs nothing, on which a frame shows what memory it needs.
+
+use rastrum_core::{Result, Size, Texture};
+use rastrum_kernels::Kernel;
+
+use crate::{Device, Launch, TextureUnits, UnitSampler};
+
+/// The blocks that fill a large GPU. More blocks need slightly larger tables.
+const RESIDENT_BLOCKS: u32 = 1024;
+/// Serves as every address and handle.
+const NOWHERE: u64 = 256;
+
+/// A [`Device`] for counting memory. Its images are all zero, and its queues never fill.
+pub struct DryDevice {
+    /// As `Device::page_bytes`.
+    pub page_bytes: u64,
+}
+
+impl Default for DryDevice {
+    /// One that counts as a GPU does.
+    fn default() -> Self {
+        Self { page_bytes: crate::driver::PAGE_BYTES }
+    }
+}
+
+impl Device for DryDevice {
+    fn name(&self) -> String {
+        "no device".into()
+    }
+
+    fn resident_blocks(&self, _: &'static Kernel) -> Result<u32> {
+        Ok(RESIDENT_BLOCKS)
+    }
+
+    fn page_bytes(&self) -> u64 {
+        self.page_bytes
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(1 << 50)
+    }
+
+    fn allocate(&self, _: usize) -> Result<u64> {
+        Ok(NOWHERE)
+    }
+
+    fn free(&self, _: u64) {}
+
+    fn allocate_mapped(&self, _: usize) -> Result<u64> {
+        Ok(NOWHERE)
+    }
+
+    fn free_mapped(&self, _: u64) {}
+
+    fn upload(&self, _: u64, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn download(&self, _: u64, bytes: &mut [u8]) -> Result<()> {
+        bytes.fill(0);
+        Ok(())
+    }
+
+    fn run(&self, _: &[Launch]) -> Result<f64> {
+        Ok(0.0)
+    }
+
+    fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
+        Ok(vec![0.0; launches.len()])
+    }
+}
+
+impl TextureUnits for DryDevice {
+    fn create_array(&self, _: Size) -> Result<u64> {
+        Ok(NOWHERE)
+    }
+
+    fn fill_array(&self, _: u64, _: &[&Texture]) -> Result<()> {
+        Ok(())
+    }
+
+    fn destroy_array(&self, _: u64) {}
+
+    fn create_texture(&self, _: u64, _: UnitSampler) -> Result<u64> {
+        Ok(NOWHERE)
+    }
+
+    fn destroy_texture(&self, _: u64) {}
+}

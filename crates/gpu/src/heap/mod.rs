@@ -1,0 +1,175 @@
+//! All the memory that one back end holds, on its device and pinned on the host, within limits.
+
+mod books;
+mod placement;
+mod spares;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rastrum_core::{Result, Size};
+
+use crate::Device;
+use books::Books;
+pub use books::Usage;
+
+/// The most bytes that a back end may hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MemoryLimits {
+    /// On the device. What the device has free is a limit in any case.
+    pub device: Option<u64>,
+    /// Pinned on the host.
+    pub host: Option<u64>,
+}
+
+/// What memory is for, which decides where it may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Images, queues and tables. Atomics land on them, so they are always on the device.
+    Frame,
+    /// Pixels on their way out. They pass through the host if the device is full.
+    Transit,
+    /// A mipmapped array, which only the device can hold.
+    Array,
+    /// The scene's shapes. They may move to the host and back between frames.
+    Geometry,
+    /// Textures for the software sampler. They move too, and are the first to leave.
+    Texels,
+}
+
+/// What a block can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// This many bytes.
+    Bytes(u64),
+    /// A texture of this size, with all its mip levels.
+    Array(Size),
+}
+
+/// One allocation. It lives until `Heap::give_back`.
+pub struct Block {
+    /// What it can hold, which may be more than was asked for.
+    pub shape: Shape,
+    role: Role,
+    /// Tells it from all others, and orders equals alike in every run.
+    serial: u64,
+    address: AtomicU64,
+    is_on_host: AtomicBool,
+}
+
+impl Block {
+    /// Where it is now, or an array's handle.
+    pub fn address(&self) -> u64 {
+        self.address.load(Relaxed)
+    }
+
+    fn is_on_host(&self) -> bool {
+        self.is_on_host.load(Relaxed)
+    }
+}
+
+/// A device, and the account of what one back end holds on it.
+pub struct Heap {
+    /// Whose memory it is.
+    pub device: Arc<dyn Device>,
+    books: Mutex<Books>,
+}
+
+impl Heap {
+    /// An empty account, with no limits.
+    pub fn new(device: Arc<dyn Device>) -> Arc<Self> {
+        Arc::new(Self { books: Mutex::new(Books::new(device.clone())), device })
+    }
+
+    fn books(&self) -> MutexGuard<'_, Books> {
+        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> MemoryLimits {
+        self.books().limits
+    }
+
+    /// They hold for allocations from now on.
+    pub fn set_limits(&self, limits: MemoryLimits) {
+        self.books().limits = limits;
+    }
+
+    /// The most that can be held on the device: the limit, or less if the device has less.
+    pub fn ceiling(&self) -> Result<u64> {
+        self.books().ceiling()
+    }
+
+    /// What is held now.
+    pub fn usage(&self) -> Usage {
+        self.books().usage()
+    }
+
+    /// Memory of undefined content. Fails with `Error::OutOfMemory` if it fits nowhere.
+    pub fn take(&self, shape: Shape, role: Role) -> Result<Arc<Block>> {
+        self.books().take(shape, role)
+    }
+
+    /// Ends the life of a block. Its memory is kept as a spare.
+    pub fn give_back(&self, block: &Block) {
+        self.books().give_back(block);
+    }
+
+    /// Frees spares that have long gone unused, and returns the allocations since the last call.
+    pub fn end_frame(&self) -> u32 {
+        self.books().end_frame()
+    }
+
+    /// Frees all spares, and moves the scene's blocks so that it has at most `room` bytes on the
+    /// device, as far as the host's limit allows. Its later blocks keep to that too.
+    pub fn place_scene(&self, room: u64) -> Result<()> {
+        self.books().place_scene(room)
+    }
+
+    /// Lets the scene's later blocks go wherever they fit.
+    pub fn lift_scene_room(&self) {
+        self.books().scene_room = u64::MAX;
+    }
+
+    /// Frees all spares, and forgets what the device had free.
+    pub fn flush(&self) {
+        self.books().flush();
+    }
+
+    /// Changes whenever a block of the scene moves.
+    pub fn move_count(&self) -> u64 {
+        self.books().move_count
+    }
+
+    /// Host memory to copy to: pinned if the device is a GPU and the host's limit allows.
+    pub fn host_bytes(self: &Arc<Self>, length: usize) -> HostBytes {
+        let books = &mut *self.books();
+        let gpu = self.device.as_gpu().filter(|_| length > 0 && books.host_has_room(length as u64));
+        let (bytes, pinned): (Box<dyn AsMut<[u8]> + Send>, _) =
+            match gpu.and_then(|gpu| gpu.pin(length).ok()) {
+                Some(pinned) => (Box::new(pinned), length as u64),
+                None => (Box::new(vec![0; length]), 0),
+            };
+        books.on_host[Role::Transit as usize] += pinned;
+        HostBytes { heap: self.clone(), bytes, pinned }
+    }
+}
+
+/// What `Heap::host_bytes` returns.
+pub struct HostBytes {
+    heap: Arc<Heap>,
+    bytes: Box<dyn AsMut<[u8]> + Send>,
+    pinned: u64,
+}
+
+impl AsMut<[u8]> for HostBytes {
+    fn as_mut(&mut self) -> &mut [u8] {
+        (*self.bytes).as_mut()
+    }
+}
+
+impl Drop for HostBytes {
+    fn drop(&mut self) {
+        self.heap.books().on_host[Role::Transit as usize] -= self.pinned;
+    }
+}

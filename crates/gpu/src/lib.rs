@@ -1,0 +1,19 @@
+//! Memory, streams and kernel launches on a CUDA device. It knows nothing of triangles.
+//!
+//! This crate is internal. Programs should depend on `rastrum`.
+
+mod buffer;
+mod compiler;
+mod device;
+mod driver;
+mod dry;
+mod heap;
+mod texture_units;
+
+pub use buffer::Buffer;
+pub use compiler::{Cache, Nvrtc, Target, sources};
+pub use device::{Device, Launch};
+pub use driver::{CopyStream, Gpu, GpuMemory, HostMemory, Imported, Lender, RawTexture, Stream};
+pub use dry::DryDevice;
+pub use heap::{Block, Heap, HostBytes, MemoryLimits, Role, Shape, Usage};
+pub use texture_units::{TextureUnits, UnitSampler};

@@ -1,0 +1,161 @@
+// Hybrid, stage 3: clips, draws triangles of medium size, and lists large ones by cell.
+//
+// Reads:  clip_jobs, queue_lengths and `triangles`, as far as they fitted.
+// Writes: clipped pieces to `triangles`; keys, by atomic maximum; list_lengths and list_entries;
+//         counters.triangles and counters.any_listed.
+// A warp takes one clip job, or a triangle for each lane. No order is kept. Where a cell's list is
+// full, the triangle's share of that cell is drawn here instead.
+#include "common/block.cuh"
+#include "hybrid/cell_lists.cuh"
+#include "common/clip.cuh"
+#include "hybrid/spans.cuh"
+
+constexpr u32 WARPS = SCATTER_THREADS / 32;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
+// A triangle is drawn here if it has few pixels, or few for its length...
+constexpr f32 FEW_PIXELS = SMALL_TRIANGLE, FEW_PIXELS_PER_LENGTH = 0.5f;
+// ...unless it would keep its warp long after the others. A row costs as much as three pixels.
+constexpr f32 MAX_SPAN_WORK = 5120;
+
+DEVICE bool is_medium(const Triangle& t, const Box& box) {
+    const f32 twice_area =
+        f32(t.x[1] - t.x[0]) * f32(t.y[2] - t.y[0]) - f32(t.x[2] - t.x[0]) * f32(t.y[1] - t.y[0]);
+    const f32 pixels =
+        fminf(twice_area * (0.5f / (SUBPIXELS * SUBPIXELS)), box.width() * box.height());
+    return pixels <= fmaf(FEW_PIXELS_PER_LENGTH, box.width() + box.height(), FEW_PIXELS) &&
+           pixels + 3 * box.height() <= MAX_SPAN_WORK && suits_spans(t, box);
+}
+
+// The 8 × 8 cells among which a triangle is listed.
+struct Patch {
+    u32 level;
+    i32 x, y;
+
+    DEVICE explicit Patch(const Box& box) {
+        static_assert(MAX_LISTED_SPAN == 8);
+        for (level = 0;; level++) {
+            const Box cells = box.in_cells(cell_shift(level));
+            if (max(cells.width(), cells.height()) <= MAX_LISTED_SPAN) break;
+        }
+        x = box.x0 & -(1 << cell_shift(level));
+        y = box.y0 & -(1 << cell_shift(level));
+    }
+
+    DEVICE int2 start_of(i32 cell) const {
+        return make_int2(x + (cell % 8 << cell_shift(level)), y + (cell / 8 << cell_shift(level)));
+    }
+};
+
+// Adds triangle `index` to the lists of the cells it touches, two for each lane. Returns the cells
+// whose lists were full.
+DEVICE u64 append_to_lists(const HybridParams& params, const Triangle& triangle, u32 index,
+                           const Patch& patch) {
+    const Box box = box_of(triangle);
+    const Edges edges = edges_from(triangle, patch.x, patch.y, cell_shift(patch.level));
+    CellList lists[2];
+    u32 places[2];
+    bool touched[2];
+#pragma unroll
+    for (u32 half = 0; half < 2; half++) {
+        const u32 cell = 32 * half + lane_index();
+        const auto [x, y] = patch.start_of(cell);
+        touched[half] = x < box.x1 && y < box.y1 && edges.contain(cell % 8, cell / 8);
+        lists[half] = list_at(params, patch.level, triangle.origin.view, x, y);
+        places[half] = touched[half] ? atomicAdd(&params.list_lengths[lists[half].cell], 1u) : 0;
+    }
+    u64 full = 0;
+#pragma unroll
+    for (u32 half = 0; half < 2; half++) {
+        const bool fits = places[half] < lists[half].capacity;
+        if (touched[half] && fits)
+            params.list_entries[lists[half].first_entry + places[half]] = index;
+        full |= u64(ballot(!fits)) << 32 * half;
+    }
+    return full;
+}
+
+// Draws a triangle's share of `cells`, cut into cells of the finest level, one for each lane.
+DEVICE void draw_unlisted(const HybridParams& params, u32 index, const Patch& patch, u64 cells,
+                          SpanMemory& memory) {
+    const u32 side_shift = LEVEL_SHIFT * patch.level, count = __popcll(cells) << 2 * side_shift;
+    for (u32 first = 0; first < count; first += 32) {
+        const Triangle triangle = params.triangles[index];
+        const u32 piece = first + lane_index(), last = (1 << side_shift) - 1;
+        const int2 start = patch.start_of(nth_set_bit(cells, piece >> 2 * side_shift));
+        const Box box =
+            square(start.x + ((piece & last) << CELL_SHIFT),
+                   start.y + ((piece >> side_shift & last) << CELL_SHIFT), 1 << CELL_SHIFT);
+        const bool touched =
+            piece < count && edges_from(triangle, box.x0, box.y0, CELL_SHIFT).contain(0, 0);
+        draw_spans(params, triangle, touched ? box.within(box_of(triangle)) : Box{}, memory);
+    }
+}
+
+// Draws or lists triangle `index` of each lane that `exists`. Returns true if any was listed.
+DEVICE bool scatter(const HybridParams& params, u32 index, bool exists, SpanMemory& memory) {
+    const Triangle own = exists ? params.triangles[index] : Triangle{};
+    const bool medium = exists && is_medium(own, box_of(own));
+    const u32 large = ballot(exists && !medium);
+    TALLY(params.frame, triangles_medium, medium);
+    TALLY(params.frame, triangles_binned, exists && !medium);
+    draw_spans(params, own, medium ? box_of(own) : Box{}, memory);
+    for (u32 lanes = large; lanes;) {
+        const u32 chosen = from_lane(index, take_any_bit(lanes));
+        const Triangle triangle = params.triangles[chosen];
+        const Patch patch(box_of(triangle));
+        const u64 full = append_to_lists(params, triangle, chosen, patch);
+        if (full) draw_unlisted(params, chosen, patch, full, memory);
+    }
+    return large != 0;
+}
+
+// Clips job `job`. Returns true if this lane has a piece, which it has written to triangle `index`.
+DEVICE bool clip(const HybridParams& params, u32 job, u32 index) {
+    const ClipJob& clip_job = params.clip_jobs[job];
+    const Origin origin = clip_job.origin;
+    const float4 corner = *reinterpret_cast<const float4*>(clip_job.corners[lane_index() % 3]);
+    const int2 sample_offset = sample_offset_of(params.frame.views[origin.view]);
+    TALLY(params.frame, triangles_clipped, lane_index() == 0);
+    Vertex piece[3];
+    Triangle triangle;
+    const bool kept = clip_in_warp(params.frame, corner, sample_offset, piece) &&
+                      set_up(params.frame, piece, origin, triangle);
+    if (kept) params.triangles[index] = triangle;
+    __syncwarp();
+    return kept;
+}
+
+// Takes every `shares`-th triangle of `queue`, from `share` on.
+DEVICE bool scatter_share(const HybridParams& params, u32 queue, u32 share, u32 shares,
+                          SpanMemory& memory) {
+    const u32 length = params.queue_lengths[queue].triangles;
+    if (share == 0 && lane_index() == 0 && length)
+        atomicMax(&params.part.counters[0].triangles, u64(length) * QUEUES);
+    const u32 count = min(length, params.queue_capacity);
+    bool any_listed = false;
+    for (u32 first = share; first < count; first += 32 * shares) {
+        const u32 place = first + lane_index() * shares;
+        any_listed |= scatter(params, place * QUEUES + queue, place < count, memory);
+    }
+    return any_listed;
+}
+
+extern "C" __global__ void __launch_bounds__(SCATTER_THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    KERNEL_NAME(const __grid_constant__ HybridParams params) {
+    __shared__ SpanMemory memories[WARPS];
+    wait_for_previous_kernel();
+    Counters& counters = params.part.counters[0];
+    SpanMemory& memory = memories[uniform_warp_index()];
+    const u32 job_count = min(counters.clip_jobs, params.clip_jobs.length);
+    const u32 warps = gridDim.x * WARPS, warp = spread_warp_index();
+    // A few clip jobs get warps to themselves, so that no warp has two long waits.
+    const u32 shares = max((warps - min(job_count, warps / 8)) / QUEUES, 1u);
+    bool any_listed = false;
+    for (u32 job = warps - 1 - warp; job < job_count; job += warps) {
+        const u32 index = params.queue_capacity * QUEUES + job * MAX_PIECES + lane_index();
+        any_listed |= scatter(params, index, clip(params, job, index), memory);
+    }
+    for (u32 task = warp; task < shares * QUEUES; task += warps)
+        any_listed |= scatter_share(params, task % QUEUES, task / QUEUES, shares, memory);
+    if (__syncthreads_or(any_listed) && threadIdx.x == 0) counters.any_listed = 1;
+}

@@ -1,0 +1,112 @@
+// What a shader's `shade` function is given. docs/shaders.md lists what is stable.
+#pragma once
+#include "shading/lighting.cuh"
+#include "shading/surface.cuh"
+
+// What reaches a fragment from one light.
+struct Light {
+    float3 toward, color;
+    f32 fade; // with distance, and across a spot's cone
+    f32 softness;
+};
+
+class Fragment : public Surface {
+  public:
+#if USER_SHADER
+    const shader::Uniforms& uniforms = user_uniforms(frame.surfaces);
+#endif
+
+    DEVICE Fragment(const ShadeUniforms& frame, u32 camera, u32 id, u32 x, u32 y)
+        : Surface(frame, camera, id, x, y), camera_index(camera), id(id) {}
+
+    // As the outputs of these names number them, from 1.
+    DEVICE u32 triangle() const {
+        return id;
+    }
+    DEVICE u32 instance() const {
+        return element.draw.instance + 1;
+    }
+
+    DEVICE float3 world_position() const {
+        return xyz(view.eye.coarse) + (xyz(view.eye.fine) + position());
+    }
+
+    // What `vertex` left in its member of this name, interpolated.
+    DEVICE float4 varying() const {
+        return element.varying(weights);
+    }
+
+    // The same triangle's plane at another pixel, whether it covers that pixel or not.
+    DEVICE Fragment neighbor(i32 dx, i32 dy) const {
+        return {frame, camera_index, id, pixel.x + dx, pixel.y + dy};
+    }
+
+    // Whether the settings and the material want lights to shine on it.
+    DEVICE bool is_lit() const {
+        return frame.lit && material_flags & MATERIAL_LIT && has_normal();
+    }
+
+    // The unit direction toward the zenith.
+    DEVICE float3 up() const {
+        return xyz(frame.up);
+    }
+
+    template <typename Visit>
+    DEVICE void for_each_light(Visit visit) const {
+        const float3 place = position();
+        ::for_each_light(frame, [&](const ShadeLight& light) {
+            const auto [toward, fade] = incidence(light, view.eye, place);
+            visit(Light{toward, xyz(light.intensity), fade, light.softness});
+        });
+    }
+
+    // Applies the frame's tone map, if it has one.
+    DEVICE float3 tonemapped(float3 color) const {
+        return at_least(frame.tonemap ? neutral_tonemap(color) : color, 0);
+    }
+
+    // 1 at the near plane and 0 at the far plane.
+    DEVICE f32 depth() const {
+        return fminf(clip_z / clip_w, 1);
+    }
+
+    // The same for a point that is measured from the eye, as `position` is.
+    DEVICE f32 depth_at(float3 position) const {
+        const ShaderInputs& inputs = frame.surfaces.shader[0];
+        const f64* matrix = inputs.views[camera_index * inputs.view_step].clip_from_world;
+        const f32 offset[3] = {position.x, position.y, position.z};
+        f64 z = matrix[11], w = matrix[15];
+        for (int axis = 0; axis < 3; axis++) {
+            const f64 world = f64(view.eye.coarse[axis]) + view.eye.fine[axis] + offset[axis];
+            z = fma(matrix[8 + axis], world, z);
+            w = fma(matrix[12 + axis], world, w);
+        }
+        return f32(z / w);
+    }
+
+    // For `return fragment.discard();`.
+    template <bool DECLARED = DISCARDS>
+    DEVICE float4 discard() const {
+        static_assert(DECLARED, "this needs `#pragma rastrum discards`");
+        is_discarded = true;
+        return {};
+    }
+
+    template <bool DECLARED = WRITES_DEPTH>
+    DEVICE void set_depth(f32 depth) const {
+        static_assert(DECLARED, "this needs `#pragma rastrum writes_depth`");
+        written_depth = depth > 0 ? fminf(depth, 1) : 0;
+    }
+
+    // For the engine, once `shade` has run: 0 if the fragment is gone, else its depth if it was
+    // given one, else 1.
+    DEVICE f32 verdict() const {
+        if (is_discarded || (WRITES_DEPTH && !(depth() > 0))) return 0;
+        return !WRITES_DEPTH ? 1 : written_depth < 0 ? depth() : written_depth;
+    }
+
+  private:
+    const u32 camera_index, id;
+    mutable bool is_discarded = false;
+    mutable f32 written_depth = -1;
+};

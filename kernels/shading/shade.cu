@@ -1,0 +1,23 @@
+// Shades each pixel's visible surface once.
+//
+// Reads:  visibility.keys, with one sample in a pixel
+// Writes: colors: every pixel, premultiplied
+// A thread takes one pixel, and a block a tile of 16×8.
+#include "shading/shade.cuh"
+#include "shading/visibility.cuh"
+
+// As many blocks on a multiprocessor as leave the built-in shaders enough registers.
+constexpr u32 SHADE_BLOCKS = UNITS_ONLY ? 8 : 5;
+
+extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
+    KERNEL_NAME(const __grid_constant__ ShadeParams params) {
+    const Visibility& visibility = params.visibility;
+    const ViewPixel pixel = along_z_curve(block_corner(visibility), threadIdx.x);
+    wait_for_previous_kernel();
+    if (!is_in_image(visibility, pixel)) return;
+    const u64 index = pixel_index(visibility, pixel);
+    const u32 id = id_of(__ldcs(&visibility.keys[index]));
+    if (!id) return __stcs(&params.colors[index], params.background);
+    const float4 color = shade_fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);
+    __stcs(&params.colors[index], premultiply(color));
+}

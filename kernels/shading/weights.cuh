@@ -1,0 +1,133 @@
+// The perspective-correct weights of an element's corners at a pixel's centre, to the operation
+// as in docs/shading.md.
+#pragma once
+#include "common/transform.cuh"
+#include "common/vector.cuh"
+
+// The weights of the three corners, and their change per pixel.
+struct Weights {
+    float3 at, along_x, along_y;
+
+    template <typename T>
+    static DEVICE T offset(const T (&corners)[3], float3 weights) {
+        return (corners[1] - corners[0]) * weights.y + (corners[2] - corners[0]) * weights.z;
+    }
+
+    template <typename T>
+    DEVICE T interpolate(const T (&corners)[3]) const {
+        return corners[0] + offset(corners, at);
+    }
+
+    // Like `interpolate`, in fewer steps that round differently.
+    DEVICE float3 blend(float3 a, float3 b, float3 c) const {
+        return mad(a, at.x, mad(b, at.y, c * at.z));
+    }
+
+    DEVICE float4 blend(float4 a, float4 b, float4 c) const {
+        return extend(blend(xyz(a), xyz(b), xyz(c)), dot({a.w, b.w, c.w}, at));
+    }
+};
+
+// From each corner's share of the pixel and the share's slopes per sub-pixel, all to one scale.
+template <typename Real>
+DEVICE Weights normalize_weights(const Real (&share)[3], const Real (&slope_x)[3],
+                                 const Real (&slope_y)[3]) {
+    const Real scale = 1 / (share[0] + share[1] + share[2]);
+    const Real at[3] = {share[0] * scale, share[1] * scale, share[2] * scale};
+    const auto change = [&](const Real(&slope)[3]) -> float3 {
+        const Real sum = slope[0] + slope[1] + slope[2], per_pixel = 256 * scale;
+        return {f32((slope[0] - at[0] * sum) * per_pixel),
+                f32((slope[1] - at[1] * sum) * per_pixel),
+                f32((slope[2] - at[2] * sum) * per_pixel)};
+    };
+    return {{f32(at[0]), f32(at[1]), f32(at[2])}, change(slope_x), change(slope_y)};
+}
+
+// An element as it lies in the image.
+class ProjectedElement {
+  public:
+    DEVICE ProjectedElement(const Surfaces& surfaces, const float4 (&clip)[3], bool is_triangle)
+        : half{surfaces.half_viewport[0], surfaces.half_viewport[1]}, is_triangle(is_triangle) {
+        is_snapped = is_triangle;
+        for (int i = 0; i < 3; i++) {
+            const float4 c = clip[i];
+            corners[i] = {c.x, c.y, c.w};
+            is_snapped &= (c.z <= c.w) & (fabsf(c.x) <= surfaces.guard_band[0] * c.w) &
+                          (fabsf(c.y) <= surfaces.guard_band[1] * c.w);
+        }
+    }
+
+    // Also finds whether a triangle runs counter-clockwise in the image.
+    DEVICE Weights weights(u32 x, u32 y, bool& counter_clockwise) const {
+        const int2 centre = {i32(x * 256 + 128), i32(y * 256 + 128)};
+        if (is_snapped) return snapped_weights(centre, counter_clockwise);
+        f64 px[3], py[3], w[3];
+        for (int i = 0; i < 3; i++) {
+            w[i] = corners[i].z;
+            px[i] = f64(corners[i].x) * half.x - (f64(centre.x) - half.x) * w[i];
+            py[i] = f64(-corners[i].y) * half.y - (f64(centre.y) - half.y) * w[i];
+        }
+        counter_clockwise = false;
+        return is_triangle ? clipped_weights(px, py, w, counter_clockwise)
+                           : segment_weights(px, py, w);
+    }
+
+  private:
+    float3 corners[3]; // clip x, y and w
+    float2 half;
+    bool is_triangle, is_snapped;
+
+    // One branch for all three corners, where each division would have its own.
+    DEVICE void invert_w(f32 (&inverse_w)[3]) const {
+        const float3 w = {corners[0].z, corners[1].z, corners[2].z};
+        if (-max_component(-w) >= RECIPROCAL_LOW && max_component(w) <= RECIPROCAL_HIGH) {
+            for (int i = 0; i < 3; i++)
+                inverse_w[i] = reciprocal_in_range(corners[i].z);
+        } else {
+            for (int i = 0; i < 3; i++)
+                inverse_w[i] = 1 / corners[i].z;
+        }
+    }
+
+    DEVICE Weights snapped_weights(int2 centre, bool& counter_clockwise) const {
+        i32 px[3], py[3];
+        f32 inverse_w[3], share[3], slope_x[3], slope_y[3];
+        invert_w(inverse_w);
+        for (int i = 0; i < 3; i++) {
+            px[i] = __float2int_rn(corners[i].x * inverse_w[i] * half.x + half.x) - centre.x;
+            py[i] = __float2int_rn(half.y - corners[i].y * inverse_w[i] * half.y) - centre.y;
+        }
+        i64 area = 0;
+        for (int i = 0; i < 3; i++) {
+            const int j = (i + 1) % 3, k = (i + 2) % 3;
+            const i64 part = i64(px[j]) * py[k] - i64(px[k]) * py[j];
+            area += part;
+            share[i] = f32(part) * inverse_w[i];
+            slope_x[i] = f32(py[j] - py[k]) * inverse_w[i];
+            slope_y[i] = f32(px[k] - px[j]) * inverse_w[i];
+        }
+        counter_clockwise = area < 0;
+        return normalize_weights(share, slope_x, slope_y);
+    }
+
+    static DEVICE Weights clipped_weights(const f64 (&px)[3], const f64 (&py)[3], const f64 (&w)[3],
+                                          bool& counter_clockwise) {
+        f64 share[3], slope_x[3], slope_y[3];
+        for (int i = 0; i < 3; i++) {
+            const int j = (i + 1) % 3, k = (i + 2) % 3;
+            share[i] = px[j] * py[k] - px[k] * py[j];
+            slope_x[i] = py[j] * w[k] - py[k] * w[j];
+            slope_y[i] = px[k] * w[j] - px[j] * w[k];
+        }
+        counter_clockwise = share[0] * w[0] + share[1] * w[1] + share[2] * w[2] < 0;
+        return normalize_weights(share, slope_x, slope_y);
+    }
+
+    static DEVICE Weights segment_weights(const f64 (&px)[3], const f64 (&py)[3],
+                                          const f64 (&w)[3]) {
+        const f64 dx = px[1] * w[0] - px[0] * w[1], dy = py[1] * w[0] - py[0] * w[1];
+        const f64 length = (px[0] - px[1]) * dx + (py[0] - py[1]) * dy;
+        const f32 t = __saturatef(f32((px[0] * dx + py[0] * dy) / length));
+        return {{1 - t, t, 0}, {}, {}};
+    }
+};

@@ -1,0 +1,160 @@
+// Tiled, stage 1: transforms, clips, snaps and culls triangles.
+//
+// Reads:  draws, meshes, the frame's views and draws.
+// Writes: `triangles` and its counter; chunk_runs.
+// A block takes one chunk in one view, and a thread one triangle. Each chunk's survivors form one
+// run, in draw order. A run that does not fit is only counted, and the later stages then stand
+// down. Only the FULL variant knows lines, points, `rows` and `reach`.
+#include "common/block.cuh"
+#include "shading/moved.cuh"
+#include "tiled/segment.cuh"
+#include "common/tally.cuh"
+#include "common/triangle.cuh"
+
+// A thread's triangle before setup.
+struct Input {
+    float4 clip[3];
+    Origin origin;
+    int2 sample_offset;
+    u32 corners;
+    i32 half_width;
+    bool exists;
+};
+
+DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
+    const ChunkedDraw chunked = params.draws[last_where(
+        params.draws.length, [&](u32 draw) { return params.draws[draw].first_chunk <= chunk; })];
+    const DrawRecord& draw = params.frame.draws[chunked.draw];
+    const View& view = params.frame.views[view_index];
+    const u32 wanted = (chunk - chunked.first_chunk) * CHUNK_TRIANGLES + threadIdx.x;
+    const u32 element = min(wanted, draw.element_count - 1);
+    const Matrix matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
+    Input input;
+    input.corners = FULL ? chunked.corners : 3;
+    input.half_width = chunked.half_width;
+    const u32 first_index = draw.first_index + input.corners * element;
+#pragma unroll
+    for (u32 corner = 0; corner < 3; corner++) {
+        const u32 vertex = params.meshes.indices[first_index + min(corner, input.corners - 1)];
+        input.clip[corner] = transform(matrix, params.meshes.positions[draw.first_vertex + vertex]);
+    }
+    input.origin = {draw.first_id + element, view_index,
+                    chunked.draw << DRAW_FLAG_BITS | draw.flags};
+    if (MOVES_VERTICES) load_moved_corners(params.frame, view_index, input.origin.id, input.clip);
+    input.sample_offset = sample_offset_of(view);
+    input.exists = wanted == element;
+    return input;
+}
+
+// Like `set_up`, for all of a pixel's samples. Of the two KEEP flags, only the triangle's own
+// winding is left, for the stencil test to read.
+DEVICE bool set_up_piece(const TiledParams& params, Vertex (&v)[3], Origin origin,
+                         Triangle& triangle) {
+    if (!FULL) return set_up(params.frame, v, origin, triangle);
+    const Box first = sample_box(v, SUBPIXELS - 1 - params.reach[1]);
+    const Box last = sample_box(v, SUBPIXELS - 1 + params.reach[0]);
+    const Box drawn = {0, params.rows[0], params.frame.width, params.rows[1]};
+    const Box box = Box{first.x0, first.y0, last.x1, last.y1}.within(drawn);
+    const i64 area = signed_area(v);
+    if (box.is_empty() || !keeps_facing(origin, area)) return false;
+    origin.draw_and_flags &= ~(area < 0 ? KEEP_CLOCKWISE : KEEP_COUNTER_CLOCKWISE);
+    const f32 size = orient(v, area);
+    triangle = make_triangle(v, size, box, origin);
+    return true;
+}
+
+// Room for `count` triangles from each thread.
+struct Reservation {
+    Run run; // empty if it does not fit
+    u32 place;
+};
+
+DEVICE Reservation reserve(const TiledParams& params, u32 count) {
+    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
+    const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
+    if (start + sum.total > params.triangles.length) return {};
+    return {{u32(start), sum.total}, u32(start) + sum.before};
+}
+
+DEVICE Run set_up_segments(const TiledParams& params, const Input& input) {
+    Vertex ends[2];
+    const bool exists =
+        input.exists && segment_ends(params.frame, input.clip[0], input.clip[1], input.corners == 1,
+                                     input.half_width, input.sample_offset, ends);
+    Origin origin = input.origin;
+    origin.draw_and_flags |= KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE;
+    Triangle pieces[2];
+    bool kept[2];
+#pragma unroll
+    for (u32 i = 0; i < 2; i++) {
+        Vertex v[3];
+        if (exists) segment_piece(ends, input.half_width, i, v);
+        kept[i] = exists && set_up_piece(params, v, origin, pieces[i]);
+    }
+    const auto [run, place] = reserve(params, kept[0] + kept[1]);
+    TALLY(params.frame, triangles_binned, kept[0] + kept[1]);
+    if (run.count && kept[0]) params.triangles[place] = pieces[0];
+    if (run.count && kept[1]) params.triangles[place + kept[0]] = pieces[1];
+    return run;
+}
+
+// The whole warp clips the triangle of lane `owner`. Returns true in the lanes that get a piece.
+DEVICE bool clip_for(const TiledParams& params, const Input& input, u32 owner, Triangle& triangle) {
+    float4 corner;
+#pragma unroll
+    for (u32 i = 0; i < 3; i++) {
+        const auto [x, y, z, w] = input.clip[i];
+        const float4 owners = make_float4(from_lane(x, owner), from_lane(y, owner),
+                                          from_lane(z, owner), from_lane(w, owner));
+        if (i == 0 || lane_index() == i) corner = owners;
+    }
+    Origin origin = input.origin;
+    origin.id = from_lane(origin.id, owner);
+    Vertex piece[3];
+    return clip_in_warp(params.frame, corner, input.sample_offset, piece) &&
+           set_up_piece(params, piece, origin, triangle);
+}
+
+DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
+    const Frame& frame = params.frame;
+    Vertex v[3];
+    u32 outcodes[3];
+#pragma unroll
+    for (u32 i = 0; i < 3; i++)
+        outcodes[i] = snap_any(frame, input.clip[i], input.sample_offset, v[i]);
+    const Fate fate = input.exists ? fate_of(outcodes[0], outcodes[1], outcodes[2]) : Fate::Drop;
+    Triangle triangle, piece;
+    const bool kept = fate == Fate::Draw && set_up_piece(params, v, input.origin, triangle);
+    TALLY(frame, triangles_set_up, input.exists);
+    TALLY(frame, setup_lanes, 1);
+    TALLY(frame, triangles_clipped, fate == Fate::Clip);
+    TALLY(frame, triangles_culled_in_setup, input.exists && fate != Fate::Clip && !kept);
+
+    // Counting a clipped triangle's pieces would mean clipping it twice, so it takes room for the
+    // most there can be. The places left over get an empty box, which the bin stage drops.
+    const auto [run, place] = reserve(params, fate == Fate::Clip ? MAX_PIECES : kept);
+    if (!run.count) return run;
+    if (kept) params.triangles[place] = triangle;
+    TALLY(frame, triangles_binned, kept);
+    for (u32 owners = ballot(fate == Fate::Clip); owners;) {
+        const u32 owner = take_any_bit(owners), first = from_lane(place, owner);
+        const bool has_piece = clip_for(params, input, owner, piece);
+        if (lane_index() < MAX_PIECES)
+            params.triangles[first + lane_index()] = has_piece ? piece : Triangle{};
+        TALLY(frame, triangles_binned, has_piece);
+    }
+    return run;
+}
+
+extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
+    KERNEL_NAME(const __grid_constant__ TiledParams params) {
+    wait_for_previous_kernel();
+    const Part& part = params.part;
+    for (u32 index = blockIdx.x; index < part.view_count * part.item_count; index += gridDim.x) {
+        const Input input = fetch(params, part.first_view + index / part.item_count,
+                                  part.first_item + index % part.item_count);
+        const Run run =
+            input.corners == 3 ? set_up_triangles(params, input) : set_up_segments(params, input);
+        if (threadIdx.x == 0) params.chunk_runs[index] = run;
+    }
+}
