@@ -6,7 +6,7 @@ use std::str::FromStr;
 use glam::DVec3;
 
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
-use crate::{Error, Experiment, Result, Shader};
+use crate::{Error, Experiment, Output, Result, Shader};
 
 /// The most that `Settings::ssaa` can be.
 const MAX_SSAA: u32 = 16;
@@ -149,71 +149,6 @@ named_enum! {
         Ranked = "ranked",
         /// All lanes store and the losers retry. It needs a GPU on which one lane always wins.
         LaneRace = "lane-race",
-    }
-}
-
-named_enum! {
-    /// An image that a frame can produce.
-    Output, "output" {
-        /// Linear RGBA as f32, premultiplied by alpha.
-        Color = "color",
-        /// The distance along the view axis in scene units, as f32. The background is 0.
-        Depth = "depth",
-        /// What the depth test compares, as f32: 1 at the near plane and 0 at the far plane.
-        RawDepth = "raw-depth",
-        /// 1 + the triangle's place in the scene, as u32. The background is 0.
-        Triangle = "triangle",
-        /// 1 + the instance's place in the scene, as u32. The background is 0.
-        Instance = "instance",
-        /// 1 + the material's place in the scene, as u32. The background is 0.
-        Material = "material",
-        /// The base colour without lighting, in the form of `Color`.
-        Albedo = "albedo",
-        /// The unit normal that lighting uses, as three f32. The background is 0.
-        Normal = "normal",
-        /// The first texture coordinates, as two f32. The background is 0.
-        Uv = "uv",
-        /// The perspective-correct weights of the three corners, as f32. The background is 0.
-        Barycentric = "barycentric",
-        /// A bit for each of the pixel's samples that any surface covers, as u32.
-        Coverage = "coverage",
-        /// The number of fragments, hidden ones included, as u32.
-        Overdraw = "overdraw",
-    }
-}
-
-impl Output {
-    /// The number of values in a pixel.
-    pub fn channels(self) -> u32 {
-        match self {
-            Self::Color | Self::Albedo => 4,
-            Self::Normal | Self::Barycentric => 3,
-            Self::Uv => 2,
-            Self::Depth | Self::RawDepth | Self::Triangle | Self::Instance | Self::Material => 1,
-            Self::Coverage | Self::Overdraw => 1,
-        }
-    }
-
-    /// Whether the values are u32 rather than f32.
-    pub fn is_integer(self) -> bool {
-        matches!(self, Self::Triangle | Self::Instance | Self::Material) || self.is_count()
-    }
-
-    /// Whether the values count all fragments, rather than describe some of them.
-    #[doc(hidden)]
-    pub fn is_count(self) -> bool {
-        matches!(self, Self::Coverage | Self::Overdraw)
-    }
-
-    /// Whether the values are linear RGBA, premultiplied by alpha.
-    pub fn is_color(self) -> bool {
-        matches!(self, Self::Color | Self::Albedo)
-    }
-
-    /// Whether the values are interpolated over a surface, rather than read from its id and depth.
-    #[doc(hidden)]
-    pub fn is_shaded(self) -> bool {
-        self.is_color() || matches!(self, Self::Normal | Self::Uv | Self::Barycentric)
     }
 }
 
