@@ -9,7 +9,7 @@ use std::{fs, io};
 use rastrum_core::{Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{LoadOptions, Parsed, Progress, limits, text};
+use crate::{LoadOptions, Missing, MissingKind, Parsed, Progress, limits, text};
 
 /// More than this many warnings are only counted.
 const MAX_WARNINGS: usize = 100;
@@ -64,13 +64,29 @@ impl<'a> Source<'a> {
     }
 }
 
+/// What became of the files that a scene names.
+#[derive(Default)]
+pub struct Named {
+    /// Those to be read, each as it was before that.
+    pub read: Vec<(PathBuf, fs::Metadata)>,
+    pub unread: Vec<PathBuf>,
+    pub missing: Vec<Missing>,
+}
+
+impl Named {
+    pub fn append(&mut self, other: &mut Self) {
+        self.read.append(&mut other.read);
+        self.unread.append(&mut other.unread);
+        self.missing.append(&mut other.missing);
+    }
+}
+
 /// The state of one call of `load`.
 pub struct Context<'a> {
     pub options: &'a LoadOptions,
     /// The file being read. The names in it are relative to its folder.
     pub path: PathBuf,
-    /// The files that have been found for it.
-    pub files: Vec<PathBuf>,
+    pub files: Named,
     pub progress: Progress,
     /// The real path of the folder that no file may lie outside, if there is one.
     fence: Option<PathBuf>,
@@ -113,14 +129,32 @@ impl<'a> Context<'a> {
         self.warnings
     }
 
+    /// Records that a drawn surface lacks what the file calls `name`.
+    pub fn miss(&mut self, kind: MissingKind, name: &str) {
+        self.files.missing.push(Missing { kind, name: name.into() });
+    }
+
+    /// Records a file that `referrer` names, whether or not it will be read.
+    pub fn mention(&mut self, referrer: &Path, name: &str) {
+        let found = self.search(referrer, name);
+        self.files.unread.extend(found);
+    }
+
     /// Finds the file that the current file calls `name`.
     pub fn find(&mut self, name: &str) -> Parsed<PathBuf> {
         self.find_beside(&self.path.clone(), name)
     }
 
-    /// Finds the file that `referrer` calls `name`. Names come from other machines, so this
-    /// forgives backslashes, letter case and leading folders that do not exist here.
+    /// Finds the file that `referrer` calls `name`, in order to read it.
     pub fn find_beside(&mut self, referrer: &Path, name: &str) -> Parsed<PathBuf> {
+        let path = self.search(referrer, name)?;
+        self.files.read.extend(path.metadata().map(|metadata| (path.clone(), metadata)));
+        Ok(path)
+    }
+
+    /// Names come from other machines, so this forgives backslashes, letter case and leading
+    /// folders that do not exist here.
+    fn search(&mut self, referrer: &Path, name: &str) -> Parsed<PathBuf> {
         let mut fault = "was not found";
         let slashed = name.replace('\\', "/");
         let local = slashed.strip_prefix("file://").unwrap_or(&slashed);
@@ -138,10 +172,7 @@ impl<'a> Context<'a> {
         let mut candidate = as_written;
         loop {
             match candidate.filter(|path| path.is_file()) {
-                Some(path) if self.allows(&path) => {
-                    self.files.push(path.clone());
-                    return Ok(path);
-                }
+                Some(path) if self.allows(&path) => return Ok(path),
                 Some(_) => fault = "lies outside the scene's folder",
                 None => {}
             }

@@ -9,6 +9,7 @@ mod json;
 mod limits;
 mod load;
 mod mesh;
+mod missing;
 mod obj;
 mod ply;
 mod procedural;
@@ -19,11 +20,13 @@ mod stl;
 mod text;
 mod texture;
 
+pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use context::DEMO_SCENE;
 pub use load::{
     AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
 };
+pub use missing::{Missing, MissingKind};
 pub use procedural::{grid, height_field};
 pub use progress::Progress;
 

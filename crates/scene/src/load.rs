@@ -1,12 +1,13 @@
 //! The way in: tells a file's format and hands it to its loader.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use rastrum_core::{Error, Result, Scene};
 
-use crate::context::{Context, read_file};
+use crate::context::{Context, Named, read_file};
 use crate::text::{self, quoted};
-use crate::{Parsed, Progress, gltf, obj, ply, scene_file, stl};
+use crate::{Missing, Parsed, Progress, gltf, obj, ply, scene_file, stl};
 
 /// The extensions of model files, in lower case. They are recognised in any case.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -45,14 +46,35 @@ pub struct LoadedScene {
     pub scenes: Vec<String>,
     /// What `LoadOptions::animation` can choose from.
     pub animations: Vec<AnimationInfo>,
-    /// The other files that it names, such as buffers and textures, sorted.
+    /// The other files that were read for it, such as buffers and textures, sorted.
     pub files: Vec<PathBuf>,
+    /// The textures and material libraries that it had to do without. Each is also a warning.
+    pub missing: Vec<Missing>,
+    /// The files that it names but that were not needed, sorted.
+    #[doc(hidden)]
+    pub unread_files: Vec<PathBuf>,
+    /// That of each of `files` before it was read, which shows whether it has changed since.
+    #[doc(hidden)]
+    pub file_metadata: Vec<Metadata>,
 }
 
 impl LoadedScene {
     pub(crate) fn plain(scene: Scene) -> Self {
         let (warnings, scenes, animations, files) = Default::default();
-        Self { scene, warnings, scenes, animations, files }
+        let (missing, unread_files, file_metadata) = Default::default();
+        Self { scene, warnings, scenes, animations, files, missing, unread_files, file_metadata }
+    }
+
+    fn set_files(&mut self, Named { mut read, mut unread, mut missing }: Named) {
+        read.sort_by(|a, b| a.0.cmp(&b.0));
+        read.dedup_by(|a, b| a.0 == b.0);
+        (self.files, self.file_metadata) = read.into_iter().unzip();
+        unread.sort();
+        unread.dedup();
+        unread.retain(|path| self.files.binary_search(path).is_err());
+        missing.sort();
+        missing.dedup();
+        (self.unread_files, self.missing) = (unread, missing);
     }
 }
 
@@ -111,9 +133,7 @@ fn parse(
     if loaded.scene.count_elements(|_| true) == 0 {
         context.warn("there is nothing to draw");
     }
-    loaded.files = std::mem::take(&mut context.files);
-    loaded.files.sort();
-    loaded.files.dedup();
+    loaded.set_files(std::mem::take(&mut context.files));
     loaded.warnings = context.into_warnings();
     Ok(loaded)
 }

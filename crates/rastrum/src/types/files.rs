@@ -47,6 +47,32 @@ pub use rastrum_scene::LoadOptions;
 ///
 pub use rastrum_scene::LoadedScene;
 
+/// One of [`LoadedScene::missing`].
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// use rastrum::{Output, Settings};
+///
+/// std::fs::write("bare.obj", "mtllib gone.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")?;
+/// let missing = &rastrum::load("bare.obj", &Default::default())?.missing[0];
+/// assert!(missing.spoils(Output::Color, &Settings::default()));
+/// assert!(!missing.spoils(Output::Depth, &Settings::default()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::Missing;
+
+/// The kind of a [`Missing`] file.
+///
+/// ```
+/// let missing = rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.missing;
+/// assert!(missing.iter().all(|file| file.kind != rastrum::MissingKind::MaterialLibrary));
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::MissingKind;
+
 /// One of [`LoadedScene::animations`].
 ///
 /// ```

@@ -3,12 +3,14 @@
 mod colmap;
 mod distortion;
 mod fields;
+mod files;
 mod intrinsics;
 mod opencv;
 mod storage;
 mod transforms;
 mod write;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use rastrum_core::{Camera, Error, Projection, Result, Size, check_version};
@@ -63,6 +65,19 @@ pub fn load_cameras(path: impl AsRef<Path>) -> Result<Vec<CalibratedCamera>> {
     let path = path.as_ref();
     let file = if path.is_dir() { find_in(path)? } else { path.into() };
     load_cameras_with(&file, &read_file)
+}
+
+/// Like [`load_cameras`], and also lists the files that were read and the pictures that they name.
+#[doc(hidden)]
+pub fn load_cameras_and_files(path: &Path) -> Result<(Vec<CalibratedCamera>, Vec<PathBuf>)> {
+    let file = if path.is_dir() { find_in(path)? } else { path.into() };
+    let read = RefCell::new(Vec::new());
+    let views = load_cameras_with(&file, &|path| {
+        read.borrow_mut().push(path.to_owned());
+        read_file(path)
+    })?;
+    let files = [read.into_inner(), files::named_by(&file, &views)].concat();
+    Ok((views, files))
 }
 
 /// Like [`load_cameras`] for a file, with `read` in place of the file system.

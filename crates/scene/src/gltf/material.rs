@@ -9,6 +9,7 @@ use rastrum_core::{AlphaMode, Material, Scene, TextureFilter, TextureSampler, Te
 use super::accessor::Data;
 use super::schema::{self, Document, TextureInfo};
 use super::{specular_glossiness, uri};
+use crate::MissingKind;
 use crate::context::{Context, Source};
 use crate::json::{Blame, Checked, Whole};
 use crate::texture::{self, Textures};
@@ -29,6 +30,8 @@ pub fn attach(
             .iter()
             .chain(drawn.contains(&document.materials.len()).then_some(&default))
     };
+    let names = document.images.iter().filter_map(|image| image.uri.as_ref());
+    names.for_each(|name| uri::mention(name, context));
     let mut images = BTreeSet::new();
     for (index, json) in materials().enumerate().filter(|(index, _)| drawn.contains(index)) {
         for info in texture_infos(json).into_iter().flatten().filter(|_| context.options.textures) {
@@ -47,10 +50,19 @@ pub fn attach(
     let mut textures =
         Textures::decode(sources.collect(), |image| format!("image {image}"), context)?;
     let mut conversions = specular_glossiness::Conversions::default();
-    for json in materials() {
+    for (index, json) in materials().enumerate() {
         let uses =
             texture_infos(json).map(|info| texture_use(info?, uv_sets(json), document, &textures));
         let mut material = convert(json, uses);
+        if context.options.textures && drawn.contains(&index) {
+            let kinds = MissingKind::of_textures(material.alpha_mode);
+            for (info, kind) in texture_infos(json).into_iter().zip(kinds) {
+                let image = info.and_then(|info| image_of(info, document).ok()?);
+                if let Some(image) = image.filter(|image| textures.index_of(image).is_none()) {
+                    context.miss(kind, &image_name(image, document));
+                }
+            }
+        }
         if let Some(factors) = &json.extensions.specular_glossiness {
             conversions.apply(&mut material, factors, &mut textures)?;
         }
@@ -99,6 +111,11 @@ fn image_of(info: &TextureInfo, document: &Document) -> Checked<Option<usize>> {
     let Some(image) = texture.extensions.webp.source.or(texture.source) else { return Ok(None) };
     image.of(&document.images, "image").at("textures", index.0)?;
     Ok(Some(image.0))
+}
+
+fn image_name(image: usize, document: &Document) -> String {
+    let file = document.images[image].uri.as_ref().filter(|name| !uri::is_embedded(name));
+    file.map_or_else(|| format!("image {image}"), ToString::to_string)
 }
 
 fn source<'a>(

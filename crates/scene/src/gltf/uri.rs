@@ -16,16 +16,34 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
+/// Records the file that `uri` stands for, whether or not it will be read.
+pub fn mention(uri: &str, context: &mut Context) {
+    if !is_embedded(uri) {
+        spellings(uri).iter().for_each(|name| context.mention(&context.path.clone(), name));
+    }
+}
+
+pub fn is_embedded(uri: &str) -> bool {
+    uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
+}
+
+/// Many exporters escape nothing, so "100%25.png" may be the very name. Others escape a space as a
+/// web form does.
+fn spellings(uri: &str) -> Vec<String> {
+    let unescaped: Vec<u8> = percent_decode_str(uri).collect();
+    let mut names = vec![text::decode_name(&unescaped).into(), uri.into(), uri.replace('+', " ")];
+    names.dedup();
+    names
+}
+
 pub fn resolve(uri: &str, context: &mut Context) -> Parsed<Source<'static>> {
-    if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
+    if is_embedded(uri) {
         return embedded(uri).map(|bytes| Source::Bytes(Cow::Owned(bytes)));
     }
-    let unescaped: Vec<u8> = percent_decode_str(uri).collect();
-    // Many exporters escape nothing, so "100%25.png" may be the very name. Others escape a space
-    // as a web form does.
-    (context.find(&text::decode_name(&unescaped)))
-        .or_else(|fault| context.find(uri).map_err(|_| fault))
-        .or_else(|fault| context.find(&uri.replace('+', " ")).map_err(|_| fault))
+    let names = spellings(uri);
+    let first = context.find(&names[0]);
+    (names[1..].iter())
+        .fold(first, |found, name| found.or_else(|fault| context.find(name).map_err(|_| fault)))
         .map(Source::File)
 }
 

@@ -8,7 +8,13 @@ use rastrum_core::{AlphaMode, Material, Scene, TextureUse, Wrap};
 use super::mtl::{Definition, Map};
 use crate::context::{Context, Source};
 use crate::texture::{self, Texels, Textures};
-use crate::{Parsed, mesh};
+use crate::{MissingKind, Parsed, mesh};
+
+/// What each of `Definition::maps` is for.
+const KINDS: [MissingKind; 5] = {
+    use MissingKind::*;
+    [ColorTexture, MaskTexture, LightingTexture, NormalTexture, NormalTexture]
+};
 
 /// `definitions` has, for each material of `scene`, its definition and the library that holds it.
 pub fn attach(
@@ -35,6 +41,11 @@ pub fn attach(
             let index = maps.textures.index_of(&files[slot].as_ref()?)?;
             Some(texture_use(definition.maps()[slot].as_ref()?, index))
         });
+        for ((map, used), kind) in definition.maps().into_iter().zip(uses).zip(KINDS) {
+            if let (Some(map), None) = (map, used) {
+                context.miss(kind, &map.name);
+            }
+        }
         maps.apply(material, definition, uses)?;
     }
     texture::keep_used(maps.textures, scene);

@@ -10,7 +10,7 @@ use super::mtl::{self, Definition};
 use super::parse::Obj;
 use crate::context::{Context, read_file};
 use crate::text::quoted;
-use crate::{Parsed, mesh};
+use crate::{MissingKind, Parsed, mesh};
 
 /// Definitions by name, each with the library that it is in.
 type Library = HashMap<String, (Definition, PathBuf)>;
@@ -20,14 +20,14 @@ const NO_MATERIAL: [&str; 4] = ["", "(null)", "None", "default"];
 
 /// Gives `scene` one material for each of the names that `obj` uses.
 pub fn attach(obj: &Obj, scene: &mut Scene, context: &mut Context) -> Parsed<()> {
-    let (library, complete) = read_libraries(obj, context);
+    let (library, unread) = read_libraries(obj, context);
     let folded: HashMap<_, _> = {
         let mut names: Vec<&String> = library.keys().collect();
         names.sort();
         names.into_iter().map(|name| (name.to_lowercase(), &library[name])).collect()
     };
     let coloured = scene.primitives.iter().any(|primitive| !primitive.colors.is_empty());
-    let mut definitions = Vec::new();
+    let (mut definitions, mut lacks_library) = (Vec::new(), false);
     for name in &obj.material_names {
         // Scanners write a library of one material and no `usemtl`.
         let only = library.values().next().filter(|_| name.is_empty() && library.len() == 1);
@@ -39,29 +39,34 @@ pub fn attach(obj: &Obj, scene: &mut Scene, context: &mut Context) -> Parsed<()>
             if material.base_color[3] == 0.0 {
                 context.warn(format!("material {} is invisible, because its d is 0", quoted(name)));
             }
-        } else if complete && !NO_MATERIAL.contains(&name.as_str()) {
+        } else if unread.is_empty() && !NO_MATERIAL.contains(&name.as_str()) {
             context.warn(format!("material {} is in no material library", quoted(name)));
         }
+        lacks_library |= found.is_none() && (!name.is_empty() || library.is_empty());
         scene.materials.push(material);
         definitions.push(found.filter(|_| context.options.textures));
+    }
+    for name in unread.iter().filter(|_| lacks_library) {
+        context.miss(MissingKind::MaterialLibrary, name);
     }
     maps::attach(&definitions, scene, context)
 }
 
-/// Also says whether every library could be read.
-fn read_libraries(obj: &Obj, context: &mut Context) -> (Library, bool) {
-    let (mut library, mut complete, mut seen) = (Library::new(), true, HashSet::new());
+/// Also gives the names of the libraries that could not be read.
+fn read_libraries(obj: &Obj, context: &mut Context) -> (Library, Vec<String>) {
+    let (mut library, mut unread, mut seen) = (Library::new(), Vec::new(), HashSet::new());
     let paths = obj.libraries.iter().flat_map(|names| find_libraries(names, context));
     let mut paths: Vec<_> = paths.collect();
     // A renamed model still names its old library.
     let namesake = context.path.with_extension("mtl");
-    if paths.iter().all(Result::is_err)
+    if paths.iter().all(|(_, path)| path.is_err())
         && obj.material_names.iter().any(|name| !name.is_empty())
         && let Some(name) = namesake.file_name()
     {
-        paths.extend(context.find(&name.to_string_lossy()).ok().map(Ok));
+        let name = name.to_string_lossy();
+        paths.extend(context.find(&name).ok().map(|path| (name.into(), Ok(path))));
     }
-    for path in paths.into_iter().filter(|path| seen.insert(path.clone())) {
+    for (name, path) in paths.into_iter().filter(|(_, path)| seen.insert(path.clone())) {
         match path.and_then(|path| Ok((read_file(&path).map_err(|e| e.to_string())?, path))) {
             Ok((bytes, path)) => {
                 let (definitions, faults) = mtl::parse(&bytes);
@@ -69,29 +74,30 @@ fn read_libraries(obj: &Obj, context: &mut Context) -> (Library, bool) {
                     .iter()
                     .for_each(|fault| context.warn(format!("{}: {fault}", path.display())));
                 for definition in definitions {
+                    definition.texture_names.iter().for_each(|name| context.mention(&path, name));
                     library.entry(definition.name.clone()).or_insert((definition, path.clone()));
                 }
             }
             Err(fault) => {
-                complete = false;
+                unread.push(name);
                 context.warn(format!("material library {fault}"));
             }
         }
     }
-    (library, complete)
+    (library, unread)
 }
 
 /// A `mtllib` statement holds one name with spaces in it, or several names.
-fn find_libraries(names: &str, context: &mut Context) -> Vec<Result<PathBuf, String>> {
+fn find_libraries(names: &str, context: &mut Context) -> Vec<(String, Parsed<PathBuf>)> {
     let whole = context.find(names);
     let ends: Vec<_> =
         names.to_ascii_lowercase().match_indices(".mtl").map(|(at, _)| at + 4).collect();
     if whole.is_ok() || ends.is_empty() {
-        return vec![whole];
+        return vec![(names.into(), whole)];
     }
     let starts = std::iter::once(0).chain(ends.clone());
     let name = |(start, end)| names[start..end].trim_matches([' ', '\t', '"']);
-    starts.zip(ends).map(name).map(|name| context.find(name)).collect()
+    starts.zip(ends).map(name).map(|name| (name.into(), context.find(name))).collect()
 }
 
 fn set_factors(material: &mut Material, definition: &Definition, coloured: bool) {

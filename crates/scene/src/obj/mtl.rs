@@ -32,6 +32,8 @@ pub struct Definition {
     pub dissolve_map: Option<Map>,
     pub normal_map: Option<Map>,
     pub bump_map: Option<Map>,
+    /// The names in all of its texture statements, even those that nothing is drawn with.
+    pub texture_names: Vec<String>,
 }
 
 /// Returns the definitions, and the faults of the statements that had to be left out.
@@ -55,6 +57,11 @@ pub fn parse(bytes: &[u8]) -> (Vec<Definition>, Vec<String>) {
 
 impl Definition {
     fn set(&mut self, keyword: &[u8], words: Words) -> Parsed<()> {
+        if keyword.starts_with(b"map_")
+            || matches!(keyword, b"norm" | b"bump" | b"disp" | b"decal" | b"refl")
+        {
+            self.texture_names.extend(map(words).map(|map| map.name));
+        }
         match keyword {
             b"kd" => self.diffuse = Some(color(words)?),
             b"ke" => self.emissive = Some(color(words)?),

@@ -9,7 +9,7 @@ use rastrum_core::{Primitive, Scene, TextureUse, Topology};
 
 use crate::context::{Context, Source};
 use crate::texture::{self, Textures};
-use crate::{Parsed, mesh, text};
+use crate::{MissingKind, Parsed, mesh, text};
 use table::Table;
 
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
@@ -28,6 +28,7 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
     let coloured = primitives.iter().any(|primitive| !primitive.colors.is_empty());
     let materials = vec![mesh::plain_material(coloured); header.texture_files.len().max(1)];
     let mut scene = mesh::scene_of(primitives, materials, origin);
+    header.texture_files.iter().for_each(|name| context.mention(&context.path.clone(), name));
     if context.options.textures {
         attach_textures(&header.texture_files, &mut scene, context)?;
     }
@@ -74,6 +75,8 @@ fn attach_textures(names: &[String], scene: &mut Scene, context: &mut Context) -
             let material = &mut scene.materials[primitive.material as usize];
             (material.base_color, material.base_color_texture) =
                 ([1.0; 4], Some(TextureUse::new(texture)));
+        } else if let Some(name) = names.get(primitive.material as usize) {
+            context.miss(MissingKind::ColorTexture, name);
         }
     }
     texture::keep_used(textures, scene);

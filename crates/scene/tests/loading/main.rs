@@ -5,6 +5,7 @@ mod cameras;
 mod damage;
 mod gltf;
 mod gltf_materials;
+mod missing;
 mod obj;
 mod ply;
 mod samples;

@@ -1,0 +1,69 @@
+//! What a scene names but could not have, and which outputs that spoils.
+
+use std::fmt;
+
+use rastrum_core::{AlphaMode, Output, Settings, Shading};
+
+use crate::text::quoted;
+
+/// A texture or material library that a drawn surface needs, but that is absent or unreadable.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Missing {
+    /// What it was for.
+    pub kind: MissingKind,
+    /// What the scene calls it.
+    pub name: String,
+}
+
+/// What a [`Missing`] file was for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum MissingKind {
+    /// An OBJ's MTL file.
+    MaterialLibrary,
+    /// A base colour texture.
+    ColorTexture,
+    /// A texture whose alpha cuts holes in the surface.
+    MaskTexture,
+    /// A normal map.
+    NormalTexture,
+    /// A texture of emission, occlusion, or metalness and roughness.
+    LightingTexture,
+}
+
+impl Missing {
+    /// Whether `output`, drawn with `settings`, is wrong without it.
+    pub fn spoils(&self, output: Output, settings: &Settings) -> bool {
+        if !settings.materials {
+            return false;
+        }
+        // A shader may read any texture.
+        let is_lit = settings.shading != Shading::Unlit || settings.shader.is_some();
+        let shows_light = output == Output::Color && is_lit;
+        match self.kind {
+            MissingKind::MaterialLibrary | MissingKind::ColorTexture => output.is_color(),
+            MissingKind::MaskTexture => true,
+            MissingKind::NormalTexture => shows_light || output == Output::Normal,
+            MissingKind::LightingTexture => shows_light,
+        }
+    }
+}
+
+impl fmt::Display for Missing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_library = self.kind == MissingKind::MaterialLibrary;
+        let noun = if is_library { "material library" } else { "texture" };
+        write!(formatter, "{noun} {}", quoted(&self.name))
+    }
+}
+
+impl MissingKind {
+    /// The kind of each of `Material::textures`.
+    pub(crate) fn of_textures(alpha_mode: AlphaMode) -> [Self; 5] {
+        let is_masked = matches!(alpha_mode, AlphaMode::Mask { .. });
+        let base = if is_masked { Self::MaskTexture } else { Self::ColorTexture };
+        let lighting = Self::LightingTexture;
+        [base, lighting, Self::NormalTexture, lighting, lighting]
+    }
+}
