@@ -22,7 +22,10 @@ impl<T> OrRaise<T> for rastrum::Result<T> {
 }
 
 fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = match &error {
+        Error::Compile(log) => log.clone(),
+        other => shortened(&other.to_string()),
+    };
     match error {
         // Given its number, Python picks the subclass, such as FileNotFoundError.
         Error::Read { cause, .. } | Error::Write { cause, .. } => match cause.raw_os_error() {
@@ -35,4 +38,14 @@ fn exception(error: Error) -> PyErr {
         }
         _ => DeviceError::new_err(message),
     }
+}
+
+/// A message may quote an argument of any length. Its start and its end name the cause.
+fn shortened(message: &str) -> String {
+    const KEPT_BYTES: usize = 600;
+    if message.len() <= 2 * KEPT_BYTES {
+        return message.into();
+    }
+    let start = &message[..message.floor_char_boundary(KEPT_BYTES)];
+    format!("{start} … {}", &message[message.ceil_char_boundary(message.len() - KEPT_BYTES)..])
 }

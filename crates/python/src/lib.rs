@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::renderer::Renderer;
     #[pymodule_export]
-    use crate::scene::Scene;
+    use crate::scene::{Scene, local_origin};
     #[pymodule_export]
     use crate::settings::{Settings, Shader};
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
-use rastrum::unstable::Normalization;
+use rastrum::glam::DVec3;
+use rastrum::unstable::{Normalization, load_bytes};
 use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse, Topology};
 
 use crate::cameras::{self, Row, pose_of, rows_of};
@@ -111,14 +112,22 @@ impl Scene {
         work(py, || scene.validate().map(|()| Self(Arc::new(scene))))
     }
 
-    /// The scene and its warnings.
+    /// The scene and its warnings. `content` stands in for that of the file.
     #[staticmethod]
-    fn load(py: Python, path: PathBuf, how: Loading) -> PyResult<(Self, Vec<String>)> {
+    fn load(
+        py: Python,
+        path: PathBuf,
+        content: Option<&[u8]>,
+        how: Loading,
+    ) -> PyResult<(Self, Vec<String>)> {
         let mut options = LoadOptions::default();
         (options.textures, options.confine, options.scene) = (how.textures, how.confine, how.scene);
         (options.animation, options.time) = (how.animation, how.time);
         work(py, || {
-            let mut loaded = rastrum::load(path, &options)?;
+            let mut loaded = match content {
+                Some(bytes) => load_bytes(bytes, path, &options)?,
+                None => rastrum::load(path, &options)?,
+            };
             if how.normalize {
                 Normalization::of(&loaded.scene).apply(&mut loaded.scene);
             }
@@ -151,11 +160,29 @@ impl Scene {
         bytemuck::cast_slice(&Vec::from_iter(poses)).to_vec()
     }
 
+    /// What the loader subtracted from each mesh's vertices, as f64.
+    fn origins(&self) -> Vec<u8> {
+        bytemuck::cast_slice(&Vec::from_iter(self.0.primitives.iter().map(|it| it.origin))).to_vec()
+    }
+
+    /// Each instance's first mesh and the one after its last, as u32.
+    fn mesh_ranges(&self) -> Vec<u8> {
+        let ranges = self.0.instances.iter().map(|it| [it.primitives.start, it.primitives.end]);
+        bytemuck::cast_slice(&Vec::from_iter(ranges)).to_vec()
+    }
+
     fn cameras(&self, size: [u32; 2]) -> (Vec<u8>, Vec<String>) {
         let (own, size) = (self.0.cameras.iter(), Size::new(size[0], size[1]));
         let rows = cameras::bytes(own.clone().map(|each| Row::new(each.camera, size, None)));
         (rows, own.map(|each| each.name.clone()).collect())
     }
+}
+
+/// The origin that a loader would give a mesh with these sample points, which are f64.
+#[pyfunction]
+pub fn local_origin(samples: &[u8]) -> [f64; 3] {
+    let samples: Vec<DVec3> = bytemuck::pod_collect_to_vec(samples);
+    rastrum::unstable::local_origin(samples.into_iter()).into()
 }
 
 /// The keywords of `rastrum.load`.

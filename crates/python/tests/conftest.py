@@ -1,6 +1,7 @@
 """What the tests share. One that lacks a GPU, PyTorch or an adapter is skipped with the reason."""
 
 import functools
+import importlib
 import os
 from pathlib import Path
 
@@ -18,6 +19,14 @@ def lacking(need, reason):
     if need in os.environ.get("RASTRUM_REQUIRE", default).split(","):
         pytest.fail(f"this run requires {need}: {reason}")
     pytest.skip(f"needs {need}: {reason}")
+
+
+def library(module):
+    """PyTorch, JAX or CuPy. A run that requires the GPU requires them too."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        lacking("gpu", f"its tests import {module}, but: {error}")
 
 
 @functools.cache
@@ -43,7 +52,7 @@ def gpu():
 
 @pytest.fixture
 def torch(gpu):
-    return pytest.importorskip("torch")
+    return library("torch")
 
 
 @pytest.fixture(scope="session")

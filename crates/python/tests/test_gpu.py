@@ -5,7 +5,7 @@ import gc
 
 import numpy as np
 import pytest
-from conftest import assert_same, sheet, translation
+from conftest import assert_same, library, sheet, translation
 
 from rastrum import Cameras, Mesh, Renderer, Scene, Shader
 
@@ -42,13 +42,13 @@ def test_a_batch_that_exceeds_the_memory_limit_is_whole(gpu):
     assert_same({name: array.numpy() for name, array in arrays.items()}, expected)
 
 
-@pytest.mark.parametrize("library", ["torch", "cupy", "jax.numpy"])
-def test_libraries_take_and_give_arrays(gpu, library, monkeypatch):
+@pytest.mark.parametrize("name", ["torch", "cupy", "jax.numpy"])
+def test_libraries_take_and_give_arrays(gpu, name, monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    module, renderer = pytest.importorskip(library), Renderer(SCENE)
-    for name, array in renderer.render(CAMERAS, OUTPUTS, on_gpu=True).items():
-        assert module.from_dlpack(array).tolist() == array.numpy().tolist(), name
-    where = {"device": "cuda"} if library == "torch" else {}
+    module, renderer = library(name), Renderer(SCENE)
+    for output, array in renderer.render(CAMERAS, OUTPUTS, on_gpu=True).items():
+        assert module.from_dlpack(array).tolist() == array.numpy().tolist(), output
+    where = {"device": "cuda"} if name == "torch" else {}
     renderer.set_vertices(module.asarray(VERTICES, **where) / 2)
     renderer.set_poses(module.asarray(translation(z=1), **where))
     fresh = Renderer(Scene(Mesh(VERTICES / 2, FACES), translation(z=1)))

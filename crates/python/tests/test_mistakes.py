@@ -1,8 +1,10 @@
 """Each mistake raises an exception that names its cause."""
 
+import io
+
 import numpy as np
 import pytest
-from conftest import sheet, translation
+from conftest import ROOT, sheet, translation
 
 import rastrum
 from rastrum import Cameras, DeviceError, Material, Mesh, Renderer, Scene
@@ -11,6 +13,7 @@ V, F = sheet(1)
 MESH, FRONT, EYE = Mesh(V, F), Cameras.look_at((0, 0, 4), size=8), np.eye(4)
 FRUSTUM = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1.1, -0.2], [0, 0, -1, 0]])
 BOX = np.diag([1, 1, -1, 1])
+TEXELS, SHADER = np.zeros((2, 2, 3), np.uint8), ROOT / "examples/shaders/contours.cu"
 
 
 def render(*arguments, **keywords):
@@ -21,6 +24,36 @@ MISTAKES = [
     (lambda: rastrum.load("no/such.glb"), FileNotFoundError, "no/such.glb"),
     (lambda: rastrum.load(__file__), ValueError, "unknown format"),
     (lambda: rastrum.load_cameras("no/such.json"), FileNotFoundError, "such.json"),
+    (lambda: rastrum.load(b"v 0 0 0\n" * 9999), ValueError, "give their format, as name="),
+    (lambda: rastrum.load("v 0 0 0\n" * 9999), ValueError, "not content: 'v 0"),
+    (lambda: rastrum.load("a.obj", name="b.obj"), TypeError, "name is only for"),
+    (lambda: rastrum.load(b"glTF" + bytes(9999)), ValueError, "<bytes>"),
+    (lambda: rastrum.load(io.BytesIO()), TypeError, "path of a file, not BytesIO"),
+    (lambda: rastrum.load_cameras(b'{\n"frames": []}'), ValueError, "path of a file, not content"),
+    (lambda: rastrum.Shader.load("// shader\n" * 999), ValueError, "not content: '// sh"),
+    (lambda: Mesh(b"glTF" * 9999), TypeError, "real numbers, not b'glTF"),
+    (lambda: render(FRONT, "é" * 9999), ValueError, "unknown output .*é … é.* color"),
+    (lambda: Material((255, 128, 0)), TypeError, "base_color from 0 to 255 must be uint8"),
+    (lambda: Material((255.0, 128.0, 0.0)), TypeError, "must be uint8, not float64"),
+    (lambda: Material((1.5, 0, 0)), ValueError, "base_color must be from 0 to 1, not 1.5"),
+    (lambda: Material(emissive=(255, 0, 0)), TypeError, "emissive from 0 to 255"),
+    (lambda: Material(roughness=50), ValueError, "roughness must be from 0 to 1"),
+    (lambda: Material(metallic=-1), ValueError, "metallic must be from 0 to 1"),
+    (lambda: Material(alpha_cutoff=0.1), ValueError, "alpha_cutoff is for alpha_mode='mask'"),
+    (lambda: Mesh(V, F, colors=[[255.0, 9, 0]] * 4), TypeError, "colors from 0 to 255"),
+    (lambda: Mesh(V, F, material=Material(texture=TEXELS)), ValueError, "needs uvs"),
+    (lambda: Mesh(V, F, material=0), TypeError, "rastrum.Material, not int"),
+    (lambda: render(FRONT, background=(255, 255, 255)), TypeError, "background from 0 to 255"),
+    (lambda: render(FRONT, wireframe=(255, 0, 0)), TypeError, "wireframe from 0 to 255"),
+    (lambda: setattr(Material(), "base_color", 1), AttributeError, "make a new Material"),
+    (lambda: setattr(MESH, "vertices", V), AttributeError, "set_vertices"),
+    (lambda: setattr(Scene(MESH), "lights", []), AttributeError, "make a new Scene"),
+    (lambda: setattr(FRONT, "near", 1), AttributeError, "make new Cameras"),
+    (lambda: setattr(Renderer(backend="cpu"), "msaa", 4), AttributeError, "pass settings"),
+    (lambda: setattr(rastrum.Shader.load(SHADER), "spacing", 4), AttributeError, "with_uniforms"),
+    (lambda: Renderer(backend="cpu", device=1), ValueError, "device does nothing on the cpu"),
+    (lambda: Renderer(backend="cpu", memory_limit=9), ValueError, "memory_limit does nothing"),
+    (lambda: Renderer(backend="wgpu", timeout=9), ValueError, "timeout does nothing on the wgpu"),
     (lambda: Mesh(V.T, F), ValueError, r"vertices must have the shape \[n, 3\], not \[3, 4\]"),
     (lambda: Mesh([[0, 0, 0], [1]]), ValueError, "vertices .* rows of one length"),
     (lambda: Mesh(V * 1j, F), TypeError, "real numbers, not complex"),
@@ -75,5 +108,15 @@ MISTAKES = [
 
 @pytest.mark.parametrize(("mistake", "kind", "message"), MISTAKES, ids=[it[2] for it in MISTAKES])
 def test_mistake(mistake, kind, message):
-    with pytest.raises(kind, match=message):
+    with pytest.raises(kind, match=message) as raised:
         mistake()
+    assert len(str(raised.value)) < 1500
+
+
+def test_a_subclass_may_have_attributes():
+    class Named(Mesh):
+        pass
+
+    mesh = Named(V, F)
+    mesh.name = "floor"
+    assert mesh.name == "floor" and Scene(mesh).triangle_count == 2

@@ -83,6 +83,29 @@ def test_textures_and_vertex_colours_keep_their_bytes():
     assert centre(Scene(painted), "albedo", encoding="srgb8").tolist() == [3, 99, 250, 255]
 
 
+def test_every_colour_may_be_srgb_bytes():
+    orange, expected = np.uint8([255, 128, 0]), [255, 128, 0, 255]
+    plain = {"encoding": "srgb8", "tonemap": "none"}
+    assert centre(Scene([]), "color", background=orange, **plain).tolist() == expected
+    painted = Scene(Mesh(*sheet(), material=Material(orange)))
+    assert centre(painted, "albedo", **plain).tolist() == expected
+    glowing = Scene(Mesh(*sheet(), material=Material((0, 0, 0), emissive=orange, metallic=1)))
+    assert centre(glowing, "color")[:3] == pytest.approx((1, 0.216, 0), abs=0.01)
+    assert centre(Scene([]), "color", background=(4.0, 2.0, 0.0)).tolist() == [4, 2, 0, 1]
+
+
+def test_a_files_bytes_load_as_the_file_does(garden):
+    cameras, outputs = Cameras.around(garden, size=24), ["triangle", "albedo"]
+    path = ROOT / "scenes/rules/interlocked.obj"
+    for from_bytes, from_file in [
+        (rastrum.load((ROOT / "scenes/garden.glb").read_bytes()), garden),
+        (rastrum.load(memoryview(path.read_bytes()), name=path), rastrum.load(path)),
+    ]:
+        assert from_bytes.triangle_count == from_file.triangle_count > 0
+        renderers = (Renderer(it, backend="cpu") for it in (from_bytes, from_file))
+        assert_same(*(renderer.render(cameras, outputs) for renderer in renderers))
+
+
 def test_instances_place_their_meshes():
     meshes = [Mesh(*sheet(1)), Mesh(*sheet(2), material=Material())]
     scene = Scene(meshes, [translation(z=-1), translation(z=1), translation(9)], [0, 1, 0])

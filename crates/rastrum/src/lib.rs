@@ -61,7 +61,7 @@ pub mod unstable {
     pub use rastrum_gpu::{Gpu, Nvrtc};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
-    pub use rastrum_scene::{MODEL_EXTENSIONS, load_cameras_and_files};
+    pub use rastrum_scene::{MODEL_EXTENSIONS, load_bytes, load_cameras_and_files, local_origin};
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }
 

@@ -26,6 +26,7 @@ pub use context::DEMO_SCENE;
 pub use load::{
     AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
 };
+pub use mesh::local_origin;
 pub use missing::{Missing, MissingKind};
 pub use procedural::{grid, height_field};
 pub use progress::Progress;

@@ -1,6 +1,6 @@
 //! Indexed geometry in one material.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 /// What a primitive's indices describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,6 +36,9 @@ pub struct Primitive {
     pub indices: Vec<u32>,
     /// Positions in model space.
     pub positions: Vec<Vec3>,
+    /// What a loader subtracted from the file's positions, so that f32 holds a far-off mesh. It is
+    /// only a record: the instances' transforms already add it back.
+    pub origin: DVec3,
     /// Normals in model space. Without them, triangles are shaded flat.
     pub normals: Vec<Vec3>,
     /// Tangents in model space, with the bitangent's sign last. Without them, a normal map takes

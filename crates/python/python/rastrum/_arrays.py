@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import os
+import reprlib
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -14,6 +16,7 @@ SizeLike = int | Sequence[int]
 
 _DLPACK_CUDA = 2
 _MAX_U32 = 2**32 - 1
+_LONGEST_PATH = 4096
 # What inverting or multiplying in float32 leaves where there should be 0 or 1.
 ROUNDING = 1e-4
 
@@ -48,7 +51,7 @@ def as_array(name: str, values: ArrayLike | Tensor) -> NDArray[Any]:
     except ValueError as error:
         raise ValueError(f"{name} must be an array with rows of one length") from error
     if array.dtype.kind not in "fiu":
-        found = repr(values) if array.ndim == 0 else array.dtype
+        found = reprlib.repr(values) if array.ndim == 0 else array.dtype
         raise TypeError(f"{name} must be real numbers, not {found}")
     return array
 
@@ -93,16 +96,24 @@ def poses(name: str, values: ArrayLike | Tensor) -> Floats:
     return np.ascontiguousarray(array[:, :3])
 
 
-def rgba(name: str, values: ArrayLike) -> NDArray[np.float32]:
-    color = finite(name, values, "3", "4", dtype=np.float32)
-    return np.append(color, np.float32(1))[:4]
+def square(poses: Floats) -> Floats:
+    """[n, 3, 4] as [n, 4, 4]."""
+    return np.concatenate([poses, np.broadcast_to((0, 0, 0, 1), (len(poses), 1, 4))], axis=1)
+
+
+def shares(name: str, values: ArrayLike, *forms: str) -> Floats:
+    """Numbers from 0 to 1."""
+    array = finite(name, values, *forms)
+    if (outside := np.abs(array - 0.5) > 0.5 + ROUNDING).any():
+        raise ValueError(f"{name} must be from 0 to 1, not {array[outside].flat[0]:g}")
+    return array
 
 
 def whole(name: str, value: Any, most: int = 2**63) -> int:
     try:
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+        raise TypeError(f"{name} must be an integer, not {reprlib.repr(value)}") from None
     if not 0 <= number <= most:
         raise ValueError(
             f"{name} is {number}, which is {'too large' if number > 0 else 'negative'}"
@@ -118,6 +129,16 @@ def size(value: SizeLike) -> tuple[int, int]:
     if not width * height:
         raise ValueError(f"the size {width}x{height} is empty")
     return width, height
+
+
+def path(name: str, value: Any) -> str:
+    """A file's content in place of its path is named as such, and not quoted whole."""
+    if not isinstance(value, str | bytes | os.PathLike):
+        raise TypeError(f"{name} must be the path of a file, not {type(value).__name__}")
+    text = os.fsdecode(value)
+    if len(text) > _LONGEST_PATH or "\0" in text or ("\n" in text and not os.path.exists(text)):
+        raise ValueError(f"{name} must be the path of a file, not content: {reprlib.repr(text)}")
+    return text
 
 
 def instance_of(name: str, value: object, kind: type) -> None:

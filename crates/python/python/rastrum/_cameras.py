@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native
 from ._arrays import ROUNDING, Floats, SizeLike
+from ._read_only import ReadOnly
 
 if TYPE_CHECKING:
     from ._scene import Scene
@@ -40,7 +41,7 @@ _OPENCV_PLACES = [0, 1, 7, 8, 2, 4, 5, 6]
 _FLIP = np.array([[1.0], [-1.0], [-1.0]])
 
 
-class Cameras:
+class Cameras(ReadOnly):
     """Any number of views, each with a pose, a lens and the size of its image.
 
     The class methods make them. An argument is either for all views or has one item for each.
@@ -51,6 +52,7 @@ class Cameras:
     (3, 2, (512, 512))
     """
 
+    _advice = "make new Cameras, or pass size= to render"
     _rows: NDArray[Any]
     _names: tuple[str, ...]
 
@@ -214,7 +216,7 @@ class Cameras:
         p = np.frombuffer(_native.clip_from_view(self._rows.tobytes())).reshape(-1, 4, 4).copy()
         # Rastrum's depth falls from 1 to 0 where OpenGL's rises from -1 to 1.
         p[:, 2] = p[:, 3] - 2 * p[:, 2]
-        return p, _square(self._rows["pose"])
+        return p, _arrays.square(self._rows["pose"])
 
     def to_opencv(self) -> tuple[Floats, Floats]:
         """The `intrinsics` [n, 3, 3] and `world_to_camera` [n, 4, 4] of `from_opencv`."""
@@ -224,7 +226,7 @@ class Cameras:
         k = np.tile(np.eye(3), (len(self), 1, 1))
         k[:, [0, 1], [0, 1]] = p[:, [0, 1], [0, 1]] * sizes / 2
         k[:, :2, 2] = (1 + p[:, :2, 2] * (-1, 1)) * sizes / 2 - 0.5
-        return k, _square(_FLIP * self._rows["pose"])
+        return k, _arrays.square(_FLIP * self._rows["pose"])
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -251,7 +253,7 @@ def load_cameras(path: str | os.PathLike[str]) -> Cameras:
     >>> rastrum.load_cameras("transforms.json").names
     ('front',)
     """
-    return Cameras._of(*_native.load_cameras(os.fsdecode(path)))
+    return Cameras._of(*_native.load_cameras(_arrays.path("path", path)))
 
 
 def _scalars(name: str, values: ArrayLike) -> Floats:
@@ -271,10 +273,6 @@ def _rows(**fields: NDArray[Any]) -> NDArray[Any]:
     for name, values in fields.items():
         rows[name] = values
     return rows
-
-
-def _square(poses: Floats) -> Floats:
-    return np.concatenate([poses, np.broadcast_to((0, 0, 0, 1), (len(poses), 1, 4))], axis=1)
 
 
 def _coefficients(distortion: ArrayLike | None, fisheye: bool) -> Floats:

@@ -7,17 +7,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays
+from . import _arrays, _colors, _origins
+from ._read_only import ReadOnly
 
 
-class Material:
-    """glTF's metallic-roughness material. Colours are linear, from 0 to 1.
+class Material(ReadOnly):
+    """glTF's metallic-roughness material. Colours are linear from 0 to 1, or sRGB in uint8.
 
     `texture` is uint8 sRGB of [height, width, 3 or 4] with row 0 on top, and multiplies
     `base_color`. Under `alpha_mode="mask"`, what has less alpha than `alpha_cutoff` is absent.
 
     >>> glass = rastrum.Material((0.2, 0.4, 0.9, 0.5), roughness=0.1, alpha_mode="blend")
     """
+
+    _advice = "make a new Material, and a new Mesh and Scene with it"
 
     def __init__(
         self,
@@ -33,29 +36,35 @@ class Material:
         unlit: bool = False,
     ) -> None:
         scalars = {"metallic": metallic, "roughness": roughness, "alpha_cutoff": alpha_cutoff}
+        color = _colors.with_alpha(_colors.linear("base_color", base_color, "3", "4"), 1)
         self._fields: dict[str, Any] = {
-            "base_color": _arrays.rgba("base_color", base_color).tolist(),
+            "base_color": _arrays.shares("base_color", color, "4").tolist(),
             "texture": None if texture is None else _texels(texture),
-            "emissive": _arrays.finite("emissive", emissive, "3").tolist(),
+            "emissive": _colors.linear("emissive", emissive, "3", glows=True).tolist(),
             "alpha_mode": str(alpha_mode),
             "double_sided": bool(double_sided),
             "unlit": bool(unlit),
-            **{name: float(_arrays.finite(name, value, "")) for name, value in scalars.items()},
+            **{name: float(_arrays.shares(name, value, "")) for name, value in scalars.items()},
         }
+        if alpha_cutoff != 0.5 and alpha_mode != "mask":
+            raise ValueError(f"alpha_cutoff is for alpha_mode='mask', not {alpha_mode!r}")
 
 
-class Mesh:
+class Mesh(ReadOnly):
     """Triangles, lines or points in one material. The arrays are copied.
 
     `vertices` and `normals` are [n, 3], and `faces` holds indices from 0: [m, 3] for triangles,
     whose front is counter-clockwise, or [m, 2] for lines. Without faces, each vertex is a point.
     Without normals, shading is flat. `uvs` are [n, 2], with (0, 0) at a texture's top left.
     `colors` are [n, 3 or 4], as linear floats or as sRGB in uint8, and multiply the material's.
-    A triangle with a vertex that is not finite is not drawn.
+    A triangle with a vertex that is not finite is not drawn. Vertices in float64 keep their
+    precision however far the mesh is from the origin.
 
     >>> corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
     >>> triangle = rastrum.Mesh(corners, [[0, 1, 2]], colors=np.eye(3))
     """
+
+    _advice = "make a new Mesh, or move this one with Renderer.set_vertices"
 
     def __init__(
         self,
@@ -72,7 +81,7 @@ class Mesh:
                 return None
             return _arrays.numbers(name, values, f"{count} {width}", dtype=np.float32)
 
-        positions = _arrays.numbers("vertices", vertices, "n 3", dtype=np.float32)
+        positions, self._origin = _origins.split("vertices", _arrays.as_array("vertices", vertices))
         count = len(positions)
         corners = np.arange(count)[:, None] if faces is None else faces
         self._fields: dict[str, Any] = {
@@ -82,14 +91,10 @@ class Mesh:
             "uvs": attribute("uvs", uvs, 2),
             "colors": None if colors is None else _linear_colors(colors, count),
         }
-        self._material = material or (_GREY if colors is None else _WHITE)
+        self._material = (_GREY if colors is None else _WHITE) if material is None else material
         _arrays.instance_of("material", self._material, Material)
-
-
-def _with_alpha(colors: NDArray[Any], opaque: float) -> NDArray[Any]:
-    rgba = np.full((*colors.shape[:-1], 4), opaque, colors.dtype)
-    rgba[..., : colors.shape[-1]] = colors
-    return rgba
+        if uvs is None and self._material._fields["texture"] is not None:
+            raise ValueError("the material has a texture, so the mesh needs uvs")
 
 
 def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
@@ -97,19 +102,11 @@ def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
     _arrays.check_shape("texture", texels.shape, "height width 3", "height width 4")
     if texels.dtype != np.uint8:
         raise TypeError(f"texture must be uint8, not {texels.dtype}")
-    return _with_alpha(texels, 255)
+    return _colors.with_alpha(texels, 255)
 
 
 def _linear_colors(colors: ArrayLike, count: int) -> NDArray[np.float32]:
-    given = _arrays.as_array("colors", colors)
-    values = _arrays.finite("colors", given, f"{count} 3", f"{count} 4")
-    if given.dtype == np.uint8:
-        values /= 255
-        rgb = values[:, :3]
-        values[:, :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-    elif given.dtype.kind != "f" and (values > 1).any():
-        raise TypeError(f"colors from 0 to 255 must be uint8, not {given.dtype}")
-    return _with_alpha(values.astype(np.float32), 1)
+    return _colors.with_alpha(_colors.linear("colors", colors, f"{count} 3", f"{count} 4"), 1)
 
 
 _GREY = Material((0.6, 0.6, 0.6))

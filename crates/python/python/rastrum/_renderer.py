@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _nvrtc
+from . import _arrays, _native, _nvrtc, _origins
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
 from ._native import GpuArray
+from ._read_only import ReadOnly
 from ._scene import Scene
 from ._settings import Settings, native_settings, output_names
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 Backend = Literal["auto", "cuda", "cpu", "wgpu"]
 
 
-class Renderer:
+class Renderer(ReadOnly):
     """A back end that holds one scene. Keep it, as opening a GPU takes time.
 
     "auto" takes CUDA, else the CPU. A named back end never falls back, nor does one with a `device`
@@ -35,6 +36,8 @@ class Renderer:
     >>> renderer.backend
     'cpu'
     """
+
+    _advice = "call set_scene, or pass settings to render"
 
     def __init__(
         self,
@@ -51,6 +54,12 @@ class Renderer:
 
         if timeout is not None and not 0 < timeout < 1e9:
             raise ValueError(f"timeout is {timeout}, but must be a positive number of seconds")
+        limits = {"memory_limit": memory_limit, "host_memory_limit": host_memory_limit}
+        unused = {"cpu": {"device": device}, "wgpu": {}}
+        if backend in unused:
+            for name, value in {**unused[backend], **limits, "timeout": timeout}.items():
+                if value is not None:
+                    raise ValueError(f"{name} does nothing on the {backend} back end")
         self._native = _native.Renderer(
             None if backend == "auto" else backend,
             whole("device", device),
@@ -81,6 +90,7 @@ class Renderer:
         _arrays.instance_of("scene", scene, Scene)
         self._native.set_scene(scene._native)
         self._mesh_count = scene.mesh_count
+        self._mover = _origins.Mover(self._native, scene)
 
     @overload
     def render(
@@ -181,9 +191,9 @@ class Renderer:
         self._check_scene()
         if mesh is None and self._mesh_count != 1:
             raise ValueError(f"the scene has {self._mesh_count} meshes: pass mesh= to pick one")
-        self._native.set_vertices(
+        self._mover.set_vertices(
             _arrays.whole("mesh", mesh or 0),
-            _vectors("vertices", vertices),
+            vertices,
             None if normals is None else _vectors("normals", normals),
         )
 
@@ -205,7 +215,7 @@ class Renderer:
             matrices = tensor[None] if len(tensor.shape) == 2 else tensor
         else:
             matrices = _arrays.poses("poses", poses)
-        self._native.set_poses(_arrays.whole("first", first), matrices)
+        self._mover.set_poses(_arrays.whole("first", first), matrices)
 
     def _check_scene(self) -> None:
         if self._mesh_count is None:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native
+from . import _arrays, _native, _origins
 from ._arrays import Floats, SizeLike
 from ._cameras import DEFAULT_SIZE, Cameras
 from ._mesh import Mesh
+from ._read_only import ReadOnly
 
 
-class Scene:
+class Scene(ReadOnly):
     """Meshes, and instances that place them. It never changes, so renderers may share it.
 
     `poses` are [n, 4, 4] or [n, 3, 4], from a mesh to the world, and `mesh_indices` says which mesh
@@ -32,6 +34,7 @@ class Scene:
     [[0.0, 0.0, 0.0], [5.0, 1.0, 0.0]]
     """
 
+    _advice = "make a new Scene, or move this one with Renderer.set_poses or set_vertices"
     _warnings: tuple[str, ...] = ()
 
     def __init__(
@@ -55,11 +58,14 @@ class Scene:
             mesh_indices = np.arange(len(placements)) % max(len(meshes), 1)
         shared = dict.fromkeys(mesh._material for mesh in meshes)
         numbers = {material: number for number, material in enumerate(shared)}
+        chosen = _arrays.indices("mesh_indices", mesh_indices, len(meshes), str(len(placements)))
+        self._origins = np.array([mesh._origin for mesh in meshes]).reshape(-1, 3)
+        self._poses = placements
         self._native = _native.Scene(
             [{**mesh._fields, "material": numbers[mesh._material]} for mesh in meshes],
             [material._fields for material in numbers],
-            _arrays.indices("mesh_indices", mesh_indices, len(meshes), str(len(placements))),
-            placements,
+            chosen,
+            _origins.shifted(placements, self._origins[chosen]),
         )
 
     @property
@@ -81,16 +87,20 @@ class Scene:
     @property
     def poses(self) -> Floats:
         """A copy of each instance's pose, as [n, 4, 4]."""
-        return np.frombuffer(self._native.poses()).reshape(-1, 4, 4).copy()
+        return _arrays.square(self._poses)
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What its file lacked, or held that was left out."""
         return self._warnings
 
-    def vertices(self, mesh: int = 0) -> NDArray[np.float32]:
-        """A copy of a mesh's vertices, as [n, 3]."""
-        return _vectors(self._mesh(mesh)[0])
+    def vertices(self, mesh: int = 0) -> NDArray[np.floating[Any]]:
+        """A copy of a mesh's vertices as [n, 3], in the coordinates of its file or its `Mesh`.
+
+        They are float32, or float64 for a mesh that is too far from the origin for that.
+        """
+        local, origin = _vectors(self._mesh(mesh)[0]), self._origins[mesh]
+        return local + origin if origin.any() else local
 
     def normals(self, mesh: int = 0) -> NDArray[np.float32] | None:
         """A copy of a mesh's normals, as [n, 3], or None if it has none."""
@@ -118,8 +128,9 @@ def _vectors(data: bytes) -> NDArray[np.float32]:
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | bytes | bytearray | memoryview,
     *,
+    name: str | os.PathLike[str] | None = None,
     textures: bool = True,
     normalize: bool = False,
     confine: bool = False,
@@ -128,6 +139,9 @@ def load(
     time: float | None = None,
 ) -> Scene:
     """Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene. It warns of what is left out.
+
+    `path` may also be the file's bytes. They are read as if they lay at the path `name`, which GLB
+    and PLY do not need, as their first bytes tell their format.
 
     `normalize` centres it and scales it into a unit cube. `confine` refuses to read files outside
     its folder. `scene` and `animation` are names or indices, and `time` is in seconds.
@@ -144,8 +158,26 @@ def load(
         "time": None if time is None else float(time),
     }
     loaded = Scene.__new__(Scene)
-    loaded._native, notes = _native.Scene.load(os.fsdecode(path), how)
+    source, content = _source(path, name)
+    loaded._native, notes = _native.Scene.load(source, content, how)
+    loaded._origins = np.frombuffer(loaded._native.origins()).reshape(-1, 3)
+    origins = _origins.of_instances(loaded._origins, _origins.mesh_ranges(loaded._native))
+    poses = np.frombuffer(loaded._native.poses()).reshape(-1, 4, 4)
+    loaded._poses = _origins.shifted(poses[:, :3], -origins)
     loaded._warnings = tuple(notes)
     for note in notes:
-        warnings.warn(f"{os.fsdecode(path)}: {note}", stacklevel=2)
+        warnings.warn(f"{source}: {note}", stacklevel=2)
     return loaded
+
+
+def _source(given: Any, name: str | os.PathLike[str] | None) -> tuple[str, bytes | None]:
+    """A file's path, and its content if that was given."""
+    if isinstance(given, bytes | bytearray | memoryview):
+        if name is None and not bytes(given[:4]).startswith((b"glTF", b"ply")):
+            raise ValueError(
+                "these bytes are no GLB or PLY file: give their format, as name='a.obj'"
+            )
+        return "<bytes>" if name is None else _arrays.path("name", name), bytes(given)
+    if name is not None:
+        raise TypeError("name is only for a file that is given as bytes")
+    return _arrays.path("path", given), None

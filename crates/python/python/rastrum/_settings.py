@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _native
+from . import _arrays, _colors, _native
 from ._shader import Shader
 
 
@@ -62,17 +63,22 @@ class Settings(TypedDict, total=False):
 def output_names(outputs: str | Iterable[str]) -> list[str]:
     names = [outputs] if isinstance(outputs, str) else list(dict.fromkeys(outputs))
     if not names or not all(isinstance(name, str) for name in names):
-        raise ValueError(f"outputs must be one or more names, such as 'depth', not {outputs!r}")
+        found = reprlib.repr(outputs)
+        raise ValueError(f"outputs must be one or more names, such as 'depth', not {found}")
     return names
 
 
 def native_settings(size: tuple[int, int], names: list[str], given: Settings) -> _native.Settings:
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if "background" in keywords:
-        red, green, blue, alpha = _arrays.rgba("background", keywords["background"]).tolist()
+        color = _colors.linear("background", keywords["background"], "3", "4", glows=True)
+        red, green, blue, alpha = _colors.with_alpha(color, 1).tolist()
         keywords["background"] = [red * alpha, green * alpha, blue * alpha, alpha]
-    for name in keywords.keys() & {"up", "wireframe"}:
-        keywords[name] = _arrays.finite(name, keywords[name], "3").tolist()
+    if "wireframe" in keywords:
+        color = _colors.linear("wireframe", keywords["wireframe"], "3", glows=True)
+        keywords["wireframe"] = color.tolist()
+    if "up" in keywords:
+        keywords["up"] = _arrays.finite("up", keywords["up"], "3").tolist()
     if "shader" in keywords:
         _arrays.instance_of("shader", keywords["shader"], Shader)
         keywords["shader"] = keywords["shader"]._native

@@ -9,9 +9,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _arrays, _native
+from ._read_only import ReadOnly
 
 
-class Shader:
+class Shader(ReadOnly):
     """CUDA code that gives surfaces their colour, for the `shader` setting of the CUDA back end.
 
     The first render that uses it compiles it with NVRTC, whose messages call it `name`. Other
@@ -26,6 +27,7 @@ class Shader:
     {'tint': (1.0, 0.5, 0.0)}
     """
 
+    _advice = "with_uniforms gives a shader with other values"
     # What makes it again in another process, but for its uniforms.
     _origin: tuple[Callable[..., Shader], tuple[str, ...]]
 
@@ -39,7 +41,7 @@ class Shader:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Shader:
         """Reads a file, and those beside it that it includes."""
-        shader, name = cls.__new__(cls), os.fsdecode(path)
+        shader, name = cls.__new__(cls), _arrays.path("path", path)
         shader._native = _native.Shader.load(name)
         shader._origin = Shader.load, (os.path.abspath(name),)
         return shader

@@ -57,6 +57,10 @@ def render(
     """
     if backend not in ("auto", "cuda", "cpu"):
         raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
+    if seed is not None and isinstance(views, Cameras):
+        raise ValueError("seed turns views such as 'orbit:8', and does nothing to given cameras")
+    if memory_limit is not None and backend == "cpu":
+        raise ValueError("memory_limit does nothing on the cpu back end")
     if size is None:
         size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
     extent, names = _arrays.size(size), output_names(outputs)
@@ -74,7 +78,11 @@ def render(
     watch = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Watch).remote()
     return dataset.map_batches(
         _Actor,
-        fn_constructor_args=(job, watch, backend if takes_gpu else "cpu", memory_limit),
+        fn_constructor_args=(
+            job,
+            watch,
+            *((backend, memory_limit) if takes_gpu else ("cpu", None)),
+        ),
         batch_size=1,
         compute=ray.data.ActorPoolStrategy(min_size=actors or 1, max_size=most),
         num_gpus=int(takes_gpu),

@@ -7,12 +7,13 @@ mod weld;
 use glam::{DAffine3, DVec3, Vec2};
 use rastrum_core::{Instance, Material, Primitive, Scene};
 
-pub use origin::recentre;
+pub use origin::{local_origin, recentre};
 pub use polygon::{Triangulator, area_vector};
 pub use weld::Welder;
 
 /// A scene of one instance at `origin`.
-pub fn scene_of(primitives: Vec<Primitive>, materials: Vec<Material>, origin: DVec3) -> Scene {
+pub fn scene_of(mut primitives: Vec<Primitive>, materials: Vec<Material>, origin: DVec3) -> Scene {
+    primitives.iter_mut().for_each(|primitive| primitive.origin = origin);
     let mut scene = Scene::default();
     scene
         .instances

@@ -9,13 +9,13 @@ const SAMPLES: usize = 255;
 /// Rounds `count` points to f32 relative to an origin near them, which is returned too. It is zero for
 /// all but far-off meshes.
 pub fn recentre(count: usize, point: impl Fn(usize) -> DVec3) -> (Vec<Vec3>, DVec3) {
-    let origin = local_origin(count, &point);
+    let origin = local_origin((0..count).step_by(count / SAMPLES + 1).map(&point));
     ((0..count).map(|index| (point(index) - origin).as_vec3()).collect(), origin)
 }
 
-/// Medians of a sample decide, because scans hold stray points at zero.
-fn local_origin(count: usize, point: impl Fn(usize) -> DVec3) -> DVec3 {
-    let samples = (0..count).step_by(count / SAMPLES + 1).map(point);
+/// The origin for a mesh of which these are some points. Medians decide, because scans hold stray
+/// points at zero.
+pub fn local_origin(samples: impl Iterator<Item = DVec3>) -> DVec3 {
     let samples: Vec<DVec3> = samples.filter(|point| point.is_finite()).collect();
     if samples.is_empty() {
         return DVec3::ZERO;
