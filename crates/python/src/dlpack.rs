@@ -1,16 +1,26 @@
 //! DLPack 1.0, by which array libraries lend each other memory. The structs are `dlpack.h`'s.
 
+mod loan;
+
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
 use bytemuck::Pod;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
-use rastrum::unstable::DeviceArray;
+use rastrum::unstable::{DeviceArray, Stream};
+
+pub use loan::Loan;
 
 pub const CPU: i32 = 1;
 pub const CUDA: i32 = 2;
+const PINNED: i32 = 3;
+
+const VERSION: [u32; 2] = [1, 0];
+const READ_ONLY: u64 = 1;
+const IS_COPIED: u64 = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq)]
@@ -23,11 +33,18 @@ pub struct DataType {
 impl DataType {
     pub const U8: Self = Self { code: 1, bits: 8, lanes: 1 };
     pub const U32: Self = Self { bits: 32, ..Self::U8 };
+    pub const I32: Self = Self { code: 0, ..Self::U32 };
     pub const F32: Self = Self { code: 2, bits: 32, lanes: 1 };
     pub const F64: Self = Self { bits: 64, ..Self::F32 };
 
     pub fn bytes(self) -> usize {
         usize::from(self.bits / 8)
+    }
+
+    /// Its `typestr` in the array interfaces, if it is an integer or a float.
+    pub fn type_string(self) -> String {
+        let order = if self.bytes() == 1 { '|' } else { '<' };
+        format!("{order}{}{}", ['i', 'u', 'f'][usize::from(self.code)], self.bytes())
     }
 
     /// NumPy's name for it.
@@ -53,14 +70,14 @@ struct Tensor {
 struct Unversioned {
     tensor: Tensor,
     context: *mut c_void,
-    deleter: unsafe extern "C" fn(*mut c_void),
+    deleter: Option<unsafe extern "C" fn(*mut c_void)>,
 }
 
 #[repr(C)]
 struct Versioned {
     version: [u32; 2],
     context: *mut c_void,
-    deleter: unsafe extern "C" fn(*mut c_void),
+    deleter: Option<unsafe extern "C" fn(*mut c_void)>,
     flags: u64,
     tensor: Tensor,
 }
@@ -76,39 +93,89 @@ pub struct Borrowed {
     data_type: DataType,
     shape: Vec<usize>,
     strides: Vec<i64>,
+    is_read_only: bool,
+}
+
+/// Dense memory that its owner lets us overwrite. It is valid while its [`Borrowed`] lives.
+pub struct Writable<'a> {
+    pub address: u64,
+    /// The number of its GPU, unless it is on the host.
+    pub gpu: Option<usize>,
+    pub data_type: DataType,
+    pub shape: &'a [usize],
 }
 
 impl<'py> FromPyObject<'_, 'py> for Borrowed {
     type Error = PyErr;
 
-    /// A CUDA array is ready once the default stream, whose number is 1, has done its work.
     fn extract(array: pyo3::Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let (device, _): (i32, i32) = array.call_method0("__dlpack_device__")?.extract()?;
-        let keywords = pyo3::types::PyDict::new(array.py());
-        keywords.set_item("stream", (device == CUDA).then_some(1))?;
-        let capsule: Bound<PyCapsule> =
-            array.call_method("__dlpack__", (), Some(&keywords))?.cast_into()?;
-        // SAFETY: a capsule of this name holds such a struct, whose arrays have `rank` elements.
-        let (tensor, shape, strides) = unsafe {
-            let tensor = capsule.pointer_checked(Some(UNVERSIONED))?.cast::<Tensor>().as_ref();
+        Self::on_stream(&array, Stream::DEFAULT)
+    }
+}
+
+impl Borrowed {
+    /// An array on a GPU is ready for what is queued on `stream` from now on.
+    pub fn on_stream(array: &Bound<PyAny>, stream: Stream) -> PyResult<Self> {
+        static EXPORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let export = EXPORT.import(array.py(), "rastrum._devices", "export")?;
+        let (capsule, is_immutable): (Bound<PyCapsule>, bool) =
+            export.call1((array, stream.as_raw()))?.extract()?;
+        // SAFETY: a capsule of either name holds such a struct, whose arrays have `rank` elements.
+        let (tensor, flags, shape, strides) = unsafe {
+            let (tensor, flags) = if capsule.is_valid_checked(Some(VERSIONED)) {
+                let start = capsule.pointer_checked(Some(VERSIONED))?;
+                // Only the version is sure to stand where it does.
+                let major = start.cast::<u32>().read();
+                if major != VERSION[0] {
+                    let fault = format!("an array speaks DLPack {major}, and only 1 is known");
+                    return Err(PyBufferError::new_err(fault));
+                }
+                let header = start.cast::<Versioned>().as_ref();
+                (&header.tensor, header.flags)
+            } else {
+                (capsule.pointer_checked(Some(UNVERSIONED))?.cast::<Tensor>().as_ref(), 0)
+            };
             let numbers =
-                |start: *const i64| (0..tensor.rank as usize).map(|at| *start.add(at)).collect();
-            let shape: Vec<i64> = numbers(tensor.shape);
-            let given = (!tensor.strides.is_null()).then(|| numbers(tensor.strides));
-            (tensor, shape, given)
+                |start: *const i64| (0..tensor.rank as usize).map(move |at| *start.add(at));
+            let shape = Vec::from_iter(numbers(tensor.shape).map(|length| length as usize));
+            let given = (!tensor.strides.is_null()).then(|| numbers(tensor.strides).collect());
+            (tensor, flags, shape, given)
         };
         Ok(Self {
             address: tensor.data as usize + tensor.byte_offset as usize,
             device: tensor.device,
             data_type: tensor.data_type,
-            strides: strides.unwrap_or_else(|| dense_strides(&shape)),
-            shape: shape.into_iter().map(|length| length as usize).collect(),
+            strides: strides.unwrap_or_else(|| dense_strides(&shape).collect()),
+            shape,
+            is_read_only: is_immutable || flags & (READ_ONLY | IS_COPIED) != 0,
             _capsule: capsule.unbind(),
         })
     }
-}
 
-impl Borrowed {
+    /// The array as a place for results. `noun` names it in errors.
+    pub fn writable(&self, noun: &str) -> PyResult<Writable<'_>> {
+        let fault = match () {
+            _ if self.is_read_only => "is read-only",
+            _ if !self.is_dense() => "is not contiguous",
+            _ if !self.address.is_multiple_of(self.data_type.bytes().max(1)) => "is not aligned",
+            _ if !self.is_on_host() && self.gpu().is_none() => "is on neither the host nor a GPU",
+            _ => {
+                let (address, gpu, data_type) = (self.address as u64, self.gpu(), self.data_type);
+                return Ok(Writable { address, gpu, data_type, shape: &self.shape });
+            }
+        };
+        Err(PyValueError::new_err(format!("{noun} {fault}")))
+    }
+
+    fn is_dense(&self) -> bool {
+        let mut axes = self.shape.iter().zip(&self.strides).zip(dense_strides(&self.shape));
+        axes.all(|((&length, &stride), dense)| length == 1 || stride == dense)
+    }
+
+    fn is_on_host(&self) -> bool {
+        [CPU, PINNED].contains(&self.device[0])
+    }
+
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -132,12 +199,9 @@ impl Borrowed {
 
     fn host_memory<T>(&self) -> PyResult<NonNull<[T]>> {
         let bytes = self.shape.iter().product::<usize>() * self.data_type.bytes();
-        let dense = dense_strides(&Vec::from_iter(self.shape.iter().map(|&length| length as i64)));
-        let is_dense =
-            (0..dense.len()).all(|at| self.shape[at] == 1 || self.strides[at] == dense[at]);
         let start = match NonNull::new(self.address as *mut T) {
             _ if bytes == 0 => NonNull::dangling(),
-            Some(start) if self.device[0] == CPU && is_dense && start.is_aligned() => start,
+            Some(start) if self.is_on_host() && self.is_dense() && start.is_aligned() => start,
             _ => return Err(PyValueError::new_err("an array is not dense, or not on the host")),
         };
         Ok(NonNull::slice_from_raw_parts(start, bytes / size_of::<T>()))
@@ -161,78 +225,6 @@ impl Borrowed {
     }
 }
 
-fn dense_strides(shape: &[i64]) -> Vec<i64> {
-    (1..=shape.len()).map(|after| shape[after..].iter().product()).collect()
-}
-
-/// A dense array on a GPU, to be lent.
-pub struct Loan {
-    pub address: u64,
-    pub gpu: usize,
-    pub data_type: DataType,
-    pub shape: [usize; 4],
-    /// Dropped, on any thread, when the borrower is done.
-    pub owner: Box<dyn Send>,
-}
-
-/// What a capsule points to. The header comes first, as its address is what the deleter is given.
-#[repr(C)]
-struct Lent<Header> {
-    header: Header,
-    _shape_and_strides: Vec<i64>,
-    _owner: Box<dyn Send>,
-}
-
-impl Loan {
-    pub fn into_capsule(self, py: Python, versioned: bool) -> PyResult<Bound<PyCapsule>> {
-        let context = std::ptr::null_mut();
-        if versioned {
-            let deleter = delete::<Versioned>;
-            let header = |tensor| Versioned { version: [1, 0], context, deleter, flags: 0, tensor };
-            self.capsule(py, VERSIONED, header)
-        } else {
-            let deleter = delete::<Unversioned>;
-            self.capsule(py, UNVERSIONED, |tensor| Unversioned { tensor, context, deleter })
-        }
-    }
-
-    fn capsule<'py, Header>(
-        self,
-        py: Python<'py>,
-        name: &'static CStr,
-        header: impl FnOnce(Tensor) -> Header,
-    ) -> PyResult<Bound<'py, PyCapsule>> {
-        let shape = self.shape.map(|length| length as i64);
-        let numbers = [shape.to_vec(), dense_strides(&shape)].concat();
-        let header = header(Tensor {
-            data: self.address as *mut c_void,
-            device: [CUDA, self.gpu as i32],
-            rank: 4,
-            data_type: self.data_type,
-            shape: numbers.as_ptr(),
-            strides: numbers[4..].as_ptr(),
-            byte_offset: 0,
-        });
-        let lent = Box::new(Lent { header, _shape_and_strides: numbers, _owner: self.owner });
-        let (pointer, destroy) = (NonNull::from(Box::leak(lent)).cast(), destroy::<Header>);
-        // SAFETY: the pointer is valid until the deleter or `destroy` frees it.
-        unsafe { PyCapsule::new_with_pointer_and_destructor(py, pointer, name, Some(destroy)) }
-    }
-}
-
-unsafe extern "C" fn delete<Header>(lent: *mut c_void) {
-    // SAFETY: this is the box that `capsule` leaked, and it is given back once.
-    drop(unsafe { Box::from_raw(lent.cast::<Lent<Header>>()) });
-}
-
-/// A borrower renames the capsule, and calls the deleter itself.
-unsafe extern "C" fn destroy<Header>(capsule: *mut pyo3::ffi::PyObject) {
-    for name in [UNVERSIONED, VERSIONED] {
-        // SAFETY: Python passes a live capsule, and neither call sets an exception.
-        unsafe {
-            if pyo3::ffi::PyCapsule_IsValid(capsule, name.as_ptr()) == 1 {
-                delete::<Header>(pyo3::ffi::PyCapsule_GetPointer(capsule, name.as_ptr()));
-            }
-        }
-    }
+fn dense_strides(shape: &[usize]) -> impl Iterator<Item = i64> {
+    (1..=shape.len()).map(|after| shape[after..].iter().product::<usize>() as i64)
 }

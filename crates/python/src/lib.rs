@@ -2,6 +2,7 @@
 //! checks and converts what users give, so this takes arrays of one exact type and layout.
 
 mod cameras;
+mod discovery;
 mod dlpack;
 mod errors;
 mod gpu_array;
@@ -16,6 +17,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
+    #[pymodule_export]
+    use crate::discovery::{add_nvrtc_folders, has_gpu};
     #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rastrum::unstable::{ArrayRenderer, ArrayRequest, Source};
+use rastrum::unstable::{ArrayRenderer, ArrayRequest, RelaxedCapture, Source};
 use rastrum::{BackendKind, Camera, Distortion, RendererOptions, Result, Size};
 
 use crate::cameras::{self, pose_of};
@@ -165,7 +165,12 @@ impl Drop for Renderer {
     fn drop(&mut self) {
         if let Ok(renderer) = self.renderer.get() {
             let renderer = renderer.lock().unwrap_or_else(PoisonError::into_inner).take();
-            let closer = std::thread::Builder::new().spawn(|| drop(renderer));
+            let gpu = self.gpu;
+            let closer = std::thread::Builder::new().spawn(move || {
+                // Python may collect a renderer while another library captures a graph.
+                let _relaxed = gpu.map(|_| RelaxedCapture::begin());
+                drop(renderer);
+            });
             drop(closer.map(|thread| thread.join()));
         }
     }

@@ -16,13 +16,16 @@ use crate::errors::OrRaise;
 pub struct Settings {
     pub settings: rastrum::Settings,
     pub encoding: Encoding,
+    /// Of ids and counts. Both types have the same bits.
+    id_type: DataType,
 }
 
 #[pymethods]
 impl Settings {
     #[new]
     fn new(size: [u32; 2], outputs: Vec<String>, keywords: &Bound<PyDict>) -> PyResult<Self> {
-        let mut made = Self { settings: Default::default(), encoding: Encoding::Straight };
+        let (encoding, id_type) = (Encoding::Straight, DataType::U32);
+        let mut made = Self { settings: Default::default(), encoding, id_type };
         made.settings.size = Size::new(size[0], size[1]);
         let outputs = outputs.iter().map(|name| name.parse());
         made.settings.outputs = outputs.collect::<Result<_, _>>().or_raise()?;
@@ -54,7 +57,7 @@ impl Settings {
     pub fn data_type(&self, output: Output) -> DataType {
         match self.encoding {
             Encoding::Srgb8 if output.is_color() => DataType::U8,
-            _ if output.is_integer() => DataType::U32,
+            _ if output.is_integer() => self.id_type,
             _ => DataType::F32,
         }
     }
@@ -67,6 +70,7 @@ impl Settings {
             "cull" => settings.cull = named(value)?,
             "encoding" => self.encoding = encoding(value.extract()?)?,
             "filter" => settings.filter = named(value)?,
+            "id_type" => self.id_type = id_type(value.extract()?)?,
             "line_width" => settings.line_width = value.extract()?,
             "materials" => settings.materials = value.extract()?,
             "msaa" => settings.msaa = value.extract()?,
@@ -103,6 +107,12 @@ fn encoding(name: &str) -> PyResult<Encoding> {
             "unknown encoding {name:?}: use one of linear, premultiplied, srgb8"
         ))),
     }
+}
+
+fn id_type(name: &str) -> PyResult<DataType> {
+    let found = [DataType::U32, DataType::I32].into_iter().find(|known| known.name() == name);
+    found
+        .ok_or_else(|| PyValueError::new_err(format!("unknown type {name:?}: use uint32 or int32")))
 }
 
 #[pyclass(frozen, module = "rastrum._native")]

@@ -5,7 +5,7 @@ import gc
 
 import numpy as np
 import pytest
-from conftest import assert_same, library, sheet, translation
+from conftest import assert_same, lacking, library, sheet, translation
 
 from rastrum import Cameras, Mesh, Renderer, Scene, Shader
 
@@ -53,6 +53,99 @@ def test_libraries_take_and_give_arrays(gpu, name, monkeypatch):
     renderer.set_poses(module.asarray(translation(z=1), **where))
     fresh = Renderer(Scene(Mesh(VERTICES / 2, FACES), translation(z=1)))
     assert_same(renderer.render(CAMERAS, OUTPUTS), fresh.render(CAMERAS, OUTPUTS))
+
+
+def depth_at(distance, renderer=None):
+    camera = Cameras.look_at((0, 0, distance), size=48)
+    return (renderer or Renderer(SCENE)).render(camera, "depth", on_gpu=True)["depth"]
+
+
+def test_pytorch_computes_with_signed_ids(torch):
+    array = Renderer(SCENE).render(CAMERAS, "triangle", on_gpu=True, id_type="int32")["triangle"]
+    ids, expected = torch.from_dlpack(array), array.numpy()
+    table = torch.arange(len(FACES) + 1, device="cuda") * 2
+    assert expected.dtype == np.int32 and expected.any()
+    found = [ids > 0, ids - 1, table[ids]]
+    for tensor, values in zip(found, [expected > 0, expected - 1, expected * 2], strict=True):
+        np.testing.assert_array_equal(tensor.cpu().numpy(), values)
+
+
+def test_a_copy_has_memory_of_its_own(torch, stream):
+    renderer = Renderer(SCENE)
+    # The second array's renderer is gone.
+    for array in depth_at(3, renderer), depth_at(3):
+        before, copy = array.numpy(), torch.from_dlpack(array, copy=True)
+        np.testing.assert_array_equal(copy.cpu().numpy(), before)
+        copy.fill_(7)
+        torch.cuda.synchronize()
+        np.testing.assert_array_equal(array.numpy(), before)
+        assert before.max() == pytest.approx(3, rel=1e-4)
+        assert torch.from_dlpack(array, copy=False).data_ptr() != copy.data_ptr()
+
+
+def test_an_array_is_copied_to_the_host_on_request(torch):
+    array = depth_at(3)
+    for copy in np.from_dlpack(array, device="cpu"), torch.from_dlpack(array, device="cpu").numpy():
+        np.testing.assert_array_equal(copy, array.numpy(), strict=True)
+        assert copy.flags.writeable and copy.max() == pytest.approx(3, rel=1e-4)
+    with pytest.raises(BufferError, match="only a copy"):
+        np.from_dlpack(array, device="cpu", copy=False)
+    with pytest.raises(BufferError, match="nowhere else"):
+        array.__dlpack__(dl_device=(2, 5))
+
+
+def test_the_cuda_array_interface_shares_every_type(torch):
+    cupy, renderer = library("cupy"), Renderer(SCENE)
+    arrays = renderer.render(CAMERAS, OUTPUTS, on_gpu=True, encoding="srgb8", id_type="int32")
+    for array in arrays.values():
+        shared, tensor = cupy.asarray(array), torch.as_tensor(array, device="cuda")
+        np.testing.assert_array_equal(shared.get(), array.numpy(), strict=True)
+        assert shared.data.ptr == tensor.data_ptr() == torch.from_dlpack(array).data_ptr()
+    with cupy.cuda.Stream(non_blocking=True):
+        held = [cupy.asarray(depth_at(distance, renderer)) for distance in (3, 4, 5)]
+        assert [float(each.max()) for each in held] == pytest.approx([3, 4, 5], rel=1e-4)
+
+
+@pytest.mark.parametrize("dropped", ["a tensor", "many tensors", "an orphan", "the renderer"])
+def test_dropping_leaves_a_capture_whole(torch, stream, dropped):
+    renderer, count = Renderer(SCENE), 40 if dropped == "many tensors" else 1
+    tensors = [torch.from_dlpack(depth_at(3, renderer)) for _ in range(count)]
+    if dropped == "an orphan":
+        renderer = None
+    counter, graph = torch.zeros((), device="cuda"), torch.cuda.CUDAGraph()
+    counter += 0
+    with torch.cuda.graph(graph):
+        counter += 1
+        tensors.clear()
+        if dropped == "the renderer":
+            renderer = None
+        counter += 2
+    graph.replay()
+    graph.replay()
+    assert counter.item() == 6
+    assert depth_at(5, renderer).numpy().max() == pytest.approx(5, rel=1e-4)
+
+
+def test_an_array_is_taken_during_a_capture(torch):
+    array, graph = depth_at(3), torch.cuda.CUDAGraph()
+    torch.from_dlpack(array).max()
+    with torch.cuda.graph(graph):
+        farthest = torch.from_dlpack(array).max()
+    graph.replay()
+    assert farthest.item() == pytest.approx(3, rel=1e-4)
+
+
+def test_a_gpu_that_is_not_pytorchs_current_one(torch):
+    if torch.cuda.device_count() < 2:
+        lacking("second-gpu", "this machine has one")
+    renderer = Renderer(SCENE, device=1)
+    renderer.set_vertices(torch.tensor(VERTICES - (0, 0, 1), device="cuda:1"))
+    renderer.set_poses(torch.tensor(translation(z=-1), device="cuda:1"))
+    for copy in False, True:
+        depth = torch.from_dlpack(depth_at(3, renderer), copy=copy)
+        assert (depth.device.index, depth.max().item()) == (1, pytest.approx(5, rel=1e-4))
+    del depth, renderer
+    assert torch.cuda.current_device() == 0
 
 
 def test_tensors_outlive_later_renders_and_their_renderer(torch):

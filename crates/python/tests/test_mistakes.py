@@ -20,6 +20,11 @@ def render(*arguments, **keywords):
     return Renderer(Scene(MESH), backend="cpu").render(*arguments, **keywords)
 
 
+def render_too_many_ids():
+    scene = Scene(Mesh(np.zeros((2**18, 3))), np.tile(EYE, (2**13, 1, 1)))
+    Renderer(scene, backend="cpu").render(FRONT, "triangle", id_type="int32")
+
+
 MISTAKES = [
     (lambda: rastrum.load("no/such.glb"), FileNotFoundError, "no/such.glb"),
     (lambda: rastrum.load(__file__), ValueError, "unknown format"),
@@ -98,6 +103,8 @@ MISTAKES = [
     (lambda: render(FRONT, size=10**5), ValueError, "from 1 to 16384"),
     (lambda: render(FRONT, size=8.5), TypeError, "size must be an integer"),
     (lambda: render(FRONT[[0] * 10**5], size=16384), MemoryError, "allocate"),
+    (lambda: render(FRONT, id_type="int64"), ValueError, "use uint32 or int32"),
+    (lambda: render_too_many_ids(), ValueError, "ids reach 2147483648, too high for int32"),
     (lambda: render(FRONT, msaa=3), ValueError, "msaa is 3"),
     (lambda: render(FRONT, msaa=-1), ValueError, "msaa"),
     (lambda: render(FRONT, samples=4), TypeError, "samples: there is no such setting"),

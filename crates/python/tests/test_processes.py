@@ -6,9 +6,9 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from conftest import ROOT, assert_same, lacking
+import pytest
+from conftest import ROOT, assert_same
 
 from rastrum import Cameras, Renderer, Shader
 
@@ -81,21 +81,41 @@ assert added <= {"rastrum", "numpy"}, added
 """)
 
 
-def test_nvrtc_is_found_among_pythons_packages():
-    folder = Path(os.environ.get("RASTRUM_NVRTC", "unset"))
-    if not folder.match("nvidia/*/lib"):
-        lacking("nvrtc", "RASTRUM_NVRTC does not name the folder of NVIDIA's pip package")
+def with_mocks(folder, mocks, code):
+    """Runs `code` with libraries that are compiled from their paths and flags."""
+    for name, flags in mocks.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        source = ROOT / "crates/gpu/tests/mocks" / ("nvrtc.c" if "nvrtc" in name else "cuda.c")
+        subprocess.run(["cc", "-shared", "-fPIC", *flags, "-o", folder / name, source], check=True)
     env = {name: value for name, value in os.environ.items() if name != "RASTRUM_NVRTC"}
-    library = next(folder.glob("libnvrtc.so.*"))
-    run_python(
-        f"""
-import ctypes, os, sys, rastrum._nvrtc
-sys.path.insert(0, {str(folder.parents[2])!r})
-rastrum._nvrtc.preload()
-ctypes.CDLL({library.name!r}, os.RTLD_NOLOAD)
-""",
-        env,
-    )
+    paths = [str(folder), *sys.path]
+    run_python(code, env | {"LD_LIBRARY_PATH": str(folder), "PYTHONPATH": os.pathsep.join(paths)})
+
+
+def test_the_nvrtc_that_suits_the_driver_is_found_among_pythons_packages(tmp_path):
+    """The mock driver is of CUDA 12.0, so a renderer needs NVRTC to open at all."""
+    mocks = {
+        "libcuda.so.1": [],
+        "nvidia/cu13/lib/libnvrtc.so.13": ["-DMAJOR=13"],
+        "nvidia/cuda_nvrtc/lib/libnvrtc.so.12": ["-DMAJOR=12"],
+    }
+    code = f"""
+import rastrum
+assert rastrum.Renderer(backend="cuda").device_name == "Mock GPU"
+assert "{tmp_path}/nvidia/cuda_nvrtc" in open("/proc/self/maps").read()
+"""
+    with_mocks(tmp_path, mocks, code)
+
+
+@pytest.mark.parametrize(("status", "warns"), [(3, True), (100, False)], ids=["forked", "hidden"])
+def test_passing_over_a_gpu_is_a_warning(tmp_path, status, warns):
+    code = f"""
+import rastrum, warnings
+with warnings.catch_warnings(record=True) as caught:
+    assert rastrum.Renderer().backend == rastrum.Renderer(backend="cpu").backend == "cpu"
+assert ["spawn" in str(it.message) for it in caught] == [True] * {warns}, caught
+"""
+    with_mocks(tmp_path, {"libcuda.so.1": [f"-DINIT={status}"]}, code)
 
 
 def test_a_shader_is_pickled_with_its_uniforms():

@@ -58,7 +58,7 @@ pub mod unstable {
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
-    pub use rastrum_gpu::{Gpu, Nvrtc};
+    pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture, Stream};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
     pub use rastrum_scene::{MODEL_EXTENSIONS, load_bytes, load_cameras_and_files, local_origin};

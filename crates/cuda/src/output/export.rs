@@ -44,7 +44,7 @@ impl CudaBackend {
     pub fn lend(&self, words: usize) -> Result<GpuMemory> {
         let gpu = self.state.heap.device.as_gpu();
         let gpu = gpu.ok_or_else(|| Error::Device("the device is not a GPU".into()))?;
-        let lend = || self.lender.lend(gpu, words.saturating_mul(4));
+        let lend = || self.lender.lend(gpu, words.saturating_mul(4), None);
         lend().or_else(|_| {
             self.state.heap.flush();
             lend()

@@ -58,9 +58,12 @@ impl Compiler {
             return Ok([text, vec![0]].concat());
         }
         let (nvrtc, sources) = (self.nvrtc()?, edits.apply(kernel, self.sources.clone()));
-        let target = Target::Cubin(self.compute_capability);
+        let target = nvrtc.target_for(self.compute_capability);
         let inputs = format!("{:?} {:?} {sources:?}", nvrtc.version(), target.options(kernel));
-        self.cache.get_or_make(&(inputs + kernel.path), || nvrtc.compile(kernel, &sources, target))
+        let compile = || nvrtc.compile(kernel, &sources, target);
+        let mut image = self.cache.get_or_make(&(inputs + kernel.path), compile)?;
+        image.extend(matches!(target, Target::Ptx(_)).then_some(0));
+        Ok(image)
     }
 
     fn nvrtc(&self) -> Result<&Nvrtc> {

@@ -5,6 +5,7 @@
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, fs, ptr};
 
 use libloading::Library;
@@ -21,9 +22,14 @@ type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 /// The major versions that work, newest first.
 const VERSIONS: [u32; 2] = [13, 12];
 
+/// Where the program that holds this library keeps NVRTC.
+static HOST_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
 /// The functions of `nvrtc.h` that a compilation needs.
 struct Api {
     version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int,
+    target_count: unsafe extern "C" fn(*mut c_int) -> c_int,
+    targets: unsafe extern "C" fn(*mut c_int) -> c_int,
     create: unsafe extern "C" fn(
         *mut Program,
         *const c_char,
@@ -45,6 +51,11 @@ pub struct Nvrtc {
 }
 
 impl Nvrtc {
+    /// Has [`find`](Self::find) try these folders first. Only the first call counts.
+    pub fn also_search(folders: Vec<PathBuf>) {
+        HOST_FOLDERS.get_or_init(|| folders);
+    }
+
     /// Loads the NVRTC in the folder `RASTRUM_NVRTC`, or else the first that the system's search,
     /// a CUDA toolkit, a conda prefix or an active Python environment offers. One that is newer
     /// than the driver is passed over, as the driver would refuse its work.
@@ -57,7 +68,8 @@ impl Nvrtc {
         let named = env::var_os("RASTRUM_NVRTC").map(PathBuf::from);
         let found = match &named {
             Some(folder) => in_folder(folder),
-            None => (names.iter().find_map(|name| Self::load(Path::new(name))))
+            None => (HOST_FOLDERS.get().into_iter().flatten().find_map(in_folder))
+                .or_else(|| names.iter().find_map(|name| Self::load(Path::new(name))))
                 .or_else(|| usual_folders().iter().find_map(in_folder)),
         };
         let package = if newest == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
@@ -99,6 +111,8 @@ impl Nvrtc {
         }
         let api = Api {
             version: function!("nvrtcVersion"),
+            target_count: function!("nvrtcGetNumSupportedArchs"),
+            targets: function!("nvrtcGetSupportedArchs"),
             create: function!("nvrtcCreateProgram"),
             compile: function!("nvrtcCompileProgram"),
             destroy: function!("nvrtcDestroyProgram"),
@@ -115,6 +129,22 @@ impl Nvrtc {
         // SAFETY: both pointers are valid.
         unsafe { (self.api.version)(&mut major, &mut minor) };
         (major as u32, minor as u32)
+    }
+
+    /// Machine code for a GPU that this knows. A newer one gets PTX, which its driver compiles.
+    pub fn target_for(&self, compute_capability: u32) -> Target {
+        let mut count = 0;
+        // SAFETY: the pointers are valid, and the list has the length that NVRTC asked for.
+        let known = unsafe {
+            (self.api.target_count)(&mut count);
+            let mut known = vec![0; count as usize];
+            (self.api.targets)(known.as_mut_ptr());
+            known
+        };
+        match known.into_iter().map(|it| it as u32).filter(|&it| it <= compute_capability).max() {
+            Some(older) if older < compute_capability => Target::Ptx(older),
+            _ => Target::Cubin(compute_capability),
+        }
     }
 
     /// Compiles `kernel` from `sources`.

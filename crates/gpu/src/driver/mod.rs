@@ -1,7 +1,9 @@
 //! A real GPU as a [`Device`]. Only this module names cudarc.
 
 mod graph;
+mod guest;
 mod lending;
+mod library;
 mod modules;
 mod probing;
 mod sharing;
@@ -12,6 +14,7 @@ mod transfers;
 mod waiting;
 
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -23,12 +26,12 @@ use rastrum_kernels::Kernel;
 use crate::compiler::Compiler;
 use crate::{Device, Launch};
 use graph::{Graph, Recorder, Timing};
-pub use lending::{GpuMemory, Lender};
+pub use lending::{Consumer, GpuMemory, Lender};
 use modules::Modules;
 pub use probing::RawTexture;
 pub use sharing::Imported;
 use status::{check, check_taking, describe, failure, still_usable};
-pub use stream::Stream;
+pub use stream::{RelaxedCapture, Stream};
 pub use transfers::{CopyStream, HostMemory};
 
 /// The oldest GPU that the kernels compile for: Turing.
@@ -70,17 +73,17 @@ impl Gpu {
 
     /// The CUDA version of the driver, as 1000 × major + 10 × minor.
     pub fn driver_version() -> Result<i32> {
-        let mut version = 0;
-        // SAFETY: cudarc panics in any other call if the library is missing, so this comes first.
-        unsafe {
-            if !sys::is_culib_present() {
-                let reason = "no NVIDIA driver was found (libcuda is missing): install one, or \
-                              give a container the GPU";
-                return Err(unavailable(reason.into()));
-            }
-            check(sys::cuDriverGetVersion(&mut version), "tell its version")?;
+        library::load().map_err(unavailable)
+    }
+
+    /// Whether this process is meant to have a GPU, even if that cannot be used.
+    pub fn is_present() -> bool {
+        use sys::CUresult::{CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_NO_DEVICE};
+        if library::load().is_err() {
+            return Path::new("/dev/nvidiactl").exists();
         }
-        Ok(version)
+        // SAFETY: the library is loaded. It gives these errors if CUDA_VISIBLE_DEVICES hides all.
+        !matches!(unsafe { sys::cuInit(0) }, CUDA_ERROR_NO_DEVICE | CUDA_ERROR_INVALID_DEVICE)
     }
 
     /// Opens the GPU numbered `ordinal`, from 0.
@@ -283,8 +286,16 @@ fn device_count() -> Result<i32> {
         let (major, minor) = major_and_minor(version);
         return Err(unavailable(format!("the driver has CUDA {major}.{minor}: update it to 12.0")));
     }
-    CudaContext::device_count()
-        .map_err(|error| unavailable(format!("the driver did not start: {}", describe(error))))
+    CudaContext::device_count().map_err(|error| {
+        let hint = match error.0 {
+            sys::CUresult::CUDA_ERROR_NOT_INITIALIZED => {
+                ", as happens in a process that was forked after its parent opened the GPU: start \
+                 workers with 'spawn'"
+            }
+            _ => "",
+        };
+        unavailable(format!("the driver did not start: {}{hint}", describe(error)))
+    })
 }
 
 fn unavailable(reason: String) -> Error {

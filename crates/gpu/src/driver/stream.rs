@@ -58,9 +58,10 @@ impl Gpu {
 
 /// While this lives, the thread may allocate and free without spoiling a graph that another library
 /// is recording.
-pub(super) struct RelaxedCapture(CUstreamCaptureMode);
+pub struct RelaxedCapture(CUstreamCaptureMode);
 
 impl RelaxedCapture {
+    /// A GPU must have been opened.
     pub fn begin() -> Self {
         let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the pointer is valid.

@@ -11,10 +11,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from . import _devices
+
 Floats = NDArray[np.float64]
 SizeLike = int | Sequence[int]
 
-_DLPACK_CUDA = 2
 _MAX_U32 = 2**32 - 1
 _LONGEST_PATH = 4096
 # What inverting or multiplying in float32 leaves where there should be 0 or 1.
@@ -27,9 +28,7 @@ class Tensor(Protocol):
     def __dlpack__(self) -> object: ...
 
 
-def is_on_gpu(values: object) -> bool:
-    device = getattr(values, "__dlpack_device__", None)
-    return device is not None and device()[0] == _DLPACK_CUDA
+is_on_gpu = _devices.is_on_gpu
 
 
 def check_shape(name: str, shape: Sequence[int], *forms: str) -> None:

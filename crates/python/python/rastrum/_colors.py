@@ -17,7 +17,7 @@ def linear(name: str, colors: ArrayLike, *forms: str, glows: bool = False) -> ND
         values = _arrays.numbers(name, given, *forms) / 255
         rgb = values[..., :3]
         values[..., :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-        return values.astype(np.float32)
+        return np.array(values, np.float32)
     values = _arrays.finite(name, given, *forms, dtype=np.float32)
     may_be_bytes = given.dtype.kind != "f" or not glows
     if may_be_bytes and values.max(initial=0) > 1 and (values == values.round()).all():

@@ -6,16 +6,40 @@ import contextlib
 import sys
 from typing import Any
 
+_DLPACK_CUDA = 2
 # For each library that has a current GPU: its arrays, and its way to choose one for a while.
 _SWITCHES = {"torch": ("Tensor", "device"), "cupy": ("ndarray", "Device")}
 
 
-def current(array: Any) -> contextlib.AbstractContextManager[Any]:
-    """Makes the GPU that holds `array` its library's current one, as exporting it requires."""
+def is_on_gpu(values: object) -> bool:
+    device = getattr(values, "__dlpack_device__", None)
+    return device is not None and device()[0] == _DLPACK_CUDA
+
+
+def current(array: Any) -> Any:
+    """A context in which the GPU of `array` is its library's current one, as exporting needs."""
     for name, (kind, switch) in _SWITCHES.items():
         library = sys.modules.get(name)
         if library and isinstance(array, getattr(library, kind)):
-            context: contextlib.AbstractContextManager[Any]
-            context = getattr(library.cuda, switch)(array.__dlpack_device__()[1])
-            return context
+            return getattr(library.cuda, switch)(array.__dlpack_device__()[1])
     return contextlib.nullcontext()
+
+
+def export(array: Any, stream: int) -> tuple[object, bool]:
+    """A DLPack capsule that is ready for `stream`, and whether the array must never change."""
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(f"a {type(array).__name__} is no array: it has no __dlpack__")
+    if not is_on_gpu(array):
+        capsule = _capsule(array, None)
+    else:
+        with current(array):
+            capsule = _capsule(array, stream)
+    # JAX does not mark its capsules as read-only.
+    return capsule, type(array).__module__.startswith("jax")
+
+
+def _capsule(array: Any, stream: int | None) -> object:
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        return array.__dlpack__(stream=stream)

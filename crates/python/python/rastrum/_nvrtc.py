@@ -1,22 +1,14 @@
 """Lets the library find the NVRTC that pip installed for this Python."""
 
-import ctypes
 import functools
-import os
 import sys
 from pathlib import Path
 
+from . import _native
+
 
 @functools.cache
-def preload() -> None:
-    """The library asks the system for NVRTC by name, which finds one that is loaded already."""
-    if "RASTRUM_NVRTC" in os.environ:
-        return
-    for entry in sys.path:
-        for library in sorted(Path(entry).glob("nvidia/*/lib/libnvrtc.so.*")):
-            try:
-                for path in [*library.parent.glob("libnvrtc-builtins.so.*"), library]:
-                    ctypes.CDLL(str(path.resolve()))
-            except OSError:
-                continue
-            return
+def announce() -> None:
+    """Several versions may be installed. The library takes one that suits the driver."""
+    folders = [folder for entry in sys.path for folder in sorted(Path(entry).glob("nvidia/*/lib"))]
+    _native.add_nvrtc_folders([str(folder.absolute()) for folder in folders])

@@ -27,10 +27,11 @@ Backend = Literal["auto", "cuda", "cpu", "wgpu"]
 class Renderer(ReadOnly):
     """A back end that holds one scene. Keep it, as opening a GPU takes time.
 
-    "auto" takes CUDA, else the CPU. A named back end never falls back, nor does one with a `device`
-    number. `memory_limit` and `host_memory_limit` are the bytes that CUDA may hold on the GPU and
-    may pin on the host, and `timeout` the seconds that it waits for the GPU. Threads may share a
-    renderer, and then take turns.
+    "auto" takes CUDA, else the CPU, with a warning if there is a GPU that cannot be used. A named
+    back end never falls back, nor does one with a `device` number. `memory_limit` and
+    `host_memory_limit` are the bytes that CUDA may hold on the GPU and may pin on the host, and
+    `timeout` the seconds that it waits for the GPU. Threads may share a renderer, and then take
+    turns.
 
     >>> renderer = rastrum.Renderer(rastrum.load("builtin:demo"), backend="cpu")
     >>> renderer.backend
@@ -60,12 +61,19 @@ class Renderer(ReadOnly):
             for name, value in {**unused[backend], **limits, "timeout": timeout}.items():
                 if value is not None:
                     raise ValueError(f"{name} does nothing on the {backend} back end")
+        _nvrtc.announce()
         self._native = _native.Renderer(
             None if backend == "auto" else backend,
             whole("device", device),
             (whole("memory_limit", memory_limit), whole("host_memory_limit", host_memory_limit)),
             None if timeout is None else datetime.timedelta(seconds=timeout),
         )
+        if self.fallback_reason and _native.has_gpu():
+            warnings.warn(
+                f"drawing on the CPU although there is a GPU, because {self.fallback_reason}. "
+                "Pass backend='cpu' to choose that.",
+                stacklevel=2,
+            )
         self._mesh_count: int | None = None
         if scene is not None:
             self.set_scene(scene)
@@ -90,6 +98,7 @@ class Renderer(ReadOnly):
         _arrays.instance_of("scene", scene, Scene)
         self._native.set_scene(scene._native)
         self._mesh_count = scene.mesh_count
+        self._largest_id = scene._native.largest_id()
         self._mover = _origins.Mover(self._native, scene)
 
     @overload
@@ -155,8 +164,8 @@ class Renderer(ReadOnly):
             raise ValueError("the cameras have no one size: pass size=(width, height)")
         names, rows = output_names(outputs), cameras._rows.tobytes()
         how = native_settings(extent, names, settings)
-        if settings.get("shader"):
-            _nvrtc.preload()
+        if self._largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
+            raise ValueError(f"the scene's ids reach {self._largest_id}, too high for int32")
         arrays: list[Any]
         if on_gpu:
             arrays, warning = self._native.render_on_gpu(rows, how)

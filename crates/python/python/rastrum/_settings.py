@@ -20,6 +20,8 @@ class Settings(TypedDict, total=False):
 
     encoding: Literal["linear", "premultiplied", "srgb8"]
     """Colour and albedo as in an NPY file, an EXR file or a PNG."""
+    id_type: Literal["uint32", "int32"]
+    """Of ids and counts. PyTorch computes and indexes only with "int32"."""
     background: ArrayLike
     """Linear RGB, or RGBA with straight alpha. The default is transparent."""
     shading: Literal["pbr", "unlit"]
