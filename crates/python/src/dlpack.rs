@@ -187,24 +187,17 @@ impl Borrowed {
 
     /// The elements of a dense array on the host.
     pub fn elements<T: Pod>(&self) -> PyResult<&[T]> {
+        let is_readable = self.is_on_host() && self.is_dense();
+        let memory = host_memory(is_readable, self.address as u64, self.data_type, &self.shape)?;
         // SAFETY: the capsule keeps the memory alive, and the package passes only arrays that are
         // its own, which no other thread has.
-        self.host_memory().map(|memory| unsafe { memory.as_ref() })
+        Ok(unsafe { memory.as_ref() })
     }
 
     pub fn elements_mut<T: Pod>(&mut self) -> PyResult<&mut [T]> {
+        let Writable { address, gpu, data_type, shape } = self.writable("an array")?;
         // SAFETY: likewise.
-        self.host_memory().map(|mut memory| unsafe { memory.as_mut() })
-    }
-
-    fn host_memory<T>(&self) -> PyResult<NonNull<[T]>> {
-        let bytes = self.shape.iter().product::<usize>() * self.data_type.bytes();
-        let start = match NonNull::new(self.address as *mut T) {
-            _ if bytes == 0 => NonNull::dangling(),
-            Some(start) if self.is_on_host() && self.is_dense() && start.is_aligned() => start,
-            _ => return Err(PyValueError::new_err("an array is not dense, or not on the host")),
-        };
-        Ok(NonNull::slice_from_raw_parts(start, bytes / size_of::<T>()))
+        Ok(unsafe { host_memory(gpu.is_none(), address, data_type, shape)?.as_mut() })
     }
 
     /// An array of vectors or matrices on a GPU. It must not outlive this.
@@ -223,6 +216,21 @@ impl Borrowed {
         // SAFETY: the lender vouches for the layout, and the capsule keeps the memory alive.
         Ok(unsafe { DeviceArray::new(self.address as u64, shape, strides, is_f64) })
     }
+}
+
+fn host_memory<T>(
+    is_dense_on_host: bool,
+    address: u64,
+    data_type: DataType,
+    shape: &[usize],
+) -> PyResult<NonNull<[T]>> {
+    let bytes = shape.iter().product::<usize>() * data_type.bytes();
+    let start = match NonNull::new(address as *mut T) {
+        _ if bytes == 0 => NonNull::dangling(),
+        Some(start) if is_dense_on_host && start.is_aligned() => start,
+        _ => return Err(PyValueError::new_err("an array is not dense, or not on the host")),
+    };
+    Ok(NonNull::slice_from_raw_parts(start, bytes / size_of::<T>()))
 }
 
 fn dense_strides(shape: &[usize]) -> impl Iterator<Item = i64> {
