@@ -180,11 +180,10 @@ fn memory_is_written_again_only_after_the_default_stream_has_read_it() {
         assert_eq!([0; 3].map(|_| frames.pass(None, ON_DEFAULT)), ["allocate;", "", ""]);
         set("is_busy", 1);
         assert_eq!(frames.pass(None, ON_DEFAULT), "mark 1;allocate;");
-        for _ in 0..4 {
-            assert_eq!(
-                frames.pass(None, ON_DEFAULT),
-                "mark 1;100 waits for 1;mark 100;1 waits for 100;"
-            );
+        // Two blocks now take turns. Nothing finishes, so their earlier writing is waited for too.
+        for earlier in ["", "", "100 waits for 100;", "100 waits for 100;"] {
+            let expected = format!("mark 1;{earlier}100 waits for 1;mark 100;1 waits for 100;");
+            assert_eq!(frames.pass(None, ON_DEFAULT), expected);
         }
     });
 }
@@ -258,9 +257,9 @@ fn a_threads_current_gpu_stays_as_it_is() {
             drop(frames.1);
             memory.copy_on(stream(7)).unwrap().read(&mut [0; 64]).unwrap();
             drop(memory);
-            cudarc::driver::result::ctx::get_current().unwrap()
+            cudarc::driver::result::ctx::get_current().unwrap().is_none()
         };
-        assert_eq!(thread::spawn(other_library).join().unwrap(), None);
+        assert!(thread::spawn(other_library).join().unwrap());
         assert_eq!(notes().matches("free;").count(), 2);
     });
 }
