@@ -21,21 +21,6 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(decode_string(&bytes).into())
 }
 
-/// Fails if one of `outputs` would be written over one of `inputs`.
-pub fn check_spared<'a>(
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-    outputs: impl IntoIterator<Item = &'a Option<PathBuf>>,
-) -> Result<()> {
-    let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let is_input = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| inputs.contains(&real));
-    outputs.into_iter().flatten().find(is_input).map_or(Ok(()), |path| {
-        Err(Error::File {
-            path: path.clone(),
-            reason: "it is an input, so it cannot be an output".into(),
-        })
-    })
-}
-
 /// The absolute path, with its links as they are.
 pub fn whole(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.into())

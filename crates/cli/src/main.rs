@@ -9,6 +9,7 @@ mod console;
 mod doctor;
 mod examples;
 mod files;
+mod guard;
 mod info;
 mod interrupt;
 mod options;

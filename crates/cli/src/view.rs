@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use rastrum::{Error, Result};
 
 use crate::Outcome;
-use crate::console::Console;
-use crate::options::DrawArgs;
+use crate::console::{self, Console};
+use crate::options::{DrawArgs, idle};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +23,10 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
     }
     let (path, shot) = (args.scene, args.draw.shot.clone());
     let (settings, views) = (shot.settings(None)?, shot.camera.file_views()?);
+    idle::refuse(&[args.draw.backend])?;
+    if shot.camera.view_count(views.as_deref(), settings.size)? > 1 {
+        console::note("the viewer starts at the first of the views");
+    }
     rastrum_viewer::view(rastrum_viewer::Start {
         path: path.clone(),
         load: shot.scene.options(true),

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use glam::DVec3;
-use rastrum_core::{Output, Projection, Settings, Tonemap, srgb};
+use rastrum_core::{BackendKind, Output, Projection, Settings, Tonemap, srgb};
 
 use crate::state::{Request, State};
 
@@ -29,7 +29,7 @@ impl Words {
 
 /// One line for a POSIX shell. Numbers have all their digits, so the picture is the same to the bit.
 pub fn render_command(state: &State, request: &Request) -> String {
-    let Request { model, settings, .. } = request;
+    let (model, settings) = (&request.model, &heeded(request));
     let mut words = Words(vec!["rastrum".into(), "render".into(), absolute(&model.path)]);
     words.flag("backend", request.backend);
     words.0.extend(state.device_words.get(&request.backend).into_iter().flatten().cloned());
@@ -47,6 +47,19 @@ pub fn render_command(state: &State, request: &Request) -> String {
         output => words.flag("save", format!("{output}=view.exr")),
     }
     words.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// The settings without those that have no effect, which `render` would refuse.
+fn heeded(request: &Request) -> Settings {
+    let (mut settings, default) = (request.settings.clone(), Settings::default());
+    if request.backend != BackendKind::Cuda {
+        (settings.pipeline, settings.write_order) = (default.pipeline, default.write_order);
+        (settings.sampler, settings.experiment) = (default.sampler, default.experiment);
+    }
+    if settings.ssaa == 1 {
+        settings.filter = default.filter;
+    }
+    settings
 }
 
 fn add_camera(words: &mut Words, state: &State, request: &Request) {

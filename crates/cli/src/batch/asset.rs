@@ -1,35 +1,63 @@
 //! One asset's way from its file to its folder.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::Instant;
 
-use rastrum::{Error, LoadedScene, Renderer, Result, Scene};
+use rastrum::{Error, LoadedScene, Output, Renderer, Result};
 
-use super::folder::{CAMERA_FILE, Draft, check_is_ours};
+use super::earlier::{self, Change, Kept};
+use super::fingerprint::Fingerprints;
+use super::folder::{Draft, check_is_ours, is_taken};
+use super::images::Subject;
 use super::messages::{Remarks, Task, Times, Verdict};
-use super::stable_hash;
-use super::state::{Inputs, Stamp, State, VERSION};
-use crate::files::whole;
-use crate::render::{Cost, Print, Recipe, develop, ms_since, transforms};
+use super::sources::{Sources, check_unchanged};
+use super::state::{CAMERA_FILE, ImageSet, State, VERSION, Views, source_name, tidy};
+use super::{first_release, stable_hash};
+use crate::guard::{Guard, Places, Spared, check_distinct};
+use crate::render::{Cost, Recipe, Save, ms_since};
 
 /// What is the same for every asset.
 pub struct Job {
     pub recipe: Recipe,
+    pub view_count: usize,
+    pub fingerprints: Fingerprints,
     /// As `State::settings`.
-    pub settings: String,
+    pub first_release_hash: String,
     pub out: PathBuf,
     pub drafts: PathBuf,
+    /// The camera file and the code, with the files that they name.
+    pub spared: Spared,
+    /// For the files that the supervisor writes.
+    pub guard: Guard,
     pub resumes: bool,
+    pub allows_incomplete: bool,
     /// Whether an asset has all the memory to itself.
     pub is_alone: bool,
 }
 
-/// The files of an asset so far.
-struct Written {
-    outputs: Vec<(String, u64)>,
-    /// For each view, whether any of its files shows more than the background.
-    shows: Vec<bool>,
+/// Why an asset has no verdict.
+pub enum Failure {
+    Asset(Error),
+    /// The job must not go on.
+    Job(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Asset(error)
+    }
+}
+
+/// An asset that is loaded.
+struct Asset<'a> {
+    path: &'a Path,
+    folder: PathBuf,
+    old: Option<State>,
+    change: Change,
+    /// One for each of the recipe's saves.
+    wanted: Vec<ImageSet>,
+    /// The folder's state to be, so far without any files.
+    state: State,
 }
 
 impl Job {
@@ -39,92 +67,196 @@ impl Job {
         task: &Task,
         renderer: &mut Renderer,
         progress: impl Fn(usize) + Sync,
-    ) -> Result<Verdict> {
+    ) -> Result<Verdict, Failure> {
         let (start, path) = (Instant::now(), Path::new(&task.path));
-        let (folder, source) = (self.out.join(&task.name), whole(path).display().to_string());
-        check_is_ours(&folder)?;
-        let old = State::read(&folder)?;
-        let finished =
-            old.as_ref().filter(|old| self.resumes && old.is_whole(&folder, &self.settings));
+        let (folder, source) = (self.out.join(&task.name), source_name(path));
+        let (old, wanted) = (read_own_state(&folder, task, &source)?, self.wanted_sets(path));
         // A warning may be of a missing file, which only loading again will find.
-        if let Some(old) = finished
+        if let Some(old) = old.as_ref().filter(|_| self.resumes)
             && old.remarks.warnings.is_empty()
             && old.source == source
             && old.inputs.are_untouched(path)
+            && let kept = Kept::new(old, old.sets.clone(), &folder)
+            && kept.holds(&wanted)
         {
-            return Ok(Verdict::Skipped(old.remarks.clone()));
+            self.guard.spare(|| old.inputs.all(path)).map_err(Failure::Job)?;
+            let sets = wanted.iter().filter_map(|set| kept.find(set));
+            return Ok(Verdict::Skipped(self.remarks(sets, old.remarks.clone())));
         }
 
-        let (loaded, inputs) = self.load(path)?;
-        let (load_ms, draft) = (ms_since(start), Draft::new(self.drafts.join(&task.name))?);
-        if let Some(old) = finished.filter(|old| old.inputs.content == inputs.content) {
-            if old.inputs != inputs || old.source != source {
-                draft.put_state(&folder, &State { inputs, source, ..old.clone() })?;
+        let (loaded, inputs, change) = self.load(path, old.as_ref())?;
+        self.guard.spare(|| inputs.all(path)).map_err(Failure::Job)?;
+        let (load_ms, missing) = (ms_since(start), self.missing(&loaded));
+        if !missing.is_empty() && !self.allows_incomplete {
+            return Ok(Verdict::Incomplete { missing, warnings: loaded.warnings });
+        }
+        let views = Some(self.views(task, old.as_ref()));
+        let remarks = Remarks { warnings: loaded.warnings.clone(), missing, ..Remarks::default() };
+        let state = State { version: VERSION, source, inputs, remarks, views, ..State::default() };
+        let asset = Asset { path, folder, old, change, wanted, state };
+        let draft = Draft::new(self.drafts.join(&task.name))?;
+        Ok(match self.fill(asset, loaded, draft, renderer, progress)? {
+            (remarks, None) => Verdict::Skipped(remarks),
+            (remarks, Some(cost)) => {
+                let ms = times(load_ms, &cost, ms_since(start));
+                Verdict::Done { remarks, ms, device_bytes: cost.frames.memory_bytes }
             }
-            return Ok(Verdict::Skipped(old.remarks.clone()));
-        }
-        old.iter().try_for_each(|old| check_is_same_asset(old, path, &inputs, &folder))?;
-
-        let (Written { outputs, shows }, cost) =
-            self.fill(&draft, task, loaded.scene, renderer, progress)?;
-        let remarks = Remarks {
-            views: shows.len(),
-            empty_views: (0..shows.len()).filter(|&view| !shows[view]).collect(),
-            warnings: loaded.warnings.into_iter().chain(cost.frames.warning()).collect(),
-        };
-        // A later run may have the memory to do better.
-        let settings =
-            if cost.frames.forced_sampler.is_some() { "" } else { &self.settings }.to_owned();
-        let state = State { version: VERSION, settings, source, inputs, outputs, remarks };
-        draft.publish(&folder, &state)?;
-        let ms = times(load_ms, &cost, ms_since(start));
-        Ok(Verdict::Done { remarks: state.remarks, ms, device_bytes: cost.frames.memory_bytes })
+        })
     }
 
-    fn load(&self, path: &Path) -> Result<(LoadedScene, Inputs)> {
-        let before = Stamp::of(path);
+    fn load(&self, path: &Path, old: Option<&State>) -> Result<(LoadedScene, Sources, Change)> {
+        let before = path.metadata();
         let loaded = self.recipe.load(path)?;
-        let inputs = Inputs::read(path, &loaded.files)?;
-        if inputs.scene != before {
-            let reason = "it changed while it was being read".into();
-            return Err(Error::File { path: path.into(), reason });
-        }
-        Ok((loaded, inputs))
+        let (sources, change) = earlier::sources(path, &loaded, old.map(|old| &old.inputs))?;
+        before.iter().try_for_each(|before| check_unchanged(path, before))?;
+        let mut others = loaded.files.iter().zip(&loaded.file_metadata);
+        others.try_for_each(|(file, before)| check_unchanged(file, before))?;
+        Ok((loaded, sources, change))
     }
 
-    /// Renders the images into `draft`, and then writes their cameras.
+    /// Renders what the folder lacks. There is no cost if that is nothing.
     fn fill(
         &self,
-        draft: &Draft,
-        task: &Task,
-        scene: Scene,
+        asset: Asset,
+        loaded: LoadedScene,
+        draft: Draft,
         renderer: &mut Renderer,
         progress: impl Fn(usize) + Sync,
-    ) -> Result<(Written, Cost)> {
+    ) -> Result<(Remarks, Option<Cost>)> {
         progress(0);
-        let salt = stable_hash(task.name.as_bytes());
-        let (shot, normalization) = self.recipe.aim(scene, task.path.as_ref(), salt)?;
-        let shows = vec![false; shot.cameras.len()];
-        let written = Mutex::new(Written { outputs: Vec::new(), shows });
-        let cost = develop(renderer, &self.recipe, &shot, |print: Print| {
-            let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
-            let mut written = written.lock().expect("a panic ends the worker");
-            written.outputs.push(entry);
-            written.shows[print.view] |= !print.is_blank;
-            progress(written.outputs.len() / self.recipe.saves.len());
-            Ok(())
-        })?;
-        // An image must not depend on how many assets happened to share the memory.
-        let is_crowded = cost.frames.forced_sampler.is_some() && !self.is_alone;
-        if let Some(reason) = cost.frames.warning().filter(|_| is_crowded) {
-            return Err(Error::Memory { needed: cost.frames.memory_bytes, reason });
+        let salt = asset.state.views.as_ref().map_or(0, |views| views.salt);
+        let subject = Subject::aim(&self.recipe, loaded.scene, asset.path, salt)?;
+        let kept = self.kept(&asset, &subject, &draft)?;
+        let (keeps, mut kept) = (kept.is_some(), kept.unwrap_or_default());
+        let is_finished = self.resumes && kept.holds(&asset.wanted);
+        if !is_finished {
+            self.check_files(&asset, keeps)?;
         }
-        let mut written = written.into_inner().expect("a panic ends the worker");
-        written.outputs.sort();
-        let source = Path::new(&task.path).file_name().unwrap_or_default().to_string_lossy();
-        let cameras = transforms(&self.recipe, (&shot, normalization), &source, ".".as_ref())?;
-        written.outputs.push(draft.write(CAMERA_FILE.as_ref(), cameras.as_bytes())?);
-        Ok((written, cost))
+        let Asset { folder, old, wanted, mut state, .. } = asset;
+        let lacking = (self.recipe.saves.iter().zip(&wanted))
+            .filter(|(_, set)| !self.resumes || kept.find(set).is_none());
+        let (saves, lacking): (Vec<&Save>, Vec<&ImageSet>) = lacking.unzip();
+        kept.make_way_for(&lacking);
+        let made = subject.render(&saves, &lacking, &draft, renderer, progress)?;
+        // An image must not depend on how many assets happened to share the memory.
+        let frames = &made.cost.frames;
+        let is_crowded = frames.forced_sampler.is_some() && !self.is_alone;
+        if let Some(reason) = frames.warning().filter(|_| is_crowded) {
+            return Err(Error::Memory { needed: frames.memory_bytes, reason });
+        }
+        state.remarks.warnings.extend(frames.warning());
+
+        // The camera file names the first set of each output, so those of this run go first.
+        let place = |set: &ImageSet| wanted.iter().position(|it| it.files == set.files);
+        state.sets = [&made.sets[..], &kept.sets[..]].concat();
+        state.sets.sort_by_key(|set| place(set).unwrap_or(usize::MAX));
+        state.remarks = self.remarks(state.sets.iter().take(wanted.len()), state.remarks);
+        kept.files.extend(made.files);
+        if !is_finished {
+            kept.files.extend([subject.write_cameras(&state.sets, &draft)?]);
+        }
+        state.outputs = kept.files.into_iter().collect();
+        match old {
+            Some(old) if is_finished && old == state => {}
+            Some(_) if is_finished => draft.put_state(&folder, &state)?,
+            Some(_) if keeps => draft.add(&folder, &state, &made.sets)?,
+            Some(old) => draft.replace(&folder, &state, old.outputs)?,
+            None => draft.publish_new(&folder, &state)?,
+        }
+        Ok((state.remarks, (!is_finished).then_some(made.cost)))
+    }
+
+    /// An earlier run's files stay if they show the same asset, in the same pose, from the same
+    /// cameras. Otherwise one camera file could not describe both them and the new ones.
+    fn kept(&self, asset: &Asset, subject: &Subject, draft: &Draft) -> Result<Option<Kept>> {
+        let Asset { folder, wanted, change, .. } = asset;
+        let (Some(old), Some(views)) = (&asset.old, &asset.state.views) else { return Ok(None) };
+        let same_views = || -> Result<Option<bool>> {
+            subject.write_cameras(wanted, draft)?;
+            Ok(earlier::have_same_views([folder, draft.path()]))
+        };
+        let mut sets = match &old.views {
+            _ if *change == Change::Edited => return Ok(None),
+            None if old.settings == self.first_release_hash => {
+                first_release::sets_as_typed(old, wanted, &subject.shot.scene)
+            }
+            None if same_views()? == Some(true) => first_release::sets_as_listed(folder),
+            Some(old_views)
+                if old_views.pose == views.pose && same_views()?.unwrap_or(old_views == views) =>
+            {
+                old.sets.clone()
+            }
+            _ => return Ok(None),
+        };
+        if *change == Change::Grown {
+            sets.iter_mut().for_each(|set| set.settings.clear());
+        }
+        Ok(Some(Kept::new(old, sets, folder)))
+    }
+
+    /// Fails if filling a folder that is there already would replace or delete an input.
+    fn check_files(&self, asset: &Asset, keeps: bool) -> Result<()> {
+        if !asset.folder.exists() {
+            return Ok(());
+        }
+        let new = asset.wanted.iter().flat_map(|set| &set.files).map(String::as_str);
+        let new = new.chain([CAMERA_FILE]).map(|name| asset.folder.join(name));
+        let mut places = Places::default();
+        check_distinct(new.clone(), |path| places.of(path))?;
+        let old = asset.old.iter().filter(|_| !keeps).flat_map(|old| &old.outputs);
+        let own = Spared::new(asset.state.inputs.all(asset.path));
+        (new.chain(old.map(|(name, _)| asset.folder.join(name))))
+            .try_for_each(|file| self.spared.check(&file).and_then(|()| own.check(&file)))
+    }
+
+    fn wanted_sets(&self, path: &Path) -> Vec<ImageSet> {
+        let set = |(save, settings): (&Save, String)| ImageSet {
+            output: save.output.name().into(),
+            settings,
+            depth_scale: self.recipe.options.depth_scale.filter(|_| save.output == Output::Depth),
+            files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
+            empty_views: Vec::new(),
+        };
+        self.recipe.saves.iter().zip(self.fingerprints.of_saves(path)).map(set).collect()
+    }
+
+    fn views(&self, task: &Task, old: Option<&State>) -> Views {
+        let options = self.recipe.shot.scene.options(false);
+        let salt = old.and_then(|old| Some(old.views.as_ref()?.salt));
+        Views {
+            settings: self.fingerprints.of_views(task.path.as_ref()).into(),
+            pose: serde_json::json!([options.scene, options.animation, options.time]).to_string(),
+            salt: salt.unwrap_or_else(|| stable_hash(task.name.as_bytes())),
+        }
+    }
+
+    /// What `loaded` lacks that one of the outputs needs.
+    fn missing(&self, loaded: &LoadedScene) -> Vec<String> {
+        let Recipe { saves, settings, .. } = &self.recipe;
+        let needed = (loaded.missing.iter())
+            .filter(|missing| saves.iter().any(|save| missing.spoils(save.output, settings)));
+        let mut names: Vec<String> = needed.map(|missing| missing.name.clone()).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// `remarks` with the views of `sets`. One is empty if it is so in all of them.
+    fn remarks<'a>(&self, sets: impl Iterator<Item = &'a ImageSet>, remarks: Remarks) -> Remarks {
+        let mut empty_views: Vec<usize> = (0..self.view_count).collect();
+        sets.for_each(|set| empty_views.retain(|it| set.empty_views.binary_search(it).is_ok()));
+        Remarks { views: self.view_count, empty_views, ..remarks }
+    }
+}
+
+/// The state of `folder`, unless that is not this asset's to fill.
+fn read_own_state(folder: &Path, task: &Task, source: &str) -> Result<Option<State>> {
+    check_is_ours(folder)?;
+    match State::read(folder)? {
+        Some(old) if old.source != source && Some(&old.source) != task.known_as.as_ref() => {
+            Err(is_taken(folder, &old))
+        }
+        old => Ok(old),
     }
 }
 
@@ -134,19 +266,4 @@ fn times(load_ms: f64, cost: &Cost, total_ms: f64) -> Times {
         [load_ms, cost.draw_ms, cost.frames.ms, cost.read_ms, save_ms]
             .map(|ms| (ms * 1e3).round() / 1e3);
     Times { load, draw, device, read, save }
-}
-
-/// Two jobs with one `--out` may each have an asset of some name. The later must not destroy the
-/// other's images. An asset that was moved or copied is still itself.
-fn check_is_same_asset(old: &State, path: &Path, inputs: &Inputs, folder: &Path) -> Result<()> {
-    let other = Path::new(&old.source).canonicalize().ok();
-    if other.is_none() || other == path.canonicalize().ok() || old.inputs.content == inputs.content
-    {
-        return Ok(());
-    }
-    let reason = format!(
-        "it holds the views of {}: give both assets to one job, or delete the folder",
-        old.source
-    );
-    Err(Error::File { path: folder.into(), reason })
 }

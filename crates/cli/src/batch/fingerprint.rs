@@ -1,60 +1,85 @@
-//! A hash of all that decides an asset's files, besides the asset.
+//! Hashes of all that decides an asset's files, besides the asset.
 //!
-//! States outlive releases, so it is made of what a release keeps: the options as they were typed,
-//! and the content of the files that they name.
+//! They are taken of the resolved settings as a whole, so a new setting or a changed default counts
+//! without being named here. What is named is only what is known not to count.
 
-use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::path::Path;
 
-use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Args, Command};
-use rastrum::{BackendKind, CalibratedCamera, Distortion, Size};
-use serde_json::{Value, json};
+use rastrum::{BackendKind, Output, Sampler, Settings};
 
-use crate::options::DeviceArgs;
-use crate::render::{Recipe, RecipeArgs};
+use crate::files::is_png;
+use crate::options::is_staged;
+use crate::render::{Recipe, Save};
 
-/// These count by what they lead to, so that a file may move and `auto` equals what it chose.
-const INDIRECT_OPTIONS: [&str; 4] = ["backend", "cameras", "shader", "stage"];
+/// A release that draws other pictures from the same settings raises this.
+const REVISION: u32 = 1;
 
-pub fn of(matches: &ArgMatches, recipe: &Recipe, backend: BackendKind) -> String {
-    let settings = &recipe.settings;
-    let stages = settings.experiment.stages.iter();
-    let parts = json!([
-        backend.name(),
-        typed_options(matches),
-        Vec::from_iter(recipe.file_views.iter().flatten().map(view)),
-        settings.shader.as_ref().map(|shader| without_paths(shader.code())),
-        Vec::from_iter(stages.map(|(stage, file)| (stage.name(), without_paths(file.text())))),
-    ]);
-    blake3::hash(parts.to_string().as_bytes()).to_string()
+pub struct Fingerprints {
+    /// For a model file, and for a scene that has a camera of its own.
+    views: [String; 2],
+    /// For each of the recipe's saves.
+    looks: Vec<String>,
 }
 
-fn typed_options(matches: &ArgMatches) -> BTreeMap<String, Vec<String>> {
-    let device = DeviceArgs::augment_args(Command::new(""));
-    let typed = |option: &Arg| {
-        let (id, name) = (option.get_id().as_str(), option.get_long()?);
-        let counts = matches.value_source(id) == Some(ValueSource::CommandLine)
-            && !INDIRECT_OPTIONS.contains(&name)
-            && device.get_arguments().all(|other| other.get_id() != id);
-        let values = matches.get_raw(id)?.map(|value| value.to_string_lossy().into_owned());
-        counts.then(|| (name.into(), values.collect()))
-    };
-    RecipeArgs::augment_args(Command::new("")).get_arguments().filter_map(typed).collect()
-}
-
-fn view(view: &CalibratedCamera) -> Value {
-    let lens = view.camera.clip_from_view(Size::new(1, 1)).to_cols_array();
-    let distortion = match view.distortion {
-        Some(Distortion::RadialTangential { radial, rational, tangential }) => {
-            json!([radial, rational, tangential])
+impl Fingerprints {
+    pub fn new(recipe: &Recipe, backend: BackendKind) -> Self {
+        let Recipe { saves, options: _, settings, file_views, normalize, shot } = recipe;
+        // The views of a file keep their own sizes unless one is given.
+        let size = if file_views.is_some() { shot.look.size } else { Some(settings.size) };
+        let common = hash((REVISION, file_views, size, normalize, shot.scene.options(true)));
+        Self {
+            views: [false, true].map(|is_staged| hash((&common, shot.camera.resolved(is_staged)))),
+            looks: saves.iter().map(|save| look(recipe, save, backend)).collect(),
         }
-        Some(Distortion::Fisheye { radial }) => json!([radial]),
-        other => json!(other.map(|model| format!("{model:?}"))),
-    };
-    let size = view.size.map(|size| [size.width, size.height]);
-    json!([view.name, view.camera.view_from_world.to_cols_array(), lens, size, distortion])
+    }
+
+    /// Of the cameras and the pose of the scene at `path`.
+    pub fn of_views(&self, path: &Path) -> &str {
+        &self.views[usize::from(is_staged(path))]
+    }
+
+    /// Of the images that each of the recipe's saves makes of the scene at `path`.
+    pub fn of_saves(&self, path: &Path) -> impl Iterator<Item = String> {
+        let views = self.of_views(path);
+        self.looks.iter().map(move |look| hash((views, look)))
+    }
+
+    pub fn of_job(&self) -> String {
+        hash((&self.views, &self.looks))
+    }
 }
 
-fn without_paths(code: &str) -> Vec<&str> {
+fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
+    let (mut settings, mut options) = (recipe.settings.clone(), recipe.options);
+    let default = Settings::default();
+    settings.outputs = vec![save.output];
+    // Code counts by its text, so that its files may move.
+    let shader = settings.shader.take();
+    let shader = shader.as_ref().map(|it| (without_paths(it.code()), it.uniform_words()));
+    let stages = std::mem::take(&mut settings.experiment.stages);
+    let stages = Vec::from_iter(stages.iter().map(|(it, file)| (it, without_paths(file.text()))));
+    if stages.is_empty() {
+        (settings.pipeline, settings.write_order) = (default.pipeline, default.write_order);
+        settings.experiment = default.experiment;
+    }
+    if backend != BackendKind::Cuda {
+        settings.sampler = Sampler::Exact;
+    }
+    // These two come and go with their outputs, which should not cost the others their files.
+    if save.output != Output::Normal {
+        settings.normal_space = default.normal_space;
+    }
+    if save.output != Output::Depth || !is_png(&save.pattern) {
+        options.depth_scale = None;
+    }
+    hash((backend, settings, shader, stages, options))
+}
+
+fn hash(value: impl Debug) -> String {
+    blake3::hash(format!("{value:?}").as_bytes()).to_string()
+}
+
+pub fn without_paths(code: &str) -> Vec<&str> {
     code.lines().filter(|line| !line.starts_with("#line")).collect()
 }

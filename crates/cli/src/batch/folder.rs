@@ -7,12 +7,9 @@ use std::path::{Component, Path, PathBuf};
 
 use rastrum::{Error, Result};
 
-use super::state::{STATE_FILE, State};
+use super::state::{CAMERA_FILE, ImageSet, STATE_FILE, State, Views, tidy};
 use crate::console::to_json;
 use crate::files::{create_folder, create_parent};
-
-/// It is in a folder only while all of the folder's images are.
-pub const CAMERA_FILE: &str = "transforms.json";
 
 /// Whether `name` leads to something within a folder.
 pub fn stays_inside(name: &str) -> bool {
@@ -35,6 +32,15 @@ pub fn check_is_ours(folder: &Path) -> Result<()> {
     Err(Error::File { path: folder.into(), reason: reason.into() })
 }
 
+/// For a folder that another job has filled since this one chose it.
+pub fn is_taken(folder: &Path, other: &State) -> Error {
+    let reason = format!(
+        "another job has just put the views of {} there: --resume gives this asset its own folder",
+        other.source
+    );
+    Error::File { path: folder.into(), reason }
+}
+
 /// What is left of it is deleted when it is dropped.
 pub struct Draft(PathBuf);
 
@@ -50,28 +56,55 @@ impl Draft {
             create_parent(&path)?;
         }
         fs::write(&path, bytes).map_err(|cause| Error::Write { path, cause })?;
-        Ok((name.to_string_lossy().into_owned(), bytes.len() as u64))
+        Ok((tidy(name), bytes.len() as u64))
     }
 
-    /// Makes this `folder`. An earlier one loses the files of its own state, and keeps any others.
-    pub fn publish(self, folder: &Path, state: &State) -> Result<()> {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Makes this `folder`, which had no state when the work began.
+    pub fn publish_new(self, folder: &Path, state: &State) -> Result<()> {
         self.write(STATE_FILE.as_ref(), to_json(state).as_bytes())?;
         if fs::rename(&self.0, folder).is_ok() {
             return Ok(());
         }
-        // Whenever this is cut short, the state is unfinished and lists every file of ours.
+        if let Some(other) = State::read(folder)?.filter(|other| other.source != state.source) {
+            return Err(is_taken(folder, &other));
+        }
+        self.replace(folder, state, Vec::new())
+    }
+
+    /// Moves all of `state`'s files into `folder`, which loses the `old` ones of its own state and
+    /// keeps any others.
+    pub fn replace(self, folder: &Path, state: &State, mut old: Vec<(String, u64)>) -> Result<()> {
         let new: HashSet<&String> = state.outputs.iter().map(|(name, _)| name).collect();
-        let mut stale = State::read(folder)?.unwrap_or_default().outputs;
-        stale.retain(|(name, _)| !new.contains(name) && stays_inside(name));
-        let outputs = [&stale[..], &state.outputs[..]].concat();
-        self.put_state(folder, &State { settings: String::new(), outputs, ..state.clone() })?;
+        old.retain(|(name, _)| !new.contains(name) && stays_inside(name));
         _ = fs::remove_file(folder.join(CAMERA_FILE));
-        for (name, _) in &stale {
+        // Whenever this is cut short, the state vouches for nothing and lists every file of ours.
+        let outputs = [&old[..], &state.outputs[..]].concat();
+        let views =
+            Some(Views { salt: state.views.as_ref().map_or(0, |it| it.salt), ..Views::default() });
+        self.put_state(folder, &State { outputs, views, sets: Vec::new(), ..state.clone() })?;
+        for (name, _) in &old {
             _ = fs::remove_file(folder.join(name));
             // Only empty folders go.
             Path::new(name).ancestors().for_each(|part| _ = fs::remove_dir(folder.join(part)));
         }
-        state.outputs.iter().try_for_each(|(name, _)| self.move_out(name, folder))?;
+        self.move_sets(&state.sets, folder, state)
+    }
+
+    /// Moves the `new` ones of `state`'s sets into `folder`, which has the others.
+    pub fn add(self, folder: &Path, state: &State, new: &[ImageSet]) -> Result<()> {
+        // Whenever this is cut short, the state vouches only for what stays.
+        let sets = state.sets.iter().filter(|set| !new.contains(set)).cloned().collect();
+        self.put_state(folder, &State { sets, ..state.clone() })?;
+        self.move_sets(new, folder, state)
+    }
+
+    fn move_sets(&self, sets: &[ImageSet], folder: &Path, state: &State) -> Result<()> {
+        sets.iter().flat_map(|set| &set.files).try_for_each(|name| self.move_out(name, folder))?;
+        self.move_out(CAMERA_FILE, folder)?;
         self.put_state(folder, state)
     }
 

@@ -26,6 +26,8 @@ pub struct Asset {
     pub lot: Vec<u8>,
     /// The name of its folder of outputs.
     pub name: String,
+    /// The source that this folder's state names, if an earlier run made it of this asset.
+    pub known_as: Option<String>,
 }
 
 /// Every asset once, in the order of their keys.
@@ -48,7 +50,7 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<Asset>> {
     let asset = |path: PathBuf| {
         let key = joined(parts(&path).skip(depth));
         let lot = listed.get(&path).unwrap_or(&key).clone();
-        Asset { path, key, lot, name: String::new() }
+        Asset { path, key, lot, name: String::new(), known_as: None }
     };
     let mut assets: Vec<Asset> = files.into_iter().map(asset).collect();
     assets.sort_by(|a, b| a.key.cmp(&b.key));

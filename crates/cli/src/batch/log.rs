@@ -35,8 +35,7 @@ struct Line<'a> {
 impl Log {
     /// Each shard has its own, since appending from several machines to one file is not safe.
     pub fn open(out: &Path, shard: Option<Shard>) -> Result<Self> {
-        let suffix = shard.map_or(String::new(), |it| format!("-{}-of-{}", it.index, it.count));
-        let path = out.join(format!("log{suffix}.jsonl"));
+        let path = Self::path(out, shard);
         let unwritable = |cause| Error::Write { path: path.clone(), cause };
         let file = File::options().read(true).append(true).create(true).open(&path);
         let file = file.map_err(unwritable)?;
@@ -46,11 +45,11 @@ impl Log {
             return Err(Error::File { path, reason: reason.into() });
         }
         drop_torn_line(&file).map_err(unwritable)?;
-        Ok(Self { file, path, drafts: out.join(format!(".drafts{suffix}")) })
+        Ok(Self { file, path, drafts: out.join(format!(".drafts{}", suffix(shard))) })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn path(out: &Path, shard: Option<Shard>) -> PathBuf {
+        out.join(format!("log{}.jsonl", suffix(shard)))
     }
 
     /// An empty place for the drafts of this process's worker number `worker`. No other process
@@ -75,6 +74,10 @@ impl Drop for Log {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.drafts);
     }
+}
+
+fn suffix(shard: Option<Shard>) -> String {
+    shard.map_or(String::new(), |it| format!("-{}-of-{}", it.index, it.count))
 }
 
 /// Cuts off what follows the last line break.

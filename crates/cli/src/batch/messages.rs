@@ -21,6 +21,8 @@ pub struct Task {
     pub index: usize,
     pub path: OsString,
     pub name: String,
+    /// As `Asset::known_as`.
+    pub known_as: Option<String>,
 }
 
 /// A line of the worker's output.
@@ -29,7 +31,7 @@ pub enum Report {
     Ready {
         backend: String,
         device: String,
-        /// As `State::settings`.
+        /// A hash of the settings, with the content of the files that they name.
         settings: String,
     },
     /// The asset is alive, and has this many views by now.
@@ -47,6 +49,8 @@ pub enum Report {
     Fatal(String),
     /// Likewise, with the lines of a compiler's.
     Uncompiled(String),
+    /// Likewise, because an asset shows the command line to be at fault.
+    Refused(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,6 +63,11 @@ pub enum Verdict {
         device_bytes: u64,
     },
     Skipped(Remarks),
+    /// It was not rendered, because an output needs files that it lacks.
+    Incomplete {
+        missing: Vec<String>,
+        warnings: Vec<String>,
+    },
     Failed {
         error: String,
     },
@@ -68,11 +77,14 @@ pub enum Verdict {
     },
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Remarks {
     pub views: usize,
     pub empty_views: Vec<usize>,
     pub warnings: Vec<String>,
+    /// The files that `--allow-incomplete` has done without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
 }
 
 /// An asset's milliseconds on the clock. `device` is the part of `draw` that the device timed.

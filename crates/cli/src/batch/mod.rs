@@ -6,8 +6,12 @@
 
 mod asset;
 mod child;
+mod claims;
+mod earlier;
 mod fingerprint;
+mod first_release;
 mod folder;
+mod images;
 mod inputs;
 mod log;
 mod messages;
@@ -15,6 +19,7 @@ mod names;
 mod progress;
 mod shard;
 mod sheet;
+mod sources;
 mod state;
 mod supervisor;
 mod tally;
@@ -29,8 +34,10 @@ use rastrum::{Error, Output, Result};
 use crate::Outcome;
 use crate::console::{self, Console};
 use crate::files::create_folder;
-use crate::options::values;
-use crate::render::{Recipe, RecipeArgs, Save, check_distinct};
+use crate::guard::{Guard, check_distinct};
+use crate::options::{idle, values};
+use crate::render::{Recipe, RecipeArgs, Save, all_paths};
+use inputs::Asset;
 use log::Log;
 use shard::Shard;
 use supervisor::{Halt, Supervisor};
@@ -48,6 +55,9 @@ pub struct Args {
     /// Skip the assets that are finished, with the same settings and inputs
     #[arg(long)]
     resume: bool,
+    /// Render an asset even if a texture or material library that an output needs is missing
+    #[arg(long)]
+    allow_incomplete: bool,
     /// Render only share I of N, counting from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -72,14 +82,18 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         worker::run(args);
     }
     let start = Instant::now();
-    let views = args.recipe()?.view_count()?;
+    let recipe = args.recipe()?;
+    let views = recipe.view_count()?;
+    idle::refuse(&[args.recipe.draw.backend])?;
     let mut assets = inputs::find(&args.inputs)?;
-    assets.retain(|asset| args.shard.is_none_or(|shard| shard.holds(&asset.lot)));
-    args.contact_sheet.iter().try_for_each(|path| sheet::check_name(path))?;
+    let is_ours = |asset: &Asset| args.shard.is_none_or(|shard| shard.holds(&asset.lot));
+    claims::settle(&mut assets, &args.out, is_ours);
+    args.check_files(&recipe, &assets)?;
+    assets.retain(is_ours);
+    idle::warn_for(&recipe.saves);
     create_folder(&args.out)?;
     args.contact_sheet.iter().try_for_each(check_path)?;
     let log = Log::open(&args.out, args.shard)?;
-    let log_path = log.path().to_owned();
 
     let mut supervisor = Supervisor::new(args, &assets, views, log)?;
     let ended = supervisor.run();
@@ -92,13 +106,15 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         }
         Ok(()) => {
             if let Some(path) = &args.contact_sheet {
-                sheet::write(path, &args.out, &assets, &tally.failed)?;
+                sheet::write(path, &args.out, &assets, &tally)?;
             }
-            if tally.failed.is_empty() { Outcome::Success } else { Outcome::Differences }
+            let is_whole = tally.failed.is_empty() && tally.incomplete.is_empty();
+            if is_whole { Outcome::Success } else { Outcome::Differences }
         }
     };
 
-    tally.print(&assets, start.elapsed().as_secs_f64(), &log_path, console)?;
+    let log = Log::path(&args.out, args.shard);
+    tally.print(&assets, start.elapsed().as_secs_f64(), &log, console)?;
     Ok(outcome)
 }
 
@@ -117,8 +133,25 @@ impl Args {
                 return Err(Error::File { path: pattern.clone(), reason: reason.into() });
             }
         }
-        check_distinct(&recipe.saves, recipe.view_count()?, None)?;
+        check_distinct(all_paths(&recipe.saves, recipe.view_count()?)?, state::tidy)?;
         Ok(recipe)
+    }
+
+    /// For the job's own files.
+    fn guard(&self) -> Result<Guard> {
+        Guard::new(self.contact_sheet.iter().chain([&Log::path(&self.out, self.shard)]))
+    }
+
+    /// The worker does the same for the files that each asset names.
+    fn check_files(&self, recipe: &Recipe, assets: &[Asset]) -> Result<()> {
+        if let Some(path) = &self.contact_sheet {
+            sheet::check_name(path)?;
+            let images: Vec<_> = all_paths(&recipe.saves, recipe.view_count()?)?.collect();
+            sheet::check_place(path, &self.out, assets, &images)?;
+        }
+        let guard = self.guard()?;
+        guard.spare(|| self.inputs.iter().chain(assets.iter().map(|asset| &asset.path)))?;
+        guard.spare(|| recipe.shot.files())
     }
 }
 

@@ -1,9 +1,11 @@
 //! A folder name for each asset: the plainest that no other asset has.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::inputs::Asset;
 use super::stable_hash;
+use crate::files::whole;
 
 /// File systems allow 255.
 const MAX_NAME_BYTES: usize = 200;
@@ -29,16 +31,37 @@ pub fn assign(assets: &mut [Asset]) {
     }
 }
 
+/// Names for an asset whose own is that of another asset's folder: the file with the folder that it
+/// is in, and then its stem with hashes of its path.
+pub fn spare(path: &Path) -> impl Iterator<Item = String> {
+    let path = whole(path);
+    let above = path.ancestors().nth(2).and_then(|above| path.strip_prefix(above).ok());
+    let with_folder = of_key(above.unwrap_or(&path).as_os_str().as_encoded_bytes());
+    let with_hash = (0_u64..).map(move |tries| {
+        hashed(&path, &[path.as_os_str().as_encoded_bytes(), &tries.to_le_bytes()].concat())
+    });
+    [with_folder].into_iter().chain(with_hash).filter(|name| is_allowed(name))
+}
+
 fn candidate(asset: &Asset, tries: u8) -> String {
-    let stem = || tame(&asset.path.file_stem().unwrap_or_default().to_string_lossy());
     match tries {
-        0 => stem(),
-        1 => tame(&String::from_utf8_lossy(&asset.key).replace('.', "_")),
-        _ => {
-            let (stem, hash) = (stem(), stable_hash(&[&asset.key[..], &[tries]].concat()));
-            format!("{}_{hash:016x}", &stem[..stem.floor_char_boundary(MAX_NAME_BYTES / 2)])
-        }
+        0 => stem(&asset.path),
+        1 => of_key(&asset.key),
+        _ => hashed(&asset.path, &[&asset.key[..], &[tries]].concat()),
     }
+}
+
+fn stem(path: &Path) -> String {
+    tame(&path.file_stem().unwrap_or_default().to_string_lossy())
+}
+
+fn of_key(key: &[u8]) -> String {
+    tame(&String::from_utf8_lossy(key).replace('.', "_"))
+}
+
+fn hashed(path: &Path, bytes: &[u8]) -> String {
+    let (stem, hash) = (stem(path), stable_hash(bytes));
+    format!("{}_{hash:016x}", &stem[..stem.floor_char_boundary(MAX_NAME_BYTES / 2)])
 }
 
 /// Without what a file system refuses, or what would hide the folder.
@@ -62,6 +85,7 @@ fn names_are_plain_where_they_can_be_and_always_distinct() {
             key: key.as_bytes().into(),
             lot: Vec::new(),
             name: "".into(),
+            known_as: None,
         };
         let mut assets: Vec<_> = keys.iter().map(asset).collect();
         assign(&mut assets);

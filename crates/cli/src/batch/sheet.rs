@@ -1,14 +1,16 @@
 //! `--contact-sheet`, made from the folders so that it also shows what earlier runs finished.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use rastrum::unstable::image::{self, Thumbnail, write_contact_sheet};
 use rastrum::{Error, Result};
 use rayon::prelude::*;
 
-use super::folder::CAMERA_FILE;
 use super::inputs::Asset;
+use super::state::{CAMERA_FILE, State, tidy};
+use super::tally::Tally;
+use crate::guard::{Places, check_distinct};
 
 /// A larger job is shown by an even sample of its assets.
 const MOST_ASSETS: usize = 1024;
@@ -23,19 +25,32 @@ pub fn check_name(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `failed` has the assets' indices as its keys.
-pub fn write(
-    path: &Path,
-    out: &Path,
-    assets: &[Asset],
-    failed: &BTreeMap<usize, String>,
-) -> Result<()> {
+/// Fails if the sheet would replace an image in an asset's folder: one that is there, or one of the
+/// `images` that each of `assets` will get.
+pub fn check_place(path: &Path, out: &Path, assets: &[Asset], images: &[PathBuf]) -> Result<()> {
+    let mut places = Places::default();
+    let (sheet, out) = (places.of(path), places.of(out));
+    for folder in sheet.ancestors().skip(1) {
+        let old =
+            State::read(folder)?.unwrap_or_default().outputs.into_iter().map(|(name, _)| name);
+        let is_ours = assets
+            .iter()
+            .any(|asset| folder.parent() == Some(&out) && folder.ends_with(&asset.name));
+        let names: BTreeSet<_> =
+            old.chain(images.iter().filter(|_| is_ours).map(|it| tidy(it))).collect();
+        let files = names.iter().map(|name| folder.join(name)).chain([sheet.clone()]);
+        check_distinct(files, Path::to_owned)?;
+    }
+    Ok(())
+}
+
+pub fn write(path: &Path, out: &Path, assets: &[Asset], tally: &Tally) -> Result<()> {
     let views_each = (WANTED_PICTURES / assets.len().max(1)).max(1);
     let thumbnails = |index: usize| {
         let Asset { name, .. } = &assets[index];
         let folder = out.join(name);
         let views = rastrum::load_cameras(folder.join(CAMERA_FILE)).ok();
-        let Some(views) = views.filter(|_| !failed.contains_key(&index)) else {
+        let Some(views) = views.filter(|_| !tally.lacks(index)) else {
             return vec![Thumbnail::new(name.clone(), None)];
         };
         let thumbnail = |view: usize| {

@@ -1,8 +1,8 @@
-//! What an asset's folder was made of, which is all that `--resume` goes by.
+//! What an asset's folder holds and was made of, which is all that `--resume` goes by.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path};
 
 use rastrum::unstable::check_version;
 use rastrum::{Error, Result};
@@ -10,21 +10,59 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::messages::Remarks;
+use super::sources::Sources;
+use crate::files::whole;
 
 pub const STATE_FILE: &str = ".rastrum-state";
+/// It is in a folder only while all the images that it lists are.
+pub const CAMERA_FILE: &str = "transforms.json";
 pub const VERSION: u32 = 1;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub version: u32,
-    /// A hash of the settings. It is empty if the folder must not count as finished.
+    /// Release 0.1's hash of its options. It is empty once a later release has written the state.
     pub settings: String,
-    /// The scene file's absolute path.
+    /// The scene file, as `source_name` gives it.
     pub source: String,
-    pub inputs: Inputs,
+    pub inputs: Sources,
     /// Each file's path in the folder, and its size.
     pub outputs: Vec<(String, u64)>,
     pub remarks: Remarks,
+    /// None in a state of release 0.1.
+    #[serde(default)]
+    pub views: Option<Views>,
+    #[serde(default)]
+    pub sets: Vec<ImageSet>,
+}
+
+/// What all images of a folder have in common.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Views {
+    /// A hash of the options that placed the cameras.
+    pub settings: String,
+    /// The glTF scene, animation and time.
+    pub pose: String,
+    /// What `--seed` was mixed with, so that the folder may be renamed.
+    pub salt: u64,
+}
+
+/// The images of one `-o` or `--save`.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImageSet {
+    pub output: String,
+    /// A hash of all that decided them. It is empty if they must not count as finished.
+    pub settings: String,
+    pub depth_scale: Option<f64>,
+    /// One for each view.
+    pub files: Vec<String>,
+    pub empty_views: Vec<usize>,
+}
+
+impl ImageSet {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.settings == other.settings && self.files == other.files
+    }
 }
 
 impl State {
@@ -32,70 +70,44 @@ impl State {
     /// folder could lose files.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(STATE_FILE);
-        let root: Value =
-            serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
+        let root = read_json(&path);
         if let Some(found) = root["version"].as_i64() {
             check_version(found, VERSION).map_err(|reason| Error::File { path, reason })?;
         }
-        Ok(serde_json::from_value(root).ok())
+        let mut state: Option<Self> = serde_json::from_value(root).ok();
+        let outputs = state.iter_mut().flat_map(|state| &mut state.outputs);
+        outputs.for_each(|(name, _)| *name = tidy(name.as_ref()));
+        Ok(state)
     }
 
-    /// Whether `folder` still has all that was made with `settings`. The sizes also show what a
-    /// power cut has emptied, so nothing waits for the disk.
-    pub fn is_whole(&self, folder: &Path, settings: &str) -> bool {
-        let is_there = |(name, bytes): &(String, u64)| {
+    /// Those of the outputs that `folder` still has. The sizes also show what a power cut has
+    /// emptied, so nothing waits for the disk.
+    pub fn intact_outputs(&self, folder: &Path) -> BTreeMap<String, u64> {
+        let is_there = |(name, bytes): &&(String, u64)| {
             fs::metadata(folder.join(name)).is_ok_and(|found| found.len() == *bytes)
         };
-        self.settings == settings && self.outputs.iter().all(is_there)
+        self.outputs.iter().filter(is_there).cloned().collect()
     }
 }
 
-/// A scene file and the files that it names.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Inputs {
-    /// A hash of all their content.
-    pub content: String,
-    pub scene: Option<Stamp>,
-    /// By their paths from the scene's folder.
-    others: Vec<(String, Option<Stamp>)>,
+/// The absolute path, escaped if it is not UTF-8 so that no two files have one name.
+pub fn source_name(path: &Path) -> String {
+    let path = whole(path);
+    let escaped = || path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
+    path.to_str().map_or_else(escaped, Into::into)
 }
 
-impl Inputs {
-    pub fn read(scene: &Path, others: &[PathBuf]) -> Result<Self> {
-        let mut content = blake3::Hasher::new();
-        for path in std::iter::once(scene).chain(others.iter().map(PathBuf::as_path)) {
-            let hash = File::open(path)
-                .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-            content
-                .update(hash.map_err(|cause| Error::Read { path: path.into(), cause })?.as_bytes());
-        }
-        let entry = |path: &PathBuf| {
-            let relative = path.strip_prefix(scene.with_file_name("")).unwrap_or(path);
-            (relative.to_string_lossy().into_owned(), Stamp::of(path))
-        };
-        let (content, others) =
-            (content.finalize().to_string(), others.iter().map(entry).collect());
-        Ok(Self { content, scene: Stamp::of(scene), others })
-    }
-
-    /// Whether no file has been touched, which saves reading them.
-    pub fn are_untouched(&self, scene: &Path) -> bool {
-        let holds = |path: &Path, stamp: Option<Stamp>| stamp.is_some() && Stamp::of(path) == stamp;
-        holds(scene, self.scene)
-            && self.others.iter().all(|(name, stamp)| holds(&scene.with_file_name(name), *stamp))
-    }
+/// One spelling for a path within a folder.
+pub fn tidy(name: &Path) -> String {
+    let parts = name.components().filter(|part| *part != Component::CurDir);
+    Vec::from_iter(parts.map(|part| part.as_os_str().to_string_lossy())).join("/")
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    bytes: u64,
-    modified_ns: u64,
+/// Null if it is missing or damaged.
+pub fn read_camera_file(folder: &Path) -> Value {
+    read_json(&folder.join(CAMERA_FILE))
 }
 
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        Some(Self { bytes: metadata.len(), modified_ns: modified.as_nanos() as u64 })
-    }
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
 }

@@ -176,14 +176,19 @@ impl<'a> Supervisor<'a> {
     /// Hands over the first of `queue`, unless that is likely to break the memory bound.
     fn offer(&mut self, child: &mut Child, queue: &mut VecDeque<usize>) -> bool {
         let Some(&index) = queue.front() else { return false };
-        let Asset { path, name, .. } = &self.assets[index];
+        let Asset { path, name, known_as, .. } = &self.assets[index];
         let file_bytes = path.metadata().map_or(0, |metadata| metadata.len());
         let files = self.in_flight.values().map(|flight| flight.file_bytes);
         let to_come = files.fold(file_bytes, u64::saturating_add).saturating_mul(GROWTH_ON_LOADING);
         if !self.in_flight.is_empty() && to_come > self.job_memory.saturating_sub(child.bytes) {
             return false;
         }
-        child.tell(&Task { index, path: path.into(), name: name.clone() });
+        child.tell(&Task {
+            index,
+            path: path.into(),
+            name: name.clone(),
+            known_as: known_as.clone(),
+        });
         self.in_flight.insert(index, Flight { file_bytes, views: 0, heard_at: self.clock });
         self.false_starts = 0;
         queue.pop_front().is_some()
@@ -205,6 +210,7 @@ impl<'a> Supervisor<'a> {
             }
             Report::Finished { index, verdict } => self.land(index, &verdict, host_bytes)?,
             Report::Uncompiled(log) => return Err(Error::Compile(log)),
+            Report::Refused(reason) => return Err(Error::Invalid(reason)),
             Report::Fatal(reason) | Report::Fault(Fault { reason, .. }) => {
                 let advice = self.tally.backend.as_ref().map_or("", |_| "; --resume does the rest");
                 return Err(Error::Device(reason + advice));
@@ -237,6 +243,11 @@ impl<'a> Supervisor<'a> {
                 tally.empty_views += remarks.empty_views.len();
             }
             Verdict::Skipped(_) => tally.skipped += 1,
+            Verdict::Incomplete { missing, .. } => {
+                let (path, names) = (asset.path.display(), missing.join(", "));
+                self.progress.note(format_args!("incomplete: {path}: it lacks {names}"));
+                tally.incomplete.insert(index, missing.clone());
+            }
             Verdict::Failed { error } => {
                 let path = asset.path.to_string_lossy();
                 let subject =
@@ -256,9 +267,9 @@ impl<'a> Supervisor<'a> {
     }
 
     fn position(&self) -> Position {
-        let Tally { done, skipped, ref failed, .. } = self.tally;
+        let Tally { done, skipped, ref failed, ref incomplete, .. } = self.tally;
         let under_way: usize = self.in_flight.values().map(|flight| flight.views).sum();
-        let assets = done + skipped + failed.len();
+        let assets = done + skipped + incomplete.len() + failed.len();
         Position {
             assets,
             failed: failed.len(),

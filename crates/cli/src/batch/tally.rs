@@ -17,6 +17,8 @@ pub struct Tally {
     pub skipped: usize,
     /// The reasons, by the assets' indices.
     pub failed: BTreeMap<usize, String>,
+    /// The files that each lacks, likewise.
+    pub incomplete: BTreeMap<usize, Vec<String>>,
     /// Those of the assets that are `done`.
     pub views: usize,
     pub empty_views: usize,
@@ -24,6 +26,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Whether the asset at `index` failed or is incomplete.
+    pub fn lacks(&self, index: usize) -> bool {
+        self.failed.contains_key(&index) || self.incomplete.contains_key(&index)
+    }
+
     pub fn print(
         &self,
         assets: &[Asset],
@@ -36,6 +43,7 @@ impl Tally {
             let input = assets[index].path.to_string_lossy();
             json!({ "input": input, "error": error })
         };
+        let incomplete = |(&index, missing): (&usize, &Vec<String>)| json!({ "input": assets[index].path.to_string_lossy(), "missing": missing });
         let summary = json!({
             "backend": self.backend,
             "device": self.device,
@@ -44,6 +52,8 @@ impl Tally {
             "skipped": self.skipped,
             "failed": self.failed.len(),
             "failures": self.failed.iter().map(failure).collect::<Vec<_>>(),
+            "incomplete": self.incomplete.len(),
+            "incomplete_assets": self.incomplete.iter().map(incomplete).collect::<Vec<_>>(),
             "views": self.views,
             "empty_views": self.empty_views,
             "restarts": self.restarts,
@@ -60,9 +70,16 @@ impl Tally {
             self.empty_views,
         ]
         .map(|count| grouped(count as u64));
+        let (incomplete, advice) = match self.incomplete.len() as u64 {
+            0 => (String::new(), ""),
+            count => (
+                format!(", {} incomplete", grouped(count)),
+                "        --allow-incomplete renders those without the files that they lack\n",
+            ),
+        };
         let text = format!(
-            "assets: {done} done, {skipped} skipped and {failed} failed, of {all}\n\
-             views:  {views} in {seconds:.1} s, {views_per_second:.1} a second; {empty} empty\n\
+            "assets: {done} done, {skipped} skipped{incomplete} and {failed} failed, of {all}\n\
+             {advice}views:  {views} in {seconds:.1} s, {views_per_second:.1} a second; {empty} empty\n\
              log:    {}",
             one_line(log.display())
         );

@@ -11,8 +11,10 @@ use rastrum::{Error, Primitive, Renderer, Result, Scene, Size, Viewpoint};
 use serde::de::DeserializeOwned;
 
 use super::Args;
-use super::asset::Job;
+use super::asset::{Failure, Job};
+use super::fingerprint::Fingerprints;
 use super::messages::{Fault, Orders, Report, Task, Verdict, send};
+use crate::guard::Spared;
 use crate::options::{BackendChoice, announce};
 use crate::render::{Pass, Recipe};
 
@@ -28,7 +30,7 @@ pub fn run(args: &Args) -> ! {
     report(&Report::Ready {
         backend: device.backend.name().into(),
         device: device.name,
-        settings: job.settings.clone(),
+        settings: job.fingerprints.of_job(),
     });
 
     let (hand_out, tasks) = mpsc::channel();
@@ -70,13 +72,18 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     announce(backend, &renderer);
     let line = crate::Cli::command().get_matches();
     let matches = line.subcommand_matches("batch").expect("a worker has its job's command line");
-    let settings = super::fingerprint::of(matches, &recipe, renderer.device().backend);
+    let backend = renderer.device().backend;
     let job = Job {
+        view_count: recipe.view_count()?,
+        fingerprints: Fingerprints::new(&recipe, backend),
+        first_release_hash: super::first_release::settings_hash(matches, &recipe, backend),
+        spared: Spared::new(recipe.shot.files()),
+        guard: args.guard()?,
         recipe,
-        settings,
         out: args.out.clone(),
         drafts: orders.drafts.clone().into(),
         resumes: args.resume,
+        allows_incomplete: args.allow_incomplete,
         is_alone: orders.lanes == 1,
     };
     Ok((job, renderer))
@@ -105,7 +112,12 @@ fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {
             report(&Report::Progress { index: task.index, views });
         }
     };
-    job.make(task, renderer, progress).unwrap_or_else(|error| match &error {
+    let error = match job.make(task, renderer, progress) {
+        Ok(verdict) => return verdict,
+        Err(Failure::Job(error)) => quit(&Report::Refused(error.to_string())),
+        Err(Failure::Asset(error)) => error,
+    };
+    match &error {
         Error::Device(_) | Error::DeviceLost(_) => quit(&Report::Fault(Fault::new(error))),
         Error::Compile(_) | Error::Unavailable { .. } => stop_job(&error),
         _ if is_shortage(&error) && !job.is_alone => quit(&Report::Fault(Fault::shortage(error))),
@@ -113,7 +125,7 @@ fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {
             stop_job(&error)
         }
         _ => Verdict::Failed { error: error.to_string() },
-    })
+    }
 }
 
 fn is_shortage(error: &Error) -> bool {

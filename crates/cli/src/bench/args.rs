@@ -1,5 +1,6 @@
 //! The options of `rastrum bench`, and the frames that they ask for.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::{SceneCache, Workload, Workloads};
@@ -10,7 +11,7 @@ use super::sweep::Sweep;
 use crate::chart::svg_path;
 use crate::files::read_text;
 use crate::options::values::one_of;
-use crate::options::{BackendChoice, DeviceArgs, SamplingArgs};
+use crate::options::{BackendChoice, DeviceArgs, SamplingArgs, SceneArgs};
 
 const BLEND_ALPHA: f32 = 0.3;
 
@@ -79,13 +80,29 @@ impl Args {
             let size = self.size.unwrap_or(Size::new(3840, 2160));
             return Ok(vec![Workload::of_triangle_size(area, size)?]);
         }
-        let file =
-            self.workloads.as_deref().map_or_else(|| Ok(Workloads::builtin()), read_workloads)?;
+        let file = self.workload_file()?;
         self.only.iter().try_for_each(|name| file.get(name).map(drop))?;
         (file.iter())
             .filter(|workload| self.only.is_empty() || self.only.contains(&workload.name))
             .map(|workload| workload.resized(self.size.unwrap_or(workload.size())))
             .collect()
+    }
+
+    fn workload_file(&self) -> Result<Workloads> {
+        self.workloads.as_deref().map_or_else(|| Ok(Workloads::builtin()), read_workloads)
+    }
+
+    /// All that is read, or named by what is.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let folder = scenes_folder(self.scenes.as_deref(), self.workloads.as_deref());
+        let meshes = self.workload_file().map(|file| mesh_files(&file, &folder));
+        let own = self.workloads.iter().chain(&self.baseline).cloned();
+        own.chain(meshes.unwrap_or_default()).chain(self.sampling.code.files()).collect()
+    }
+
+    /// The files that hold the figures.
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.save_json, &self.save_csv, &self.save_chart].into_iter().flatten()
     }
 
     pub(super) fn scene_cache(&self) -> SceneCache {
@@ -119,6 +136,12 @@ impl Args {
 
 pub fn read_workloads(path: &Path) -> Result<Workloads> {
     Workloads::parse(&read_text(path)?).map_err(|reason| Error::File { path: path.into(), reason })
+}
+
+/// The meshes of `workloads`, and the files that they name.
+pub fn mesh_files(workloads: &Workloads, folder: &Path) -> Vec<PathBuf> {
+    let meshes = BTreeSet::from_iter(workloads.iter().filter_map(Workload::mesh_file));
+    meshes.into_iter().flat_map(|mesh| SceneArgs::default().files(&folder.join(mesh))).collect()
 }
 
 /// Where the meshes of a workload file are.

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rastrum::unstable::check_version;
-use rastrum::{Error, Result};
-use serde::Deserialize;
-use serde_json::Value;
+use rastrum::{Error, Output, Result, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::report::{Run, VERSION};
+use crate::console;
 use crate::files::read_text;
 
 /// The part of a report that is read back.
@@ -24,6 +25,34 @@ pub struct Baseline {
 #[derive(Deserialize)]
 struct Time {
     ms: f64,
+    triangles: Option<u64>,
+    views: Option<usize>,
+    /// Release 0.1 did not record it.
+    frame: Option<Frame>,
+}
+
+/// What a workload was asked to draw, as opposed to how.
+#[derive(Serialize, Deserialize)]
+pub struct Frame {
+    size: String,
+    msaa: u32,
+    ssaa: u32,
+    /// None if no colour was drawn.
+    shading: Option<String>,
+    blend: bool,
+}
+
+impl Frame {
+    pub fn of(settings: &Settings) -> Self {
+        let has_color = settings.outputs.contains(&Output::Color);
+        Self {
+            size: settings.size.to_string(),
+            msaa: settings.msaa,
+            ssaa: settings.ssaa,
+            shading: has_color.then(|| settings.shading.to_string()),
+            blend: settings.opacity.is_some(),
+        }
+    }
 }
 
 impl Baseline {
@@ -38,12 +67,46 @@ impl Baseline {
         serde_json::from_str(text).map_err(foreign)
     }
 
+    /// Fails if the old time of `workload` is that of another size, with which nothing compares. What
+    /// another option costs is a fair question, so that is only pointed out.
+    pub fn check(&self, workload: &str, settings: &Settings) -> Result<()> {
+        let Some(old) = self.workloads.get(workload) else { return Ok(()) };
+        let new = Frame::of(settings);
+        let Some(old) = &old.frame else {
+            let size = new.size;
+            console::warn(format_args!(
+                "{workload}: the baseline does not say its size, which is taken to be {size}"
+            ));
+            return Ok(());
+        };
+        if old.size != new.size {
+            return Err(Error::Invalid(format!(
+                "the baseline timed {workload} at {}, so it cannot be compared at {}",
+                old.size, new.size
+            )));
+        }
+        let (old, new) = (json!(old), json!(new));
+        for (option, was) in old.as_object().into_iter().flatten().filter(|it| new[it.0] != *it.1) {
+            console::warn(format_args!("{workload}: the baseline had another --{option}: {was}"));
+        }
+        Ok(())
+    }
+
     /// Gives `run` the old times of its back end and pipeline, or failing that the first ones.
     pub fn annotate(&self, run: &mut Run) {
         let is_same = |old: &&Self| old.backend == run.backend && old.pipeline == run.pipeline;
         let old = [self].into_iter().chain(&self.others).find(is_same).unwrap_or(self);
         for (name, measured) in &mut run.workloads {
-            measured.baseline_ms = old.workloads.get(name).map(|old| old.ms).filter(|&ms| ms > 0.0);
+            let Some(old) = old.workloads.get(name).filter(|old| old.ms > 0.0) else { continue };
+            if old.triangles.is_none_or(|count| count == measured.triangles)
+                && old.views.is_none_or(|count| count == measured.views)
+            {
+                measured.baseline_ms = Some(old.ms);
+            } else {
+                console::warn(format_args!(
+                    "{name} is not compared: the baseline has other triangles or views"
+                ));
+            }
         }
     }
 }

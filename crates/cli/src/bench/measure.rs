@@ -6,6 +6,7 @@ use rastrum::glam::DAffine3;
 use rastrum::{Camera, FrameStats, Renderer, Result, Settings};
 use serde::Serialize;
 
+use super::baseline::Frame;
 use crate::console::as_object;
 use crate::options::Shot;
 
@@ -49,6 +50,7 @@ pub struct Measurement {
     pub allocations: u32,
     pub triangles: u64,
     pub views: usize,
+    pub frame: Frame,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +92,7 @@ impl Method {
             allocations: frames.iter().map(|frame| frame.allocations).max().unwrap_or(0),
             triangles: scene.triangle_count(),
             views: cameras.len(),
+            frame: Frame::of(settings),
             baseline_ms: None,
             warning: last.warning(),
         })

@@ -16,16 +16,13 @@ use serde::Serialize;
 
 use crate::Outcome;
 use crate::console::{self, Console};
-use crate::files::check_spared;
-pub use args::{Args, read_workloads, scenes_folder};
+pub use args::{Args, mesh_files, read_workloads, scenes_folder};
 pub use measure::quick_time;
 use plan::Plan;
 use report::Report;
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
-    let outputs = [&args.save_json, &args.save_csv, &args.save_chart];
-    outputs.into_iter().flatten().try_for_each(check_path)?;
-    check_spared(&args.workloads, outputs)?;
+    args.outputs().try_for_each(check_path)?;
     let mut idle = Vec::new();
     let swept = match &args.sweep[..] {
         [] => {

@@ -12,7 +12,8 @@ use super::measure::Measurement;
 use super::report::{Report, Run};
 use crate::console::{self, milliseconds};
 use crate::files::create_folder;
-use crate::options::{BackendChoice, Shot};
+use crate::guard::Guard;
+use crate::options::{self, BackendChoice, Shot};
 
 /// A run whose options, files and devices have been checked.
 pub struct Plan<'a> {
@@ -42,13 +43,27 @@ impl<'a> Plan<'a> {
             workloads.push((workload, settings));
         }
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+        for (workload, settings) in &workloads {
+            baseline.iter().try_for_each(|old| old.check(&workload.name, settings))?;
+        }
+        options::idle::refuse(&args.backend)?;
         let mut devices = Vec::new();
         for renderer in args.device.open_each(&args.backend)? {
             let device = renderer.device();
             idle.extend(idle.iter().all(|open| open.device() != device).then_some(renderer));
             devices.push(device);
         }
-        Ok(Self { args, workloads, baseline, devices })
+        let plan = Self { args, workloads, baseline, devices };
+        plan.check_files()?;
+        Ok(plan)
+    }
+
+    fn check_files(&self) -> Result<()> {
+        let mut outputs: Vec<PathBuf> = self.args.outputs().cloned().collect();
+        for folder in self.contenders().into_iter().filter_map(|entry| entry.ids_folder) {
+            outputs.extend(self.workloads.iter().map(|(it, _)| ids_file(&folder, &it.name)));
+        }
+        Guard::new(outputs)?.spare(|| self.args.inputs())
     }
 
     pub fn uses_cuda(&self) -> bool {
@@ -56,7 +71,11 @@ impl<'a> Plan<'a> {
     }
 
     pub fn run(&self) -> Result<Report> {
-        let (mut scenes, mut contenders) = (self.args.scene_cache(), self.contenders()?);
+        let (mut scenes, mut contenders) = (self.args.scene_cache(), self.contenders());
+        contenders
+            .iter()
+            .filter_map(|entry| entry.ids_folder.as_deref())
+            .try_for_each(create_folder)?;
         for (workload, settings) in &self.workloads {
             let mut shot =
                 Shot::new(scenes.scene(workload)?, workload.cameras()?, settings.clone());
@@ -69,7 +88,7 @@ impl<'a> Plan<'a> {
         Ok(Report::new(contenders.into_iter().map(|entry| entry.run), self.baseline.as_ref()))
     }
 
-    fn contenders(&self) -> Result<Vec<Contender>> {
+    fn contenders(&self) -> Vec<Contender> {
         let mut contenders: Vec<Contender> = Vec::new();
         for device in &self.devices {
             for pipeline in self.args.pipelines() {
@@ -81,12 +100,11 @@ impl<'a> Plan<'a> {
                 let mut ids_folder = self.args.save_ids.clone();
                 if let Some(folder) = &mut ids_folder {
                     folder.extend((!contenders.is_empty()).then_some(label));
-                    create_folder(folder)?;
                 }
                 contenders.push(Contender { backend: device.backend, pipeline, ids_folder, run });
             }
         }
-        Ok(contenders)
+        contenders
     }
 
     /// A new renderer for each workload holds no memory that an earlier one made it take.
@@ -94,7 +112,7 @@ impl<'a> Plan<'a> {
         let mut renderer = self.args.device.open(BackendChoice(Some(contender.backend)))?;
         let measurement = self.args.method.measure(&mut renderer, shot)?;
         if let Some(folder) = &contender.ids_folder {
-            self.save_ids(&mut renderer, shot, &folder.join(format!("{name}.npy")))?;
+            self.save_ids(&mut renderer, shot, &ids_file(folder, name))?;
         }
         Ok(measurement)
     }
@@ -113,6 +131,10 @@ impl<'a> Plan<'a> {
             rastrum::save(path, &ids(0)?, Output::Triangle, &Default::default())
         }
     }
+}
+
+fn ids_file(folder: &Path, workload: &str) -> PathBuf {
+    folder.join(format!("{workload}.npy"))
 }
 
 impl Contender {

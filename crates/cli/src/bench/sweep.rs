@@ -14,22 +14,12 @@ use super::report::{Report, VERSION};
 use super::rows::Labelled;
 use crate::chart::Chart;
 use crate::console::{self, as_object};
+use crate::options::idle::CUDA_ONLY;
 use crate::options::usage_error;
 
 const MAX_VALUES: usize = 64;
 /// Options that say what to do with the figures, and cannot change them.
 const NOT_SWEPT: [&str; 6] = ["sweep", "baseline", "save-", "all-views", "json", "help"];
-/// Without CUDA, a sweep of one of these shows nothing but noise.
-const CUDA_ONLY: [&str; 8] = [
-    "pipeline",
-    "tile-size",
-    "bin-size",
-    "small-triangle",
-    "write-order",
-    "sampler",
-    "memory-limit",
-    "host-memory-limit",
-];
 
 #[derive(Clone)]
 pub struct Sweep {

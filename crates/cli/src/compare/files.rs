@@ -33,6 +33,10 @@ pub fn compare_images(a: &Path, b: &Path, args: &Args, console: Console) -> Resu
 pub fn compare_folders(a: &Path, b: &Path, args: &Args, console: Console) -> Result<Outcome> {
     let (title, mut page) = start(a, b, args)?;
     let (in_a, in_b) = (images_under(a)?, images_under(b)?);
+    let heat_maps = in_a.intersection(&in_b).filter_map(|file| heat_map_of(file, args));
+    let sides = [(a, &in_a), (b, &in_b)].into_iter();
+    (args.guard(heat_maps)?)
+        .spare(|| sides.flat_map(|(folder, files)| files.iter().map(|file| folder.join(file))))?;
     let mut findings = Vec::new();
     for file in in_a.union(&in_b) {
         let name = file.display().to_string();
@@ -71,11 +75,15 @@ fn compare_in_folders(
     args: &Args,
     page: &mut Page,
 ) -> Result<Finding> {
-    // The old extension stays, or a.exr and a.npy would share a heat map.
-    let diff = args.diff.as_ref().map(|folder| folder.join(file).with_added_extension("diff.png"));
+    let diff = heat_map_of(file, args);
     diff.as_deref().map(create_parent).transpose()?;
     let name = file.display().to_string();
     compare_pair(&name, [&a.join(file), &b.join(file)], diff.as_deref(), args, page)
+}
+
+/// The old extension stays, or a.exr and a.npy would share a heat map.
+fn heat_map_of(file: &Path, args: &Args) -> Option<PathBuf> {
+    args.diff.as_ref().map(|folder| folder.join(file).with_added_extension("diff.png"))
 }
 
 fn compare_pair(

@@ -14,7 +14,7 @@ pub use limits::Limits;
 
 use crate::Outcome;
 use crate::console::Console;
-use crate::files::check_spared;
+use crate::guard::Guard;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
-    check_spared([&args.a].into_iter().chain(&args.b), [&args.diff, &args.report])?;
+    args.guard([])?.spare(|| [&args.a].into_iter().chain(&args.b))?;
     let Some(b) = &args.b else { return backends::run(args, console) };
     if args.scene != backends::Args::default() {
         let advice = "rendering options need a scene: write `compare SCENE --backends A,B`";
@@ -57,6 +57,11 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 }
 
 impl Args {
+    /// For `--diff`, `--report` and the `heat_maps` that are named after `--diff`.
+    fn guard(&self, heat_maps: impl IntoIterator<Item = PathBuf>) -> Result<Guard> {
+        Guard::new(self.diff.iter().chain(&self.report).cloned().chain(heat_maps))
+    }
+
     /// Fails unless `--diff`, if given, names a PNG file that can be written.
     fn check_diff_file(&self) -> Result<()> {
         let Some(path) = &self.diff else { return Ok(()) };

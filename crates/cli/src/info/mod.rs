@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::Outcome;
 use crate::console::{self, Console, decimal, grouped};
-use crate::options::{DeviceArgs, ShotArgs};
+use crate::options::{BackendChoice, DeviceArgs, ShotArgs, idle};
 use crate::table::Table;
 use memory::Memory;
 
@@ -54,12 +54,15 @@ struct Animation {
 }
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
+    idle::refuse(&[BackendChoice(None)])?;
     let loaded = args.shot.scene.load(&args.scene, true)?;
     let mut summary = Summary::of(&loaded);
     if args.memory || args.device.has_memory_limit() {
         let settings = args.shot.look.apply(Settings::default())?;
         let (scene, views) = (Arc::new(loaded.scene), args.shot.camera.file_views()?);
         summary.memory.place(&args.shot.aim(scene, &args.scene, views, settings)?, &args.device)?;
+    } else {
+        idle::warn_without_frame();
     }
     summary.warnings.iter().for_each(console::warn);
     console.result(&summary, summary.table())?;

@@ -67,6 +67,26 @@ impl CameraArgs {
             .transpose()
     }
 
+    /// How many views a scene gets. `file_views` are those of [`Self::file_views`].
+    pub fn view_count(&self, file_views: Option<&[CalibratedCamera]>, size: Size) -> Result<usize> {
+        match file_views {
+            Some(views) => Ok(views.len()),
+            None => Ok(self.viewpoint().cameras(None, size)?.len()),
+        }
+    }
+
+    /// All that these options decide of a scene's cameras, with the defaults filled in.
+    pub fn resolved(&self, is_staged: bool) -> impl std::fmt::Debug {
+        // A new option has to be placed here. A camera file counts by its views, not its name.
+        #[rustfmt::skip]
+        let Self {
+            eye: _, target: _, up: _, fov: _, ortho: _, near: _, far: _, views: _, seed: _,
+            camera, cameras,
+        } = self;
+        let uses_own = cameras.is_none() && (is_staged || camera.is_some());
+        (self.viewpoint(), uses_own.then(|| (camera.clone(), self.lens())))
+    }
+
     pub fn viewpoint(&self) -> Viewpoint {
         let mut viewpoint = Viewpoint::default();
         viewpoint.eye = self.eye;

@@ -51,6 +51,12 @@ impl CodeArgs {
         Ok(())
     }
 
+    /// The files of the code, with those that they include.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mains = self.shader.iter().chain(self.stage.iter().map(|(_, path)| path));
+        mains.flat_map(SourceFile::load).flat_map(|source| source.files().to_vec()).collect()
+    }
+
     /// The pipeline that these options change, which is drawn with unless another is named.
     pub fn pipeline(&self) -> Option<Pipeline> {
         let sizes = self.tile_size.or(self.bin_size).map(|_| Pipeline::Tiled);

@@ -58,7 +58,11 @@ impl DeviceArgs {
                 Emulator::new(0).with_time_limit(self.timeout.unwrap_or(Gpu::DEFAULT_TIMEOUT));
             return on_device(Arc::new(emulator), &self.options(backend));
         }
-        Renderer::open(&self.options(backend))
+        let renderer = Renderer::open(&self.options(backend))?;
+        if renderer.fallback_reason().is_some() {
+            super::idle::warn_without_cuda();
+        }
+        Ok(renderer)
     }
 
     pub fn options(&self, backend: BackendChoice) -> RendererOptions {

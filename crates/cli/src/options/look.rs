@@ -54,7 +54,7 @@ pub struct LookArgs {
     #[arg(long, value_parser = one_of(Pipeline::ALL, Pipeline::name))]
     pipeline: Option<Pipeline>,
     #[command(flatten)]
-    sampling: SamplingArgs,
+    pub sampling: SamplingArgs,
 }
 
 impl LookArgs {

@@ -4,22 +4,24 @@ mod camera;
 mod camera_file;
 mod code;
 mod device;
+pub mod idle;
 mod look;
 mod sampling;
 mod scene;
 mod shot;
 pub mod values;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rastrum::unstable::load_cameras_and_files;
 use rastrum::{
-    BackendKind, CalibratedCamera, Error, Renderer, Result, Scene, Settings, Transparency,
+    BackendKind, CalibratedCamera, Error, Missing, Renderer, Result, Scene, Settings, Transparency,
 };
 
 pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use sampling::SamplingArgs;
-pub use scene::SceneArgs;
+pub use scene::{SceneArgs, is_staged, named_files};
 pub use shot::Shot;
 
 /// A shot, and the one back end that draws it.
@@ -53,13 +55,19 @@ pub struct ShotArgs {
 
 impl ShotArgs {
     /// Loads the scene at `path` and aims the cameras at it, for all of `renderers` to draw alike.
-    pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
+    pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<(Shot, Vec<Missing>)> {
         let settings = self.settings(renderers.iter().map(|renderer| renderer.device().backend))?;
         let views = self.camera.file_views()?;
         let loaded = self.scene.load(path, settings.materials)?;
         let shot = self.aim(Arc::new(loaded.scene), path, views, settings)?;
         loaded.warnings.iter().for_each(crate::console::warn);
-        Ok(shot)
+        Ok((shot, loaded.missing))
+    }
+
+    /// The camera file and the code, with the files that they name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let cameras = self.camera.cameras.iter().flat_map(|path| load_cameras_and_files(path));
+        cameras.flat_map(|(_, files)| files).chain(self.look.sampling.code.files()).collect()
     }
 
     /// The settings that all of `backends` draw alike.
@@ -80,12 +88,11 @@ impl ShotArgs {
         views: Option<Vec<CalibratedCamera>>,
         settings: Settings,
     ) -> Result<Shot> {
-        let is_staged = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
         Ok(if let Some(mut views) = views {
             camera_file::fit(&mut views, self.look.size, &self.camera.viewpoint(), scene.bounds())?;
             Shot::of_views(scene, &views, settings)
         } else {
-            let cameras = self.camera.cameras(&scene, is_staged, settings.size)?;
+            let cameras = self.camera.cameras(&scene, is_staged(path), settings.size)?;
             Shot::new(scene, cameras, settings)
         })
     }

@@ -25,7 +25,7 @@ pub struct SamplingArgs {
     #[arg(long, value_parser = one_of(Sampler::ALL, Sampler::name))]
     sampler: Option<Sampler>,
     #[command(flatten)]
-    code: CodeArgs,
+    pub code: CodeArgs,
 }
 
 impl SamplingArgs {

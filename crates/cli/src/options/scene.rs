@@ -1,6 +1,6 @@
 //! How a scene file is read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rastrum::{LoadOptions, LoadedScene, Result};
 
@@ -28,6 +28,11 @@ impl SceneArgs {
         rastrum::load(path, &self.options(textures))
     }
 
+    /// The scene file at `path`, and as far as it loads, the files that it names.
+    pub fn files(&self, path: &Path) -> Vec<PathBuf> {
+        self.load(path, false).map_or_else(|_| vec![path.into()], |it| named_files(path, &it))
+    }
+
     pub fn options(&self, textures: bool) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.textures = textures;
@@ -37,4 +42,14 @@ impl SceneArgs {
         options.confine = self.confine;
         options
     }
+}
+
+/// The scene file at `path` and all the files that it names, whether or not they were read.
+pub fn named_files(path: &Path, loaded: &LoadedScene) -> Vec<PathBuf> {
+    [&[path.into()], &loaded.files[..], &loaded.unread_files[..]].concat()
+}
+
+/// Whether the scene at `path` is seen through its own camera, unless the options place another.
+pub fn is_staged(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
 }

@@ -16,13 +16,13 @@ use serde_json::json;
 pub use cameras::transforms;
 pub use develop::{Cost, Print, develop, ms_since};
 pub use recipe::{Recipe, RecipeArgs};
-pub use saves::{Pass, Save, check_distinct};
+pub use saves::{Pass, Save, all_paths};
 
 use crate::Outcome;
 use crate::console::{self, Console, one_line};
-use crate::files::check_spared;
+use crate::guard::Guard;
 use crate::interrupt::Interrupt;
-use crate::options::announce;
+use crate::options::{announce, idle, named_files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,9 +38,11 @@ pub struct Args {
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let recipe = Recipe::new(&args.recipe)?;
-    args.check(&recipe)?;
+    let guard = args.check(&recipe)?;
+    idle::refuse(&[args.recipe.draw.backend])?;
     let mut renderer = args.recipe.draw.open()?;
     let loaded = recipe.load(&args.scene)?;
+    guard.spare(|| named_files(&args.scene, &loaded))?;
     let (shot, normalization) = recipe.aim(loaded.scene, &args.scene, 0)?;
     loaded.warnings.iter().for_each(console::warn);
 
@@ -62,6 +64,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     if !shows.into_inner() {
         console::warn("every pixel has the background's value");
     }
+    idle::warn_for(&recipe.saves);
     if args.scene.as_os_str() == rastrum::DEMO_SCENE {
         console::note("this is the built-in demo scene: name a file to render your own");
     }
@@ -83,14 +86,15 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
 impl Args {
     /// Fails for a file that could not be written, before any time is spent.
-    fn check(&self, recipe: &Recipe) -> Result<()> {
+    fn check(&self, recipe: &Recipe) -> Result<Guard> {
         if recipe.saves.is_empty() {
             return Err(Error::Invalid("nothing to save: give -o FILE or --save NAME=PATH".into()));
         }
         recipe.saves.iter().try_for_each(|save| save.check(&recipe.options))?;
         self.save_cameras.iter().try_for_each(check_path)?;
-        let inputs = [&self.scene].into_iter().chain(&self.recipe.draw.shot.camera.cameras);
-        check_spared(inputs, [&self.save_cameras])?;
-        check_distinct(&recipe.saves, recipe.view_count()?, self.save_cameras.as_deref())
+        let images = all_paths(&recipe.saves, recipe.view_count()?)?;
+        let guard = Guard::new(self.save_cameras.clone().into_iter().chain(images))?;
+        guard.spare(|| recipe.shot.files())?;
+        Ok(guard)
     }
 }

@@ -27,14 +27,15 @@ pub struct RecipeArgs {
 }
 
 /// The options, with the files that they name read.
+#[derive(Clone)]
 pub struct Recipe {
     pub saves: Vec<Save>,
     pub options: SaveOptions,
     pub settings: Settings,
     /// Those of `--cameras`.
     pub file_views: Option<Vec<CalibratedCamera>>,
-    normalize: bool,
-    shot: ShotArgs,
+    pub normalize: bool,
+    pub shot: ShotArgs,
 }
 
 impl Recipe {
@@ -57,10 +58,7 @@ impl Recipe {
 
     /// How many views each scene gets.
     pub fn view_count(&self) -> Result<usize> {
-        match &self.file_views {
-            Some(views) => Ok(views.len()),
-            None => Ok(self.shot.camera.viewpoint().cameras(None, self.settings.size)?.len()),
-        }
+        self.shot.camera.view_count(self.file_views.as_deref(), self.settings.size)
     }
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {

@@ -1,6 +1,5 @@
 //! Which output goes to which file.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 use rastrum::unstable::image::check_writable;
 use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
 
-use crate::files::{create_parent, is_png, whole};
+use crate::files::{create_parent, is_png};
 
 const VIEW_FIELD: &str = "{view";
 const NAME_FIELD: &str = "{name}";
@@ -28,6 +27,16 @@ pub struct Save {
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
         Self { output, pattern, names: Arc::default() }
+    }
+
+    /// One whose views are in `files`, which all have one extension.
+    pub fn of_files(output: Output, files: &[String]) -> Self {
+        fn split(file: &str) -> (&str, &str) {
+            file.split_at(file.rfind('.').unwrap_or(file.len()))
+        }
+        let ending = files.first().map_or("", |file| split(file).1);
+        let names = files.iter().map(|file| split(file).0.to_owned()).collect();
+        Self { output, pattern: format!("{NAME_FIELD}{ending}").into(), names }
     }
 
     pub fn path(&self, view: usize) -> PathBuf {
@@ -99,37 +108,13 @@ pub fn help() -> String {
     )
 }
 
-/// Fails if one file would be written twice, by `saves` or as the `other` file.
-pub fn check_distinct(saves: &[Save], view_count: usize, other: Option<&Path>) -> Result<()> {
-    // There may be a million views, so the disk is asked once for each folder.
-    let mut folders = HashMap::new();
-    let mut place_of = |path: &Path| {
-        let path = whole(path);
-        let folder =
-            folders.entry(path.with_file_name("")).or_insert_with_key(|it| real_folder(it));
-        folder.join(path.file_name().unwrap_or_default())
-    };
-    let mut seen: HashSet<_> = other.map(&mut place_of).into_iter().collect();
-    for save in saves {
-        if view_count > 1 && save.path(0) == save.path(1) {
-            let reason =
-                format!("one file cannot hold {view_count} views: put {{view}} in its name");
-            return Err(Error::File { path: save.pattern.clone(), reason });
-        }
-        for path in (0..view_count).map(|view| save.path(view)) {
-            if !seen.insert(place_of(&path)) {
-                return Err(Error::File { path, reason: "two outputs would be saved here".into() });
-            }
-        }
+/// Every file of `saves`. Fails for a pattern that cannot tell the views apart.
+pub fn all_paths(saves: &[Save], view_count: usize) -> Result<impl Iterator<Item = PathBuf>> {
+    if let Some(save) = saves.iter().find(|save| view_count > 1 && save.path(0) == save.path(1)) {
+        let reason = format!("one file cannot hold {view_count} views: put {{view}} in its name");
+        return Err(Error::File { path: save.pattern.clone(), reason });
     }
-    Ok(())
-}
-
-/// One name for a folder that may not exist yet, by whatever links and `..` it is reached.
-fn real_folder(folder: &Path) -> PathBuf {
-    let real =
-        |known: &Path| Some(known.canonicalize().ok()?.join(folder.strip_prefix(known).ok()?));
-    folder.ancestors().find_map(real).unwrap_or_else(|| folder.into())
+    Ok(saves.iter().flat_map(move |save| (0..view_count).map(|view| save.path(view))))
 }
 
 /// The files that one frame's settings can fill.

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use rastrum::unstable::check_version;
-use rastrum::{BackendKind, Error, Output, Result};
+use rastrum::{BackendKind, Error, Output, Result, Settings};
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
 use crate::compare::Limits;
 use crate::files::read_text;
-use crate::options::{ShotArgs, usage_error};
-use crate::render::Save;
+use crate::options::{ShotArgs, idle, usage_error};
+use crate::render::{Save, all_paths};
 
 const VERSION: u32 = 1;
 
@@ -42,6 +42,9 @@ pub struct Options {
     pub depth_scale: Option<f64>,
     #[command(flatten)]
     pub shot: ShotArgs,
+    /// Names a key that has no effect. It is no error, as it may come from `[defaults]`.
+    #[arg(skip)]
+    pub idle: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -117,6 +120,19 @@ impl Test {
         find(Some(backend)).or_else(|| find(None)).unwrap_or_default()
     }
 
+    /// The files of its references. There are none if its options are at fault, as running it says.
+    pub fn reference_files(&self) -> Vec<PathBuf> {
+        let ShotArgs { camera, look, .. } = &self.options.shot;
+        let size = look.size.unwrap_or(Settings::default().size);
+        let views = camera.file_views().and_then(|views| camera.view_count(views.as_deref(), size));
+        views.and_then(|views| all_paths(&self.references, views)).into_iter().flatten().collect()
+    }
+
+    /// Its scene, cameras and code, with the files that they name.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        [self.options.shot.scene.files(&self.scene), self.options.shot.files()].concat()
+    }
+
     fn new(keys: Table, folder: &Path) -> Result<Self, Fault> {
         let TestText { name, scene, reference, tolerance, skip_backends, options } =
             typed(Value::Table(keys))?;
@@ -180,7 +196,10 @@ fn parse_options(keys: &Table, folder: &Path) -> Result<Options, Fault> {
             value => vec![format!("{option}={}", text(value))],
         }
     });
-    Options::try_parse_from(arguments).map_err(|misuse| describe(usage_error(&misuse)))
+    let options = Options::command().try_get_matches_from(arguments).and_then(|matches| {
+        Ok(Options { idle: idle::in_suite(&matches), ..Options::from_arg_matches(&matches)? })
+    });
+    options.map_err(|misuse| describe(usage_error(&misuse)))
 }
 
 fn argument(value: &Value, is_size: bool) -> String {

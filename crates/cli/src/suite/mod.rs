@@ -4,6 +4,7 @@ mod file;
 mod junit;
 mod runner;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use rastrum::unstable::image::{check_path, write_atomically};
@@ -13,8 +14,8 @@ use serde_json::json;
 use crate::Outcome;
 use crate::compare::finding::{Page, outcome, tally};
 use crate::console::Console;
-use crate::files::check_spared;
-use crate::options::{BackendChoice, DeviceArgs, announce};
+use crate::guard::{Guard, Places};
+use crate::options::{BackendChoice, DeviceArgs, announce, idle};
 use crate::table::Table;
 use file::{Suite, Test};
 use runner::Runner;
@@ -32,6 +33,9 @@ pub struct Args {
     /// Write the first back end's images as the references
     #[arg(long)]
     update: bool,
+    /// Write a reference even if a texture or material library that it shows is missing
+    #[arg(long, requires = "update")]
+    allow_incomplete: bool,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -47,9 +51,11 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let tests = args.select(&suite)?;
     let title = args.suite.display().to_string();
     args.junit.iter().try_for_each(check_path)?;
-    check_spared([&args.suite], [&args.junit, &args.report])?;
-    let mut runner = Runner::new(Page::new(args.report.as_deref(), &title)?, args.update);
+    args.check_files(&suite, &tests)?;
+    let page = Page::new(args.report.as_deref(), &title)?;
+    let mut runner = Runner::new(page, args.update, args.allow_incomplete);
     let backends = args.backends(&suite);
+    idle::refuse(&backends)?;
     let mut renderers = args.device.open_each(&backends)?;
     backends.iter().zip(&renderers).for_each(|(&choice, renderer)| announce(choice, renderer));
 
@@ -78,6 +84,19 @@ impl Args {
         }
         let wanted = |test: &&Test| self.only.is_empty() || self.only.contains(&test.name);
         Ok(suite.tests.iter().filter(wanted).collect())
+    }
+
+    /// What a test that is not `chosen` needs is spared too.
+    fn check_files(&self, suite: &Suite, chosen: &[&Test]) -> Result<()> {
+        // Tests may share a reference.
+        let (mut places, mut seen) = (Places::default(), HashSet::new());
+        let mut is_new = |path: &PathBuf| seen.insert(places.of(path));
+        let updated = chosen.iter().filter(|_| self.update).flat_map(|test| test.reference_files());
+        let reports = self.junit.iter().chain(&self.report).cloned();
+        let guard = Guard::new(updated.filter(&mut is_new).chain(reports))?;
+        guard.spare(|| [&self.suite])?;
+        guard.spare(|| suite.tests.iter().flat_map(Test::reference_files).filter(is_new))?;
+        guard.spare(|| suite.tests.iter().flat_map(Test::inputs))
     }
 
     fn backends(&self, suite: &Suite) -> Vec<BackendChoice> {

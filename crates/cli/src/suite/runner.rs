@@ -5,14 +5,16 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::image::{self, Format, Picture, write_atomically};
-use rastrum::{Error, Renderer, Result, SaveOptions};
+use rastrum::{Error, Missing, Renderer, Result, SaveOptions};
 
 use super::file::Test;
 use crate::compare::Limits;
 use crate::compare::finding::{Finding, Page};
+use crate::console;
 use crate::files::create_parent;
+use crate::guard::{Places, check_distinct};
 use crate::options::Shot;
-use crate::render::{Pass, check_distinct};
+use crate::render::{Pass, all_paths};
 
 pub struct Runner {
     pub page: Page,
@@ -21,16 +23,19 @@ pub struct Runner {
     /// The references that were written.
     pub updated: Vec<String>,
     update: bool,
+    allows_incomplete: bool,
     /// The references met so far. An update writes each from its first image alone.
     settled: HashSet<PathBuf>,
 }
 
 impl Runner {
-    pub fn new(page: Page, update: bool) -> Self {
-        Self { page, findings: Vec::new(), updated: Vec::new(), update, settled: HashSet::new() }
+    pub fn new(page: Page, update: bool, allows_incomplete: bool) -> Self {
+        let (findings, updated, settled) = Default::default();
+        Self { page, findings, updated, update, allows_incomplete, settled }
     }
 
     pub fn run(&mut self, test: &Test, renderers: &mut [Renderer]) -> Result<()> {
+        test.options.idle.iter().for_each(|it| console::warn(format_args!("{}: {it}", test.name)));
         for renderer in renderers {
             let backend = renderer.device().backend;
             let name = format!("{} on {backend}", test.name);
@@ -40,7 +45,10 @@ impl Runner {
             }
             // Each back end gets its own defaults, so its result does not depend on the others run.
             let shot = test.options.shot.prepare(&test.scene, std::slice::from_ref(renderer));
-            if let Err(error) = shot.and_then(|shot| self.run_on(renderer, test, &shot, &name)) {
+            let run = |(shot, missing): (_, Vec<_>)| {
+                self.run_on(renderer, test, (&shot, &missing), &name)
+            };
+            if let Err(error) = shot.and_then(run) {
                 let finding = Finding::error(name, error);
                 self.page.add(|| Ok(finding.entry()))?;
                 self.findings.push(finding);
@@ -53,10 +61,12 @@ impl Runner {
         &mut self,
         renderer: &mut Renderer,
         test: &Test,
-        shot: &Shot,
+        (shot, missing): (&Shot, &[Missing]),
         name: &str,
     ) -> Result<()> {
-        check_distinct(&test.references, shot.cameras.len(), None)?;
+        let files = all_paths(&test.references, shot.cameras.len())?;
+        let mut places = Places::default();
+        check_distinct(files, |path| places.of(path))?;
         renderer.set_scene(shot.scene.clone())?;
         let mut options = SaveOptions::default();
         options.depth_scale = test.options.depth_scale;
@@ -71,17 +81,44 @@ impl Runner {
                     let image = renderer.read(output, 0)?;
                     let bytes = image::encode(Format::of(&path)?, &image, output, &options)?;
                     let limits = test.limits(renderer.device().backend, output);
-                    self.check(&format!("{name}: {output}{which}"), &bytes, &path, &limits)?;
+                    let lack = missing.iter().find(|it| it.spoils(output, &shot.settings));
+                    self.check(
+                        &format!("{name}: {output}{which}"),
+                        (&bytes, lack),
+                        &path,
+                        &limits,
+                    )?;
                 }
             }
         }
         Ok(())
     }
 
-    fn check(&mut self, name: &str, bytes: &[u8], path: &Path, limits: &Limits) -> Result<()> {
+    /// The image in `bytes` may be spoilt by a `lack`.
+    fn check(
+        &mut self,
+        name: &str,
+        (bytes, lack): (&[u8], Option<&Missing>),
+        path: &Path,
+        limits: &Limits,
+    ) -> Result<()> {
         let rendered = image::decode(bytes)?;
         let mut reference = image::read(path);
-        if self.update && self.settled.insert(path.into()) && !is_same(&reference, &rendered) {
+        if self.update
+            && self.settled.insert(Places::default().of(path))
+            && !is_same(&reference, &rendered)
+        {
+            if let Some(lack) = lack.filter(|_| !self.allows_incomplete) {
+                let fault = format!(
+                    "{} is not written, because the scene lacks the {lack}; --allow-incomplete \
+                     accepts that",
+                    path.display()
+                );
+                let finding = Finding::error(name, fault);
+                self.page.add(|| finding.entry().picture("rendered", &rendered))?;
+                self.findings.push(finding);
+                return Ok(());
+            }
             create_parent(path)?;
             write_atomically(path, bytes)?;
             self.updated.push(path.display().to_string());

@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
         suite,
         reports_figures_and_saves_ids,
         shows_the_change_from_a_baseline,
+        a_baseline_of_other_work_is_not_compared,
         faults_come_first,
         a_sweep_gives_json_csv_and_a_chart,
         a_bad_sweep_times_nothing,
@@ -72,6 +73,18 @@ fn shows_the_change_from_a_baseline() {
     let [baseline, before] =
         [&again["workloads"]["field"]["baseline_ms"], &saved["workloads"]["field"]["ms"]];
     assert!((baseline.as_f64().unwrap() / before.as_f64().unwrap() - 1.0).abs() < 1e-9);
+}
+
+fn a_baseline_of_other_work_is_not_compared() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{BENCH} --save-json old.json")).exits(0);
+    let again = |options: &str| sandbox.run(&format!("{BENCH} --baseline old.json {options}"));
+    again("--size 32x32").fails_with("at 16x16, so it cannot be compared at 32x32");
+    assert!(again("--msaa 4").exits(0).stderr.contains("the baseline had another --msaa"));
+    sandbox.write("w.json", WORKLOADS.replace(r#""quads": 4"#, r#""quads": 5"#));
+    let workloads = &again("--json").exits(0).json()["workloads"];
+    assert!(workloads["squares"]["baseline_ms"].is_f64());
+    assert!(workloads["field"]["baseline_ms"].is_null());
 }
 
 fn faults_come_first() {

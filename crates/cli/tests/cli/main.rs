@@ -8,8 +8,11 @@ mod compare;
 mod completions;
 mod errors;
 mod hardware;
+mod idle_options;
 mod instruction_sets;
 mod memory;
+#[cfg(unix)]
+mod overwriting;
 mod render;
 mod sandbox;
 mod suite;
@@ -31,8 +34,11 @@ fn main() -> ExitCode {
     suite.group("completions", completions::register);
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);
+    suite.group("idle_options", idle_options::register);
     suite.group("memory", memory::register);
     suite.group("instruction_sets", instruction_sets::register);
+    #[cfg(unix)]
+    suite.group("overwriting", overwriting::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
     suite.group("user_code", user_code::register);

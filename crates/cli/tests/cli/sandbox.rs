@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use rastrum::unstable::image;
-use rastrum::{BackendKind, Image};
+use rastrum::{BackendKind, Image, Size};
 use rastrum_tests::{Need, Outcome};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -42,7 +42,7 @@ impl Sandbox {
         sandbox
     }
 
-    fn copy_in(&self, from: &Path, to: &Path) {
+    pub fn copy_in(&self, from: &Path, to: &Path) {
         if from.is_file() {
             return self.write(to, fs::read(from).unwrap());
         }
@@ -59,6 +59,21 @@ impl Sandbox {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+    }
+
+    /// Writes `m.obj`, `m.mtl` and the texture `m.png` into `folder`.
+    pub fn write_textured(&self, folder: &str) {
+        let faces = "vt 0 0\nvt 1 0\nvt 1 1\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nf 1/1 2/2 3/3\n";
+        self.write(format!("{folder}/m.obj"), format!("mtllib m.mtl\nusemtl m\n{faces}"));
+        self.write(format!("{folder}/m.mtl"), "newmtl m\nmap_Kd m.png\n");
+        self.write_picture(&format!("{folder}/m.png"));
+    }
+
+    /// A red PNG of 4x4.
+    pub fn write_picture(&self, name: &str) {
+        self.write(name, "");
+        let red = [[200, 0, 0, 255]; 16];
+        image::write_srgb8_png(self.path(name), Size::new(4, 4), red.as_flattened()).unwrap();
     }
 
     pub fn text(&self, name: &str) -> String {

@@ -31,6 +31,7 @@ pub fn register(suite: &mut Suite) {
         the_fill_rule_reference_is_what_the_rule_gives,
         a_missing_reference_fails_until_it_is_written,
         a_broken_test_does_not_stop_the_others,
+        an_incomplete_scene_does_not_update_what_it_spoils,
     );
 }
 
@@ -86,4 +87,21 @@ fn a_broken_test_does_not_stop_the_others() {
     ran.prints("lost.obj").prints("4 passed, 0 failed, 1 could not be checked");
     assert!(sandbox.text("j.xml").contains(r#"errors="1""#));
     sandbox.run("test in/s.toml --only nothing").fails_with("no test named");
+}
+
+fn an_incomplete_scene_does_not_update_what_it_spoils() {
+    for lost in ["in/m.png", "in/m.mtl"] {
+        let sandbox = Sandbox::new();
+        sandbox.write_textured("in");
+        sandbox.write("in/s.toml", SUITE.replace("../square", "m"));
+        sandbox.run("test in/s.toml --update").exits(0);
+        let good = sandbox.image("in/good/0.png");
+        for file in [lost, "in/good/0.exr"] {
+            std::fs::remove_file(sandbox.path(file)).unwrap();
+        }
+        sandbox.run("test in/s.toml --update").exits(2).prints("the scene lacks the");
+        assert!(sandbox.image("in/good/0.png") == good && sandbox.path("in/good/0.exr").exists());
+        sandbox.run("test in/s.toml --update --allow-incomplete").exits(0);
+        assert!(sandbox.image("in/good/0.png") != good);
+    }
 }

@@ -13,9 +13,9 @@ use serde_json::json;
 
 use super::finding::{Finding, Page, Status, outcome};
 use crate::Outcome;
-use crate::bench::{read_workloads, scenes_folder};
+use crate::bench::{mesh_files, read_workloads, scenes_folder};
 use crate::console::{Console, grouped, milliseconds};
-use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, values};
+use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, idle, values};
 use crate::table::Table;
 use causes::Inspector;
 use difference::Difference;
@@ -61,7 +61,11 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     command.check_diff_file()?;
     let title = args.workload.clone().unwrap_or_else(|| command.a.display().to_string());
     let mut page = Page::new(command.report.as_deref(), &title)?;
+    idle::refuse(&args.backends)?;
     let renderers = args.device.open_each(&args.backends)?;
+    let later = renderers.iter().skip(2).map(|renderer| renderer.device().backend.name());
+    let heat_maps = later.filter_map(|name| Some(diff_path(command.diff.as_ref()?, name, false)));
+    command.guard(heat_maps)?.spare(|| args.files(&command.a))?;
     let shot = args.shot(&command.a, &renderers)?;
     let renderings = renderers.into_iter().map(|renderer| Rendering::new(renderer, &shot));
     let renderings: Vec<Rendering> = renderings.collect::<Result<_>>()?;
@@ -74,7 +78,7 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
         let difference = Difference::new(pair, &inspector, &command.limits, listed)?;
         page.add(|| difference.entry(pair))?;
         if let Some(path) = &command.diff {
-            let path = diff_path(path, other, differences.is_empty());
+            let path = diff_path(path, other.backend, differences.is_empty());
             difference.heat_map().write_png(path)?;
         }
         differences.push(difference);
@@ -86,11 +90,21 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
 }
 
 impl Args {
+    /// All that is read for the scene or workload file at `path`, or named by what is.
+    fn files(&self, path: &Path) -> Vec<PathBuf> {
+        let folder = scenes_folder(self.scenes.as_deref(), Some(path));
+        let meshes = match self.workload.as_ref().map(|_| read_workloads(path)) {
+            Some(Ok(workloads)) => mesh_files(&workloads, &folder),
+            _ => self.shot.scene.files(path),
+        };
+        [vec![path.into()], meshes, self.shot.files()].concat()
+    }
+
     /// The one view to compare, with the outputs that are timed.
     fn shot(&self, path: &Path, renderers: &[Renderer]) -> Result<Shot> {
         let mut shot = match &self.workload {
             Some(name) => self.workload_shot(path, name)?,
-            None => self.shot.prepare(path, renderers)?,
+            None => self.shot.prepare(path, renderers)?.0,
         };
         if self.ids_only {
             shot.settings.outputs = vec![Output::Triangle, Output::RawDepth];
@@ -134,8 +148,8 @@ impl Args {
 }
 
 /// The first pair's heat map has the name given, and a later one's has its back end's name added.
-fn diff_path(given: &Path, other: &Rendering, is_first: bool) -> PathBuf {
-    if is_first { given.into() } else { given.with_extension(format!("{}.png", other.backend)) }
+fn diff_path(given: &Path, backend: &str, is_first: bool) -> PathBuf {
+    if is_first { given.into() } else { given.with_extension(format!("{backend}.png")) }
 }
 
 fn print(

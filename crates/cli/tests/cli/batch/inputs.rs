@@ -101,11 +101,11 @@ fn what_is_not_the_assets_own_is_left_alone() {
     sandbox.write("out/m00/transforms.json", "the user's");
     sandbox.write("other/m01.obj", model(9));
     assert_eq!(counts(sandbox.run(&format!("batch models --out out --json {SMALL}"))), [1, 0, 1]);
-    let before = files(&sandbox, "out");
-    let ran = sandbox.run(&format!("batch other --out out {SMALL}")).exits(1);
-    assert!(ran.stderr.contains("it holds the views of"), "{}", ran.stderr);
+    let before = files(&sandbox, "out/m01");
+    sandbox.run(&format!("batch other --out out {SMALL}")).exits(0);
+    assert_eq!(folders(&sandbox, "out"), ["m00", "m01", "other_m01_obj"]);
     assert_eq!(sandbox.text("out/m00/transforms.json"), "the user's");
-    assert!(files(&sandbox, "out") == before);
+    assert!(files(&sandbox, "out/m01") == before);
 }
 
 fn mistakes_are_named_before_anything_is_made() {
@@ -140,7 +140,8 @@ fn only_the_bad_files_of_the_corpus_fail() -> Outcome {
     let rows = || table.lines().skip(1).filter(|row| !row.starts_with("../"));
     let bad = rows().filter(|row| row.contains("MUST-REJECT"));
     let bad: Vec<_> = bad.map(|row| corpus.join(row.split('\t').next().unwrap())).collect();
-    Ran::from(sandbox.command("batch --out out --size 32x32").arg(&corpus)).exits(1);
+    Ran::from(sandbox.command("batch --out out --size 32x32 --allow-incomplete").arg(&corpus))
+        .exits(1);
     let input =
         |line: &serde_json::Value| std::path::PathBuf::from(line["input"].as_str().unwrap());
     let mut failed: Vec<_> = logged(&sandbox, "failed").iter().map(input).collect();

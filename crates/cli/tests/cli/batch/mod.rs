@@ -1,5 +1,9 @@
 //! `rastrum batch`.
 
+mod adding;
+mod first_release;
+mod growing;
+mod incomplete;
 mod inputs;
 mod manual;
 mod outputs;
@@ -22,6 +26,10 @@ use crate::sandbox::{Ran, Sandbox};
 const SMALL: &str = "--backend cpu --size 24x16 --views orbit:3";
 
 pub fn register(suite: &mut Suite) {
+    adding::register(suite);
+    first_release::register(suite);
+    growing::register(suite);
+    incomplete::register(suite);
     inputs::register(suite);
     manual::register(suite);
     outputs::register(suite);
@@ -66,6 +74,16 @@ fn folders(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let entries = WalkDir::new(sandbox.path(folder)).min_depth(1).max_depth(1).sort_by_file_name();
     let folders = entries.into_iter().flatten().filter(|entry| entry.file_type().is_dir());
     folders.map(|entry| entry.file_name().to_str().unwrap().into()).collect()
+}
+
+fn transforms(sandbox: &Sandbox, folder: &str) -> Value {
+    serde_json::from_str(&sandbox.text(&format!("{folder}/transforms.json"))).unwrap()
+}
+
+/// Whether every image of `before` is in `after`, as it was.
+fn keeps_images(before: &BTreeMap<PathBuf, Vec<u8>>, after: &BTreeMap<PathBuf, Vec<u8>>) -> bool {
+    let mut images = before.iter().filter(|(name, _)| !name.ends_with("transforms.json"));
+    images.all(|(name, bytes)| after.get(name) == Some(bytes))
 }
 
 /// The log's whole lines so far.

@@ -6,7 +6,7 @@ use rastrum::BackendKind;
 use rastrum_tests::Suite;
 use serde_json::{Value, json};
 
-use super::{SMALL, files, logged, model, with_models};
+use super::{SMALL, files, logged, model, transforms, with_models};
 use crate::sandbox::{SQUARE, Sandbox, require, tests};
 
 pub fn register(suite: &mut Suite) {
@@ -23,10 +23,6 @@ pub fn register(suite: &mut Suite) {
     suite.test("files_are_those_of_render::gpu", || {
         require(BackendKind::Cuda).map(|()| files_are_those_of_render("cuda"))
     });
-}
-
-fn transforms(sandbox: &Sandbox, folder: &str) -> Value {
-    serde_json::from_str(&sandbox.text(&format!("{folder}/transforms.json"))).unwrap()
 }
 
 fn files_are_those_of_render(backend: &str) {

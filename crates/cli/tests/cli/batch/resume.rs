@@ -1,6 +1,10 @@
 //! `--resume` ends with the files of an unbroken run.
 
+use std::ffi::CString;
 use std::fs;
+use std::io::Read;
+use std::os::fd::FromRawFd;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
@@ -8,13 +12,15 @@ use rastrum::BackendKind;
 use rastrum_tests::Suite;
 
 use super::{Job, SMALL, counts, files, folders, log, logged, model, wait_until, with_models};
-use crate::sandbox::{SQUARE, require, tests};
+use crate::sandbox::{SQUARE, Sandbox, require, tests};
 
 pub fn register(suite: &mut Suite) {
     tests!(
         suite,
         changed_inputs_and_damaged_outputs_are_redone,
         changed_settings_are_redone_and_leave_nothing_stale,
+        what_is_typed_differently_but_means_the_same_is_skipped,
+        a_file_edited_while_its_asset_loads_is_not_taken_for_drawn,
         a_later_releases_folder_is_left_alone,
         an_idle_stage_is_only_a_warning,
         a_state_of_the_first_release_resumes,
@@ -68,7 +74,8 @@ fn killed_at_random_moments(backend: &str) {
 fn changed_inputs_and_damaged_outputs_are_redone() {
     let sandbox = with_models(3);
     sandbox.write("models/painted.obj", format!("mtllib paint.mtl\nusemtl paint\n{SQUARE}"));
-    let line = |out: &str| format!("batch models --out {out} --resume --json {SMALL}");
+    let line =
+        |out: &str| format!("batch models --out {out} --resume --json --allow-incomplete {SMALL}");
     let redone = || counts(sandbox.run(&line("out")).exits(0))[0];
     assert_eq!([redone(), redone()], [4, 0]);
     for color in ["1 0 0", "0 0.5 0"] {
@@ -111,11 +118,50 @@ fn changed_settings_are_redone_and_leave_nothing_stale() {
         assert_eq!([redone("--cameras c.json"), redone("--cameras ./c.json")], [1, 0]);
     }
     let names: Vec<_> = files(&sandbox, "out/m00").into_keys().collect();
-    assert_eq!(
-        names,
-        ["caption.txt", "color_000.png", "transforms.json"].map(std::path::Path::new)
-    );
+    assert_eq!(names, ["caption.txt", "color_000.png", "transforms.json"].map(Path::new));
     assert!(folders(&sandbox, "out/m00").is_empty());
+}
+
+fn what_is_typed_differently_but_means_the_same_is_skipped() {
+    let sandbox = with_models(1);
+    let line = format!("batch models --out out --json --resume {SMALL}");
+    let redone = |options: &str| counts(sandbox.run(&format!("{line} {options}")).exits(0))[0];
+    assert_eq!(redone("--background #ffffff"), 1);
+    for same in
+        ["--fov 40.0", "--msaa 1 --shading pbr --up 0,1,0", "--save color=color_{view:3}.png"]
+    {
+        assert_eq!(redone(&format!("--background fff {same}")), 0, "{same}");
+    }
+}
+
+/// Calls `start`, and returns once the file at `path` has been read and closed.
+fn until_read<T>(path: &Path, start: impl FnOnce() -> T) -> T {
+    let name = CString::new(path.as_os_str().as_encoded_bytes()).unwrap();
+    // SAFETY: the name ends in a NUL, and nothing else owns the new descriptor.
+    let mut events = unsafe {
+        let descriptor = libc::inotify_init1(libc::IN_CLOEXEC | libc::IN_NONBLOCK);
+        assert!(libc::inotify_add_watch(descriptor, name.as_ptr(), libc::IN_CLOSE_NOWRITE) >= 0);
+        fs::File::from_raw_fd(descriptor)
+    };
+    let started = start();
+    wait_until(|| events.read(&mut [0; 256]).is_ok());
+    started
+}
+
+fn a_file_edited_while_its_asset_loads_is_not_taken_for_drawn() {
+    let sandbox = Sandbox::new();
+    sandbox.write("painted.obj", format!("mtllib paint.mtl\nusemtl paint\n{SQUARE}"));
+    sandbox.write("paint.mtl", "newmtl paint\nKd 1 0 0\n");
+    // The second model keeps the load going.
+    sandbox.write("slow.obj", "# nothing\n".repeat(2_000_000) + &model(0));
+    let scene = "version = 1\n[[model]]\nfile = 'painted.obj'\n[[model]]\nfile = 'slow.obj'\n";
+    sandbox.write("s.toml", scene);
+    let line = |out: &str| format!("batch s.toml --out {out} --resume {SMALL}");
+    let job = until_read(&sandbox.path("paint.mtl"), || Job::start(sandbox.command(&line("out"))));
+    sandbox.write("paint.mtl", "newmtl paint\nKd 0 1 0\n");
+    job.wait();
+    ["out", "fresh"].iter().for_each(|out| _ = sandbox.run(&line(out)).exits(0));
+    assert!(files(&sandbox, "out") == files(&sandbox, "fresh"));
 }
 
 fn a_later_releases_folder_is_left_alone() {

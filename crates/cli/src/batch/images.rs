@@ -1,0 +1,87 @@
+//! Renders an asset's images and cameras into its draft.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use rastrum::unstable::Normalization;
+use rastrum::{Output, Renderer, Result, Scene};
+
+use super::folder::Draft;
+use super::state::{CAMERA_FILE, ImageSet};
+use crate::options::Shot;
+use crate::render::{Cost, Print, Recipe, Save, develop, transforms};
+
+/// An asset with the cameras aimed at it.
+pub struct Subject<'a> {
+    pub shot: Shot,
+    recipe: &'a Recipe,
+    path: &'a Path,
+    normalization: Normalization,
+}
+
+#[derive(Default)]
+pub struct Made {
+    pub sets: Vec<ImageSet>,
+    /// With their sizes.
+    pub files: Vec<(String, u64)>,
+    pub cost: Cost,
+}
+
+impl<'a> Subject<'a> {
+    pub fn aim(recipe: &'a Recipe, scene: Scene, path: &'a Path, salt: u64) -> Result<Self> {
+        let (shot, normalization) = recipe.aim(scene, path, salt)?;
+        Ok(Self { shot, recipe, path, normalization })
+    }
+
+    /// Makes the `sets`, each of which is that of the like-placed one of `saves`.
+    pub fn render(
+        &self,
+        saves: &[&Save],
+        sets: &[&ImageSet],
+        draft: &Draft,
+        renderer: &mut Renderer,
+        progress: impl Fn(usize) + Sync,
+    ) -> Result<Made> {
+        if saves.is_empty() {
+            return Ok(Made::default());
+        }
+        let recipe = self.saving(saves.iter().copied().cloned().collect());
+        let sets = sets.iter().copied().cloned().collect();
+        let made = Mutex::new(Made { sets, ..Made::default() });
+        let cost = develop(renderer, &recipe, &self.shot, |print: Print| {
+            let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
+            let set = saves.iter().position(|save| save.pattern == print.save.pattern);
+            let mut made = made.lock().expect("a panic ends the worker");
+            made.files.push(entry);
+            if let Some(set) = set.filter(|_| print.is_blank) {
+                made.sets[set].empty_views.push(print.view);
+            }
+            progress(made.files.len() / saves.len());
+            Ok(())
+        })?;
+        let mut made = made.into_inner().expect("a panic ends the worker");
+        for set in &mut made.sets {
+            set.empty_views.sort();
+            // A later run may have the memory to do better.
+            if cost.frames.forced_sampler.is_some() {
+                set.settings.clear();
+            }
+        }
+        Ok(Made { cost, ..made })
+    }
+
+    /// Writes the camera file that lists `sets`, and returns its name and size.
+    pub fn write_cameras(&self, sets: &[ImageSet], draft: &Draft) -> Result<(String, u64)> {
+        let save = |set: &ImageSet| Some(Save::of_files(set.output.parse().ok()?, &set.files));
+        let mut recipe = self.saving(sets.iter().filter_map(save).collect());
+        let depth = sets.iter().find(|set| set.output == Output::Depth.name());
+        recipe.options.depth_scale = depth.and_then(|set| set.depth_scale);
+        let source = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let text = transforms(&recipe, (&self.shot, self.normalization), &source, ".".as_ref())?;
+        draft.write(CAMERA_FILE.as_ref(), text.as_bytes())
+    }
+
+    fn saving(&self, saves: Vec<Save>) -> Recipe {
+        Recipe { saves, ..self.recipe.clone() }
+    }
+}

@@ -1,0 +1,145 @@
+//! Options that would have no effect.
+//!
+//! One that asks for what the command will not do is refused. One that is for an output which this
+//! run happens not to save is a warning, so that one set of options can serve several runs.
+
+use std::sync::{LazyLock, Once};
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, CommandFactory};
+use rastrum::{BackendKind, Error, Output, Result};
+
+use super::{BackendChoice, DeviceArgs, ShotArgs};
+use crate::console;
+use crate::files::is_png;
+use crate::render::Save;
+
+/// Other back ends refuse `--shader` and `--stage` themselves.
+pub const CUDA_ONLY: [&str; 11] = [
+    "emulate",
+    "memory-limit",
+    "host-memory-limit",
+    "timeout",
+    "pipeline",
+    "write-order",
+    "sampler",
+    "tile-size",
+    "bin-size",
+    "small-triangle",
+    "check",
+];
+
+/// The first has no effect without the second. The parser's own `requires` will not do, as it is
+/// waived whenever a third option conflicts with the second.
+const NEEDS: [(&str, &str); 4] =
+    [("seed", "views"), ("filter", "ssaa"), ("all-views", "save-ids"), ("save-chart", "sweep")];
+
+/// The first has no effect beside the second.
+const EXCLUDED_BY: [(&str, &str); 1] = [("scenes", "triangle-size")];
+
+type Heeds = fn(Output, bool) -> bool;
+
+/// Options, what they are for, and whether that is a given output in a file that is PNG or not.
+const FOR_OUTPUTS: [(&[&str], &str, Heeds); 6] = [
+    (&["depth-scale"], "depth in a PNG", |output, is_png| output == Output::Depth && is_png),
+    (&["tonemap"], "colour in a PNG", |output, is_png| output == Output::Color && is_png),
+    (&["normal-space"], "normals", |output, _| output == Output::Normal),
+    (&["shading", "wireframe"], "colour", |output, _| output == Output::Color),
+    (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
+    (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),
+];
+
+/// The options of this process's command.
+static LINE: LazyLock<ArgMatches> = LazyLock::new(|| {
+    let matches = crate::Cli::command().get_matches();
+    matches.subcommand().map(|(_, own)| own.clone()).unwrap_or_default()
+});
+
+/// Fails for an option of the command line that none of `backends`, or nothing at all, would heed.
+pub fn refuse(backends: &[BackendChoice]) -> Result<()> {
+    let may_use = |kind: fn(BackendKind) -> bool| {
+        is_swept("backend") || backends.iter().any(|it| it.0.is_none_or(kind))
+    };
+    let has_cuda = may_use(|kind| kind == BackendKind::Cuda);
+    let fault = match cuda_options().next().filter(|_| !has_cuda) {
+        Some(name) => Some(format!("--{name} is only for the cuda back end")),
+        None if is_typed(&LINE, "device") && !may_use(|kind| kind != BackendKind::Cpu) => {
+            Some("--device is only for the cuda and wgpu back ends".into())
+        }
+        None => unpaired(|name| is_typed(&LINE, name) || is_swept(name)),
+    };
+    fault.map_or(Ok(()), |fault| Err(Error::Invalid(fault)))
+}
+
+/// What is amiss with the keys of a suite's test, which `matches` holds.
+pub fn in_suite(matches: &ArgMatches) -> Option<String> {
+    unpaired(|name| is_typed(matches, name))
+}
+
+/// For when `auto` has taken the CPU.
+pub fn warn_without_cuda() {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| warn(cuda_options(), "without the cuda back end"));
+}
+
+/// Names the options that none of `saves` heeds.
+pub fn warn_for(saves: &[Save]) {
+    // A shader may make any output depend on any option.
+    for (names, purpose, heeds) in FOR_OUTPUTS.into_iter().filter(|_| !is_typed(&LINE, "shader")) {
+        if !saves.iter().any(|save| heeds(save.output, is_png(&save.pattern))) {
+            warn(names.iter().copied(), &format!("on what is saved: it is for {purpose}"));
+        }
+    }
+}
+
+/// For `info`, when it draws nothing.
+pub fn warn_without_frame() {
+    let scene = super::SceneArgs::augment_args(Command::new(""));
+    let all = DeviceArgs::augment_args(ShotArgs::augment_args(Command::new("")));
+    let others = all.get_arguments().filter(|arg| scene.get_arguments().all(|own| own != *arg));
+    warn(others.filter_map(|arg| arg.get_long()), "without --memory");
+}
+
+fn warn<'a>(names: impl Iterator<Item = &'a str>, when: &str) {
+    for name in names.filter(|name| is_typed(&LINE, name)) {
+        console::warn(format_args!("--{name} has no effect {when}"));
+    }
+}
+
+fn cuda_options() -> impl Iterator<Item = &'static str> {
+    // The other back ends sample exactly, which is all that `--sampler exact` asks.
+    let is_met = |name: &str| name == "sampler" && values("sampler").all(|value| value == "exact");
+    CUDA_ONLY.into_iter().filter(move |name| is_typed(&LINE, name) && !is_met(name))
+}
+
+fn unpaired(is_given: impl Fn(&str) -> bool) -> Option<String> {
+    let lone = NEEDS.iter().find(|(name, other)| is_given(name) && !is_given(other));
+    let excluded = EXCLUDED_BY.iter().find(|(name, other)| is_given(name) && is_given(other));
+    (lone.map(|(name, other)| format!("--{name} has no effect without --{other}")))
+        .or(excluded.map(|(name, other)| format!("--{name} has no effect with --{other}")))
+}
+
+fn is_typed(matches: &ArgMatches, name: &str) -> bool {
+    let id = name.replace('-', "_");
+    matches.ids().any(|own| *own == *id)
+        && matches.value_source(&id) == Some(ValueSource::CommandLine)
+}
+
+fn is_swept(name: &str) -> bool {
+    values("sweep").any(|sweep| sweep.trim_start_matches('-').split('=').next() == Some(name))
+}
+
+fn values(id: &str) -> impl Iterator<Item = &'static str> {
+    LINE.try_get_raw(id).ok().flatten().into_iter().flatten().filter_map(|value| value.to_str())
+}
+
+#[test]
+fn every_name_is_an_option() {
+    let cli = crate::Cli::command();
+    let options = || cli.get_subcommands().flat_map(Command::get_arguments);
+    let pairs = NEEDS.iter().chain(&EXCLUDED_BY).flat_map(|&(name, other)| [name, other]);
+    let for_outputs = FOR_OUTPUTS.iter().flat_map(|(names, ..)| names.iter().copied());
+    for name in CUDA_ONLY.into_iter().chain(pairs).chain(for_outputs) {
+        assert!(options().any(|arg| *arg.get_id() == *name.replace('-', "_")), "{name}");
+    }
+}
