@@ -32,7 +32,7 @@ pub struct Draw {
     pub world_from_model: DAffine3,
     /// Whether the transform mirrors, which makes clockwise the front.
     pub mirrored: bool,
-    /// Whether the material asks for back faces.
+    /// Whether the material asks for back faces, and the primitive is not `front_only`.
     pub double_sided: bool,
     /// Whether the material's alpha mode is `Blend`.
     pub blended: bool,
@@ -99,7 +99,7 @@ impl DrawList {
                     element_count,
                     world_from_model: instance.world_from_model,
                     mirrored,
-                    double_sided: material.double_sided,
+                    double_sided: material.double_sided && !primitive.front_only,
                     blended,
                     state,
                 });

@@ -41,7 +41,25 @@ pub enum Source<'a> {
     File(PathBuf),
 }
 
+/// What is equal for two sources that are the same bytes, however each was named.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Memory { address: usize, length: usize },
+    File(PathBuf),
+}
+
 impl<'a> Source<'a> {
+    fn identity(&self) -> Identity {
+        match self {
+            Self::Bytes(bytes) => {
+                Identity::Memory { address: bytes.as_ptr().addr(), length: bytes.len() }
+            }
+            Self::File(path) => {
+                Identity::File(path.canonicalize().unwrap_or_else(|_| path.clone()))
+            }
+        }
+    }
+
     pub fn byte_count(&self) -> u64 {
         match self {
             Self::Bytes(bytes) => bytes.len() as u64,
@@ -79,6 +97,19 @@ impl Named {
         self.unread.append(&mut other.unread);
         self.missing.append(&mut other.missing);
     }
+}
+
+/// Drops the repeats among `sources`. Also returns, for each of them, its place among those kept.
+pub fn distinct<'a>(sources: Vec<Source<'a>>) -> (Vec<Source<'a>>, Vec<usize>) {
+    let (mut kept, mut known) = (Vec::new(), HashMap::new());
+    let place = |source: Source<'a>| {
+        *known.entry(source.identity()).or_insert_with(|| {
+            kept.push(source);
+            kept.len() - 1
+        })
+    };
+    let places = sources.into_iter().map(place).collect();
+    (kept, places)
 }
 
 /// The state of one call of `load`.
@@ -158,7 +189,7 @@ impl<'a> Context<'a> {
         let mut fault = "was not found";
         let slashed = name.replace('\\', "/");
         let local = slashed.strip_prefix("file://").unwrap_or(&slashed);
-        if local.contains("://") {
+        if is_url(name) {
             return Err(format!("{} is a URL, and none is ever fetched", text::quoted(name)));
         }
         let folder = folder_of(referrer);
@@ -200,6 +231,14 @@ impl<'a> Context<'a> {
     }
 }
 
+/// A scheme has at least two letters, so `C://art` is a folder on a drive.
+fn is_url(name: &str) -> bool {
+    name.split_once("://").is_some_and(|(scheme, _)| {
+        let is_scheme = scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+        scheme.len() > 1 && is_scheme && scheme != "file"
+    })
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -211,7 +250,7 @@ fn list(folder: &Path) -> HashMap<String, OsString> {
     names.sort();
     names
         .into_iter()
-        .map(|name| (fold(&text::decode_name(name.as_encoded_bytes())), name))
+        .map(|name| (fold(&text::decode_string(name.as_encoded_bytes())), name))
         .collect()
 }
 

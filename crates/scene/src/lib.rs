@@ -4,6 +4,7 @@
 
 mod cameras;
 mod context;
+mod doubled;
 mod gltf;
 mod json;
 mod limits;
@@ -23,6 +24,7 @@ mod texture;
 pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use context::DEMO_SCENE;
+pub use doubled::DoubledFaces;
 pub use load::{
     AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
 };

@@ -16,10 +16,42 @@ pub const NODES: Limit = Limit { what: "the number of nodes", most: 1 << 24 };
 pub const PRIMITIVES: Limit = Limit { what: "the number of primitives", most: 1 << 24 };
 pub const VERTICES: Limit = Limit { what: "the number of vertices", most: 1 << 31 };
 pub const POLYGON_CORNERS: Limit = Limit { what: "a polygon's number of corners", most: 1 << 20 };
+pub const TANGLED_CORNERS: Limit = Limit {
+    what: "the number of corners of a polygon that crosses or touches itself",
+    most: 1 << 14,
+};
+pub const ELEMENTS: Limit =
+    Limit { what: "the number of triangles in a view", most: rastrum_core::rules::MAX_IDS };
 pub const INSTANCES: Limit = Limit { what: "the number of instances", most: 1 << 24 };
 pub const NODE_DEPTH: Limit = Limit { what: "the depth of the node tree", most: 1 << 16 };
 pub const TEXTURE_SIDE: Limit =
     Limit { what: "a texture's side", most: rastrum_core::rules::MAX_IMAGE_SIDE as u64 };
+
+/// Fails unless the system would grant `bytes` now. A small file can ask for far more than there is,
+/// and an allocation that fails later ends the process.
+pub fn check_memory(what: &str, bytes: u64) -> Parsed<()> {
+    let mut trial = Vec::<u8>::new();
+    let granted = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
+    // No page of it is touched, but the request must not be optimised away.
+    std::hint::black_box(&trial);
+    if granted {
+        return Ok(());
+    }
+    let needed = rastrum_core::megabytes(bytes);
+    Err(format!("{what} would take {needed} of memory, which is more than the system grants"))
+}
+
+/// Checks the size of what a file expands to against its limit and against memory.
+pub fn check_decoded(what: &str, bytes: u64) -> Parsed<()> {
+    DECODED_BYTES.check(bytes)?;
+    check_memory(what, bytes)
+}
+
+/// The same for a number of instances.
+pub fn check_instances(count: u64) -> Parsed<()> {
+    INSTANCES.check(count)?;
+    check_memory("the instances", count * size_of::<rastrum_core::Instance>() as u64)
+}
 
 impl Limit {
     pub fn check(self, value: u64) -> Parsed<()> {

@@ -7,7 +7,7 @@ use rastrum_core::{Error, Result, Scene};
 
 use crate::context::{Context, Named, read_file};
 use crate::text::{self, quoted};
-use crate::{Missing, Parsed, Progress, gltf, obj, ply, scene_file, stl};
+use crate::{DoubledFaces, Missing, Parsed, Progress, gltf, obj, ply, scene_file, stl};
 
 /// The extensions of model files, in lower case. They are recognised in any case.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -26,11 +26,21 @@ pub struct LoadOptions {
     pub animation: Option<String>,
     /// The seconds into `animation`, or into the first one. With neither, the pose is that at rest.
     pub time: Option<f64>,
+    /// Whether faces that the file has twice, once for each side, go into primitives that are
+    /// `front_only`, so that the one that faces the camera shows. Ids are the same either way.
+    pub separate_doubled_faces: bool,
 }
 
 impl Default for LoadOptions {
     fn default() -> Self {
-        Self { textures: true, confine: false, scene: None, animation: None, time: None }
+        Self {
+            textures: true,
+            confine: false,
+            scene: None,
+            animation: None,
+            time: None,
+            separate_doubled_faces: true,
+        }
     }
 }
 
@@ -127,6 +137,16 @@ fn parse(
     let read = if extension(path) == "toml" { scene_file::load } else { read_model };
     let mut loaded = read(bytes, &mut context).map_err(faulty)?;
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
+    if options.separate_doubled_faces
+        && let Some(doubled) = DoubledFaces::find(&loaded.scene)
+    {
+        doubled.separate(&mut loaded.scene);
+        if let count @ 1.. = doubled.left_out {
+            context.warn(format!(
+                "{count} doubled triangles are too scattered to separate, so either side of them may show"
+            ));
+        }
+    }
     if options.time.is_some() && loaded.animations.is_empty() {
         context.warn("the time has no effect, because there is no animation");
     }

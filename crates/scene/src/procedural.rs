@@ -1,24 +1,44 @@
 //! Geometry that needs no file.
 
 use glam::{DVec3, UVec3};
-use rastrum_core::rules::MAX_IDS;
 use rastrum_core::{Error, Instance, Primitive, Result, Scene};
 use rayon::prelude::*;
 
 use crate::limits;
 
-/// The surface y = `height` sin(20x) cos(17z) over x and z in [-1, 1], as `quads` × `quads` pairs
-/// of triangles that face up. Vertices and quads run along x first.
-pub fn height_field(quads: u32, height: f64) -> Result<Primitive> {
+/// For each triangle of a height field, which has 3 indices and half a vertex.
+pub(crate) const HEIGHT_FIELD_BYTES: u64 = 18;
+
+/// Checks a height field without making it, and counts its triangles.
+pub(crate) fn height_field_triangles(quads: u32, height: f64) -> Result<u64> {
     if quads == 0 || !height.is_finite() {
         return Err(Error::Invalid(format!(
             "a height field needs at least 1 quad and a finite height, not {quads} and {height}"
         )));
     }
     let triangles = u64::from(quads).pow(2).saturating_mul(2);
-    Error::check_limit("the height field's number of triangles", triangles, MAX_IDS)?;
-    // A triangle has 3 indices and half a vertex.
-    limits::DECODED_BYTES.enforce(18 * triangles)?;
+    limits::ELEMENTS.enforce(triangles)?;
+    limits::DECODED_BYTES.enforce(HEIGHT_FIELD_BYTES * triangles)?;
+    Ok(triangles)
+}
+
+/// Checks a grid without making it, and counts its places.
+pub(crate) fn grid_places(count: [u32; 3], step: DVec3) -> Result<u64> {
+    if count.contains(&0) || !step.is_finite() {
+        return Err(Error::Invalid(format!(
+            "a grid needs counts of at least 1 and a finite step, not {count:?} and {step}"
+        )));
+    }
+    let places = count.iter().fold(1, |total: u64, &n| total.saturating_mul(n.into()));
+    limits::INSTANCES.enforce(places).map(|()| places)
+}
+
+/// The surface y = `height` sin(20x) cos(17z) over x and z in [-1, 1], as `quads` × `quads` pairs
+/// of triangles that face up. Vertices and quads run along x first.
+pub fn height_field(quads: u32, height: f64) -> Result<Primitive> {
+    let triangles = height_field_triangles(quads, height)?;
+    limits::check_memory("the height field", HEIGHT_FIELD_BYTES * triangles)
+        .map_err(Error::Invalid)?;
     let row = quads + 1;
     let axis: Vec<f64> = (0..row).map(|i| 2.0 * f64::from(i) / f64::from(quads) - 1.0).collect();
     let along_x: Vec<f64> = axis.iter().map(|x| height * (20.0 * x).sin()).collect();
@@ -39,14 +59,8 @@ pub fn height_field(quads: u32, height: f64) -> Result<Primitive> {
 /// Replaces the instances of `scene` by `count` copies of them along x, y and z. Copy (i, j, k) is
 /// moved by (i, j, k) × `step`, and i runs fastest, then j.
 pub fn grid(scene: &mut Scene, count: [u32; 3], step: DVec3) -> Result<()> {
-    if count.contains(&0) || !step.is_finite() {
-        return Err(Error::Invalid(format!(
-            "a grid needs counts of at least 1 and a finite step, not {count:?} and {step}"
-        )));
-    }
-    let originals = scene.instances.len().max(1) as u64;
-    let total = count.iter().fold(originals, |total, &n| total.saturating_mul(n.into()));
-    limits::INSTANCES.enforce(total)?;
+    let total = grid_places(count, step)? * scene.instances.len() as u64;
+    limits::check_instances(total).map_err(Error::Invalid)?;
     let [nx, ny, nz] = count;
     let copy = |index: u32| {
         let shift = UVec3::new(index % nx, index / nx % ny, index / nx / ny).as_dvec3() * step;
@@ -55,6 +69,8 @@ pub fn grid(scene: &mut Scene, count: [u32; 3], step: DVec3) -> Result<()> {
             instance
         })
     };
-    scene.instances = (0..nx * ny * nz).flat_map(copy).collect();
+    let mut copies = Vec::with_capacity(total as usize);
+    copies.extend((0..nx * ny * nz).flat_map(copy));
+    scene.instances = copies;
     Ok(())
 }

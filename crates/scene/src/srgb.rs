@@ -30,7 +30,13 @@ pub fn linearise(colors: &mut [[f32; 4]], full: f32) {
     }
 }
 
-/// The value of white among floating-point `colors`, which some programs count to 255.
-pub fn guess_full_scale(colors: &[[f32; 4]]) -> f32 {
-    if colors.iter().flat_map(|color| &color[..3]).any(|&value| value >= 2.0) { 255.0 } else { 1.0 }
+/// The value of white among `colors`: 1, 255 or 65535, and at least `least`. Files do not say which,
+/// so it is the lowest that holds half of the colours that are not black. Some overshoot is allowed.
+pub fn full_scale(colors: &[[f32; 4]], least: f32) -> f32 {
+    let count_from = |floor: f32| {
+        colors.iter().filter(|color| color[..3].iter().any(|&value| value >= floor)).count()
+    };
+    let half = count_from(f32::MIN_POSITIVE) / 2;
+    let holds = |&full: &f32| full >= least && count_from(full + 1.0) <= half;
+    [1.0, 255.0].into_iter().find(holds).unwrap_or(65535.0)
 }

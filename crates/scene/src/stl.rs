@@ -121,7 +121,7 @@ impl TextReader {
             return Err(format!("a facet has only {count} of its 3 vertices"));
         }
         limits::POLYGON_CORNERS.check(polygon.len() as u64)?;
-        let order = triangulator.triangulate(polygon.len(), |index| polygon[index]);
+        let order = triangulator.triangulate(polygon.len(), |index| polygon[index])?;
         corners.extend(order.iter().map(|&index| polygon[index as usize]));
         polygon.clear();
         Ok(())

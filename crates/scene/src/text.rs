@@ -1,12 +1,12 @@
 //! Encodings, lines, words and numbers of the text formats.
 
-pub use rastrum_core::encoding::{decode, decode_name, decode_string};
+pub use rastrum_core::encoding::{decode, decode_string};
 
 use crate::Parsed;
 
 /// A file's own text, made fit for a one-line message.
 pub fn quoted(text: impl AsRef<[u8]>) -> String {
-    format!("\"{}\"", shortened(&decode_name(text.as_ref())))
+    format!("\"{}\"", shortened(&decode_string(text.as_ref())))
 }
 
 /// Like `quoted`, without the marks.
@@ -137,7 +137,7 @@ pub fn number(word: &[u8]) -> Option<f64> {
     match &word[length..] {
         [] | [b','] => Some(value),
         [b',', ..] if !word.contains(&b'.') => {
-            fast_float2::parse(decode_name(word).replacen(',', ".", 1)).ok()
+            fast_float2::parse(decode_string(word).replacen(',', ".", 1)).ok()
         }
         // Microsoft's 1.#INF, -1.#IND, 1.#QNAN and -nan(ind).
         [b'#', b'I' | b'Q' | b'S', ..] => Some(f64::NAN),

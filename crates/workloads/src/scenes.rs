@@ -22,13 +22,16 @@ impl SceneCache {
     /// Reads meshes from `folder`, without their textures.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let mut options = LoadOptions::default();
-        options.textures = false;
+        // Workloads cull all back faces, and must keep the file's primitives to be comparable.
+        (options.textures, options.separate_doubled_faces) = (false, false);
         Self { folder: folder.into(), options, files: HashMap::new() }
     }
 
     /// Reads meshes from `folder`, with their textures.
     pub fn textured(folder: impl Into<PathBuf>) -> Self {
-        Self { options: LoadOptions::default(), ..Self::new(folder) }
+        let mut cache = Self::new(folder);
+        cache.options.textures = true;
+        cache
     }
 
     /// Fails if `workload` needs a file that is not there.

@@ -53,7 +53,8 @@ pub(crate) fn pieces(scene: &Scene, camera: &Camera, size: Size, cull: Cull) -> 
         let mirrors = instance.world_from_model.matrix3.determinant() < 0.0;
         for index in instance.primitives.clone() {
             let primitive = &scene.primitives[index as usize];
-            let double_sided = scene.materials[primitive.material as usize].double_sided;
+            let double_sided =
+                scene.materials[primitive.material as usize].double_sided && !primitive.front_only;
             for corners in primitive.indices.as_chunks::<3>().0 {
                 id += 1;
                 let corners = corners.map(|at| transform(matrix, primitive.positions[at as usize]));

@@ -33,7 +33,7 @@ pub fn register(suite: &mut Suite) {
 }
 
 /// One back end serves all tests, so that each pipeline is compiled once.
-fn hardware() -> Outcome<MutexGuard<'static, HardwareBackend>> {
+pub fn hardware() -> Outcome<MutexGuard<'static, HardwareBackend>> {
     static SHARED: LazyLock<rastrum_core::Result<Mutex<HardwareBackend>>> =
         LazyLock::new(|| HardwareBackend::open(None).map(Mutex::new));
     let shared = SHARED.as_ref().map_err(|error| Need::Adapter.lacking(error))?;

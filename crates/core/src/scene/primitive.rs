@@ -50,6 +50,9 @@ pub struct Primitive {
     pub colors: Vec<[f32; 4]>,
     /// An index into `Scene::materials`.
     pub material: u32,
+    /// Whether `Cull::Auto` drops its back faces even in a double-sided material. Loading sets it
+    /// for faces that the model has twice, once for each side.
+    pub front_only: bool,
 }
 
 impl Primitive {

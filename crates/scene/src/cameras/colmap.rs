@@ -15,7 +15,7 @@ use crate::text::{self, Lines, Words, quoted};
 
 /// By COLMAP's number: the name and, if it is supported, the counts of focal lengths and of
 /// distortion coefficients.
-const MODELS: [(&str, Option<(usize, usize)>); 12] = [
+const MODELS: [(&str, Option<(usize, usize)>); 18] = [
     ("SIMPLE_PINHOLE", Some((1, 0))),
     ("PINHOLE", Some((2, 0))),
     ("SIMPLE_RADIAL", Some((1, 1))),
@@ -28,6 +28,12 @@ const MODELS: [(&str, Option<(usize, usize)>); 12] = [
     ("RADIAL_FISHEYE", Some((1, 2))),
     ("THIN_PRISM_FISHEYE", None),
     ("RAD_TAN_THIN_PRISM_FISHEYE", None),
+    ("SIMPLE_DIVISION", None),
+    ("DIVISION", None),
+    ("SIMPLE_FISHEYE", Some((1, 0))),
+    ("FISHEYE", Some((2, 0))),
+    ("EUCM", None),
+    ("EQUIRECTANGULAR", None),
 ];
 /// An image's x, y and point id.
 const POINT_BYTES: usize = 24;
@@ -104,7 +110,7 @@ fn view(pose: [f64; 7], camera: u64, name: &[u8], lenses: &Lenses) -> Parsed<Cal
         DAffine3::from_rotation_translation(DQuat::from_vec4(rotation), DVec3::from(translation));
     let lens =
         lenses.get(&camera).ok_or_else(|| format!("camera {camera} is not in the cameras file"))?;
-    lens.view(&text::decode_name(name), intrinsics::from_opencv_axes(pose))
+    lens.view(&text::decode_string(name), intrinsics::from_opencv_axes(pose))
 }
 
 /// Calls `handle` with each line that is not a comment.
@@ -127,7 +133,7 @@ fn id(words: &mut Words) -> Parsed<u64> {
 fn text_lenses(text: &[u8]) -> Parsed<Lenses> {
     let mut lenses = Lenses::new();
     for_each_line(text, |mut words| {
-        let (id, model) = (id(&mut words)?, text::decode_name(words.next().unwrap_or_default()));
+        let (id, model) = (id(&mut words)?, text::decode_string(words.next().unwrap_or_default()));
         lenses.insert(id, lens(&model, words.numbers()?, || words.number())?);
         words.next().map_or(Ok(()), |_| Err(format!("there are more parameters than {model} has")))
     })?;

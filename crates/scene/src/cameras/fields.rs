@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::Parsed;
-use crate::text::{number, quoted};
+use crate::text::{number, quoted, shortened};
 
 #[derive(Clone, Copy)]
 pub struct Fields<'a> {
@@ -21,13 +21,37 @@ impl<'a> Fields<'a> {
         within(self.own).or_else(|| within(self.shared))
     }
 
+    /// The view's own keys and values, and then the file's that it does not override.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        let (own, of) = (self.own, |object: &'a Value| object.as_object().into_iter().flatten());
+        let shared =
+            of(self.shared).filter(move |(key, _)| own.get(key).is_none_or(Value::is_null));
+        of(own).chain(shared).map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// The name of a camera model. Some tools write a number, which each of them reads differently.
+    pub fn model(&self, keys: &[&'a str]) -> Parsed<Option<&'a str>> {
+        let Some((key, value)) = self.find(keys) else { return Ok(None) };
+        let fault = || {
+            format!(
+                "{} is {}, but must be a model's name",
+                quoted(key),
+                shortened(&value.to_string())
+            )
+        };
+        value.as_str().map(Some).ok_or_else(fault)
+    }
+
     pub fn text(&self, keys: &[&'a str]) -> Option<&'a str> {
         self.find(keys)?.1.as_str()
     }
 
     pub fn flag(&self, keys: &[&'a str]) -> bool {
         self.find(keys).is_some_and(|(_, value)| {
-            value == true || value == 1 || value == "1" || value == "true"
+            value == true
+                || value == 1
+                || value == "1"
+                || value.as_str().is_some_and(|word| word.eq_ignore_ascii_case("true"))
         })
     }
 

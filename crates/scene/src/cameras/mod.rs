@@ -8,6 +8,7 @@ mod intrinsics;
 mod opencv;
 mod storage;
 mod transforms;
+mod unread;
 mod write;
 
 use std::cell::RefCell;

@@ -7,14 +7,18 @@ use serde_json::Value;
 use super::distortion::padded;
 use super::fields::Fields;
 use super::intrinsics::{self, Intrinsics};
-use super::{CalibratedCamera, Distortion};
+use super::{CalibratedCamera, Distortion, unread};
 use crate::Parsed;
 use crate::json::{Blame, Checked};
 
 const MATRIX: &[&str] = &["camera_matrix", "cameraMatrix", "K", "mtx", "cam_K", "intrinsics"];
 const COEFFICIENTS: &[&str] = &[
     "distortion_coefficients",
+    "distortion_coeffs",
+    "distortionCoefficients",
+    "distortionCoeffs",
     "dist_coeffs",
+    "dist_coefs",
     "distCoeffs",
     "dist_coeff",
     "distortion",
@@ -55,6 +59,7 @@ fn view(fields: Fields) -> Parsed<CalibratedCamera> {
 
 fn lens(fields: Fields) -> Parsed<Intrinsics> {
     let [fx, skew, cx, _, fy, cy, ..] = matrix(fields)?;
+    let skew = fields.number(&["skew"])?.filter(|&skew| skew != 0.0).unwrap_or(skew);
     let size = size(fields)?;
     if (skew / fy).abs() * f64::from(size.height) / 2.0 > NEGLIGIBLE_PIXELS {
         return Err(format!("the camera matrix has a skew of {skew}, which is not supported"));
@@ -103,7 +108,8 @@ fn distortion(fields: Fields) -> Parsed<Option<Distortion>> {
     let mut values = fields.numbers(COEFFICIENTS)?.unwrap_or_default();
     let default =
         if fields.flag(&["fisheye_model", "fisheye", "is_fisheye"]) { "fisheye" } else { "opencv" };
-    let model = fields.text(&["distortion_model", "camera_model", "model"]).unwrap_or(default);
+    let named = fields.model(&["distortion_model", "camera_model"])?;
+    let model = named.or(fields.text(&["model"])).unwrap_or(default);
     let fisheye = match model.to_lowercase().as_str() {
         "fisheye" | "equidistant" | "opencv_fisheye" | "kannala_brandt" => true,
         ""
@@ -117,22 +123,26 @@ fn distortion(fields: Fields) -> Parsed<Option<Distortion>> {
         | "brown_conrady" => false,
         _ => return Err(super::unsupported_model(model)),
     };
-    if values.is_empty() {
-        let keys: &[&str] = if fisheye {
-            &["k1", "k2", "k3", "k4"]
-        } else {
-            &["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"]
-        };
+    // The flag of OpenCV's calibration sample may stand beside a "camera_model" of "pinhole".
+    let fisheye = fisheye || default == "fisheye";
+    let keys: &[&str] = if fisheye {
+        &["k1", "k2", "k3", "k4"]
+    } else {
+        &["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"]
+    };
+    if values.iter().all(|&value| value == 0.0) {
         values = keys
             .iter()
             .map(|&key| Ok(fields.number(&[key])?.unwrap_or(0.0)))
             .collect::<Parsed<_>>()?;
     }
-    match (fisheye, values.iter().rposition(|&value| value != 0.0)) {
-        (true, Some(4..)) => Err("a fisheye lens has 4 distortion coefficients".into()),
-        (true, _) => Ok(Some(Distortion::Fisheye { radial: padded(&values) })),
-        (false, _) => Distortion::parse_opencv(&values),
-    }
+    let distortion = match (fisheye, values.iter().rposition(|&value| value != 0.0)) {
+        (true, Some(4..)) => return Err("a fisheye lens has 4 distortion coefficients".into()),
+        (true, _) => Some(Distortion::Fisheye { radial: padded(&values) }),
+        (false, _) => Distortion::parse_opencv(&values)?,
+    };
+    unread::check(fields, &[COEFFICIENTS, keys, &["skew"]].concat(), distortion)
+        .map(|()| distortion)
 }
 
 fn pose(fields: Fields) -> Parsed<DAffine3> {

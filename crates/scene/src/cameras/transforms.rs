@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::distortion::padded;
 use super::fields::Fields;
 use super::intrinsics::{self, Intrinsics, extent};
-use super::{CalibratedCamera, Distortion};
+use super::{CalibratedCamera, Distortion, unread};
 use crate::json::{Blame, Checked};
 use crate::text::quoted;
 use crate::{Parsed, texture};
@@ -37,6 +37,7 @@ fn view(fields: Fields, path: &Path) -> Parsed<CalibratedCamera> {
     let size = size(fields, name, path)?;
     if fields.text(&["camera_model"]) == Some("ORTHOGRAPHIC") {
         let height = fields.number(&["ortho_height"])?.ok_or("it has no \"ortho_height\"")?;
+        unread::check(fields, &[], None)?;
         let camera = intrinsics::orthographic(pose, height)?;
         return Ok(CalibratedCamera { name: name.into(), camera, size, distortion: None });
     }
@@ -94,25 +95,46 @@ fn focal(fields: Fields, size: Size) -> Parsed<DVec2> {
 }
 
 fn distortion(fields: Fields) -> Parsed<Option<Distortion>> {
-    let mut values: [f64; 8] = padded(&fields.numbers(&["distortion_params"])?.unwrap_or_default());
-    for (value, key) in values.iter_mut().zip(["k1", "k2", "k3", "k4", "p1", "p2", "k5", "k6"]) {
+    const KEYS: [&str; 8] = ["k1", "k2", "k3", "k4", "p1", "p2", "k5", "k6"];
+    let default =
+        if fields.flag(&["latlong", "equirectangular"]) { "EQUIRECTANGULAR" } else { "OPENCV" };
+    let model = fields.model(&["camera_model"])?.unwrap_or(default);
+    // How many of `KEYS` the model has.
+    let count = match model.to_uppercase().as_str() {
+        _ if default != "OPENCV" => return Err(super::unsupported_model(default)),
+        "OPENCV_FISHEYE"
+        | "FISHEYE"
+        | "SIMPLE_FISHEYE"
+        | "RADIAL_FISHEYE"
+        | "SIMPLE_RADIAL_FISHEYE" => 4,
+        "FULL_OPENCV" => 8,
+        "OPENCV" | "PINHOLE" | "SIMPLE_PINHOLE" | "PERSPECTIVE" | "RADIAL" | "SIMPLE_RADIAL" => {
+            if fields.flag(&["is_fisheye", "fisheye"]) {
+                4
+            } else {
+                6
+            }
+        }
+        _ => return Err(super::unsupported_model(model)),
+    };
+    let listed = fields.numbers(&["distortion_params"])?.unwrap_or_default();
+    if listed.iter().skip(count).any(|&value| value != 0.0) {
+        return Err(format!(
+            "\"distortion_params\" has more than its camera model's {count} values"
+        ));
+    }
+    let mut values: [f64; 8] = padded(&listed);
+    for (value, &key) in values.iter_mut().zip(&KEYS[..count]) {
         *value = fields.number(&[key])?.unwrap_or(*value);
     }
     let [k1, k2, k3, k4, p1, p2, k5, k6] = values;
     let radial = [k1, k2, k3, k4];
-    let default =
-        if fields.flag(&["latlong", "equirectangular"]) { "EQUIRECTANGULAR" } else { "OPENCV" };
-    let model = fields.text(&["camera_model"]).unwrap_or(default);
-    Ok(match model.to_uppercase().as_str() {
-        "OPENCV_FISHEYE" | "FISHEYE" | "RADIAL_FISHEYE" | "SIMPLE_RADIAL_FISHEYE" => {
-            Some(Distortion::Fisheye { radial })
-        }
-        "OPENCV" if fields.flag(&["is_fisheye"]) => Some(Distortion::Fisheye { radial }),
-        "FULL_OPENCV" => Distortion::parse_opencv(&[k1, k2, p1, p2, k3, k4, k5, k6])?,
-        "OPENCV" | "PINHOLE" | "SIMPLE_PINHOLE" | "PERSPECTIVE" | "RADIAL" | "SIMPLE_RADIAL" => {
-            Distortion::RadialTangential { radial, rational: [0.0; 3], tangential: [p1, p2] }
-                .unless_zero()
-        }
-        _ => return Err(super::unsupported_model(model)),
-    })
+    let distortion = match count {
+        4 => Some(Distortion::Fisheye { radial }),
+        6 => Distortion::RadialTangential { radial, rational: [0.0; 3], tangential: [p1, p2] }
+            .unless_zero(),
+        _ => Distortion::parse_opencv(&[k1, k2, p1, p2, k3, k4, k5, k6])?,
+    };
+    unread::check(fields, &[&KEYS[..count], &["distortion_params"]].concat(), distortion)?;
+    Ok(distortion)
 }

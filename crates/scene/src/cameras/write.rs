@@ -8,19 +8,27 @@ use super::intrinsics::extent;
 use super::transforms::FORMAT_VERSION;
 use super::{CalibratedCamera, Distortion};
 
-/// The text of a transforms.json that [`load_cameras`](super::load_cameras), nerfstudio and NeRF
-/// read. A lens that all views share is written once. The planes are not written.
+/// The text of a transforms.json, which [`load_cameras`](super::load_cameras) and nerfstudio read. A
+/// lens that all views share is written once, and any other in each frame. The planes are not written.
 pub fn transforms_json(cameras: &[CalibratedCamera]) -> Result<String> {
     let lenses = cameras.iter().map(lens).collect::<Result<Vec<_>>>()?;
-    let is_shared =
-        |key: &String, value: &Value| lenses.iter().all(|lens| lens.get(key) == Some(value));
+    // With one coefficient at the top, nerfstudio reads none from the frames.
+    let is_shared = lenses.windows(2).all(|pair| pair[0] == pair[1]);
     let mut root = lenses.first().cloned().unwrap_or_default();
-    root.retain(|key, value| is_shared(key, value));
+    if !is_shared {
+        // It reads the model only at the top, and would take any mixture for pinholes. A name that it
+        // lacks stops it.
+        let is_mixed = lenses.iter().any(|lens| lens["camera_model"] != root["camera_model"]);
+        let model = if is_mixed { "MIXED".into() } else { root["camera_model"].clone() };
+        root = object(json!({ "camera_model": model }));
+    }
     let frame = |(view, lens): (&CalibratedCamera, &Map<String, Value>)| {
         let rows =
             DMat4::from(view.camera.view_from_world.inverse()).transpose().to_cols_array_2d();
         let mut frame = object(json!({ "file_path": view.name, "transform_matrix": rows }));
-        frame.extend(lens.clone().into_iter().filter(|(key, _)| !root.contains_key(key)));
+        if !is_shared {
+            frame.extend(lens.clone());
+        }
         Value::Object(frame)
     };
     let frames = cameras.iter().zip(&lenses).map(frame).collect();
@@ -58,7 +66,8 @@ fn distortion(distortion: Option<Distortion>) -> Result<Value> {
     Ok(match distortion {
         None => json!({ "camera_model": "OPENCV", "k1": 0.0, "k2": 0.0, "p1": 0.0, "p2": 0.0 }),
         Some(Distortion::Fisheye { radial: [k1, k2, k3, k4] }) => {
-            json!({ "camera_model": "OPENCV_FISHEYE", "k1": k1, "k2": k2, "k3": k3, "k4": k4 })
+            // Instant NGP knows a fisheye only by its flag.
+            json!({ "camera_model": "OPENCV_FISHEYE", "is_fisheye": true, "k1": k1, "k2": k2, "k3": k3, "k4": k4 })
         }
         Some(Distortion::RadialTangential { radial, rational, tangential: [p1, p2] }) => {
             match (radial, rational) {

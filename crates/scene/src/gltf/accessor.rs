@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::buffers::Buffer;
+use super::buffers::{Buffer, Buffers};
 use super::schema::{self, Document, Sparse, SparsePart};
-use crate::Parsed;
 use crate::json::{Blame, Checked, Whole};
 use crate::text::quoted;
+use crate::{Parsed, limits};
 
 /// An accessor of zeros may have this many elements, or one for each byte of data in the file.
 const FREE_ZEROS: usize = 1 << 16;
@@ -175,9 +175,11 @@ pub struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, views: &'a [Buffer<'a>]) -> Self {
+    pub fn new(document: &'a Document, buffers: &Buffers, views: &'a [Buffer<'a>]) -> Self {
         let accessors = document.accessors.iter().map(|_| OnceLock::new()).collect();
-        let bytes = views.iter().flatten().map(|view| view.len()).sum();
+        // Views may overlap, so only those that were decompressed add to the buffers.
+        let decompressed = views.iter().flatten().filter(|view| matches!(view, Cow::Owned(_)));
+        let bytes = buffers.byte_count() + decompressed.map(|view| view.len()).sum::<usize>();
         Self { document, views, accessors, most_zeros: FREE_ZEROS.max(bytes) }
     }
 
@@ -227,6 +229,7 @@ impl<'a> Data<'a> {
             packed(&sparse.indices, Layout::new(sparse.indices.component_type, "SCALAR", false)?)?;
         let values = packed(&sparse.values, layout)?;
         let stride = layout.element_bytes();
+        limits::check_decoded("its elements", (count * stride) as u64)?;
         let mut bytes = Vec::with_capacity(count * stride);
         (0..count).for_each(|index| bytes.extend_from_slice(dense.element(index)));
         for (place, index) in indices.integers().into_iter().enumerate() {

@@ -74,7 +74,6 @@ impl<'a> Meshes<'a> {
         let range =
             self.range_of(Shape { mesh: index.0, skin: skin.map(|skin| skin.0), weight_bits })?;
         let copies = Copies::new(node, self.data)?;
-        limits::INSTANCES.check((scene.instances.len() + copies.count) as u64)?;
         scene
             .instances
             .extend((0..copies.count).map(|i| Instance::new(range.clone(), world * copies.get(i))));
@@ -125,6 +124,7 @@ impl<'a> Meshes<'a> {
     /// Reads the primitives that the instances refer to. One without a material gets the number
     /// after the file's last.
     pub fn read(&self, progress: &crate::Progress) -> Checked<Vec<Primitive>> {
+        limits::check_memory("the meshes", self.claimed_bytes)?;
         let parts_of = |shape: &Shape| &self.document.meshes[shape.mesh].primitives;
         let parts: Vec<_> = self
             .shapes

@@ -23,7 +23,7 @@ use rastrum_core::Scene;
 use crate::context::Context;
 use crate::json::{Blame, Checked, Whole};
 use crate::text::choose;
-use crate::{AnimationInfo, LoadedScene, Parsed};
+use crate::{AnimationInfo, LoadedScene, Parsed, limits};
 use accessor::Data;
 pub use container::GLB_MAGIC;
 use meshes::Meshes;
@@ -56,7 +56,7 @@ fn read(
     let tree = Tree::new(&document.nodes)?;
     let buffers = buffers::read(document, binary_chunk, context)?;
     let views = buffers::views(document, &buffers)?;
-    let data = Data::new(document, &views);
+    let data = Data::new(document, &buffers, &views);
     let mut loaded = LoadedScene::plain(Scene::default());
     loaded.scenes =
         document.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
@@ -77,6 +77,7 @@ fn read(
         None => tree.walk(&tree.roots, &poses)?,
     };
     let scene = &mut loaded.scene;
+    scene.instances.reserve_exact(instance_count(document, &visits)?);
     let mut meshes = Meshes::new(document, &data, tree.world_from_node(&poses));
     for &(node, world) in &visits {
         meshes.place(&document.nodes[node], &poses[node], world, scene).at("nodes", node)?;
@@ -85,6 +86,18 @@ fn read(
     add_fixtures(document, visits, scene, context);
     material::attach(document, &data, scene, context)?;
     Ok(loaded)
+}
+
+/// The number of instances that `visits` will make, checked before any is made.
+fn instance_count(document: &Document, visits: &[(usize, DAffine3)]) -> Parsed<usize> {
+    let copies = |node: &Node| {
+        let parts = ["TRANSLATION", "ROTATION", "SCALE"].iter();
+        let parts = parts.filter_map(|&name| node.extensions.instancing.attributes.get(name));
+        parts.filter_map(|part| Some(document.accessors.get(part.0)?.count.0)).min().unwrap_or(1)
+    };
+    let nodes = visits.iter().map(|&(node, _)| &document.nodes[node]);
+    let count = nodes.filter(|node| node.mesh.is_some()).map(copies).fold(0, usize::saturating_add);
+    limits::check_instances(count as u64).map(|()| count)
 }
 
 fn chosen_scene(

@@ -117,6 +117,7 @@ impl<'a> Tree<'a> {
             limits::NODES.check(total).at("nodes", node)?;
             self.nodes[node].children.iter().for_each(|child| paths[child.0] += count);
         }
+        limits::check_memory("the nodes", 2 * total * size_of::<(usize, DAffine3)>() as u64)?;
         Ok(listed
             .iter()
             .map(|root| root.0)

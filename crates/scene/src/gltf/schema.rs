@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::json::Whole;
+use crate::json::{Whole, finite_or_absent};
 
 /// Declares JSON objects whose keys are in camel case and may be left out.
 macro_rules! objects {
@@ -141,6 +141,7 @@ objects! {
         yfov: f64,
         ymag: f64,
         znear: f64,
+        #[serde(deserialize_with = "finite_or_absent")]
         zfar: Option<f64>,
     }
     Lights {
@@ -151,6 +152,7 @@ objects! {
         kind: String,
         color: Option<[f32; 3]>,
         intensity: Option<f32>,
+        #[serde(deserialize_with = "finite_or_absent")]
         range: Option<f32>,
         spot: Spot,
     }

@@ -31,7 +31,7 @@ pub fn is_embedded(uri: &str) -> bool {
 /// web form does.
 fn spellings(uri: &str) -> Vec<String> {
     let unescaped: Vec<u8> = percent_decode_str(uri).collect();
-    let mut names = vec![text::decode_name(&unescaped).into(), uri.into(), uri.replace('+', " ")];
+    let mut names = vec![text::decode_string(&unescaped).into(), uri.into(), uri.replace('+', " ")];
     names.dedup();
     names
 }

@@ -2,9 +2,10 @@
 
 mod origin;
 mod polygon;
+mod sweep;
 mod weld;
 
-use glam::{DAffine3, DVec3, Vec2};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use rastrum_core::{Instance, Material, Primitive, Scene};
 
 pub use origin::{local_origin, recentre};
@@ -45,6 +46,12 @@ pub fn prefer_textures_to_colors(scene: &mut Scene) {
 /// Converts texture coordinates whose origin is the picture's bottom-left corner.
 pub fn uv_from_bottom(u: f64, v: f64) -> Vec2 {
     Vec2::new(u as f32, (1.0 - v) as f32)
+}
+
+/// A key that is the same for equal positions, 0 and -0 included.
+#[inline]
+pub fn position_bits(position: Vec3) -> [u32; 3] {
+    (position + 0.0).to_array().map(f32::to_bits)
 }
 
 /// `values[index]` for each of `indices`, or nothing if there are no values.

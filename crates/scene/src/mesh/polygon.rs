@@ -3,6 +3,12 @@
 use earcut::Earcut;
 use glam::{DVec2, DVec3};
 
+use super::sweep;
+use crate::{Parsed, limits};
+
+/// Ear cutting copes with any outline, but its time may grow with the square of the corners.
+const MOST_CORNERS_FOR_EARS: usize = 1 << 12;
+
 /// Twice the area of a polygon, along its normal.
 pub fn area_vector(corners: usize, point: impl Fn(usize) -> DVec3) -> DVec3 {
     let first = point(0);
@@ -20,13 +26,18 @@ pub struct Triangulator {
 impl Triangulator {
     /// The corner numbers of exactly `corners` - 2 triangles that keep the polygon's winding, so
     /// that ids can be counted from the file. A convex polygon becomes a fan about its first corner.
-    pub fn triangulate(&mut self, corners: usize, point: impl Fn(usize) -> DVec3) -> &[u32] {
+    pub fn triangulate(
+        &mut self,
+        corners: usize,
+        point: impl Fn(usize) -> DVec3,
+    ) -> Parsed<&[u32]> {
         match corners {
-            0..3 => return &[],
-            3 => return &[0, 1, 2],
+            0..3 => return Ok(&[]),
+            3 => return Ok(&[0, 1, 2]),
             _ => self.triangles.clear(),
         }
-        if self.flatten(corners, point) && !self.fan_covers_outline() {
+        if self.flatten(corners, point) && !self.fan_covers_outline() && !self.sweep() {
+            limits::TANGLED_CORNERS.check(corners as u64)?;
             self.cut_ears();
         }
         if self.triangles.is_empty() {
@@ -34,7 +45,7 @@ impl Triangulator {
         }
         // Ear cutting skips corners on a straight line. Empty triangles stand in for theirs.
         self.triangles.resize(3 * (corners - 2), 0);
-        &self.triangles
+        Ok(&self.triangles)
     }
 
     /// Projects the polygon so that it runs counter-clockwise, unless it has no area.
@@ -55,6 +66,11 @@ impl Triangulator {
 
     fn fan_covers_outline(&self) -> bool {
         (2..self.outline.len()).all(|i| self.turn([0, i - 1, i]) >= 0.0)
+    }
+
+    fn sweep(&mut self) -> bool {
+        self.outline.len() > MOST_CORNERS_FOR_EARS
+            && sweep::triangulate(&self.outline, &mut self.triangles).is_some()
     }
 
     fn cut_ears(&mut self) {

@@ -114,7 +114,6 @@ impl Maps<'_> {
         Ok(())
     }
 
-    /// Opacity is the alpha of its picture if that has any, and else its grey.
     fn add_opacity(&mut self, color: Option<u32>, opacity: u32) -> Parsed<u32> {
         let sources = [color, Some(opacity)];
         if color == Some(opacity) {
@@ -123,13 +122,21 @@ impl Maps<'_> {
         if let Some(&made) = self.with_opacity.get(&sources) {
             return Ok(made);
         }
-        let has_alpha = self.textures.get(opacity).sample().any(|texel| texel[3] < 255);
-        let lane = if has_alpha { 3 } else { 1 };
+        let lane = opacity_lane(self.textures.get(opacity));
         let [made] =
             self.textures.combine(sources, |[[r, g, b, _], opacity]| [[r, g, b, opacity[lane]]])?;
         self.with_opacity.insert(sources, made);
         Ok(made)
     }
+}
+
+/// Opacity is the alpha of its picture if that has any, and else its grey. A few stray texels of alpha
+/// do not count against a picture that is plainly a grey mask.
+fn opacity_lane(texels: Texels) -> usize {
+    let below_full = |lane: usize| texels.sample().filter(|texel| texel[lane] < 255).count();
+    let is_grey = texels.sample().all(|[red, green, blue, _]| red == green && green == blue);
+    let strays = if is_grey { below_full(1) / 100 } else { 0 };
+    if below_full(3) > strays { 3 } else { 1 }
 }
 
 /// Leaves and fences are cut out, so that ids and depth see through them too.

@@ -4,6 +4,7 @@ mod geometry;
 mod maps;
 mod materials;
 mod mtl;
+mod normals;
 mod parse;
 
 use std::borrow::Cow;
@@ -18,7 +19,7 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
     let mut obj = parse::parse(&text::decode(bytes), context)?;
     let (positions, origin) = mesh::recentre(obj.positions.len(), |index| obj.positions[index]);
     obj.positions = Vec::new();
-    let primitives = geometry::primitives(&mut obj, positions);
+    let primitives = geometry::primitives(&mut obj, positions)?;
     let mut scene = mesh::scene_of(primitives, Vec::new(), origin);
     materials::attach(&obj, &mut scene, context)?;
     Ok(scene)
@@ -71,5 +72,5 @@ fn without_comment(words: Words) -> Words {
 
 /// The rest of a statement as a name, without quotation marks.
 fn name_of(words: Words) -> String {
-    text::decode_name(words.rest()).trim_matches('"').to_owned()
+    text::decode_string(words.rest()).trim_matches('"').to_owned()
 }

@@ -25,6 +25,12 @@ pub struct Element {
     pub smoothing_group: u32,
 }
 
+impl Element {
+    pub fn range(&self) -> Range<usize> {
+        self.corners.start as usize..self.corners.end as usize
+    }
+}
+
 /// Successive elements of one kind in one material.
 pub struct Run {
     pub topology: Topology,
@@ -58,6 +64,8 @@ struct Parser {
     smoothing_group: u32,
     /// For each attribute, the highest index, from 1, and its line. It may be defined later on.
     highest: [(u64, usize); 3],
+    /// For each attribute, the first index that counts back past the start, and its line.
+    too_low: [Option<(i64, usize)>; 3],
     /// The first statement of a kind that OBJ does not have, with its line.
     stranger: Option<(String, usize)>,
     /// The line of the latest statement, if that is an element that lacks corners or whose last
@@ -188,9 +196,11 @@ impl Parser {
                 if from_one as u64 > self.highest[slot].0 {
                     self.highest[slot] = (from_one as u64, line);
                 }
-                corner[slot] = (from_one - 1) as u32;
-            } else if slot == 0 || (index < 0 && counts[slot] > 0) {
+                corner[slot] = u32::try_from(from_one - 1).unwrap_or(ABSENT);
+            } else if slot == 0 {
                 return Err(out_of_range(slot, index, counts[slot]));
+            } else if index < 0 && counts[slot] > 0 {
+                self.too_low[slot].get_or_insert((index, line));
             }
         }
         Ok(corner)
@@ -204,14 +214,18 @@ impl Parser {
         for (slot, count) in self.counts().into_iter().enumerate() {
             limits::VERTICES.check(count as u64)?;
             let (highest, line) = self.highest[slot];
-            if slot > 0 && count == 0 && highest > 0 {
+            let too_high = (highest > count as u64).then_some((highest as i64, line));
+            let Some((index, line)) = too_high.or(self.too_low[slot]) else { continue };
+            let fault = format!("line {line}: {}", out_of_range(slot, index, count));
+            context.warn(match (slot, count) {
+                (0, _) => return Err(fault),
                 // Some exporters write all three indices whether or not they wrote the lists.
-                context
-                    .warn(format!("faces refer to {}s, but the file has none", ATTRIBUTES[slot]));
-                self.obj.corners.iter_mut().for_each(|corner| corner[slot] = ABSENT);
-            } else if highest > count as u64 {
-                return Err(format!("line {line}: {}", out_of_range(slot, highest as i64, count)));
-            }
+                (_, 0) => format!("faces refer to {}s, but the file has none", ATTRIBUTES[slot]),
+                _ => format!("{fault}. Such corners are drawn without one"),
+            });
+            let beyond =
+                self.obj.corners.iter_mut().filter(|corner| corner[slot] as usize >= count);
+            beyond.for_each(|corner| corner[slot] = ABSENT);
         }
         if let Some((keyword, line)) = self.stranger {
             if self.obj.positions.is_empty() {
@@ -231,7 +245,7 @@ impl Obj {
     /// Makes the colours linear, and those that were not given white.
     fn finish_colors(&mut self) {
         if !self.colors.is_empty() {
-            let full = srgb::guess_full_scale(&self.colors);
+            let full = srgb::full_scale(&self.colors, 1.0);
             srgb::linearise(&mut self.colors, full);
             self.colors.resize(self.positions.len(), [1.0; 4]);
             let unset = self.colors.iter_mut().filter(|color| color.iter().any(|c| c.is_nan()));

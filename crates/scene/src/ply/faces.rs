@@ -53,9 +53,9 @@ fn for_each_corner(
         for place in 0..length {
             polygon.push(vertex(place)?);
         }
-        for &place in
-            triangulator.triangulate(length, |place| positions[polygon[place] as usize].into())
-        {
+        let order =
+            triangulator.triangulate(length, |place| positions[polygon[place] as usize].into());
+        for &place in order.map_err(|fault| table.locate(row, fault))? {
             corner(row, place as usize, polygon[place as usize]);
         }
     }

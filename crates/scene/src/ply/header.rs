@@ -145,7 +145,7 @@ impl Header {
             b"element" => {
                 let name = lower_case(words.next());
                 let word = words.next().unwrap_or_default();
-                let count = text::decode_name(word).parse();
+                let count = text::decode_string(word).parse();
                 let count = count.map_err(|_| format!("{} is not a count", quoted(word)))?;
                 self.elements.push(Element { name, count, properties: Vec::new() });
             }
@@ -160,7 +160,7 @@ impl Header {
                 element.properties.push(Property { name, scalar, length });
             }
             b"comment" | b"obj_info" if lower_case(words.next()) == "texturefile" => {
-                self.texture_files.push(text::decode_name(words.rest()).trim_matches('"').into());
+                self.texture_files.push(text::decode_string(words.rest()).trim_matches('"').into());
             }
             // Some exporters leave out the word "comment", but a damaged declaration is no remark.
             _ if ["format", "element", "property"].iter().any(|word| keyword.contains(word)) => {
@@ -173,5 +173,5 @@ impl Header {
 }
 
 fn lower_case(word: Option<&[u8]>) -> String {
-    text::decode_name(word.unwrap_or_default()).trim().to_lowercase()
+    text::decode_string(word.unwrap_or_default()).trim().to_lowercase()
 }

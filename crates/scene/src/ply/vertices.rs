@@ -59,14 +59,25 @@ pub fn colors(table: &Table) -> Vec<[f32; 4]> {
     let found = COLORS
         .iter()
         .find_map(|&names| Some((table.scalars(names)?, table.find(&names, false)?.0)));
-    let Some((columns, property)) = found else { return Vec::new() };
+    let Some((columns, property)) = found else { return splat_colors(table) };
     let color = |row| vector(columns, row).as_vec3().extend(1.0).to_array();
     let mut colors: Vec<_> = (0..table.element.count).map(color).collect();
     let full = match property.scalar {
-        Scalar::F32 | Scalar::F64 => srgb::guess_full_scale(&colors),
-        Scalar::U16 if colors.iter().flatten().any(|&value| value > 255.0) => 65535.0,
-        _ => 255.0,
+        Scalar::I8 | Scalar::U8 => 255.0,
+        Scalar::F32 | Scalar::F64 => srgb::full_scale(&colors, 1.0),
+        _ => srgb::full_scale(&colors, 255.0),
     };
     srgb::linearise(&mut colors, full);
+    colors
+}
+
+/// A Gaussian splat holds its sRGB colour, less 0.5, in spherical harmonics. The first is its mean.
+fn splat_colors(table: &Table) -> Vec<[f32; 4]> {
+    const FIRST_HARMONIC: f64 = std::f64::consts::FRAC_2_SQRT_PI / 4.0;
+    let Some(columns) = table.scalars(["f_dc_0", "f_dc_1", "f_dc_2"]) else { return Vec::new() };
+    let color =
+        |row| (0.5 + FIRST_HARMONIC * vector(columns, row)).as_vec3().extend(1.0).to_array();
+    let mut colors: Vec<_> = (0..table.element.count).map(color).collect();
+    srgb::linearise(&mut colors, 1.0);
     colors
 }

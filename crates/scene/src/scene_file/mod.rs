@@ -3,6 +3,7 @@
 mod fixtures;
 mod models;
 mod schema;
+mod totals;
 
 use rastrum_core::Scene;
 use serde::de::DeserializeOwned;
@@ -25,12 +26,17 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
     }
     let file: SceneFile = parse(&text)?;
     let (mut loaded, mut models) = (LoadedScene::plain(Scene::default()), Models::default());
+    let mut numbers = Vec::new();
     for model in &file.models {
-        models
-            .place(model.get_ref(), &mut loaded, context)
-            .map_err(|fault| locate(&text, model.span().start, &fault))?;
+        let number = models.admit(model.get_ref(), &mut loaded, context);
+        numbers.push(number.map_err(|fault| locate(&text, model.span().start, &fault))?);
     }
     let scene = &mut loaded.scene;
+    models.prepare(scene)?;
+    for (model, number) in file.models.iter().zip(numbers) {
+        (models.place(model.get_ref(), number, scene))
+            .map_err(|fault| locate(&text, model.span().start, &fault))?;
+    }
     for light in &file.lights {
         scene.lights.push(
             fixtures::light(light.get_ref())

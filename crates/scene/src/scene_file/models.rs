@@ -1,16 +1,19 @@
 //! The `[[model]]` tables. A model that is placed several times is read and stored once.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use rastrum_core::{Instance, Light, LightKind, Scene};
+use rastrum_core::{Instance, Light, LightKind, Primitive, Scene};
 
 use super::schema::{Choice, Model, Scale};
+use super::totals::{Counts, Totals};
 use crate::context::{Context, read_file};
 use crate::load::{extension, read_model};
+use crate::procedural::{grid_places, height_field_triangles};
 use crate::text::quoted;
-use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, limits, texture};
+use crate::texture::Shared;
+use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, texture};
 
 /// All that decides a model's content. Numbers are held as their bits.
 #[derive(PartialEq, Eq, Hash)]
@@ -26,24 +29,60 @@ struct Stored {
 }
 
 #[derive(Default)]
-pub struct Models(HashMap<Key, Stored>);
+pub struct Models {
+    /// Indices into `stored`.
+    numbers: HashMap<Key, usize>,
+    stored: Vec<(Stored, Counts)>,
+    /// The height fields that are still to be made: the primitive, the quads and the height.
+    fields: Vec<(usize, u32, f64)>,
+    textures: Shared,
+    totals: Totals,
+}
 
 impl Models {
-    pub fn place(
+    /// Reads the file of `model` and counts what it will add. Returns its number for `place`.
+    pub fn admit(
         &mut self,
         model: &Model,
         loaded: &mut LoadedScene,
         context: &mut Context,
-    ) -> Parsed<()> {
-        let (world, key) = (transform(model)?, key(model, context)?);
-        let stored = match self.0.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let read = read(new.key(), context)?;
-                loaded.animations.extend(read.animations);
-                new.insert(store(read.scene, &mut loaded.scene))
-            }
-        };
+    ) -> Parsed<usize> {
+        let key = key(model, context)?;
+        let number = self.numbers.get(&key).copied().unwrap_or(self.stored.len());
+        if number == self.stored.len() {
+            let read = read(&key, context)?;
+            let counts = match key {
+                Key::File { .. } => self.totals.add_model(&read.scene)?,
+                Key::HeightField { quads, height } => {
+                    let height = f64::from_bits(height);
+                    self.fields.push((loaded.scene.primitives.len(), quads, height));
+                    let triangles = height_field_triangles(quads, height);
+                    self.totals.add_height_field(triangles.map_err(|error| error.to_string())?)?
+                }
+            };
+            loaded.animations.extend(read.animations);
+            self.stored.push((store(read.scene, &mut loaded.scene, &mut self.textures)?, counts));
+            self.numbers.insert(key, number);
+        }
+        let copies = model.grid.as_ref().map_or(Ok(1), |it| grid_places(it.count, it.step.into()));
+        self.totals
+            .add_copies(self.stored[number].1, copies.map_err(|error| error.to_string())?)?;
+        Ok(number)
+    }
+
+    /// Makes the height fields, once every model is admitted.
+    pub fn prepare(&self, scene: &mut Scene) -> Parsed<()> {
+        self.totals.reserve(scene)?;
+        for &(index, quads, height) in &self.fields {
+            let mut field = height_field(quads, height).map_err(|error| error.to_string())?;
+            field.material = scene.primitives[index].material;
+            scene.primitives[index] = field;
+        }
+        Ok(())
+    }
+
+    pub fn place(&self, model: &Model, number: usize, scene: &mut Scene) -> Parsed<()> {
+        let (world, (stored, _)) = (transform(model)?, &self.stored[number]);
         let mut placed = Scene::default();
         placed.instances = stored.instances.clone();
         placed
@@ -53,8 +92,6 @@ impl Models {
         if let Some(table) = &model.grid {
             grid(&mut placed, table.count, table.step.into()).map_err(|error| error.to_string())?;
         }
-        let scene = &mut loaded.scene;
-        limits::INSTANCES.check((scene.instances.len() + placed.instances.len()) as u64)?;
         scene.instances.append(&mut placed.instances);
         scene.lights.extend(stored.lights.iter().map(|&light| moved(light, world)));
         Ok(())
@@ -97,10 +134,9 @@ fn key(model: &Model, context: &mut Context) -> Parsed<Key> {
 
 fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
     match key {
-        Key::HeightField { quads, height } => {
-            let field =
-                height_field(*quads, f64::from_bits(*height)).map_err(|error| error.to_string())?;
-            Ok(LoadedScene::plain(Scene::from_primitive(field)))
+        // It holds the place of the field until that is made.
+        Key::HeightField { .. } => {
+            Ok(LoadedScene::plain(Scene::from_primitive(Primitive::default())))
         }
         Key::File { path, .. } if extension(path) == "toml" => {
             Err("a scene file cannot place another".into())
@@ -125,9 +161,11 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
 }
 
 /// Moves the geometry, materials and textures of `model` into `scene`. Its cameras are dropped.
-fn store(mut model: Scene, scene: &mut Scene) -> Stored {
+fn store(mut model: Scene, scene: &mut Scene, textures: &mut Shared) -> Parsed<Stored> {
+    let add = |texture| textures.add(texture, &mut scene.textures);
+    let numbers: Vec<u32> = model.textures.drain(..).map(add).collect::<Parsed<_>>()?;
     for used in model.materials.iter_mut().flat_map(texture::uses_mut) {
-        used.texture += scene.textures.len() as u32;
+        used.texture = numbers[used.texture as usize];
     }
     for primitive in &mut model.primitives {
         primitive.material += scene.materials.len() as u32;
@@ -136,10 +174,9 @@ fn store(mut model: Scene, scene: &mut Scene) -> Stored {
     for Instance { primitives, .. } in &mut model.instances {
         *primitives = primitives.start + shift..primitives.end + shift;
     }
-    scene.textures.append(&mut model.textures);
     scene.materials.append(&mut model.materials);
     scene.primitives.append(&mut model.primitives);
-    Stored { instances: model.instances, lights: model.lights }
+    Ok(Stored { instances: model.instances, lights: model.lights })
 }
 
 fn moved(mut light: Light, world: DAffine3) -> Light {

@@ -8,9 +8,29 @@ use rastrum_core::{Size, Texture};
 
 use crate::{Parsed, limits};
 
-/// A JPEG spends at least a bit on each block of 64 pixels, which may be subsampled. Its decoder
-/// makes up whatever is missing, so a false size has to be caught beforehand.
-const MOST_JPEG_PIXELS_PER_BYTE: u64 = 1024;
+/// A picture of up to this many pixels costs too little to doubt its size.
+const MODEST_PIXELS: u64 = 1 << 22;
+
+/// Whether `bytes` of `format` can hold so many `pixels`. Decoders take memory for all that a header
+/// claims, and some make up whatever is missing, so a false size has to be caught beforehand.
+fn can_hold(format: ImageFormat, bytes: usize, pixels: u64) -> bool {
+    let most_per_byte = match format {
+        // At least a bit for each block of 64 pixels, which may be subsampled.
+        ImageFormat::Jpeg => 1024,
+        _ if pixels <= MODEST_PIXELS => return true,
+        // At most 4096 pixels for a code of 12 bits.
+        ImageFormat::Gif => 2731,
+        // A run is shorter than 256 pixels.
+        ImageFormat::Bmp | ImageFormat::Tga => 128,
+        // Deflate makes at most 1032 bytes of one, and a pixel may be one bit.
+        ImageFormat::Png => 8 * 1032,
+        // A blank row of a fax takes one bit.
+        ImageFormat::Tiff => 8 * limits::TEXTURE_SIDE.most,
+        // WebP holds a picture of one colour and any size in a few bytes.
+        _ => return true,
+    };
+    pixels <= most_per_byte * bytes as u64
+}
 
 /// The size of the picture at `path`, if there is one.
 pub fn size_of_file(path: &Path) -> Option<Size> {
@@ -35,18 +55,24 @@ fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
     let (width, height) = decoder.dimensions();
     limits::TEXTURE_SIDE.check(width.max(height).into())?;
     let pixels = u64::from(width) * u64::from(height);
-    if pixels == 0
-        || (format == ImageFormat::Jpeg && pixels > MOST_JPEG_PIXELS_PER_BYTE * bytes.len() as u64)
-    {
+    if pixels == 0 || !can_hold(format, bytes.len(), pixels) {
         return Err(format!("it claims {width}x{height} pixels in {} bytes", bytes.len()));
     }
     Ok(decoder)
 }
 
-/// The number of texels, from the header alone.
-pub fn texel_count(bytes: &[u8]) -> Parsed<u64> {
-    let (width, height) = open(bytes)?.dimensions();
-    Ok(u64::from(width) * u64::from(height))
+/// What decoding a picture takes.
+pub struct Cost {
+    pub texels: u64,
+    /// Beside the texture itself, and only for a while.
+    pub scratch_bytes: u64,
+}
+
+/// From the header alone.
+pub fn cost(bytes: &[u8]) -> Parsed<Cost> {
+    let decoder = open(bytes)?;
+    let (width, height) = decoder.dimensions();
+    Ok(Cost { texels: u64::from(width) * u64::from(height), scratch_bytes: decoder.total_bytes() })
 }
 
 pub fn decode(bytes: &[u8]) -> Parsed<Texture> {

@@ -3,12 +3,12 @@
 mod decode;
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
 use rastrum_core::{Material, Scene, Size, Texture, TextureUse};
 use rayon::prelude::*;
 
-use crate::context::{Context, Source};
+use crate::context::{self, Context, Source};
 use crate::text::quoted;
 use crate::{Parsed, limits};
 pub use decode::size_of_file;
@@ -27,19 +27,24 @@ impl<Key: Eq + Hash + Sync> Textures<Key> {
         name: impl Fn(&Key) -> String,
         context: &mut Context,
     ) -> Parsed<Self> {
-        limits::DECODED_BYTES.check(sources.iter().map(|(_, source)| source.byte_count()).sum())?;
-        let files: Vec<_> = sources.par_iter().map(|(_, source)| source.bytes()).collect();
-        let texel_count = files.iter().flatten().flat_map(|bytes| decode::texel_count(bytes)).sum();
+        let (keys, sources): (Vec<_>, _) = sources.into_iter().unzip();
+        let (sources, places) = context::distinct(sources);
+        limits::check_decoded("the picture files", sources.iter().map(Source::byte_count).sum())?;
+        let files: Vec<_> = sources.par_iter().map(Source::bytes).collect();
+        let costs: Vec<_> = files.iter().flatten().flat_map(|bytes| decode::cost(bytes)).collect();
+        let texel_count = costs.iter().map(|cost| cost.texels).sum();
         limits::TEXELS.check(texel_count)?;
+        let scratch_bytes = costs.iter().map(|cost| cost.scratch_bytes).max().unwrap_or(0);
+        limits::check_memory("the textures", 4 * texel_count + scratch_bytes)?;
         context.progress.begin("decoding textures", files.len());
         let decoded = files.into_par_iter().map(|bytes| decode::decode(&bytes?));
         let decoded: Vec<_> = decoded.inspect(|_| context.progress.tick()).collect();
         let mut textures = Self { list: Vec::new(), indices: HashMap::new(), texel_count };
-        for ((key, source), outcome) in sources.into_iter().zip(decoded) {
-            match (outcome, source) {
-                (Ok(texture), _) => {
-                    _ = textures.indices.insert(key, push(&mut textures.list, texture))
-                }
+        let store = |outcome: Parsed<_>| outcome.map(|texture| push(&mut textures.list, texture));
+        let stored: Vec<_> = decoded.into_iter().map(store).collect();
+        for (key, place) in keys.into_iter().zip(places) {
+            match (&stored[place], &sources[place]) {
+                (Ok(index), _) => _ = textures.indices.insert(key, *index),
                 (Err(fault), Source::File(path)) => {
                     let name = quoted(path.as_os_str().as_encoded_bytes());
                     context.warn(format!("texture {name} is left out: {fault}"));
@@ -72,6 +77,7 @@ impl<Key: Eq + Hash + Sync> Textures<Key> {
         let size = sizes.max_by_key(|size| size.pixel_count()).unwrap_or(Size::new(1, 1));
         self.texel_count += (N * size.pixel_count()) as u64;
         limits::TEXELS.check(self.texel_count)?;
+        limits::check_memory("a combined texture", (2 * 4 * N * size.pixel_count()) as u64)?;
         let at = |place| {
             mix(sources
                 .map(|source| source.map_or([255; 4], |texture| nearest(texture, size, place))))
@@ -115,6 +121,28 @@ impl Texels<'_> {
     pub fn mean(&self) -> [u8; 4] {
         let sum = |lane: usize| self.sample().map(|texel| usize::from(texel[lane])).sum::<usize>();
         std::array::from_fn(|lane| (sum(lane) / self.sample().len()) as u8)
+    }
+}
+
+/// The textures of several models, which are stored once if they are alike.
+#[derive(Default)]
+pub struct Shared {
+    by_hash: HashMap<u64, u32>,
+    texel_count: u64,
+}
+
+impl Shared {
+    /// Returns its index in `list`.
+    pub fn add(&mut self, texture: Texture, list: &mut Vec<Texture>) -> Parsed<u32> {
+        let content = (texture.size.width, texture.texels.as_flattened());
+        let hash = self.by_hash.hasher().hash_one(content);
+        if let Some(&known) = self.by_hash.get(&hash).filter(|&&at| list[at as usize] == texture) {
+            return Ok(known);
+        }
+        self.texel_count += texture.texels.len() as u64;
+        limits::TEXELS.check(self.texel_count)?;
+        self.by_hash.insert(hash, list.len() as u32);
+        Ok(push(list, texture))
     }
 }
 

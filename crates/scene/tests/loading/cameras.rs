@@ -32,7 +32,7 @@ pub fn colmap_binary() -> [Vec<u8>; 2] {
     ]
 }
 
-fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<CalibratedCamera>, String> {
+pub fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<CalibratedCamera>, String> {
     let folder = Folder::new();
     folder.write("images.txt", COLMAP_IMAGES);
     folder.write("cameras.txt", COLMAP_CAMERAS);
@@ -40,7 +40,7 @@ fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<CalibratedCamera>, 
     load_cameras(folder.write(name, content)).map_err(|error| error.to_string())
 }
 
-fn assert_same(found: &CalibratedCamera, expected: &CalibratedCamera) {
+pub fn assert_same(found: &CalibratedCamera, expected: &CalibratedCamera) {
     let clip = |view: &CalibratedCamera| view.camera.clip_from_world(view.size.unwrap());
     let same_rows = [0, 1, 3]
         .iter()
@@ -52,7 +52,7 @@ fn assert_same(found: &CalibratedCamera, expected: &CalibratedCamera) {
     );
 }
 
-fn expected() -> CalibratedCamera {
+pub fn expected() -> CalibratedCamera {
     let size = DVec2::new(640.0, 480.0);
     let lens = Projection::Pinhole {
         focal: DVec2::new(500.0, 510.0) / size,

@@ -43,6 +43,22 @@ fn containers_and_spellings_agree() {
 }
 
 #[test]
+fn bare_infinities_and_comments_are_passed_over() {
+    let mut gltf = changed("/extras", json!({ "far": "HERE", "text": "// inf, ] \\\" /* NaN" }));
+    let light = json!({ "type": "point", "range": "HERE" });
+    gltf.json["extensions"] = json!({ "KHR_lights_punctual": { "lights": [light] } });
+    gltf.json["nodes"][0]["extensions"] = json!({ "KHR_lights_punctual": { "light": 0 } });
+    for word in ["inf", "-inf", "nan", "-nan(ind)", "1.#INF00", "/* none */ inf // é\n", "inf,"] {
+        let text = gltf.text().replace("\"HERE\",", &format!("{},", word.trim_end_matches(',')));
+        let scene = load("a.gltf", text.replace("\"HERE\"", word));
+        assert_triangles(&scene, &TRIANGLE);
+        assert_eq!(scene.lights[0].range, f32::INFINITY);
+    }
+    let scaled = changed("/nodes/0/scale", json!([1, 1, "HERE"])).text();
+    assert_refused("a.gltf", scaled.replace("\"HERE\"", "inf"), &["line ", "expected f64"]);
+}
+
+#[test]
 fn uris_may_be_escaped_or_not() {
     let (mut gltf, folder) = (Gltf::triangle(), Folder::new());
     for (file, uri) in [

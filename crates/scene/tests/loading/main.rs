@@ -2,9 +2,12 @@
 
 mod animation;
 mod cameras;
+mod costs;
 mod damage;
+mod doubled;
 mod gltf;
 mod gltf_materials;
+mod lenses;
 mod missing;
 mod obj;
 mod ply;

@@ -89,6 +89,57 @@ fn vertex_colours_are_srgb_up_to_1_or_255() {
 }
 
 #[test]
+fn a_few_outliers_do_not_decide_the_range_of_colours() {
+    for (usual, odd) in [("1", "2"), ("1", "300"), ("255", "1"), ("255", "999"), ("65535", "9")] {
+        let vertices = [usual, usual, usual, odd].map(|green| format!("v 0 0 0 0 {green} 0\n"));
+        let scene =
+            load("a.obj", format!("{}{}f 1 2 3\n", vertices.concat(), "v 0 0 0 0 0 0\n".repeat(9)));
+        assert_eq!(scene.primitives[0].colors[0], [0.0, 1.0, 0.0, 1.0], "{usual} beside {odd}");
+    }
+}
+
+#[test]
+fn a_stray_texel_of_alpha_does_not_hide_a_grey_mask() {
+    let (folder, mut texels) = (Folder::new(), [[0, 0, 0, 255]; 400]);
+    texels[200..].fill([255; 4]);
+    texels[399][3] = 254;
+    folder.write("mask.png", picture(ImageFormat::Png, &texels));
+    let scene = with_library("newmtl m\nmap_d mask.png", &folder).scene;
+    assert_eq!([0, 200].map(|at| scene.textures[0].texels[at][3]), [0, 255]);
+}
+
+#[test]
+fn a_corner_whose_normal_or_coordinates_do_not_exist_does_without() {
+    for corner in ["3/1/2", "3/1/-2", "3/1/4294967297", "3/2/1", "3/-2/1"] {
+        let text = format!("{VERTICES}vt 0.5 0.5\nvn 1 0 0\nf 1/1/1 2/1/1 {corner}\n");
+        let loaded = Folder::new().load("a.obj", text);
+        assert!(loaded.warnings.concat().starts_with("line 6: "), "{:?}", loaded.warnings);
+        let part = &loaded.scene.primitives[0];
+        let last =
+            if corner.ends_with("/1") { (Vec3::X, Vec2::Y) } else { (Vec3::Z, Vec2::splat(0.5)) };
+        assert_eq!((part.normals[0], part.uvs[0][0]), (Vec3::X, Vec2::splat(0.5)));
+        assert_eq!((part.normals[2], part.uvs[0][2]), last, "{corner}");
+    }
+}
+
+#[test]
+fn names_are_read_as_windows_and_other_systems_save_them() {
+    let (folder, name) = (Folder::new(), "Zoë’s œuvre – 5€.png");
+    folder.write(name, picture(ImageFormat::Png, &[RED]));
+    let text = format!("newmtl m\nmap_Kd {name}\n");
+    for library in [
+        b"newmtl m\nmap_Kd Zo\xeb\x92s \x9cuvre \x96 5\x80.png\n".to_vec(),
+        [b"# \xa9 in another encoding\n", text.as_bytes()].concat(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ] {
+        folder.write("m.mtl", library);
+        let loaded = folder.load("m.obj", format!("mtllib m.mtl\nusemtl m\n{VERTICES}f 1 2 3\n"));
+        assert_eq!(loaded.scene.textures.len(), 1, "{:?}", loaded.warnings);
+    }
+}
+
+#[test]
 fn survey_coordinates_keep_their_centimetres() {
     let text = "v 4500000.01 5400000.02 310\nv 4500100.03 5400000.02 310\nv 4500000.01 5400100.05 311\nf 1 2 3";
     let expected = [
@@ -108,6 +159,8 @@ fn files_are_found_under_the_names_that_other_machines_gave_them() {
         "-o 0 0 -bm 1 maps\\BÄRK 1.PNG",
         "\"C:\\Users\\me\\Maps\\Ba\u{308}rk 1.png\"",
         "/gone/Bärk 1.png",
+        "C:\\\\art\\\\Maps\\\\Bärk 1.png",
+        "C://art/Bärk 1.png",
         "/gone/Bärk 1.png -s 1 1 1 -clamp off",
     ] {
         folder.write("My Tree.MTL", format!("newmtl Material #1\nKd 0 0 0\nmap_Kd {name}\n"));

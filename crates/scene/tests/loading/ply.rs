@@ -90,6 +90,35 @@ fn faces_may_carry_colours_coordinates_and_textures() {
     assert!(scene.materials[scene.primitives[0].material as usize].base_color_texture.is_some());
 }
 
+/// The linear colour of each point, whose `properties` of `scalar` have the values in `rows`.
+fn point_colors(scalar: &str, properties: [&str; 3], rows: &[&str]) -> Vec<[f32; 4]> {
+    let properties = properties.map(|name| format!("property {scalar} {name}\n")).concat();
+    let header = format!("element vertex {}\nproperty float x\nproperty float y\n", rows.len());
+    let rows: String = rows.iter().map(|row| format!("0 0 {row}\n")).collect();
+    let text = format!("ply\nformat ascii 1.0\n{header}{properties}end_header\n{rows}");
+    load("a.ply", text).primitives.remove(0).colors
+}
+
+#[test]
+fn a_few_outliers_do_not_decide_the_range_of_colours() {
+    for (scalar, usual, odd) in [
+        ("float", "0 1 0", "0 3 0"),
+        ("double", "0 255 0", "0 1 0"),
+        ("ushort", "0 255 0", "0 256 0"),
+        ("ushort", "0 65535 0", "0 200 0"),
+    ] {
+        let colors = point_colors(scalar, ["red", "green", "blue"], &[usual, usual, usual, odd]);
+        assert_eq!(colors[0], [0.0, 1.0, 0.0, 1.0], "{scalar} {usual}");
+    }
+}
+
+#[test]
+fn the_points_of_gaussian_splats_have_their_mean_colour() {
+    let colors = point_colors("float", ["f_dc_0", "f_dc_1", "f_dc_2"], &["9 0.886227 -1.772454"]);
+    // 0.75 in sRGB is 0.5225.
+    assert!(glam::Vec4::from(colors[0]).abs_diff_eq([1.0, 0.5225, 0.0, 1.0].into(), 1e-4));
+}
+
 #[test]
 fn survey_coordinates_keep_their_centimetres() {
     let text = ply(FACE, "3 0 1 2")

@@ -1,5 +1,7 @@
 //! JSON as programs really write it, and the place in it that a fault belongs to.
 
+mod mend;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
@@ -58,7 +60,7 @@ impl<T, E: Into<Fault>> Blame<T> for Result<T, E> {
 
 impl<'a> Json<'a> {
     pub fn new(bytes: &'a [u8], file_offset: Option<usize>) -> Self {
-        Self { text: without_non_finite_numbers(text::decode_string(bytes)), file_offset }
+        Self { text: mend::standard(text::decode_string(bytes)), file_offset }
     }
 
     fn trimmed(&self) -> &str {
@@ -123,27 +125,20 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Python writes `NaN` and `Infinity`, mostly into bounds and notes that nothing here reads. They
-/// become an empty list of the same length, which is skipped there and refused as a number.
-fn without_non_finite_numbers(text: Cow<str>) -> Cow<str> {
-    const WORDS: [&str; 3] = ["NaN", "-Infinity", "Infinity"];
-    if WORDS.iter().all(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_none()) {
-        return text;
+/// Reads a bound for which infinity means what leaving it out does.
+pub fn finite_or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a number")]
+    enum Bound<T> {
+        Finite(Option<T>),
+        Mended([(); 0]),
     }
-    let mut mended = String::with_capacity(text.len());
-    let (mut rest, mut in_string, mut escaped) = (&*text, false, false);
-    while let Some(next) = rest.chars().next() {
-        if let Some(word) = WORDS.iter().find(|&word| !in_string && rest.starts_with(word)) {
-            mended += &"[]       "[..word.len()];
-            rest = &rest[word.len()..];
-            continue;
-        }
-        in_string ^= next == '"' && !escaped;
-        escaped = next == '\\' && !escaped;
-        mended.push(next);
-        rest = &rest[next.len_utf8()..];
-    }
-    Cow::Owned(mended)
+    Ok(match Bound::deserialize(deserializer)? {
+        Bound::Finite(value) => value,
+        Bound::Mended([]) => None,
+    })
 }
 
 /// A count, size or index, which JSON may spell `3`, `3.0` or `3e0`.

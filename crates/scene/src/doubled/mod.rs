@@ -1,0 +1,140 @@
+//! Faces that a model has twice, once for each side, as SketchUp exports them.
+//!
+//! Such twins lie at one depth, so rounding would pick between them. They are put in primitives that
+//! are `front_only`, and back-face culling then leaves the one that faces the camera.
+
+mod sheets;
+mod sieve;
+mod split;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use glam::Vec3;
+use rastrum_core::{Primitive, Scene, Topology};
+use rayon::prelude::*;
+
+/// Faces are taken as back to back if the cosine between their normals is below this. The 30° allow
+/// for a warped quad and its twin that are cut along different diagonals.
+pub const BACK_TO_BACK: f32 = -0.866;
+/// The most draws that splitting may add, over all instances.
+const MAX_ADDED_DRAWS: u64 = 1 << 18;
+
+/// The doubled triangles of a scene's double-sided materials.
+pub struct DoubledFaces {
+    /// For each primitive, its runs of doubled triangles in order.
+    runs: Vec<Vec<Range<u32>>>,
+    /// How many are left out, because they are scattered among too many other triangles.
+    pub left_out: usize,
+}
+
+impl DoubledFaces {
+    /// Searches `scene`, which must be valid. `None` if it has no such triangle.
+    pub fn find(scene: &Scene) -> Option<Self> {
+        let places = places(scene);
+        let mut groups: HashMap<u64, Vec<usize>> = HashMap::new();
+        for (index, primitive) in scene.primitives.iter().enumerate() {
+            if primitive.topology == Topology::Triangles && places[index].count > 0 {
+                groups.entry(places[index].hash).or_default().push(index);
+            }
+        }
+        let mut found: Vec<_> =
+            groups.into_par_iter().flat_map_iter(|(_, group)| runs_in(&group, scene)).collect();
+        if found.is_empty() {
+            return None;
+        }
+        found.sort_by_key(|(index, run)| (Reverse(run.len()), *index, run.start));
+        let mut doubled = Self { runs: vec![Vec::new(); places.len()], left_out: 0 };
+        let mut spare_draws = MAX_ADDED_DRAWS;
+        for (index, run) in found {
+            let count = scene.primitives[index].element_count() as u32;
+            let cuts = u64::from(run.start > 0) + u64::from(run.end < count);
+            match spare_draws.checked_sub(cuts * places[index].count) {
+                Some(spare) => {
+                    spare_draws = spare;
+                    doubled.runs[index].push(run);
+                }
+                None => doubled.left_out += run.len(),
+            }
+        }
+        doubled.runs.iter_mut().for_each(|runs| runs.sort_by_key(|run| run.start));
+        Some(doubled)
+    }
+
+    /// Makes them `front_only` in the scene that they were found in. Ids stay as they are, but a
+    /// primitive that also has other triangles becomes several.
+    pub fn separate(&self, scene: &mut Scene) {
+        let mut starts = vec![0];
+        for (primitive, runs) in std::mem::take(&mut scene.primitives).into_iter().zip(&self.runs) {
+            split::append_pieces(primitive, runs, &mut scene.primitives);
+            starts.push(scene.primitives.len() as u32);
+        }
+        for instance in &mut scene.instances {
+            let Range { start, end } = instance.primitives;
+            instance.primitives = starts[start as usize]..starts[end as usize];
+        }
+    }
+}
+
+/// Where the instances put a primitive. Only primitives that always stand together can be twins.
+#[derive(Clone, Copy, Default)]
+struct Places {
+    /// The sum of the transforms' hashes.
+    hash: u64,
+    count: u64,
+}
+
+fn places(scene: &Scene) -> Vec<Places> {
+    let mut places = vec![Places::default(); scene.primitives.len() + 1];
+    let add = |to: &mut Places, hash: u64, count: u64| {
+        (to.hash, to.count) = (to.hash.wrapping_add(hash), to.count.wrapping_add(count));
+    };
+    // Differences, so that an instance costs the same however many primitives it has.
+    for instance in &scene.instances {
+        let numbers = instance.world_from_model.to_cols_array();
+        let hash = numbers.iter().fold(1, |hash, number| mix(hash ^ (number + 0.0).to_bits()));
+        add(&mut places[instance.primitives.start as usize], hash, 1);
+        add(&mut places[instance.primitives.end as usize], hash.wrapping_neg(), u64::MAX);
+    }
+    for index in 1..places.len() {
+        let Places { hash, count } = places[index - 1];
+        add(&mut places[index], hash, count);
+    }
+    places.pop();
+    places
+}
+
+/// The runs of doubled triangles among the primitives `group`, each with its primitive.
+fn runs_in(group: &[usize], scene: &Scene) -> Vec<(usize, Range<u32>)> {
+    let parts: Vec<&Primitive> = group.iter().map(|&index| &scene.primitives[index]).collect();
+    let shows_backs =
+        |part: &Primitive| scene.materials[part.material as usize].double_sided && !part.front_only;
+    if !parts.iter().any(|part| shows_backs(part)) {
+        return Vec::new();
+    }
+    let mut suspects = sieve::suspects(&parts);
+    let corners = |&(part, element): &(u32, u32)| triangle(parts[part as usize], element);
+    let mut doubled = sheets::doubled(suspects.iter().map(corners)).into_iter();
+    suspects.retain(|&(part, _)| doubled.next() == Some(true) && shows_backs(parts[part as usize]));
+    let of_part = |triangles: &[(u32, u32)]| {
+        let part = triangles[0].0 as usize;
+        let runs = split::runs(parts[part], triangles.iter().map(|&(_, element)| element));
+        runs.into_iter().map(move |run| (group[part], run))
+    };
+    suspects.chunk_by(|a, b| a.0 == b.0).flat_map(of_part).collect()
+}
+
+#[inline]
+fn triangle(primitive: &Primitive, element: u32) -> [Vec3; 3] {
+    let [a, b, c] = primitive.indices.as_chunks().0[element as usize];
+    let positions = &primitive.positions;
+    [positions[a as usize], positions[b as usize], positions[c as usize]]
+}
+
+/// Spreads each bit over the whole word.
+#[inline]
+fn mix(word: u64) -> u64 {
+    let product = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}

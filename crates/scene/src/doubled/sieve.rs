@@ -1,0 +1,105 @@
+//! A quick test that every doubled triangle passes and few others do: at each of its corners, some
+//! triangle faces the other way. An ordinary mesh costs little more than one cross product a triangle.
+
+use glam::{Vec3, Vec3A};
+use rastrum_core::Primitive;
+use rayon::prelude::*;
+
+use super::{mix, triangle};
+use crate::mesh::position_bits;
+
+/// A triangle that is this much longer than wide has no normal to rely on.
+const SLIVER_ASPECT: f32 = 1e6;
+/// A normal is within 55° of its nearest axis, so one that is 30° further off still has this part along it.
+const LEAST_LEAN: f32 = 0.08;
+const TASK_TRIANGLES: usize = 1 << 14;
+
+/// Which way a triangle faces, as sets of the six axis directions.
+#[derive(Clone, Copy)]
+pub struct Facing {
+    /// Those that it leans to.
+    pub leans: u8,
+    /// The one most opposite to it, which a twin leans to. A sliver has none.
+    opposite: u8,
+}
+
+impl Facing {
+    #[inline]
+    pub fn of([a, b, c]: [Vec3; 3]) -> Self {
+        let (ab, ac) = (Vec3A::from(b) - Vec3A::from(a), Vec3A::from(c) - Vec3A::from(a));
+        let (normal, length) = (ab.cross(ac), ab.abs().max(ac.abs()).max_element());
+        let most = normal.abs().max_element();
+        let directions = |normal: Vec3A, least: f32| {
+            let least = Vec3A::splat(least);
+            (normal.cmpge(least).bitmask() | normal.cmple(-least).bitmask() << 3) as u8
+        };
+        if SLIVER_ASPECT * most > length * length {
+            let leans = directions(normal, LEAST_LEAN * most);
+            return Self { leans, opposite: directions(-normal, most) };
+        }
+        // A corner on a straight edge of a polygon may belong to nothing but a sliver.
+        Self { leans: if a != b && b != c && c != a { u8::MAX } else { 0 }, opposite: 0 }
+    }
+
+    pub fn is_sliver(self) -> bool {
+        self.opposite == 0
+    }
+
+    /// Whether it could have a twin, given all that the triangles at each of its `corners` lean to.
+    #[inline]
+    pub fn is_opposed(self, corners: [u32; 3], leans: &[u8]) -> bool {
+        corners.iter().all(|&corner| leans[corner as usize] & self.opposite != 0)
+    }
+}
+
+/// The part and element of each triangle that passes, and of each sliver, in order.
+pub fn suspects(parts: &[&Primitive]) -> Vec<(u32, u32)> {
+    let mut surveys: Vec<Survey> = parts.par_iter().map(|part| Survey::of(part)).collect();
+    // Vertices at one position meet in a hash table. A collision only makes more suspects.
+    let vertex_count: usize = parts.iter().map(|part| part.positions.len()).sum();
+    let mut table = vec![0u8; (2 * vertex_count).next_power_of_two()];
+    let last = table.len() - 1;
+    let slot = |&position: &Vec3| {
+        let [x, y, z] = position_bits(position).map(u64::from);
+        mix(mix(x << 32 | y) ^ z) as usize & last
+    };
+    for (part, survey) in parts.iter().zip(&surveys) {
+        let vertices = part.positions.iter().zip(&survey.leans);
+        vertices.for_each(|(position, leans)| table[slot(position)] |= leans);
+    }
+    let of_part = |(number, (part, survey)): (usize, (&&Primitive, &mut Survey))| {
+        let vertices = part.positions.par_iter().zip(&mut survey.leans);
+        vertices.with_min_len(TASK_TRIANGLES).for_each(|(at, leans)| *leans = table[slot(at)]);
+        survey.suspects(part).into_iter().map(move |element| (number as u32, element))
+    };
+    parts.par_iter().zip(&mut surveys).enumerate().flat_map_iter(of_part).collect()
+}
+
+struct Survey {
+    /// By triangle.
+    facings: Vec<Facing>,
+    /// By vertex.
+    leans: Vec<u8>,
+}
+
+impl Survey {
+    fn of(part: &Primitive) -> Self {
+        let elements = (0..part.element_count() as u32).into_par_iter();
+        let facing = |element| Facing::of(triangle(part, element));
+        let facings: Vec<_> = elements.with_min_len(TASK_TRIANGLES).map(facing).collect();
+        let mut leans = vec![0; part.positions.len()];
+        for (corners, facing) in part.indices.as_chunks::<3>().0.iter().zip(&facings) {
+            corners.iter().for_each(|&corner| leans[corner as usize] |= facing.leans);
+        }
+        Self { facings, leans }
+    }
+
+    fn suspects(&self, part: &Primitive) -> Vec<u32> {
+        let triangles = part.indices.as_chunks().0.par_iter().zip(&self.facings).enumerate();
+        let suspect = |(element, (&corners, facing)): (usize, (_, &Facing))| {
+            (facing.is_sliver() || facing.is_opposed(corners, &self.leans))
+                .then_some(element as u32)
+        };
+        triangles.with_min_len(TASK_TRIANGLES).filter_map(suspect).collect()
+    }
+}

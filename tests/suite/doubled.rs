@@ -1,0 +1,106 @@
+//! Of two faces that a file has back to back, the one that faces the camera shows.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use rastrum_core::{Backend, Camera, Output, Projection, Settings, Size, Transparency};
+use rastrum_scene::{LoadOptions, load_bytes};
+use rastrum_tests::{Outcome, Suite, Target, ensure};
+
+/// A red square that faces +z, a single blue triangle beside it, and the square again in green,
+/// facing −z and cut along its other diagonal. The ids are 1 and 2, 3, and 4 and 5.
+const OBJ: &str = "v 0 0 0 1 0 0\nv 4 0 0 1 0 0\nv 4 4 0 1 0 0\nv 0 4 0 1 0 0\n\
+    v 4 0 0 0 0 1\nv 6 0 0 0 0 1\nv 4 4 0 0 0 1\n\
+    v 0 0 0 0 1 0\nv 4 0 0 0 1 0\nv 4 4 0 0 1 0\nv 0 4 0 0 1 0\n\
+    s 1\nf 1 2 3 4\nf 5 6 7\nf 11 10 9 8\n";
+/// The same, with one set of vertices and normals for both sides.
+const PLY: &str = "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\n\
+    property float nx\nproperty float ny\nproperty float nz\n\
+    element face 3\nproperty list uchar int vertex_indices\n\
+    property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n\
+    0 0 0 0 1\n4 0 0 0 1\n4 4 0 0 1\n0 4 0 0 1\n6 0 0 0 1\n\
+    4 0 1 2 3 255 0 0\n3 1 4 2 0 0 255\n4 3 2 1 0 0 255 0\n";
+const TRIANGLES: [[[u8; 2]; 3]; 5] = [
+    [[0, 0], [4, 0], [4, 4]],
+    [[0, 0], [4, 4], [0, 4]],
+    [[4, 0], [6, 0], [4, 4]],
+    [[0, 4], [4, 4], [4, 0]],
+    [[0, 4], [4, 0], [0, 0]],
+];
+
+pub fn register(suite: &mut Suite) {
+    suite.test_on(Target::all(), "the_facing_twin_shows", |target| {
+        the_facing_twin_shows(&mut *target.open(0)?, target.settings(Size::new(48, 32)))
+    });
+    suite.test("the_facing_twin_shows_on_wgpu", || {
+        let mut settings = Target::CPU.settings(Size::new(48, 32));
+        settings.transparency = Transparency::Ordered;
+        the_facing_twin_shows(&mut *crate::hardware::hardware()?, settings)
+    });
+}
+
+fn stl() -> String {
+    let facet = |corners: [[u8; 2]; 3]| {
+        let vertices = corners.map(|[x, y]| format!("vertex {x} {y} 0\n")).concat();
+        format!("facet normal 0 0 0\nouter loop\n{vertices}endloop\nendfacet\n")
+    };
+    format!("solid\n{}endsolid\n", TRIANGLES.map(facet).concat())
+}
+
+fn gltf() -> String {
+    let corners = TRIANGLES.as_flattened().iter();
+    let bytes: String = corners.map(|[x, y]| format!("%{x:02x}%{y:02x}%00%00")).collect();
+    format!(
+        r#"{{"asset": {{"version": "2.0"}}, "materials": [{{"doubleSided": true}}],
+        "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0}}, "material": 0}}]}}],
+        "accessors": [{{"bufferView": 0, "componentType": 5121, "type": "VEC3", "count": 15}}],
+        "bufferViews": [{{"buffer": 0, "byteLength": 60, "byteStride": 4}}],
+        "buffers": [{{"uri": "data:,{bytes}"}}]}}"#
+    )
+}
+
+fn the_facing_twin_shows(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {
+    settings.outputs = vec![Output::Triangle, Output::Normal, Output::Color];
+    let lens = Projection::Perspective { yfov_degrees: 45.0 };
+    let from = |z| {
+        Camera::look_at([5.0, 4.0, z].into(), [3.0, 2.0, 0.0].into(), DVec3::Y, lens, 1.0, 20.0)
+    };
+    for (name, text, has_colors) in [
+        ("a.obj", OBJ.into(), true),
+        ("a.ply", PLY.into(), true),
+        ("a.stl", stl(), false),
+        ("a.gltf", gltf(), false),
+    ] {
+        let loaded = load_bytes(text.as_bytes(), name, &LoadOptions::default())?;
+        backend.set_scene(Arc::new(loaded.scene))?;
+        backend.draw(&[from(7.0)?, from(-7.0)?], &settings)?;
+        for (view, (expected, facing)) in
+            [([1, 2, 3], Vec3::Z), ([3, 4, 5], Vec3::NEG_Z)].into_iter().enumerate()
+        {
+            let [ids, normals, colors] =
+                [Output::Triangle, Output::Normal, Output::Color].map(|it| backend.read(it, view));
+            let (ids, normals, colors) = (ids?, normals?, colors?);
+            let (ids, normals) = (ids.as_u32().ok_or("ids")?, normals.as_f32().ok_or("normals")?);
+            let colors = colors.as_f32().ok_or("colours")?;
+            ensure!(
+                expected.iter().all(|id| ids.contains(id)),
+                "{name}: one of {expected:?} is hidden"
+            );
+            for (pixel, &id) in ids.iter().enumerate().filter(|(_, id)| **id != 0) {
+                ensure!(expected.contains(&id), "{name}: view {view} shows triangle {id}");
+                let normal = Vec3::from_slice(&normals[3 * pixel..]);
+                ensure!(
+                    normal.abs_diff_eq(facing, 1e-3),
+                    "{name}: triangle {id} has the normal {normal}"
+                );
+                let color = Vec3::from_slice(&colors[4 * pixel..]);
+                let channel = [0, 0, 2, 1, 1][id as usize - 1];
+                ensure!(
+                    !has_colors || color.max_position() == channel,
+                    "{name}: triangle {id} is {color}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
