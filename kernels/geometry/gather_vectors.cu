@@ -8,9 +8,7 @@
 extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
     KERNEL_NAME(const __grid_constant__ GatherVectorsParams params) {
     const u64 index = u64(blockIdx.x) * ARRAY_THREADS + threadIdx.x;
-    if (index >= params.count) return;
-    for (u32 axis = 0; axis < 3; axis++) {
-        const f32 value = f32(number_at(params.source, index, axis, 0));
-        params.target[index * params.target_stride + axis] = value;
-    }
+    if (index >= params.target.length) return;
+    const auto along = [&](u32 axis) { return f32(number_at(params.source, index, axis, 0)); };
+    params.target[index] = {along(0), along(1), along(2)};
 }

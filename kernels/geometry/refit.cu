@@ -1,56 +1,13 @@
-// Gives a primitive's clusters its new positions, and fits their boxes to them.
+// Gives clusters their vertices' new positions, and fits their boxes to them.
 //
 // Reads:  positions, sources.
 // Writes: the clusters' vertices, and the centres and extents of their bounds.
 // A warp takes one cluster, and a lane every 32nd vertex.
-#include "common/layouts.cuh"
-#include "common/warp.cuh"
-
-// A box of this extent proves nothing, so each of its triangles is judged on its own.
-constexpr u32 NOT_A_NUMBER = 0x7fc00000;
-
-struct Range {
-    f32 low = __uint_as_float(NOT_A_NUMBER), high = low; // fminf and fmaxf pass over these
-
-    DEVICE void include(f32 other_low, f32 other_high) {
-        low = fminf(low, other_low);
-        high = fmaxf(high, other_high);
-    }
-
-    DEVICE void include_other_lanes() {
-        for (u32 flip = 16; flip; flip /= 2)
-            include(__shfl_xor_sync(ALL_LANES, low, flip), __shfl_xor_sync(ALL_LANES, high, flip));
-    }
-
-    DEVICE f32 centre() const { return low * 0.5f + high * 0.5f; }
-
-    // One step up, as the subtraction may round down.
-    DEVICE f32 extent() const {
-        return __uint_as_float(__float_as_uint(fabsf(fmaxf(high - centre(), centre() - low))) + 1);
-    }
-};
+#include "geometry/fit.cuh"
 
 extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
     KERNEL_NAME(const __grid_constant__ RefitParams params) {
     const u32 index = blockIdx.x * (ARRAY_THREADS / 32) + warp_index();
     if (index >= params.clusters.length) return;
-    Cluster& cluster = params.clusters[index];
-    Range ranges[3];
-    bool finite = true;
-    for (u32 place = lane_index(); place < CLUSTER_VERTICES; place += 32) {
-        const Position point = params.positions[params.sources[index].vertices[place]];
-        ranges[0].include(point.x, cluster.x[place] = point.x);
-        ranges[1].include(point.y, cluster.y[place] = point.y);
-        ranges[2].include(point.z, cluster.z[place] = point.z);
-        finite &= isfinite(point.x) && isfinite(point.y) && isfinite(point.z);
-    }
-    const bool is_bounded = !any_lane(!finite);
-    for (Range& range : ranges)
-        range.include_other_lanes();
-    if (lane_index() != 0) return;
-    for (u32 axis = 0; axis < 3; axis++) {
-        ClusterBounds& box = params.bounds[index];
-        box.centre[axis] = ranges[axis].centre();
-        box.extent[axis] = is_bounded ? ranges[axis].extent() : __uint_as_float(NOT_A_NUMBER);
-    }
+    fit(params.clusters[index], params.bounds[index], params.sources[index], params.positions);
 }

@@ -50,6 +50,10 @@ kernels! {
     HYBRID_CLUSTERS = "hybrid_clusters", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_CLUSTERS_FULL = "hybrid_clusters_full", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=1";
+    /// Does the same straight from a mesh's indices.
+    HYBRID_INDEXED = "hybrid_indexed", "hybrid/hybrid_indexed.cu", CLUSTER_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_INDEXED_FULL = "hybrid_indexed_full", "hybrid/hybrid_indexed.cu", CLUSTER_THREADS, "FULL=1";
     /// Clips, draws medium triangles and lists large ones.
     HYBRID_SCATTER = "hybrid_scatter", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
     /// The same, in full.
@@ -109,6 +113,20 @@ kernels! {
     GATHER_VECTORS = "gather_vectors", "geometry/gather_vectors.cu", ARRAY_THREADS;
     /// Checks and copies a user's poses.
     GATHER_POSES = "gather_poses", "geometry/gather_poses.cu", ARRAY_THREADS;
+    /// Makes triangles into the items from which clusters are built.
+    CLUSTER_ITEMS = "cluster_items", "geometry/cluster_items.cu", ARRAY_THREADS;
+    /// Splits the nodes of one height in the items' trees.
+    CLUSTER_SPLIT = "cluster_split", "geometry/cluster_split.cu", DIGIT_VALUES;
+    /// Finds how many clusters each leaf makes.
+    CLUSTER_CUT = "cluster_cut", "geometry/cluster_cut.cu", CLUSTER_TRIANGLES;
+    /// Finds where each leaf's clusters go.
+    CLUSTER_SUM = "cluster_sum", "geometry/cluster_sum.cu", ARRAY_THREADS;
+    /// Writes clusters.
+    CLUSTER_FILL = "cluster_fill", "geometry/cluster_fill.cu", CLUSTER_TRIANGLES;
+    /// Lays vertices out for shading.
+    VERTEX_ROWS = "vertex_rows", "geometry/vertex_rows.cu", ARRAY_THREADS;
+    /// Gives vertices the mean normals of their triangles.
+    NORMALS = "smooth_normals", "geometry/normals.cu", ARRAY_THREADS;
     /// Moves the vertices of clusters, and fits their boxes.
     REFIT = "refit", "geometry/refit.cu", ARRAY_THREADS;
     /// Gives draws new poses.

@@ -24,7 +24,7 @@ impl Edits {
             Options { shader: shader.map(|_| Effects::of(settings)), ..Options::default() };
         if kernel.path.starts_with("tiled/") {
             options.cells = Cells::of(experiment);
-        } else if matches!(stage, "clusters" | "scatter") {
+        } else if matches!(stage, "clusters" | "indexed" | "scatter") {
             options.small_triangle = experiment.small_triangle;
         }
         let replaced = experiment.stages.iter().find(|(replaced, _)| replaced.name() == stage);
@@ -81,7 +81,7 @@ fn runs(kernel: &Kernel, effects: Effects) -> bool {
         "shade" | "shade_samples" | "ordered" | "sorted" => true,
         "surface_output" => effects.has_vertex_function,
         "cull" => effects.moves_vertices,
-        "setup" | "clusters" => effects.moves_vertices || effects.writes_depth,
+        "setup" | "clusters" | "indexed" => effects.moves_vertices || effects.writes_depth,
         "scatter" | "regions" | "fine" | "count" => {
             tests_masks && kernel.defines.contains(&"FULL=1")
         }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_cuda::{Capacities, Clustering, CudaBackend};
 use rastrum_gpu::{Device, Gpu};
 
 use crate::{Need, Outcome};
@@ -29,6 +29,8 @@ pub struct Target {
     pub pipeline: Pipeline,
     /// Whether its queues start so small that almost any frame fills them.
     pub tiny_queues: bool,
+    /// Whether `hybrid` draws clusters or plain indices. Tests do not leave that to the frame count.
+    pub clustering: Clustering,
 }
 
 impl Target {
@@ -38,9 +40,14 @@ impl Target {
     pub const EMULATED: [Self; 2] = Self::pipelines(Processor::Emulator);
     /// Both pipelines on a GPU.
     pub const GPU: [Self; 2] = Self::pipelines(Processor::Gpu);
+    /// `hybrid` without clusters, on the emulator and on a GPU.
+    pub const INDEXED: [Self; 2] = [
+        Self { clustering: Clustering::Never, ..Self::EMULATED[1] },
+        Self { clustering: Clustering::Never, ..Self::GPU[1] },
+    ];
 
     const fn new(processor: Processor, pipeline: Pipeline) -> Self {
-        Self { processor, pipeline, tiny_queues: false }
+        Self { processor, pipeline, tiny_queues: false, clustering: Clustering::AtOnce }
     }
 
     const fn pipelines(processor: Processor) -> [Self; 2] {
@@ -62,6 +69,12 @@ impl Target {
         Self::all().chain(Self::cuda().map(|target| Self { tiny_queues: true, ..target }))
     }
 
+    /// [`Target::all_with_tiny_queues`], and [`Target::INDEXED`] with both sizes of queue.
+    pub fn every_variant() -> impl Iterator<Item = Self> {
+        let tiny = Self::INDEXED.map(|target| Self { tiny_queues: true, ..target });
+        Self::all_with_tiny_queues().chain(Self::INDEXED).chain(tiny)
+    }
+
     /// Whether kernels run on fibers, which calls for a small frame.
     pub fn is_emulated(self) -> bool {
         self.processor == Processor::Emulator
@@ -77,8 +90,13 @@ impl Target {
 
     /// Like [`Target::open`], for a test of what only the CUDA back end offers.
     pub fn open_cuda(self, seed: u64) -> Outcome<CudaBackend> {
+        Ok(CudaBackend::on_device(self.device(seed)?, self.capacities())?)
+    }
+
+    /// What its CUDA back end is opened with.
+    pub fn capacities(self) -> Capacities {
         let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
-        Ok(CudaBackend::on_device(self.device(seed)?, capacities)?)
+        capacities.with_clustering(self.clustering)
     }
 
     /// The emulator or the GPU itself, or a skip.
@@ -112,10 +130,11 @@ fn shared_gpu() -> Outcome<Arc<Gpu>> {
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let queues = if self.tiny_queues { "-tiny" } else { "" };
+        let form = if self.clustering == Clustering::Never { "-indexed" } else { "" };
         match self.processor {
             Processor::Cpu => formatter.write_str("cpu"),
-            Processor::Emulator => write!(formatter, "emu-{}{queues}", self.pipeline),
-            Processor::Gpu => write!(formatter, "gpu-{}{queues}", self.pipeline),
+            Processor::Emulator => write!(formatter, "emu-{}{form}{queues}", self.pipeline),
+            Processor::Gpu => write!(formatter, "gpu-{}{form}{queues}", self.pipeline),
         }
     }
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use glam::{DAffine3, DMat4, DVec2, DVec3, Vec3};
 use rastrum_core::{AlphaMode, Backend, Camera, Cull, Output, Pipeline, Sampler, Scene};
 use rastrum_core::{Settings, Size};
-use rastrum_cuda::{Capacities, CudaBackend, DeviceArray, Encoding, Source};
+use rastrum_cuda::{CudaBackend, DeviceArray, Encoding, Source};
 use rastrum_gpu::{Device, MemoryLimits};
 use rastrum_tests::{Canvas, Case, Dice, Outcome, Suite, Target, View};
 use rastrum_tests::{ensure, for_seeds, meshes, must_match};
@@ -32,7 +32,7 @@ struct Stage {
 impl Stage {
     fn new(target: Target, scene: &Scene) -> Outcome<Self> {
         let device = target.device(scene.triangle_count())?;
-        let mut backend = CudaBackend::on_device(device.clone(), Capacities::default())?;
+        let mut backend = CudaBackend::on_device(device.clone(), target.capacities())?;
         backend.set_scene(Arc::new(scene.clone()))?;
         Ok(Self { backend, device, arrays: Vec::new() })
     }

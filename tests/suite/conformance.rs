@@ -8,7 +8,7 @@ const MIN_VISIBLE: usize = 8;
 
 pub fn register(suite: &mut Suite) {
     for family in FAMILIES {
-        suite.test_on(Target::all_with_tiny_queues(), family.name, |target| check(family, target));
+        suite.test_on(Target::every_variant(), family.name, |target| check(family, target));
     }
 }
 

@@ -9,7 +9,7 @@ use rastrum_tests::{Canvas, Dice, Outcome, Suite, Target, View, ensure, for_seed
 
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all_with_tiny_queues(), "copies_never_show", copies_never_show);
-    suite.test_on(Target::all_with_tiny_queues(), "a_tie_goes_to_the_earlier_triangle", ties);
+    suite.test_on(Target::every_variant(), "a_tie_goes_to_the_earlier_triangle", ties);
     suite.test_on(Target::all(), "bad_triangles_harm_no_other", bad_triangles);
     suite.test_on(Target::all(), "a_floor_lies_where_rays_meet_it", floor_distance);
 }

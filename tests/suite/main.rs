@@ -9,6 +9,7 @@ mod depth;
 mod doubled;
 mod extremes;
 mod footprints;
+mod geometry;
 mod hardware;
 mod inspection;
 mod kernels;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     suite.group("doubled", doubled::register);
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);
+    suite.group("geometry", geometry::register);
     suite.group("kernels", kernels::register);
     suite.group("memory", memory::register);
     suite.group("ordered", ordered::register);

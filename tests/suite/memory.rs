@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 use rastrum_core::{
-    AlphaMode, Backend, Camera, Error, FrameStats, Image, Output, Pipeline, Sampler, Scene,
-    Settings, Size, Texture,
+    AlphaMode, Backend, Camera, Error, FrameStats, Image, Instance, Output, Pipeline, Sampler,
+    Scene, Settings, Size, Texture,
 };
 use rastrum_cuda::{Capacities, CudaBackend};
 use rastrum_emu::Emulator;
@@ -180,6 +180,11 @@ fn host_limit(target: Target) -> Outcome {
 /// The limit has room for one pipeline's form of the geometry, and the host for none.
 fn earlier_frames(target: Target) -> Outcome {
     let mut job = Job::new(target, &mut Rng::with_seed(2));
+    // Each of these takes a whole cluster, of 2,560 bytes.
+    let (scene, count) = (Arc::make_mut(&mut job.scene), (job.unit / 2560) as u32);
+    let first = scene.primitives.len() as u32;
+    scene.primitives.extend((0..count).map(|_| meshes::soup([[Vec3::ZERO; 3]])));
+    scene.instances.push(Instance::new(first..first + count, DAffine3::IDENTITY));
     let (expected, free) = (job.expected(target)?, job.draw(&mut job.open(target, None)?)?);
     let (limit, mut backend) = (free.scene_bytes + job.unit / 2, job.open(target, None)?);
     job.settings.pipeline = Pipeline::ALL[usize::from(target.pipeline == Pipeline::ALL[0])];

@@ -12,9 +12,21 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(with_tiny_queues(), "scenes_may_change", scenes_may_change);
     suite.test_on(with_tiny_queues(), "settings_and_cameras_may_change", settings_may_change);
     // Not with tiny queues: trading cameras moves work between their parts, which rightly regrow.
-    suite.test_on(Target::all(), "a_steady_frame_allocates_nothing", steady_frame);
-    suite.test_on(Target::all(), "an_empty_scene_is_all_background", empty_scenes);
-    suite.test_on(Target::all(), "a_profiled_frame_is_the_same_frame", profiled_frame);
+    suite.test_on(
+        Target::all().chain(Target::INDEXED),
+        "a_steady_frame_allocates_nothing",
+        steady_frame,
+    );
+    suite.test_on(
+        Target::all().chain(Target::INDEXED),
+        "an_empty_scene_is_all_background",
+        empty_scenes,
+    );
+    suite.test_on(
+        Target::all().chain(Target::INDEXED),
+        "a_profiled_frame_is_the_same_frame",
+        profiled_frame,
+    );
     suite.test_on(Target::all(), "instance_and_material_follow_the_triangle", owner_outputs);
     suite.test_on(Target::all(), "a_refused_call_leaves_it_usable", refused_calls);
     suite.test_on(Target::cuda(), "tiny_queues_fill_up_and_grow", tiny_queues_grow);

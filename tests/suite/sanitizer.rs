@@ -16,6 +16,7 @@ const FAMILIES: [&str; 8] = [
 
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::GPU, "frames", |target| draw(target, &FAMILIES));
+    suite.test_on([Target::INDEXED[1]], "frames", |target| draw(target, &FAMILIES));
     suite.test_on([Target::GPU[1]], "ordered_frames", crate::ordered::frames_without_races);
     let tiny = Target::GPU.map(|target| Target { tiny_queues: true, ..target });
     suite.test_on(tiny, "frames", |target| draw(target, &["mixed_triangles", "near_plane"]));

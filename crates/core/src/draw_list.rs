@@ -109,6 +109,15 @@ impl DrawList {
         Ok(list)
     }
 
+    /// The primitives of the draws that are `wanted`, each once and in order.
+    pub fn primitives(&self, wanted: impl Fn(&Draw) -> bool) -> Vec<usize> {
+        let wanted = self.draws.iter().filter(|draw| wanted(draw));
+        let mut primitives: Vec<_> = wanted.map(|draw| draw.primitive as usize).collect();
+        primitives.sort_unstable();
+        primitives.dedup();
+        primitives
+    }
+
     /// The index of the draw that holds `id`, which must be from 1 to `id_count`.
     pub fn index_of(&self, id: u32) -> usize {
         self.draws.partition_point(|draw| draw.first_id <= id) - 1

@@ -60,10 +60,19 @@ impl CudaBackend {
         normals: Option<Source<Vec3>>,
     ) -> Result<()> {
         self.drawn = None;
-        if self.state.scene.make_movable(primitive) {
-            self.state.drop_passes();
-        }
-        self.state.motion.set_vertices(&self.state.scene.scene, primitive, positions, normals)
+        let vertices = self.state.scene.vertices_to_overwrite(primitive)?;
+        let device = &*self.state.heap.device;
+        positions.copy_to(device, vertices.positions)?;
+        normals.map_or(Ok(()), |normals| normals.copy_to(device, vertices.normals))
+    }
+
+    /// Gives a primitive that has normals the `Primitive::smooth_normals` of its present shape.
+    ///
+    /// # Panics
+    /// Unless the primitive exists.
+    pub fn recompute_normals(&mut self, primitive: usize) -> Result<()> {
+        self.drawn = None;
+        self.state.scene.recompute_normals(primitive)
     }
 
     /// Replaces the poses of the instances from `first` on.
@@ -77,7 +86,7 @@ impl CudaBackend {
 
     /// A copy of the scene as it now stands, if anything has moved.
     pub fn moved_scene(&self) -> Result<Option<Scene>> {
-        self.state.motion.moved_scene(&self.state.scene.scene)
+        self.state.motion.moved_scene(&self.state.scene)
     }
 
     pub(crate) fn draw_with<T>(

@@ -16,4 +16,4 @@ mod shading;
 pub use backend::CudaBackend;
 pub use geometry::{DeviceArray, Source};
 pub use output::{Encoding, resolve};
-pub use passes::{Capacities, RaceResult};
+pub use passes::{Capacities, Clustering, RaceResult};

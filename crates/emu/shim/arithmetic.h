@@ -73,6 +73,12 @@ inline float __uint_as_float(unsigned x) {
 inline float __int_as_float(int x) {
     return __builtin_bit_cast(float, x);
 }
+inline long long __double_as_longlong(double x) {
+    return __builtin_bit_cast(long long, x);
+}
+inline double __longlong_as_double(long long x) {
+    return __builtin_bit_cast(double, x);
+}
 
 #define UNARY(name)                                                                                \
     inline float name##f(float x) {                                                                \

@@ -39,33 +39,6 @@ impl<T: Pod> Buffer<T> {
         self.assign(values).map(|()| self)
     }
 
-    /// Geometry that is a copy of `slices`, end to end. Small ones are gathered, as each upload has
-    /// a fixed cost.
-    pub fn concat<'a>(heap: &Arc<Heap>, slices: impl Iterator<Item = &'a [T]>) -> Result<Self> {
-        const GATHERED_BYTES: usize = 1 << 20;
-        let slices: Vec<_> = slices.collect();
-        let mut buffer = Self::with_role(heap, Role::Geometry);
-        buffer.resize(slices.iter().map(|slice| slice.len()).sum())?;
-        let (mut written, mut gathered) = (0, Vec::new());
-        let mut append = |values: &[T]| {
-            written += values.len();
-            buffer.write(written - values.len(), values)
-        };
-        for slice in slices {
-            if size_of_val(&gathered[..]) + size_of_val(slice) > GATHERED_BYTES {
-                append(&gathered)?;
-                gathered.clear();
-            }
-            if size_of_val(slice) > GATHERED_BYTES {
-                append(slice)?;
-            } else {
-                gathered.extend_from_slice(slice);
-            }
-        }
-        append(&gathered)?;
-        Ok(buffer)
-    }
-
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len

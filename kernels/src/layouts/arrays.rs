@@ -1,7 +1,6 @@
 //! Geometry that comes from a user's arrays on the device, and images that go to them.
 
-use super::{CLUSTER_VERTICES, Cluster, ClusterBounds, DrawRecord, Position};
-use super::{SurfaceDraw, SurfaceInstance};
+use super::{DrawRecord, Position, SurfaceDraw, SurfaceInstance};
 use crate::Span;
 
 shared! {
@@ -29,22 +28,12 @@ shared! {
             world_from_model: [f64; 12],
         }
 
-        /// Where a cluster's vertices come from.
-        struct ClusterSources {
-            /// For each of the cluster's places, an index into its primitive's vertices.
-            vertices: [u32; CLUSTER_VERTICES as usize],
-        }
-
         /// The parameters of the kernel that gathers vectors.
         struct GatherVectorsParams {
             /// Vectors of three numbers.
             source: StridedArray,
-            /// Where they go. The numbers between them are kept.
-            target: Span<f32>,
-            /// The number of vectors.
-            count: u32,
-            /// The numbers from one vector of `target` to the next.
-            target_stride: u32,
+            /// Where they go.
+            target: Span<Position>,
         }
 
         /// The parameters of the kernel that gathers poses.
@@ -59,18 +48,6 @@ shared! {
             writes: u32,
             /// Unused.
             padding: u32,
-        }
-
-        /// The parameters of the refit kernel.
-        struct RefitParams {
-            /// A primitive's vertices.
-            positions: Span<Position>,
-            /// Its clusters.
-            clusters: Span<Cluster>,
-            /// One for each cluster.
-            bounds: Span<ClusterBounds>,
-            /// One for each cluster.
-            sources: Span<ClusterSources>,
         }
 
         /// The parameters of the place kernel.

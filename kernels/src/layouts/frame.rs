@@ -206,7 +206,7 @@ shared! {
             first_view: u32,
             /// The number of views.
             view_count: u32,
-            /// The first item, which is a group of clusters or a chunk of triangles.
+            /// The first item, which is a group of clusters, or a run or chunk of triangles.
             first_item: u32,
             /// The number of items.
             item_count: u32,

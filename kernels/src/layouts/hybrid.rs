@@ -1,6 +1,6 @@
 //! The `hybrid` pipeline.
 
-use super::{Frame, Origin, Part, Triangle};
+use super::{Frame, Meshes, Origin, Part, Triangle};
 use crate::Span;
 
 shared! {
@@ -60,7 +60,8 @@ shared! {
             triangle_count: u32,
         }
 
-        /// Consecutive clusters of one draw.
+        /// Consecutive clusters of one draw. Where there are none, it is a whole draw, and runs of
+        /// `CLUSTER_TRIANGLES` triangles stand for them, numbered through the pass.
         struct Group {
             /// An index into `Frame::draws`.
             draw: u32,
@@ -170,6 +171,8 @@ shared! {
             queue_capacity: u32,
             /// Unused.
             padding: u32,
+            /// The geometry, where there are no clusters.
+            meshes: Meshes,
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod frame;
+mod geometry;
 mod ordered;
 mod present;
 mod probe;
@@ -13,6 +14,7 @@ mod surfaces;
 
 pub use arrays::*;
 pub use frame::*;
+pub use geometry::*;
 pub use ordered::*;
 pub use present::*;
 pub use probe::*;
@@ -39,6 +41,7 @@ pub(crate) fn header() -> String {
     probe::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    geometry::write_twins(&mut header);
     arrays::write_twins(&mut header);
     present::write_twins(&mut header);
     ordered::write_twins(&mut header);

@@ -13,6 +13,7 @@ const DARKEST_STEP: f32 = 1.0 / (255.0 * 12.92);
 pub fn register(suite: &mut Suite) {
     // Their masked fragments overflow the queue.
     let tiny = [Target::EMULATED[1], Target::GPU[1]].map(|it| Target { tiny_queues: true, ..it });
+    let tiny = tiny.into_iter().chain(Target::INDEXED);
     suite.test_on(
         Target::cuda().chain(tiny),
         "exact_sampler_matches_the_cpu",

@@ -42,7 +42,7 @@ pub fn register(suite: &mut Suite) {
     let tiny = one_each.map(|target| Target { tiny_queues: true, ..target });
     test_on(
         suite,
-        one_each.into_iter().chain(tiny),
+        one_each.into_iter().chain(tiny).chain(Target::INDEXED),
         "hybrid_equals_tiled::all_effects",
         |target| pipelines_agree(target, ALL_EFFECTS),
     );

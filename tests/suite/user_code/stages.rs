@@ -94,7 +94,8 @@ pub fn register(suite: &mut Suite) {
         });
     }
     for pixels in [0, 4, 4096] {
-        let targets = hybrid.into_iter().filter(|target| pixels == 0 || !target.is_emulated());
+        let targets = hybrid.into_iter().chain([Target::INDEXED[1]]);
+        let targets = targets.filter(|target| pixels == 0 || !target.is_emulated());
         test_on(suite, targets, &format!("small_triangle_{pixels}"), move |target| {
             let mut experiment = Experiment::default();
             experiment.small_triangle = pixels;

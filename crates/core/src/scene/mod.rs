@@ -3,6 +3,7 @@
 mod bounds;
 mod light;
 mod material;
+mod normals;
 mod primitive;
 mod texture;
 mod validate;
@@ -14,7 +15,7 @@ use glam::DAffine3;
 pub use bounds::Bounds;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
-pub use primitive::{Primitive, Topology};
+pub use primitive::{MeshArray, Primitive, Topology};
 pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::{Camera, DrawState};

@@ -1,5 +1,6 @@
 //! Indexed geometry in one material.
 
+use bytemuck::cast_slice;
 use glam::{DVec3, Vec2, Vec3};
 
 /// What a primitive's indices describe.
@@ -22,6 +23,43 @@ impl Topology {
             Self::Triangles => 3,
             Self::Lines => 2,
             Self::Points => 1,
+        }
+    }
+}
+
+/// One of a primitive's arrays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MeshArray {
+    /// `Primitive::indices`.
+    Indices,
+    /// `Primitive::positions`.
+    Positions,
+    /// `Primitive::normals`.
+    Normals,
+    /// `Primitive::tangents`.
+    Tangents,
+    /// The first of `Primitive::uvs`.
+    Uvs,
+    /// The second.
+    SecondUvs,
+    /// `Primitive::colors`.
+    Colors,
+}
+
+impl MeshArray {
+    /// All, in the order of their numbers.
+    pub const ALL: [Self; 7] = {
+        use MeshArray::*;
+        [Indices, Positions, Normals, Tangents, Uvs, SecondUvs, Colors]
+    };
+
+    /// The 32-bit words in one value.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Indices => 1,
+            Self::Uvs | Self::SecondUvs => 2,
+            Self::Positions | Self::Normals => 3,
+            Self::Tangents | Self::Colors => 4,
         }
     }
 }
@@ -63,6 +101,31 @@ impl Primitive {
 
     /// The number of triangles, lines or points.
     pub fn element_count(&self) -> usize {
-        self.indices.len() / self.topology.corners()
+        self.len_of(MeshArray::Indices) / self.topology.corners()
+    }
+
+    /// The number of vertices.
+    pub fn vertex_count(&self) -> usize {
+        self.len_of(MeshArray::Positions)
+    }
+
+    /// The number of values in `array`.
+    #[doc(hidden)]
+    pub fn len_of(&self, array: MeshArray) -> usize {
+        self.words_of(array).len() / array.words()
+    }
+
+    /// The bits of `array`.
+    #[doc(hidden)]
+    pub fn words_of(&self, array: MeshArray) -> &[u32] {
+        match array {
+            MeshArray::Indices => &self.indices,
+            MeshArray::Positions => cast_slice(&self.positions),
+            MeshArray::Normals => cast_slice(&self.normals),
+            MeshArray::Tangents => cast_slice(&self.tangents),
+            MeshArray::Uvs => cast_slice(&self.uvs[0]),
+            MeshArray::SecondUvs => cast_slice(&self.uvs[1]),
+            MeshArray::Colors => cast_slice(&self.colors),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The checks that let back ends index a scene without checks of their own.
 
+use rayon::prelude::*;
+
 use super::{Material, Primitive, Scene, Texture};
 use crate::rules::{MAX_IDS, MAX_IMAGE_SIDE};
 use crate::{Error, Result};
@@ -37,7 +39,9 @@ impl Scene {
             return Err(format!("has {} indices, not a multiple of {corners}", indices.len()));
         }
         let vertices = positions.len();
-        if let Some(index) = indices.iter().copied().max().filter(|&max| max as usize >= vertices) {
+        let highest =
+            indices.par_chunks(1 << 18).filter_map(|some| some.iter().copied().max()).max();
+        if let Some(index) = highest.filter(|&highest| highest as usize >= vertices) {
             return Err(format!("uses vertex {index} of {vertices}"));
         }
         let attributes = [

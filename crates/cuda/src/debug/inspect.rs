@@ -54,11 +54,13 @@ impl Inspect for CudaBackend {
 
 impl CudaBackend {
     /// The `tiled` pipeline has chunks of consecutive triangles in their place.
-    fn cluster_numbers(&self, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
+    fn cluster_numbers(&mut self, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
+        if pipeline == Pipeline::Hybrid {
+            self.state.scene.build_clusters()?;
+        }
         let (scene, device) = (&self.state.scene, &*self.state.heap.device);
         let mut cluster_of = Vec::new();
-        if pipeline == Pipeline::Hybrid {
-            let held = scene.clusters()?;
+        if let Some(held) = scene.clusters().filter(|_| pipeline == Pipeline::Hybrid) {
             let clusters = download(device, held.clusters.span(), u64::MAX)?;
             let bounds = download(device, held.bounds.span(), u64::MAX)?;
             for (range, primitive) in held.ranges.iter().zip(&scene.scene.primitives) {

@@ -37,6 +37,7 @@ impl FrameState {
     ) -> Result<Drawn<T>> {
         if only.is_none() {
             self.notice_freed_memory()?;
+            self.scene.frames = self.scene.frames.saturating_add(1);
         }
         // Earlier frames may have uploaded forms of the scene that this one does not read.
         let mut has_old_forms = self.heap.usage().whole_scene() > 0;
@@ -164,6 +165,14 @@ impl FrameState {
         if !self.plan.uses_arrays() {
             self.shading.drop_arrays();
         }
-        self.plan.divide(&self.heap)
+        let mut room = self.plan.divide(&self.heap)?;
+        // Clusters go before any of the scene has to leave the device.
+        if self.heap.usage().whole_scene() > room && !self.plan.needs_clusters {
+            self.plan.forgoes_clusters = true;
+            if self.scene.drop_clusters() {
+                room = self.plan.divide(&self.heap)?;
+            }
+        }
+        self.heap.place_scene(room)
     }
 }

@@ -1,5 +1,6 @@
 //! A frame: scheduling its passes, running them, and fitting them into memory.
 
+mod clustering;
 mod fitting;
 mod plan;
 mod refusal;

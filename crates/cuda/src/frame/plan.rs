@@ -1,5 +1,5 @@
-//! How a frame is made to fit: smaller queues, then views in batches, then the scene on the host,
-//! and last the software sampler. `docs/limits.md` tells users the same.
+//! How a frame is made to fit: smaller queues, then views in batches, then no clusters, then the
+//! scene on the host, and last the software sampler. `docs/limits.md` tells users the same.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -63,6 +63,10 @@ pub(crate) struct Plan {
     pub load: Load,
     pub capacities: Capacities,
     pub forces_sampler: bool,
+    /// Whether the frame runs a user's stage that reads clusters.
+    pub needs_clusters: bool,
+    /// Whether the device has been found to lack room for clusters that are not needed.
+    pub forgoes_clusters: bool,
     /// The device memory that there was when it last conceded anything.
     pub ceiling: Option<u64>,
     /// The capacities with no concession.
@@ -82,6 +86,8 @@ impl Plan {
             load,
             capacities: full,
             forces_sampler: false,
+            needs_clusters: false,
+            forgoes_clusters: false,
             ceiling: None,
             full,
             most_cameras: usize::MAX,
@@ -141,8 +147,8 @@ impl Plan {
         true
     }
 
-    /// Divides the device's memory among queues, images and the scene, and moves the scene.
-    pub fn divide(&mut self, heap: &Heap) -> Result<()> {
+    /// Divides the device's memory among queues, images and the scene. Returns the scene's share.
+    pub fn divide(&mut self, heap: &Heap) -> Result<u64> {
         let (ceiling, scene) = (heap.ceiling()?, heap.usage().whole_scene());
         let Load { cameras, camera_bytes, .. } = self.load;
         let left_by = |cameras: usize| {
@@ -170,6 +176,6 @@ impl Plan {
         self.is_tightest = room <= camera_bytes && self.capacities.shrunk().is_none();
         let concedes = self.capacities != self.full || self.most_cameras < cameras;
         self.ceiling = (concedes || self.forces_sampler).then_some(ceiling);
-        heap.place_scene(scene_room)
+        Ok(scene_room)
     }
 }

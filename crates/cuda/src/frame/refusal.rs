@@ -6,6 +6,7 @@ use rastrum_core::{Error, Result, Sampler, WriteOrder, megabytes};
 use rastrum_gpu::{DryDevice, Heap, MemoryLimits, Usage};
 
 use super::state::{FrameState, Request};
+use crate::passes::Clustering;
 
 impl FrameState {
     /// The error for a frame whose last try `wanted` that much memory.
@@ -47,7 +48,10 @@ impl FrameState {
     /// What one camera takes with the smallest queues, all of them full.
     fn least_usage(&self, request: Request) -> Result<Usage> {
         let heap = Heap::new(Arc::new(DryDevice { page_bytes: self.heap.device.page_bytes() }));
-        let mut state = Self::new(&heap, self.plan.capacities.within(0).grown())?;
+        let mut state = Self::new(
+            &heap,
+            self.plan.capacities.within(0).grown().with_clustering(Clustering::Never),
+        )?;
         state.set_scene(self.scene.scene.clone())?;
         let mut settings = request.settings.clone();
         (settings.sampler, settings.write_order) = (Sampler::Exact, WriteOrder::Ranked);

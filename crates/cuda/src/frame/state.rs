@@ -103,9 +103,11 @@ impl FrameState {
     ) -> Result<Option<T>> {
         self.make_passes(request, capacities)?;
         let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
-        self.motion.settle(&self.scene, self.shading.geometry())?;
+        self.motion.settle(&mut self.scene, self.shading.geometry())?;
         let views = Views::new(&self.scene, request.cameras.len() as u32, request.settings);
         let frame = self.begin(request, &views, uniforms.surfaces)?;
+        // They come last, as they get only the memory that is left.
+        self.consider_clusters(request)?;
         let mut recording = Recording {
             frame,
             uniforms,
@@ -140,7 +142,7 @@ impl FrameState {
     }
 
     pub fn drop_passes(&mut self) {
-        // New passes may make new forms of the geometry.
+        // New passes may make new tables of draws.
         self.motion.unsettle();
         (self.passes, self.passes_for) = (Vec::new(), None);
     }

@@ -1,205 +1,193 @@
-//! Cuts a primitive into clusters of triangles that lie close together.
+//! Cuts meshes into clusters of triangles that lie close together, on the device.
 //!
-//! Only positions decide the cut, so a mesh draws as fast shuffled as in order.
+//! Each primitive's triangles are split in half again and again, as in a k-d tree, until each leaf
+//! fills one cluster. Only positions decide the cut, so a mesh draws as fast shuffled as in order.
 
-use bytemuck::Zeroable;
-use glam::Vec3;
-use rastrum_core::{Primitive, Topology};
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::{Pod, Zeroable};
+use rastrum_core::{MeshArray, Result};
+use rastrum_gpu::{Buffer, Launch, Role};
 use rastrum_kernels::layouts::*;
-use rayon::prelude::*;
+use rastrum_kernels::{
+    CLUSTER_CUT, CLUSTER_FILL, CLUSTER_ITEMS, CLUSTER_SPLIT, CLUSTER_SUM, REFIT,
+};
 
-const TRIANGLES: usize = CLUSTER_TRIANGLES as usize;
-const VERTICES: usize = CLUSTER_VERTICES as usize;
-/// The triangles of one task.
-const BATCH_TRIANGLES: usize = 64 * TRIANGLES;
+use super::meshes::DeviceMeshes;
 
-/// Consecutive clusters of a primitive.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub clusters: Vec<Cluster>,
-    pub bounds: Vec<ClusterBounds>,
-    /// Empty unless the primitive is movable.
-    pub sources: Vec<ClusterSources>,
+/// While nodes are fewer than this, several blocks share each.
+const SPLIT_BLOCKS: u32 = 1024;
+/// Each of those adds up the counts of all the others, so they must not be too many.
+const MAX_SHARES: u32 = 128;
+/// A share has about 2^this leaves or more, as sharing takes a launch for each step.
+const SHARE_HEIGHT: u32 = 5;
+
+/// The clusters of some primitives, end to end.
+pub(crate) struct Clusters {
+    pub clusters: Buffer<Cluster>,
+    pub bounds: Buffer<ClusterBounds>,
+    /// The clusters of each of the scene's primitives.
+    pub ranges: Vec<Range<u32>>,
+    /// Tells these clusters from all others.
+    pub serial: u64,
+    /// One for each cluster, or none if no vertex has moved.
+    sources: Buffer<ClusterSources>,
 }
 
-#[derive(Clone, Copy)]
-struct Item {
-    centre: Vec3,
-    element: u32,
+/// The trees of some primitives, as the host knows them.
+pub(super) struct Trees {
+    /// The highest is first.
+    trees: Vec<Tree>,
+    /// One for each tree.
+    primitives: Vec<usize>,
+    item_count: u32,
+    leaf_count: u32,
 }
 
-/// The clusters of `primitive`. Unless it is `movable`, vertices at one position are merged, and a
-/// triangle with a corner that is not finite is left out, as every view would drop it.
-pub(crate) fn build(primitive: &Primitive, movable: bool) -> Vec<Batch> {
-    if primitive.topology != Topology::Triangles {
-        return Vec::new();
-    }
-    let item = |element| {
-        let [a, b, c] = corners(primitive, element);
-        let centre = a * 0.25 + b * 0.25 + c * 0.25;
-        Item { centre: if movable && !centre.is_finite() { Vec3::ZERO } else { centre }, element }
-    };
-    let elements = (0..primitive.element_count() as u32).into_par_iter();
-    let mut items: Vec<_> = elements.with_min_len(BATCH_TRIANGLES).map(item).collect();
-    items.retain(|item| item.centre.is_finite());
-    sort_into_leaves(&mut items);
-    let batch = |items: &mut [Item]| {
-        let mut batch = Batch::default();
-        items.chunks_mut(TRIANGLES).for_each(|leaf| batch.add(primitive, movable, leaf));
-        batch
-    };
-    items.par_chunks_mut(BATCH_TRIANGLES).map(batch).collect()
-}
-
-fn corners(primitive: &Primitive, element: u32) -> [Vec3; 3] {
-    let indices = &primitive.indices[3 * element as usize..];
-    [0, 1, 2].map(|corner| primitive.positions[indices[corner] as usize])
-}
-
-/// Orders `items` as a k-d tree in which every leaf but the last is a full cluster.
-fn sort_into_leaves(items: &mut [Item]) {
-    if items.len() <= TRIANGLES {
-        return;
-    }
-    let parallel = items.len() > BATCH_TRIANGLES;
-    let (low, high) = split(items, items.len().div_ceil(TRIANGLES) / 2 * TRIANGLES);
-    if parallel {
-        rayon::join(|| sort_into_leaves(low), || sort_into_leaves(high));
-    } else {
-        sort_into_leaves(low);
-        sort_into_leaves(high);
-    }
-}
-
-/// Splits off the `count` items that come first along the longest axis.
-fn split(items: &mut [Item], count: usize) -> (&mut [Item], &mut [Item]) {
-    // A sample finds the longest axis well enough. Its stride is odd, as grids repeat evenly.
-    let sample = items.iter().step_by((items.len() / 256) | 1);
-    let (low, high) = extremes(sample.map(|item| item.centre));
-    match (high - low).max_position() {
-        0 => select(items, count, |centre| centre.x),
-        1 => select(items, count, |centre| centre.y),
-        _ => select(items, count, |centre| centre.z),
-    }
-    items.split_at_mut(count)
-}
-
-fn select(items: &mut [Item], count: usize, along: impl Fn(Vec3) -> f32) {
-    items.select_nth_unstable_by(count, |a, b| along(a.centre).total_cmp(&along(b.centre)));
-}
-
-fn extremes(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
-    points.fold((Vec3::MAX, Vec3::MIN), |(low, high), point| (low.min(point), high.max(point)))
-}
-
-impl Batch {
-    /// Adds `leaf` as one cluster, or as several if it has too many vertices.
-    fn add(&mut self, primitive: &Primitive, movable: bool, leaf: &mut [Item]) {
-        let (mut cluster, mut vertices) = (Cluster::zeroed(), VertexSet::new());
-        for (number, item) in leaf.iter().enumerate() {
-            let slots = [0, 1, 2].map(|corner| {
-                let index = primitive.indices[3 * item.element as usize + corner];
-                vertices
-                    .insert(primitive.positions[index as usize], if movable { index } else { 0 })
+impl Trees {
+    /// Each of `primitives` must have triangles.
+    pub fn new(meshes: &DeviceMeshes, mut primitives: Vec<usize>) -> Self {
+        let triangles = |primitive| meshes.range(primitive, MeshArray::Indices).len() as u32 / 3;
+        let leaves = |primitive| triangles(primitive).div_ceil(CLUSTER_TRIANGLES);
+        let height = |primitive| leaves(primitive).next_power_of_two().ilog2();
+        primitives.sort_by_key(|&primitive| Reverse(height(primitive)));
+        let (mut trees, mut item_count, mut leaf_count, mut node_count) = (Vec::new(), 0, 0, 0);
+        for &primitive in &primitives {
+            trees.push(Tree {
+                first_item: item_count,
+                item_count: triangles(primitive),
+                first_leaf: leaf_count,
+                first_node: node_count,
+                height: height(primitive),
+                first_index: meshes.range(primitive, MeshArray::Indices).start,
+                first_vertex: meshes.range(primitive, MeshArray::Positions).start,
+                is_movable: meshes.moved().contains(&primitive).into(),
             });
-            let [Some(a), Some(b), Some(c)] = slots else {
-                let (low, high) = split(leaf, leaf.len() / 2);
-                self.add(primitive, movable, low);
-                return self.add(primitive, movable, high);
+            item_count += triangles(primitive);
+            leaf_count += leaves(primitive);
+            node_count += 1 << height(primitive);
+        }
+        Self { trees, primitives, item_count, leaf_count }
+    }
+
+    /// The least memory that building takes. Leaves with many vertices take more.
+    pub fn least_bytes(&self) -> u64 {
+        let cluster = size_of::<(Cluster, ClusterBounds, ClusterSources)>() as u64;
+        let item = 2 * size_of::<[u32; ITEM_WORDS as usize]>() as u64;
+        cluster * u64::from(self.leaf_count) + item * u64::from(self.item_count)
+    }
+
+    /// Builds the clusters. It waits once, to learn how many there are.
+    pub fn build(&self, meshes: &DeviceMeshes) -> Result<Clusters> {
+        if self.trees.is_empty() {
+            return self.allocate_clusters(meshes, &[]);
+        }
+        let (device, shapes) = (&meshes.heap.device, meshes.shapes()?);
+        let trees = Buffer::with_role(&meshes.heap, Role::Geometry).holding(&self.trees)?;
+        let item_words = self.item_count as usize * ITEM_WORDS as usize;
+        let items = [allocate(meshes, item_words)?, allocate(meshes, item_words)?];
+        let shared_blocks =
+            self.splits().filter(|split| split.shares > 1).map(|split| split.blocks);
+        let shared_blocks = shared_blocks.max().unwrap_or(0) as usize;
+        let pivots = allocate(meshes, shared_blocks)?;
+        let histograms = allocate(meshes, 2 * shared_blocks * DIGIT_VALUES as usize)?;
+        let extras = allocate(meshes, self.leaf_count as usize)?;
+        let tree_extras = allocate(meshes, self.trees.len())?;
+
+        let forest = Forest {
+            meshes: shapes,
+            trees: trees.span(),
+            items: items.each_ref().map(Buffer::span),
+        };
+        let item_blocks = self.item_count.div_ceil(ARRAY_THREADS);
+        let mut launches = vec![Launch::new(CLUSTER_ITEMS, item_blocks, &forest)];
+        for Split { height, shares, blocks } in self.splits() {
+            let (pivots, histograms) = (pivots.span(), histograms.span());
+            let at_once = if shares > 1 { 1 } else { SPLIT_STEPS };
+            launches.extend((0..SPLIT_STEPS).step_by(at_once as usize).map(|step| {
+                let steps = [step, step + at_once];
+                let params = SplitParams { forest, pivots, histograms, height, shares, steps };
+                Launch::new(CLUSTER_SPLIT, blocks, &params)
+            }));
+        }
+        let mut params = LeafParams::zeroed();
+        (params.forest, params.extras) = (forest, extras.span());
+        params.tree_extras = tree_extras.span();
+        launches.push(Launch::new(CLUSTER_CUT, self.leaf_count, &params));
+        launches.push(Launch::new(CLUSTER_SUM, 1, &params));
+        device.queue(&launches)?;
+
+        let mut extra_counts = vec![0; self.trees.len()];
+        tree_extras.read(0, &mut extra_counts)?;
+        let built = self.allocate_clusters(meshes, &extra_counts)?;
+        (params.clusters, params.bounds) = (built.clusters.span(), built.bounds.span());
+        params.sources = built.sources.span();
+        device.queue(&[Launch::new(CLUSTER_FILL, self.leaf_count, &params)])?;
+        Ok(built)
+    }
+
+    /// From the top. Trees join in at their own heights, so all nodes of a split are of like size.
+    fn splits(&self) -> impl Iterator<Item = Split> {
+        (1..=self.trees[0].height).rev().map(|height| {
+            let last = &self.trees[self.trees.partition_point(|tree| tree.height >= height) - 1];
+            let nodes = (last.first_node + (1 << last.height)) >> height;
+            let by_size = 1 << height.saturating_sub(SHARE_HEIGHT);
+            let shares = (SPLIT_BLOCKS / nodes).min(by_size).clamp(1, MAX_SHARES);
+            Split { height, shares, blocks: nodes * shares }
+        })
+    }
+
+    fn allocate_clusters(&self, meshes: &DeviceMeshes, extra_counts: &[u32]) -> Result<Clusters> {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        let (mut ranges, mut count) = (vec![0..0; meshes.scene.primitives.len()], 0);
+        for ((tree, &primitive), extras) in
+            self.trees.iter().zip(&self.primitives).zip(extra_counts)
+        {
+            let end = tree.first_leaf + tree.item_count.div_ceil(CLUSTER_TRIANGLES) + extras;
+            ranges[primitive] = std::mem::replace(&mut count, end)..end;
+        }
+        Ok(Clusters {
+            clusters: allocate(meshes, count as usize)?,
+            bounds: allocate(meshes, count as usize)?,
+            sources: allocate(meshes, if meshes.moved().is_empty() { 0 } else { count as usize })?,
+            ranges,
+            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+        })
+    }
+}
+
+/// The splitting of all nodes of one height.
+struct Split {
+    height: u32,
+    shares: u32,
+    blocks: u32,
+}
+
+impl Clusters {
+    /// The launches that give clusters their vertices' new positions.
+    pub(super) fn refit(&self, meshes: &DeviceMeshes) -> Result<Vec<Launch>> {
+        let positions = meshes.whole(MeshArray::Positions)?;
+        let ranges = meshes.changed().iter().map(|&primitive| &self.ranges[primitive]);
+        let mut ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
+        ranges.sort_by_key(|range| range.start);
+        let launch = |run: &[&Range<u32>]| {
+            let (first, count) = (run[0].start as usize, run.iter().map(|it| it.len()).sum());
+            let params = RefitParams {
+                positions,
+                clusters: self.clusters.slice(first, count),
+                bounds: self.bounds.slice(first, count),
+                sources: self.sources.slice(first, count),
             };
-            let word = u32::from_le_bytes([a, b, c, number as u8]);
-            cluster.triangles[number % 32 * 4 + number / 32] = word;
-            cluster.elements[number] = item.element;
-        }
-        let points = &vertices.points[..vertices.count];
-        for (slot, point) in points.iter().cycle().take(VERTICES).enumerate() {
-            [cluster.x[slot], cluster.y[slot], cluster.z[slot]] = point.to_array();
-        }
-        if movable {
-            let source = |slot| vertices.sources[slot % points.len()];
-            self.sources.push(ClusterSources { vertices: std::array::from_fn(source) });
-        }
-        let (low, high) = extremes(points.iter().copied());
-        let centre = low * 0.5 + high * 0.5;
-        self.bounds.push(ClusterBounds {
-            centre: centre.to_array(),
-            vertex_count: points.len() as u32,
-            // The subtraction may round down.
-            extent: (high - centre).max(centre - low).to_array().map(f32::next_up),
-            triangle_count: leaf.len() as u32,
-        });
-        self.clusters.push(cluster);
+            Launch::new(REFIT, (count as u32).div_ceil(ARRAY_THREADS / 32), &params)
+        };
+        Ok(ranges.chunk_by(|one, next| one.end == next.start).map(launch).collect())
     }
 }
 
-/// A cluster's vertices. Those of equal position and source are one, whatever their other attributes.
-struct VertexSet {
-    points: [Vec3; VERTICES],
-    sources: [u32; VERTICES],
-    count: usize,
-    /// An open hash table of indices into `points`.
-    table: [u8; 1 << Self::TABLE_BITS],
-}
-
-impl VertexSet {
-    const TABLE_BITS: u32 = 10;
-    const EMPTY: u8 = u8::MAX;
-
-    fn new() -> Self {
-        Self { points: [Vec3::ZERO; _], sources: [0; _], count: 0, table: [Self::EMPTY; _] }
-    }
-
-    /// The index of `point`, or None if it is new and there is no room.
-    fn insert(&mut self, point: Vec3, source: u32) -> Option<u8> {
-        let bits = |point: Vec3| point.to_array().map(f32::to_bits);
-        let mix = |hash: u32, word: u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-        let mut place =
-            (bits(point).into_iter().fold(source, mix) >> (32 - Self::TABLE_BITS)) as usize;
-        while self.table[place] != Self::EMPTY {
-            let slot = usize::from(self.table[place]);
-            if bits(self.points[slot]) == bits(point) && self.sources[slot] == source {
-                return Some(self.table[place]);
-            }
-            place = (place + 1) % self.table.len();
-        }
-        *self.points.get_mut(self.count)? = point;
-        self.sources[self.count] = source;
-        self.table[place] = self.count as u8;
-        self.count += 1;
-        Some(self.table[place])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_finite_triangle_is_kept_once_with_its_corners_inside_the_bounds() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut positions: Vec<_> =
-            (0..3000).map(|_| Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 7.0 + 1e3).collect();
-        positions[5].y = f32::NAN;
-        let indices: Vec<_> = (0..3 * 9000).map(|_| rng.u32(0..3000)).collect();
-        let primitive = Primitive::triangles(positions, indices);
-        let mut found = Vec::new();
-        for batch in build(&primitive, false) {
-            for (cluster, bounds) in batch.clusters.iter().zip(&batch.bounds) {
-                for word in cluster.triangles.into_iter().filter(|&word| word != 0) {
-                    let [a, b, c, number] = word.to_le_bytes().map(usize::from);
-                    let at =
-                        |slot: usize| Vec3::new(cluster.x[slot], cluster.y[slot], cluster.z[slot]);
-                    assert_eq!([a, b, c].map(at), corners(&primitive, cluster.elements[number]));
-                    let reach = |slot| (at(slot) - Vec3::from(bounds.centre)).abs();
-                    assert!(
-                        [a, b, c].iter().all(|&slot| reach(slot).cmple(bounds.extent.into()).all())
-                    );
-                    found.push(cluster.elements[number]);
-                }
-            }
-        }
-        found.sort_unstable();
-        let finite = |&element: &u32| corners(&primitive, element).iter().all(|p| p.is_finite());
-        assert_eq!(found, (0..9000).filter(finite).collect::<Vec<_>>());
-    }
+/// No atomic lands on any of these arrays, so they may be on the host.
+fn allocate<T: Pod>(meshes: &DeviceMeshes, len: usize) -> Result<Buffer<T>> {
+    let mut buffer = Buffer::with_role(&meshes.heap, Role::Geometry);
+    buffer.resize(len).map(|()| buffer)
 }

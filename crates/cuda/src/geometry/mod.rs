@@ -1,11 +1,15 @@
 //! A scene's meshes and draws on the device, and how they move.
 
 mod clusters;
+mod meshes;
 mod motion;
+mod normals;
 mod scene;
 mod source;
 mod surfaces;
+mod vertex_rows;
 
+pub(crate) use clusters::Clusters;
 pub(crate) use motion::Motion;
 pub(crate) use scene::DeviceScene;
 pub use source::{DeviceArray, Source};

@@ -1,63 +1,59 @@
-//! A scene on the device. Each form of its geometry is made when a frame first needs it.
+//! A scene on the device: its meshes, its draws, and the clusters that are derived from the meshes.
 
-use std::cell::OnceCell;
-use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{AlphaMode, Cull, Draw, DrawList, Effects, Error, Result, Scene, Settings};
+use rastrum_core::{
+    AlphaMode, Cull, Draw, DrawList, Effects, Error, MeshArray, Result, Scene, Settings, Topology,
+};
 use rastrum_gpu::{Buffer, Heap, Role};
-use rastrum_kernels::Span;
 use rastrum_kernels::layouts::*;
-use rayon::prelude::*;
 
-use super::clusters;
+use super::clusters::{Clusters, Trees};
+use super::meshes::{DeviceMeshes, Vertices};
+use super::normals;
+use super::surfaces::Geometry;
 
 pub(crate) struct DeviceScene {
-    heap: Arc<Heap>,
     pub scene: Arc<Scene>,
     pub list: DrawList,
+    pub meshes: DeviceMeshes,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
+    /// The triangles of one view.
+    pub drawn_triangles: u64,
+    /// Those of the primitives that are drawn, each counted once.
+    pub stored_triangles: u64,
+    /// The frames begun since the scene was set, or since a primitive first moved.
+    pub frames: u32,
     /// The cull mode, use of materials and shader that the draws' flags were made for.
     flags_for: Option<(Cull, bool, Effects)>,
-    /// Whether each primitive's vertices may move on the device.
-    movable: Vec<bool>,
-    meshes: OnceCell<(Buffer<Position>, Buffer<u32>)>,
-    clusters: OnceCell<Clusters>,
-}
-
-/// Every primitive's clusters, end to end.
-pub(crate) struct Clusters {
-    pub clusters: Buffer<Cluster>,
-    pub bounds: Buffer<ClusterBounds>,
-    /// The clusters of each primitive.
-    pub ranges: Vec<Range<u32>>,
-    /// One for each cluster of the movable primitives, and where each primitive's start.
-    pub sources: Buffer<ClusterSources>,
-    pub first_sources: Vec<usize>,
+    /// The primitives of triangles that are drawn.
+    solids: Vec<usize>,
+    clusters: Option<Clusters>,
 }
 
 impl DeviceScene {
     pub fn new(heap: &Arc<Heap>, scene: Arc<Scene>) -> Result<Self> {
         let list = DrawList::new(&scene)?;
-        let indices = scene.primitives.iter().map(|primitive| primitive.indices.len() as u64);
-        let vertices = scene.primitives.iter().map(|primitive| primitive.positions.len() as u64);
-        Error::check_limit("the number of stored indices", indices.sum(), u32::MAX.into())?;
-        Error::check_limit("the number of stored vertices", vertices.sum(), u32::MAX.into())?;
+        let meshes = DeviceMeshes::new(heap, scene.clone())?;
         let max_draws = 1 << (32 - DRAW_FLAG_BITS);
         Error::check_limit("the number of draws", list.draws.len() as u64, max_draws)?;
+        let solids = list.primitives(|draw| draw.topology == Topology::Triangles);
+        let stored = solids.iter().map(|&index| scene.primitives[index].element_count() as u64);
         Ok(Self {
-            heap: heap.clone(),
-            movable: vec![false; scene.primitives.len()],
+            drawn_triangles: scene.triangle_count(),
+            stored_triangles: stored.sum(),
             scene,
             list,
+            meshes,
             draws: Buffer::with_role(heap, Role::Geometry),
             has_masks: false,
+            frames: 0,
             flags_for: None,
-            meshes: OnceCell::new(),
-            clusters: OnceCell::new(),
+            solids,
+            clusters: None,
         })
     }
 
@@ -67,21 +63,16 @@ impl DeviceScene {
         if self.flags_for == wanted {
             return Ok(());
         }
-        let mut starts = vec![(0, 0)];
-        for primitive in &self.scene.primitives {
-            let (index, vertex) = starts[starts.len() - 1];
-            starts.push((index + primitive.indices.len(), vertex + primitive.positions.len()));
-        }
         let record = |draw: &Draw| {
-            let (first_index, first_vertex) = starts[draw.primitive as usize];
+            let start = |array| self.meshes.range(draw.primitive as usize, array).start;
             let columns = draw.world_from_model.to_cols_array_2d();
             DrawRecord {
                 world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]),
                 first_id: draw.first_id,
                 element_count: draw.element_count,
                 flags: draw_flags(&self.scene, draw, settings),
-                first_index: first_index as u32,
-                first_vertex: first_vertex as u32,
+                first_index: start(MeshArray::Indices),
+                first_vertex: start(MeshArray::Positions),
                 primitive: draw.primitive,
                 instance: draw.instance,
                 material: draw.material,
@@ -95,65 +86,67 @@ impl DeviceScene {
         Ok(())
     }
 
-    /// Lets go of the meshes and clusters. No pass that reads them may be left.
+    /// The clusters, if they have been built.
+    pub fn clusters(&self) -> Option<&Clusters> {
+        self.clusters.as_ref()
+    }
+
+    /// The least memory that `build_clusters` takes.
+    pub fn least_cluster_bytes(&self) -> u64 {
+        Trees::new(&self.meshes, self.solids.clone()).least_bytes()
+    }
+
+    /// Builds the clusters from the vertices as they now are, unless they are built already.
+    pub fn build_clusters(&mut self) -> Result<()> {
+        if self.clusters.is_none() {
+            self.clusters =
+                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes)?);
+        }
+        Ok(())
+    }
+
+    /// Returns whether there were any.
+    pub fn drop_clusters(&mut self) -> bool {
+        self.clusters.take().is_some()
+    }
+
+    /// Lets go of all geometry that can be uploaded or derived again.
     pub fn drop_forms(&mut self) {
-        (self.meshes, self.clusters) = Default::default();
+        self.drop_clusters();
+        self.meshes.release();
     }
 
-    /// The primitives as the scene gives them.
-    pub fn meshes(&self) -> Result<Meshes> {
-        let (positions, indices) = get_or_make(&self.meshes, || {
-            let primitives = self.scene.primitives.iter();
-            let positions = primitives.clone().map(|each| bytemuck::cast_slice(&each.positions));
-            let indices = primitives.map(|each| &each.indices[..]);
-            Ok((Buffer::concat(&self.heap, positions)?, Buffer::concat(&self.heap, indices)?))
-        })?;
-        Ok(Meshes { positions: positions.span(), indices: indices.span() })
+    /// A primitive's positions, normals and tangents, which the caller is about to overwrite, by
+    /// uploads or by launches that it queues before the next frame.
+    pub fn vertices_to_overwrite(&mut self, primitive: usize) -> Result<Vertices> {
+        // Its clusters have merged vertices that may now part.
+        if !self.meshes.moved().contains(&primitive) {
+            (self.clusters, self.frames) = (None, 0);
+        }
+        self.meshes.overwrite(primitive)
     }
 
-    /// The primitives as clusters.
-    pub fn clusters(&self) -> Result<&Clusters> {
-        get_or_make(&self.clusters, || {
-            let primitives = self.scene.primitives.par_iter().zip(&self.movable);
-            let built: Vec<_> =
-                primitives.map(|(each, &moves)| clusters::build(each, moves)).collect();
-            let mut end = 0;
-            let next_range = |batches: &Vec<clusters::Batch>| {
-                let start = end;
-                end += batches.iter().map(|batch| batch.clusters.len() as u32).sum::<u32>();
-                start..end
-            };
-            let next_sources = |end: &mut usize, batches: &Vec<clusters::Batch>| {
-                let count: usize = batches.iter().map(|batch| batch.sources.len()).sum();
-                Some(std::mem::replace(end, *end + count))
-            };
-            let batches = || built.iter().flatten();
-            Ok(Clusters {
-                ranges: built.iter().map(next_range).collect(),
-                clusters: Buffer::concat(&self.heap, batches().map(|batch| &batch.clusters[..]))?,
-                bounds: Buffer::concat(&self.heap, batches().map(|batch| &batch.bounds[..]))?,
-                sources: Buffer::concat(&self.heap, batches().map(|batch| &batch.sources[..]))?,
-                first_sources: built.iter().scan(0, next_sources).collect(),
-            })
-        })
+    /// Gives a primitive that has normals the `Primitive::smooth_normals` of its present shape.
+    pub fn recompute_normals(&mut self, primitive: usize) -> Result<()> {
+        let vertices = self.vertices_to_overwrite(primitive)?;
+        normals::recompute(&self.meshes, primitive, vertices)
     }
 
-    /// Lets a primitive's clusters follow its vertices. Returns true if all must be cut again.
-    pub fn make_movable(&mut self, primitive: usize) -> bool {
-        !std::mem::replace(&mut self.movable[primitive], true) && self.clusters.take().is_some()
-    }
-
-    /// The clusters, if a frame has needed them.
-    pub fn stored_clusters(&self) -> Option<&Clusters> {
-        self.clusters.get()
-    }
-
-    /// A primitive's share of `Meshes::positions`, if a frame has needed them.
-    pub fn stored_positions(&self, primitive: usize) -> Option<Span<Position>> {
-        let (positions, _) = self.meshes.get()?;
-        let counts = self.scene.primitives.iter().map(|each| each.positions.len());
-        let count = self.scene.primitives[primitive].positions.len();
-        Some(positions.slice(counts.take(primitive).sum(), count))
+    /// Brings the clusters and `surfaces` up to date with the vertices that have been overwritten.
+    pub fn follow_vertices(&mut self, surfaces: Option<&Geometry>) -> Result<()> {
+        let (meshes, mut launches) = (&self.meshes, Vec::new());
+        if meshes.changed().is_empty() {
+            return Ok(());
+        }
+        if let Some(clusters) = &self.clusters {
+            launches.extend(clusters.refit(meshes)?);
+        }
+        if let Some(surfaces) = surfaces {
+            launches.extend(surfaces.vertices.refresh(meshes)?);
+        }
+        meshes.heap.device.queue(&launches)?;
+        self.meshes.forget_changes();
+        Ok(())
     }
 }
 
@@ -166,11 +159,4 @@ fn draw_flags(scene: &Scene, draw: &Draw, settings: &Settings) -> u32 {
         | flag(faces.clockwise, KEEP_CLOCKWISE)
         | flag(masked && settings.materials, ALPHA_MASKED)
         | flag(Effects::of(settings).decides_visibility(), ALPHA_MASKED)
-}
-
-fn get_or_make<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
 }

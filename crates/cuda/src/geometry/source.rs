@@ -48,13 +48,16 @@ impl<T> Source<'_, T> {
 
 impl Source<'_, Vec3> {
     /// Overwrites all of `target`, and is done with the source on return.
-    pub(super) fn copy_to(self, device: &dyn Device, target: &Buffer<Position>) -> Result<()> {
-        assert_eq!(self.count(), target.len());
+    pub(crate) fn copy_to(self, device: &dyn Device, target: Span<Position>) -> Result<()> {
+        assert_eq!(self.count(), target.count());
         match self {
-            Self::Host(vectors) => target.write(0, bytemuck::cast_slice(vectors)),
+            _ if target.count() == 0 => Ok(()),
+            Self::Host(vectors) => device.upload(target.address(), bytemuck::cast_slice(vectors)),
             Self::Device(DeviceArray { layout, len, columns }) => {
                 assert_eq!((layout.rows, columns), (3, 1));
-                run_when_ready(device, &[gather_vectors(layout, len, target.span().cast(), 3)])
+                let params = GatherVectorsParams { source: layout, target };
+                let blocks = (len as u32).div_ceil(ARRAY_THREADS);
+                run_when_ready(device, &[Launch::new(GATHER_VECTORS, blocks, &params)])
             }
         }
     }
@@ -96,18 +99,6 @@ impl Source<'_, DAffine3> {
 pub(super) fn pose(transform: &DAffine3) -> Pose {
     let columns = transform.to_cols_array_2d();
     Pose { world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]) }
-}
-
-/// The launch that copies all of `vectors` to every `stride`th number of `target`.
-pub(super) fn spread(vectors: &Buffer<Position>, target: Span<f32>, stride: u32) -> Launch {
-    let address = vectors.span().address();
-    let layout = StridedArray { address, strides: [3, 1, 0], rows: 3, is_f64: 0 };
-    gather_vectors(layout, vectors.len(), target, stride)
-}
-
-fn gather_vectors(source: StridedArray, count: usize, target: Span<f32>, stride: u32) -> Launch {
-    let params = GatherVectorsParams { source, target, count: count as u32, target_stride: stride };
-    Launch::new(GATHER_VECTORS, params.count.div_ceil(ARRAY_THREADS), &params)
 }
 
 fn run_when_ready(device: &dyn Device, launches: &[Launch]) -> Result<()> {

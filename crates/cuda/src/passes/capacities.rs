@@ -14,13 +14,25 @@ pub struct Capacities {
     pub(crate) list_length: u32,
     /// Fragments that wait for their alpha masks, of 16 bytes. Any more are tested at once.
     pub(crate) masked_fragments: usize,
-    /// The most groups or chunks in a part, over all its views.
+    /// The most groups, runs or chunks in a part, over all its views.
     pub(crate) part_items: u32,
     /// The most bins in a part, unless one view has more.
     pub(crate) part_bins: u32,
     /// The most matrices for shading, of 64 bytes, unless one camera has more. A frame has one for
     /// each camera and draw, and past this is drawn in batches.
     pub(crate) matrices: usize,
+    pub(crate) clustering: Clustering,
+}
+
+/// When `hybrid` builds clusters, if there is room for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clustering {
+    /// Once a scene has been drawn a few times, or for a frame of very many views or instances.
+    WhenItPays,
+    /// For the first frame.
+    AtOnce,
+    /// Only for a user's stage that reads them.
+    Never,
 }
 
 /// The length of a queue.
@@ -43,6 +55,7 @@ impl Default for Capacities {
             part_items: 1 << 19,
             part_bins: 1 << 12,
             matrices: 1 << 24,
+            clustering: Clustering::WhenItPays,
         }
     }
 }
@@ -59,7 +72,13 @@ impl Capacities {
             part_items: 50,
             part_bins: 3,
             matrices: 20,
+            clustering: Clustering::WhenItPays,
         }
+    }
+
+    /// The same, with clusters built as `clustering` says.
+    pub fn with_clustering(self, clustering: Clustering) -> Self {
+        Self { clustering, ..self }
     }
 
     /// A quarter of the size, for a device that is short of memory. None if little is left to save.
@@ -73,7 +92,7 @@ impl Capacities {
             masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,
             part_bins: self.part_bins / 4,
-            matrices: self.matrices,
+            ..*self
         })
     }
 

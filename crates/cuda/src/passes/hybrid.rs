@@ -10,7 +10,7 @@ use rastrum_kernels::*;
 
 use super::parts::{Extent, Parts};
 use super::pass::{Pass, PassSpec, Recording};
-use crate::geometry::DeviceScene;
+use crate::geometry::{Clusters, DeviceScene};
 
 /// `VisibleCluster::packed` has 23 bits for a placed group.
 const MAX_PLACED_GROUPS: u32 = 1 << 23;
@@ -19,12 +19,9 @@ const UNEVEN_WAVES: u32 = 4;
 
 pub(crate) struct HybridPass {
     spec: PassSpec,
-    parts: Parts,
+    items: Items,
     /// Whether masked fragments have outnumbered their queue, which only the full kernels survive.
     masks_overflow: bool,
-    groups: Buffer<Group>,
-    /// The number of clusters before each group, and after the last.
-    clusters_before: Vec<usize>,
     placed_groups: Buffer<PlacedGroup>,
     visible: Buffer<VisibleCluster>,
     triangles: Buffer<Triangle>,
@@ -33,6 +30,16 @@ pub(crate) struct HybridPass {
     clip_jobs: Buffer<ClipJob>,
     list_lengths: Buffer<u32>,
     list_entries: Buffer<u32>,
+}
+
+/// What a pass draws: groups of clusters, or runs of triangles while the scene has no clusters.
+struct Items {
+    /// `Clusters::serial`.
+    of_clusters: Option<u64>,
+    groups: Buffer<Group>,
+    /// The number of clusters before each group, and after the last.
+    clusters_before: Vec<usize>,
+    parts: Parts,
 }
 
 /// The pyramid of lists for the views of a part.
@@ -45,23 +52,10 @@ struct Pyramid {
 impl HybridPass {
     pub fn new(heap: &Arc<Heap>, scene: &DeviceScene, spec: PassSpec) -> Result<Self> {
         assert!(spec.capacities.part_items <= MAX_PLACED_GROUPS);
-        let clusters = scene.clusters()?;
-        let (mut groups, mut clusters_before) = (Vec::new(), vec![0]);
-        for &draw in &spec.draws {
-            let range = &clusters.ranges[scene.list.draws[draw as usize].primitive as usize];
-            for first_cluster in range.clone().step_by(GROUP_CLUSTERS as usize) {
-                let cluster_count = (range.end - first_cluster).min(GROUP_CLUSTERS);
-                clusters_before.push(clusters_before[groups.len()] + cluster_count as usize);
-                groups.push(Group { draw, first_cluster, cluster_count });
-            }
-        }
-        let whole = Extent { views: spec.views.clone(), items: 0..groups.len() as u32 };
         Ok(Self {
-            parts: Parts::new(heap, whole, spec.part_limits(), spec.clears),
+            items: Items::new(heap, scene, &spec)?,
             masks_overflow: false,
             spec,
-            groups: Buffer::from_slice(heap, &groups)?,
-            clusters_before,
             placed_groups: Buffer::empty(heap),
             visible: Buffer::empty(heap),
             triangles: Buffer::empty(heap),
@@ -74,13 +68,15 @@ impl HybridPass {
     }
 
     fn size_buffers(&mut self, has_masks: bool) -> Result<()> {
-        let Self { spec, parts, clusters_before, .. } = self;
+        let Self { spec, items: Items { of_clusters, parts, clusters_before, .. }, .. } = self;
         let (triangles, jobs) =
             (spec.capacities.triangles.length, spec.capacities.clip_jobs.length);
         let pyramid = Pyramid::new(spec, parts.largest(|extent| extent.views.len()) as u32);
-        self.placed_groups.resize(parts.largest(Extent::size))?;
-        self.visible
-            .resize(parts.largest(|extent| cluster_count(clusters_before, extent)).max(1))?;
+        if of_clusters.is_some() {
+            let visible = parts.largest(|extent| cluster_count(clusters_before, extent));
+            self.placed_groups.resize(parts.largest(Extent::size))?;
+            self.visible.resize(visible.max(1))?;
+        }
         self.triangles.resize(triangles + jobs * MAX_PIECES as usize)?;
         self.masked_fragments.resize(if has_masks {
             spec.capacities.masked_fragments
@@ -96,9 +92,12 @@ impl HybridPass {
 
 impl Pass for HybridPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
-        let has_masks = recording.scene.has_masks;
+        let (has_masks, clusters) = (recording.scene.has_masks, recording.scene.clusters());
+        if self.items.of_clusters != clusters.map(|clusters| clusters.serial) {
+            self.items = Items::new(recording.heap, recording.scene, &self.spec)?;
+        }
+        let meshes = recording.scene.meshes.shapes()?;
         self.size_buffers(has_masks)?;
-        let clusters = recording.scene.clusters()?;
         let [scatter, regions] = match has_masks {
             _ if recording.keeps_tally || self.masks_overflow => {
                 [HYBRID_SCATTER_FULL, HYBRID_REGIONS_FULL]
@@ -106,14 +105,14 @@ impl Pass for HybridPass {
             true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
             false => [HYBRID_SCATTER, HYBRID_REGIONS],
         };
-        for (extent, part) in self.parts.begin()? {
+        for (extent, part) in self.items.parts.begin()? {
             let pyramid = Pyramid::new(&self.spec, part.view_count);
             let params = HybridParams {
                 frame: recording.frame,
                 part,
-                clusters: clusters.clusters.span(),
-                bounds: clusters.bounds.span(),
-                groups: self.groups.span(),
+                clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span()),
+                bounds: clusters.map_or(Span::zeroed(), |held| held.bounds.span()),
+                groups: self.items.groups.span(),
                 placed_groups: self.placed_groups.span(),
                 visible: self.visible.span(),
                 triangles: self.triangles.span(),
@@ -125,18 +124,28 @@ impl Pass for HybridPass {
                 levels: pyramid.levels,
                 queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
                 padding: 0,
+                meshes,
             };
-            let cluster_count = cluster_count(&self.clusters_before, extent);
             let cell_count = extent.views.len() * pyramid.levels[0].view_cells as usize;
             let counting = |lean, full| if recording.keeps_tally { full } else { lean };
-            // A few clusters get a block each, which spreads them over the chip.
-            let filling = recording.heap.device.resident_blocks(HYBRID_CLUSTERS)? as usize;
-            let cluster_blocks = cluster_count
-                .div_ceil(CLUSTER_THREADS as usize / 32)
-                .max(cluster_count.min(filling));
+            let cull = counting(HYBRID_CULL, HYBRID_CULL_FULL);
+            let (first_stages, tasks, culled_items) = match clusters {
+                Some(_) => {
+                    let tasks = cluster_count(&self.items.clusters_before, extent);
+                    ([HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL], tasks, part.item_count)
+                }
+                // With nothing to cull, that stage only clears.
+                None => ([HYBRID_INDEXED, HYBRID_INDEXED_FULL], extent.size(), 0),
+            };
+            let setup = counting(first_stages[0], first_stages[1]);
+            // A few tasks get a block each, which spreads them over the chip.
+            let filling = recording.heap.device.resident_blocks(first_stages[0])? as usize;
+            let setup_blocks =
+                tasks.div_ceil(CLUSTER_THREADS as usize / 32).max(tasks.min(filling));
+            let culled = HybridParams { part: Part { item_count: culled_items, ..part }, ..params };
+            recording.launch_looping(cull, (1, usize::MAX), &culled)?;
             let stages = [
-                (counting(HYBRID_CULL, HYBRID_CULL_FULL), (1, usize::MAX)),
-                (counting(HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL), (UNEVEN_WAVES, cluster_blocks)),
+                (setup, (UNEVEN_WAVES, setup_blocks)),
                 (scatter, (1, usize::MAX)),
                 (regions, (UNEVEN_WAVES, cell_count)),
             ];
@@ -150,15 +159,57 @@ impl Pass for HybridPass {
 
     fn fitted(&mut self) -> Result<bool> {
         let capacities = &mut self.spec.capacities;
-        let fitted = self.parts.fitted(&mut [
+        let fitted = self.items.parts.fitted(&mut [
             (&mut capacities.triangles, |counters| counters.triangles),
             (&mut capacities.clip_jobs, |counters| counters.clip_jobs),
         ])?;
-        let overflowed = self.parts.counted.iter().any(|part| part.masks_overflowed != 0);
+        let overflowed = self.items.parts.counted.iter().any(|part| part.masks_overflowed != 0);
         let lost_masks = overflowed && !self.masks_overflow;
         self.masks_overflow |= overflowed;
         Ok(fitted && !lost_masks)
     }
+}
+
+impl Items {
+    fn new(heap: &Arc<Heap>, scene: &DeviceScene, spec: &PassSpec) -> Result<Self> {
+        let clusters = scene.clusters();
+        let groups = match clusters {
+            Some(clusters) => groups_of_clusters(scene, clusters, &spec.draws),
+            None => groups_of_runs(scene, &spec.draws),
+        };
+        let mut clusters_before = vec![0];
+        for (index, group) in groups.iter().enumerate() {
+            clusters_before.push(clusters_before[index] + group.cluster_count as usize);
+        }
+        let count = if clusters.is_some() { groups.len() } else { clusters_before[groups.len()] };
+        let whole = Extent { views: spec.views.clone(), items: 0..count as u32 };
+        Ok(Self {
+            of_clusters: clusters.map(|clusters| clusters.serial),
+            groups: Buffer::from_slice(heap, &groups)?,
+            clusters_before,
+            parts: Parts::new(heap, whole, spec.part_limits(), spec.clears),
+        })
+    }
+}
+
+fn groups_of_clusters(scene: &DeviceScene, clusters: &Clusters, draws: &[u32]) -> Vec<Group> {
+    let groups_of = |&draw: &u32| {
+        let range = &clusters.ranges[scene.list.draws[draw as usize].primitive as usize];
+        range.clone().step_by(GROUP_CLUSTERS as usize).map(move |first_cluster| {
+            let cluster_count = (range.end - first_cluster).min(GROUP_CLUSTERS);
+            Group { draw, first_cluster, cluster_count }
+        })
+    };
+    draws.iter().flat_map(groups_of).collect()
+}
+
+fn groups_of_runs(scene: &DeviceScene, draws: &[u32]) -> Vec<Group> {
+    let next = |end: &mut u32, &draw: &u32| {
+        let runs = scene.list.draws[draw as usize].element_count.div_ceil(CLUSTER_TRIANGLES);
+        *end += runs;
+        Some(Group { draw, first_cluster: *end - runs, cluster_count: runs })
+    };
+    draws.iter().scan(0, next).collect()
 }
 
 fn cluster_count(before: &[usize], Extent { views, items }: &Extent) -> usize {

@@ -14,7 +14,7 @@ mod tile_lists;
 mod tiled;
 mod write_order;
 
-pub use capacities::Capacities;
+pub use capacities::{Capacities, Clustering};
 pub(crate) use count::CountPass;
 pub(crate) use images::Images;
 pub(crate) use opaque::opaque_passes;

@@ -107,7 +107,7 @@ impl TileLists {
         split: Split,
     ) -> Result<Self> {
         assert!(spec.capacities.part_items <= MAX_CHUNKS);
-        scene.meshes()?;
+        scene.meshes.shapes()?;
         let (draws, chunk_count) = chunked_draws(scene, &spec.draws, settings);
         let reach = reach(samples, settings.conservative);
         let only_triangles = draws.iter().all(|draw| draw.corners == 3);
@@ -164,7 +164,7 @@ impl TileLists {
                     clears,
                     ..part
                 },
-                meshes: recording.scene.meshes()?,
+                meshes: recording.scene.meshes.shapes()?,
                 draws: self.draws.span(),
                 triangles: self.triangles.span(),
                 chunk_runs: self.chunk_runs.span(),

@@ -127,7 +127,7 @@ impl ShadingTables {
     ) -> Result<Surfaces> {
         let geometry = match self.geometry.take().filter(|geometry| geometry.reach >= reach) {
             Some(geometry) => geometry,
-            None => Geometry::new(&self.heap, &scene.scene, &scene.list, reach)?,
+            None => Geometry::new(&scene.meshes, &scene.list, reach)?,
         };
         Ok(Surfaces {
             materials: self.materials.span(),

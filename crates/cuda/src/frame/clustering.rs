@@ -1,0 +1,71 @@
+//! When a scene gets clusters. They make `hybrid` faster, but take time to build and memory to keep.
+
+use rastrum_core::{Error, Pipeline, Result, Stage};
+
+use super::schedule::Views;
+use super::state::{FrameState, Request};
+use crate::passes::Clustering;
+
+/// A scene that is drawn this often is likely to be drawn many times more.
+const FRAMES: u32 = 4;
+/// Building takes about as long as clusters save on drawing each triangle this many times.
+const DRAWS_PER_TRIANGLE: u64 = 64;
+/// Its launches and its wait take about as long as they save on this many triangles.
+const FIXED_TRIANGLES: u64 = 32 << 20;
+
+impl FrameState {
+    /// Builds the clusters if the frame needs them, or if they will pay and there is room.
+    pub(super) fn consider_clusters(&mut self, request: Request) -> Result<()> {
+        let Request { settings, .. } = request;
+        let is_hybrid = settings.pipeline == Pipeline::Hybrid && !settings.conservative;
+        let is_replaced = |stage| settings.experiment.stages.contains_key(&stage);
+        self.plan.needs_clusters =
+            is_hybrid && (is_replaced(Stage::Cull) || is_replaced(Stage::Clusters));
+        if self.plan.needs_clusters {
+            return self.scene.build_clusters();
+        }
+        let is_open = is_hybrid && self.scene.clusters().is_none() && !self.plan.forgoes_clusters;
+        if is_open && self.clusters_pay(request) {
+            self.plan.forgoes_clusters = match self.build_on_device() {
+                Err(Error::OutOfMemory { .. }) => true,
+                built => !built?,
+            };
+        }
+        Ok(())
+    }
+
+    fn clusters_pay(&self, Request { settings, keep_tally, .. }: Request) -> bool {
+        match self.plan.capacities.clustering {
+            Clustering::AtOnce => true,
+            Clustering::Never => false,
+            // A profile is of the frame as it will be from then on.
+            Clustering::WhenItPays if keep_tally || self.scene.frames >= FRAMES => true,
+            Clustering::WhenItPays => {
+                let views =
+                    Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
+                let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);
+                drawn >= self.scene.stored_triangles * DRAWS_PER_TRIANGLE + FIXED_TRIANGLES
+            }
+        }
+    }
+
+    /// Returns false if the device has no room, as a scene on the host is slower than no clusters.
+    fn build_on_device(&mut self) -> Result<bool> {
+        self.scene.meshes.shapes()?;
+        let (heap, bytes) = (self.heap.clone(), self.scene.least_cluster_bytes());
+        let has_room = || Ok::<_, Error>(heap.usage().device + bytes <= heap.ceiling()?);
+        if heap.usage().spilled > 0 {
+            return Ok(false);
+        }
+        if !has_room()? {
+            heap.flush();
+        }
+        if has_room()? {
+            self.scene.build_clusters()?;
+        }
+        if heap.usage().spilled > 0 {
+            self.scene.drop_clusters();
+        }
+        Ok(self.scene.clusters().is_some())
+    }
+}

@@ -1,0 +1,151 @@
+//! The one form of a scene's meshes on the device: each of their arrays as it is, end to end.
+//!
+//! Vertices move here and nowhere else. Kernels derive from it whatever else a pass reads.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rastrum_core::{Error, MeshArray, Result, Scene};
+use rastrum_gpu::{Buffer, Heap, Role};
+use rastrum_kernels::layouts::{Meshes, Position};
+use rastrum_kernels::{Float4, Span};
+
+const ARRAYS: usize = MeshArray::ALL.len();
+
+/// An array is uploaded when it is first needed, so a frame of ids needs no attributes.
+pub(crate) struct DeviceMeshes {
+    pub heap: Arc<Heap>,
+    pub scene: Arc<Scene>,
+    /// Where each primitive starts in each array, in values, and then where the last ends.
+    starts: Vec<[u32; ARRAYS]>,
+    arrays: [OnceCell<Buffer<u32>>; ARRAYS],
+    moved: BTreeSet<usize>,
+    changed: BTreeSet<usize>,
+}
+
+/// One primitive's vertices. They hold until the next frame, and are empty where it has none.
+#[derive(Clone, Copy)]
+pub(crate) struct Vertices {
+    pub positions: Span<Position>,
+    pub normals: Span<Position>,
+    pub tangents: Span<Float4>,
+}
+
+impl DeviceMeshes {
+    /// `scene` must be valid.
+    pub fn new(heap: &Arc<Heap>, scene: Arc<Scene>) -> Result<Self> {
+        let total = |array| scene.primitives.iter().map(|each| each.len_of(array) as u64).sum();
+        let most = u32::MAX.into();
+        Error::check_limit("the number of stored indices", total(MeshArray::Indices), most)?;
+        Error::check_limit("the number of stored vertices", total(MeshArray::Positions), most)?;
+        let mut starts = vec![[0; ARRAYS]];
+        for primitive in &scene.primitives {
+            let start = starts[starts.len() - 1];
+            starts.push(MeshArray::ALL.map(|it| start[it as usize] + primitive.len_of(it) as u32));
+        }
+        let (arrays, moved, changed) = Default::default();
+        Ok(Self { heap: heap.clone(), scene, starts, arrays, moved, changed })
+    }
+
+    /// A primitive's share of `array`, in values.
+    pub fn range(&self, primitive: usize, array: MeshArray) -> Range<u32> {
+        self.starts[primitive][array as usize]..self.starts[primitive + 1][array as usize]
+    }
+
+    /// All of `array`, as values of `T`.
+    pub fn whole<T>(&self, array: MeshArray) -> Result<Span<T>> {
+        assert_eq!(size_of::<T>(), 4 * array.words());
+        Ok(self.buffer(array)?.span().cast())
+    }
+
+    /// A primitive's share of `array`. An empty share causes no upload.
+    pub fn share<T>(&self, primitive: usize, array: MeshArray) -> Result<Span<T>> {
+        match self.range(primitive, array) {
+            range if range.is_empty() => Ok(Span::new(0, 0)),
+            range => Ok(self.whole(array)?.slice(range.start as usize, range.len())),
+        }
+    }
+
+    /// What rasterization reads.
+    pub fn shapes(&self) -> Result<Meshes> {
+        let positions = self.whole(MeshArray::Positions)?;
+        Ok(Meshes { positions, indices: self.whole(MeshArray::Indices)? })
+    }
+
+    /// A primitive's vertices, which count as moved from now on.
+    pub(super) fn overwrite(&mut self, primitive: usize) -> Result<Vertices> {
+        let vertices = Vertices {
+            positions: self.share(primitive, MeshArray::Positions)?,
+            normals: self.share(primitive, MeshArray::Normals)?,
+            tangents: self.share(primitive, MeshArray::Tangents)?,
+        };
+        self.moved.insert(primitive);
+        self.changed.insert(primitive);
+        Ok(vertices)
+    }
+
+    /// The primitives whose vertices are no longer the scene's.
+    pub fn moved(&self) -> &BTreeSet<usize> {
+        &self.moved
+    }
+
+    /// Those of them that have moved since `forget_changes`.
+    pub(super) fn changed(&self) -> &BTreeSet<usize> {
+        &self.changed
+    }
+
+    pub(super) fn forget_changes(&mut self) {
+        self.changed.clear();
+    }
+
+    /// Fills `words` with a primitive's share of `array`, as it now stands.
+    pub fn read(&self, primitive: usize, array: MeshArray, words: &mut [u32]) -> Result<()> {
+        if words.is_empty() {
+            return Ok(());
+        }
+        self.buffer(array)?.read(self.range(primitive, array).start as usize * array.words(), words)
+    }
+
+    /// Lets go of the arrays that can be uploaded again.
+    pub fn release(&mut self) {
+        let movable = [MeshArray::Positions, MeshArray::Normals, MeshArray::Tangents];
+        for array in MeshArray::ALL {
+            let has_moved = |&primitive: &usize| !self.range(primitive, array).is_empty();
+            if !(movable.contains(&array) && self.moved.iter().any(has_moved)) {
+                self.arrays[array as usize].take();
+            }
+        }
+    }
+
+    fn buffer(&self, array: MeshArray) -> Result<&Buffer<u32>> {
+        let cell = &self.arrays[array as usize];
+        match cell.get() {
+            Some(buffer) => Ok(buffer),
+            None => self.upload(array).map(|buffer| cell.get_or_init(|| buffer)),
+        }
+    }
+
+    /// Small shares are gathered, as each upload has a fixed cost.
+    fn upload(&self, array: MeshArray) -> Result<Buffer<u32>> {
+        const GATHERED_WORDS: usize = 1 << 18;
+        let start =
+            |primitive: usize| self.starts[primitive][array as usize] as usize * array.words();
+        let (primitives, mut gathered) = (&self.scene.primitives, Vec::new());
+        let mut buffer = Buffer::with_role(&self.heap, Role::Geometry);
+        buffer.resize(start(primitives.len()))?;
+        for (index, primitive) in primitives.iter().enumerate() {
+            let words = primitive.words_of(array);
+            if gathered.len() + words.len() <= GATHERED_WORDS {
+                gathered.extend_from_slice(words);
+                continue;
+            }
+            buffer.write(start(index) - gathered.len(), &gathered)?;
+            gathered.clear();
+            buffer.write(start(index), words)?;
+        }
+        buffer.write(buffer.len() - gathered.len(), &gathered)?;
+        Ok(buffer)
+    }
+}

@@ -1,0 +1,54 @@
+// Clusters, step 3: finds how many clusters each leaf makes. Most make one. A leaf with too many
+// vertices is sorted along its longest axis, and cut into the fewest even pieces that fit.
+//
+// Reads:  meshes, trees, items.
+// Writes: extras; the items' triangles, with those that are left out last and ABSENT.
+// A block takes one leaf, and a thread one triangle.
+#include "geometry/leaf.cuh"
+
+// Pieces of this many fit even if they share no vertex.
+constexpr u32 MOST_PIECES = 4;
+static_assert(3 * CLUSTER_TRIANGLES / MOST_PIECES <= CLUSTER_VERTICES);
+
+// This thread's place when the block is sorted by `key`, with equals in their order.
+DEVICE u32 rank_by(u32 key) {
+    __shared__ u32 keys[CLUSTER_TRIANGLES];
+    keys[threadIdx.x] = key;
+    __syncthreads();
+    u32 rank = 0;
+    for (u32 other = 0; other < CLUSTER_TRIANGLES; other++)
+        rank += keys[other] < key || (keys[other] == key && other < threadIdx.x);
+    return rank;
+}
+
+DEVICE bool pieces_fit(Corners& corners, u32 pieces, u32 total, u32 rank) {
+    for (u32 index = 0; index < pieces; index++)
+        if (corners.number(Piece(index, pieces, total).holds(rank)).count > CLUSTER_VERTICES)
+            return false;
+    return true;
+}
+
+extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
+    KERNEL_NAME(const __grid_constant__ LeafParams params) {
+    __shared__ Corners corners;
+    const Forest& forest = params.forest;
+    const Leaf leaf(forest);
+    const u32 element = item_word(forest, 0, leaf.item, ELEMENT_WORD);
+    corners.load(forest, leaf.tree, element);
+    // Every view would drop a triangle that is not finite. One stays if the leaf has no other.
+    const bool is_finite = item_word(forest, 0, leaf.item, 0) != NOWHERE;
+    const bool is_useful = leaf.exists && (is_finite || leaf.tree.is_movable);
+    const u32 useful_count = __syncthreads_count(is_useful), total = max(useful_count, 1u);
+    const bool is_kept = useful_count ? is_useful : threadIdx.x == 0;
+
+    u32 pieces = corners.number(is_kept).count > CLUSTER_VERTICES ? 2 : 1;
+    if (__syncthreads_or(pieces > 1 || is_kept != leaf.exists)) {
+        const u32 key = item_word(forest, 0, leaf.item, longest_axis(forest, 0, leaf.item));
+        const u32 rank = rank_by(is_kept ? min(key, NOWHERE - 1) : NOWHERE);
+        if (leaf.exists)
+            item_word(forest, 0, leaf.first_item + rank, ELEMENT_WORD) = is_kept ? element : ABSENT;
+        while (pieces > 1 && pieces < MOST_PIECES && !pieces_fit(corners, pieces, total, rank))
+            pieces++;
+    }
+    if (threadIdx.x == 0) params.extras[blockIdx.x] = pieces - 1;
+}
