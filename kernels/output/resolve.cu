@@ -1,4 +1,4 @@
-// Filters a supersampled image down: the very bits that `Resolve::on_host` gives.
+// Filters supersampled images down: the very bits that `Resolve::on_host` gives.
 //
 // Reads:  large, weights.
 // Writes: small.
@@ -21,12 +21,17 @@ DEVICE Taps taps_of(const ResolveParams& params, u32 axis, u32 pixel) {
     return {origin, max(-origin, 0), min(count, i32(params.large_size[axis]) - origin)};
 }
 
+DEVICE u32 block_view(const ResolveParams& params) {
+    return blockIdx.x / params.view_blocks;
+}
+
 DEVICE float4 sample_at(const ResolveParams& params, u32 x, u32 y) {
     const u32 index = y * params.large_size[0] + x;
 #ifndef RASTRUM_EMULATOR
     if (SPACE == SPACE_TEXTURE) return tex1Dfetch<float4>(params.texture, index);
 #endif
-    return params.large[index];
+    return params
+        .large[u64(block_view(params)) * (params.large_size[0] * params.large_size[1]) + index];
 }
 
 template <typename Weights>
@@ -50,19 +55,27 @@ DEVICE float4 weighted_mean(const Weights& weights, Taps across, Taps down, Colu
     return {sum.x / total_weight, sum.y / total_weight, sum.z / total_weight, sum.w / total_weight};
 }
 
-// This block's pixels. Rows count from the first of `small`.
+// This block's pixels.
 struct Rectangle {
     u32 left, top, width, height, image_width;
+    u64 first; // the place of its corner in `small`
+
+    DEVICE u64 place_of(u32 x, u32 y) const { return first + (y * image_width + x); }
 };
 
 DEVICE Rectangle block_rectangle(const ResolveParams& params) {
-    const u32 image_width = params.large_size[0] / params.scale;
-    const u32 blocks_across = divide_up(image_width, params.block_size[0]);
-    const u32 left = blockIdx.x % blocks_across * params.block_size[0];
-    const u32 top = blockIdx.x / blocks_across * params.block_size[1];
-    const u32 rows = u32(params.small.length) / image_width;
-    return {left, top, min(params.block_size[0], image_width - left),
-            min(params.block_size[1], rows - top), image_width};
+    const u32 width = params.large_size[0] / params.scale,
+              height = params.large_size[1] / params.scale;
+    const u32 blocks_across = divide_up(width, params.block_size[0]);
+    const u32 block = blockIdx.x % params.view_blocks;
+    const u32 left = block % blocks_across * params.block_size[0];
+    const u32 top = block / blocks_across * params.block_size[1];
+    return {left,
+            top,
+            min(params.block_size[0], width - left),
+            min(params.block_size[1], height - top),
+            width,
+            u64(block_view(params)) * (width * height) + (top * width + left)};
 }
 
 template <typename Weights>
@@ -70,17 +83,17 @@ DEVICE void resolve_alone(const ResolveParams& params, const Weights& weights, R
     const u32 x = threadIdx.x % params.block_size[0], y = threadIdx.x / params.block_size[0];
     if (x >= block.width || y >= block.height) return;
     const Taps across = taps_of(params, 0, block.left + x);
-    const Taps down = taps_of(params, 1, params.first_row + block.top + y);
-    params.small[(block.top + y) * block.image_width + block.left + x] =
-        weighted_mean(weights, across, down,
-                      [&](u32 column) { return column_sum(params, weights, column, down); });
+    const Taps down = taps_of(params, 1, block.top + y);
+    params.small[block.place_of(x, y)] = weighted_mean(weights, across, down, [&](u32 column) {
+        return column_sum(params, weights, column, down);
+    });
 }
 
 // The block's pixels may together reach no more columns than it has threads.
 template <typename Weights>
 DEVICE void resolve_together(const ResolveParams& params, const Weights& weights, Rectangle block,
                              float4 (&sums)[RESOLVE_SHARED_ROWS][RESOLVE_THREADS]) {
-    const auto down = [&](u32 y) { return taps_of(params, 1, params.first_row + block.top + y); };
+    const auto down = [&](u32 y) { return taps_of(params, 1, block.top + y); };
     // Left of the image, this wraps round to far right of it.
     const u32 first_column = taps_of(params, 0, block.left).origin;
     if (first_column + threadIdx.x < params.large_size[0])
@@ -89,7 +102,7 @@ DEVICE void resolve_together(const ResolveParams& params, const Weights& weights
     __syncthreads();
     for (u32 pixel = threadIdx.x; pixel < block.width * block.height; pixel += RESOLVE_THREADS) {
         const u32 x = block.left + pixel % block.width, y = pixel / block.width;
-        params.small[(block.top + y) * block.image_width + x] =
+        params.small[block.place_of(x - block.left, y)] =
             weighted_mean(weights, taps_of(params, 0, x), down(y),
                           [&](u32 column) { return sums[y][column - first_column]; });
     }

@@ -29,8 +29,8 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS)
         const Surface surface(params.uniforms, pixel.view, id, pixel.x, pixel.y);
         value = surface_value(surface, params.uniforms.views[pixel.view], params.output);
     }
-    const u32 channels = params.output == OUTPUT_UV ? 2 : 3;
+    const u32 channels = params.channels;
     params.values[index * channels] = value.x;
-    params.values[index * channels + 1] = value.y;
-    if (channels == 3) params.values[index * channels + 2] = value.z;
+    if (channels > 1) params.values[index * channels + 1] = value.y;
+    if (channels > 2) params.values[index * channels + 2] = value.z;
 }

@@ -131,12 +131,12 @@ kernels! {
     REFIT = "refit", "geometry/refit.cu", ARRAY_THREADS;
     /// Gives draws new poses.
     PLACE = "place", "geometry/place.cu", ARRAY_THREADS;
-    /// Copies an image to a user's array.
-    EXPORT = "export_image", "output/export.cu", ARRAY_THREADS;
-    /// Turns keys into ids or depth.
-    EXTRACT = "extract", "output/extract.cu", EXTRACT_THREADS;
-    /// Turns colour into 8-bit sRGB for a window.
-    PRESENT = "present", "output/present.cu", PRESENT_THREADS;
+    /// Draws a frame again without queues, if one of them was full.
+    RESCUE = "rescue", "hybrid/rescue.cu", RESCUE_THREADS, "FULL=1";
+    /// Takes one face's share of a distorted view.
+    LENS = "lens", "output/lens.cu", LENS_THREADS;
+    /// Writes an output where it is wanted, in the form that is wanted.
+    ENCODE = "encode", "output/encode.cu", ENCODE_THREADS;
 
     /// Composes the matrices that shaders and alpha masks look up.
     COMPOSE = "compose", "shading/compose.cu", SHADE_THREADS;

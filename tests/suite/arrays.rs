@@ -7,8 +7,8 @@ use fastrand::Rng;
 use glam::{DAffine3, DMat4, DVec2, DVec3, Vec3};
 use rastrum_core::{AlphaMode, Backend, Camera, Cull, Output, Pipeline, Sampler, Scene};
 use rastrum_core::{Settings, Size};
-use rastrum_cuda::{CudaBackend, DeviceArray, Encoding, Source};
-use rastrum_gpu::{Device, MemoryLimits};
+use rastrum_cuda::{CudaBackend, Delivery, DeviceArray, Encoding, GpuSlice, Source};
+use rastrum_gpu::{Device, GpuMemory, MemoryLimits};
 use rastrum_tests::{Canvas, Case, Dice, Outcome, Suite, Target, View};
 use rastrum_tests::{ensure, for_seeds, meshes, must_match};
 
@@ -207,25 +207,36 @@ fn batches_equal_their_views(target: Target) -> Outcome {
         let views = |&output| (0..5).map(|view| encoded(backend, output, view, encoding)).collect();
         let outputs = Output::ALL.iter().map(views).collect::<Outcome<Vec<Vec<_>>>>()?;
         expected.push(Vec::from_iter(outputs.iter().map(|views| views.concat())));
-        must_export(backend, encoding, &expected[expected.len() - 1])?;
+        must_export(backend, (&cameras, &settings), encoding, &expected[expected.len() - 1])?;
     }
     // As much as the images alone take leaves room for only some of them at a time.
     let images = 4 * expected[0].concat().len() as u64;
     backend.set_memory_limits(MemoryLimits { device: Some(images), host: None });
     ensure!(backend.draw(&cameras, &settings)?.view_batches > 1, "the frame is one batch");
-    must_export(backend, encodings[0], &expected[0]).map_err(|stop| stop.within("in batches"))
+    must_export(backend, (&cameras, &settings), encodings[0], &expected[0])
+        .map_err(|stop| stop.within("in batches"))
 }
 
-fn must_export(backend: &mut CudaBackend, encoding: Encoding, expected: &[Vec<u32>]) -> Outcome {
+fn must_export(
+    backend: &mut CudaBackend,
+    (cameras, settings): (&[Camera], &Settings),
+    encoding: Encoding,
+    expected: &[Vec<u32>],
+) -> Outcome {
     let mut arrays: Vec<_> = expected.iter().map(|words| vec![0; words.len()]).collect();
-    backend.export(encoding, &mut Vec::from_iter(arrays.iter_mut().map(Vec::as_mut_slice)))?;
+    for (&output, array) in settings.outputs.iter().zip(&mut arrays) {
+        backend.read_into(output, 0..cameras.len(), encoding, array)?;
+    }
     for ((output, found), expected) in Output::ALL.iter().zip(&arrays).zip(expected) {
         ensure!(found == expected, "{output} as {encoding:?} differs");
     }
     if backend.ordinal().is_some() {
         let lent = expected.iter().map(|words| backend.lend(words.len()));
-        let mut lent = lent.collect::<Result<Vec<_>, _>>()?;
-        backend.export_to_gpu(encoding, &mut lent)?;
+        let lent = lent.collect::<Result<Vec<_>, _>>()?;
+        // SAFETY: nothing else has the memory.
+        let slice = |memory: &GpuMemory| unsafe { GpuSlice::new(memory.address(), memory.words()) };
+        let targets = &Vec::from_iter(lent.iter().map(slice));
+        backend.draw_to(cameras, settings, Delivery { targets, encoding, waits: true })?;
         for (memory, array) in lent.iter().zip(&mut arrays) {
             memory.read(bytemuck::cast_slice_mut(array))?;
         }

@@ -1,7 +1,7 @@
 //! Which pixels points, lines, wireframes, conservative triangles and supersampling touch.
 
 use glam::{DVec2, Vec3, Vec4};
-use rastrum_core::{Image, Output, PixelFilter, Size, Supersampler, Topology};
+use rastrum_core::{Backend, Image, Output, PixelFilter, Size, Supersampler, Topology};
 use rastrum_tests::cases::{hostile_triangle, scattered};
 use rastrum_tests::{Canvas, Dice, Outcome, Painted, Suite, Target, ensure, for_seeds, must_match};
 
@@ -107,17 +107,20 @@ fn conservative(target: Target) -> Outcome {
 }
 
 fn supersampling(target: Target) -> Outcome {
-    let mut backend = Supersampler::new(target.open(0)?);
+    let mut backend: Box<dyn Backend> = match target {
+        Target::CPU => Box::new(Supersampler::new(target.open(0)?)),
+        _ => target.open(0)?,
+    };
     // The edge is half way across pixel 3.
     let outline = [[3.5, -50.0], [3.5, 50.0], [-90.0, 0.0]];
     let mut frame = flat(target, Size::new(7, 2), Topology::Triangles, &outline);
     frame.scene.materials[0].base_color = [1.0, 0.5, 0.25, 1.0];
     frame.settings.outputs.push(Output::Color);
-    let plain = frame.draw(&mut backend)?;
+    let plain = frame.draw(&mut *backend)?;
     frame.settings.ssaa = 4;
     for (filter, leak) in [(PixelFilter::Box, 0.0), (PixelFilter::Gaussian, 0.022)] {
         frame.settings.filter = filter;
-        let images = frame.draw(&mut backend)?;
+        let images = frame.draw(&mut *backend)?;
         must_match(&images[0], &plain[0])?;
         // A Gaussian has 2.2% of its weight between two and three deviations on one side.
         let alphas = [1.0, 1.0, 1.0 - leak, 0.5, leak, 0.0, 0.0];

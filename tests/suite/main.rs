@@ -15,6 +15,7 @@ mod inspection;
 mod kernels;
 mod memory;
 mod ordered;
+mod output_chain;
 mod probes;
 mod reuse;
 mod sanitizer;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);
     suite.group("inspection", inspection::register);
+    suite.group("output_chain", output_chain::register);
     suite.group("probes", probes::register);
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);

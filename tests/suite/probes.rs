@@ -61,7 +61,9 @@ fn resolves(target: Target) -> Outcome {
         let large = frame.draw(&mut *backend)?.remove(0);
         for &filter in PixelFilter::ALL {
             let resolve = Resolve::new(scale, filter);
-            let (found, _) = backend.resolve(Output::Color, &resolve)?;
+            (frame.settings.size, frame.settings.ssaa, frame.settings.filter) =
+                (size, scale, filter);
+            let found = frame.draw(&mut *backend)?.remove(0);
             ensure!(found == resolve.on_host(&large)?.0, "{filter} at ssaa {scale} differs");
         }
         Ok(())

@@ -56,12 +56,6 @@ pub trait Backend: std::any::Any + Send {
     /// Copies one of the last frame's `Settings::outputs` to the host.
     fn read(&mut self, output: Output, view: usize) -> Result<Image>;
 
-    /// Filters a colour output of the last frame's first view down, and says how many
-    /// milliseconds that took.
-    fn resolve(&mut self, output: Output, resolve: &crate::Resolve) -> Result<(Image, f64)> {
-        resolve.on_host(&self.read(output, 0)?)
-    }
-
     /// The viewer's way in, if this is a software back end.
     #[doc(hidden)]
     fn inspector(&mut self) -> Option<&mut dyn crate::inspect::Inspect> {

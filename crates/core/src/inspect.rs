@@ -65,12 +65,8 @@ pub trait Present {
     /// Writes the pixels to the shared memory, and waits until they are there.
     fn to_shared(&mut self, output: Output) -> Result<()>;
 
-    /// Copies the pixels to pinned host memory.
+    /// Copies the pixels to the host.
     fn to_host(&mut self, output: Output) -> Result<&[u8]>;
-
-    /// Copies `output` of every view to pinned host memory, without padding: the bits of its values,
-    /// or with `as_srgb8` a word for each pixel. None means that `Backend::read` must do.
-    fn views_to_host(&mut self, output: Output, as_srgb8: bool) -> Result<Option<&[u32]>>;
 }
 
 /// A dedicated Vulkan allocation.

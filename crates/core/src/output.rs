@@ -92,6 +92,8 @@ outputs! {
         Coverage = "coverage", CountOutput, [u32; 1];
         /// The number of fragments, hidden ones included, as u32.
         Overdraw = "overdraw", CountOutput, [u32; 1];
+        /// `Color` without the tone map, so that one frame can give both.
+        LinearColor = "linear-color", ColorOutput, [f32; 4];
     }
 }
 
@@ -108,7 +110,7 @@ macro_rules! groups {
 
 groups! {
     KeyOutput { Depth, RawDepth, Triangle, Instance, Material }
-    ColorOutput { Color, Albedo }
+    ColorOutput { Color, Albedo, LinearColor }
     SurfaceOutput { Normal, Uv, Barycentric }
     CountOutput { Coverage, Overdraw }
 }
@@ -123,6 +125,12 @@ impl Output {
     /// Whether the values are linear RGBA, premultiplied by alpha.
     pub fn is_color(self) -> bool {
         matches!(self.source(), OutputSource::Color(_))
+    }
+
+    /// Whether lights, the wireframe and a user's shader make it.
+    #[doc(hidden)]
+    pub fn is_lit(self) -> bool {
+        matches!(self, Self::Color | Self::LinearColor)
     }
 
     /// Whether the values are interpolated over a surface, rather than read from its id and depth.

@@ -1,4 +1,4 @@
-//! Supersampling, for any back end: a larger frame, filtered down.
+//! Supersampling: a larger frame, filtered down.
 
 use std::sync::Arc;
 
@@ -7,7 +7,23 @@ use crate::{
     StageTime,
 };
 
-/// Gives a back end `Settings::ssaa`. Frames that do not ask for it pass straight through.
+/// The two frames that make up a supersampled one: its colours at the large size, and its other
+/// outputs. Either may have no outputs.
+pub fn split_supersampled(settings: &Settings) -> [Settings; 2] {
+    let (colors, others) = settings.outputs.iter().partition(|output| output.is_color());
+    let (scale, Size { width, height }) = (settings.ssaa, settings.size);
+    let large = Settings {
+        size: Size::new(width * scale, height * scale),
+        outputs: colors,
+        point_size: settings.point_size * scale as f32,
+        line_width: settings.line_width * scale as f32,
+        ssaa: 1,
+        ..settings.clone()
+    };
+    [large, Settings { outputs: others, ssaa: 1, ..settings.clone() }]
+}
+
+/// Gives a back end `Settings::ssaa`, on the host. Frames that do not ask for it pass straight through.
 pub struct Supersampler<B: ?Sized = dyn Backend> {
     /// The last frame's filtered images, with their views.
     filtered: Vec<(Output, usize, Image)>,
@@ -18,11 +34,6 @@ impl<B: Backend + ?Sized> Supersampler<B> {
     /// Wraps `backend`.
     pub fn new(backend: Box<B>) -> Self {
         Self { filtered: Vec::new(), backend }
-    }
-
-    /// The back end inside.
-    pub fn inner(&mut self) -> &mut B {
-        &mut self.backend
     }
 
     fn frame(
@@ -36,23 +47,14 @@ impl<B: Backend + ?Sized> Supersampler<B> {
             return draw(&mut self.backend, cameras, settings);
         }
         settings.validate()?;
-        let (colors, others) = settings.outputs.iter().partition(|output| output.is_color());
-        let (scale, Size { width, height }) = (settings.ssaa, settings.size);
-        let large = Settings {
-            size: Size::new(width * scale, height * scale),
-            outputs: colors,
-            point_size: settings.point_size * scale as f32,
-            line_width: settings.line_width * scale as f32,
-            ssaa: 1,
-            ..settings.clone()
-        };
-        let resolve = Resolve::new(scale, settings.filter);
+        let [large, plain] = split_supersampled(settings);
+        let resolve = Resolve::new(settings.ssaa, settings.filter);
         let mut total = FrameStats::default();
         // One view at a time, so that the large images never exist together.
         for (view, camera) in cameras.iter().enumerate().filter(|_| !large.outputs.is_empty()) {
             let mut stats = draw(&mut self.backend, &[*camera], &large)?;
             for &output in &large.outputs {
-                let (image, ms) = self.backend.resolve(output, &resolve)?;
+                let (image, ms) = resolve.on_host(&self.backend.read(output, 0)?)?;
                 self.filtered.push((output, view, image));
                 stats.ms += ms;
                 if !stats.stages.is_empty() {
@@ -62,7 +64,6 @@ impl<B: Backend + ?Sized> Supersampler<B> {
             total.add(stats);
         }
         // This runs even with no outputs, so that no large image is left to be read.
-        let plain = Settings { outputs: others, ssaa: 1, ..settings.clone() };
         total.add(draw(&mut self.backend, cameras, &plain)?);
         Ok(total)
     }

@@ -1,27 +1,44 @@
 //! The [`Backend`] that draws on a [`Device`].
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
+use rastrum_core::inspect::{Aspect, Inspect, Present, SharedMemory, Tiling};
+use rastrum_core::lens::LensMap;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Sampler,
-    Scene, Settings, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Scene,
+    Settings,
 };
-use rastrum_gpu::{Device, Gpu, Heap, Launch, Lender, MemoryLimits};
+use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
-use crate::debug::{check, profile};
-use crate::frame::{Drawn, FrameState, Request, idle_stage};
+use crate::debug::{check, inspect, profile};
+use crate::frame::{FrameState, Run};
 use crate::geometry::Source;
-use crate::output::Outlets;
+use crate::output::{Chain, Encoding, GpuSlice, Job, Window};
 use crate::passes::{Capacities, RaceResult, races};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
-    pub(crate) state: FrameState,
-    /// The last frame, if it is whole.
-    pub(crate) drawn: Option<(Vec<Camera>, Settings)>,
-    pub(crate) outlets: Outlets,
-    pub(crate) lender: Arc<Lender>,
+    chain: Chain,
+    window: Window,
+    lender: Arc<Lender>,
+}
+
+/// Where a frame's outputs go as it is drawn.
+#[derive(Clone, Copy)]
+pub struct Delivery<'a> {
+    /// One for each of the settings' outputs, or none.
+    pub targets: &'a [GpuSlice],
+    /// The form of the colour outputs.
+    pub encoding: Encoding,
+    /// Whether they must be finished on return, and not only queued.
+    pub waits: bool,
+}
+
+impl Delivery<'_> {
+    /// The outputs stay on the device, to be read.
+    pub const NONE: Self = Self { targets: &[], encoding: Encoding::Premultiplied, waits: true };
 }
 
 impl CudaBackend {
@@ -32,21 +49,30 @@ impl CudaBackend {
 
     /// Draws on `device`, with queues of the given sizes.
     pub fn on_device(device: Arc<dyn Device>, capacities: Capacities) -> Result<Self> {
-        let heap = Heap::new(device);
-        let state = FrameState::new(&heap, capacities)?;
-        Ok(Self { state, drawn: None, outlets: Outlets::new(&heap), lender: Arc::default() })
+        let chain = Chain::new(FrameState::new(&Heap::new(device), capacities)?);
+        Ok(Self { chain, window: Window::default(), lender: Arc::default() })
+    }
+
+    /// The number of this back end's GPU. The emulator has none.
+    pub fn ordinal(&self) -> Option<usize> {
+        self.chain.device().as_gpu().map(Gpu::ordinal)
     }
 
     /// Holds this back end's memory to `limits` from the next frame on.
     pub fn set_memory_limits(&mut self, limits: MemoryLimits) {
-        self.state.set_limits(limits);
-        self.drawn = None;
+        self.chain.release();
+        self.chain.state.set_limits(limits);
     }
 
     /// Finds which lane wins when several of a warp store to one address in shared memory, for
     /// stores of 8, 32 and 64 bits.
     pub fn probe_write_order(&self) -> Result<[RaceResult; 3]> {
-        races(&self.state.heap)
+        races(&self.chain.state.heap)
+    }
+
+    /// Puts later work on `stream`, or with None on its own again, after all earlier work.
+    pub fn use_stream(&self, stream: Option<Stream>) -> Result<()> {
+        self.chain.device().use_stream(stream)
     }
 
     /// Replaces a primitive's positions, and its normals if they are given.
@@ -59,9 +85,9 @@ impl CudaBackend {
         positions: Source<Vec3>,
         normals: Option<Source<Vec3>>,
     ) -> Result<()> {
-        self.drawn = None;
-        let vertices = self.state.scene.vertices_to_overwrite(primitive)?;
-        let device = &*self.state.heap.device;
+        self.chain.forget();
+        let vertices = self.chain.state.scene.vertices_to_overwrite(primitive)?;
+        let device = &*self.chain.state.heap.device;
         positions.copy_to(device, vertices.positions)?;
         normals.map_or(Ok(()), |normals| normals.copy_to(device, vertices.normals))
     }
@@ -71,8 +97,8 @@ impl CudaBackend {
     /// # Panics
     /// Unless the primitive exists.
     pub fn recompute_normals(&mut self, primitive: usize) -> Result<()> {
-        self.drawn = None;
-        self.state.scene.recompute_normals(primitive)
+        self.chain.forget();
+        self.chain.state.scene.recompute_normals(primitive)
     }
 
     /// Replaces the poses of the instances from `first` on.
@@ -80,130 +106,133 @@ impl CudaBackend {
     /// # Panics
     /// Unless they all exist.
     pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
-        self.drawn = None;
-        self.state.motion.set_poses(&self.state.scene, first, poses)
+        self.chain.forget();
+        self.chain.state.motion.set_poses(&self.chain.state.scene, first, poses)
     }
 
     /// A copy of the scene as it now stands, if anything has moved.
     pub fn moved_scene(&self) -> Result<Option<Scene>> {
-        self.state.motion.moved_scene(&self.state.scene)
+        self.chain.state.motion.moved_scene(&self.chain.state.scene)
     }
 
-    pub(crate) fn draw_with<T>(
+    /// Draws pinhole views, and writes their outputs as `delivery` says.
+    pub fn draw_to(
         &mut self,
-        request: Request,
-        run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<Drawn<T>> {
-        check_frame(BackendKind::Cuda, request.cameras, request.settings)?;
-        self.drawn = None;
-        let drawn = match self.state.draw(request, None, &run) {
-            Err(Error::Memory { .. }) if self.outlets.release(&self.state.heap) => {
-                self.state.draw(request, None, &run)
-            }
-            drawn => drawn,
-        }?;
-        self.drawn = Some((request.cameras.to_vec(), request.settings.clone()));
-        Ok(drawn)
+        cameras: &[Camera],
+        settings: &Settings,
+        delivery: Delivery,
+    ) -> Result<FrameStats> {
+        draw(&mut self.chain, job(cameras, settings, delivery))
     }
 
-    /// The place of the last frame's `view` among the keys and images. A frame in batches keeps one
-    /// of them, and as drawing is exact and quicker than copying, any other is drawn again.
-    pub(crate) fn resident(&mut self, view: usize) -> Result<usize> {
-        let (cameras, settings) = last_frame(&self.drawn)?;
-        if view >= cameras.len() {
-            let count = cameras.len();
-            return Err(Error::Invalid(format!("there is no view {view}: the frame has {count}")));
-        }
-        if !self.state.held.contains(&view) {
-            let request = Request { cameras, settings, keep_tally: false };
-            let device = self.state.heap.device.clone();
-            self.state.draw(request, Some(view), |launches| device.run(launches))?;
-        }
-        Ok(view - self.state.held.start)
+    /// Draws one view through the lens `map`, which must have been made for it and `settings`.
+    pub fn draw_distorted(
+        &mut self,
+        (camera, map): (&Camera, &Arc<LensMap>),
+        settings: &Settings,
+        delivery: Delivery,
+    ) -> Result<FrameStats> {
+        draw(&mut self.chain, Job { lens: Some(map), ..job(&[*camera], settings, delivery) })
     }
 
-    /// Closes the accounts of a frame that took `ms`.
-    fn end_frame(&self, ms: f64) -> FrameStats {
-        let FrameState { heap, keys, images, plan, .. } = &self.state;
-        let mut stats = FrameStats::default();
-        (stats.ms, stats.allocations) = (ms, heap.end_frame());
-        let usage = heap.usage();
-        stats.memory_bytes = usage.device;
-        stats.scene_bytes = usage.scene;
-        stats.texture_unit_bytes = usage.arrays;
-        stats.scratch_bytes = usage.device - usage.scene - keys.bytes() - images.bytes();
-        stats.pinned_bytes = usage.host;
-        stats.view_batches = plan.batch_count() as u32;
-        stats.forced_sampler = plan.forces_sampler.then_some(Sampler::Exact);
-        stats
+    /// Fills `words` with `output` of the last frame's `views`, as `[view][y][x][channel]`.
+    pub fn read_into(
+        &mut self,
+        output: Output,
+        views: Range<usize>,
+        encoding: Encoding,
+        words: &mut [u32],
+    ) -> Result<()> {
+        self.chain.read_into(output, views, encoding, words)
+    }
+
+    /// Memory on this back end's GPU for the caller to keep. It is outside the memory limit.
+    pub fn lend(&self, words: usize) -> Result<GpuMemory> {
+        let gpu = self.chain.device().as_gpu();
+        let gpu = gpu.ok_or_else(|| Error::Device("the device is not a GPU".into()))?;
+        let lend = || self.lender.lend(gpu, words.saturating_mul(4), None);
+        lend().or_else(|_| {
+            self.chain.state.heap.flush();
+            lend()
+        })
     }
 }
 
-pub(crate) fn last_frame(
-    drawn: &Option<(Vec<Camera>, Settings)>,
-) -> Result<&(Vec<Camera>, Settings)> {
-    drawn.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn".into()))
+fn job<'a>(cameras: &'a [Camera], settings: &'a Settings, delivery: Delivery<'a>) -> Job<'a> {
+    let Delivery { targets, encoding, waits } = delivery;
+    let run = if waits { Run::Wait } else { Run::Queue };
+    Job { targets, encoding, run, ..Job::new(cameras, settings) }
+}
+
+fn draw(chain: &mut Chain, job: Job) -> Result<FrameStats> {
+    let is_checked = job.settings.experiment.check;
+    if is_checked {
+        check::check(chain, job)?;
+    }
+    let (stats, _) = chain.draw(job)?;
+    match stats.idle_stage.filter(|_| is_checked) {
+        Some(stage) => Err(check::not_run(stage)),
+        None => Ok(stats),
+    }
 }
 
 impl Backend for CudaBackend {
     fn device(&self) -> DeviceInfo {
-        DeviceInfo::new(BackendKind::Cuda, self.state.heap.device.name())
+        DeviceInfo::new(BackendKind::Cuda, self.chain.device().name())
     }
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
-        self.state.set_scene(scene)?;
-        self.drawn = None;
+        self.chain.state.set_scene(scene)?;
+        self.chain.forget();
         Ok(())
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        if settings.experiment.check {
-            self.check(cameras, settings)?;
-        }
-        let device = self.state.heap.device.clone();
-        let request = Request { cameras, settings, keep_tally: false };
-        let run = |launches: &[Launch]| Ok((device.run(launches)?, idle_stage(launches, settings)));
-        let results = self.draw_with(request, run)?.results;
-        let mut stats = self.end_frame(results.iter().map(|batch| batch.0).sum());
-        stats.idle_stage = results.iter().find_map(|batch| batch.1);
-        match stats.idle_stage.filter(|_| settings.experiment.check) {
-            Some(stage) => Err(check::not_run(stage)),
-            None => Ok(stats),
-        }
+        draw(&mut self.chain, Job::new(cameras, settings))
     }
 
-    /// Draws three times, so that neither the counters nor the stage timers slow what is timed.
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
-        let device = self.state.heap.device.clone();
-        let request = Request { cameras, settings, keep_tally: true };
-        let tally = self.draw_with(request, |launches| device.run(launches))?.tally;
-        let mut stats = self.draw(cameras, settings)?;
-        stats.counters = profile::counters(&tally);
-        let timed = self.draw_with(Request { keep_tally: false, ..request }, |launches| {
-            Ok((launches.to_vec(), device.run_timed(launches)?))
-        })?;
-        let (launches, times): (Vec<_>, Vec<_>) = timed.results.into_iter().unzip();
-        stats.stages = profile::stage_times(&launches.concat(), &times.concat());
-        Ok(stats)
-    }
-
-    fn resolve(&mut self, output: Output, resolve: &rastrum_core::Resolve) -> Result<(Image, f64)> {
-        self.resolve_on_device(output, resolve)
-    }
-
-    fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {
-        Some(self)
+        profile::profile(&mut self.chain, Job::new(cameras, settings), draw)
     }
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
-        let place = self.resident(view)?;
-        let (_, settings) = last_frame(&self.drawn)?;
-        if !settings.outputs.contains(&output) {
-            return Err(Error::Invalid(format!("the frame was drawn without the {output} output")));
-        }
-        if self.state.images.has(output) {
-            return self.state.images.read(output, place, settings.size);
-        }
-        self.extract(output, view, settings.size)
+        self.chain.read(output, view)
+    }
+
+    fn inspector(&mut self) -> Option<&mut dyn Inspect> {
+        Some(self)
+    }
+}
+
+impl Inspect for CudaBackend {
+    fn tiling(&self, settings: &Settings) -> Tiling {
+        inspect::tiling(settings)
+    }
+
+    fn dissect(
+        &mut self,
+        camera: &Camera,
+        settings: &Settings,
+        aspect: Aspect,
+    ) -> Result<Vec<u32>> {
+        inspect::dissect(&mut self.chain, camera, settings, aspect)
+    }
+
+    fn presenter(&mut self) -> Option<&mut dyn Present> {
+        Some(self)
+    }
+}
+
+impl Present for CudaBackend {
+    fn share(&mut self, memory: SharedMemory) -> Result<()> {
+        self.window.share(self.chain.device(), memory)
+    }
+
+    fn to_shared(&mut self, output: Output) -> Result<()> {
+        self.window.fill_shared(&mut self.chain, output)
+    }
+
+    fn to_host(&mut self, output: Output) -> Result<&[u8]> {
+        self.window.fill_host(&mut self.chain, output)
     }
 }

@@ -13,7 +13,7 @@ mod output;
 mod passes;
 mod shading;
 
-pub use backend::CudaBackend;
+pub use backend::{CudaBackend, Delivery};
 pub use geometry::{DeviceArray, Source};
-pub use output::{Encoding, resolve};
+pub use output::{Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, RaceResult};

@@ -45,6 +45,8 @@ struct State {
     memory: Memory,
     textures: texture::Textures,
     rng: Rng,
+    /// What `finish` will return.
+    started_ms: f64,
 }
 
 impl Emulator {
@@ -54,6 +56,7 @@ impl Emulator {
             memory: Memory::default(),
             textures: Default::default(),
             rng: Rng::with_seed(seed),
+            started_ms: 0.0,
         };
         let race_winner = [RaceWinner::Lowest, RaceWinner::Highest][seed as usize % 2];
         Self { seed, race_winner, block_time: Gpu::DEFAULT_TIMEOUT, state: Mutex::new(state) }
@@ -144,8 +147,18 @@ impl Device for Emulator {
         Ok(())
     }
 
-    fn run(&self, launches: &[Launch]) -> Result<f64> {
-        Ok(self.run_timed(launches)?.iter().sum())
+    fn queue(&self, launches: &[Launch]) -> Result<()> {
+        self.run_timed(launches).map(drop)
+    }
+
+    fn start(&self, launches: &[Launch]) -> Result<()> {
+        let times = self.run_timed(launches)?;
+        self.state().started_ms = times.iter().sum();
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<f64> {
+        Ok(self.state().started_ms)
     }
 
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {

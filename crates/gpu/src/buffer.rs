@@ -84,6 +84,11 @@ impl<T: Pod> Buffer<T> {
         self.heap.device.download(address, bytemuck::cast_slice_mut(values))
     }
 
+    /// Whether it is in mapped host memory now.
+    pub fn is_on_host(&self) -> bool {
+        self.block.as_ref().is_some_and(|block| block.is_on_host())
+    }
+
     /// All elements, for a kernel. Where the role lets them move, it holds for one frame.
     pub fn span(&self) -> Span<T> {
         self.slice(0, self.len)

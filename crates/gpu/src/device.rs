@@ -1,8 +1,18 @@
 //! The little that a frame needs of a GPU. The driver and the emulator both provide it.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use rastrum_core::Result;
 use rastrum_kernels::{Edits, Kernel};
+
+use crate::Stream;
+
+/// Copies pass through pinned memory in pieces of this size, which holds whole pixels of any output.
+pub const PIECE_BYTES: usize = 3 << 20;
+
+/// Gives the launch that writes a range of some bytes to an address.
+pub type Producer<'a> = dyn Fn(Range<usize>, u64) -> Launch + Sync + 'a;
 
 /// One launch of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,19 +77,51 @@ pub trait Device: crate::TextureUnits + Send + Sync {
     /// Gives back what `allocate_mapped` returned.
     fn free_mapped(&self, address: u64);
 
+    /// A word of mapped memory as it is now, without waiting for what may yet write it.
+    fn peek_mapped(&self, address: u64) -> Result<u32> {
+        let mut bytes = [0; 4];
+        self.download(address, &mut bytes).map(|()| u32::from_ne_bytes(bytes))
+    }
+
     /// Copies `bytes` to `address`.
     fn upload(&self, address: u64, bytes: &[u8]) -> Result<()>;
 
     /// Fills `bytes` from `address`.
     fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
 
-    /// Has `launches` run one after another, and does not wait for them.
-    fn queue(&self, launches: &[Launch]) -> Result<()> {
-        self.run(launches).map(drop)
+    /// Fills `bytes` with what `producer` writes, in pieces of [`PIECE_BYTES`]. It takes no memory
+    /// on the device.
+    fn download_from(&self, producer: &Producer, bytes: &mut [u8]) -> Result<()> {
+        for (start, piece) in (0..).step_by(PIECE_BYTES).zip(bytes.chunks_mut(PIECE_BYTES)) {
+            let staged = self.allocate_mapped(piece.len())?;
+            let written = self.queue(&[producer(start..start + piece.len(), staged)]);
+            let fetched = written.and_then(|()| self.download(staged, piece));
+            self.free_mapped(staged);
+            fetched?;
+        }
+        Ok(())
     }
 
-    /// Runs `launches` one after another, waits, and returns the milliseconds that they took.
-    fn run(&self, launches: &[Launch]) -> Result<f64>;
+    /// Puts later operations on `stream`, or with None on the device's own again. They still come
+    /// after all earlier ones. A device that does each at once has no need of streams.
+    fn use_stream(&self, _stream: Option<Stream>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Has `launches` run one after another, and does not wait for them.
+    fn queue(&self, launches: &[Launch]) -> Result<()>;
+
+    /// Like `queue`, and times them. A list that is started often gets quicker to start.
+    fn start(&self, launches: &[Launch]) -> Result<()>;
+
+    /// Waits for everything. Returns the milliseconds of what was last started.
+    fn finish(&self) -> Result<f64>;
+
+    /// Starts `launches` and finishes them.
+    fn run(&self, launches: &[Launch]) -> Result<f64> {
+        self.start(launches)?;
+        self.finish()
+    }
 
     /// Like `run`, but returns the milliseconds of each launch.
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>>;

@@ -61,7 +61,15 @@ impl Device for DryDevice {
         Ok(())
     }
 
-    fn run(&self, _: &[Launch]) -> Result<f64> {
+    fn queue(&self, _: &[Launch]) -> Result<()> {
+        Ok(())
+    }
+
+    fn start(&self, _: &[Launch]) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<f64> {
         Ok(0.0)
     }
 

@@ -12,11 +12,11 @@ mod texture_units;
 
 pub use buffer::Buffer;
 pub use compiler::{Cache, Nvrtc, Target, sources};
-pub use device::{Device, Launch};
+pub use device::{Device, Launch, PIECE_BYTES, Producer};
 pub use driver::{
-    Consumer, CopyStream, Gpu, GpuMemory, HostMemory, Imported, Lender, RawTexture, RelaxedCapture,
-    Stream,
+    Consumer, CopyStream, CurrentContext, Gpu, GpuMemory, HostMemory, Imported, Lender, RawTexture,
+    RelaxedCapture, Stream,
 };
 pub use dry::DryDevice;
-pub use heap::{Block, Heap, HostBytes, MemoryLimits, Role, Shape, Usage};
+pub use heap::{Block, Heap, MemoryLimits, Role, Shape, Usage};
 pub use texture_units::{TextureUnits, UnitSampler};

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rastrum_core::OutputSource::{Color, Count, Key, Surface};
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Draw, Error, FrameStats, Image, Output, Pixels,
-    Result, Scene, Settings, StageTime, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Draw, Error, FrameStats, Image, KeyOutput, Output,
+    Pixels, Result, Scene, Settings, StageTime, check_frame,
 };
 
 use crate::adapter;
@@ -93,7 +94,7 @@ impl Frame {
         last: Option<Self>,
     ) -> Result<Self> {
         let shape = |pass| TargetShape::new(pass, &scene.list, settings, cameras.len());
-        let shapes: Vec<_> = Pass::all(settings)?.into_iter().map(shape).collect();
+        let shapes: Vec<_> = Pass::all(settings).into_iter().map(shape).collect();
         let (views, mut spare) = match last.filter(|last| last.cameras.len() == cameras.len()) {
             Some(last) => (last.views, last.targets),
             None => (Views::new(gpu, &pipelines.layouts, scene, cameras.len())?, Vec::new()),
@@ -115,7 +116,7 @@ impl Frame {
         if view >= self.cameras.len() {
             return Err(Error::Invalid(format!("the last frame has no view {view}")));
         }
-        let pass = Pass::of(output, &self.settings)?;
+        let pass = Pass::of(output, &self.settings);
         Ok(self
             .targets
             .iter()
@@ -177,18 +178,20 @@ impl Backend for HardwareBackend {
             };
             Ok(Pixels::U32(ids()?.into_iter().map(of_id).collect()))
         };
-        let pixels = match output {
-            Output::Triangle => Pixels::U32(ids()?),
-            Output::Instance => owners(|draw| draw.instance)?,
-            Output::Material => owners(|draw| draw.material)?,
-            Output::RawDepth => Pixels::F32(depths()?),
-            Output::Depth => {
+        let pixels = match output.source() {
+            Key(KeyOutput::Triangle) => Pixels::U32(ids()?),
+            Key(KeyOutput::Instance) => owners(|draw| draw.instance)?,
+            Key(KeyOutput::Material) => owners(|draw| draw.material)?,
+            Key(KeyOutput::RawDepth) => Pixels::F32(depths()?),
+            Key(KeyOutput::Depth) => {
                 let decoder = frame.cameras[view].depth_decoder();
                 let distance = |raw| if raw > 0.0 { decoder.distance(raw) } else { 0.0 };
                 Pixels::F32(depths()?.into_iter().map(distance).collect())
             }
-            _ if output.is_count() => Pixels::U32(read_buffer(&self.gpu, &targets.counts[view].0)?),
-            _ => Pixels::F32(read_channels(&self.gpu, &targets.colors[view], output.channels())?),
+            Count(_) => Pixels::U32(read_buffer(&self.gpu, &targets.counts[view].0)?),
+            Color(_) | Surface(_) => {
+                Pixels::F32(read_channels(&self.gpu, &targets.colors[view], output.channels())?)
+            }
         };
         Image::new(frame.settings.size, output.channels(), pixels)
     }

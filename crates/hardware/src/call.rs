@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use rastrum_core::{
-    AlphaMode, Compare, Draw, DrawList, DrawState, Ordering, Result, Scene, Settings, Topology,
+    AlphaMode, Compare, Draw, DrawList, DrawState, Ordering, Output, Result, Scene, Settings,
+    Topology,
 };
 use wgpu::{Face, FrontFace};
 
@@ -43,12 +44,13 @@ impl Call {
         let call = |run: &[u32]| {
             let draw = &list.draws[run[0] as usize];
             let state = state(list, draw, shape.pass, settings)?;
-            let wired = shape.pass == Pass::Color && settings.wireframe.is_some();
+            let wired = matches!(shape.pass, Pass::Shaded(output) if output.is_lit())
+                && settings.wireframe.is_some();
             Ok(Self {
                 key: pipeline_key(scene, draw, &state, shape, settings)?,
                 state,
                 primitive: draw.primitive as usize,
-                indexed: !wired && shape.pass != Pass::Barycentric,
+                indexed: !wired && shape.pass != Pass::Shaded(Output::Barycentric),
                 draws: run[0]..run[0] + run.len() as u32,
             })
         };

@@ -1,9 +1,7 @@
 //! The render passes that a frame's outputs need. Each draws the whole scene, once for each view.
 
-use rastrum_core::{Output, Result, Settings};
+use rastrum_core::{Output, OutputSource, Settings};
 use wgpu::TextureFormat;
-
-use crate::gpu::unsupported;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
@@ -11,60 +9,43 @@ pub enum Pass {
     Ids,
     /// Depth alone, when no output needs ids.
     Depth,
-    Color,
-    Albedo,
-    Normal,
-    Uv,
-    Barycentric,
-    Coverage,
-    Overdraw,
+    /// Any other output, by the fragment shader of its name.
+    Shaded(Output),
 }
 
 impl Pass {
     /// The passes of a frame, each once.
-    pub fn all(settings: &Settings) -> Result<Vec<Self>> {
+    pub fn all(settings: &Settings) -> Vec<Self> {
         let mut passes = Vec::new();
         for &output in &settings.outputs {
-            let pass = Self::of(output, settings)?;
+            let pass = Self::of(output, settings);
             if !passes.contains(&pass) {
                 passes.push(pass);
             }
         }
-        Ok(passes)
+        passes
     }
 
     /// The pass that draws `output`.
-    pub fn of(output: Output, settings: &Settings) -> Result<Self> {
+    pub fn of(output: Output, settings: &Settings) -> Self {
         let needs_ids = |output: &Output| {
-            matches!(output, Output::Triangle | Output::Instance | Output::Material)
+            matches!(output.source(), OutputSource::Key(_)) && output.is_integer()
         };
-        Ok(match output {
-            _ if needs_ids(&output) => Self::Ids,
-            Output::Depth | Output::RawDepth if settings.outputs.iter().any(needs_ids) => Self::Ids,
-            Output::Depth | Output::RawDepth => Self::Depth,
-            Output::Color => Self::Color,
-            Output::Albedo => Self::Albedo,
-            Output::Normal => Self::Normal,
-            Output::Uv => Self::Uv,
-            Output::Barycentric => Self::Barycentric,
-            Output::Coverage => Self::Coverage,
-            Output::Overdraw => Self::Overdraw,
-            _ => return Err(unsupported(format!("the {output} output"))),
-        })
+        match output.source() {
+            OutputSource::Key(_) if settings.outputs.iter().any(needs_ids) => Self::Ids,
+            OutputSource::Key(_) => Self::Depth,
+            OutputSource::Color(_) | OutputSource::Surface(_) | OutputSource::Count(_) => {
+                Self::Shaded(output)
+            }
+        }
     }
 
-    /// Its name as a stage, and that of its fragment shader unless it keeps depth.
+    /// Its name as a stage.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ids => "ids",
             Self::Depth => "depth",
-            Self::Color => "color",
-            Self::Albedo => "albedo",
-            Self::Normal => "normal",
-            Self::Uv => "uv",
-            Self::Barycentric => "barycentric",
-            Self::Coverage => "coverage",
-            Self::Overdraw => "overdraw",
+            Self::Shaded(output) => output.name(),
         }
     }
 
@@ -75,19 +56,19 @@ impl Pass {
 
     /// Whether every fragment, hidden or not, goes to a buffer.
     pub fn is_count(self) -> bool {
-        matches!(self, Self::Coverage | Self::Overdraw)
+        matches!(self, Self::Shaded(output) if output.is_count())
     }
 
     /// Whether it blends over the background.
     pub fn is_color(self) -> bool {
-        matches!(self, Self::Color | Self::Albedo)
+        matches!(self, Self::Shaded(output) if output.is_color())
     }
 
     pub fn format(self) -> Option<TextureFormat> {
         match self {
             Self::Ids => Some(TextureFormat::R32Uint),
-            Self::Depth | Self::Coverage | Self::Overdraw => None,
-            _ => Some(TextureFormat::Rgba32Float),
+            Self::Depth => None,
+            Self::Shaded(output) => (!output.is_count()).then_some(TextureFormat::Rgba32Float),
         }
     }
 }

@@ -47,14 +47,15 @@ impl PipelineKey {
         if self.has_surface() { &self.attributes } else { &self.attributes[..1] }
     }
 
-    fn fragment_shader(&self) -> &'static str {
-        match (self.pass, self.masked) {
+    fn fragment_shader(&self) -> String {
+        let name = match (self.pass, self.masked) {
             (Pass::Ids, false) => "bare_id",
             (Pass::Ids, true) => "masked_id",
             (Pass::Depth, false) => "bare_depth",
             (Pass::Depth, true) => "masked_depth",
             (shaded, _) => shaded.name(),
-        }
+        };
+        name.replace('-', "_")
     }
 }
 
@@ -131,7 +132,7 @@ impl Pipelines {
             multisample: wgpu::MultisampleState { count: key.samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module,
-                entry_point: Some(key.fragment_shader()),
+                entry_point: Some(&key.fragment_shader()),
                 compilation_options: options,
                 targets: &[color_target(key)],
             }),

@@ -67,7 +67,7 @@ impl Probe {
                     texture: texture.as_ref().map_or(0, |texture| texture.handle),
                     ..resolve::params(kernel, resolve, input, small.span().cast())
                 };
-                let ms = self.time(resolve::launch(kernel, &params, size.height))?;
+                let ms = self.time(resolve::launch(kernel, &params, 1))?;
                 small.read(0, &mut result)?;
                 let what = format_args!("the {taps}x{taps} filter through {samples} memory");
                 check(expected.as_f32() == Some(&result), what)?;

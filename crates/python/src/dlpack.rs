@@ -10,7 +10,8 @@ use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
-use rastrum::unstable::{DeviceArray, Stream};
+use rastrum::Stream;
+use rastrum::unstable::DeviceArray;
 
 pub use loan::Loan;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pyo3::exceptions::{PyBufferError, PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
-use rastrum::unstable::{Consumer, GpuMemory, Stream};
+use rastrum::unstable::Consumer;
+use rastrum::{GpuMemory, Stream};
 
 use crate::dlpack::{Borrowed, CPU, CUDA, DataType, Loan};
 use crate::errors::OrRaise;

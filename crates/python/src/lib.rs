@@ -10,6 +10,7 @@ mod process;
 mod renderer;
 mod scene;
 mod settings;
+mod views;
 
 use pyo3::prelude::*;
 

@@ -1,26 +1,28 @@
 //! The renderer, behind a lock that is only ever waited for without the GIL.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rastrum::unstable::{ArrayRenderer, ArrayRequest, RelaxedCapture, Source};
-use rastrum::{BackendKind, Camera, Distortion, RendererOptions, Result, Size};
+use rastrum::unstable::{RelaxedCapture, Source};
+use rastrum::{BackendKind, GpuSlice, RendererOptions, Result, Stream};
 
-use crate::cameras::{self, pose_of};
+use crate::cameras::pose_of;
 use crate::dlpack::Borrowed;
 use crate::errors::{DeviceError, OrRaise};
 use crate::gpu_array::GpuArray;
 use crate::process::{Unforked, threads, work};
 use crate::scene::Scene;
 use crate::settings::Settings;
+use crate::views::{Queue, Views};
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Renderer {
     /// Taken only by `drop`.
-    renderer: Unforked<Mutex<Option<ArrayRenderer>>>,
+    renderer: Unforked<Mutex<Option<rastrum::Renderer>>>,
     #[pyo3(get)]
     backend: &'static str,
     #[pyo3(get)]
@@ -55,37 +57,67 @@ impl Renderer {
                  start workers with 'spawn', or pass backend='cpu'",
             ));
         }
-        let mut renderer = ArrayRenderer(work(py, || rastrum::Renderer::open(&options))?);
-        let device = renderer.0.device();
+        let renderer = work(py, || rastrum::Renderer::open(&options))?;
+        let device = renderer.device();
         if device.backend != BackendKind::Cpu {
             GPU_PROCESS.store(std::process::id(), Relaxed);
         }
         Ok(Self {
             backend: device.backend.name(),
             device_name: device.name,
-            fallback_reason: renderer.0.fallback_reason().map(ToString::to_string),
+            fallback_reason: renderer.fallback_reason().map(ToString::to_string),
             gpu: renderer.gpu(),
             renderer: Unforked::new(Mutex::new(Some(renderer))),
         })
     }
 
     fn set_scene(&self, py: Python, scene: &Scene) -> PyResult<()> {
-        self.with(py, |renderer| renderer.0.set_scene(scene.0.clone()))
+        self.with(py, |renderer| renderer.set_scene(scene.0.clone()))
     }
 
-    /// Fills `arrays`, and returns the frame's warning.
+    /// Fills `arrays`, which are all on the host or all on the GPU, and returns the frame's warning.
     fn render(
         &self,
         py: Python,
         cameras: &[u8],
         how: &Settings,
-        mut arrays: Vec<Borrowed>,
+        arrays: Vec<Bound<PyAny>>,
+        queue: Queue,
     ) -> PyResult<Option<String>> {
-        let views = &views(cameras, how.settings.size)?;
-        let request = ArrayRequest { views, settings: &how.settings, encoding: how.encoding };
-        let mut words =
-            arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
-        Ok(self.with(py, |renderer| renderer.render(&request, &mut words))?.warning())
+        let views = Views::new(cameras, how)?;
+        let mut batch = views.batch(how, queue);
+        let stream = batch.stream.unwrap_or(Stream::DEFAULT);
+        let borrow = |array| Borrowed::on_stream(array, stream);
+        let mut arrays = arrays.iter().map(borrow).collect::<PyResult<Vec<_>>>()?;
+        let (mut slices, mut taken) = (Vec::new(), Vec::<Range<u64>>::new());
+        for (array, &output) in arrays.iter().zip(&how.settings.outputs) {
+            let address = views.check(array, how, output)?;
+            let end = address + 4 * batch.words(output) as u64;
+            if taken.iter().any(|other| other.start < end && address < other.end) {
+                return Err(PyValueError::new_err("the arrays of out overlap"));
+            }
+            taken.push(address..end);
+            if self.is_on_gpu(array, "arrays of out")? {
+                // SAFETY: the array is borrowed until the frame is finished, or queued on the stream
+                // that the caller named for it.
+                slices.push(unsafe { GpuSlice::new(address, batch.words(output)) });
+            }
+        }
+        let stats = if slices.is_empty() && batch.wait {
+            let mut words =
+                arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
+            self.with(py, |renderer| renderer.render(&batch, &mut words))?
+        } else if slices.len() == arrays.len() {
+            batch.stream = Some(stream);
+            self.with(py, |renderer| renderer.render_into(&batch, &slices))?
+        } else if batch.wait {
+            return Err(PyValueError::new_err(
+                "some arrays of out are on the GPU, and some are not",
+            ));
+        } else {
+            return Err(PyValueError::new_err("wait=False needs outputs on the GPU"));
+        };
+        Ok(stats.warning())
     }
 
     fn render_on_gpu(
@@ -93,14 +125,13 @@ impl Renderer {
         py: Python,
         cameras: &[u8],
         how: &Settings,
+        queue: Queue,
     ) -> PyResult<(Vec<GpuArray>, Option<String>)> {
-        let views = &views(cameras, how.settings.size)?;
-        let request = ArrayRequest { views, settings: &how.settings, encoding: how.encoding };
-        let (lent, stats) = self.with(py, |renderer| renderer.render_on_gpu(&request))?;
-        let Size { width, height } = how.settings.size;
+        let views = Views::new(cameras, how)?;
+        let batch = views.batch(how, queue);
+        let (lent, stats) = self.with(py, |renderer| renderer.render_on_gpu(&batch))?;
         let arrays = lent.into_iter().zip(&how.settings.outputs).map(|(memory, &output)| {
-            let shape = [views.len(), height as usize, width as usize, output.channels() as usize];
-            GpuArray::new(memory, how.data_type(output), shape)
+            GpuArray::new(memory, how.data_type(output), views.shape(how, output))
         });
         Ok((arrays.collect(), stats.warning()))
     }
@@ -138,13 +169,18 @@ impl Renderer {
     fn with<T: Send>(
         &self,
         py: Python,
-        job: impl FnOnce(&mut ArrayRenderer) -> Result<T> + Send,
+        job: impl FnOnce(&mut rastrum::Renderer) -> Result<T> + Send,
     ) -> PyResult<T> {
         let (renderer, pool) = (self.renderer.get()?, threads(py)?);
         py.detach(|| {
             let mut held = renderer.lock().unwrap_or_else(PoisonError::into_inner);
             let renderer = held.as_mut().expect("it has not been dropped");
-            pool.install(|| job(renderer)).or_raise()
+            // Handing over to another thread takes longer than a small frame on a GPU.
+            match self.gpu {
+                Some(_) => renderer.on_stream(None, job),
+                None => pool.install(|| job(renderer)),
+            }
+            .or_raise()
         })
     }
 
@@ -174,8 +210,4 @@ impl Drop for Renderer {
             drop(closer.map(|thread| thread.join()));
         }
     }
-}
-
-fn views(cameras: &[u8], size: Size) -> PyResult<Vec<(Camera, Option<Distortion>)>> {
-    cameras::rows(cameras).iter().map(|row| row.view(size).or_raise()).collect()
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rastrum::unstable::Encoding;
+use rastrum::Encoding;
 use rastrum::{Error, Output, Size, Tonemap};
 
 use crate::dlpack::DataType;

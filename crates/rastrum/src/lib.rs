@@ -21,12 +21,14 @@
 //! ```
 
 mod arrays;
+mod batch;
 mod lens;
 mod normalize;
 mod renderer;
 mod types;
 mod viewpoint;
 
+pub use batch::Batch;
 pub use glam;
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
@@ -53,12 +55,11 @@ pub mod experimental {
 pub mod unstable {
     pub use crate::arrays::*;
     pub use crate::normalize::Normalization;
-    pub use crate::renderer::readout::read_views;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
-    pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture, Stream};
+    pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
     pub use rastrum_scene::{DoubledFaces, MODEL_EXTENSIONS};

@@ -1,17 +1,17 @@
 //! Picks a back end and draws with it.
 
-pub(crate) mod readout;
-
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
-use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_cuda::{Capacities, CudaBackend, Delivery};
 use rastrum_gpu::{Device, DryDevice, Gpu, MemoryLimits};
 use rastrum_hardware::HardwareBackend;
 
+use crate::lens::LensMaps;
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
 use crate::{Distortion, Scene, Settings, lens};
 
@@ -66,11 +66,12 @@ pub struct RendererOptions {
 /// # Ok::<(), rastrum::Error>(())
 /// ```
 pub struct Renderer {
-    pub(crate) backend: Supersampler,
+    pub(crate) backend: Box<dyn Backend>,
+    pub(crate) lenses: LensMaps,
     fallback_reason: Option<Error>,
     pub(crate) scene: Arc<Scene>,
-    /// The images of the last frame if it was a distorted one, and none if it failed.
-    distorted: Option<Vec<(Output, Image)>>,
+    /// The images of the last frame if the host distorted it, and none if it failed.
+    pub(crate) distorted: Option<Vec<(Output, Image)>>,
 }
 
 impl Renderer {
@@ -103,8 +104,14 @@ impl Renderer {
         }
     }
 
-    fn with(backend: Supersampler, fallback_reason: Option<Error>) -> Self {
-        Self { backend, fallback_reason, scene: Arc::default(), distorted: None }
+    fn with(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
+        Self {
+            backend,
+            fallback_reason,
+            scene: Arc::default(),
+            lenses: LensMaps::default(),
+            distorted: None,
+        }
     }
 
     /// The names of the devices that `backend` can use, in the order of their numbers.
@@ -157,7 +164,8 @@ impl Renderer {
     }
 
     /// Draws one view through a lens with `distortion`. The camera's projection must be
-    /// [`Pinhole`](crate::Projection::Pinhole). The time includes resampling on the host.
+    /// [`Pinhole`](crate::Projection::Pinhole). The first view through a lens also finds its
+    /// rays, which takes longer than a frame.
     ///
     /// ```
     /// use rastrum::glam::{DAffine3, DVec2};
@@ -181,9 +189,16 @@ impl Renderer {
         settings: &Settings,
     ) -> Result<FrameStats> {
         // After a failure, the back end's pinhole views must not be read in its place.
+        self.distorted = Some(Vec::new());
+        let map = self.lenses.get(camera, distortion, settings)?;
+        if let Some(cuda) = self.cuda() {
+            let stats = cuda.draw_distorted((camera, &map), settings, Delivery::NONE)?;
+            self.distorted = None;
+            return Ok(stats);
+        }
         let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
         let (rendered, mut stats) =
-            lens::render(&mut self.backend, &self.scene, camera, distortion, settings)?;
+            lens::render(&mut *self.backend, &self.scene, camera, &map, settings)?;
         images.extend(settings.outputs.iter().copied().zip(rendered));
         stats.ms = 1e3 * start.elapsed().as_secs_f64();
         Ok(stats)
@@ -212,11 +227,15 @@ impl Renderer {
         let missing = || Error::Invalid(format!("the last frame has no {output} of view {view}"));
         found.map(|(_, image)| image.clone()).ok_or_else(missing)
     }
+
+    pub(crate) fn cuda(&mut self) -> Option<&mut CudaBackend> {
+        (&mut *self.backend as &mut dyn Any).downcast_mut()
+    }
 }
 
 /// The back end inside `renderer`, for the viewer.
 pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
-    Box::new(renderer.backend)
+    renderer.backend
 }
 
 /// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.
@@ -232,20 +251,22 @@ impl fmt::Debug for Renderer {
 
 /// A renderer whose CUDA back end runs on `device`, such as the emulator.
 pub fn on_device(device: Arc<dyn Device>, options: &RendererOptions) -> Result<Renderer> {
-    Ok(Renderer::with(Supersampler::new(cuda_on(device, options)?), None))
+    Ok(Renderer::with(cuda_on(device, options)?, None))
 }
 
-fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Supersampler> {
-    Ok(Supersampler::new(match backend {
+fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Box<dyn Backend>> {
+    Ok(match backend {
         BackendKind::Cuda => {
             let gpu = Gpu::open(options.device.unwrap_or(0))?;
             let gpu = gpu.with_timeout(options.timeout.unwrap_or(Gpu::DEFAULT_TIMEOUT));
             cuda_on(Arc::new(gpu), options)?
         }
-        BackendKind::Cpu => Box::new(CpuBackend::new()),
-        BackendKind::Wgpu => Box::new(HardwareBackend::open(options.device)?),
+        BackendKind::Cpu => Box::new(Supersampler::new(Box::new(CpuBackend::new()))),
+        BackendKind::Wgpu => {
+            Box::new(Supersampler::new(Box::new(HardwareBackend::open(options.device)?)))
+        }
         _ => return Err(Error::Unavailable { backend, reason: "this build lacks it".into() }),
-    }))
+    })
 }
 
 fn cuda_on(device: Arc<dyn Device>, options: &RendererOptions) -> Result<Box<dyn Backend>> {

@@ -40,7 +40,7 @@ impl Missing {
         }
         // A shader may read any texture.
         let is_lit = settings.shading != Shading::Unlit || settings.shader.is_some();
-        let shows_light = output == Output::Color && is_lit;
+        let shows_light = output.is_lit() && is_lit;
         match self.kind {
             MissingKind::MaterialLibrary | MissingKind::ColorTexture => output.is_color(),
             MissingKind::MaskTexture => true,

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rastrum_core::inspect::{Tiling, ids_only};
-use rastrum_core::{
-    Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Settings, Size,
-};
+use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Size};
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
 use crate::palette::{self, Differing, Painted};
@@ -125,11 +123,14 @@ impl Studio {
     /// Plain colour need not be read as floats.
     fn deliver_directly(&mut self, request: &Request) -> Result<Option<Transfer>> {
         let Layer::Output(output) = request.layer else { return Ok(None) };
-        let Settings { size, ssaa, .. } = request.settings;
-        let is_plain = output.is_color() && request.versus == Versus::Off && ssaa == 1;
+        let size = request.settings.size;
+        let is_plain = output.is_color() && request.versus == Versus::Off;
         let backend = self.backends.holding(request.backend, &request.model.scene)?;
         let Some(inspector) = backend.inspector().filter(|_| is_plain) else { return Ok(None) };
-        if let Some(pixels) = inspector.color_as_srgb8(output) {
+        // A back end on the host does not hold supersampled colour itself.
+        if request.settings.ssaa == 1
+            && let Some(pixels) = inspector.color_as_srgb8(output)
+        {
             return self.canvas.upload(size, pixels.as_flattened()).map(|()| Some(Transfer::Host));
         }
         inspector.presenter().map(|from| self.canvas.deliver(from, output, size)).transpose()

@@ -1,4 +1,4 @@
-//! Geometry that comes from a user's arrays on the device, and images that go to them.
+//! Geometry that comes from a user's arrays on the device.
 
 use super::{DrawRecord, Position, SurfaceDraw, SurfaceInstance};
 use crate::Span;
@@ -60,18 +60,6 @@ shared! {
             surface_draws: Span<SurfaceDraw>,
             /// One for each instance, or none.
             surface_instances: Span<SurfaceInstance>,
-        }
-
-        /// The parameters of the export kernel.
-        struct ExportParams {
-            /// The channels of some pixels.
-            source: Span<u32>,
-            /// As many.
-            target: Span<u32>,
-            /// 1 if they are premultiplied colours whose alpha is to be divided out.
-            straightens: u32,
-            /// Unused.
-            padding: u32,
         }
     }
 }

@@ -24,19 +24,6 @@ shared! {
     /// The bits that the draw flags take.
     const DRAW_FLAG_BITS: u32 = 3;
 
-    /// Threads in a block of the extract kernel.
-    const EXTRACT_THREADS: u32 = 256;
-    /// The `triangle` output.
-    const EXTRACT_TRIANGLE: u32 = 0;
-    /// The `raw-depth` output.
-    const EXTRACT_RAW_DEPTH: u32 = 1;
-    /// The `depth` output.
-    const EXTRACT_DEPTH: u32 = 2;
-    /// The `instance` output.
-    const EXTRACT_INSTANCE: u32 = 3;
-    /// The `material` output.
-    const EXTRACT_MATERIAL: u32 = 4;
-
     structs {
         /// One image of keys: a camera, sampled at one place in each pixel.
         struct View align(16) {
@@ -48,6 +35,8 @@ shared! {
             camera: u32,
             /// Unused.
             padding: u32,
+            /// From raw depth to distance: the slope and offset of a numerator, then a denominator.
+            depth_decoder: [f32; 4],
         }
 
         /// One primitive of one instance. The table is in order of id.
@@ -212,22 +201,6 @@ shared! {
             item_count: u32,
             /// 1 if the views start from the background, 0 if from the keys that they hold.
             clears: u32,
-            /// Unused.
-            padding: u32,
-        }
-
-        /// The parameters of the extract kernel.
-        struct ExtractParams {
-            /// The pixels to read.
-            keys: Span<u64>,
-            /// The scene's draws.
-            draws: Span<DrawRecord>,
-            /// The bits of the output, one for each key.
-            values: Span<u32>,
-            /// The slope and offset of distance's numerator, then of its denominator.
-            depth_decoder: [f32; 4],
-            /// One of the `EXTRACT_` constants.
-            output: u32,
             /// Unused.
             padding: u32,
         }

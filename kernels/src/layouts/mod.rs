@@ -5,7 +5,7 @@ mod arrays;
 mod frame;
 mod geometry;
 mod ordered;
-mod present;
+mod output;
 mod probe;
 mod resolve;
 mod shader;
@@ -16,7 +16,7 @@ pub use arrays::*;
 pub use frame::*;
 pub use geometry::*;
 pub use ordered::*;
-pub use present::*;
+pub use output::*;
 pub use probe::*;
 pub use resolve::*;
 pub use shader::*;
@@ -33,6 +33,10 @@ pub(crate) fn header() -> String {
         "#pragma once\n#include \"common/base.cuh\"\n#include \"common/options.cuh\"\n\n\
          struct ShaderInputs;\n",
     );
+    for output in rastrum_core::Output::ALL {
+        let name = output.name().to_uppercase().replace('-', "_");
+        header += &format!("constexpr u32 OUTPUT_{name} = {};\n", *output as u32);
+    }
     surfaces::write_twins(&mut header);
     frame::write_twins(&mut header);
     shading::write_twins(&mut header);
@@ -43,7 +47,7 @@ pub(crate) fn header() -> String {
     tiled::write_twins(&mut header);
     geometry::write_twins(&mut header);
     arrays::write_twins(&mut header);
-    present::write_twins(&mut header);
+    output::write_twins(&mut header);
     ordered::write_twins(&mut header);
     header
 }

@@ -13,20 +13,20 @@ shared! {
     structs {
         /// The parameters of the resolve kernel.
         struct ResolveParams {
-            /// `[y][x]`: the whole large image.
+            /// `[view][y][x]`: the large images.
             large: Span<Float4>,
-            /// `[y][x]`: rows of the small image, from `first_row` on.
+            /// `[view][y][x]`: the small images.
             small: Span<Float4>,
             /// If it is not empty, it is read in place of `weights`.
             global_weights: Span<f32>,
-            /// A texture object over `large`, for the variant that reads through one.
+            /// A texture object over the one image of `large`, for the variant that reads through one.
             texture: u64,
             /// The large image's width and height.
             large_size: [u32; 2],
             /// The width and height of what a block makes of the small image.
             block_size: [u32; 2],
-            /// The small image's row that `small` starts with.
-            first_row: u32,
+            /// The blocks that make one small image.
+            view_blocks: u32,
             /// How many times as wide and high the large image is.
             scale: u32,
             /// How far the weights reach past a pixel's own samples, on each side.

@@ -24,12 +24,6 @@ shared! {
     /// The environment's radiance from overhead.
     const SKY_ZENITH: [f32; 3] = shading::SKY_ZENITH;
 
-    /// For `SurfaceOutputParams::output`.
-    const OUTPUT_NORMAL: u32 = 0;
-    /// For `SurfaceOutputParams::output`.
-    const OUTPUT_UV: u32 = 1;
-    /// For `SurfaceOutputParams::output`.
-    const OUTPUT_BARYCENTRIC: u32 = 2;
 
     structs {
         /// A place in the world as the sum of two f32 vectors, for subtracting without f64.
@@ -166,8 +160,10 @@ shared! {
             values: Span<f32>,
             /// An `OUTPUT_` value.
             output: u32,
+            /// The values in a pixel.
+            channels: u32,
             /// Unused.
-            padding: [u32; 3],
+            padding: [u32; 2],
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use glam::DVec3;
-use rastrum_core::{Camera, NormalSpace, Output, Sampler, Scene, Settings, Shading, Size, Tonemap};
+use rastrum_core::{
+    Backend, Camera, NormalSpace, Output, Sampler, Scene, Settings, Shading, Size, Tonemap,
+};
+use rastrum_cuda::Encoding;
 use rastrum_tests::{Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
 use super::{Drawn, random_scene};
@@ -167,7 +170,9 @@ fn pinned_views_equal_those_read(target: Target) -> Outcome {
         let mut settings = random_settings(target, rng);
         (settings.outputs, settings.msaa) = (Output::ALL.to_vec(), rng.pick(&[1, 4]));
         let (scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
-        let Drawn(mut backend) = Drawn::new(target, &scene, &cameras, &settings)?;
+        let mut backend = target.open_cuda(0)?;
+        backend.set_scene(scene.into())?;
+        backend.draw(&cameras, &settings)?;
         let plain = Output::ALL.iter().map(|&output| (output, false));
         for (output, as_srgb8) in plain.chain([(Output::Color, true), (Output::Albedo, true)]) {
             let mut expected: Vec<u8> = Vec::new();
@@ -183,9 +188,10 @@ fn pinned_views_equal_those_read(target: Target) -> Outcome {
                     ),
                 }
             }
-            let presenter = backend.inspector().and_then(|inspector| inspector.presenter());
-            let words = presenter.ok_or("it has no presenter")?.views_to_host(output, as_srgb8)?;
-            let found = words.ok_or("it declined")?.iter().flat_map(|word| word.to_le_bytes());
+            let encoding = if as_srgb8 { Encoding::Srgb8 } else { Encoding::Premultiplied };
+            let mut words = vec![0; expected.len() / 4];
+            backend.read_into(output, 0..cameras.len(), encoding, &mut words)?;
+            let found = words.iter().flat_map(|word| word.to_le_bytes());
             ensure!(found.eq(expected), "{output} differs, with as_srgb8 {as_srgb8}");
         }
         Ok(())

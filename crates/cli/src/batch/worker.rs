@@ -16,7 +16,7 @@ use super::fingerprint::Fingerprints;
 use super::messages::{Fault, Orders, Report, Task, Verdict, send};
 use crate::guard::Spared;
 use crate::options::{BackendChoice, announce};
-use crate::render::{Pass, Recipe};
+use crate::render::{Recipe, frame_settings};
 
 /// The least time between two reports of one asset's progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -96,10 +96,9 @@ fn rehearse(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
     let size = Size::new(8, 8);
     let cameras = Viewpoint::default().frame(&scene, size)?;
     renderer.set_scene(scene)?;
-    Pass::plan(&recipe.saves, &recipe.settings).into_iter().try_for_each(|mut pass| {
-        pass.settings.size = size;
-        renderer.draw(&cameras, &pass.settings).map(drop)
-    })
+    let mut settings = frame_settings(&recipe.saves, &recipe.settings);
+    settings.size = size;
+    renderer.draw(&cameras, &settings).map(drop)
 }
 
 fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {

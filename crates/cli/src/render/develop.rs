@@ -1,19 +1,22 @@
 //! Draws a shot's views and turns them into files, encoding one batch while the next is drawn.
 
+use std::ops::Range;
 use std::sync::{Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
 use rastrum::unstable::image::{Format, Readout};
-use rastrum::unstable::read_views;
-use rastrum::{Error, FrameStats, Renderer, Result};
+use rastrum::{Encoding, Error, FrameStats, Image, Output, Renderer, Result, Size};
 
-use super::{Pass, Recipe, Save};
+use super::{Recipe, Save, frame_settings};
 use crate::options::Shot;
 
 /// Views are drawn in batches of about this many samples, so that memory stays bounded.
 const BATCH_SAMPLES: usize = 1 << 24;
 /// About this many pixels may be waiting for the encoders.
 const WAITING_PIXELS: usize = 1 << 26;
+
+/// Small views are read about this many pixels at a time, as each read has a fixed cost.
+const READ_PIXELS: usize = 1 << 17;
 
 /// The content of one file.
 pub struct Print<'a> {
@@ -46,7 +49,6 @@ pub fn develop(
     shot: &Shot,
     store: impl Fn(Print) -> Result<()> + Sync,
 ) -> Result<Cost> {
-    let passes = Pass::plan(&recipe.saves, &shot.settings);
     let places = WAITING_PIXELS / shot.optics_of(0).0.pixel_count();
     let (take_place, taken) = mpsc::sync_channel(places.clamp(1, 2 * rayon::current_num_threads()));
     let (taken, failure) = (Mutex::new(taken), OnceLock::new());
@@ -57,7 +59,7 @@ pub fn develop(
         _ = taken.lock().map(|taken| taken.recv());
     };
     let cost = rayon::in_place_scope(|scope| {
-        draw(renderer, shot, &passes, |save, view, readout| {
+        draw(renderer, shot, &recipe.saves, |save, view, readout| {
             _ = take_place.send(());
             let finish = &finish;
             scope.spawn(move |_| finish(save, view, readout));
@@ -71,27 +73,54 @@ pub fn develop(
 fn draw<'a>(
     renderer: &mut Renderer,
     shot: &Shot,
-    passes: &'a [Pass],
+    saves: &'a [Save],
     hand_over: impl Fn(&'a Save, usize, Readout) -> bool,
 ) -> Result<Cost> {
     let start = Instant::now();
     renderer.set_scene(shot.scene.clone())?;
     let mut cost = Cost { draw_ms: ms_since(start), ..Cost::default() };
-    let batches = |pass| shot.batches(BATCH_SAMPLES).map(move |views| (pass, views));
-    for (pass, views) in passes.iter().flat_map(batches) {
-        let start = Instant::now();
-        cost.frames.add(shot.draw(renderer, views.clone(), &pass.settings)?);
+    let settings = frame_settings(saves, &shot.settings);
+    for views in shot.batches(BATCH_SAMPLES) {
+        let (start, size) = (Instant::now(), shot.optics_of(views.start).0);
+        cost.frames.add(shot.draw(renderer, views.clone(), &settings)?);
         cost.draw_ms += ms_since(start);
-        for save in &pass.saves {
-            let (start, shape) = (Instant::now(), (views.len(), shot.optics_of(views.start).0));
-            let readouts = read_views(renderer, shape, save.output, Format::of(&save.pattern)?)?;
-            cost.read_ms += ms_since(start);
-            if !views.clone().zip(readouts).all(|(view, readout)| hand_over(save, view, readout)) {
-                return Ok(cost);
+        let together = READ_PIXELS.div_ceil(size.pixel_count());
+        for first in (0..views.len()).step_by(together) {
+            for save in saves {
+                let (start, some) = (Instant::now(), first..views.len().min(first + together));
+                let form = (save.drawn_output(&settings), Format::of(&save.pattern)?);
+                let readouts = read(renderer, some, size, form)?;
+                cost.read_ms += ms_since(start);
+                let mut numbered = (views.start + first..).zip(readouts);
+                if !numbered.all(|(view, readout)| hand_over(save, view, readout)) {
+                    return Ok(cost);
+                }
             }
         }
     }
     Ok(cost)
+}
+
+/// An output of some of the last frame's views, in the form that suits files of a format.
+fn read(
+    renderer: &mut Renderer,
+    views: Range<usize>,
+    size: Size,
+    (output, format): (Output, Format),
+) -> Result<Vec<Readout>> {
+    let is_bytes = output.is_color() && format == Format::Png;
+    let encoding = if is_bytes { Encoding::Srgb8 } else { Encoding::Premultiplied };
+    let view_words = size.pixel_count() * encoding.words(output);
+    let mut words = vec![0; views.len() * view_words];
+    renderer.read_into(output, views, encoding, &mut words)?;
+    let readout = |words: Vec<u32>| match is_bytes {
+        true => Ok(Readout::Srgb8(size, words)),
+        false => Image::from_words(size, output, words).map(Readout::Image),
+    };
+    if words.len() == view_words {
+        return Ok(vec![readout(words)?]);
+    }
+    words.chunks(view_words).map(|view| readout(view.into())).collect()
 }
 
 fn print<'a>(recipe: &Recipe, save: &'a Save, view: usize, readout: Readout) -> Result<Print<'a>> {

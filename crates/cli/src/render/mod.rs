@@ -16,7 +16,7 @@ use serde_json::json;
 pub use cameras::transforms;
 pub use develop::{Cost, Print, develop, ms_since};
 pub use recipe::{Recipe, RecipeArgs};
-pub use saves::{Pass, Save, all_paths};
+pub use saves::{Save, all_paths, frame_settings};
 
 use crate::Outcome;
 use crate::console::{self, Console, one_line};

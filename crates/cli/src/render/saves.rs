@@ -72,9 +72,10 @@ impl Save {
         self.pattern.ancestors().filter(varies).last()
     }
 
-    /// Float files hold linear light, which a tone map would spoil.
-    fn wants_linear_color(&self) -> bool {
-        self.output == Output::Color && !is_png(&self.pattern)
+    /// What is drawn for it. Float files hold linear light, which a tone map would spoil.
+    pub fn drawn_output(&self, settings: &Settings) -> Output {
+        let is_mapped = self.output == Output::Color && settings.tonemap != Tonemap::None;
+        if is_mapped && !is_png(&self.pattern) { Output::LinearColor } else { self.output }
     }
 }
 
@@ -117,32 +118,13 @@ pub fn all_paths(saves: &[Save], view_count: usize) -> Result<impl Iterator<Item
     Ok(saves.iter().flat_map(move |save| (0..view_count).map(|view| save.path(view))))
 }
 
-/// The files that one frame's settings can fill.
-pub struct Pass {
-    pub settings: Settings,
-    pub saves: Vec<Save>,
-}
-
-impl Pass {
-    /// One pass, or two if colour is wanted both tone-mapped and linear.
-    pub fn plan(saves: &[Save], settings: &Settings) -> Vec<Self> {
-        let any_linear = saves.iter().any(Save::wants_linear_color);
-        let (mapped, plain): (Vec<Save>, Vec<Save>) = saves.iter().cloned().partition(|save| {
-            let shown = save.output == Output::Color && !save.wants_linear_color();
-            settings.tonemap != Tonemap::None && (shown || !any_linear)
-        });
-        let passes = [(mapped, settings.tonemap), (plain, Tonemap::None)].into_iter();
-        (passes.filter(|(saves, _)| !saves.is_empty()))
-            .map(|(saves, tonemap)| {
-                let mut settings = settings.clone();
-                settings.tonemap = tonemap;
-                settings.outputs = saves.iter().map(|save| save.output).collect();
-                settings.outputs.sort();
-                settings.outputs.dedup();
-                Self { settings, saves }
-            })
-            .collect()
-    }
+/// The settings of the one frame that fills all of `saves`.
+pub fn frame_settings(saves: &[Save], settings: &Settings) -> Settings {
+    let mut frame = settings.clone();
+    frame.outputs = saves.iter().map(|save| save.drawn_output(settings)).collect();
+    frame.outputs.sort();
+    frame.outputs.dedup();
+    frame
 }
 
 /// Replaces each `{view}` and `{view:0N}` of `pattern`. Other braces are part of the name.

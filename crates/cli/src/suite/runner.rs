@@ -14,7 +14,7 @@ use crate::console;
 use crate::files::create_parent;
 use crate::guard::{Places, check_distinct};
 use crate::options::Shot;
-use crate::render::{Pass, all_paths};
+use crate::render::{all_paths, frame_settings};
 
 pub struct Runner {
     pub page: Page,
@@ -70,25 +70,19 @@ impl Runner {
         renderer.set_scene(shot.scene.clone())?;
         let mut options = SaveOptions::default();
         options.depth_scale = test.options.depth_scale;
-        for pass in Pass::plan(&test.references, &shot.settings) {
-            for view in 0..shot.cameras.len() {
-                shot.draw(renderer, view..view + 1, &pass.settings)?;
-                let which =
-                    if shot.cameras.len() > 1 { format!(", view {view}") } else { String::new() };
-                for reference in &pass.saves {
-                    let (output, path) = (reference.output, reference.path(view));
-                    // Both sides go through the file's format, so its rounding is no difference.
-                    let image = renderer.read(output, 0)?;
-                    let bytes = image::encode(Format::of(&path)?, &image, output, &options)?;
-                    let limits = test.limits(renderer.device().backend, output);
-                    let lack = missing.iter().find(|it| it.spoils(output, &shot.settings));
-                    self.check(
-                        &format!("{name}: {output}{which}"),
-                        (&bytes, lack),
-                        &path,
-                        &limits,
-                    )?;
-                }
+        let settings = frame_settings(&test.references, &shot.settings);
+        for view in 0..shot.cameras.len() {
+            shot.draw(renderer, view..view + 1, &settings)?;
+            let which =
+                if shot.cameras.len() > 1 { format!(", view {view}") } else { String::new() };
+            for reference in &test.references {
+                let (output, path) = (reference.output, reference.path(view));
+                // Both sides go through the file's format, so its rounding is no difference.
+                let image = renderer.read(reference.drawn_output(&settings), 0)?;
+                let bytes = image::encode(Format::of(&path)?, &image, output, &options)?;
+                let limits = test.limits(renderer.device().backend, output);
+                let lack = missing.iter().find(|it| it.spoils(output, &shot.settings));
+                self.check(&format!("{name}: {output}{which}"), (&bytes, lack), &path, &limits)?;
             }
         }
         Ok(())

@@ -33,8 +33,10 @@ pub const TEXTURE_ENCODINGS: [Encoding; 5] =
 pub fn textures_read(material: &Material, settings: &Settings) -> [Option<TextureUse>; 5] {
     let wants = |output| settings.outputs.contains(&output);
     let masked = matches!(material.alpha_mode, AlphaMode::Mask { .. });
-    let base = masked || wants(Output::Color) || wants(Output::Albedo);
-    let lit = wants(Output::Color) && settings.shading == Shading::Pbr && !material.unlit;
+    let base = masked || settings.outputs.iter().any(|output| output.is_color());
+    let lit = settings.outputs.iter().any(|output| output.is_lit())
+        && settings.shading == Shading::Pbr
+        && !material.unlit;
     let built_in = [base, lit, lit || wants(Output::Normal), lit, lit];
     let read = if settings.shader.is_some() { [true; 5] } else { built_in };
     let textures = material.textures();

@@ -48,9 +48,9 @@ impl<'a, S: Simd> Surface<'a, S> {
             return self.passes_mask().select(1.0, zero);
         };
         match output {
-            Output::Color | Output::Albedo => {
+            Output::Color | Output::LinearColor | Output::Albedo => {
                 let base = self.base_color();
-                if output == Output::Color { self.color(base) } else { base }
+                if output.is_lit() { self.color(base, output == Output::Color) } else { base }
             }
             Output::Normal => self.output_normal().resized(0.0),
             Output::Uv => self.weights.interpolate(self.uvs(0)).resized(0.0),
@@ -75,7 +75,7 @@ impl<'a, S: Simd> Surface<'a, S> {
 
     /// With straight alpha.
     #[inline(always)]
-    fn color(&self, base: Floats<S, 4>) -> Floats<S, 4> {
+    fn color(&self, base: Floats<S, 4>, may_tonemap: bool) -> Floats<S, 4> {
         let (DrawShader { material, primitive, view, .. }, mut color) = (self.shader, base);
         if material.lit && (self.is_triangle() || !primitive.normals.is_empty()) {
             let point = self.lit_point(base.resized(0.0));
@@ -84,7 +84,7 @@ impl<'a, S: Simd> Surface<'a, S> {
                 #[inline(always)]
                 || point.radiance(&view.lights, view.frame.up),
             );
-            if view.settings.tonemap == Tonemap::Neutral {
+            if may_tonemap && view.settings.tonemap == Tonemap::Neutral {
                 lit = neutral_tonemap(lit);
             }
             color = lit.at_least(0.0).resized(color.at(3));

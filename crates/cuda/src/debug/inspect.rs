@@ -1,87 +1,79 @@
 //! Tiles, clusters and routes, as the viewer shows them. The frame is run a stage at a time and
 //! its queues are read in between, so these are what the kernels did and they pay nothing for it.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
-use rastrum_core::inspect::{
-    Aspect, Inspect, Present, Route, Tiling, ids_only, map_ids, map_pixels,
-};
-use rastrum_core::{Backend, Camera, Output, Pipeline, Result, Settings, Size};
+use rastrum_core::inspect::{Aspect, Route, Tiling, ids_only, map_ids, map_pixels};
+use rastrum_core::{Camera, Output, Pipeline, Result, Settings, Size};
 use rastrum_gpu::{Device, Launch};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Cells, HYBRID_SCATTER, Span, TILED_COARSE};
 
-use crate::CudaBackend;
-use crate::frame::Request;
+use crate::frame::Run;
+use crate::output::{Chain, Job};
 
-impl Inspect for CudaBackend {
-    fn tiling(&self, settings: &Settings) -> Tiling {
-        let cells = Cells::of(&settings.experiment);
-        let shifts = match settings.pipeline {
-            Pipeline::Tiled => [cells.list_shift, cells.bin_shift],
-            _ => [CELL_SHIFT, CELL_SHIFT + LEVEL_SHIFT],
-        };
-        let [tile, bin] = shifts.map(|shift| Size::new(1 << shift, 1 << shift));
-        Tiling { tile, bin }
-    }
+/// As `Inspect::tiling`.
+pub(crate) fn tiling(settings: &Settings) -> Tiling {
+    let cells = Cells::of(&settings.experiment);
+    let shifts = match settings.pipeline {
+        Pipeline::Tiled => [cells.list_shift, cells.bin_shift],
+        _ => [CELL_SHIFT, CELL_SHIFT + LEVEL_SHIFT],
+    };
+    let [tile, bin] = shifts.map(|shift| Size::new(1 << shift, 1 << shift));
+    Tiling { tile, bin }
+}
 
-    fn presenter(&mut self) -> Option<&mut dyn Present> {
-        Some(self)
-    }
-
-    fn dissect(
-        &mut self,
-        camera: &Camera,
-        settings: &Settings,
-        aspect: Aspect,
-    ) -> Result<Vec<u32>> {
-        let (device, settings) = (self.state.heap.device.clone(), &ids_only(settings));
-        let request = Request { cameras: &[*camera], settings, keep_tally: false };
-        let watch = |launches: &[Launch]| Seen::run(&*device, launches, settings);
-        let seen = self.draw_with(request, watch)?.results.remove(0);
-        let ids = self.read(Output::Triangle, 0)?;
-        let ids = ids.as_u32().unwrap_or_default();
-        match aspect {
-            Aspect::TileLoad => Ok(seen.loads),
-            Aspect::Route => {
-                Ok(map_ids(ids, |id| *seen.routes.get(&id).unwrap_or(&seen.unqueued) as u32))
-            }
-            Aspect::Cluster => self.cluster_numbers(ids, settings.pipeline),
+/// As `Inspect::dissect`.
+pub(crate) fn dissect(
+    chain: &mut Chain,
+    camera: &Camera,
+    settings: &Settings,
+    aspect: Aspect,
+) -> Result<Vec<u32>> {
+    let (device, settings) = (chain.state.heap.device.clone(), &ids_only(settings));
+    let seen = Cell::new(None);
+    let watch =
+        |launches: &[Launch]| Seen::run(&*device, launches, settings).map(|it| seen.set(Some(it)));
+    chain.draw(Job { run: Run::By(&watch), ..Job::new(&[*camera], settings) })?;
+    let (seen, ids) = (seen.take().expect("a frame runs"), chain.read(Output::Triangle, 0)?);
+    let ids = ids.as_u32().unwrap_or_default();
+    match aspect {
+        Aspect::TileLoad => Ok(seen.loads),
+        Aspect::Route => {
+            Ok(map_ids(ids, |id| *seen.routes.get(&id).unwrap_or(&seen.unqueued) as u32))
         }
+        Aspect::Cluster => cluster_numbers(chain, ids, settings.pipeline),
     }
 }
 
-impl CudaBackend {
-    /// The `tiled` pipeline has chunks of consecutive triangles in their place.
-    fn cluster_numbers(&mut self, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
-        if pipeline == Pipeline::Hybrid {
-            self.state.scene.build_clusters()?;
-        }
-        let (scene, device) = (&self.state.scene, &*self.state.heap.device);
-        let mut cluster_of = Vec::new();
-        if let Some(held) = scene.clusters().filter(|_| pipeline == Pipeline::Hybrid) {
-            let clusters = download(device, held.clusters.span(), u64::MAX)?;
-            let bounds = download(device, held.bounds.span(), u64::MAX)?;
-            for (range, primitive) in held.ranges.iter().zip(&scene.scene.primitives) {
-                let mut numbers = vec![0; primitive.element_count()];
-                for (number, index) in std::iter::zip(0.., range.start as usize..range.end as usize)
-                {
-                    let elements =
-                        &clusters[index].elements[..bounds[index].triangle_count as usize];
-                    elements.iter().for_each(|&element| numbers[element as usize] = number);
-                }
-                cluster_of.push(numbers);
-            }
-        }
-        Ok(map_ids(ids, |id| {
-            let draw = &scene.list.draws[scene.list.index_of(id)];
-            let element = id - draw.first_id;
-            let clustered =
-                cluster_of.get(draw.primitive as usize).map(|numbers| numbers[element as usize]);
-            draw.first_id + clustered.unwrap_or(element / CHUNK_TRIANGLES)
-        }))
+/// The `tiled` pipeline has chunks of consecutive triangles in their place.
+fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
+    if pipeline == Pipeline::Hybrid {
+        chain.state.scene.build_clusters()?;
     }
+    let (scene, device) = (&chain.state.scene, chain.device());
+    let mut cluster_of = Vec::new();
+    if let Some(held) = scene.clusters().filter(|_| pipeline == Pipeline::Hybrid) {
+        let clusters = download(device, held.clusters.span(), u64::MAX)?;
+        let bounds = download(device, held.bounds.span(), u64::MAX)?;
+        for (range, primitive) in held.ranges.iter().zip(&scene.scene.primitives) {
+            let mut numbers = vec![0; primitive.element_count()];
+            for (number, index) in std::iter::zip(0.., range.start as usize..range.end as usize) {
+                let elements = &clusters[index].elements[..bounds[index].triangle_count as usize];
+                elements.iter().for_each(|&element| numbers[element as usize] = number);
+            }
+            cluster_of.push(numbers);
+        }
+    }
+    Ok(map_ids(ids, |id| {
+        let draw = &scene.list.draws[scene.list.index_of(id)];
+        let element = id - draw.first_id;
+        let clustered =
+            cluster_of.get(draw.primitive as usize).map(|numbers| numbers[element as usize]);
+        draw.first_id + clustered.unwrap_or(element / CHUNK_TRIANGLES)
+    }))
 }
 
 /// What the queues of a frame held.

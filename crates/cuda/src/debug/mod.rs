@@ -1,7 +1,5 @@
 //! Looking into a frame: its stages' contracts, queues and times.
 
 pub(crate) mod check;
-mod inspect;
+pub(crate) mod inspect;
 pub(crate) mod profile;
-
-use inspect::download;

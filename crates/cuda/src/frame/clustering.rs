@@ -2,8 +2,9 @@
 
 use rastrum_core::{Error, Pipeline, Result, Stage};
 
+use super::request::Request;
 use super::schedule::Views;
-use super::state::{FrameState, Request};
+use super::state::FrameState;
 use crate::passes::Clustering;
 
 /// A scene that is drawn this often is likely to be drawn many times more.

@@ -1,40 +1,52 @@
 //! Draws a frame within the memory limits, by following a plan and tightening it when memory runs
 //! out.
 
-use std::ops::Range;
-
 use bytemuck::Zeroable;
-use rastrum_core::{Error, Result};
-use rastrum_gpu::{Launch, MemoryLimits, Usage};
+use rastrum_core::{BackendKind, Error, Result, check_frame};
+use rastrum_gpu::{MemoryLimits, Usage};
 use rastrum_kernels::layouts::Tally;
 
 use super::plan::Load;
-use super::state::{FrameState, Request};
+use super::request::{Cost, Request};
+use super::state::FrameState;
 use crate::shading::ShadingTables;
-
-/// What the batches of a frame gave.
-pub(crate) struct Drawn<T> {
-    /// What `run` made of each one's launches.
-    pub results: Vec<T>,
-    /// Their counts, if the request was to keep them.
-    pub tally: Tally,
-}
 
 impl FrameState {
     pub fn set_limits(&mut self, limits: MemoryLimits) {
+        self.last = None;
         self.heap.set_limits(limits);
         self.release();
         self.heap.flush();
         self.plan = self.plan.restart(Load::default());
     }
 
-    /// Draws every batch of a frame, or with `only`, the batch of that camera.
-    pub fn draw<T>(
-        &mut self,
-        request: Request,
-        only: Option<usize>,
-        run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<Drawn<T>> {
+    /// Draws every batch of a frame, and adds to `cost`.
+    pub fn draw(&mut self, request: Request, cost: &mut Cost) -> Result<()> {
+        check_frame(BackendKind::Cuda, request.cameras, request.settings)?;
+        self.last = None;
+        let own = self.fit(request, None)?;
+        self.last = Some((request.cameras.to_vec(), request.settings.clone()));
+        cost.ms += own.ms;
+        add(&mut cost.tally, &own.tally);
+        cost.idle_stage = cost.idle_stage.or(own.idle_stage);
+        cost.most_batches = cost.most_batches.max(self.plan.batch_count());
+        cost.forced_sampler |= self.plan.forces_sampler;
+        Ok(())
+    }
+
+    /// Makes the device hold one of the last frame's cameras. It holds one batch, and as drawing is
+    /// exact and quicker than copying, any other is drawn again.
+    pub fn hold(&mut self, camera: usize) -> Result<()> {
+        if !self.held.contains(&camera) {
+            let missing = || Error::Invalid("no frame has been drawn".into());
+            let (cameras, settings) = self.last.clone().ok_or_else(missing)?;
+            self.fit(Request::new(&cameras, &settings), Some(camera))?;
+        }
+        Ok(())
+    }
+
+    /// Draws every batch, or with `only`, the batch of that camera.
+    fn fit(&mut self, request: Request, only: Option<usize>) -> Result<Cost> {
         if only.is_none() {
             self.notice_freed_memory()?;
             self.scene.frames = self.scene.frames.saturating_add(1);
@@ -43,7 +55,7 @@ impl FrameState {
         let mut has_old_forms = self.heap.usage().whole_scene() > 0;
         loop {
             let before = self.heap.usage().whole_scene();
-            let drawn = self.follow_plan(request, only, &run);
+            let drawn = self.follow_plan(request, only);
             // A scene is uploaded as frames need it, so a plan may have known only part of it.
             let is_stale = self.plan.is_tight() && self.heap.usage().whole_scene() > before;
             let wanted = match drawn {
@@ -91,12 +103,7 @@ impl FrameState {
         Ok(())
     }
 
-    fn follow_plan<T>(
-        &mut self,
-        request: Request,
-        only: Option<usize>,
-        run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<Drawn<T>> {
+    fn follow_plan(&mut self, request: Request, only: Option<usize>) -> Result<Cost> {
         let applied = self.scene.apply(request.settings);
         let load = Load::of(&self.scene, request.cameras.len(), request.settings);
         if load != self.plan.load {
@@ -104,39 +111,19 @@ impl FrameState {
         }
         applied?;
         let settings = &*self.plan.settings(request.settings);
-        let mut drawn = Drawn { results: Vec::new(), tally: Tally::zeroed() };
+        let mut cost = Cost::default();
         let wanted = only.map_or(0..load.cameras, |camera| camera..camera + 1);
         // The first batch is drawn last, as it is likely to be read first.
         for camera in wanted.step_by(self.plan.batch_length()).rev() {
-            let batch = self.plan.batch_of(camera);
-            drawn.results.push(self.draw_held(Request { settings, ..request }, batch, &run)?);
-            self.add_tally(&mut drawn.tally)?;
+            self.held = self.plan.batch_of(camera);
+            let batch =
+                Request { cameras: &request.cameras[self.held.clone()], settings, ..request };
+            while !self.try_to_draw(batch, &mut cost)? {}
+            let mut tally = [Tally::zeroed()];
+            self.tally.read(0, &mut tally[..self.tally.len()])?;
+            add(&mut cost.tally, &tally[0]);
         }
-        Ok(drawn)
-    }
-
-    fn draw_held<T>(
-        &mut self,
-        request: Request,
-        batch: Range<usize>,
-        run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<T> {
-        self.held = 0..0;
-        let request = Request { cameras: &request.cameras[batch.clone()], ..request };
-        loop {
-            if let Some(result) = self.try_to_draw(request, self.plan.capacities, &run)? {
-                self.held = batch;
-                return Ok(result);
-            }
-        }
-    }
-
-    fn add_tally(&self, sum: &mut Tally) -> Result<()> {
-        let mut tally = [Tally::zeroed()];
-        self.tally.read(0, &mut tally[..self.tally.len()])?;
-        let sums: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(sum));
-        sums.iter_mut().zip(bytemuck::cast_slice::<_, u64>(&tally)).for_each(|(sum, n)| *sum += n);
-        Ok(())
+        Ok(cost)
     }
 
     fn start_plan(&mut self, load: Load) -> Result<()> {
@@ -175,4 +162,10 @@ impl FrameState {
         }
         self.heap.place_scene(room)
     }
+}
+
+fn add(sum: &mut Tally, more: &Tally) {
+    let sums: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(sum));
+    let more: &[u64] = bytemuck::cast_slice(std::slice::from_ref(more));
+    sums.iter_mut().zip(more).for_each(|(sum, count)| *sum += count);
 }

@@ -4,10 +4,12 @@ mod clustering;
 mod fitting;
 mod plan;
 mod refusal;
+mod request;
+mod rescue;
 mod schedule;
 mod state;
 mod user_code;
 
-pub(crate) use fitting::Drawn;
-pub(crate) use state::{FrameState, Request};
-pub(crate) use user_code::{idle_stage, is_among};
+pub(crate) use request::{Batch, Cost, Ending, Request, Run};
+pub(crate) use state::FrameState;
+pub(crate) use user_code::is_among;

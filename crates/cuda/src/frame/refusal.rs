@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rastrum_core::{Error, Result, Sampler, WriteOrder, megabytes};
 use rastrum_gpu::{DryDevice, Heap, MemoryLimits, Usage};
 
-use super::state::{FrameState, Request};
+use super::request::{Cost, Request};
+use super::state::FrameState;
 use crate::passes::Clustering;
 
 impl FrameState {
@@ -55,8 +56,8 @@ impl FrameState {
         state.set_scene(self.scene.scene.clone())?;
         let mut settings = request.settings.clone();
         (settings.sampler, settings.write_order) = (Sampler::Exact, WriteOrder::Ranked);
-        let request = Request { cameras: &request.cameras[..1], settings: &settings, ..request };
-        state.draw(request, None, |_| Ok(()))?;
+        let one = Request::new(&request.cameras[..1], &settings);
+        state.draw(Request { keep_tally: request.keep_tally, ..one }, &mut Cost::default())?;
         Ok(heap.usage())
     }
 }

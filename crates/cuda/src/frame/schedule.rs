@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{Camera, Output, Result, Settings, rules};
+use glam::DVec3;
+use rastrum_core::{Camera, Effects, NormalSpace, Output, Result, Settings, Tonemap, rules};
 use rastrum_gpu::Heap;
 use rastrum_kernels::Cells;
 use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
@@ -61,11 +62,13 @@ impl Views {
             for (camera, index) in cameras.iter().zip(0..) {
                 let clip_from_world =
                     camera.clip_from_world(settings.size).transpose().to_cols_array();
+                let decoder = camera.depth_decoder();
                 views.extend(positions.iter().map(|sixteenths| View {
                     clip_from_world,
                     sample_offset: sixteenths.map(|at| i32::from(at) << (SUBPIXEL_BITS - 4)),
                     camera: index,
                     padding: 0,
+                    depth_decoder: bytemuck::cast([decoder.numerator, decoder.denominator]),
                 }));
             }
         }
@@ -76,6 +79,21 @@ impl Views {
     fn sample_counts(&self) -> impl Iterator<Item = u32> {
         let runs = [&self.nearest, &self.samples, &self.listed].into_iter();
         runs.map(|run| run.len() as u32 / self.camera_count).filter(|&count| count > 0)
+    }
+}
+
+/// All that a frame's passes are made for. What they read afresh in each frame is left out, so a new
+/// background or uniform rebuilds nothing.
+#[derive(PartialEq)]
+pub(crate) struct Shape(usize, Settings, Option<Effects>);
+
+impl Shape {
+    pub fn of(camera_count: usize, settings: &Settings) -> Self {
+        let mut kept = settings.clone();
+        (kept.background, kept.up, kept.tonemap) = ([0.0; 4], DVec3::Y, Tonemap::None);
+        kept.normal_space = NormalSpace::World;
+        let effects = kept.shader.take().map(|_| Effects::of(settings));
+        Self(camera_count, kept, effects)
     }
 }
 

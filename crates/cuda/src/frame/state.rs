@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use rastrum_core::{Camera, Result, Scene, Settings, rules};
-use rastrum_gpu::{Buffer, Heap, Launch};
+use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
 use super::plan::{Load, Plan};
-use super::schedule::Views;
+use super::request::{Batch, Cost, Request, Run};
+use super::rescue::Rescue;
+use super::schedule::{Shape, Views};
 use super::user_code::ShaderBuffer;
 use super::{schedule, user_code};
 use crate::geometry::{DeviceScene, Motion};
-use crate::output::extract;
-use crate::passes::{Capacities, Images, Pass, Recording};
+use crate::passes::{Capacities, Demand, Images, Pass, Recording};
 use crate::shading::ShadingTables;
 
 const _: () = {
@@ -34,26 +35,24 @@ pub(crate) struct FrameState {
     pub motion: Motion,
     pub keys: Buffer<u64>,
     pub images: Images,
-    /// Where outputs pass through to be read.
-    pub staging: Buffer<u32>,
+    /// The last frame, if it is whole.
+    pub last: Option<(Vec<Camera>, Settings)>,
     /// The last frame's counts, if it was asked to keep them.
     pub tally: Buffer<Tally>,
     pub plan: Plan,
     /// The frame's cameras that `keys` and `images` hold: all, unless it is drawn in batches.
     pub held: Range<usize>,
+    /// What the kernels were told of those.
+    frame: Frame,
     views: Buffer<View>,
     shader: ShaderBuffer,
     passes: Vec<Box<dyn Pass>>,
-    /// The number of cameras and the settings that `passes` were made for.
-    passes_for: Option<(usize, Settings)>,
-}
-
-/// What to draw.
-#[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
-    pub cameras: &'a [Camera],
-    pub settings: &'a Settings,
-    pub keep_tally: bool,
+    passes_for: Option<Shape>,
+    /// Whether a frame has fitted the queues of `passes`.
+    are_proven: bool,
+    /// What recent frames asked of the queues. New passes start with room for it.
+    demand: Demand,
+    rescue: Rescue,
 }
 
 impl FrameState {
@@ -65,7 +64,11 @@ impl FrameState {
             motion: Motion::new(heap),
             keys: Buffer::empty(heap),
             images: Images::default(),
-            staging: Buffer::empty(heap),
+            last: None,
+            frame: Frame::zeroed(),
+            are_proven: false,
+            demand: Demand::default(),
+            rescue: Rescue::new(heap),
             tally: Buffer::empty(heap),
             views: Buffer::empty(heap),
             plan: Plan::new(Load::default(), capacities),
@@ -78,6 +81,7 @@ impl FrameState {
 
     pub fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.scene = DeviceScene::new(&self.heap, scene)?;
+        self.last = None;
         self.shading = ShadingTables::new(&self.heap);
         self.plan = self.plan.restart(Load::default());
         self.motion = Motion::new(&self.heap);
@@ -88,57 +92,104 @@ impl FrameState {
     /// Lets go of the queues and images, which may be larger than the next frame needs.
     pub fn release(&mut self) {
         self.drop_passes();
-        (self.keys, self.staging) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
+        self.keys = Buffer::empty(&self.heap);
         (self.images, self.held) = (Images::default(), 0..0);
         self.views = Buffer::empty(&self.heap);
         self.shading.release();
     }
 
-    /// Returns what `run` made of the launches, or None if a queue was full.
-    pub fn try_to_draw<T>(
-        &mut self,
-        request: Request,
-        capacities: Capacities,
-        run: impl Fn(&[Launch]) -> Result<T>,
-    ) -> Result<Option<T>> {
-        self.make_passes(request, capacities)?;
-        let uniforms = self.shading.prepare(&self.scene, request.cameras, request.settings)?;
+    /// The cameras that the device holds.
+    pub fn batch(&self) -> Batch<'_> {
+        let Self { frame, images, scene, .. } = self;
+        Batch { cameras: self.held.clone(), frame: *frame, images, scene }
+    }
+
+    /// Draws the cameras `held`, which are those of `request`. Returns false if a queue was full.
+    pub(super) fn try_to_draw(&mut self, request: Request, cost: &mut Cost) -> Result<bool> {
+        self.make_passes(request)?;
+        let goes_alone = matches!(request.run, Run::Queue)
+            && self.are_proven
+            && !self.plan.is_tight()
+            && self.rescue.is_enough(&self.heap, &self.passes, request.settings)?;
+        let mut launches = self.record(request, goes_alone)?;
+        let ending = (request.ending)(&self.batch())?;
+        launches.extend(ending.finishing);
+        let device = &self.heap.device;
+        match request.run {
+            _ if goes_alone => {
+                launches.extend(ending.delivering);
+                return device.queue(&launches).map(|()| true);
+            }
+            Run::Wait | Run::Queue => device.start(&launches)?,
+            Run::By(run) => run(&launches)?,
+        }
+        device.queue(&ending.delivering)?;
+        let mut fitted = true;
+        for pass in &mut self.passes {
+            fitted &= pass.fitted()?;
+        }
+        let ms = device.finish()?;
+        self.are_proven = fitted;
+        if fitted {
+            cost.ms += ms;
+            cost.idle_stage =
+                cost.idle_stage.or(user_code::idle_stage(&launches, request.settings));
+            self.note_demand();
+        }
+        Ok(fitted)
+    }
+
+    fn record(&mut self, request: Request, goes_alone: bool) -> Result<Vec<Launch>> {
+        let Request { cameras, settings, .. } = request;
+        let uniforms = self.shading.prepare(&self.scene, cameras, settings)?;
         self.motion.settle(&mut self.scene, self.shading.geometry())?;
-        let views = Views::new(&self.scene, request.cameras.len() as u32, request.settings);
-        let frame = self.begin(request, &views, uniforms.surfaces)?;
+        let views = Views::new(&self.scene, cameras.len() as u32, settings);
+        self.frame = self.begin(request, &views, uniforms.surfaces)?;
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
         let mut recording = Recording {
-            frame,
+            settings,
+            frame: self.frame,
             uniforms,
             images: &self.images,
             heap: &self.heap,
             scene: &self.scene,
             keeps_tally: request.keep_tally,
-            launches: Vec::from_iter(self.shading.compose(&frame, views.step())),
+            launches: Vec::from_iter(self.shading.compose(&self.frame, views.step())),
         };
-        self.shader.bind(&mut recording, views.step(), request.settings)?;
+        self.shader.bind(&mut recording, views.step(), settings)?;
         for pass in &mut self.passes {
             pass.record(&mut recording)?;
+            if goes_alone {
+                self.rescue.record(&**pass, &mut recording)?;
+            }
         }
-        user_code::edit(&mut recording.launches, request.settings);
-        let result = run(&recording.launches)?;
-        let mut fitted = true;
-        for pass in &mut self.passes {
-            fitted &= pass.fitted()?;
-        }
-        Ok(fitted.then_some(result))
+        user_code::edit(&mut recording.launches, settings);
+        Ok(recording.launches)
     }
 
-    fn make_passes(&mut self, request: Request, capacities: Capacities) -> Result<()> {
-        let (count, settings) = (request.cameras.len(), request.settings);
-        if !self.passes_for.as_ref().is_some_and(|made| made.0 == count && made.1 == *settings) {
+    fn make_passes(&mut self, Request { cameras, settings, .. }: Request) -> Result<()> {
+        let shape = Some(Shape::of(cameras.len(), settings));
+        if self.passes_for != shape {
             self.drop_passes();
-            self.passes =
-                schedule::passes(&self.heap, &self.scene, count as u32, settings, capacities)?;
-            self.passes_for = Some((count, settings.clone()));
+            let (count, capacities) = (cameras.len() as u32, self.plan.capacities);
+            self.passes = schedule::passes(&self.heap, &self.scene, count, settings, capacities)?;
+            if !self.plan.is_tight() {
+                self.passes.iter_mut().for_each(|pass| pass.expect(self.demand));
+            }
+            (self.passes_for, self.are_proven) = (shape, false);
         }
         Ok(())
+    }
+
+    /// An old demand fades, but slowly enough to last from one face of a lens to its next turn.
+    fn note_demand(&mut self) {
+        let most = |of: fn(Demand) -> u64| {
+            let faded = of(self.demand) - of(self.demand) / 32;
+            self.passes.iter().map(|pass| of(pass.demand())).fold(faded, u64::max)
+        };
+        self.demand =
+            Demand { triangles: most(|it| it.triangles), clip_jobs: most(|it| it.clip_jobs) };
     }
 
     pub fn drop_passes(&mut self) {
@@ -149,10 +200,10 @@ impl FrameState {
 
     /// Uploads what changes with every frame.
     fn begin(&mut self, request: Request, views: &Views, surfaces: Surfaces) -> Result<Frame> {
-        let Request { cameras, settings, keep_tally } = request;
+        let Request { cameras, settings, keep_tally, .. } = request;
         self.keys.resize(views.keyed_count().saturating_mul(settings.size.pixel_count()))?;
-        self.images.prepare(&self.heap, cameras.len(), settings)?;
-        self.staging.resize(settings.size.pixel_count().min(extract::STAGED_PIXELS))?;
+        let pixels = cameras.len().saturating_mul(settings.size.pixel_count());
+        self.images.prepare((&self.heap, Role::Frame), Images::drawn_for(settings), pixels)?;
         self.views.assign(&views.records(cameras, settings))?;
         self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
         Ok(Frame {

@@ -1,9 +1,14 @@
-//! The way from a frame's keys and images to where they are wanted.
+//! The one way from a frame's keys and images to where they are wanted: supersampling filter, lens,
+//! encoding and destination, all on the device.
 
-mod export;
-pub(crate) mod extract;
-mod present;
+mod chain;
+mod encode;
+mod job;
+mod lens;
 pub mod resolve;
+mod window;
 
-pub use export::Encoding;
-pub(crate) use present::Outlets;
+pub(crate) use chain::Chain;
+pub use encode::{Encoding, GpuSlice, check_length};
+pub(crate) use job::Job;
+pub(crate) use window::Window;

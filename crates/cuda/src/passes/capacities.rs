@@ -44,6 +44,16 @@ pub(crate) struct Room {
     pub limit: usize,
 }
 
+impl Room {
+    /// If `demand` does not fit, grows to half as much again, as far as the limit allows.
+    pub fn grow_for(&mut self, demand: u64) {
+        let demand = demand as usize;
+        if demand > self.length {
+            self.length = demand.saturating_add(demand / 2).min(self.limit);
+        }
+    }
+}
+
 impl Default for Capacities {
     fn default() -> Self {
         Self {

@@ -9,7 +9,7 @@ use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
 use super::parts::{Extent, Parts};
-use super::pass::{Pass, PassSpec, Recording};
+use super::pass::{Demand, Overflow, Pass, PassSpec, Recording};
 use crate::geometry::{Clusters, DeviceScene};
 
 /// `VisibleCluster::packed` has 23 bits for a placed group.
@@ -167,6 +167,25 @@ impl Pass for HybridPass {
         let lost_masks = overflowed && !self.masks_overflow;
         self.masks_overflow |= overflowed;
         Ok(fitted && !lost_masks)
+    }
+
+    fn overflow(&self) -> Overflow {
+        let [triangles, clip_jobs] =
+            [self.spec.capacities.triangles, self.spec.capacities.clip_jobs]
+                .map(|room| room.length as u64);
+        let (counters, room) = (self.items.parts.counters(), Demand { triangles, clip_jobs });
+        Overflow::Rescued { counters, room, drops_masks: !self.masks_overflow }
+    }
+
+    fn demand(&self) -> Demand {
+        let most =
+            |of: fn(&Counters) -> u64| self.items.parts.counted.iter().map(of).max().unwrap_or(0);
+        Demand { triangles: most(|part| part.triangles), clip_jobs: most(|part| part.clip_jobs) }
+    }
+
+    fn expect(&mut self, demand: Demand) {
+        self.spec.capacities.triangles.grow_for(demand.triangles);
+        self.spec.capacities.clip_jobs.grow_for(demand.clip_jobs);
     }
 }
 

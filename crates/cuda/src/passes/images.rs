@@ -1,61 +1,62 @@
-//! The shaded and counted outputs of the last frame.
+//! Outputs as images on the device.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rastrum_core::{Image, Output, Result, Settings, Size};
-use rastrum_gpu::{Buffer, Heap};
+use rastrum_core::{Output, Result, Settings};
+use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::Span;
 
 /// For each output, the channels of every pixel of every camera.
 #[derive(Default)]
-pub(crate) struct Images(BTreeMap<Output, Buffer<f32>>);
+pub(crate) struct Images(BTreeMap<Output, Buffer<u32>>);
 
 impl Images {
-    /// The bytes that a pixel of a camera takes.
-    pub fn pixel_bytes(settings: &Settings) -> usize {
-        wanted(settings).map(|output| output.channels() as usize * size_of::<f32>()).sum()
+    /// The outputs that passes write for `settings`. The others follow from the keys. One stage
+    /// writes both counts, so either brings the other.
+    pub fn drawn_for(settings: &Settings) -> impl Iterator<Item = Output> + Clone {
+        let counts = settings.outputs.iter().any(|output| output.is_count());
+        Output::ALL.iter().copied().filter(move |output| {
+            (output.is_shaded() && settings.outputs.contains(output))
+                || (output.is_count() && counts)
+        })
     }
 
-    /// Makes room for those that `settings` want, and frees the rest.
-    pub fn prepare(&mut self, heap: &Arc<Heap>, cameras: usize, settings: &Settings) -> Result<()> {
-        self.0.retain(|held, _| wanted(settings).any(|output| output == *held));
-        for output in wanted(settings) {
-            let values = settings.size.pixel_count() * output.channels() as usize;
-            let image = self.0.entry(output).or_insert_with(|| Buffer::empty(heap));
-            image.resize(cameras.saturating_mul(values))?;
+    /// The bytes of those for a pixel of a camera.
+    pub fn pixel_bytes(settings: &Settings) -> usize {
+        Self::drawn_for(settings).map(|output| output.channels() as usize * size_of::<u32>()).sum()
+    }
+
+    /// Makes room for `pixels` of each of `outputs`, and frees the rest.
+    pub fn prepare(
+        &mut self,
+        (heap, role): (&Arc<Heap>, Role),
+        outputs: impl Iterator<Item = Output> + Clone,
+        pixels: usize,
+    ) -> Result<()> {
+        self.0.retain(|held, _| outputs.clone().any(|output| output == *held));
+        for output in outputs {
+            let image = self.0.entry(output).or_insert_with(|| Buffer::with_role(heap, role));
+            image.resize(pixels.saturating_mul(output.channels() as usize))?;
         }
         Ok(())
     }
 
+    /// What they take on the device.
     pub fn bytes(&self) -> u64 {
-        self.0.values().map(Buffer::bytes).sum()
+        self.0.values().filter(|image| !image.is_on_host()).map(Buffer::bytes).sum()
     }
 
-    pub fn has(&self, output: Output) -> bool {
-        self.0.contains_key(&output)
+    pub fn get(&self, output: Output) -> Option<Span<u32>> {
+        self.0.get(&output).map(Buffer::span)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Output, Span<u32>)> {
+        self.0.iter().map(|(&output, image)| (output, image.span()))
     }
 
     /// One that has been prepared, as `f32`, `u32` or `Float4`.
     pub fn span<T>(&self, output: Output) -> Span<T> {
         self.0[&output].span().cast()
     }
-
-    pub fn buffer(&self, output: Output) -> &Buffer<f32> {
-        &self.0[&output]
-    }
-
-    pub fn read(&self, output: Output, camera: usize, size: Size) -> Result<Image> {
-        let mut values = vec![0.0; size.pixel_count() * output.channels() as usize];
-        self.0[&output].read(camera * values.len(), &mut values)?;
-        Image::from_words(size, output, bytemuck::cast_vec::<f32, _>(values))
-    }
-}
-
-/// Those among `Settings::outputs`. One stage writes both counts, so either brings the other.
-fn wanted(settings: &Settings) -> impl Iterator<Item = Output> {
-    let counts = settings.outputs.iter().any(|output| output.is_count());
-    Output::ALL.iter().copied().filter(move |output| {
-        (output.is_shaded() && settings.outputs.contains(output)) || (output.is_count() && counts)
-    })
 }

@@ -151,7 +151,7 @@ impl Pass for OrderedPass {
                 let resolves = u32::from(lists.is_last && index == last_run);
                 let params = OrderedParams {
                     uniforms: recording.uniforms_for(self.output),
-                    background: Float4(settings.background),
+                    background: Float4(recording.settings.background),
                     lists: lists.params,
                     pattern: sample_pattern(settings.msaa),
                     states: self.states.span(),

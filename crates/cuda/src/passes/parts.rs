@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use rastrum_core::Result;
 use rastrum_gpu::{Buffer, Heap};
+use rastrum_kernels::Span;
 use rastrum_kernels::layouts::{Counters, Part};
 
 use super::capacities::Room;
@@ -18,7 +19,7 @@ pub(crate) struct Extent {
 }
 
 /// A queue, and the counter that says how much a part asked of it.
-pub(crate) type Demand<'a> = (&'a mut Room, fn(&Counters) -> u64);
+pub(crate) type Queue<'a> = (&'a mut Room, fn(&Counters) -> u64);
 
 /// A pass as parts that go through the queues one after another. Each view sees its items in order.
 pub(crate) struct Parts {
@@ -53,6 +54,11 @@ impl Parts {
         self.extents.iter().map(measure).max().unwrap_or(0)
     }
 
+    /// Those of all parts, since `begin`.
+    pub fn counters(&self) -> Span<Counters> {
+        self.counters.span()
+    }
+
     /// Zeroes the counters, and returns each part's extent and its description for the kernels.
     pub fn begin(&mut self) -> Result<impl Iterator<Item = (&Extent, Part)>> {
         self.counters.assign(&vec![Counters::zeroed(); self.extents.len()])?;
@@ -72,7 +78,7 @@ impl Parts {
 
     /// Returns true if every part fitted. Otherwise grows the queues or splits the parts, so that
     /// the next try gets further.
-    pub fn fitted(&mut self, queues: &mut [Demand]) -> Result<bool> {
+    pub fn fitted(&mut self, queues: &mut [Queue]) -> Result<bool> {
         self.counted.resize(self.extents.len(), Counters::zeroed());
         self.counters.read(0, &mut self.counted)?;
         let counters = &self.counted;
@@ -81,19 +87,16 @@ impl Parts {
             return Ok(true);
         }
         for (extent, counters) in std::mem::take(&mut self.extents).into_iter().zip(counters) {
-            let shares = |(room, demand): &Demand| demand(counters).div_ceil(room.limit as u64);
+            let shares = |(room, demand): &Queue| demand(counters).div_ceil(room.limit as u64);
             let shares = queues.iter().map(shares).max().unwrap_or(1);
             // Work is seldom even, so cut finer than the totals ask for.
             let pieces =
                 if shares > 1 { extent.split(shares.saturating_mul(3) / 2) } else { vec![extent] };
             for (room, demand) in queues.iter_mut() {
-                let demand = demand(counters) as usize;
                 if pieces.len() == 1 {
-                    room.limit = room.limit.max(demand);
+                    room.limit = room.limit.max(demand(counters) as usize);
                 }
-                if demand > room.length {
-                    room.length = demand.saturating_add(demand / 2).min(room.limit);
-                }
+                room.grow_for(demand(counters));
             }
             self.extents.extend(pieces);
         }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{Output, Result, Size};
+use rastrum_core::{ColorOutput, Output, OutputSource, Result, Settings, Size};
 use rastrum_gpu::{Heap, Launch};
-use rastrum_kernels::layouts::{Frame, ShadeUniforms};
-use rastrum_kernels::{Cells, Kernel};
+use rastrum_kernels::layouts::{Counters, Frame, ShadeUniforms};
+use rastrum_kernels::{Cells, Kernel, Span};
 
 use super::capacities::Capacities;
 use super::images::Images;
@@ -44,6 +44,8 @@ impl PassSpec {
 pub(crate) struct Recording<'a> {
     pub heap: &'a Arc<Heap>,
     pub scene: &'a DeviceScene,
+    /// They differ from those that the passes were made for only as `frame::schedule::Shape` allows.
+    pub settings: &'a Settings,
     pub frame: Frame,
     pub uniforms: ShadeUniforms,
     pub images: &'a Images,
@@ -55,11 +57,13 @@ pub(crate) struct Recording<'a> {
 impl Recording<'_> {
     /// The uniforms with which a shader gives the colour output `output`.
     pub fn uniforms_for(&self, output: Output) -> ShadeUniforms {
+        let OutputSource::Color(output) = output.source() else { return self.uniforms };
         match output {
-            Output::Albedo => {
+            ColorOutput::Color => self.uniforms,
+            ColorOutput::LinearColor => ShadeUniforms { tonemap: 0, ..self.uniforms },
+            ColorOutput::Albedo => {
                 ShadeUniforms { lit: 0, is_albedo: 1, wireframe_reach: 0.0, ..self.uniforms }
             }
-            _ => self.uniforms,
         }
     }
 
@@ -87,6 +91,23 @@ impl Recording<'_> {
     }
 }
 
+/// Entries in the queues of `hybrid`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Demand {
+    pub triangles: u64,
+    pub clip_jobs: u64,
+}
+
+/// What a full queue means for a pass.
+pub(crate) enum Overflow {
+    /// It has no queue.
+    Impossible,
+    /// The rescue kernel can finish it on the device.
+    Rescued { counters: Span<Counters>, room: Demand, drops_masks: bool },
+    /// The host must grow the queue and draw it again.
+    NeedsHost,
+}
+
 /// Some draws in some views, with the queues that they need. It is kept from frame to frame.
 pub(crate) trait Pass: Send {
     /// Readies the queues and adds the launches.
@@ -94,4 +115,17 @@ pub(crate) trait Pass: Send {
 
     /// After a run, returns true if everything fitted. If not, makes room for the next try.
     fn fitted(&mut self) -> Result<bool>;
+
+    /// What must happen if one of its queues is full. It is known once it has been recorded.
+    fn overflow(&self) -> Overflow {
+        Overflow::NeedsHost
+    }
+
+    /// What its last run asked of the queues of `hybrid`.
+    fn demand(&self) -> Demand {
+        Demand::default()
+    }
+
+    /// Grows the queues of `hybrid` ahead of such a demand.
+    fn expect(&mut self, _demand: Demand) {}
 }

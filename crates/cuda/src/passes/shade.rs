@@ -6,7 +6,7 @@ use rastrum_core::{Output, Result, Sampler, Settings, Shading};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
-use super::pass::{Pass, Recording};
+use super::pass::{Overflow, Pass, Recording};
 
 /// Writes one output for every camera.
 pub(crate) struct ShadePass {
@@ -35,13 +35,13 @@ impl ShadePass {
             uniforms: recording.uniforms_for(self.output),
             visibility,
             colors,
-            background: Float4(self.settings.background),
+            background: Float4(recording.settings.background),
             samples,
             resolve: resolve.into(),
             sample_share: 1.0 / samples as f32,
             warp_pixels,
         };
-        let lit = self.output == Output::Color && self.settings.shading == Shading::Pbr;
+        let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
         let kernels = match self.settings.sampler {
             _ if !lit => [SHADE_UNLIT, SHADE_SAMPLES_UNLIT],
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
@@ -50,10 +50,12 @@ impl ShadePass {
         recording.launch(kernels[usize::from(samples > 1)], blocks, &params);
     }
 
-    fn record_values(&self, recording: &mut Recording, output: u32) {
+    fn record_values(&self, recording: &mut Recording) {
         let (visibility, blocks) = self.visibility(&recording.frame, 1, 32);
         let (uniforms, values) = (recording.uniforms, recording.images.span(self.output));
-        let params = SurfaceOutputParams { uniforms, visibility, values, output, padding: [0; 3] };
+        let (output, channels) = (self.output as u32, self.output.channels());
+        let params =
+            SurfaceOutputParams { uniforms, visibility, values, output, channels, padding: [0; 2] };
         recording.launch(SURFACE_OUTPUT, blocks, &params);
     }
 
@@ -78,16 +80,19 @@ impl ShadePass {
 
 impl Pass for ShadePass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
-        match self.output {
-            Output::Normal => self.record_values(recording, OUTPUT_NORMAL),
-            Output::Uv => self.record_values(recording, OUTPUT_UV),
-            Output::Barycentric => self.record_values(recording, OUTPUT_BARYCENTRIC),
-            _ => self.record_colors(recording, recording.images.span(self.output), true),
+        if self.output.is_color() {
+            self.record_colors(recording, recording.images.span(self.output), true);
+        } else {
+            self.record_values(recording);
         }
         Ok(())
     }
 
     fn fitted(&mut self) -> Result<bool> {
         Ok(true)
+    }
+
+    fn overflow(&self) -> Overflow {
+        Overflow::Impossible
     }
 }

@@ -34,7 +34,7 @@ pub fn flat_color(
         || material.base_color_texture.is_some()
         || matches!(material.alpha_mode, AlphaMode::Mask { .. })
         || (settings.materials && has_colors)
-        || (output == Output::Color && (is_lit || settings.wireframe.is_some()));
+        || (output.is_lit() && (is_lit || settings.wireframe.is_some()));
     let [red, green, blue, alpha] =
         material.base_color.map(|value| if value > 0.0 { value } else { 0.0 });
     let alpha = if material.alpha_mode == AlphaMode::Blend { alpha.min(1.0) } else { 1.0 };

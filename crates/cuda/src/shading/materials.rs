@@ -25,8 +25,9 @@ pub struct MaterialNeeds {
 
 impl MaterialNeeds {
     pub fn of(settings: &Settings) -> Self {
-        let textured = [Output::Color, Output::Albedo, Output::Normal];
-        let [color, albedo, normal] = textured.map(|output| settings.outputs.contains(&output));
+        let any = |is: fn(Output) -> bool| settings.outputs.iter().copied().any(is);
+        let [color, albedo, normal] =
+            [any(Output::is_lit), any(Output::is_color), any(|it| it == Output::Normal)];
         let filters = [color, albedo, normal, settings.shader.is_some()];
         let Settings { materials, sampler, shading, .. } = *settings;
         Self { materials, sampler, shading, filters }

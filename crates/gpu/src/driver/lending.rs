@@ -12,7 +12,8 @@ use cudarc::driver::{CudaContext, sys};
 use rastrum_core::Result;
 
 use super::Gpu;
-use super::guest::{Event, Guest, StreamId};
+use super::event::Event;
+use super::guest::{Guest, StreamId};
 use super::status::{check, check_taking, failure, still_usable};
 use super::stream::Stream;
 
@@ -166,7 +167,7 @@ impl GpuMemory {
         self.block.as_ref().expect("it has not been dropped")
     }
 
-    /// Where it starts. Another library gets this from [`share`](Self::share).
+    /// Where it starts. Work that uses this must be done before the memory is dropped.
     pub fn address(&self) -> u64 {
         self.block().address
     }
@@ -182,6 +183,7 @@ impl GpuMemory {
     }
 
     /// Says that it is written only once `writer` has done the work that is queued on it now.
+    #[doc(hidden)]
     pub fn written_by(&mut self, writer: Stream) -> Result<()> {
         let block = self.block.as_mut().expect("it has not been dropped");
         let _guest = Guest::enter(&block.context)?;
@@ -194,6 +196,7 @@ impl GpuMemory {
     }
 
     /// Its address, for `consumer` to use from now on. Every way out of the library comes by here.
+    #[doc(hidden)]
     pub fn share(&self, consumer: Consumer) -> Result<u64> {
         let block = self.block();
         let written = block.written.get().filter(|_| consumer != Consumer::Unordered);
@@ -209,13 +212,14 @@ impl GpuMemory {
         block.add_user(known.map(|(_, id)| id));
         match (written, known) {
             (None, _) => {}
-            (Some(event), Some((stream, _))) => event.hold_back(stream)?,
+            (Some(event), Some((stream, _))) => event.hold_back(stream.handle())?,
             (Some(event), None) => event.wait()?,
         }
         Ok(block.address)
     }
 
     /// New memory with the same content, which `stream` copies.
+    #[doc(hidden)]
     pub fn copy_on(&self, stream: Stream) -> Result<Self> {
         let Block { context, bytes, .. } = self.block();
         let source = self.share(Consumer::Stream(stream))?;
@@ -238,22 +242,6 @@ impl GpuMemory {
         let status =
             unsafe { sys::cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), self.address(), bytes.len()) };
         check(status, "copy from the GPU")
-    }
-
-    /// Fills all of it from `bytes`, and waits.
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        const ACTION: &str = "copy to the GPU";
-        assert_eq!(bytes.len(), self.block().bytes);
-        let _guest = Guest::enter(&self.block().context)?;
-        self.block().written.get().map_or(Ok(()), Event::wait)?;
-        // SAFETY: both sides have this length. The null stream is the default one.
-        unsafe {
-            check(
-                sys::cuMemcpyHtoD_v2(self.address(), bytes.as_ptr().cast(), bytes.len()),
-                ACTION,
-            )?;
-            check(sys::cuStreamSynchronize(std::ptr::null_mut()), ACTION)
-        }
     }
 }
 
@@ -280,7 +268,7 @@ impl Block {
         let mut may_be_in_use = self.users() == Users::One(id);
         for marker in [&mut self.written, &mut self.released] {
             if let Some(event) = marker.get().filter(|event| !event.is_reached()) {
-                event.hold_back(writer)?;
+                event.hold_back(writer.handle())?;
                 may_be_in_use = true;
             }
             marker.is_set = false;
@@ -316,7 +304,7 @@ impl Marker {
             Some(event) => event,
             None => self.event.insert(Event::new()?),
         };
-        event.record(stream).map(|()| self.is_set = true)
+        event.record(stream.handle()).map(|()| self.is_set = true)
     }
 
     fn get(&self) -> Option<&Event> {

@@ -1,12 +1,15 @@
 //! A real GPU as a [`Device`]. Only this module names cudarc.
 
+mod event;
 mod graph;
 mod guest;
 mod lending;
 mod library;
 mod modules;
+mod pinned;
 mod probing;
 mod sharing;
+mod staging;
 mod status;
 mod stream;
 mod textures;
@@ -16,46 +19,49 @@ mod waiting;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cudarc::driver::{CudaContext, CudaStream, sys};
+use cudarc::driver::{CudaContext, sys};
 use rastrum_core::{BackendKind, Error, Result};
 use rastrum_kernels::Kernel;
 
 use crate::compiler::Compiler;
-use crate::{Device, Launch};
-use graph::{Graph, Recorder, Timing};
+use crate::{Device, Launch, Producer};
+use graph::{Graphs, Timing};
 pub use lending::{Consumer, GpuMemory, Lender};
 use modules::Modules;
 pub use probing::RawTexture;
 pub use sharing::Imported;
+use staging::Staging;
 use status::{check, check_taking, describe, failure, still_usable};
-pub use stream::{RelaxedCapture, Stream};
+use stream::Streams;
+pub use stream::{CurrentContext, RelaxedCapture, Stream};
 pub use transfers::{CopyStream, HostMemory};
 
 /// The oldest GPU that the kernels compile for: Turing.
 const MIN_COMPUTE_CAPABILITY: u32 = 75;
 /// CUDA 12.0, which has every function called here.
 const MIN_DRIVER_VERSION: i32 = 12_000;
-/// Enough for a frame, its profile and the reading of its outputs.
-const CACHED_GRAPHS: usize = 8;
 /// The driver hands out device memory in pages of this size.
 pub(crate) const PAGE_BYTES: u64 = 2 << 20;
 
-/// An NVIDIA GPU, with one stream.
+/// An NVIDIA GPU. It works on a stream of its own, unless it is lent one.
 pub struct Gpu {
     name: String,
     multiprocessors: u32,
     can_overlap: bool,
     timeout: Duration,
     state: ManuallyDrop<Mutex<State>>,
-    stream: ManuallyDrop<Arc<CudaStream>>,
+    stream: ManuallyDrop<Streams>,
+    staging: ManuallyDrop<Staging>,
+    /// The launches since the stream was last seen to be idle.
+    unfinished: AtomicUsize,
 }
 
 struct State {
-    /// The most recently used is last.
-    graphs: Vec<Graph>,
+    graphs: Graphs,
     modules: Modules,
 }
 
@@ -120,10 +126,12 @@ impl Gpu {
             can_overlap: compiler.least_target() >= 90 && driver >= (12, 3),
             timeout: Self::DEFAULT_TIMEOUT,
             state: ManuallyDrop::new(Mutex::new(State {
-                graphs: Vec::new(),
+                graphs: Graphs::new()?,
                 modules: Modules::new(compiler),
             })),
-            stream: ManuallyDrop::new(context.new_stream().map_err(fault)?),
+            stream: ManuallyDrop::new(Streams::new(&context)?),
+            staging: ManuallyDrop::default(),
+            unfinished: AtomicUsize::new(0),
         })
     }
 
@@ -133,29 +141,6 @@ impl Gpu {
         still_usable()?;
         self.stream.context().bind_to_thread().map_err(|error| failure(error, "reach the GPU"))?;
         Ok(state)
-    }
-
-    fn run_graph(&self, launches: &[Launch], timing: Timing) -> Result<Vec<f64>> {
-        if launches.is_empty() {
-            return Ok(Vec::new());
-        }
-        let stream = self.stream.cu_stream();
-        let State { graphs, modules } = &mut *self.lock()?;
-        let graph = match graphs.iter().rposition(|graph| graph.is_of(launches, timing)) {
-            Some(index) => graphs.remove(index),
-            None => {
-                modules.prune(|| graphs.clear());
-                modules.load(launches.iter().map(|launch| (launch.kernel, &launch.edits)))?;
-                let recorder = Recorder { stream, modules, can_overlap: self.can_overlap };
-                Graph::record(&recorder, launches, timing)?
-            }
-        };
-        let times = graph.run(stream, || self.wait(launches.len()));
-        graphs.push(graph);
-        if graphs.len() > CACHED_GRAPHS && times.is_ok() {
-            graphs.remove(0);
-        }
-        times
     }
 }
 
@@ -221,45 +206,54 @@ impl Device for Gpu {
         }
     }
 
+    fn peek_mapped(&self, address: u64) -> Result<u32> {
+        // SAFETY: mapped memory has the same address on the host.
+        Ok(unsafe { (address as *const u32).read_volatile() })
+    }
+
     fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let (_state, stream) = (self.lock()?, self.stream.cu_stream());
-        // SAFETY: the driver has staged pageable memory by the time the call returns.
-        let status = unsafe {
-            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), stream)
-        };
-        check(status, "copy to the GPU")
+        self.upload_staged(address, bytes)
     }
 
     fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        const ACTION: &str = "copy from the GPU";
-        let (_state, stream) = (self.lock()?, self.stream.cu_stream());
-        // SAFETY: the copy is waited for while `bytes` is borrowed.
-        unsafe {
-            let host = bytes.as_mut_ptr().cast();
-            check(sys::cuMemcpyDtoHAsync_v2(host, address, bytes.len(), stream), ACTION)?;
-            check(sys::cuStreamSynchronize(stream), ACTION)
-        }
+        self.download_staged(address, bytes)
+    }
+
+    fn download_from(&self, producer: &Producer, bytes: &mut [u8]) -> Result<()> {
+        self.fetch_pieces(bytes, |piece, staged| self.queue(&[producer(piece, staged)]))
+    }
+
+    fn use_stream(&self, stream: Option<Stream>) -> Result<()> {
+        let _state = self.lock()?;
+        self.stream.switch(stream)
     }
 
     fn queue(&self, launches: &[Launch]) -> Result<()> {
+        self.count_unfinished(launches);
         self.launch_each(&mut *self.lock()?, self.stream.cu_stream(), launches)
     }
 
-    fn run(&self, launches: &[Launch]) -> Result<f64> {
-        Ok(self.run_graph(launches, Timing::AtEnd)?.iter().sum())
+    fn start(&self, launches: &[Launch]) -> Result<()> {
+        self.start_timed(launches, Timing::AtEnd)
+    }
+
+    fn finish(&self) -> Result<f64> {
+        Ok(self.finish_timed()?.iter().sum())
     }
 
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
-        self.run_graph(launches, Timing::AfterEachLaunch)
+        self.start_timed(launches, Timing::AfterEachLaunch)?;
+        self.finish_timed()
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
         // Releasing needs the context, and would wait for a hung kernel for ever.
-        if self.lock().is_ok() {
-            // SAFETY: neither is used again.
+        if self.finish().is_ok() {
+            // SAFETY: none is used again.
             unsafe {
+                ManuallyDrop::drop(&mut self.staging);
                 ManuallyDrop::drop(&mut self.state);
                 ManuallyDrop::drop(&mut self.stream);
             }

@@ -58,12 +58,13 @@ impl Modules {
     }
 
     /// Unloads the edited kernels if many have gathered, as they do when a file is saved all day.
-    /// `before` must let go of whatever launches them.
-    pub fn prune(&mut self, before: impl FnOnce()) {
+    /// `before` must wait for and let go of whatever launches them.
+    pub fn prune(&mut self, before: impl FnOnce() -> Result<()>) -> Result<()> {
         if self.loaded.keys().filter(|(_, edits)| !edits.is_empty()).count() > MAX_EDITED {
-            before();
+            before()?;
             self.loaded.retain(|(_, edits), _| edits.is_empty());
         }
+        Ok(())
     }
 
     pub fn find(&self, kernel: &Kernel, edits: &Edits) -> Option<&Module> {

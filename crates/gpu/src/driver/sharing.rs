@@ -1,4 +1,4 @@
-//! Memory that a window can get at: imported from Vulkan, or pinned on the host.
+//! A window's memory, imported from Vulkan.
 
 use std::sync::Arc;
 
@@ -19,17 +19,8 @@ pub struct Imported {
     context: Arc<CudaContext>,
 }
 
-/// Host memory that the GPU copies to without staging.
-pub(crate) struct Pinned {
-    start: *mut u8,
-    length: usize,
-    context: Arc<CudaContext>,
-}
-
 // SAFETY: the handle may be used from any thread that has bound its context.
 unsafe impl Send for Imported {}
-// SAFETY: it owns its memory, as a `Vec` does.
-unsafe impl Send for Pinned {}
 
 impl Gpu {
     /// Maps another API's memory.
@@ -52,21 +43,6 @@ impl Gpu {
             sys::cuExternalMemoryGetMappedBuffer(&mut imported.address, imported.handle, &whole)
         };
         check(status, "map Vulkan's memory").map(|()| imported)
-    }
-
-    pub(crate) fn pin(&self, length: usize) -> Result<Pinned> {
-        self.pin_with(length, 0)
-    }
-
-    /// `flags` are those of `cuMemHostAlloc`.
-    pub(super) fn pin_with(&self, length: usize, flags: u32) -> Result<Pinned> {
-        let (_state, mut start) = (self.lock()?, std::ptr::null_mut());
-        // SAFETY: the pointer is valid, and what it then points to has `length` bytes.
-        unsafe {
-            check(sys::cuMemHostAlloc(&mut start, length, flags), "pin host memory")?;
-            start.cast::<u8>().write_bytes(0, length);
-        }
-        Ok(Pinned { start: start.cast(), length, context: self.stream.context().clone() })
     }
 }
 
@@ -96,13 +72,6 @@ fn import_file(_: SharedMemory) -> Result<sys::CUexternalMemory> {
     Err(Error::Device("memory is shared only on Linux".into()))
 }
 
-impl AsMut<[u8]> for Pinned {
-    fn as_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the bytes are initialised, and owned until `drop`.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
-    }
-}
-
 impl Drop for Imported {
     fn drop(&mut self) {
         if !Gpu::is_lost() && self.context.bind_to_thread().is_ok() {
@@ -111,15 +80,6 @@ impl Drop for Imported {
                 sys::cuMemFree_v2(self.address);
                 sys::cuDestroyExternalMemory(self.handle);
             }
-        }
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        if !Gpu::is_lost() && self.context.bind_to_thread().is_ok() {
-            // SAFETY: every copy to it was waited for.
-            unsafe { sys::cuMemFreeHost(self.start.cast()) };
         }
     }
 }

@@ -1,9 +1,15 @@
-//! Launches on a stream, which may be another library's, with no graph and no wait.
+//! Streams, which may be another library's, and launches on them with no graph and no wait.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cudarc::driver::sys::{self, CUstream, CUstreamCaptureMode};
-use rastrum_core::Result;
+use cudarc::driver::{CudaContext, CudaStream};
+use rastrum_core::{Error, Result};
 
+use super::event::Event;
 use super::graph::{Recorder, launch};
+use super::status::{check, failure};
 use super::{Gpu, State};
 use crate::Launch;
 
@@ -30,6 +36,72 @@ impl Stream {
 
     pub(super) fn handle(self) -> CUstream {
         self.0 as CUstream
+    }
+}
+
+/// A GPU's own stream, and the one that it has been lent in its place.
+pub(super) struct Streams {
+    own: Arc<CudaStream>,
+    /// A `Stream`, or 0.
+    lent: AtomicUsize,
+    handover: Event,
+    /// Reached when the work that the lent stream already held is done.
+    pub lenders_work: Event,
+}
+
+impl Streams {
+    pub fn new(context: &Arc<CudaContext>) -> Result<Self> {
+        let own = context.new_stream().map_err(|error| failure(error, "make a stream"))?;
+        let (handover, lenders_work) = (Event::new()?, Event::new()?);
+        Ok(Self { own, lent: AtomicUsize::new(0), handover, lenders_work })
+    }
+
+    pub fn context(&self) -> &Arc<CudaContext> {
+        self.own.context()
+    }
+
+    pub fn own(&self) -> CUstream {
+        self.own.cu_stream()
+    }
+
+    /// The one in use.
+    pub fn cu_stream(&self) -> CUstream {
+        match self.lent.load(Relaxed) {
+            0 => self.own(),
+            lent => Stream(lent).handle(),
+        }
+    }
+
+    /// As `Device::use_stream`. The caller binds the context.
+    pub fn switch(&self, stream: Option<Stream>) -> Result<()> {
+        let (old, new) = (self.cu_stream(), stream.map_or(self.own(), Stream::handle));
+        if old == new {
+            return Ok(());
+        }
+        if stream.is_some() {
+            self.refuse_unusable(new)?;
+            self.lenders_work.record(new)?;
+        }
+        self.lent.store(stream.map_or(0, Stream::as_raw), Relaxed);
+        self.handover.record(old)?;
+        self.handover.hold_back(new)
+    }
+
+    fn refuse_unusable(&self, stream: CUstream) -> Result<()> {
+        const ACTION: &str = "use the stream";
+        let idle = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let (mut capture, mut context) = (idle, std::ptr::null_mut());
+        // SAFETY: the stream is alive, and the pointers are valid.
+        check(unsafe { sys::cuStreamIsCapturing(stream, &mut capture) }, ACTION)?;
+        if capture != idle {
+            return Err(Error::Invalid("a frame cannot be captured in a CUDA graph".into()));
+        }
+        // SAFETY: as above.
+        check(unsafe { sys::cuStreamGetCtx(stream, &mut context) }, ACTION)?;
+        if context != self.context().cu_ctx() {
+            return Err(Error::Invalid("the stream belongs to another GPU".into()));
+        }
+        Ok(())
     }
 }
 
@@ -79,9 +151,10 @@ impl Drop for RelaxedCapture {
 
 /// Gives a thread its context back when this is dropped. Memory is let go of on other libraries'
 /// threads, whose current GPU must not change under them.
-pub(super) struct CurrentContext(sys::CUcontext);
+pub struct CurrentContext(sys::CUcontext);
 
 impl CurrentContext {
+    /// Notes the current one. The driver must have been loaded.
     pub fn save() -> Self {
         let mut context = std::ptr::null_mut();
         // SAFETY: the pointer is valid.

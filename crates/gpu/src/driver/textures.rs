@@ -62,8 +62,11 @@ impl TextureUnits for Gpu {
 
     fn destroy_texture(&self, texture: u64) {
         if let Ok(_state) = self.lock() {
-            // SAFETY: the handle came from `create_texture`, and every run has been waited for.
-            unsafe { sys::cuTexObjectDestroy(texture) };
+            // SAFETY: the handle came from `create_texture`, and what reads it is waited for.
+            unsafe {
+                sys::cuStreamSynchronize(self.stream.cu_stream());
+                sys::cuTexObjectDestroy(texture);
+            }
         }
     }
 }

@@ -47,7 +47,7 @@ impl Gpu {
             HostMemory::WriteCombined => sys::CU_MEMHOSTALLOC_WRITECOMBINED,
             HostMemory::Mapped => sys::CU_MEMHOSTALLOC_DEVICEMAP,
         };
-        Ok(Box::new(self.pin_with(length, flags)?))
+        Ok(Box::new(self.pin(length, flags)?))
     }
 
     /// A new stream for copies.

@@ -1,5 +1,6 @@
 //! A wait for the GPU that always ends.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use rastrum_core::Result;
 
 use super::Gpu;
 use super::status::{check, lose, still_usable};
+use crate::Launch;
 
 /// A frame in many parts gets the whole time-out for each run of this many launches. Queues bound
 /// the work of a launch, so no honest frame is too large for that.
@@ -31,18 +33,35 @@ impl Gpu {
         still_usable().is_err()
     }
 
-    /// Waits for the stream, which holds `launches` launches.
-    pub(super) fn wait(&self, launches: usize) -> Result<()> {
-        let limit = self.timeout.saturating_mul(launches.div_ceil(LAUNCHES_PER_TIMEOUT) as u32);
-        let start = Instant::now();
+    pub(super) fn count_unfinished(&self, launches: &[Launch]) {
+        self.unfinished.fetch_add(launches.len(), Relaxed);
+    }
+
+    /// Waits for the stream.
+    pub(super) fn wait(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        self.wait_until(|| unsafe { sys::cuStreamQuery(self.stream.cu_stream()) })?;
+        self.unfinished.store(0, Relaxed);
+        Ok(())
+    }
+
+    /// Waits until `query` says that something on the stream is done.
+    pub(super) fn wait_until(&self, query: impl Fn() -> CUresult) -> Result<()> {
+        let timeouts = self.unfinished.load(Relaxed).div_ceil(LAUNCHES_PER_TIMEOUT).max(1);
+        let limit = self.timeout.saturating_mul(timeouts.try_into().unwrap_or(u32::MAX));
+        let (start, mut others_time) = (Instant::now(), Duration::ZERO);
         loop {
-            // SAFETY: the stream is alive.
-            match unsafe { sys::cuStreamQuery(self.stream.cu_stream()) } {
+            match query() {
                 CUresult::CUDA_ERROR_NOT_READY => still_usable()?,
                 status => return check(status, "run a frame"),
             }
             let waited = start.elapsed();
-            if waited > limit {
+            // What the caller had queued on its stream may take as long as it likes.
+            let is_others_turn = || !self.stream.lenders_work.is_reached();
+            if waited > SPIN_TIME.min(limit) && is_others_turn() {
+                others_time = waited;
+            }
+            if waited - others_time > limit {
                 return Err(lose(format!(
                     "a kernel was still running after {} s, the time-out (--timeout sets it)",
                     limit.as_secs_f64()

@@ -114,6 +114,7 @@ impl Books {
         let scene = self.usage().scene.saturating_add(self.footprint(shape));
         let (first, second) = match role {
             Role::Frame | Role::Array => (false, None),
+            Role::Host => (true, Some(false)),
             Role::Geometry | Role::Texels if scene > self.scene_room => (true, Some(false)),
             _ => (false, Some(true)),
         };

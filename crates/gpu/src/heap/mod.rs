@@ -27,8 +27,10 @@ pub struct MemoryLimits {
 pub enum Role {
     /// Images, queues and tables. Atomics land on them, so they are always on the device.
     Frame,
-    /// Pixels on their way out. They pass through the host if the device is full.
+    /// Finished images. They go to the host if the device is full.
     Transit,
+    /// What is best in mapped host memory. It goes to the device if the host's limit is reached.
+    Host,
     /// A mipmapped array, which only the device can hold.
     Array,
     /// The scene's shapes. They may move to the host and back between frames.
@@ -63,7 +65,8 @@ impl Block {
         self.address.load(Relaxed)
     }
 
-    fn is_on_host(&self) -> bool {
+    /// Whether it is in mapped host memory now.
+    pub fn is_on_host(&self) -> bool {
         self.is_on_host.load(Relaxed)
     }
 }
@@ -139,37 +142,5 @@ impl Heap {
     /// Changes whenever a block of the scene moves.
     pub fn move_count(&self) -> u64 {
         self.books().move_count
-    }
-
-    /// Host memory to copy to: pinned if the device is a GPU and the host's limit allows.
-    pub fn host_bytes(self: &Arc<Self>, length: usize) -> HostBytes {
-        let books = &mut *self.books();
-        let gpu = self.device.as_gpu().filter(|_| length > 0 && books.host_has_room(length as u64));
-        let (bytes, pinned): (Box<dyn AsMut<[u8]> + Send>, _) =
-            match gpu.and_then(|gpu| gpu.pin(length).ok()) {
-                Some(pinned) => (Box::new(pinned), length as u64),
-                None => (Box::new(vec![0; length]), 0),
-            };
-        books.on_host[Role::Transit as usize] += pinned;
-        HostBytes { heap: self.clone(), bytes, pinned }
-    }
-}
-
-/// What `Heap::host_bytes` returns.
-pub struct HostBytes {
-    heap: Arc<Heap>,
-    bytes: Box<dyn AsMut<[u8]> + Send>,
-    pinned: u64,
-}
-
-impl AsMut<[u8]> for HostBytes {
-    fn as_mut(&mut self) -> &mut [u8] {
-        (*self.bytes).as_mut()
-    }
-}
-
-impl Drop for HostBytes {
-    fn drop(&mut self) {
-        self.heap.books().on_host[Role::Transit as usize] -= self.pinned;
     }
 }

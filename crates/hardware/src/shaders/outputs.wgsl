@@ -21,14 +21,13 @@ fn is_wire(weights: vec3f) -> bool {
     return CORNERS == 3u && any(weights <= 0.5 * view.wire_width * per_pixel);
 }
 
-@fragment
-fn color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+fn shaded_color(surface: Surface, front: bool, tonemapped: bool) -> vec4f {
     var color = base_color(surface);
     if view.lit != 0u && material.unlit == 0u {
         let normal = shading_normal(surface, front);
         let lit = lit_color(surface, color.rgb, normal);
         if CORNERS == 3u || !is_zero(normal) {
-            color = vec4f(not_negative(select(lit, tonemap(lit), view.tonemapped != 0u)), color.a);
+            color = vec4f(not_negative(select(lit, tonemap(lit), tonemapped)), color.a);
         }
     }
     if view.wire_width > 0.0 && is_wire(surface.corner_weights) {
@@ -36,6 +35,16 @@ fn color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) v
     }
     apply_mask(surface);
     return outgoing(color);
+}
+
+@fragment
+fn color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return shaded_color(surface, front, view.tonemapped != 0u);
+}
+
+@fragment
+fn linear_color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return shaded_color(surface, front, false);
 }
 
 @fragment

@@ -43,3 +43,14 @@ def _capsule(array: Any, stream: int | None) -> object:
         return array.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:
         return array.__dlpack__(stream=stream)
+
+
+def stream_handle(stream: Any) -> int:
+    """The `cudaStream_t` of a stream of PyTorch or CuPy, or of any with `__cuda_stream__`."""
+    if hasattr(stream, "__cuda_stream__"):
+        handle = stream.__cuda_stream__()[1]
+    else:
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int) or isinstance(handle, bool) or handle < 0:
+        raise TypeError(f"stream must be a CUDA stream or its handle, not {type(stream).__name__}")
+    return handle

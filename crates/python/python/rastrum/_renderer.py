@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import datetime
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _nvrtc, _origins
+from . import _arrays, _devices, _native, _nvrtc, _origins
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
 from ._native import GpuArray
@@ -109,6 +109,8 @@ class Renderer(ReadOnly):
         *,
         size: SizeLike | None = ...,
         on_gpu: Literal[False] = ...,
+        out: None = ...,
+        stream: object = ...,
         **settings: Unpack[Settings],
     ) -> dict[str, NDArray[Any]]: ...
 
@@ -120,6 +122,9 @@ class Renderer(ReadOnly):
         *,
         size: SizeLike | None = ...,
         on_gpu: Literal[True],
+        out: None = ...,
+        stream: object = ...,
+        wait: bool = ...,
         **settings: Unpack[Settings],
     ) -> dict[str, GpuArray]: ...
 
@@ -130,7 +135,10 @@ class Renderer(ReadOnly):
         outputs: str | Iterable[str] = ...,
         *,
         size: SizeLike | None = ...,
-        on_gpu: bool,
+        on_gpu: bool = ...,
+        out: Mapping[str, Any] | None = ...,
+        stream: object = ...,
+        wait: bool = ...,
         **settings: Unpack[Settings],
     ) -> dict[str, Any]: ...
 
@@ -141,13 +149,20 @@ class Renderer(ReadOnly):
         *,
         size: SizeLike | None = None,
         on_gpu: bool = False,
+        out: Mapping[str, Any] | None = None,
+        stream: object = None,
+        wait: bool = True,
         **settings: Unpack[Settings],
     ) -> dict[str, Any]:
         """Draws all views as one batch, and gives each output as [views, height, width, channels].
 
         The outputs are "color", "albedo", "depth", "raw-depth", "normal", "uv", "barycentric",
-        "triangle", "instance", "material", "coverage" and "overdraw". They are new NumPy arrays, or
-        with `on_gpu` new `GpuArray`s. `size` replaces that of the cameras.
+        "triangle", "instance", "material", "coverage", "overdraw" and "linear-color". They are new
+        NumPy arrays, or with `on_gpu` new `GpuArray`s, or the arrays that `out` gives for their
+        names. `size` replaces that of the cameras.
+
+        `stream` is a CUDA stream of PyTorch or CuPy, or its handle, on which to draw. With
+        `wait=False`, outputs on the GPU are only queued on it when this returns.
 
         >>> scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
         >>> camera = rastrum.Cameras.look_at((0, 0, 4), size=9)
@@ -166,13 +181,17 @@ class Renderer(ReadOnly):
         how = native_settings(extent, names, settings)
         if self._largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
             raise ValueError(f"the scene's ids reach {self._largest_id}, too high for int32")
+        queue = (None if stream is None else _devices.stream_handle(stream), bool(wait))
         arrays: list[Any]
-        if on_gpu:
-            arrays, warning = self._native.render_on_gpu(rows, how)
+        if out is not None:
+            arrays = _arrays_of(out, names)
+            warning = self._native.render(rows, how, arrays, queue)
+        elif on_gpu:
+            arrays, warning = self._native.render_on_gpu(rows, how, queue)
         else:
             shape = (len(cameras), extent[1], extent[0])
             arrays = [np.empty((*shape, channels), dtype) for channels, dtype in how.layouts()]
-            warning = self._native.render(rows, how, arrays)
+            warning = self._native.render(rows, how, arrays, queue)
         if warning:
             warnings.warn(warning, stacklevel=2)
         return dict(zip(names, arrays, strict=True))
@@ -239,3 +258,9 @@ def _vectors(name: str, values: Any) -> Any:
         _arrays.check_shape(name, values.shape, "n 3")
         return values
     return _arrays.numbers(name, values, "n 3", dtype=np.float32)
+
+
+def _arrays_of(out: Mapping[str, Any], names: list[str]) -> list[Any]:
+    if not isinstance(out, Mapping) or set(out) != set(names):
+        raise ValueError(f"out must be a dict with an array for each of {names}")
+    return [out[name] for name in names]

@@ -1,23 +1,16 @@
-//! Lens distortion, for any back end.
-//!
-//! A distorted edge is a curve, which no rasterizer draws. So the lens's field is drawn by pinhole
-//! cameras at twice the resolution, and each pixel takes its values from the samples around its
-//! ray. The triangles that those samples show are tested against the ray itself, so that ids,
-//! depth and barycentrics are those of the pixel's centre and not of a point near it.
+//! Lens distortion on the host, for the back ends that do not do it themselves.
 
-mod cover;
+mod maps;
 mod pick;
 
-use glam::{DVec2, Vec3};
-use rastrum_core::rules::MAX_LINE_WIDTH;
+use glam::{Vec2, Vec3, Vec4};
+use rastrum_core::lens::{Face, LensMap};
 use rastrum_core::{
-    Backend, Camera, DrawList, Error, FrameStats, Image, NormalSpace, Output, Projection, Result,
-    Scene, Settings, Size,
+    Backend, Camera, DrawList, FrameStats, Image, NormalSpace, Output, Result, Scene, Settings,
 };
-use rastrum_scene::Distortion;
 use rayon::prelude::*;
 
-use cover::{Face, OVERSAMPLING};
+pub use maps::LensMaps;
 use pick::{Pick, Picker};
 
 /// Returns an image for each of `settings.outputs`, and the statistics of the pinhole views
@@ -26,26 +19,21 @@ pub fn render(
     backend: &mut dyn Backend,
     scene: &Scene,
     camera: &Camera,
-    distortion: Distortion,
+    LensMap { rays, faces }: &LensMap,
     settings: &Settings,
 ) -> Result<(Vec<Image>, FrameStats)> {
-    settings.validate()?;
-    camera.validate()?;
-    distortion.validate()?;
-    let (rays, focal) = pixel_rays(camera, distortion, settings.size)?;
-    let (draws, mut inner) = (DrawList::new(scene)?, inner_settings(settings));
+    let draws = DrawList::new(scene)?;
     let mut canvases: Vec<_> =
         settings.outputs.iter().map(|&output| blank(output, settings)).collect();
     let mut stats = FrameStats::default();
-    for face in cover::faces(&rays, focal, inner.ssaa) {
-        inner.size = face.size;
-        stats.add(backend.draw(&[face.camera(camera)], &inner)?);
+    for face in faces {
+        stats.add(backend.draw(&[face.camera(camera)], &face.settings(settings))?);
         let (ids, depth) = (backend.read(Output::Triangle, 0)?, backend.read(Output::Depth, 0)?);
         let picker = Picker {
             scene,
             draws: &draws,
             camera,
-            face: &face,
+            face,
             settings,
             ids: words(&ids),
             depth: words(&depth),
@@ -53,42 +41,13 @@ pub fn render(
         let picks: Vec<Option<Pick>> = rays.par_iter().map(|&ray| picker.pick(ray)).collect();
         for (&output, canvas) in settings.outputs.iter().zip(&mut canvases) {
             let source =
-                Source { output, image: &backend.read(output, 0)?, face: &face, camera, settings };
+                Source { output, image: &backend.read(output, 0)?, face, camera, settings };
             let pixels = canvas.par_chunks_mut(output.channels() as usize).zip(&picks);
             pixels.for_each(|(pixel, pick)| pick.iter().for_each(|pick| source.write(pick, pixel)));
         }
     }
     let finish = |(&output, canvas)| Image::from_words(settings.size, output, canvas);
     Ok((settings.outputs.iter().zip(canvases).map(finish).collect::<Result<_>>()?, stats))
-}
-
-/// Each pixel's direction in view space, or zero if it sees nothing, and the focal lengths in pixels.
-fn pixel_rays(camera: &Camera, distortion: Distortion, size: Size) -> Result<(Vec<Vec3>, DVec2)> {
-    let Projection::Pinhole { focal, principal_point } = camera.projection else {
-        return Err(Error::Invalid(
-            "lens distortion needs a camera with a pinhole projection".into(),
-        ));
-    };
-    let (extent, width) = (DVec2::new(size.width.into(), size.height.into()), size.width as usize);
-    let ray_through = distortion.rays();
-    let ray = |pixel: usize| {
-        let centre = DVec2::new((pixel % width) as f64, (pixel / width) as f64) + 0.5;
-        let ray = ray_through((centre / extent - principal_point) / focal).unwrap_or_default();
-        ray.as_vec3() * Vec3::new(1.0, -1.0, -1.0)
-    };
-    Ok(((0..size.pixel_count()).into_par_iter().map(ray).collect(), focal * extent))
-}
-
-fn inner_settings(settings: &Settings) -> Settings {
-    let mut inner = settings.clone();
-    inner.ssaa = settings.ssaa.div_ceil(OVERSAMPLING);
-    for width in [&mut inner.point_size, &mut inner.line_width] {
-        *width = (*width * OVERSAMPLING as f32).min(MAX_LINE_WIDTH / inner.ssaa as f32);
-    }
-    inner.outputs.extend([Output::Triangle, Output::Depth]);
-    inner.outputs.sort();
-    inner.outputs.dedup();
-    inner
 }
 
 /// The background, as the bits of its values.
@@ -133,9 +92,17 @@ impl Source<'_> {
                 (face.face_from_view.transpose() * Vec3::from_slice(values)).write_to_slice(values);
             }
             _ if output.is_color() && settings.msaa * settings.ssaa > 1 => {
-                face.interpolate(words(self.image), pick.place).write_to_slice(values);
+                interpolate(words(self.image), face.size.width, pick.place).write_to_slice(values);
             }
             _ => {}
         }
     }
+}
+
+/// Bilinear, which over samples half a pixel apart is close to the mean over the pixel.
+fn interpolate(colors: &[[f32; 4]], width: u32, place: Vec2) -> Vec4 {
+    let (corner, share) = ((place - 0.5).floor().as_uvec2(), (place - 0.5).fract());
+    let at = |x: u32, y: u32| Vec4::from(colors[((corner.y + y) * width + corner.x + x) as usize]);
+    let mix = |from: Vec4, to: Vec4, share: f32| from + (to - from) * share;
+    mix(mix(at(0, 0), at(1, 0), share.x), mix(at(0, 1), at(1, 1), share.x), share.y)
 }

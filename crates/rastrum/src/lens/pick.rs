@@ -1,19 +1,9 @@
 //! Finds the surface that one pixel's ray sees, among those that the samples around it show.
-
-use std::sync::LazyLock;
+//! Its twin is `kernels/output/pick.cuh`.
 
 use glam::{DVec3, IVec2, Vec2, Vec3};
+use rastrum_core::lens::{CLEARLY_NEARER, Face, SAME_SURFACE, SEARCH_ORDER};
 use rastrum_core::{AlphaMode, Camera, DrawList, Effects, Scene, Settings, Topology};
-
-use super::cover::Face;
-
-/// How many samples each way are searched for the tip of a triangle, which may show in none of the
-/// nearest nine.
-pub const REACH: i32 = 3;
-/// Such a tip continues the surface under the ray, so its distance is within this share of that.
-const SAME_SURFACE: f64 = 0.05;
-/// A neighbour's triangle must be nearer by this factor, so that coincident faces do not flicker.
-const CLEARLY_NEARER: f64 = 1.0 - 1e-6;
 
 pub struct Pick {
     /// Where the ray meets the face, in samples.
@@ -44,19 +34,6 @@ struct Hit {
     barycentric: DVec3,
 }
 
-/// The offsets of a square of `N` samples, nearest first.
-fn square<const N: usize>() -> [IVec2; N] {
-    let side = N.isqrt() as i32;
-    let mut offsets = std::array::from_fn(|index| {
-        IVec2::new(index as i32 % side, index as i32 / side) - side / 2
-    });
-    offsets.sort_by_key(|offset: &IVec2| offset.length_squared());
-    offsets
-}
-
-static NEAR: LazyLock<[IVec2; 9]> = LazyLock::new(square);
-static WIDE: LazyLock<[IVec2; (2 * REACH + 1).pow(2) as usize]> = LazyLock::new(square);
-
 impl Picker<'_> {
     pub fn pick(&self, ray: Vec3) -> Option<Pick> {
         let place = self.face.place_of(ray)?.as_vec2();
@@ -64,7 +41,7 @@ impl Picker<'_> {
             let at = place.as_ivec2() + offset;
             (at.y * self.face.size.width as i32 + at.x) as usize
         };
-        let near = NEAR.map(sample_at);
+        let near: [usize; 9] = std::array::from_fn(|index| sample_at(SEARCH_ORDER[index]));
         let (id, along_axis) = (self.ids[near[0]], -(self.face.face_from_view * ray).z);
         let distance = f64::from(self.depth[near[0]] / along_axis);
         let pick = |sample: usize, distance: f64, barycentric| {
@@ -78,7 +55,8 @@ impl Picker<'_> {
             return pick(near[0], distance, None);
         }
         let tip = || {
-            let hit = (id != 0).then(|| self.nearest_hit(WIDE.map(sample_at), ray.into()))??;
+            let hit =
+                (id != 0).then(|| self.nearest_hit(SEARCH_ORDER.map(sample_at), ray.into()))??;
             ((hit.distance - distance).abs() < SAME_SURFACE * distance).then_some(hit)
         };
         match (

@@ -1,5 +1,6 @@
 //! What is public of the inner crates. Each example is shown above its item's own documentation.
 
+mod arrays;
 mod camera;
 mod draw_state;
 mod files;
@@ -8,6 +9,7 @@ mod results;
 mod scene;
 mod settings;
 
+pub use arrays::*;
 pub use camera::*;
 pub use draw_state::*;
 pub use files::*;

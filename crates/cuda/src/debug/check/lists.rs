@@ -8,7 +8,7 @@ use rastrum_kernels::Cells;
 use rastrum_kernels::layouts::*;
 
 use super::UNWRITTEN;
-use crate::debug::download;
+use crate::debug::inspect::download;
 
 /// What a stage did wrong.
 type Verdict<T = ()> = std::result::Result<T, String>;

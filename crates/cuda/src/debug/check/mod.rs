@@ -6,67 +6,74 @@
 mod lists;
 mod pixels;
 
+use std::cell::RefCell;
+
 use rastrum_core::inspect::ids_only;
 use rastrum_core::{
-    Backend, Camera, Error, Experiment, Image, Output, Pipeline, Result, Sampler, Settings, Stage,
+    Camera, Error, Experiment, Image, Output, Pipeline, Result, Sampler, Settings, Stage,
+    split_supersampled,
 };
 use rastrum_gpu::{Device, Launch};
 use rastrum_kernels::layouts::{Frame, TiledParams};
 use rastrum_kernels::{Cells, Span};
 
-use crate::CudaBackend;
-use crate::frame::{Request, is_among};
+use crate::frame::{Run, is_among};
+use crate::output::{Chain, Job};
 
 /// Every byte of what a stage must write is this beforehand, so that nothing stale can pass.
 const UNWRITTEN: u8 = 0x7e;
 
-impl CudaBackend {
-    /// Fails if a stage breaks its contract in this frame.
-    pub(crate) fn check(&mut self, cameras: &[Camera], settings: &Settings) -> Result<()> {
-        settings.validate()?;
-        // Ids come first, as a stage that shades wrong ids would fault.
-        self.check_frame(cameras, &ids_and_depth(settings))?;
-        let mut rest = settings.clone();
-        // A memory limit could otherwise force this on one of the two frames alone.
-        rest.sampler = Sampler::Exact;
-        rest.outputs.retain(|output| output.is_shaded() || output.is_count());
-        if rest.outputs.is_empty() { Ok(()) } else { self.check_frame(cameras, &rest) }
+/// Fails if a stage breaks its contract in any frame of `job`.
+pub(crate) fn check(chain: &mut Chain, Job { cameras, settings, lens, .. }: Job) -> Result<()> {
+    settings.validate()?;
+    if let Some(map) = lens {
+        return map.faces.iter().try_for_each(|face| {
+            check(chain, Job::new(&[face.camera(&cameras[0])], &face.settings(settings)))
+        });
     }
+    if settings.ssaa > 1 {
+        let mut halves =
+            split_supersampled(settings).into_iter().filter(|it| !it.outputs.is_empty());
+        return halves.try_for_each(|half| check(chain, Job::new(cameras, &half)));
+    }
+    // Ids come first, as a stage that shades wrong ids would fault.
+    check_frame(chain, cameras, &ids_and_depth(settings))?;
+    let mut rest = settings.clone();
+    // A memory limit could otherwise force this on one of the two frames alone.
+    rest.sampler = Sampler::Exact;
+    rest.outputs.retain(|output| output.is_shaded() || output.is_count());
+    if rest.outputs.is_empty() { Ok(()) } else { check_frame(chain, cameras, &rest) }
+}
 
-    fn check_frame(&mut self, cameras: &[Camera], settings: &Settings) -> Result<()> {
-        let is_tiled = settings.pipeline == Pipeline::Tiled;
-        let pipeline = if is_tiled { Pipeline::Hybrid } else { Pipeline::Tiled };
-        let mut reference = settings.clone();
-        (reference.pipeline, reference.experiment) = (pipeline, Experiment::default());
-        self.draw(cameras, &reference)?;
-        let views = 0..cameras.len();
-        let expected: Vec<_> =
-            views.map(|view| self.read_all(settings, view)).collect::<Result<_>>()?;
+fn check_frame(chain: &mut Chain, cameras: &[Camera], settings: &Settings) -> Result<()> {
+    let is_tiled = settings.pipeline == Pipeline::Tiled;
+    let pipeline = if is_tiled { Pipeline::Hybrid } else { Pipeline::Tiled };
+    let mut reference = settings.clone();
+    (reference.pipeline, reference.experiment) = (pipeline, Experiment::default());
+    chain.draw(Job::new(cameras, &reference))?;
+    let views = 0..cameras.len();
+    let expected: Vec<_> =
+        views.map(|view| read_all(chain, settings, view)).collect::<Result<_>>()?;
 
-        let (device, cells) = (self.state.heap.device.clone(), Cells::of(&settings.experiment));
-        let is_ids = settings.outputs[0] == Output::Triangle;
-        let request = Request { cameras, settings, keep_tally: false };
-        let drawn = self.draw_with(request, |launches| {
-            launches
-                .iter()
-                .filter(|_| is_ids)
-                .take(2)
-                .try_for_each(|it| blank_keys(&*device, it))?;
-            launches.iter().try_for_each(|launch| run_checked(&*device, launch, cells))?;
-            Ok(suspects(launches, settings))
-        })?;
-        for (view, expected) in expected.iter().enumerate() {
-            let found = self.read_all(settings, view)?;
-            if let Some(fault) = pixels::first_difference(&settings.outputs, expected, &found) {
-                return Err(broken(&drawn.results[0], format_args!("in view {view}, {fault}")));
-            }
+    let (device, cells) = (chain.state.heap.device.clone(), Cells::of(&settings.experiment));
+    let (is_ids, blamed) = (settings.outputs[0] == Output::Triangle, RefCell::default());
+    let run = |launches: &[Launch]| {
+        launches.iter().filter(|_| is_ids).take(2).try_for_each(|it| blank_keys(&*device, it))?;
+        blamed.replace(suspects(launches, settings));
+        launches.iter().try_for_each(|launch| run_checked(&*device, launch, cells))
+    };
+    chain.draw(Job { run: Run::By(&run), ..Job::new(cameras, settings) })?;
+    for (view, expected) in expected.iter().enumerate() {
+        let found = read_all(chain, settings, view)?;
+        if let Some(fault) = pixels::first_difference(&settings.outputs, expected, &found) {
+            return Err(broken(&blamed.take(), format_args!("in view {view}, {fault}")));
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn read_all(&mut self, settings: &Settings, view: usize) -> Result<Vec<Image>> {
-        settings.outputs.iter().map(|&output| self.read(output, view)).collect()
-    }
+fn read_all(chain: &mut Chain, settings: &Settings, view: usize) -> Result<Vec<Image>> {
+    settings.outputs.iter().map(|&output| chain.read(output, view)).collect()
 }
 
 pub(crate) fn not_run(stage: Stage) -> Error {

@@ -1,0 +1,278 @@
+//! Whole batches of views as arrays, on the host or on the GPU.
+
+use std::ops::Range;
+
+use rastrum_cuda::{CudaBackend, Delivery, check_length};
+use rastrum_gpu::CurrentContext;
+
+use crate::{Camera, Distortion, Encoding, Error, FrameStats, GpuMemory, GpuSlice, Image, Output};
+use crate::{Renderer, Result, Settings, Stream};
+
+/// Views to draw into arrays. An output's array is `[view][y][x][channel]`, in words of 32 bits that
+/// hold an f32, a u32, or four bytes of colour.
+///
+/// ```
+/// use rastrum::{Batch, Encoding, Renderer, Settings, Size, Viewpoint};
+///
+/// let mut settings = Settings::default();
+/// (settings.size, settings.background) = (Size::new(4, 3), [1.0, 0.0, 0.0, 1.0]);
+/// let cameras = Viewpoint::default().cameras(None, settings.size)?;
+/// let mut batch = Batch::new(&cameras, &settings);
+/// batch.encoding = Encoding::Srgb8;
+///
+/// let mut pixels = vec![0; batch.words(settings.outputs[0])];
+/// Renderer::new()?.render(&batch, &mut [&mut pixels])?;
+/// assert_eq!(pixels, [u32::from_le_bytes([255, 0, 0, 255]); 12]);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Batch<'a> {
+    /// One for each view.
+    pub cameras: &'a [Camera],
+    /// One for each view, or none if no lens distorts.
+    pub distortions: &'a [Option<Distortion>],
+    /// How to draw, and which outputs.
+    pub settings: &'a Settings,
+    /// The form of the colour outputs. The default is that of [`Renderer::read`].
+    pub encoding: Encoding,
+    /// The CUDA stream to draw on, after what it already holds. By default the renderer has its own.
+    pub stream: Option<Stream>,
+    /// Whether arrays on the GPU are finished when the call returns, as by default. If not, they are
+    /// finished for later work on `stream`, which must be given.
+    pub wait: bool,
+}
+
+impl<'a> Batch<'a> {
+    /// Pinhole views.
+    pub fn new(cameras: &'a [Camera], settings: &'a Settings) -> Self {
+        let encoding = Encoding::Premultiplied;
+        Self { cameras, distortions: &[], settings, encoding, stream: None, wait: true }
+    }
+
+    /// The length of the array for `output`.
+    pub fn words(&self, output: Output) -> usize {
+        self.cameras.len().saturating_mul(self.view_words(output))
+    }
+
+    fn view_words(&self, output: Output) -> usize {
+        self.settings.size.pixel_count() * self.encoding.words(output)
+    }
+
+    fn check(&self, arrays: usize) -> Result<()> {
+        self.settings.validate()?;
+        let (views, lenses, outputs) =
+            (self.cameras.len(), self.distortions.len(), self.settings.outputs.len());
+        Err(Error::Invalid(if views == 0 {
+            "a frame needs at least one camera".into()
+        } else if lenses != 0 && lenses != views {
+            format!("there are {views} cameras, but {lenses} distortions")
+        } else if arrays != outputs {
+            format!("there are {outputs} outputs, but {arrays} arrays")
+        } else if !self.wait && self.stream.is_none() {
+            "a batch that is not waited for needs a stream".into()
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// The views that are drawn together: each run of pinholes, and each distorted view.
+    fn runs(&self) -> impl Iterator<Item = (Range<usize>, Option<Distortion>)> {
+        let run_from = |first: usize| {
+            let lens = |view: usize| self.distortions.get(view).copied().flatten();
+            let pinholes = (first..self.cameras.len()).take_while(|&view| lens(view).is_none());
+            (first < self.cameras.len())
+                .then(|| (first..first + pinholes.count().max(1), lens(first)))
+        };
+        std::iter::successors(run_from(0), move |(last, _)| run_from(last.end))
+    }
+}
+
+impl Renderer {
+    /// Draws a [`Batch`], and fills one of `arrays` with each of its settings' outputs.
+    pub fn render(&mut self, batch: &Batch, arrays: &mut [&mut [u32]]) -> Result<FrameStats> {
+        batch.check(arrays.len())?;
+        for (&output, array) in batch.settings.outputs.iter().zip(&*arrays) {
+            check_length(output, array.len(), batch.words(output))?;
+        }
+        self.on_stream(batch.stream, |renderer| {
+            let mut stats = FrameStats::default();
+            for (views, lens) in batch.runs() {
+                let cameras = &batch.cameras[views.clone()];
+                stats.add(match lens {
+                    Some(lens) => renderer.draw_distorted(&cameras[0], lens, batch.settings)?,
+                    None => renderer.draw(cameras, batch.settings)?,
+                });
+                for (&output, array) in batch.settings.outputs.iter().zip(&mut *arrays) {
+                    let words = batch.view_words(output);
+                    let share = &mut array[views.start * words..views.end * words];
+                    renderer.read_into(output, 0..views.len(), batch.encoding, share)?;
+                }
+            }
+            Ok(stats)
+        })
+    }
+
+    /// Draws a [`Batch`], and returns each of its settings' outputs in new memory on the GPU.
+    ///
+    /// ```
+    /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// # let cameras = rastrum::Viewpoint::default().cameras(None, settings.size)?;
+    /// if renderer.gpu().is_some() {
+    ///     let (arrays, _) = renderer.render_on_gpu(&rastrum::Batch::new(&cameras, &settings))?;
+    ///     println!("the colours start at {:#x}", arrays[0].address());
+    /// }
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn render_on_gpu(&mut self, batch: &Batch) -> Result<(Vec<GpuMemory>, FrameStats)> {
+        batch.check(batch.settings.outputs.len())?;
+        self.on_stream(batch.stream, |renderer| {
+            // These are taken first, so that the frame fits itself into what is left.
+            let cuda = renderer.cuda_or_fail()?;
+            let lend = |&output| cuda.lend(batch.words(output));
+            let mut lent = batch.settings.outputs.iter().map(lend).collect::<Result<Vec<_>>>()?;
+            // SAFETY: the memory is new, and nothing else has it yet.
+            let slice =
+                |memory: &GpuMemory| unsafe { GpuSlice::new(memory.address(), memory.words()) };
+            let stats = renderer.deliver(batch, &Vec::from_iter(lent.iter().map(slice)))?;
+            if let Some(stream) = batch.stream.filter(|_| !batch.wait) {
+                lent.iter_mut().try_for_each(|memory| memory.written_by(stream))?;
+            }
+            Ok((lent, stats))
+        })
+    }
+
+    /// Draws a [`Batch`], and writes each of its settings' outputs to one of `arrays` on the GPU.
+    ///
+    /// ```no_run
+    /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// # let cameras = rastrum::Viewpoint::default().cameras(None, settings.size)?;
+    /// # let (device_pointer, cuda_stream) = (0, 0);
+    /// use rastrum::{Batch, GpuSlice, Output, Stream};
+    ///
+    /// let mut batch = Batch::new(&cameras, &settings);
+    /// // SAFETY: both are of the renderer's GPU, and outlive the frame.
+    /// let (colors, stream) = unsafe {
+    ///     (GpuSlice::new(device_pointer, batch.words(Output::Color)), Stream::from_raw(cuda_stream))
+    /// };
+    /// (batch.stream, batch.wait) = (Some(stream), false);
+    /// renderer.render_into(&batch, &[colors])?;
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn render_into(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
+        batch.check(arrays.len())?;
+        let pixels = batch.cameras.len().saturating_mul(batch.settings.size.pixel_count());
+        for (&output, array) in batch.settings.outputs.iter().zip(arrays) {
+            array.check(output, batch.encoding, pixels)?;
+        }
+        self.on_stream(batch.stream, |renderer| renderer.deliver(batch, arrays))
+    }
+
+    /// Fills `words` with `output` of the last frame's `views`, laid out as a [`Batch`]'s array.
+    ///
+    /// ```
+    /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// # let cameras = rastrum::Viewpoint::default().cameras(None, settings.size)?;
+    /// renderer.draw(&cameras, &settings)?;
+    /// let mut pixels = vec![0; settings.size.pixel_count()];
+    /// renderer.read_into(rastrum::Output::Color, 0..1, rastrum::Encoding::Srgb8, &mut pixels)?;
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn read_into(
+        &mut self,
+        output: Output,
+        views: Range<usize>,
+        encoding: Encoding,
+        words: &mut [u32],
+    ) -> Result<()> {
+        if self.distorted.is_none()
+            && let Some(cuda) = self.cuda()
+        {
+            return cuda.read_into(output, views, encoding, words);
+        }
+        for (place, view) in views.clone().enumerate() {
+            let image = self.read(output, view)?;
+            let count = image.size().pixel_count() * encoding.words(output);
+            check_length(output, words.len(), views.len().saturating_mul(count))?;
+            encode(&image, output, encoding, &mut words[place * count..][..count]);
+        }
+        Ok(())
+    }
+
+    /// The number of the CUDA device, if this draws on one.
+    pub fn gpu(&self) -> Option<usize> {
+        (&*self.backend as &dyn std::any::Any).downcast_ref::<CudaBackend>()?.ordinal()
+    }
+
+    /// Does `work` on `stream`, after what that holds, and before what it is given later. The
+    /// thread's current GPU stays as it is.
+    ///
+    /// ```
+    /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
+    /// # let cameras = rastrum::Viewpoint::default().cameras(None, settings.size)?;
+    /// let stream = renderer.gpu().map(|_| rastrum::Stream::DEFAULT);
+    /// renderer.on_stream(stream, |renderer| renderer.draw(&cameras, &settings))?;
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn on_stream<T>(
+        &mut self,
+        stream: Option<Stream>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let _restore = self.gpu().map(|_| CurrentContext::save());
+        if stream.is_none() {
+            return work(self);
+        }
+        let done = self.cuda_or_fail()?.use_stream(stream).and_then(|()| work(self));
+        let returned = self.cuda_or_fail()?.use_stream(None);
+        done.and_then(|done| returned.map(|()| done))
+    }
+
+    fn deliver(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
+        let (settings, mut stats) = (batch.settings, FrameStats::default());
+        self.distorted = Some(Vec::new());
+        for (views, lens) in batch.runs() {
+            let share = |(&output, array): (&Output, &GpuSlice)| {
+                let words = batch.view_words(output);
+                array.slice(views.start * words, views.len() * words)
+            };
+            let targets = &Vec::from_iter(settings.outputs.iter().zip(arrays).map(share));
+            let delivery = Delivery { targets, encoding: batch.encoding, waits: batch.wait };
+            let cameras = &batch.cameras[views];
+            let map = lens.map(|lens| self.lenses.get(&cameras[0], lens, settings)).transpose()?;
+            stats.add(match &map {
+                Some(map) => {
+                    self.cuda_or_fail()?.draw_distorted((&cameras[0], map), settings, delivery)?
+                }
+                None => self.cuda_or_fail()?.draw_to(cameras, settings, delivery)?,
+            });
+        }
+        self.distorted = None;
+        Ok(stats)
+    }
+
+    fn cuda_or_fail(&mut self) -> Result<&mut CudaBackend> {
+        if self.cuda().is_none() {
+            let what = "keeping outputs on a GPU, or streams".into();
+            return Err(Error::Unsupported { backend: self.device().backend, what });
+        }
+        Ok(self.cuda().expect("it is there"))
+    }
+}
+
+fn encode(image: &Image, output: Output, encoding: Encoding, words: &mut [u32]) {
+    let Some(values) = image.as_f32() else {
+        return words.copy_from_slice(image.as_u32().unwrap_or_default());
+    };
+    match encoding {
+        Encoding::Srgb8 if output.is_color() => {
+            bytemuck::cast_slice_mut(words).copy_from_slice(&rastrum_image::straight_srgb8(values));
+        }
+        Encoding::Straight if output.is_color() => {
+            for (straight, &pixel) in words.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0) {
+                *straight = rastrum_image::unpremultiply(pixel).map(f32::to_bits);
+            }
+        }
+        _ => words.copy_from_slice(bytemuck::cast_slice(values)),
+    }
+}

@@ -1,0 +1,33 @@
+// The outputs that follow from a pixel's key alone.
+#pragma once
+#include "common/keys.cuh"
+
+// Along the view's axis.
+DEVICE f32 distance_of(const View& view, u64 key) {
+    const f32 raw = depth_of(key), *decoder = view.depth_decoder;
+    if (key == BACKGROUND_KEY) return 0;
+    return fmaf(raw, decoder[0], decoder[1]) / fmaf(raw, decoder[2], decoder[3]);
+}
+
+// The bits of `output` for the key at `place`.
+DEVICE u32 key_output(const Frame& frame, u32 output, u64 place) {
+    const u64 key = frame.keys[place];
+    if (key == BACKGROUND_KEY) return 0;
+    const auto draw = [&]() -> const DrawRecord& {
+        return frame.draws[draw_holding(frame.draws, id_of(key))];
+    };
+    switch (output) {
+    case OUTPUT_TRIANGLE:
+        return id_of(key);
+    case OUTPUT_RAW_DEPTH:
+        return __float_as_uint(depth_of(key));
+    case OUTPUT_DEPTH:
+        return __float_as_uint(
+            distance_of(frame.views[place / u32(frame.width * frame.height)], key));
+    case OUTPUT_INSTANCE:
+        return 1 + draw().instance;
+    default:
+        CHECK(output == OUTPUT_MATERIAL);
+        return 1 + draw().material;
+    }
+}

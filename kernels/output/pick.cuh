@@ -1,0 +1,115 @@
+// Finds the surface that one pixel's ray sees, among those that the samples around it show. Its
+// twin is crates/rastrum/src/lens/pick.rs: the same operations in the same order give the same
+// bits.
+#pragma once
+#include "output/key_outputs.cuh"
+
+struct Point {
+    f64 x, y, z;
+
+    DEVICE Point operator*(f64 factor) const { return {x * factor, y * factor, z * factor}; }
+    DEVICE Point operator+(Point b) const { return {x + b.x, y + b.y, z + b.z}; }
+    DEVICE f64 dot(Point b) const { return x * b.x + y * b.y + z * b.z; }
+    DEVICE Point cross(Point b) const {
+        return {y * b.z - b.y * z, z * b.x - b.z * x, x * b.y - b.x * y};
+    }
+};
+
+// A point of the triangle that `sample` shows, `distance` times the ray from the eye.
+struct Hit {
+    bool exists;
+    u32 sample;
+    f64 distance;
+    Point weights;
+};
+
+// A matrix of three rows and four columns, times a vector without its last column.
+DEVICE Point turned(const f64 (&rows)[12], Point v) {
+    const auto row = [&](int at) { return Point{rows[at], rows[at + 1], rows[at + 2]}.dot(v); };
+    return {row(0), row(4), row(8)};
+}
+
+DEVICE Point column_of(const f64 (&rows)[12], int column) {
+    return {rows[column], rows[column + 4], rows[column + 8]};
+}
+
+struct Picker {
+    const LensParams& params;
+    Point ray;
+    i32 x, y; // the sample under the ray
+
+    DEVICE u32 sample(u32 index) const {
+        const i32* offset = params.search_order[index / LENS_SIDE][index % LENS_SIDE];
+        return key_index(params.frame, 0, x + offset[0], y + offset[1]);
+    }
+
+    DEVICE u32 id(u32 index) const { return id_of(params.frame.keys[sample(index)]); }
+
+    DEVICE bool is_triangle(u32 draw) const { return params.corner_counts[draw] == 3; }
+
+    // Each weight is the volume that the ray spans with the opposite edge. Two triangles get
+    // opposite signs from the edge that they share, so no ray slips between them.
+    DEVICE Hit intersect(u32 index, u32 id) const {
+        const u32 draw_index = draw_holding(params.frame.draws, id);
+        const DrawRecord& draw = params.frame.draws[draw_index];
+        // A ray cannot tell where a mask has holes, so a masked triangle counts only under it.
+        if (!is_triangle(draw_index) || (index && draw.flags & ALPHA_MASKED)) return {};
+        Point columns[4], corners[3];
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            columns[i] = turned(params.view_from_world, column_of(draw.world_from_model, i));
+        columns[3] = columns[3] + column_of(params.view_from_world, 3);
+#pragma unroll
+        for (u32 i = 0; i < 3; i++) {
+            const u32 vertex =
+                params.meshes.indices[draw.first_index + 3 * (id - draw.first_id) + i];
+            const Position at = params.meshes.positions[draw.first_vertex + vertex];
+            corners[i] = columns[0] * at.x + columns[1] * at.y + columns[2] * at.z + columns[3];
+        }
+        const Point a = corners[0], b = corners[1], c = corners[2];
+        const Point volumes = {b.cross(c).dot(ray), c.cross(a).dot(ray), a.cross(b).dot(ray)};
+        const f64 sum = volumes.x + volumes.y + volumes.z;
+        const Point weights = {volumes.x / sum, volumes.y / sum, volumes.z / sum};
+        if (!(weights.x >= 0 && weights.y >= 0 && weights.z >= 0)) return {};
+        const f64 distance =
+            (a * weights.x + b * weights.y + c * weights.z).dot(ray) / ray.dot(ray);
+        return {distance > 0, sample(index), distance, weights};
+    }
+
+    // Among the triangles of the nearest `count` samples.
+    DEVICE Hit nearest_hit(u32 count) const {
+        Hit best = {};
+        for (u32 index = 0; index < count; index++) {
+            const u32 own = id(index);
+            u32 first = 0;
+            while (own && first < index && id(first) != own)
+                first++;
+            if (!own || first < index) continue;
+            const Hit hit = intersect(index, own);
+            if (hit.exists && (!best.exists || hit.distance < CLEARLY_NEARER * best.distance))
+                best = hit;
+        }
+        return best;
+    }
+
+    // If no triangle is met, the result still has a sample and a distance. `along_axis` is the
+    // ray's length along the face's axis.
+    DEVICE Hit pick(f32 along_axis) const {
+        const Frame& frame = params.frame;
+        const u32 under = id(0);
+        const f64 distance = distance_of(frame.views[0], frame.keys[sample(0)]) / along_axis;
+        const Hit unmet = {false, sample(0), distance, {}};
+        // A ray cannot be met with what a shader has moved, nor with a line or a point.
+        if (!params.meets_triangles || (under && !is_triangle(draw_holding(frame.draws, under))))
+            return unmet;
+        const Hit near = nearest_hit(9);
+        if (near.exists) return near;
+        const Hit tip = under ? nearest_hit(LENS_SIDE * LENS_SIDE) : Hit{};
+        const f64 gap = tip.distance - distance, allowed = SAME_SURFACE * distance;
+        if (tip.exists && gap < allowed && -gap < allowed) return tip;
+        // The ray passes beside a silhouette, or meets a triangle that fell between the samples.
+        for (u32 index = 0; index < 9; index++)
+            if (!id(index)) return {false, sample(index), 0, {}};
+        return unmet;
+    }
+};
