@@ -2,11 +2,13 @@
 //! time. It shares no code with a back end, and takes its numbers from that page.
 
 mod geometry;
+mod light;
 mod ordered;
 
 use rastrum_core::{Camera, Cull, Scene, Size};
 
 use self::geometry::{Vertex, clip, clip_from_model, project, transform};
+pub use self::light::{LitPoint, pbr_neutral};
 pub use self::ordered::{Ordered, draw_ordered};
 use crate::View;
 

@@ -7,23 +7,32 @@ use rastrum_tests::{Outcome, Processor, Suite, Target, ensure, test_data};
 
 use super::{ALLOWED_PER_MILLION, Pair, TARGETS, settings};
 
-const MAX_MEAN_FLIP: f64 = 0.02;
 const LENS: Projection = Projection::Perspective { yfov_degrees: 60.0 };
 
+/// The most mean FLIP, a quarter to a half above what is measured.
+#[derive(Clone, Copy)]
+struct MaxFlip {
+    /// For the CPU back end, as measured against Mesa's lavapipe.
+    cpu: f64,
+    /// For CUDA against the same GPU's rasterizer, whose texture units it shares.
+    gpu: f64,
+}
+
 pub fn register(suite: &mut Suite) {
-    for name in [
-        "AlphaBlendModeTest",
-        "DamagedHelmet",
-        "MetalRoughSpheresNoTextures",
-        "NegativeScaleTest",
-        "NormalTangentMirrorTest",
-        "TextureCoordinateTest",
-        "TextureSettingsTest",
-        "TextureTransformTest",
-        "UnlitTest",
-        "VertexColorTest",
+    for (name, cpu) in [
+        ("AlphaBlendModeTest", 0.0054),
+        ("DamagedHelmet", 0.0051),
+        ("MetalRoughSpheresNoTextures", 0.0005),
+        ("NegativeScaleTest", 0.0016),
+        ("NormalTangentMirrorTest", 0.0044),
+        ("TextureCoordinateTest", 0.0027),
+        ("TextureSettingsTest", 0.0005),
+        ("TextureTransformTest", 0.0006),
+        ("UnlitTest", 0.0001),
+        ("VertexColorTest", 0.0043),
     ] {
-        suite.test_on(TARGETS, name, move |target| model(target, name));
+        let most = MaxFlip { cpu, gpu: 0.0006 };
+        suite.test_on(TARGETS, name, move |target| model(target, name, most));
     }
     suite.test_on(TARGETS, "Sponza", sponza);
 }
@@ -32,7 +41,7 @@ fn load(file: &str) -> Outcome<Scene> {
     Ok(rastrum_scene::load(&test_data(file)?, &LoadOptions::default())?.scene)
 }
 
-fn model(target: Target, name: &str) -> Outcome {
+fn model(target: Target, name: &str, most: MaxFlip) -> Outcome {
     let (folder, extension) =
         if name == "TextureTransformTest" { ("glTF", "gltf") } else { ("glTF-Binary", "glb") };
     let scene = load(&format!("corpus/gltf/samples/{name}/{folder}/{name}.{extension}"))?;
@@ -40,25 +49,34 @@ fn model(target: Target, name: &str) -> Outcome {
     let (centre, radius) = ((bounds.min + bounds.max) / 2.0, bounds.min.distance(bounds.max) / 2.0);
     let eye = centre + radius * DVec3::new(0.4, 0.3, 1.5);
     let camera = Camera::look_at(eye, centre, DVec3::Y, LENS, 0.1 * radius, 4.0 * radius)?;
-    must_look_alike(target, name, scene, camera)
+    must_look_alike(target, name, scene, camera, most)
 }
 
 fn sponza(target: Target) -> Outcome {
     let (eye, centre) = (DVec3::new(-10.0, 1.8, -0.3), DVec3::new(10.0, 3.5, -0.3));
     let camera = Camera::look_at(eye, centre, DVec3::Y, LENS, 0.05, 100.0)?;
-    must_look_alike(target, "Sponza", load("bench/scenes/crytek-sponza/Sponza.gltf")?, camera)
+    let scene = load("bench/scenes/crytek-sponza/Sponza.gltf")?;
+    must_look_alike(target, "Sponza", scene, camera, MaxFlip { cpu: 0.019, gpu: 0.002 })
 }
 
-fn must_look_alike(target: Target, name: &str, scene: Scene, camera: Camera) -> Outcome {
-    let size =
-        if target.processor == Processor::Gpu { Size::new(1280, 720) } else { Size::new(640, 360) };
+fn must_look_alike(
+    target: Target,
+    name: &str,
+    scene: Scene,
+    camera: Camera,
+    most: MaxFlip,
+) -> Outcome {
+    let (size, most) = match target.processor {
+        Processor::Gpu => (Size::new(1280, 720), most.gpu),
+        _ => (Size::new(640, 360), most.cpu),
+    };
     let mut pair = Pair::new(target, scene)?;
     let mut settings = settings(size, &[Output::Color]);
     settings.tonemap = Tonemap::Neutral;
     pair.draw(&[camera], &settings)?;
     let flip = pair.compare(Output::Color, 0)?.figures.flip_mean.ok_or("colour has no FLIP")?;
-    println!("{name}, {target} against wgpu at {size}: mean FLIP {flip:.4}");
-    ensure!(flip < MAX_MEAN_FLIP, "the mean FLIP is {flip}");
+    println!("{name}, {target} against wgpu at {size}: mean FLIP {flip:.5}");
+    ensure!(flip < most, "the mean FLIP is {flip}, over {most}");
 
     settings.outputs = vec![Output::Coverage];
     for msaa in pair.sample_counts(camera) {

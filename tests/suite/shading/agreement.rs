@@ -4,6 +4,7 @@ use fastrand::Rng;
 use glam::DVec3;
 use rastrum_core::{
     Backend, Camera, NormalSpace, Output, Sampler, Scene, Settings, Shading, Size, Tonemap,
+    Transparency,
 };
 use rastrum_cuda::Encoding;
 use rastrum_tests::{Dice, Outcome, Suite, Target, View, ensure, for_seeds};
@@ -23,6 +24,7 @@ pub fn register(suite: &mut Suite) {
         exact_sampler_matches_the_cpu,
     );
     suite.test_on(Target::cuda(), "multisampling_matches_the_cpu", multisampling_matches_the_cpu);
+    suite.test_on(Target::cuda(), "blending_matches_the_cpu", blending_matches_the_cpu);
     suite.test_on(Target::cuda(), "texture_units_are_close", texture_units_are_close);
     suite.test_on(Target::all(), "settings_may_change_between_frames", settings_may_change);
     suite.test_on(Target::cuda(), "pinned_views_equal_those_read", pinned_views_equal_those_read);
@@ -95,6 +97,19 @@ fn multisampling_matches_the_cpu(target: Target) -> Outcome {
         settings.outputs = vec![Output::Color, Output::Albedo];
         settings.outputs.extend(rng.bool().then_some(Output::Uv));
         let mut both = draw_both(target, &settings, rng)?;
+        settings.outputs.iter().try_for_each(|&output| compare(&mut both, output))
+    })
+}
+
+fn blending_matches_the_cpu(target: Target) -> Outcome {
+    for_seeds(seeds(target), |seed, rng| {
+        let mut settings = random_settings(target, rng);
+        (settings.materials, settings.msaa) = (true, rng.pick(&[1, 1, 4]));
+        settings.transparency = Transparency::ALL[seed as usize % 2];
+        settings.outputs = vec![Output::Color, Output::Albedo];
+        let (scene, cameras) = (random_scene::blended_scene(rng), random_scene::cameras(rng));
+        let draw = |target| Drawn::new(target, &scene, &cameras, &settings);
+        let mut both = [draw(target)?, draw(Target::CPU)?];
         settings.outputs.iter().try_for_each(|&output| compare(&mut both, output))
     })
 }

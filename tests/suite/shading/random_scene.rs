@@ -34,6 +34,15 @@ pub fn scene(rng: &mut Rng) -> Scene {
     scene
 }
 
+/// A [`scene`] in which every other material is blended.
+pub fn blended_scene(rng: &mut Rng) -> Scene {
+    let mut scene = scene(rng);
+    for material in scene.materials.iter_mut().skip(rng.usize(..2)).step_by(2) {
+        material.alpha_mode = AlphaMode::Blend;
+    }
+    scene
+}
+
 /// A perspective camera and an orthographic one.
 pub fn cameras(rng: &mut Rng) -> [Camera; 2] {
     [Projection::Perspective { yfov_degrees: 60.0 }, Projection::Orthographic { height: 4.0 }].map(
