@@ -3,31 +3,34 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use rastrum_core::inspect::{Aspect, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, DrawList, Error, FrameStats, Image, Output, Result,
-    Scene, Settings, check_frame,
+    Scene, Settings, Size, check_frame,
 };
 use rayon::prelude::*;
 
-use crate::clusters::{self, Cluster};
-use crate::frame::{Frame, PreparedScene};
-use crate::outputs::ViewImages;
-use crate::pass::Workspace;
-use crate::simd;
+use crate::frame::Frame;
+use crate::geometry::PreparedScene;
+use crate::geometry::clusters::{self, Cluster};
+use crate::output::TiledImages;
+use crate::raster::{View, Workspace};
 use crate::stats::Cost;
+use crate::tiles::{TILE_HEIGHT, TILE_WIDTH};
+use crate::{inspect, simd};
 
 /// About how much memory set-up triangles take at once, over all views.
 const BATCH_BYTES: usize = 128 << 20;
 
 /// Renders on all the processor's cores. `RAYON_NUM_THREADS` sets their number.
 pub struct CpuBackend {
-    pub(crate) prepared: PreparedScene,
+    prepared: PreparedScene,
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
     /// One for each view of the last frame.
-    pub(crate) images: Vec<ViewImages>,
-    pub(crate) last_frame: Option<(Vec<Camera>, Settings)>,
-    pub(crate) batch_bytes: usize,
+    images: Vec<TiledImages>,
+    last_frame: Option<(Vec<Camera>, Settings)>,
+    batch_bytes: usize,
 }
 
 impl CpuBackend {
@@ -46,7 +49,7 @@ impl CpuBackend {
     fn add_memory(&self, stats: &mut FrameStats) {
         let scratch: usize = self.workspaces.iter().map(Workspace::bytes).sum();
         let clusters: usize = self.prepared.clusters.iter().flatten().map(Cluster::bytes).sum();
-        let images: usize = self.images.iter().map(ViewImages::bytes).sum();
+        let images: usize = self.images.iter().map(TiledImages::bytes).sum();
         stats.scratch_bytes = scratch as u64;
         stats.memory_bytes = (scratch + clusters + images) as u64;
     }
@@ -87,7 +90,7 @@ impl Backend for CpuBackend {
         self.workspaces.resize_with(cameras.len().div_ceil(share), Workspace::default);
         let frame = Frame::new(&self.prepared, settings, self.batch_bytes / self.workspaces.len());
         let mut stats = FrameStats::default();
-        self.images.resize_with(cameras.len(), ViewImages::default);
+        self.images.resize_with(cameras.len(), TiledImages::default);
         for images in &mut self.images {
             stats.allocations += images.prepare(settings, frame.needs_nearest())?;
         }
@@ -107,7 +110,7 @@ impl Backend for CpuBackend {
         Ok(stats)
     }
 
-    fn inspector(&mut self) -> Option<&mut dyn rastrum_core::inspect::Inspect> {
+    fn inspector(&mut self) -> Option<&mut dyn Inspect> {
         Some(self)
     }
 
@@ -118,5 +121,33 @@ impl Backend for CpuBackend {
         let decoder = camera.ok_or_else(missing)?.depth_decoder();
         let pixels = self.images[view].read(output, settings.size, &self.prepared.draws, decoder);
         Image::new(settings.size, output.channels(), pixels.ok_or_else(missing)?)
+    }
+}
+
+impl Inspect for CpuBackend {
+    /// A bin is a band: a row of tiles.
+    fn tiling(&self, settings: &Settings) -> Tiling {
+        let tile = Size::new(TILE_WIDTH as u32, TILE_HEIGHT as u32);
+        Tiling { tile, bin: Size::new(settings.size.width, tile.height) }
+    }
+
+    fn dissect(
+        &mut self,
+        camera: &Camera,
+        settings: &Settings,
+        aspect: Aspect,
+    ) -> Result<Vec<u32>> {
+        self.draw(&[*camera], &ids_only(settings))?;
+        let ids = self.read(Output::Triangle, 0)?;
+        let (ids, view) = (ids.as_u32().unwrap_or_default(), View::new(camera, settings, 1));
+        Ok(match aspect {
+            Aspect::TileLoad => inspect::tile_loads(&self.prepared, &view, self.batch_bytes),
+            Aspect::Cluster => map_ids(ids, |id| inspect::first_id_of_cluster(&self.prepared, id)),
+            Aspect::Route => map_ids(ids, |id| inspect::route(&self.prepared, &view, id) as u32),
+        })
+    }
+
+    fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {
+        self.images.first()?.read_srgb8(output, self.last_frame.as_ref()?.1.size)
     }
 }

@@ -55,8 +55,8 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// Charges `stage` with the time since `start`.
-    pub fn charge(&mut self, stage: Stage, start: Instant) {
+    /// Adds the time since `start` to `stage`.
+    pub fn add_time(&mut self, stage: Stage, start: Instant) {
         self.times[stage as usize] += start.elapsed();
     }
 

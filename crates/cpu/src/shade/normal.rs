@@ -4,7 +4,7 @@ use pulp::Simd;
 
 use super::material::{BoundTexture, Slot};
 use super::surface::Surface;
-use crate::simd::{Floats, Mask, apart};
+use crate::simd::{Floats, Mask, out_of_line};
 
 /// A direction whose squared length is under this counts as none.
 const MIN_SQUARED_LENGTH: f32 = 1e-30;
@@ -42,7 +42,7 @@ impl<S: Simd> Surface<'_, S> {
     /// is 0 for a line or point without normals.
     #[inline(always)]
     pub(super) fn normal(&self) -> Floats<S, 3> {
-        apart(
+        out_of_line(
             self.simd,
             #[inline(always)]
             || {

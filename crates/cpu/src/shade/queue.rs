@@ -3,15 +3,16 @@
 use pulp::{Simd, WithSimd};
 use rastrum_core::Draw;
 
+use super::quantity::Quantity;
+use super::scene_view::SceneView;
+use super::shader::DrawShader;
 use super::surface::Surface;
-use super::{DrawShader, Quantity};
-use crate::frame::SceneView;
+use crate::raster::DepthTile;
 use crate::simd::{Floats, Integers, dispatch};
 use crate::tiles::{BLOCK_COLUMNS, BLOCK_SIDE, BLOCKS, LANES, LaneMask, Lanes, Origin};
-use crate::visibility;
 
 /// Fragments that wait to be shaded. Neighbours in it share a vector if they are of one draw.
-pub struct Queue<'a> {
+pub struct ShadingQueue<'a> {
     source: SceneView<'a>,
     last_draw: Option<DrawShader<'a>>,
     ids: Vec<u32>,
@@ -21,7 +22,7 @@ pub struct Queue<'a> {
     shaded: (Vec<u32>, Vec<u32>, Vec<[f32; 4]>),
 }
 
-/// A fragment that has been through a [`Queue`].
+/// A fragment that has been through a [`ShadingQueue`].
 #[derive(Clone, Copy)]
 pub struct Shaded {
     pub id: u32,
@@ -30,7 +31,7 @@ pub struct Shaded {
     pub value: [f32; 4],
 }
 
-impl<'a> Queue<'a> {
+impl<'a> ShadingQueue<'a> {
     pub fn new(source: SceneView<'a>) -> Self {
         Self {
             source,
@@ -62,7 +63,7 @@ impl<'a> Queue<'a> {
 
     /// Adds each surface that is nearest at a sample, once for a pixel and grouped by draw.
     #[inline(always)]
-    pub fn push_nearest(&mut self, planes: &[visibility::Tile]) {
+    pub fn push_nearest(&mut self, planes: &[DepthTile]) {
         let mut waiting = Vec::with_capacity(BLOCKS);
         for block in 0..BLOCKS {
             for (sample, plane) in planes.iter().enumerate() {
@@ -136,7 +137,7 @@ fn run_length<S: Simd>(draw: &Draw, ids: &[u32]) -> usize {
 }
 
 struct FillValues<'q, 'a> {
-    queue: &'q mut Queue<'a>,
+    queue: &'q mut ShadingQueue<'a>,
     origin: Origin,
     quantity: Quantity,
 }
@@ -146,7 +147,7 @@ impl WithSimd for FillValues<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Queue { source, last_draw, shaded: (ids, places, values), .. } = self.queue;
+        let ShadingQueue { source, last_draw, shaded: (ids, places, values), .. } = self.queue;
         let mut start = 0;
         while let Some(&first_id) = ids.get(start) {
             let shader = match last_draw {

@@ -7,7 +7,7 @@ use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Texture, TextureFilter, TextureSampler, Wrap};
 
-use crate::simd::{Floats, Integers, Mask, apart, each};
+use crate::simd::{Floats, Integers, Mask, each, out_of_line};
 
 const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
 const ALPHA: usize = 3;
@@ -64,7 +64,7 @@ impl MipSampler<'_> {
         channels: &Range<usize>,
     ) -> Floats<S, 4> {
         let simd = footprint.uv.simd();
-        apart(
+        out_of_line(
             simd,
             #[inline(always)]
             || {

@@ -3,8 +3,8 @@
 use pulp::Simd;
 use rastrum_core::rules::SUBPIXEL_BITS;
 
-use crate::setup::Viewport;
-use crate::simd::{Doubles, Floats, Mask, apart, each};
+use crate::raster::Viewport;
+use crate::simd::{Doubles, Floats, Mask, each, out_of_line};
 
 const SUBPIXELS: f32 = (1 << SUBPIXEL_BITS) as f32;
 
@@ -43,7 +43,7 @@ impl<S: Simd> Weights<S> {
             return snapped;
         }
         let clip = *clip;
-        let clipped = apart(
+        let clipped = out_of_line(
             pixel.simd(),
             #[inline(always)]
             move || Homogeneous::new(&clip, viewport).weights(pixel),

@@ -68,7 +68,7 @@ pub fn instruction_set() -> &'static str {
 
 /// Runs `work` in a function of its own, so that its callers share one copy.
 #[inline(never)]
-pub fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+pub fn out_of_line<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)
 }
 

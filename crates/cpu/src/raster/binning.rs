@@ -10,8 +10,8 @@ use std::time::Instant;
 use rastrum_core::Draw;
 use rayon::prelude::*;
 
-use crate::clusters::{Cluster, MAX_ELEMENTS};
-use crate::setup::{DrawSetup, Triangle, View};
+use super::setup::{DrawSetup, Triangle, View};
+use crate::geometry::clusters::{Cluster, MAX_ELEMENTS};
 use crate::simd::vectorized;
 use crate::stats::{Cost, Counters, Stage};
 use crate::tiles::{self, Origin, TILE_HEIGHT, TILE_WIDTH};
@@ -28,7 +28,7 @@ const MAX_JOBS_PER_WAVE: usize = 128;
 const MAX_JOBS_PER_BATCH: usize = 8 * MAX_JOBS_PER_WAVE;
 
 /// Some draws, in the order in which a pass takes them, with their clusters numbered throughout.
-pub struct Sequence<'a> {
+pub struct DrawOrder<'a> {
     entries: Vec<Entry<'a>>,
     cluster_count: usize,
 }
@@ -40,15 +40,15 @@ struct Entry<'a> {
     clusters: &'a [Cluster],
 }
 
-impl<'a> Sequence<'a> {
-    /// `order` holds indices into `draws`, and `clusters` has a list for each primitive.
+impl<'a> DrawOrder<'a> {
+    /// `indices` are into `draws`, and `clusters` has a list for each primitive.
     pub fn new(
-        order: impl IntoIterator<Item = u32>,
+        indices: impl IntoIterator<Item = u32>,
         draws: &'a [Draw],
         clusters: &'a [Vec<Cluster>],
     ) -> Self {
         let mut cluster_count = 0;
-        let entries = order.into_iter().map(|draw_index| {
+        let entries = indices.into_iter().map(|draw_index| {
             let draw = &draws[draw_index as usize];
             let clusters = &clusters[draw.primitive as usize];
             cluster_count += clusters.len();
@@ -68,10 +68,10 @@ struct Job {
 
 impl Job {
     #[inline(always)]
-    fn set_up(&mut self, sequence: &Sequence, view: &View, clusters: Range<usize>) -> Counters {
+    fn set_up(&mut self, order: &DrawOrder, view: &View, clusters: Range<usize>) -> Counters {
         let mut counters = Counters::default();
         self.triangles.clear();
-        let entries = &sequence.entries;
+        let entries = &order.entries;
         let first = entries.partition_point(|entry| entry.first_cluster <= clusters.start) - 1;
         for entry in entries[first..].iter().take_while(|entry| entry.first_cluster < clusters.end)
         {
@@ -120,16 +120,16 @@ pub struct Workspace {
     pub cost: Cost,
 }
 
-/// What a pass draws.
+/// Hands the triangles of some draws to the tiles of a view.
 #[derive(Clone, Copy)]
-pub struct Pass<'a> {
-    pub sequence: &'a Sequence<'a>,
+pub struct Binner<'a> {
+    pub order: &'a DrawOrder<'a>,
     pub view: &'a View,
     /// A batch ends once its triangles take this much memory.
     pub batch_bytes: usize,
 }
 
-impl Pass<'_> {
+impl Binner<'_> {
     /// Calls `draw` for each of `tiles`, which are by rows, with the triangles of each batch.
     pub fn run<T: Send>(
         &self,
@@ -137,11 +137,11 @@ impl Pass<'_> {
         tiles: &mut [T],
         draw: impl Fn(&mut T, TileWork) + Sync,
     ) {
-        let mut clusters = 0..self.sequence.cluster_count;
+        let mut clusters = 0..self.order.cluster_count;
         loop {
             let (start, is_first) = (Instant::now(), clusters.start == 0);
             let job_count = self.set_up_batch(workspace, &mut clusters);
-            workspace.cost.charge(Stage::Setup, start);
+            workspace.cost.add_time(Stage::Setup, start);
 
             let start = Instant::now();
             let (jobs, is_last) = (&workspace.jobs[..job_count], clusters.is_empty());
@@ -151,7 +151,7 @@ impl Pass<'_> {
                     .map(|(tiles, band)| draw_band(jobs, band, tiles, (is_first, is_last), &draw))
                     .sum::<u64>();
             workspace.cost.counters.batches += 1;
-            workspace.cost.charge(Stage::Tiles, start);
+            workspace.cost.add_time(Stage::Tiles, start);
             if is_last {
                 return;
             }
@@ -175,7 +175,7 @@ impl Pass<'_> {
                 let share = start..clusters.end.min(start + CLUSTERS_PER_JOB);
                 let counters = vectorized(
                     #[inline(always)]
-                    || job.set_up(self.sequence, self.view, share),
+                    || job.set_up(self.order, self.view, share),
                 );
                 job.sort_into_bands(band_count);
                 counters

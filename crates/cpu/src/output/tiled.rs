@@ -4,38 +4,28 @@ use std::array::from_fn;
 
 use bytemuck::Zeroable;
 use rastrum_core::{
-    DepthDecoder, Draw, DrawList, Error, Output, Pixels, Result, Settings, Size, srgb,
+    CountOutput, DepthDecoder, Draw, DrawList, Error, KeyOutput, Output, OutputSource, Pixels,
+    Result, Settings, Size, SurfaceOutput, srgb,
 };
 use rayon::prelude::*;
 
-use crate::counts;
-use crate::frame::SceneView;
-use crate::ordered::merge::premultiplied;
-use crate::shade::{Quantity, Queue, Shaded};
+use crate::passes::counts;
+use crate::passes::deferred::ShadedImage;
+use crate::passes::visibility::Nearest;
+use crate::raster::DepthBlock;
+use crate::shade::Quantity;
 use crate::simd::vectorized;
-use crate::tiles::{
-    self, BLOCK_SIDE, BLOCKS, LANES, Lanes, Origin, TILE_HEIGHT, TILE_PIXELS, TILE_WIDTH,
-};
-use crate::visibility::{self, Nearest};
+use crate::tiles::{self, BLOCK_SIDE, BLOCKS, LANES, Lanes, TILE_PIXELS};
 
 /// What a frame leaves of one view. Whatever it does not need is empty.
 #[derive(Default)]
-pub struct ViewImages {
+pub struct TiledImages {
     pub nearest: Vec<Nearest>,
     pub counts: Vec<counts::Tile>,
     pub shaded: Vec<ShadedImage>,
 }
 
-/// An output for which `Output::is_shaded` holds.
-pub struct ShadedImage {
-    pub output: Output,
-    /// With their channels interleaved.
-    pub values: Vec<f32>,
-    /// What stands for the tiles that no triangle has touched, if they were left unwritten.
-    pub blank: Option<[f32; 4]>,
-}
-
-impl ViewImages {
+impl TiledImages {
     /// Makes room for the outputs of `settings`, and returns how many allocations that took.
     pub fn prepare(&mut self, settings: &Settings, needs_nearest: bool) -> Result<u32> {
         let tile_count = tiles::column_count(settings.size) * tiles::band_count(settings.size);
@@ -43,9 +33,11 @@ impl ViewImages {
         let mut allocations = resize(&mut self.nearest, usize::from(needs_nearest) * tile_count)?
             + resize(&mut self.counts, usize::from(needs_counts) * tile_count)?;
         self.shaded.retain(|held| settings.outputs.contains(&held.output));
-        for &output in settings.outputs.iter().filter(|output| output.is_shaded()) {
-            if !self.shaded.iter().any(|held| held.output == output) {
-                self.shaded.push(ShadedImage { output, values: Vec::new(), blank: None });
+        for &output in &settings.outputs {
+            if let Some(quantity) = Quantity::of(output)
+                && !self.shaded.iter().any(|held| held.output == output)
+            {
+                self.shaded.push(ShadedImage { output, quantity, values: Vec::new(), blank: None });
             }
         }
         for ShadedImage { output, values, .. } in &mut self.shaded {
@@ -71,26 +63,32 @@ impl ViewImages {
         let nearest = |block: usize| &self.nearest[block / BLOCKS].blocks[block % BLOCKS];
         let counts = self.counts.as_flattened();
         let distances = |block: usize| {
-            let visibility::Block { depth, id } = nearest(block);
+            let DepthBlock { depth, id } = nearest(block);
             from_fn(|lane| if id[lane] == 0 { 0.0 } else { decoder.distance(depth[lane]) })
         };
         let of_draws = |number: fn(&Draw) -> u32| {
             let of_id = |id| if id == 0 { 0 } else { number(&draws.draws[draws.index_of(id)]) + 1 };
             Pixels::U32(by_rows(size, |block| nearest(block).id.map(of_id)))
         };
-        Some(match output {
-            Output::RawDepth => Pixels::F32(by_rows(size, |block| nearest(block).depth)),
-            Output::Depth => Pixels::F32(by_rows(size, distances)),
-            Output::Triangle => Pixels::U32(by_rows(size, |block| nearest(block).id)),
-            Output::Instance => of_draws(|draw| draw.instance),
-            Output::Material => of_draws(|draw| draw.material),
-            Output::Coverage => Pixels::U32(by_rows(size, |block| counts[block].coverage)),
-            Output::Overdraw => Pixels::U32(by_rows(size, |block| counts[block].overdraw)),
-            _ => Pixels::F32(match output.channels() {
-                2 => self.shaded_by_rows::<2, _>(output, size, |block| *block)?.into_flattened(),
-                3 => self.shaded_by_rows::<3, _>(output, size, |block| *block)?.into_flattened(),
-                _ => self.shaded_by_rows::<4, _>(output, size, |block| *block)?.into_flattened(),
+        Some(match output.source() {
+            OutputSource::Key(key) => match key {
+                KeyOutput::RawDepth => Pixels::F32(by_rows(size, |block| nearest(block).depth)),
+                KeyOutput::Depth => Pixels::F32(by_rows(size, distances)),
+                KeyOutput::Triangle => Pixels::U32(by_rows(size, |block| nearest(block).id)),
+                KeyOutput::Instance => of_draws(|draw| draw.instance),
+                KeyOutput::Material => of_draws(|draw| draw.material),
+            },
+            OutputSource::Count(count) => Pixels::U32(match count {
+                CountOutput::Coverage => by_rows(size, |block| counts[block].coverage),
+                CountOutput::Overdraw => by_rows(size, |block| counts[block].overdraw),
             }),
+            OutputSource::Color(_) => self.read_shaded::<4>(output, size)?,
+            OutputSource::Surface(surface) => match surface {
+                SurfaceOutput::Uv => self.read_shaded::<2>(output, size)?,
+                SurfaceOutput::Normal | SurfaceOutput::Barycentric => {
+                    self.read_shaded::<3>(output, size)?
+                }
+            },
         })
     }
 
@@ -103,6 +101,14 @@ impl ViewImages {
                 || encoder.straight_block(block),
             )
         })
+    }
+
+    fn read_shaded<const N: usize>(&self, output: Output, size: Size) -> Option<Pixels>
+    where
+        [f32; N]: Zeroable,
+    {
+        let pixels = self.shaded_by_rows::<N, _>(output, size, |block| *block)?;
+        Some(Pixels::F32(pixels.into_flattened()))
     }
 
     /// What `convert` makes of the blocks of an output that has `N` channels.
@@ -151,52 +157,4 @@ where
         }
     });
     image
-}
-
-/// Shades each pixel's nearest surface into `image`.
-pub fn shade_nearest(
-    source: SceneView,
-    settings: &Settings,
-    nearest: &[Nearest],
-    image: &mut ShadedImage,
-) {
-    let output = image.output;
-    image.blank = Some(if output.is_color() { settings.background } else { [0.0; 4] });
-    let (channels, columns) = (output.channels() as usize, tiles::column_count(settings.size));
-    let tiles = image.values.par_chunks_mut(TILE_PIXELS * channels).zip(nearest).enumerate();
-    let shade_tile =
-        |queue: &mut Queue, (index, (pixels, nearest)): (usize, (&mut [f32], &Nearest))| {
-            let origin =
-                Origin { x: index % columns * TILE_WIDTH, y: index / columns * TILE_HEIGHT };
-            vectorized(
-                #[inline(always)]
-                || {
-                    queue.push_nearest(std::slice::from_ref(&nearest.blocks));
-                    let fragments = queue.shade(origin, Quantity::Output(output));
-                    match channels {
-                        2 => write(pixels, [0.0; 2], fragments, |[u, v, ..]| [u, v]),
-                        3 => write(pixels, [0.0; 3], fragments, |[x, y, z, _]| [x, y, z]),
-                        _ => write(pixels, settings.background, fragments, premultiplied),
-                    }
-                },
-            );
-        };
-    let touched = tiles.with_max_len(8).filter(|(_, (_, nearest))| nearest.is_touched);
-    touched.for_each_init(|| Queue::new(source), shade_tile);
-}
-
-#[inline(always)]
-fn write<const N: usize>(
-    tile: &mut [f32],
-    background: [f32; N],
-    fragments: impl ExactSizeIterator<Item = Shaded>,
-    channels: impl Fn([f32; 4]) -> [f32; N],
-) {
-    let pixels = &mut tile.as_chunks_mut().0[..TILE_PIXELS];
-    if fragments.len() < TILE_PIXELS {
-        pixels.fill(background);
-    }
-    for Shaded { block, lane, value, .. } in fragments {
-        pixels[block * LANES + lane] = channels(value);
-    }
 }

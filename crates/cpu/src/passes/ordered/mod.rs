@@ -1,22 +1,21 @@
 //! Colour that depends on more than a pixel's nearest surface: multisampling, blending, depth and
 //! stencil states, and exact transparency. It follows `docs/ordered-output.md`.
 
-pub mod merge;
+mod blend;
 mod samples;
 mod sorted;
 
-use rastrum_core::{Ordering, Output, Settings};
+use rastrum_core::{Ordering, Settings};
 use rayon::prelude::*;
 
-use crate::fragments::Fragments;
-use crate::frame::SceneView;
-use crate::pass::{Pass, TileWork, Workspace};
-use crate::setup::Triangle;
-use crate::shade::Queue;
+use super::fragments::Fragments;
+use super::visibility;
+use crate::raster::{Binner, TileWork, Triangle, Workspace};
+use crate::shade::{Quantity, SceneView, ShadingQueue};
 use crate::simd::vectorized;
 use crate::tiles::{self, BLOCKS, Lanes, TILE_PIXELS};
-use crate::visibility;
-use merge::Color;
+use blend::Color;
+pub use blend::premultiplied;
 use samples::{Samples, TileShading};
 
 /// The samples of tiles that wait for another batch may take this many times a batch's memory.
@@ -28,7 +27,7 @@ pub struct ColorPass<'a> {
     pub settings: &'a Settings,
     /// The ordering of each draw.
     pub orderings: &'a [Ordering],
-    pub output: Output,
+    pub quantity: Quantity,
 }
 
 /// A tile between its first batch and its last.
@@ -41,17 +40,18 @@ struct Tile<'a> {
 
 impl ColorPass<'_> {
     /// Fills `image`, which is by tiles. A large one is drawn in slabs, each with its own setup.
-    pub fn run(&self, pass: Pass, workspace: &mut Workspace, image: &mut [f32]) {
+    pub fn run(&self, binner: Binner, workspace: &mut Workspace, image: &mut [f32]) {
         let band_pixels = tiles::column_count(self.settings.size) * TILE_PIXELS;
         let band_bytes = band_pixels * self.settings.msaa as usize * Samples::BYTES_EACH;
-        let slab_bands = (SAMPLE_BYTES_PER_BATCH_BYTE * pass.batch_bytes / band_bytes).max(1);
+        let slab_bands = (SAMPLE_BYTES_PER_BATCH_BYTE * binner.batch_bytes / band_bytes).max(1);
         let slabs = image.chunks_mut(slab_bands * band_pixels * 4);
         for (index, slab) in slabs.enumerate() {
-            let view = &pass.view.with_bands(index * slab_bands..(index + 1) * slab_bands);
+            let view = &binner.view.with_bands(index * slab_bands..(index + 1) * slab_bands);
             let mut tiles: Vec<Tile> = (bytemuck::cast_slice_mut(slab).par_chunks_mut(BLOCKS))
                 .map(|pixels| Tile { pixels, samples: None, transparent: Vec::new() })
                 .collect();
-            Pass { view, ..pass }.run(workspace, &mut tiles, |tile, work| self.draw(tile, work));
+            Binner { view, ..binner }
+                .run(workspace, &mut tiles, |tile, work| self.draw(tile, work));
         }
     }
 
@@ -64,8 +64,10 @@ impl ColorPass<'_> {
             return;
         }
         let samples = tile.samples.get_or_insert_with(|| Samples::new(*msaa as usize, *background));
-        let (fragments, queue) = (Fragments::new(self.source, origin), Queue::new(self.source));
-        let shading = &mut TileShading { pass: self, origin, fragments, queue };
+        let (fragments, queue) =
+            (Fragments::new(self.source, origin), ShadingQueue::new(self.source));
+        let Self { source, settings, quantity, .. } = *self;
+        let shading = &mut TileShading { source, settings, quantity, origin, fragments, queue };
         let ordering = |triangle: &Triangle| self.orderings[triangle.draw as usize];
         for run in work.triangles.chunk_by(|a, b| ordering(a) == ordering(b)) {
             match ordering(run[0]) {
@@ -87,7 +89,7 @@ fn draw_ordered(samples: &mut Samples, run: &[&Triangle], shading: &mut TileShad
     vectorized(
         #[inline(always)]
         || {
-            samples.settle(shading);
+            samples.shade_opaque(shading);
             for triangles in run.chunk_by(|a, b| a.draw == b.draw) {
                 samples.draw(triangles, shading);
             }
@@ -104,9 +106,9 @@ fn finish(
     vectorized(
         #[inline(always)]
         || {
-            samples.settle(shading);
+            samples.shade_opaque(shading);
             if !transparent.is_empty() {
-                sorted::blend(samples, transparent, shading);
+                sorted::draw(samples, transparent, shading);
             }
             for (block, pixels) in pixels.iter_mut().enumerate() {
                 *pixels = samples.resolve(block);

@@ -1,18 +1,16 @@
 //! Turns clusters into snapped triangles that may cover a sample, in draw order.
 
-mod clip;
+pub(super) mod clip;
 mod project;
-mod trace;
 mod triangle;
 mod view;
 
 use glam::Vec4;
 use rastrum_core::{Draw, Faces, Topology};
 
-use crate::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
+use crate::geometry::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
 pub use project::{ClipFromModel, Vertex, Viewport};
-pub use trace::{Piece, Trace};
 pub use triangle::{Triangle, doubled_area};
 pub use view::View;
 

@@ -4,10 +4,8 @@ use glam::{DVec2, Vec3, Vec4};
 use rastrum_core::rules::SUBPIXEL_BITS;
 use rastrum_core::{Camera, Draw, Settings};
 
-use super::clip;
-use super::project::{ClipFromModel, Vertex, Viewport};
-use super::triangle::doubled_area;
-use crate::coverage::DepthPlane;
+use super::coverage::DepthPlane;
+use super::setup::{ClipFromModel, Vertex, Viewport, clip, doubled_area};
 
 /// What the rules make of one triangle at the centre of one pixel.
 #[derive(Clone, Debug, PartialEq)]

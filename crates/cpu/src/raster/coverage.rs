@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rastrum_core::rules::SUBPIXEL_BITS;
 
-use crate::setup::{Triangle, Vertex, doubled_area};
+use super::setup::{Triangle, Vertex, doubled_area};
 use crate::tiles::{BLOCK_COLUMNS, BLOCK_SIDE, LANES, Lanes, Origin};
 
 const LANE_X: Lanes<i32> = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];

@@ -1,14 +1,12 @@
 //! A triangle's fragments in one tile, with all their samples and after the alpha mask.
 
-use crate::coverage::Coverage;
-use crate::frame::SceneView;
-use crate::setup::Triangle;
-use crate::shade::{Quantity, Queue};
+use crate::raster::{Coverage, Triangle};
+use crate::shade::{Quantity, SceneView, ShadingQueue};
 use crate::tiles::{LaneMask, Lanes, Origin};
 
 /// Works through a tile's triangles one at a time.
 pub struct Fragments<'a> {
-    mask_tests: Queue<'a>,
+    mask_tests: ShadingQueue<'a>,
     source: SceneView<'a>,
     origin: Origin,
     triangle: Option<Triangle>,
@@ -19,7 +17,7 @@ pub struct Fragments<'a> {
 
 impl<'a> Fragments<'a> {
     pub fn new(source: SceneView<'a>, origin: Origin) -> Self {
-        let mask_tests = Queue::new(source);
+        let mask_tests = ShadingQueue::new(source);
         Self {
             mask_tests,
             source,

@@ -1,15 +1,13 @@
 //! The depth, stencil and colour of every sample of a tile, and the draws that change them.
 
 use bytemuck::zeroed_vec;
-use rastrum_core::{DrawState, Topology};
+use rastrum_core::{DrawState, Settings, Topology};
 
-use super::ColorPass;
-use super::merge::{self, Color};
-use crate::fragments::{self, Fragments};
-use crate::setup::Triangle;
-use crate::shade::{Quantity, Queue, Shaded};
+use super::blend::{self, Color};
+use crate::passes::fragments::{self, Fragments};
+use crate::raster::{DepthTile, Triangle};
+use crate::shade::{Quantity, SceneView, Shaded, ShadingQueue};
 use crate::tiles::{BLOCKS, LANES, Lanes, Origin};
-use crate::visibility;
 
 /// Enough fragments to fill vectors, and few enough to stay in the cache.
 const SHADED_TOGETHER: usize = 256;
@@ -17,7 +15,7 @@ const SHADED_TOGETHER: usize = 256;
 /// A tile's planes, one for each sample.
 pub struct Samples {
     /// An id here is an opaque surface that has yet to be shaded into `colors`.
-    pub nearest: Vec<visibility::Tile>,
+    pub nearest: Vec<DepthTile>,
     pub colors: Vec<[Lanes<Color>; BLOCKS]>,
     stencil: Vec<[Lanes<u8>; BLOCKS]>,
     /// For each fragment in the queue, the samples that it is to write.
@@ -36,10 +34,10 @@ impl Samples {
 
     /// Shades the opaque surfaces that wait, each once for a pixel.
     #[inline(always)]
-    pub fn settle(&mut self, shading: &mut TileShading) {
+    pub fn shade_opaque(&mut self, shading: &mut TileShading) {
         shading.queue.push_nearest(&self.nearest);
         for Shaded { id, block, lane, value } in shading.shade() {
-            let color = merge::premultiplied(value);
+            let color = blend::premultiplied(value);
             for (nearest, colors) in self.nearest.iter().zip(&mut self.colors) {
                 if nearest[block].id[lane] == id {
                     colors[block][lane] = color;
@@ -49,11 +47,11 @@ impl Samples {
         self.nearest.as_flattened_mut().iter_mut().for_each(|block| block.id = [0; LANES]);
     }
 
-    /// Applies the fragments of `triangles`, which are of one draw, to settled samples. No test
+    /// Applies the fragments of `triangles`, which are of one draw, after `shade_opaque`. No test
     /// depends on colour, so fragments are tested at once and shaded when many have passed.
     #[inline(always)]
     pub fn draw(&mut self, triangles: &[&Triangle], shading: &mut TileShading) {
-        let ColorPass { source, settings, .. } = shading.pass;
+        let TileShading { source, settings, .. } = *shading;
         let draw = &source.draws.draws[triangles[0].draw as usize];
         let state = source.draws.state(draw, settings);
         for triangle in triangles {
@@ -91,7 +89,7 @@ impl Samples {
         for (sample, depths) in depths.iter().enumerate() {
             let (depth, stored) = (depths[lane], &mut self.nearest[sample][block].depth[lane]);
             let stencil = &mut self.stencil[sample][block][lane];
-            let passes = depth > 0.0 && merge::test(state, is_front, depth, stored, stencil);
+            let passes = depth > 0.0 && blend::test(state, is_front, depth, stored, stencil);
             passed |= u16::from(passes) << sample;
         }
         passed
@@ -102,14 +100,14 @@ impl Samples {
         for (Shaded { block, lane, value, .. }, passed) in shading.shade().zip(&self.passed) {
             for (sample, colors) in self.colors.iter_mut().enumerate() {
                 if passed >> sample & 1 != 0 {
-                    merge::write(state, value, &mut colors[block][lane]);
+                    blend::write(state, value, &mut colors[block][lane]);
                 }
             }
         }
         self.passed.clear();
     }
 
-    /// The mean of each pixel's samples, once they are settled.
+    /// The mean of each pixel's samples, after `shade_opaque`.
     #[inline(always)]
     pub fn resolve(&self, block: usize) -> Lanes<Color> {
         let mut mean = self.colors[0][block];
@@ -127,16 +125,18 @@ impl Samples {
 
 /// What makes and shades the fragments of one tile.
 pub struct TileShading<'a> {
-    pub pass: &'a ColorPass<'a>,
+    pub source: SceneView<'a>,
+    pub settings: &'a Settings,
+    pub quantity: Quantity,
     pub origin: Origin,
     pub fragments: Fragments<'a>,
-    pub queue: Queue<'a>,
+    pub queue: ShadingQueue<'a>,
 }
 
 impl TileShading<'_> {
     /// Empties the queue, and gives each fragment its straight colour.
     #[inline(always)]
     pub fn shade(&mut self) -> impl Iterator<Item = Shaded> {
-        self.queue.shade(self.origin, Quantity::Output(self.pass.output))
+        self.queue.shade(self.origin, self.quantity)
     }
 }

@@ -1,14 +1,14 @@
 //! Exact transparency: each sample's fragments are sorted and blended from far to near.
 
-use super::merge::{self, Color};
+use super::blend::{self, Color};
 use super::samples::{Samples, TileShading};
-use crate::setup::Triangle;
+use crate::raster::Triangle;
 use crate::tiles::{BLOCKS, LANES, LaneMask};
 
-/// Blends `triangles`, which are in draw order, over settled `samples`. It takes a block at a
+/// Blends `triangles`, which are in draw order, over shaded `samples`. It takes a block at a
 /// time, so it holds the layers of only 16 pixels.
 #[inline(always)]
-pub fn blend(samples: &mut Samples, triangles: &[Triangle], shading: &mut TileShading) {
+pub fn draw(samples: &mut Samples, triangles: &[Triangle], shading: &mut TileShading) {
     let mut by_block = vec![Vec::new(); BLOCKS];
     for triangle in triangles {
         for block in shading.origin.blocks_within(triangle.pixels) {
@@ -64,7 +64,7 @@ impl Layers {
             let stored = &mut samples.colors[index / LANES][block][index % LANES];
             keys.sort_unstable();
             for (_, place) in keys.drain(..) {
-                *stored = merge::over(self.colors[place as usize], *stored);
+                *stored = blend::over(self.colors[place as usize], *stored);
             }
         }
         self.colors.clear();

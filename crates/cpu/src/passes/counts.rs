@@ -2,9 +2,9 @@
 
 use bytemuck::Zeroable;
 
-use crate::fragments::{self, Fragments};
-use crate::frame::SceneView;
-use crate::pass::TileWork;
+use super::fragments::{self, Fragments};
+use crate::raster::TileWork;
+use crate::shade::SceneView;
 use crate::simd::vectorized;
 use crate::tiles::{BLOCKS, Lanes};
 

@@ -1,0 +1,7 @@
+//! The passes that fill an image's tiles.
+
+pub mod counts;
+pub mod deferred;
+mod fragments;
+pub mod ordered;
+pub mod visibility;

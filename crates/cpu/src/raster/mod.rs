@@ -1,0 +1,14 @@
+//! The rules of `docs/rasterization.md`: from clusters to each tile's triangles, and from a
+//! triangle to its samples and their depth. Nothing here shades.
+
+mod binning;
+mod coverage;
+mod depth;
+mod setup;
+mod trace;
+
+pub use binning::{Binner, DrawOrder, TileWork, Workspace};
+pub use coverage::Coverage;
+pub use depth::{DepthBlock, DepthTile};
+pub use setup::{ClipFromModel, Triangle, View, Viewport};
+pub use trace::{Piece, Trace};

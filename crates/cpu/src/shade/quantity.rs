@@ -1,0 +1,133 @@
+//! The values that a fragment can be asked for.
+
+use pulp::Simd;
+use rastrum_core::{AlphaMode, ColorOutput, Output, OutputSource, SurfaceOutput, Tonemap};
+
+use super::lighting::{LitPoint, neutral_tonemap};
+use super::material::Slot;
+use super::shader::DrawShader;
+use super::surface::Surface;
+use super::weights::Weights;
+use crate::simd::{Floats, Mask, out_of_line};
+
+/// What is wanted of a fragment. Colours have straight alpha.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quantity {
+    Color(ColorOutput),
+    Surface(SurfaceOutput),
+    /// 1 where the alpha mask keeps the fragment, and 0 elsewhere.
+    Mask,
+}
+
+impl Quantity {
+    /// What `output` holds, unless it is made without shading.
+    pub fn of(output: Output) -> Option<Self> {
+        match output.source() {
+            OutputSource::Color(output) => Some(Self::Color(output)),
+            OutputSource::Surface(output) => Some(Self::Surface(output)),
+            OutputSource::Key(_) | OutputSource::Count(_) => None,
+        }
+    }
+}
+
+impl<S: Simd> Surface<'_, S> {
+    /// Channels that the quantity lacks are 0.
+    #[inline(always)]
+    pub fn value(&self, quantity: Quantity) -> Floats<S, 4> {
+        match quantity {
+            Quantity::Color(output) => {
+                let base = self.base_color();
+                match output {
+                    ColorOutput::Color | ColorOutput::LinearColor => {
+                        self.color(base, output == ColorOutput::Color)
+                    }
+                    ColorOutput::Albedo => base,
+                }
+            }
+            Quantity::Surface(output) => match output {
+                SurfaceOutput::Normal => self.output_normal().resized(0.0),
+                SurfaceOutput::Uv => self.weights.interpolate(self.uvs(0)).resized(0.0),
+                SurfaceOutput::Barycentric => self.weights.at.resized(0.0),
+            },
+            Quantity::Mask => self.passes_mask().select(1.0, Floats::splat(self.simd, 0.0)),
+        }
+    }
+
+    #[inline(always)]
+    fn passes_mask(&self) -> Mask<S> {
+        let factors = &self.shader.material.factors;
+        let AlphaMode::Mask { cutoff } = factors.alpha_mode else {
+            return Mask::splat(self.simd, true);
+        };
+        let texture = match self.shader.material.texture(Slot::BaseColor) {
+            Some(texture) => texture.sampler.mask_alpha(&self.footprint(texture)),
+            None => Floats::splat(self.simd, 1.0),
+        };
+        let alpha = texture * factors.base_color[3] * self.vertex_color().at(3);
+        Floats::<S>::splat(self.simd, cutoff).less_or_equal(alpha)
+    }
+
+    /// With straight alpha.
+    #[inline(always)]
+    fn color(&self, base: Floats<S, 4>, may_tonemap: bool) -> Floats<S, 4> {
+        let (DrawShader { material, primitive, view, .. }, mut color) = (self.shader, base);
+        if material.lit && (self.is_triangle() || !primitive.normals.is_empty()) {
+            let point = self.lit_point(base.resized(0.0));
+            let mut lit = out_of_line(
+                self.simd,
+                #[inline(always)]
+                || point.radiance(&view.lights, view.frame.up),
+            );
+            if may_tonemap && view.settings.tonemap == Tonemap::Neutral {
+                lit = neutral_tonemap(lit);
+            }
+            color = lit.at_least(0.0).resized(color.at(3));
+        }
+        match view.settings.wireframe.filter(|_| self.is_triangle()) {
+            Some([red, green, blue]) => self.is_wire().select([red, green, blue, 1.0], color),
+            None => color,
+        }
+    }
+
+    /// Whether the pixel is within half a line's width of an edge, along either axis.
+    #[inline(always)]
+    fn is_wire(&self) -> Mask<S> {
+        let Weights { at, along: [along_x, along_y], .. } = self.weights;
+        let half_width = 0.5 * self.shader.view.settings.line_width;
+        let reach = along_x.abs().at_least(along_y.abs()) * half_width;
+        let ([a, b, c], [reach_a, reach_b, reach_c]) = (at.components(), reach.components());
+        a.less_or_equal(reach_a) | b.less_or_equal(reach_b) | c.less_or_equal(reach_c)
+    }
+
+    /// NaN becomes 0, so that one bad vertex cannot spread through blending and filtering.
+    #[inline(always)]
+    fn base_color(&self) -> Floats<S, 4> {
+        let factors = &self.shader.material.factors;
+        let color = self.texel(Slot::BaseColor) * factors.base_color * self.vertex_color();
+        let alpha = match self.shader.view.settings.opacity {
+            None if factors.alpha_mode == AlphaMode::Blend => color.at(3).saturate(),
+            opacity => Floats::splat(self.simd, opacity.unwrap_or(1.0)),
+        };
+        color.resized::<3>(0.0).at_least(0.0).resized(alpha)
+    }
+
+    #[inline(always)]
+    fn lit_point(&self, base_color: Floats<S, 3>) -> LitPoint<S> {
+        let (factors, position) = (&self.shader.material.factors, self.position());
+        let toward_camera = match self.shader.view.frame.toward_camera.to_array() {
+            [0.0, 0.0, 0.0] => position * (-1.0 / position.dot(position).sqrt()),
+            parallel => Floats::splat(self.simd, parallel),
+        };
+        let metallic_roughness = self.texel(Slot::MetallicRoughness);
+        LitPoint {
+            position,
+            normal: self.normal(),
+            toward_camera,
+            base_color,
+            metallic: metallic_roughness.at(2) * factors.metallic,
+            roughness: metallic_roughness.at(1) * factors.roughness,
+            occlusion: 1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0),
+            emissive: self.texel(Slot::Emissive).resized::<3>(0.0) * factors.emissive,
+        }
+    }
+}
