@@ -12,8 +12,9 @@ pub fn straight_srgb8(premultiplied: &[f32]) -> Vec<u8> {
     pixels.into_flattened()
 }
 
-pub(crate) fn premultiply([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
-    [red * alpha, green * alpha, blue * alpha, alpha]
+/// Nothing is left under an alpha of 0, not even a NaN.
+pub(crate) fn premultiply([red, green, blue, alpha]: [f64; 4]) -> [f64; 4] {
+    if alpha == 0.0 { [0.0; 4] } else { [red * alpha, green * alpha, blue * alpha, alpha] }
 }
 
 /// Divides alpha out of a colour. Where there is none, the result is all zero.

@@ -6,6 +6,7 @@ mod atomic;
 mod color;
 mod compare;
 mod file;
+mod layers;
 mod picture;
 mod preview;
 mod readout;
@@ -16,8 +17,10 @@ pub use atomic::{Delivery, check_path, write_atomically};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
 pub use compare::{Comparison, Figures, Region};
 pub use file::{
-    Format, SaveOptions, check_format, check_writable, decode, encode, read, write, write_npy_stack,
+    Format, SaveOptions, check_format, check_writable, decode, encode, read, read_layers, write,
+    write_npy_stack,
 };
+pub use layers::{Layer, Layers};
 pub use picture::{Content, Picture};
 pub use preview::{heat_color, id_color, write_srgb8_png};
 pub use readout::Readout;

@@ -32,18 +32,32 @@ impl Content {
     }
 }
 
+/// A file's own numbers, where a picture's f32 or u32 are not those.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Stored {
+    /// They are.
+    Same,
+    /// Colour as whole numbers from 0 to this.
+    Codes(u16),
+    /// Colour with straight alpha.
+    Straight(Vec<f32>),
+    /// 64-bit floats. Colour has straight alpha.
+    Doubles(Vec<f64>),
+}
+
 /// An image and what its values mean.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Picture {
     image: Image,
     content: Content,
+    pub(crate) stored: Stored,
 }
 
 impl Picture {
     /// Wraps a back end's `image` of `output`.
     pub fn from_output(image: Image, output: Output) -> Result<Self> {
         crate::file::check_shape(&image, output)?;
-        Ok(Self { image, content: Content::of(output) })
+        Ok(Self { image, content: Content::of(output), stored: Stored::Same })
     }
 
     /// The values.
@@ -66,13 +80,26 @@ impl Picture {
         Self::wrap(size, values.len(), Pixels::F32(values), content)
     }
 
+    /// sRGB colour in one to four channels, whose `codes` run from 0 to `full`.
+    pub(crate) fn from_codes(size: Size, codes: impl Iterator<Item = u16>, full: u16) -> Self {
+        let values: Vec<f32> = codes.map(|code| f32::from(code) / f32::from(full)).collect();
+        let channels = values.len() / size.pixel_count();
+        let picture = Self::from_floats(size, widen_to_rgba(values, channels), Content::Srgb);
+        picture.stored_as(Stored::Codes(full))
+    }
+
+    pub(crate) fn stored_as(self, stored: Stored) -> Self {
+        Self { stored, ..self }
+    }
+
     pub(crate) fn from_ids(size: Size, values: Vec<u32>) -> Self {
         Self::wrap(size, values.len(), Pixels::U32(values), Content::Ids)
     }
 
     fn wrap(size: Size, count: usize, pixels: Pixels, content: Content) -> Self {
         let channels = (count / size.pixel_count().max(1)) as u32;
-        Self { image: Image::new(size, channels, pixels).expect("whole pixels"), content }
+        let image = Image::new(size, channels, pixels).expect("whole pixels");
+        Self { image, content, stored: Stored::Same }
     }
 }
 

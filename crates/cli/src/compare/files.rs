@@ -1,29 +1,37 @@
 //! Comparing image files, and folders of them.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use rastrum::unstable::image::{self, Format};
+use rastrum::unstable::image::{self, Comparison, Format};
 use rastrum::{Error, Result};
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
-use super::Args;
 use super::finding::{Finding, Page, Status, figures_text, outcome, tally};
+use super::{Args, layers};
 use crate::Outcome;
 use crate::console::Console;
 use crate::files::create_parent;
 use crate::table::Table;
 
+/// Images that cannot be decoded. In a folder they pass only if their bytes are equal.
+const OTHER_IMAGES: [&str; 14] = [
+    "avif", "bmp", "gif", "hdr", "jpeg", "jpg", "npz", "pfm", "pgm", "ppm", "tga", "tif", "tiff",
+    "webp",
+];
+
 pub fn compare_images(a: &Path, b: &Path, args: &Args, console: Console) -> Result<Outcome> {
     args.check_diff_file()?;
     let (name, mut page) = start(a, b, args)?;
     let finding = compare_pair(&name, [a, b], args.diff.as_deref(), args, &mut page)?;
-    let Some(figures) = &finding.figures else {
+    if finding.is_mismatch {
         return outcome(&[Finding { status: Status::Error, ..finding }]);
-    };
+    }
     page.write()?;
     let mut table = Table::new(2);
-    figures_text(figures).into_iter().for_each(|row| table.row(row));
+    finding.figures.iter().flat_map(figures_text).for_each(|row| table.row(row));
     let [word, _, faults] = finding.row();
     table.row([word, faults]);
     console.result(&finding, table)?;
@@ -75,10 +83,23 @@ fn compare_in_folders(
     args: &Args,
     page: &mut Page,
 ) -> Result<Finding> {
+    let (name, paths) = (file.display().to_string(), [a.join(file), b.join(file)]);
+    if Format::of(file).is_err() {
+        return compare_bytes(&name, &paths, page);
+    }
     let diff = heat_map_of(file, args);
     diff.as_deref().map(create_parent).transpose()?;
-    let name = file.display().to_string();
-    compare_pair(&name, [&a.join(file), &b.join(file)], diff.as_deref(), args, page)
+    compare_pair(&name, [&paths[0], &paths[1]], diff.as_deref(), args, page)
+}
+
+fn compare_bytes(name: &str, [a, b]: &[PathBuf; 2], page: &mut Page) -> Result<Finding> {
+    let read =
+        |path: &Path| std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
+    let fault = "the files differ, and only PNG, EXR and NPY can be measured";
+    let faults = (read(a)? != read(b)?).then(|| fault.into());
+    let finding = Finding::new(name, None, faults.into_iter().collect());
+    page.add(|| Ok(finding.entry()))?;
+    Ok(finding)
 }
 
 /// The old extension stays, or a.exr and a.npy would share a heat map.
@@ -93,35 +114,55 @@ fn compare_pair(
     args: &Args,
     page: &mut Page,
 ) -> Result<Finding> {
-    let (a, b) = (image::read(paths[0])?, image::read(paths[1])?);
+    let (a, b) = (image::read_layers(paths[0])?, image::read_layers(paths[1])?);
     let labels = paths.map(Path::to_string_lossy);
-    let pictures = [(&*labels[0], &a), (&*labels[1], &b)];
-    let (finding, comparison) = page.compare(name, pictures, &args.limits)?;
-    if let (Some(path), Some(comparison)) = (diff, comparison) {
-        comparison.heat_map().write_png(path)?;
+    let files = [(&*labels[0], &a), (&*labels[1], &b)];
+    let (finding, comparisons) = layers::compare(name, files, args, page)?;
+    if let Some(path) = diff
+        && let Some(heat_map) = Comparison::joint_heat_map(&comparisons)
+    {
+        heat_map.write_png(path)?;
     }
     Ok(finding)
 }
 
-/// The image files at any depth, by their paths from `root`. Links to folders are not followed,
-/// as they may form a loop.
+/// The image files at any depth and through links, by their paths from `root`.
 fn images_under(root: &Path) -> Result<BTreeSet<PathBuf>> {
-    let (mut images, mut folders) = (BTreeSet::new(), vec![PathBuf::new()]);
-    while let Some(folder) = folders.pop() {
-        let unreadable = |cause| Error::Read { path: root.join(&folder), cause };
-        for entry in root.join(&folder).read_dir().map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let path = folder.join(entry.file_name());
-            if entry.file_name().as_encoded_bytes().starts_with(b".") {
-                continue;
-            } else if entry.file_type().map_err(unreadable)?.is_dir() {
-                folders.push(path);
-            } else if Format::of(&path).is_ok() {
-                images.insert(path);
-            }
-        }
+    let walk = WalkDir::new(root)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()));
+    let mut images = BTreeSet::new();
+    for entry in walk {
+        let path = match entry {
+            Ok(entry) if entry.file_type().is_dir() || !is_image(entry.path()) => continue,
+            Ok(entry) => entry.into_path(),
+            // What a loop leads to is listed already.
+            Err(error) if error.loop_ancestor().is_some() => continue,
+            Err(error) => match error.path().unwrap_or(root).to_owned() {
+                // A broken link with no extension may stand for a folder. Reading it will fail.
+                link if link.is_symlink() && !link.exists() => {
+                    let is_hidden = link.file_name().is_some_and(is_hidden);
+                    if is_hidden || (link.extension().is_some() && !is_image(&link)) {
+                        continue;
+                    }
+                    link
+                }
+                path => return Err(Error::Read { path, cause: error.into() }),
+            },
+        };
+        images.insert(path.strip_prefix(root).unwrap_or(&path).to_owned());
     }
     Ok(images)
+}
+
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+fn is_image(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    Format::of(path).is_ok() || OTHER_IMAGES.iter().any(|it| extension.eq_ignore_ascii_case(it))
 }
 
 /// The keys of a single comparison, summed or at their worst, and then each file's.

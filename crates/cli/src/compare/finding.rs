@@ -7,6 +7,7 @@ use rastrum::unstable::image::{Comparison, Entry, Figures, Picture, Report, Verd
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Limits;
 use crate::console::{decimal, grouped};
 
 /// How one check ended, from best to worst.
@@ -29,13 +30,34 @@ pub struct Finding {
     pub faults: Vec<String>,
     #[serde(flatten, serialize_with = "serialize_figures")]
     pub figures: Option<Figures>,
+    /// What was found in each layer, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<Finding>,
+    /// The pictures are of unequal size or kind.
+    #[serde(skip)]
+    pub is_mismatch: bool,
 }
 
 impl Finding {
     /// It passes if there are no `faults`.
     pub fn new(name: impl Into<String>, figures: Option<Figures>, faults: Vec<String>) -> Self {
         let status = if faults.is_empty() { Status::Passed } else { Status::Failed };
-        Self { name: name.into(), status, faults, figures }
+        Self { name: name.into(), status, faults, figures, layers: Vec::new(), is_mismatch: false }
+    }
+
+    /// Pictures that cannot be compared differ.
+    pub fn of_pictures(
+        name: &str,
+        [a, b]: [&Picture; 2],
+        limits: &Limits,
+    ) -> (Self, Option<Comparison>) {
+        match Comparison::new(a, b) {
+            Ok(comparison) => {
+                let faults = limits.faults(&comparison.figures, comparison.content());
+                (Self::new(name, Some(comparison.figures), faults), Some(comparison))
+            }
+            Err(mismatch) => (Self { is_mismatch: true, ..Self::failed(name, mismatch) }, None),
+        }
     }
 
     pub fn failed(name: impl Into<String>, fault: impl ToString) -> Self {
@@ -156,25 +178,19 @@ impl Page {
         Ok(())
     }
 
-    /// Compares two labelled pictures and shows them. Pictures that cannot be compared differ.
+    /// Compares two labelled pictures and shows them.
     pub fn compare(
         &mut self,
         name: &str,
         pictures @ [(_, a), (_, b)]: [(&str, &Picture); 2],
-        limits: &super::Limits,
+        limits: &Limits,
     ) -> Result<(Finding, Option<Comparison>)> {
-        let comparison = Comparison::new(a, b);
-        let finding = match &comparison {
-            Ok(Comparison { figures, .. }) => {
-                Finding::new(name, Some(*figures), limits.faults(figures, a.content()))
-            }
-            Err(mismatch) => Finding::failed(name, mismatch),
-        };
+        let (finding, comparison) = Finding::of_pictures(name, [a, b], limits);
         self.add(|| match &comparison {
-            Ok(comparison) => finding.entry().pictures(pictures, comparison),
-            Err(_) => finding.entry().picture(pictures[1].0, b),
+            Some(comparison) => finding.entry().pictures(pictures, comparison),
+            None => finding.entry().picture(pictures[1].0, b),
         })?;
-        Ok((finding, comparison.ok()))
+        Ok((finding, comparison))
     }
 
     pub fn write(&self) -> Result<()> {

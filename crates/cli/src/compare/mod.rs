@@ -3,6 +3,7 @@
 mod backends;
 mod files;
 pub mod finding;
+mod layers;
 mod limits;
 
 use std::path::PathBuf;
@@ -29,6 +30,9 @@ pub struct Args {
     /// Write one self-contained page with the pictures and figures
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// Compare only this layer of an EXR that has several; repeatable
+    #[arg(long, value_name = "NAME", conflicts_with = "backends")]
+    layer: Vec<String>,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]

@@ -1,6 +1,10 @@
 //! LDR-FLIP (Andersson et al., "FLIP: A Difference Evaluator for Alternating Images", HPG 2020),
 //! by NVIDIA's own code. It is run on tiles, which bounds its memory and skips what is equal.
+//!
+//! FLIP sees only 8-bit colour. So that it misses no difference, it is also shown the pictures' alpha,
+//! and darker exposures of what is too bright. A pixel's error is the greatest that it gets.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use nv_flip::{DEFAULT_PIXELS_PER_DEGREE, FlipImageRgb8};
@@ -9,7 +13,7 @@ use rayon::prelude::*;
 
 use super::Region;
 use crate::color::{linear_from_srgb, srgb8_from_linear};
-use crate::picture::Picture;
+use crate::picture::{Content, Picture};
 
 const TILE_SIDE: usize = 192;
 /// The radius of FLIP's widest filter at its default 67 pixels per degree.
@@ -21,9 +25,39 @@ type Rgb = [u8; 3];
 
 /// The error of each pixel, from 0 to 1.
 pub fn error_map(a: &Picture, b: &Picture) -> Vec<f32> {
-    let (width, height) = (a.size().width as usize, a.size().height as usize);
-    let pictures = [a, b].map(over_black);
-    let mut map = vec![0.0; width * height];
+    let mut map = vec![0.0; a.size().pixel_count()];
+    raise(&mut map, a.size(), [a, b].map(over_black));
+    if colors(a).zip(colors(b)).any(|(a, b)| a[3] != b[3]) {
+        let grey = |pixel: [f32; 4]| [srgb8_from_linear(pixel[3]); 3];
+        raise(&mut map, a.size(), [a, b].map(|picture| colors(picture).map(grey).collect()));
+    }
+    for gain in further_gains(a, b) {
+        let expose = |[red, green, blue, _]: [f32; 4]| {
+            [red, green, blue].map(|light| srgb8_from_linear(light * gain))
+        };
+        raise(&mut map, a.size(), [a, b].map(|picture| colors(picture).map(expose).collect()));
+    }
+    map
+}
+
+fn colors(picture: &Picture) -> impl Iterator<Item = [f32; 4]> {
+    picture.image().as_f32().unwrap_or_default().as_chunks().0.iter().copied()
+}
+
+/// The factors, two stops apart, that bring each differing value outside 0 to 1 into that range.
+fn further_gains(a: &Picture, b: &Picture) -> impl Iterator<Item = f32> {
+    let pairs = colors(a).zip(colors(b)).flat_map(|(a, b)| [0, 1, 2].map(|at| [a[at], b[at]]));
+    let outside = (pairs.filter(|[a, b]| a != b).flatten())
+        .filter(|light| light.is_finite() && !(0.0..=1.0).contains(light));
+    let steps = |light: f32| (light < 0.0, (light.abs().log2() / 2.0).ceil() as u8);
+    let gain =
+        |(negative, steps)| 0.25_f32.powi(i32::from(steps)) * if negative { -1.0 } else { 1.0 };
+    outside.map(steps).collect::<BTreeSet<_>>().into_iter().map(gain)
+}
+
+/// Raises each pixel of `map` to its error between two `pictures`.
+fn raise(map: &mut [f32], size: Size, pictures: [Vec<Rgb>; 2]) {
+    let (width, height) = (size.width as usize, size.height as usize);
     map.par_chunks_mut(width * TILE_SIDE).enumerate().for_each(|(band, band_map)| {
         let top = band * TILE_SIDE;
         let rows = with_margin(top, height);
@@ -33,11 +67,11 @@ pub fn error_map(a: &Picture, b: &Picture) -> Vec<f32> {
             let kept = TILE_SIDE.min(width - left);
             let sources = errors.chunks(columns.len()).skip(top - rows.start);
             for (row, source) in band_map.chunks_mut(width).zip(sources) {
-                row[left..][..kept].copy_from_slice(&source[left - columns.start..][..kept]);
+                let found = &source[left - columns.start..][..kept];
+                row[left..].iter_mut().zip(found).for_each(|(old, new)| *old = old.max(*new));
             }
         }
     });
-    map
 }
 
 fn with_margin(start: usize, side: usize) -> Range<usize> {
@@ -61,6 +95,10 @@ fn tile_errors(
 }
 
 fn over_black(picture: &Picture) -> Vec<Rgb> {
+    if picture.content() == Content::Linear {
+        let encode = |[red, green, blue, _]: [f32; 4]| [red, green, blue].map(srgb8_from_linear);
+        return colors(picture).map(encode).collect();
+    }
     let linear: [f32; 256] = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
     let composite = |&[red, green, blue, alpha]: &[u8; 4]| {
         let dim = |code| srgb8_from_linear(linear[usize::from(code)] * f32::from(alpha) / 255.0);

@@ -1,18 +1,18 @@
 //! How two pictures differ.
 
 mod flip;
+pub(crate) mod heat;
 #[cfg(test)]
 mod tests;
 
+use std::array::from_fn;
 use std::borrow::Cow;
 
 use rastrum_core::{Error, Pixels, Result, Size};
 
-use crate::picture::{Content, Picture};
-use crate::preview::heat_color;
-
-/// The least heat of a differing pixel, so that none is lost in the black.
-const LEAST_HEAT: f32 = 0.12;
+use crate::color::premultiply;
+use crate::picture::{Content, Picture, Stored};
+use heat::ErrorScale;
 
 /// The figures of a comparison. Errors in a PNG's colour are in units of its full range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,10 +29,27 @@ pub struct Figures {
     /// In decibels. Equal pictures and ids have none. The peak is 1 for colour, and the largest
     /// magnitude for measurements. Alpha counts only if it differs somewhere.
     pub psnr: Option<f64>,
-    /// NVIDIA's FLIP, from 0 to 1, on 8-bit sRGB over black. Only colour has it.
+    /// NVIDIA's FLIP, from 0 to 1, with alpha and values over 1 taken in. Only colour has it.
     pub flip_mean: Option<f64>,
     /// The square with the highest mean FLIP.
     pub flip_worst: Option<Region>,
+}
+
+impl Figures {
+    /// The sums of the counts, and the worse of each other figure.
+    #[must_use]
+    pub fn merge(self, other: Self) -> Self {
+        let regions = self.flip_worst.into_iter().chain(other.flip_worst);
+        Self {
+            pixels: self.pixels + other.pixels,
+            differing_pixels: self.differing_pixels + other.differing_pixels,
+            non_finite_pixels: self.non_finite_pixels + other.non_finite_pixels,
+            max_error: self.max_error.max(other.max_error),
+            psnr: self.psnr.into_iter().chain(other.psnr).reduce(f64::min),
+            flip_mean: self.flip_mean.into_iter().chain(other.flip_mean).reduce(f64::max),
+            flip_worst: regions.max_by(|a, b| a.mean.total_cmp(&b.mean)),
+        }
+    }
 }
 
 /// A square of a picture, cut off at its edges, and the mean FLIP there.
@@ -63,7 +80,8 @@ pub struct Comparison {
 
 impl Comparison {
     /// Compares pictures of one size and kind. Linear colour is rounded to 8-bit sRGB to meet a
-    /// PNG, and a PNG's four bytes, lowest first, are read as an id to meet ids.
+    /// PNG, and a PNG's four bytes, lowest first, are read as an id to meet ids. Straight colour
+    /// under an alpha of 0 does not count.
     pub fn new(a: &Picture, b: &Picture) -> Result<Self> {
         let size = a.size();
         if size != b.size() {
@@ -93,6 +111,11 @@ impl Comparison {
         Ok(Self { figures, size, content: a.content(), errors, flip })
     }
 
+    /// What both pictures were compared as.
+    pub fn content(&self) -> Content {
+        self.content
+    }
+
     /// The column and row of each differing pixel, row by row.
     pub fn differing(&self) -> impl Iterator<Item = (u32, u32)> {
         let indices = self.errors.iter().enumerate().filter(|(_, error)| **error > 0.0);
@@ -105,12 +128,22 @@ impl Comparison {
         &self.errors
     }
 
-    /// From black to light yellow: FLIP for colour, the share of the largest error for
-    /// measurements, and all or nothing for ids. Every differing pixel shows.
+    /// Each pixel's error on a fixed logarithmic scale, from dark purple to light yellow. Equal
+    /// pixels are black.
     pub fn heat_map(&self) -> Picture {
-        let values = (0..self.errors.len()).flat_map(|index| heat_color(self.heat(index)));
-        let values = values.map(|byte| f32::from(byte) / 255.0).collect();
-        Picture::from_floats(self.size, values, Content::Srgb)
+        Self::joint_heat_map(std::slice::from_ref(self)).expect("one comparison")
+    }
+
+    /// The hottest of the heat maps of `layers` at each pixel, if there are any. They have one size.
+    pub fn joint_heat_map(layers: &[Self]) -> Option<Picture> {
+        let size = layers.first()?.size;
+        let hottest = |index: usize| {
+            let colors = layers.iter().map(|of| ErrorScale::of(of.content).color(of.errors[index]));
+            // The scale gets brighter all the way.
+            colors.max_by_key(|color| color.iter().copied().map(u32::from).sum::<u32>())
+        };
+        let codes = (0..size.pixel_count()).filter_map(hottest).flatten().map(u16::from);
+        Some(Picture::from_codes(size, codes, u8::MAX.into()))
     }
 
     /// The column and row of the `count` pixels that differ most.
@@ -126,25 +159,18 @@ impl Comparison {
     fn place(&self, index: usize) -> (u32, u32) {
         (index as u32 % self.size.width, index as u32 / self.size.width)
     }
-
-    fn heat(&self, index: usize) -> f32 {
-        let error = self.errors[index];
-        let least = if error > 0.0 { LEAST_HEAT } else { 0.0 };
-        least.max(match &self.flip {
-            _ if error.is_infinite() => 1.0,
-            Some(flip) => flip[index],
-            None if error == 0.0 => 0.0,
-            None if self.content == Content::Ids => 1.0,
-            None => error / self.figures.max_error as f32,
-        })
-    }
 }
 
 pub(crate) fn converted_to_meet<'a>(picture: &'a Picture, other: &Picture) -> Cow<'a, Picture> {
     let size = picture.size();
     Cow::Owned(match (picture.content(), other.content()) {
         (Content::Linear, Content::Srgb) => {
-            let values = picture.preview_srgb8().into_iter().map(|byte| f32::from(byte) / 255.0);
+            // A byte would turn a NaN into black, and an infinity into white.
+            let round = |(byte, &light): (u8, &f32)| {
+                if light.is_finite() { f32::from(byte) / 255.0 } else { light }
+            };
+            let lights = picture.image().as_f32().unwrap_or_default();
+            let values = picture.preview_srgb8().into_iter().zip(lights).map(round);
             Picture::from_floats(size, values.collect(), Content::Srgb)
         }
         (Content::Srgb, Content::Ids) => {
@@ -168,35 +194,51 @@ fn describe(picture: &Picture) -> String {
 
 /// Each pixel's largest error, and each channel's sum of squared errors.
 fn channel_errors(a: &Picture, b: &Picture) -> (Vec<f32>, Vec<f64>) {
-    let channels = a.image().channels() as usize;
+    let (channels, content) = (a.image().channels() as usize, a.content());
+    if let (Stored::Doubles(a), Stored::Doubles(b)) = (&a.stored, &b.stored) {
+        let is_color = content.is_color();
+        return gather(a, b, channels, |pixel| if is_color { premultiply(pixel) } else { pixel });
+    }
     match (a.image().pixels(), b.image().pixels()) {
-        (Pixels::U32(a), Pixels::U32(b)) => gather(a, b, channels, |a, b| a.abs_diff(b) as f32),
-        (Pixels::F32(a), Pixels::F32(b)) => {
-            gather(a, b, channels, |a, b| match a.is_finite() && b.is_finite() {
-                true => (a - b).abs().min(f32::MAX),
-                false if a == b || (a.is_nan() && b.is_nan()) => 0.0,
-                false => f32::INFINITY,
-            })
+        (Pixels::U32(a), Pixels::U32(b)) => gather(a, b, channels, |pixel| pixel),
+        (Pixels::F32(a), Pixels::F32(b)) if content == Content::Srgb => {
+            let hidden = |value: f64| if value.is_finite() { 0.0 } else { value };
+            gather(a, b, channels, |pixel| if pixel[3] == 0.0 { pixel.map(hidden) } else { pixel })
         }
+        (Pixels::F32(a), Pixels::F32(b)) => gather(a, b, channels, |pixel| pixel),
         _ => unreachable!("the kinds are equal"),
     }
 }
 
-fn gather<T: Copy>(
+/// `shown` is what counts of a pixel.
+fn gather<T: Copy + Into<f64> + PartialEq>(
     a: &[T],
     b: &[T],
     channels: usize,
-    error: impl Fn(T, T) -> f32,
+    shown: impl Fn([f64; 4]) -> [f64; 4],
 ) -> (Vec<f32>, Vec<f64>) {
     let mut square_sums = vec![0.0; channels];
+    let shown = |pixel: &[T]| shown(from_fn(|at| pixel.get(at).map_or(0.0, |&it| it.into())));
     let largest = |(a, b): (&[T], &[T])| {
-        a.iter().zip(b).zip(&mut square_sums).fold(0.0, |largest, ((&a, &b), sum)| {
+        if a == b {
+            return 0.0;
+        }
+        shown(a).into_iter().zip(shown(b)).zip(&mut square_sums).fold(0.0, |most, ((a, b), sum)| {
             let error = error(a, b);
             *sum += if error.is_finite() { f64::from(error).powi(2) } else { 0.0 };
-            error.max(largest)
+            error.max(most)
         })
     };
     (a.chunks(channels).zip(b.chunks(channels)).map(largest).collect(), square_sums)
+}
+
+/// It is 0 only for equal values, and infinite only where a NaN or an infinity meets another value.
+fn error(a: f64, b: f64) -> f32 {
+    match a.is_finite() && b.is_finite() {
+        _ if a == b || (a.is_nan() && b.is_nan()) => 0.0,
+        true => ((a - b).abs() as f32).clamp(f32::from_bits(1), f32::MAX),
+        false => f32::INFINITY,
+    }
 }
 
 fn psnr(a: &Picture, b: &Picture, mut square_sums: Vec<f64>) -> Option<f64> {

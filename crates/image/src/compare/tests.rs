@@ -1,4 +1,5 @@
 use super::*;
+use crate::preview::heat_color;
 
 const SIZE: Size = Size::new(230, 210);
 

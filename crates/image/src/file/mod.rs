@@ -12,6 +12,7 @@ use rastrum_core::rules::MAX_IMAGE_SIDE;
 use rastrum_core::{Error, Image, Output, Result, Size};
 
 use crate::atomic::{check_path, stream_atomically, write_atomically};
+use crate::layers::Layers;
 use crate::picture::Picture;
 
 /// The PNG keyword and EXR attribute that name the output in a file.
@@ -116,8 +117,13 @@ pub fn write_npy_stack(path: impl AsRef<Path>, images: &[Image]) -> Result<()> {
     })
 }
 
-/// Reads a PNG, EXR or NPY file, known by its content.
+/// Reads the [main picture](Layers::into_main) of a PNG, EXR or NPY file.
 pub fn read(path: impl AsRef<Path>) -> Result<Picture> {
+    read_layers(path).map(Layers::into_main)
+}
+
+/// Reads all of a PNG, EXR or NPY file, known by its content.
+pub fn read_layers(path: impl AsRef<Path>) -> Result<Layers> {
     let path = path.as_ref();
     let unreadable = |cause: io::Error| Error::Read { path: path.into(), cause };
     let mut file = File::open(path).map_err(unreadable)?;
@@ -128,18 +134,19 @@ pub fn read(path: impl AsRef<Path>) -> Result<Picture> {
     decode(&bytes).map_err(|fault| file_error(path, fault))
 }
 
-/// Decodes the content of a PNG, EXR or NPY file.
+/// Decodes the main picture in the content of a PNG, EXR or NPY file.
 pub fn decode(bytes: &[u8]) -> Result<Picture> {
-    decoder_for(bytes).and_then(|decode| decode(bytes)).map_err(Error::Invalid)
+    let layers = decoder_for(bytes).and_then(|decode| decode(bytes));
+    layers.map(Layers::into_main).map_err(Error::Invalid)
 }
 
-type Decoder = fn(&[u8]) -> Result<Picture, Fault>;
+type Decoder = fn(&[u8]) -> Result<Layers, Fault>;
 
 fn decoder_for(start: &[u8]) -> Result<Decoder, Fault> {
     match start {
-        [0x89, b'P', b'N', b'G', ..] => Ok(png::decode),
+        [0x89, b'P', b'N', b'G', ..] => Ok(|bytes| png::decode(bytes).map(Layers::from)),
         [0x76, 0x2f, 0x31, 0x01, ..] => Ok(exr::decode),
-        [0x93, b'N', b'U', b'M', ..] => Ok(npy::decode),
+        [0x93, b'N', b'U', b'M', ..] => Ok(|bytes| npy::decode(bytes).map(Layers::from)),
         [] => Err("the file is empty".into()),
         _ => Err("not a PNG, EXR or NPY file".into()),
     }

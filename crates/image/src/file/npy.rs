@@ -7,7 +7,7 @@ use rastrum_core::{Image, Output, Size};
 
 use super::{Fault, checked_size};
 use crate::color::{premultiply, unpremultiply};
-use crate::picture::{Content, Picture, widen_to_rgba};
+use crate::picture::{Content, Picture, Stored};
 
 pub(super) fn encode(image: &Image, output: Output) -> Vec<u8> {
     let mut bytes = header(image, None);
@@ -124,11 +124,11 @@ impl<'a> Array<'a> {
         })
     }
 
-    fn float(&self, index: usize) -> f32 {
+    fn float(&self, index: usize) -> f64 {
         match self.value_bytes {
-            2 => f16::from_bits(self.bits(index) as u16).to_f32(),
-            4 => f32::from_bits(self.bits(index) as u32),
-            _ => f64::from_bits(self.bits(index)) as f32,
+            2 => f16::from_bits(self.bits(index) as u16).to_f64(),
+            4 => f32::from_bits(self.bits(index) as u32).into(),
+            _ => f64::from_bits(self.bits(index)),
         }
     }
 
@@ -165,20 +165,21 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
     if present < needed {
         return Err(format!("the NPY is cut off: it has {present} of {needed} bytes of values"));
     }
+    let floats = || indices.clone().map(|index| array.float(index));
+    let singles = || floats().map(|value| value as f32).collect();
+    let doubles = || (array.value_bytes == 8).then(|| Stored::Doubles(floats().collect()));
     Ok(match (array.kind, array.value_bytes, channels) {
         (Kind::Float, _, 4) => {
             let pixel = |first: usize| std::array::from_fn(|channel| array.float(first + channel));
-            let values = indices.step_by(4).flat_map(|first| premultiply(pixel(first)));
-            Picture::from_floats(size, values.collect(), Content::Linear)
+            let values = indices.clone().step_by(4).flat_map(|first| premultiply(pixel(first)));
+            Picture::from_floats(size, values.map(|value| value as f32).collect(), Content::Linear)
+                .stored_as(doubles().unwrap_or_else(|| Stored::Straight(singles())))
         }
-        (Kind::Float, ..) => {
-            let values = indices.map(|index| array.float(index));
-            Picture::from_floats(size, values.collect(), Content::Data)
-        }
+        (Kind::Float, ..) => Picture::from_floats(size, singles(), Content::Data)
+            .stored_as(doubles().unwrap_or(Stored::Same)),
         (Kind::Unsigned, bytes @ (1 | 2), 3 | 4) => {
-            let full = if bytes == 1 { 255.0 } else { 65535.0 };
-            let values = indices.map(|index| array.bits(index) as f32 / full).collect();
-            Picture::from_floats(size, widen_to_rgba(values, channels), Content::Srgb)
+            let full = if bytes == 1 { u8::MAX.into() } else { u16::MAX };
+            Picture::from_codes(size, indices.map(|index| array.bits(index) as u16), full)
         }
         _ => {
             let ids: Result<_, _> = indices.map(|index| array.id(index)).collect();

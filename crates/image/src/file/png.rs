@@ -9,7 +9,7 @@ use rastrum_core::{Image, Output, Pixels, Size};
 
 use super::{Fault, OUTPUT_TAG, SaveOptions, checked_size};
 use crate::color::straight_srgb8;
-use crate::picture::{Content, Picture, widen_to_rgba};
+use crate::picture::{Content, Picture};
 
 const SCALE_TAG: &str = "rastrum:depth-scale";
 const FULL: f64 = u16::MAX as f64;
@@ -26,12 +26,47 @@ struct Mapping {
 
 impl Mapping {
     fn of(output: Output, depth_scale: f64) -> Self {
-        match output.name() {
-            "depth" => Self { scale: depth_scale, offset: 0.0 },
+        match output {
+            Output::Depth => Self { scale: depth_scale, offset: 0.0 },
             // Zero, the background, has a code of its own.
-            "normal" => Self { scale: 32767.0, offset: 32768.0 },
+            Output::Normal => Self { scale: 32767.0, offset: 32768.0 },
             _ => Self { scale: FULL, offset: 0.0 },
         }
+    }
+
+    /// The code of each value of `output`. Fails rather than wrap or clamp one.
+    fn codes(self, values: &[f32], output: Output) -> Result<Vec<u16>, Fault> {
+        let code = |value: f32| (f64::from(value) * self.scale + self.offset).round();
+        // In a depth, the code 0 says that no surface is there.
+        let lowest = if matches!(output, Output::Depth | Output::RawDepth) { 1.0 } else { 0.0 };
+        let fits = |value: f32| value == 0.0 || (lowest..=FULL).contains(&code(value));
+        match values.iter().find(|&&value| !fits(value)) {
+            None => Ok(values.iter().map(|&value| code(value) as u16).collect()),
+            Some(&value) => Err(self.refusal(value, code(value), output)),
+        }
+    }
+
+    fn refusal(self, value: f32, code: f64, output: Output) -> Fault {
+        let Self { scale, offset } = self;
+        let fault = match output {
+            Output::Depth if code > FULL => format!(
+                "a depth of {value} times the scale {scale} is over the 65535 that a PNG holds: \
+                 lower --depth-scale, or"
+            ),
+            Output::Depth if value > 0.0 => format!(
+                "a depth of {value} times the scale {scale} rounds to the background's 0 in a PNG: \
+                 raise --depth-scale, or"
+            ),
+            Output::Depth => "a PNG cannot hold a depth behind the camera:".into(),
+            Output::RawDepth if code == 0.0 => {
+                format!("a raw depth of {value} rounds to the background's 0 in a PNG:")
+            }
+            _ => {
+                let low = if offset > 0.0 { -1 } else { 0 };
+                format!("the {output} output holds {value}, and a PNG only {low} to 1:")
+            }
+        };
+        fault + " save it as .exr or .npy"
     }
 }
 
@@ -63,13 +98,16 @@ pub(super) fn encode(
         Pixels::F32(values) => values,
         _ => return Err(format!("a PNG cannot hold the {output} output: save it as .exr or .npy")),
     };
-    let codes = if output == Output::Depth {
-        let scale = depth_scale(options)?;
+    let mut scale = 1.0;
+    if output == Output::Depth {
+        scale = depth_scale(options)?;
         tags.push((SCALE_TAG, scale.to_string()));
-        depth_codes(values, scale)?
-    } else {
-        unit_codes(values, output)
-    };
+    }
+    let mut codes = Mapping::of(output, scale).codes(values, output)?;
+    if image.channels() == 2 {
+        // Grey with alpha would not show, so a third channel is left empty.
+        codes = codes.as_chunks().0.iter().flat_map(|&[u, v]| [u, v, 0]).collect();
+    }
     let color = if image.channels() == 1 { ColorType::Grayscale } else { ColorType::Rgb };
     let bytes: Vec<_> = codes.into_iter().map(u16::to_be_bytes).collect();
     compress(size, color, BitDepth::Sixteen, bytes.as_flattened(), tags)
@@ -78,38 +116,6 @@ pub(super) fn encode(
 pub(crate) fn encode_rgba8(size: Size, rgba: &[u8], output: Output) -> Result<Vec<u8>, Fault> {
     let tags = vec![(OUTPUT_TAG, output.name().to_owned())];
     compress(size, ColorType::Rgba, BitDepth::Eight, rgba, tags)
-}
-
-fn depth_codes(depths: &[f32], scale: f64) -> Result<Vec<u16>, Fault> {
-    if depths.iter().any(|depth| depth.is_nan() || *depth < 0.0) {
-        return Err("a PNG cannot hold a depth behind the camera: save it as .exr or .npy".into());
-    }
-    let farthest = f64::from(depths.iter().copied().fold(0.0, f32::max));
-    if (farthest * scale).round() > FULL {
-        return Err(format!(
-            "a depth of {} times the scale {scale} is over the 65535 that a PNG holds: lower \
-             --depth-scale, or save it as .exr or .npy",
-            farthest as f32
-        ));
-    }
-    // A surface must not round to the background's 0.
-    let code = |depth: f32| ((f64::from(depth) * scale).round() as u16).max((depth > 0.0).into());
-    Ok(depths.iter().copied().map(code).collect())
-}
-
-/// Two channels get an empty third, since grey with alpha would not show.
-fn unit_codes(values: &[f32], output: Output) -> Vec<u16> {
-    let Mapping { scale, offset } = Mapping::of(output, 1.0);
-    let repeats = output.name() == "uv";
-    let code = |value: f32| {
-        let wrap = repeats && !(0.0..=1.0).contains(&value);
-        let value = if wrap { value.rem_euclid(1.0) } else { value };
-        (f64::from(value) * scale + offset).round() as u16
-    };
-    match output.channels() {
-        2 => values.as_chunks().0.iter().flat_map(|&[u, v]| [code(u), code(v), 0]).collect(),
-        _ => values.iter().copied().map(code).collect(),
-    }
 }
 
 pub(crate) fn compress(
@@ -148,6 +154,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
         return Err(format!("the PNG is cut off: it is too short for {size} pixels"));
     }
     let mut reader = decoder.read_info().map_err(describe)?;
+    if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
+        return Err("the PNG is animated, and only still pictures can be read".into());
+    }
     let mut samples = vec![0; reader.output_buffer_size().ok_or("the PNG is too large")?];
     let frame = reader.next_frame(&mut samples).map_err(describe)?;
     if (frame.width, frame.height) != (size.width, size.height) {
@@ -162,26 +171,27 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
     let channels = frame.color_type.samples();
     let wide = frame.bit_depth == BitDepth::Sixteen;
     let wide_codes = || samples.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair));
+    let ids = || {
+        let ids = samples.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id));
+        Picture::from_ids(size, ids.collect())
+    };
     Ok(match output.map(|output| (output, Content::of(output), output.channels() as usize)) {
-        Some((_, Content::Ids, _)) if channels == 4 && !wide => {
-            let ids = samples.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id));
-            Picture::from_ids(size, ids.collect())
-        }
+        Some((_, Content::Ids, _)) if channels == 4 && !wide => ids(),
+        None if channels == 4 && !wide && is_hidden_pattern(samples.as_chunks().0) => ids(),
         Some((output, Content::Data, kept)) if wide && kept <= channels => {
             let Mapping { scale, offset } = Mapping::of(output, depth_scale);
             let codes = wide_codes().enumerate().filter(|(index, _)| index % channels < kept);
             let values = codes.map(|(_, code)| ((f64::from(code) - offset) / scale) as f32);
             Picture::from_floats(size, values.collect(), Content::Data)
         }
-        _ => {
-            let values = if wide {
-                wide_codes().map(|code| f32::from(code) / 65535.0).collect()
-            } else {
-                samples.iter().map(|&code| f32::from(code) / 255.0).collect()
-            };
-            Picture::from_floats(size, widen_to_rgba(values, channels), Content::Srgb)
-        }
+        _ if wide => Picture::from_codes(size, wide_codes(), u16::MAX),
+        _ => Picture::from_codes(size, samples.iter().map(|&code| code.into()), u8::MAX.into()),
     })
+}
+
+/// Ids below 2^24 have an alpha of 0. Taken for colour, any two such files would be equal.
+fn is_hidden_pattern(pixels: &[[u8; 4]]) -> bool {
+    pixels.iter().all(|pixel| pixel[3] == 0) && pixels.iter().any(|pixel| *pixel != pixels[0])
 }
 
 fn describe(error: png::DecodingError) -> Fault {

@@ -25,11 +25,10 @@ pub fn pair(
     let (size, range) = (a.size(), ValueRange::of(&[&a, &b]));
     let mask = |&error: &f32| if error > 0.0 { [255, 40, 200, 255] } else { [0, 0, 0, 200] };
     let mask: Vec<_> = comparison.errors().iter().flat_map(mask).collect();
-    let heat_label = if a.content().is_color() { "FLIP" } else { "Error" };
     let layers = [
         layer("a", a_label, size, &a.preview_within(range))?,
         layer("b", b_label, size, &b.preview_within(range))?,
-        layer("heat", heat_label, size, &comparison.heat_map().preview_srgb8())?,
+        layer("heat", "Error", size, &comparison.heat_map().preview_srgb8())?,
         layer("mask", "Differing pixels", size, &mask)?,
     ];
     let row = |(x, y)| {

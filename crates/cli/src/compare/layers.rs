@@ -1,0 +1,86 @@
+//! Two image files, layer by layer.
+
+use std::collections::HashMap;
+
+use rastrum::unstable::image::{Comparison, Figures, Layer, Layers};
+use rastrum::{Error, Result};
+
+use super::Args;
+use super::finding::{Finding, Page};
+
+/// A file's label, and the layers that are to be compared.
+type Side<'a> = (&'a str, Vec<&'a Layer>);
+
+/// Compares two labelled files and shows them. Returns the comparison of each pair of layers too.
+pub fn compare(
+    name: &str,
+    files @ [(_, a), (_, b)]: [(&str, &Layers); 2],
+    args: &Args,
+    page: &mut Page,
+) -> Result<(Finding, Vec<Comparison>)> {
+    if let Some(offset) = a.offset_from(b) {
+        let finding = Finding::failed(name, offset);
+        page.add(|| Ok(finding.entry()))?;
+        return Ok((finding, Vec::new()));
+    }
+    let sides = [choose(files[0], &args.layer)?, choose(files[1], &args.layer)?];
+    if let ([a], [b]) = (&sides[0].1[..], &sides[1].1[..]) {
+        let pictures = [(sides[0].0, &a.picture), (sides[1].0, &b.picture)];
+        let (finding, comparison) = page.compare(name, pictures, &args.limits)?;
+        return Ok((finding, comparison.into_iter().collect()));
+    }
+    compare_by_name(name, &sides, args, page)
+}
+
+/// The layers that `--layer` names. A file's only layer needs no name.
+fn choose<'a>((label, file): (&'a str, &'a Layers), wanted: &[String]) -> Result<Side<'a>> {
+    let all = file.list();
+    if wanted.is_empty() || all.len() == 1 {
+        return Ok((label, all.iter().collect()));
+    }
+    if let Some(name) = wanted.iter().find(|&name| all.iter().all(|layer| layer.name != *name)) {
+        let names: Vec<&str> = all.iter().map(|layer| layer.name.as_str()).collect();
+        let reason = format!("there is no layer {name:?}, only {}", names.join(", "));
+        return Err(Error::File { path: label.into(), reason });
+    }
+    Ok((label, all.iter().filter(|layer| wanted.contains(&layer.name)).collect()))
+}
+
+fn compare_by_name(
+    name: &str,
+    sides: &[Side; 2],
+    args: &Args,
+    page: &mut Page,
+) -> Result<(Finding, Vec<Comparison>)> {
+    let by_name: [HashMap<_, _>; 2] = sides.each_ref().map(|(_, layers)| {
+        layers.iter().map(|layer| (layer.name.as_str(), &layer.picture)).collect()
+    });
+    let only_in_b = sides[1].1.iter().filter(|layer| !by_name[0].contains_key(&*layer.name));
+    let (mut layers, mut compared) = (Vec::new(), Vec::new());
+    for Layer { name, .. } in sides[0].1.iter().chain(only_in_b) {
+        let missing =
+            |side: usize| Finding::failed(name, format!("missing from {}", sides[side].0));
+        layers.push(match by_name.each_ref().map(|side| side.get(name.as_str()).copied()) {
+            [None, _] => missing(0),
+            [_, None] => missing(1),
+            [Some(a), Some(b)] => {
+                let (finding, comparison) = Finding::of_pictures(name, [a, b], &args.limits);
+                compared.extend(comparison.map(|comparison| (name, [a, b], comparison)));
+                finding
+            }
+        });
+    }
+    let faults = layers.iter().flat_map(|layer| {
+        layer.faults.iter().map(move |fault| format!("layer {}: {fault}", layer.name))
+    });
+    let figures = layers.iter().filter_map(|layer| layer.figures).reduce(Figures::merge);
+    let finding = Finding::new(name, figures, faults.collect());
+    let finding = Finding { layers, ..finding };
+    page.add(|| {
+        compared.iter().try_fold(finding.entry(), |entry, (layer, [a, b], comparison)| {
+            let labels = sides.each_ref().map(|(label, _)| format!("{label}: {layer}"));
+            entry.pictures([(&labels[0], a), (&labels[1], b)], comparison)
+        })
+    })?;
+    Ok((finding, compared.into_iter().map(|(.., comparison)| comparison).collect()))
+}
