@@ -24,5 +24,5 @@ pub use layers::{Layer, Layers};
 pub use picture::{Content, Picture};
 pub use preview::{heat_color, id_color, write_srgb8_png};
 pub use readout::Readout;
-pub use report::{Entry, Report, Verdict};
+pub use report::{Entry, Plate, Report, Verdict};
 pub use sheet::{Thumbnail, write_contact_sheet};

@@ -9,8 +9,8 @@ use rastrum::{Error, Result};
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use super::finding::{Finding, Page, Status, figures_text, outcome, tally};
-use super::{Args, layers};
+use super::finding::{Finding, Status, figures_text, outcome, tally};
+use super::{Args, Page, layers};
 use crate::Outcome;
 use crate::console::Console;
 use crate::files::create_parent;

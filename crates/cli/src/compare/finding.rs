@@ -1,13 +1,11 @@
 //! The result of comparing two images, for people, scripts and the HTML report.
 
-use std::path::{Path, PathBuf};
-
 use rastrum::Result;
-use rastrum::unstable::image::{Comparison, Entry, Figures, Picture, Report, Verdict, check_path};
+use rastrum::unstable::image::{Comparison, Entry, Figures, Picture, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Limits;
+use super::limits::{Check, Limits};
 use crate::console::{decimal, grouped};
 
 /// How one check ended, from best to worst.
@@ -28,6 +26,9 @@ pub struct Finding {
     pub status: Status,
     /// Why it did not pass.
     pub faults: Vec<String>,
+    /// A sentence for each limit that it kept.
+    #[serde(skip)]
+    pub kept: Vec<String>,
     #[serde(flatten, serialize_with = "serialize_figures")]
     pub figures: Option<Figures>,
     /// What was found in each layer, if there are several.
@@ -42,7 +43,16 @@ impl Finding {
     /// It passes if there are no `faults`.
     pub fn new(name: impl Into<String>, figures: Option<Figures>, faults: Vec<String>) -> Self {
         let status = if faults.is_empty() { Status::Passed } else { Status::Failed };
-        Self { name: name.into(), status, faults, figures, layers: Vec::new(), is_mismatch: false }
+        let (kept, layers) = Default::default();
+        Self { name: name.into(), status, faults, kept, figures, layers, is_mismatch: false }
+    }
+
+    /// It passes if all `checks` hold.
+    pub fn checked(name: impl Into<String>, figures: Figures, checks: Vec<Check>) -> Self {
+        let sentences = |holds| {
+            checks.iter().filter(|it| it.holds == holds).map(|it| it.sentence.clone()).collect()
+        };
+        Self { kept: sentences(true), ..Self::new(name, Some(figures), sentences(false)) }
     }
 
     /// Pictures that cannot be compared differ.
@@ -53,8 +63,8 @@ impl Finding {
     ) -> (Self, Option<Comparison>) {
         match Comparison::new(a, b) {
             Ok(comparison) => {
-                let faults = limits.faults(&comparison.figures, comparison.content());
-                (Self::new(name, Some(comparison.figures), faults), Some(comparison))
+                let checks = limits.checks(&comparison.figures, comparison.content());
+                (Self::checked(name, comparison.figures, checks), Some(comparison))
             }
             Err(mismatch) => (Self { is_mismatch: true, ..Self::failed(name, mismatch) }, None),
         }
@@ -84,8 +94,14 @@ impl Finding {
     }
 
     pub fn entry(&self) -> Entry {
-        let verdict = if self.status == Status::Passed { Verdict::Pass } else { Verdict::Fail };
+        let verdict = match self.status {
+            Status::Skipped => Verdict::Skipped,
+            Status::Passed => Verdict::Passed,
+            Status::Failed => Verdict::Failed,
+            Status::Error => Verdict::Unchecked,
+        };
         let entry = self.faults.iter().fold(Entry::new(&self.name, verdict), Entry::note);
+        let entry = entry.kept(&self.kept);
         self.figures.iter().flat_map(figures_text).fold(entry, with_figure)
     }
 }
@@ -160,40 +176,4 @@ pub fn figures_text(figures: &Figures) -> Vec<[String; 2]> {
         ("worst FLIP", worst),
     ];
     rows.into_iter().filter_map(|(label, value)| Some([label.into(), value?])).collect()
-}
-
-/// The HTML report, which costs nothing unless it is asked for.
-pub struct Page(Option<(PathBuf, Report)>);
-
-impl Page {
-    pub fn new(path: Option<&Path>, title: &str) -> Result<Self> {
-        path.iter().try_for_each(check_path)?;
-        Ok(Self(path.map(|path| (path.into(), Report::new(title)))))
-    }
-
-    pub fn add(&mut self, entry: impl FnOnce() -> Result<Entry>) -> Result<()> {
-        if let Some((_, report)) = &mut self.0 {
-            report.add(entry()?);
-        }
-        Ok(())
-    }
-
-    /// Compares two labelled pictures and shows them.
-    pub fn compare(
-        &mut self,
-        name: &str,
-        pictures @ [(_, a), (_, b)]: [(&str, &Picture); 2],
-        limits: &Limits,
-    ) -> Result<(Finding, Option<Comparison>)> {
-        let (finding, comparison) = Finding::of_pictures(name, [a, b], limits);
-        self.add(|| match &comparison {
-            Some(comparison) => finding.entry().pictures(pictures, comparison),
-            None => finding.entry().picture(pictures[1].0, b),
-        })?;
-        Ok((finding, comparison))
-    }
-
-    pub fn write(&self) -> Result<()> {
-        self.0.iter().try_for_each(|(path, report)| report.write(path))
-    }
 }

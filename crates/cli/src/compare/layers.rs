@@ -1,12 +1,13 @@
 //! Two image files, layer by layer.
 
 use std::collections::HashMap;
+use std::iter::repeat;
 
-use rastrum::unstable::image::{Comparison, Figures, Layer, Layers};
+use rastrum::unstable::image::{Comparison, Figures, Layer, Layers, Plate};
 use rastrum::{Error, Result};
 
-use super::Args;
-use super::finding::{Finding, Page};
+use super::finding::Finding;
+use super::{Args, Page};
 
 /// A file's label, and the layers that are to be compared.
 type Side<'a> = (&'a str, Vec<&'a Layer>);
@@ -70,16 +71,17 @@ fn compare_by_name(
             }
         });
     }
-    let faults = layers.iter().flat_map(|layer| {
-        layer.faults.iter().map(move |fault| format!("layer {}: {fault}", layer.name))
-    });
+    let of_all = |sentences: fn(&Finding) -> &Vec<String>| {
+        let named = layers.iter().flat_map(|layer| sentences(layer).iter().zip(repeat(&layer.name)));
+        named.map(|(sentence, layer)| format!("layer {layer}: {sentence}")).collect()
+    };
+    let (faults, kept) = (of_all(|layer| &layer.faults), of_all(|layer| &layer.kept));
     let figures = layers.iter().filter_map(|layer| layer.figures).reduce(Figures::merge);
-    let finding = Finding::new(name, figures, faults.collect());
-    let finding = Finding { layers, ..finding };
+    let finding = Finding { layers, kept, ..Finding::new(name, figures, faults) };
     page.add(|| {
         compared.iter().try_fold(finding.entry(), |entry, (layer, [a, b], comparison)| {
             let labels = sides.each_ref().map(|(label, _)| format!("{label}: {layer}"));
-            entry.pictures([(&labels[0], a), (&labels[1], b)], comparison)
+            Ok(entry.plate(&Plate::compared([(&labels[0], a), (&labels[1], b)], comparison)?))
         })
     })?;
     Ok((finding, compared.into_iter().map(|(.., comparison)| comparison).collect()))

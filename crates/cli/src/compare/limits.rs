@@ -29,18 +29,25 @@ pub struct Limits {
     max_flip_region: Option<f64>,
 }
 
+/// A figure that was held to a limit.
+pub struct Check {
+    pub holds: bool,
+    /// It names both.
+    pub sentence: String,
+}
+
 impl Limits {
-    /// A sentence for each limit that is broken.
-    pub fn faults(&self, figures: &Figures, content: Content) -> Vec<String> {
+    /// A check for each limit that applies.
+    pub fn checks(&self, figures: &Figures, content: Content) -> Vec<Check> {
         let mut checks = if content == Content::Ids { Vec::new() } else { self.on_values(figures) };
         if let Some(limit) = self.max_differing.or(checks.is_empty().then_some(0)) {
-            checks.push(too_many("pixels", figures.differing_pixels, limit));
+            checks.push(Check::count("pixels", figures.differing_pixels, limit));
         }
-        checks.into_iter().flatten().collect()
+        checks
     }
 
-    /// One entry for each limit on the size of errors that applies, with its fault if it is broken.
-    pub fn on_values(&self, figures: &Figures) -> Vec<Option<String>> {
+    /// A check for each limit on the size of errors that applies.
+    pub fn on_values(&self, figures: &Figures) -> Vec<Check> {
         let region = figures.flip_worst.map(|region| region.mean);
         let psnr = figures.psnr.unwrap_or(f64::INFINITY);
         let checks = [
@@ -53,19 +60,28 @@ impl Limits {
             let (value, limit) = (value?, limit?);
             // Written so that a NaN breaks the limit.
             let holds = if side == "over" { value <= limit } else { value >= limit };
-            Some((!holds).then(|| format!("{what} is {}, {side} {limit}", decimal(value))))
+            let not = if holds { "not " } else { "" };
+            Some(Check { holds, sentence: format!("{what} is {}, {not}{side} {limit}", decimal(value)) })
         };
-        let mut faults: Vec<_> = checks.into_iter().filter_map(check).collect();
+        let mut checks: Vec<_> = checks.into_iter().filter_map(check).collect();
         // The figures leave these out, and no limit allows for them.
-        if !faults.is_empty() {
-            faults.push(too_many("NaN or infinite pixels", figures.non_finite_pixels, 0));
+        if !checks.is_empty() && figures.non_finite_pixels > 0 {
+            checks.push(Check::count("NaN or infinite pixels", figures.non_finite_pixels, 0));
         }
-        faults
+        checks
     }
 }
 
-/// The fault, if `count` of `things` differ where `limit` may.
-pub fn too_many(things: &str, count: u64, limit: u64) -> Option<String> {
-    let allowed = if limit == 0 { String::new() } else { format!(", over {}", grouped(limit)) };
-    (count > limit).then(|| format!("differing {things}: {}{allowed}", grouped(count)))
+impl Check {
+    /// `count` of `things` differ where `limit` may.
+    pub fn count(things: &str, count: u64, limit: u64) -> Self {
+        let holds = count <= limit;
+        let allowed = match (limit, holds) {
+            (0, false) => String::new(),
+            (0, true) => ", and none may".into(),
+            (_, false) => format!(", over {}", grouped(limit)),
+            (_, true) => format!(", not over {}", grouped(limit)),
+        };
+        Self { holds, sentence: format!("differing {things}: {}{allowed}", grouped(count)) }
+    }
 }

@@ -5,6 +5,7 @@ mod files;
 pub mod finding;
 mod layers;
 mod limits;
+mod page;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use rastrum::unstable::image::check_path;
 use rastrum::{Error, Result};
 
 pub use limits::Limits;
+pub use page::Page;
 
 use crate::Outcome;
 use crate::console::Console;

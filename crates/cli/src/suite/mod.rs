@@ -12,7 +12,8 @@ use rastrum::{Error, Result};
 use serde_json::json;
 
 use crate::Outcome;
-use crate::compare::finding::{Page, outcome, tally};
+use crate::compare::Page;
+use crate::compare::finding::{outcome, tally};
 use crate::console::Console;
 use crate::guard::{Guard, Places};
 use crate::options::{BackendChoice, DeviceArgs, announce, idle};
@@ -58,6 +59,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     idle::refuse(&backends)?;
     let mut renderers = args.device.open_each(&backends)?;
     backends.iter().zip(&renderers).for_each(|(&choice, renderer)| announce(choice, renderer));
+    runner.page.name_devices(&renderers);
 
     tests.into_iter().try_for_each(|test| runner.run(test, &mut renderers))?;
 

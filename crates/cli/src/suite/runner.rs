@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use rastrum::unstable::image::{self, Format, Picture, write_atomically};
+use rastrum::unstable::image::{self, Format, Picture, Plate, write_atomically};
 use rastrum::{Error, Missing, Renderer, Result, SaveOptions};
 
 use super::file::Test;
-use crate::compare::Limits;
-use crate::compare::finding::{Finding, Page};
+use crate::compare::finding::Finding;
+use crate::compare::{Limits, Page};
 use crate::console;
 use crate::files::create_parent;
 use crate::guard::{Places, check_distinct};
@@ -40,7 +40,9 @@ impl Runner {
             let backend = renderer.device().backend;
             let name = format!("{} on {backend}", test.name);
             if test.skip_backends.contains(&backend) {
-                self.findings.push(Finding::skipped(name));
+                let finding = Finding::skipped(name);
+                self.page.add(|| Ok(finding.entry().note("The test's skip-backends names it.")))?;
+                self.findings.push(finding);
                 continue;
             }
             // Each back end gets its own defaults, so its result does not depend on the others run.
@@ -109,7 +111,7 @@ impl Runner {
                     path.display()
                 );
                 let finding = Finding::error(name, fault);
-                self.page.add(|| finding.entry().picture("rendered", &rendered))?;
+                self.page.add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
                 self.findings.push(finding);
                 return Ok(());
             }
@@ -123,7 +125,7 @@ impl Runner {
                 let fault =
                     format!("the reference {} is missing; --update writes it", path.display());
                 let finding = Finding::failed(name, fault);
-                self.page.add(|| finding.entry().picture("rendered", &rendered))?;
+                self.page.add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
                 finding
             }
             reference => {

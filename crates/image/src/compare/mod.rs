@@ -146,6 +146,11 @@ impl Comparison {
         Some(Picture::from_codes(size, codes, u8::MAX.into()))
     }
 
+    /// The FLIP of each pixel, row by row, if the pictures are colour.
+    pub(crate) fn flip_map(&self) -> Option<&[f32]> {
+        self.flip.as_deref()
+    }
+
     /// The column and row of the `count` pixels that differ most.
     pub(crate) fn worst_pixels(&self, count: usize) -> Vec<(u32, u32)> {
         let mut worst: Vec<usize> = Vec::new();

@@ -1,13 +1,15 @@
 //! One self-contained HTML page of comparisons.
 
-mod figure;
+mod legend;
+mod plate;
+mod values;
 
 use std::fmt::Display;
 use std::path::Path;
 
 use rastrum_core::Result;
 
-use crate::{Comparison, Picture};
+pub use plate::Plate;
 
 /// The policy keeps the page from loading anything.
 const HEAD: &str = "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\
@@ -15,24 +17,30 @@ const HEAD: &str = "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\
     <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; \
     style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n";
 
-/// Whether an entry met its thresholds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How an entry's check ended. The page shows them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It did.
-    Pass,
-    /// It did not.
-    Fail,
-    /// It was not judged.
-    None,
+    /// It broke a limit.
+    Failed,
+    /// The check could not be made.
+    Unchecked,
+    /// It kept its limits.
+    Passed,
+    /// It was left out on purpose.
+    Skipped,
 }
 
 impl Verdict {
-    fn badge(self) -> &'static str {
+    const ALL: [Self; 4] = [Self::Failed, Self::Unchecked, Self::Passed, Self::Skipped];
+
+    /// Its class in the style sheet, and its words.
+    fn names(self) -> [&'static str; 2] {
         match self {
-            Self::Pass => "<span class=\"badge pass\">pass</span>",
-            Self::Fail => "<span class=\"badge fail\">fail</span>",
-            Self::None => "",
+            Self::Failed => ["failed", "failed"],
+            Self::Unchecked => ["unchecked", "not checked"],
+            Self::Passed => ["passed", "passed"],
+            Self::Skipped => ["skipped", "skipped"],
         }
     }
 }
@@ -44,14 +52,14 @@ pub struct Entry {
     verdict: Verdict,
     notes_html: String,
     figures_html: String,
-    pictures_html: String,
+    plates_html: String,
 }
 
 impl Entry {
     /// An entry with nothing in it yet.
     pub fn new(name: impl Into<String>, verdict: Verdict) -> Self {
-        let (notes_html, figures_html, pictures_html) = Default::default();
-        Self { name: name.into(), verdict, notes_html, figures_html, pictures_html }
+        let (notes_html, figures_html, plates_html) = Default::default();
+        Self { name: name.into(), verdict, notes_html, figures_html, plates_html }
     }
 
     /// Adds a paragraph.
@@ -61,38 +69,48 @@ impl Entry {
         self
     }
 
-    /// Adds a labelled value.
+    /// Adds a line with the limits that were kept, if there are any.
     #[must_use]
-    pub fn figure(mut self, label: impl Display, value: impl Display) -> Self {
-        self.figures_html +=
-            &format!("<div><dt>{}</dt><dd>{}</dd></div>\n", escape(label), escape(value));
+    pub fn kept(mut self, limits: &[String]) -> Self {
+        if !limits.is_empty() {
+            let limits = escape(limits.join("; "));
+            self.notes_html += &format!("<p class=\"limits\">Within limits: {limits}</p>\n");
+        }
         self
     }
 
-    /// Adds two labelled pictures under a wipe, with the heat map of their `comparison`.
-    pub fn pictures(
-        mut self,
-        pair: [(&str, &Picture); 2],
-        comparison: &Comparison,
-    ) -> Result<Self> {
-        self.pictures_html += &figure::pair(pair, comparison)?;
-        Ok(self)
+    /// Adds a labelled value.
+    #[must_use]
+    pub fn figure(mut self, label: impl Display, value: impl Display) -> Self {
+        self.figures_html += &definition(label, value);
+        self
     }
 
-    /// Adds one labelled picture.
-    pub fn picture(mut self, label: &str, picture: &Picture) -> Result<Self> {
-        self.pictures_html += &figure::single(label, picture)?;
-        Ok(self)
+    /// Adds pictures.
+    #[must_use]
+    pub fn plate(mut self, plate: &Plate) -> Self {
+        self.plates_html += &plate.to_html();
+        self
     }
 
-    fn to_html(&self, index: usize, open: bool) -> String {
-        let Self { notes_html, figures_html, pictures_html, .. } = self;
+    fn heading(&self) -> String {
+        let [class, words] = self.verdict.names();
+        format!("<span class=\"badge {class}\">{words}</span>{}", escape(&self.name))
+    }
+
+    fn link(&self, index: usize) -> String {
+        let ([class, _], name) = (self.verdict.names(), escape(&self.name));
+        let heading = self.heading();
+        format!("<a href=\"#entry-{index}\" class=\"{class}\" title=\"{name}\">{heading}</a>\n")
+    }
+
+    fn to_html(&self, index: usize) -> String {
+        let Self { notes_html, figures_html, plates_html, .. } = self;
         format!(
-            "<details id=\"entry-{index}\"{}><summary>{}{}</summary>\n\
-             {notes_html}<dl>\n{figures_html}</dl>\n{pictures_html}</details>\n",
-            if open { " open" } else { "" },
-            self.verdict.badge(),
-            escape(&self.name),
+            "<details id=\"entry-{index}\"{}><summary>{}</summary>\n\
+             {notes_html}{plates_html}<dl>\n{figures_html}</dl></details>\n",
+            if index == 0 || self.verdict < Verdict::Passed { " open" } else { "" },
+            self.heading(),
         )
     }
 }
@@ -101,16 +119,22 @@ impl Entry {
 #[derive(Clone, Debug)]
 pub struct Report {
     title: String,
+    facts_html: String,
     entries: Vec<Entry>,
 }
 
 impl Report {
     /// A report without entries.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), entries: Vec::new() }
+        Self { title: title.into(), facts_html: String::new(), entries: Vec::new() }
     }
 
-    /// Adds `entry`. The page shows the failed entries first, and otherwise keeps their order.
+    /// Adds something that is true of the whole run, under the title.
+    pub fn fact(&mut self, label: impl Display, value: impl Display) {
+        self.facts_html += &definition(label, value);
+    }
+
+    /// Adds `entry`. The page sorts the entries by verdict, and otherwise keeps their order.
     pub fn add(&mut self, entry: Entry) {
         self.entries.push(entry);
     }
@@ -121,22 +145,40 @@ impl Report {
     }
 
     fn to_html(&self) -> String {
-        let title = escape(&self.title);
+        let (title, facts) = (escape(&self.title), &self.facts_html);
         let style = include_str!("page.css");
-        let mut page =
-            format!("{HEAD}<title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>\n");
-        let count = |verdict| self.entries.iter().filter(|entry| entry.verdict == verdict).count();
-        let (failed, passed) = (count(Verdict::Fail), count(Verdict::Pass));
-        if failed + passed > 0 {
-            page += &format!("<p class=\"tally\">{failed} failed, {passed} passed</p>\n");
-        }
+        let mut page = format!(
+            "{HEAD}<title>{title}</title>\n<style>\n{style}</style>\n\
+             <header><h1>{title}</h1><dl>\n{facts}</dl></header>\n"
+        );
         let mut entries: Vec<_> = self.entries.iter().collect();
-        entries.sort_by_key(|entry| entry.verdict != Verdict::Fail);
-        for (index, entry) in entries.into_iter().enumerate() {
-            page += &entry.to_html(index, index == 0 || entry.verdict != Verdict::Pass);
+        entries.sort_by_key(|entry| entry.verdict);
+        if entries.len() > 1 {
+            let links = entries.iter().enumerate().map(|(index, entry)| entry.link(index));
+            page += &format!("{}<nav>\n{}</nav>\n", self.filter(), links.collect::<String>());
         }
+        page.extend(entries.iter().enumerate().map(|(index, entry)| entry.to_html(index)));
         page + "<script>\n" + include_str!("page.js") + "</script></html>\n"
     }
+
+    /// The count of each verdict, on a button that shows only those entries.
+    fn filter(&self) -> String {
+        let button = |verdict: Verdict| {
+            let count = self.entries.iter().filter(|entry| entry.verdict == verdict).count();
+            let [class, words] = verdict.names();
+            (count > 0).then(|| format!("<button value=\"{class}\">{count} {words}</button>"))
+        };
+        format!(
+            "<div class=\"filter\"><button aria-pressed=\"true\">All {}</button>{}\
+             <input type=\"search\" placeholder=\"Filter by name\"></div>\n",
+            self.entries.len(),
+            Verdict::ALL.into_iter().filter_map(button).collect::<String>(),
+        )
+    }
+}
+
+fn definition(label: impl Display, value: impl Display) -> String {
+    format!("<div><dt>{}</dt><dd>{}</dd></div>\n", escape(label), escape(value))
 }
 
 /// Makes `text` safe in an element and in a quoted attribute.
@@ -157,15 +199,19 @@ mod tests {
     use rastrum_core::Size;
 
     use super::*;
+    use crate::{Comparison, Picture};
 
     fn page_with(text: &str) -> String {
         let ids = |last| Picture::from_ids(Size::new(2, 1), vec![7, last]);
         let (a, b) = (ids(123_456), ids(654_321));
-        let failed = Entry::new(text, Verdict::Fail).note(text).figure(text, text);
-        let failed = failed.pictures([(text, &a), (text, &b)], &Comparison::new(&a, &b).unwrap());
+        let failed = Entry::new(text, Verdict::Failed).note(text).kept(&[text.into()]);
+        let plate = Plate::pair([(text, &a), (text, &b)], &Comparison::new(&a, &b).unwrap());
+        let plate = plate.unwrap().values(text, &[&a, &b]);
+        let plate = plate.list(text, &[text], [([0, 0], vec![text.into()])].into_iter());
         let mut report = Report::new(text);
-        report.add(Entry::new("fine", Verdict::Pass).picture(text, &a).unwrap());
-        report.add(failed.unwrap());
+        report.fact(text, text);
+        report.add(Entry::new("fine", Verdict::Passed).plate(&Plate::single(text, &a).unwrap()));
+        report.add(failed.figure(text, text).plate(&plate));
         report.to_html()
     }
 
@@ -180,7 +226,7 @@ mod tests {
     #[test]
     fn failures_come_first_with_their_exact_values() {
         let page = page_with("broken");
-        let places = ["1 failed, 1 passed", "<td>123456</td><td>654321</td>", "fine</summary>"];
+        let places = ["1 failed", "1 passed", "<td>123456</td><td>654321</td>", "fine</summary>"];
         assert!(places.map(|text| page.find(text).expect(text)).is_sorted());
     }
 

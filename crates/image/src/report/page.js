@@ -1,8 +1,6 @@
 "use strict";
 
 const LOUPE_PIXELS = 11;
-const LOUPE_ZOOM = 12;
-const STAGE_HEIGHT = 640;
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // Labels are the user's, so they only ever become text nodes.
@@ -12,84 +10,210 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function addModes(stage, images) {
-  const slider = element("input", { type: "range", step: "any", value: 50, ariaLabel: "Wipe" });
-  const sides = images.slice(0, 2).map((image) => element("span", {}, image.alt));
-  const modes = [["wipe", "Wipe"], ...images.map((image) => [image.className, image.alt])];
-  const buttons = modes.map(([mode, label]) =>
-    element("button", { value: mode, onclick: () => show(mode) }, label));
-  function show(mode) {
-    stage.dataset.mode = mode;
-    stage.style.setProperty("--wipe", `${slider.value}%`);
-    for (const button of buttons) button.ariaPressed = button.value === mode;
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+const clamp = (value, most) => Math.max(0, Math.min(most, value));
+
+// Undoes `band` of values.rs.
+async function unpack(text) {
+  const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
+  const stream = packed.stream().pipeThrough(new DecompressionStream("deflate"));
+  const planes = new Uint8Array(await new Response(stream).arrayBuffer());
+  for (let at = 1; at < planes.length; at++) planes[at] += planes[at - 1];
+  return planes;
+}
+
+// The fewest digits that tell an f32 from its neighbours.
+function shortest(single) {
+  let digits = 1;
+  while (digits < 9 && Math.fround(single.toPrecision(digits)) !== single) digits++;
+  return Number(single.toPrecision(digits));
+}
+
+// Returns a function that writes the numbers of the pixel at an index into `cell`.
+function makeReading(cell) {
+  const [output, source] = [cell.querySelector("output"), cell.querySelector("script")];
+  const { type, channels, bandPixels } = source.dataset;
+  const size = globalThis[`${type}Array`].BYTES_PER_ELEMENT;
+  const [packed, bands] = [source.text.split(" "), []];
+  let wanted;
+  return async (index) => {
+    wanted = index;
+    output.ariaBusy = true;
+    const band = Math.floor(index / bandPixels);
+    const planes = await (bands[band] ??= unpack(packed[band]));
+    if (wanted !== index) return;
+    const byte = (_, plane) => planes[(plane * planes.length) / (channels * size) + (index % bandPixels)];
+    const pixel = new DataView(Uint8Array.from({ length: channels * size }, byte).buffer);
+    const numbers = Array.from({ length: channels }, (_, at) => pixel[`get${type}`](at * size, true));
+    output.value = (type === "Float32" ? numbers.map(shortest) : numbers).join(" ");
+    output.ariaBusy = false;
+  };
+}
+
+// Returns the line between the two pictures.
+function addWipe(figure, stage) {
+  const line = element("div", { className: "wipe", role: "slider", tabIndex: 0, ariaLabel: "Wipe" });
+  function move(percent) {
+    line.ariaValueNow = clamp(percent, 100);
+    figure.style.setProperty("--wipe", `${line.ariaValueNow}%`);
   }
-  slider.oninput = () => show("wipe");
-  stage.before(...buttons);
-  stage.after(slider, element("div", { className: "sides" }, ...sides));
-  show("wipe");
+  line.onpointerdown = (event) => {
+    event.stopPropagation();
+    line.setPointerCapture(event.pointerId);
+  };
+  line.onpointermove = (event) => {
+    const box = stage.getBoundingClientRect();
+    if (line.hasPointerCapture(event.pointerId)) move((100 * (event.clientX - box.left)) / box.width);
+  };
+  line.onkeydown = (event) => {
+    if (!(event.key in STEPS)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    move(Number(line.ariaValueNow) + 2 * STEPS[event.key][0]);
+  };
+  stage.append(line);
+  move(50);
+  return line;
+}
+
+function addModes(figure, stage, images) {
+  const line = addWipe(figure, stage);
+  const copy = Object.assign(images[1].cloneNode(), { className: "shown" });
+  const second = element("div", { className: "stage", tabIndex: 0 }, copy);
+  stage.after(second);
+  const [sides, legends] = [figure.querySelector(".sides"), all(figure, ".legend")];
+  sides.before(...legends);
+  const both = images.slice(0, 2);
+  const modes = [
+    { mode: "wipe", label: "Wipe", shown: both, named: both },
+    { mode: "sides", label: "Side by side", shown: [], named: both },
+    ...images.map((image) => ({ mode: image.className, label: image.alt, shown: [image], named: [image] })),
+  ];
+  const buttons = modes.map(({ label }, index) =>
+    element("button", { title: label, onclick: () => show(index) }, label));
+  function show(index) {
+    const { mode, shown, named } = modes[index];
+    stage.dataset.mode = mode;
+    line.hidden = mode !== "wipe";
+    second.hidden = mode !== "sides";
+    for (const image of images) image.classList.toggle("shown", shown.includes(image));
+    for (const legend of legends) legend.hidden = legend.dataset.mode !== mode;
+    sides.hidden = legends.some((legend) => !legend.hidden);
+    sides.replaceChildren(...named.map((image) => element("span", {}, image.alt)));
+    buttons.forEach((button, at) => (button.ariaPressed = at === index));
+  }
+  figure.querySelector(".main").prepend(element("div", { className: "modes" }, ...buttons));
+  show(0);
 }
 
 // Returns the loupe's node, and a function that centres it on a pixel.
 function makeLoupe(image) {
-  const side = LOUPE_PIXELS * LOUPE_ZOOM;
-  const half = (LOUPE_PIXELS - 1) / 2;
+  const side = LOUPE_PIXELS;
   const canvas = element("canvas", { width: side, height: side });
-  const context = canvas.getContext("2d", { willReadFrequently: true });
-  const colour = element("div", { className: "hint", title: "The colour shown, in sRGB" });
-  context.imageSmoothingEnabled = false;
-  context.strokeStyle = "#fff";
+  const context = canvas.getContext("2d");
   function aim(x, y) {
     context.clearRect(0, 0, side, side);
-    context.drawImage(image, x - half, y - half, LOUPE_PIXELS, LOUPE_PIXELS, 0, 0, side, side);
-    colour.textContent = context.getImageData(side / 2, side / 2, 1, 1).data.join(" ");
-    context.strokeRect(half * LOUPE_ZOOM + 0.5, half * LOUPE_ZOOM + 0.5, LOUPE_ZOOM - 1, LOUPE_ZOOM - 1);
+    context.drawImage(image, x - (side - 1) / 2, y - (side - 1) / 2, side, side, 0, 0, side, side);
   }
-  return { node: element("div", {}, canvas, image.alt, image.className === "heat" ? "" : colour), aim };
+  const name = element("span", { title: image.alt }, image.alt);
+  return { node: element("div", {}, element("div", { className: "loupe" }, canvas), name), aim };
 }
 
-function addZoom(figure, stage, images) {
-  const { naturalWidth: width, naturalHeight: height } = images[0];
+// Returns the form, and its field. `go` takes a column and a row within `size`.
+function makePixelField(size, go) {
+  const field = element("input", { ariaLabel: "Pixel" });
+  const hint = element("small", {}, "Click to pin");
+  const form = element("form", {}, "Pixel", field, element("button", {}, "Go"), hint);
+  const typed = () => field.value.match(/^\s*(\d+)[\s,]+(\d+)\s*$/)?.slice(1).map(Number);
+  field.oninput = () => {
+    const isInside = typed()?.every((value, axis) => value < size[axis]);
+    field.setCustomValidity(isInside ? "" : `Write X,Y from 0,0 to ${size.map((side) => side - 1)}`);
+  };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    go(typed());
+  };
+  return [form, field];
+}
+
+function addZoom(figure, images) {
+  const size = [images[0].naturalWidth, images[0].naturalHeight];
   const loupes = images.slice(0, 3).map(makeLoupe);
-  const marker = element("div", { className: "marker" });
-  const caption = element("div", { className: "hint" });
-  const clamp = (value, count) => Math.max(0, Math.min(count - 1, Math.floor(value)));
-  let pinned = [width / 2, height / 2];
+  const readings = all(figure, ".readings td").map(makeReading);
+  let pinned;
+  const pin = (place) => (pinned = aim(place));
+  const [form, field] = makePixelField(size, pin);
   function aim(place) {
-    const [x, y] = [clamp(place[0], width), clamp(place[1], height)];
+    const [x, y] = place.map((value, axis) => clamp(Math.floor(value), size[axis] - 1));
     for (const loupe of loupes) loupe.aim(x, y);
-    marker.style.left = `${(100 * (x + 0.5)) / width}%`;
-    marker.style.top = `${(100 * (y + 0.5)) / height}%`;
-    caption.textContent = `Pixel ${x},${y}. Click to pin, arrow keys to step.`;
+    for (const read of readings) read(y * size[0] + x);
+    figure.style.setProperty("--x", `${(100 * (x + 0.5)) / size[0]}%`);
+    figure.style.setProperty("--y", `${(100 * (y + 0.5)) / size[1]}%`);
+    field.value = `${x},${y}`;
+    field.setCustomValidity("");
     return [x, y];
   }
-  const pin = (place) => (pinned = aim(place));
-  const under = (event) =>
-    [(event.offsetX * width) / stage.clientWidth, (event.offsetY * height) / stage.clientHeight];
-  stage.onpointermove = (event) => aim(under(event));
-  stage.onpointerdown = (event) => pin(under(event));
-  stage.onpointerleave = () => aim(pinned);
-  stage.onkeydown = (event) => {
-    if (!(event.key in STEPS)) return;
-    event.preventDefault();
-    pin(pinned.map((value, axis) => value + STEPS[event.key][axis]));
-  };
-  const listed = [...figure.querySelectorAll("[data-pixel]")];
-  for (const button of listed) button.onclick = () => pin(button.textContent.split(",").map(Number));
-  stage.append(marker);
+  for (const stage of all(figure, ".stage")) {
+    const under = ({ clientX, clientY }) => {
+      const { left, top, width, height } = stage.getBoundingClientRect();
+      return [((clientX - left) * size[0]) / width, ((clientY - top) * size[1]) / height];
+    };
+    stage.onpointermove = (event) => aim(under(event));
+    stage.onpointerdown = (event) => pin(under(event));
+    stage.onpointerleave = () => aim(pinned);
+    stage.onkeydown = (event) => {
+      if (!(event.key in STEPS)) return;
+      event.preventDefault();
+      pin(pinned.map((value, axis) => value + STEPS[event.key][axis]));
+    };
+    stage.append(element("div", { className: "marker" }));
+    new ResizeObserver(() => stage.classList.toggle("enlarged", stage.clientWidth >= 1.5 * size[0]))
+      .observe(stage);
+  }
   const nodes = loupes.map((loupe) => loupe.node);
-  figure.querySelector("aside").prepend(caption, element("div", { className: "loupes" }, ...nodes));
-  if (listed.length > 0) listed[0].click();
-  else pin(pinned);
+  figure.querySelector("aside").prepend(form, element("div", { className: "loupes" }, ...nodes));
+  const listed = all(figure, "[data-pixel]");
+  const placeOf = (button) => button.textContent.split(",").map(Number);
+  for (const button of listed) {
+    button.onclick = () => {
+      pin(placeOf(button));
+      figure.querySelector(".loupes").scrollIntoView({ block: "nearest" });
+    };
+  }
+  pin(listed.length > 0 ? placeOf(listed[0]) : size.map((side) => side / 2));
+}
+
+function addFilter(filter) {
+  const [buttons, field] = [all(filter, "button"), filter.querySelector("input")];
+  const links = all(document, "nav a");
+  const entryOf = (link) => document.querySelector(link.hash);
+  function apply() {
+    const { value: verdict } = buttons.find((button) => button.ariaPressed === "true");
+    for (const link of links) {
+      const isNamed = link.title.toLowerCase().includes(field.value.toLowerCase());
+      link.hidden = entryOf(link).hidden = !isNamed || !["", link.className].includes(verdict);
+    }
+  }
+  for (const button of buttons) {
+    button.onclick = () => {
+      for (const other of buttons) other.ariaPressed = other === button;
+      apply();
+    };
+  }
+  field.oninput = apply;
+  for (const link of links) link.onclick = () => void (entryOf(link).open = true);
 }
 
 window.onload = () => {
-  for (const figure of document.querySelectorAll("figure")) {
-    const stage = figure.querySelector(".stage");
-    const images = [...stage.querySelectorAll("img")];
-    const { naturalWidth: width, naturalHeight: height } = images[0];
-    stage.parentNode.style.maxWidth = `${Math.max(240, (STAGE_HEIGHT * width) / height)}px`;
-    stage.classList.toggle("enlarged", height <= STAGE_HEIGHT / 1.5);
-    if (images.length > 1) addModes(stage, images);
-    addZoom(figure, stage, images);
-  }
+  all(document, ".filter").forEach(addFilter);
+  // A page may hold hundreds of figures, so each is set up when it comes into view.
+  const watcher = new IntersectionObserver((sightings) => {
+    for (const { target: figure } of sightings.filter((sighting) => sighting.isIntersecting)) {
+      watcher.unobserve(figure);
+      const images = all(figure, "img");
+      if (images.length > 1) addModes(figure, figure.querySelector(".stage"), images);
+      addZoom(figure, images);
+    }
+  }, { rootMargin: "100%" });
+  for (const figure of all(document, "figure")) watcher.observe(figure);
 };

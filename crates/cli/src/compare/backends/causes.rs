@@ -63,6 +63,11 @@ impl<'a> Inspector<'a> {
         Ok(Self { shot, list: DrawList::new(&shot.scene)? })
     }
 
+    /// The distance along the view axis of what has `id` and `raw_depth`. The background's is 0.
+    pub fn distance(&self, id: u32, raw_depth: f32) -> f32 {
+        if id == 0 { 0.0 } else { self.shot.cameras[0].depth_decoder().distance(raw_depth) }
+    }
+
     /// The element that `id` names, at `pixel`. The background and a corrupt id name none.
     pub fn surface(&self, id: u32, pixel: [u32; 2]) -> Option<Surface> {
         if !(1..=self.list.id_count).contains(&id) {

@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use rastrum::unstable::image::{Comparison, Entry, Picture};
+use rastrum::unstable::image::{Comparison, Entry, Picture, Plate};
 use rastrum::{BackendKind, Result};
 use serde::Serialize;
 
 use super::causes::{Cause, Inspector};
 use super::rendering::Rendering;
 use crate::compare::finding::{Finding, figures_text, with_figure};
-use crate::compare::limits::{Limits, too_many};
+use crate::compare::limits::{Check, Limits};
 use crate::console::{grouped, milliseconds};
 use crate::table::Table;
 
 /// Colours this many 8-bit steps apart count as the same, as rounding alone can part them.
 const COLOR_STEPS: u8 = 1;
+/// The page lists this many pixels of each cause.
+const LISTED_IN_PAGE: u64 = 200;
 
 #[derive(Serialize)]
 pub struct Difference {
@@ -27,6 +29,9 @@ pub struct Difference {
     counts: Counts,
     /// The first differing pixels, those with different ids before the others.
     listed: Vec<DifferingPixel>,
+    /// Those that the page lists.
+    #[serde(skip)]
+    samples: Vec<DifferingPixel>,
     #[serde(skip)]
     comparison: Comparison,
 }
@@ -43,12 +48,24 @@ struct Counts {
     causes: BTreeMap<Cause, u64>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 struct DifferingPixel {
     x: u32,
     y: u32,
     ids: [u32; 2],
     cause: Cause,
+}
+
+impl DifferingPixel {
+    /// Its ids, depths, raw depths and cause.
+    fn row(&self, pair: [&Rendering; 2], inspector: &Inspector) -> Vec<String> {
+        let index = (self.y * inspector.shot.settings.size.width + self.x) as usize;
+        let raw = pair.map(|of| of.raw_depths()[index]);
+        let depths = [0, 1].map(|side| inspector.distance(self.ids[side], raw[side]));
+        let both = |[a, b]: [f32; 2]| format!("{a} and {b}");
+        let ids = format!("{} and {}", self.ids[0], self.ids[1]);
+        vec![ids, both(depths), both(raw), self.cause.label().into()]
+    }
 }
 
 impl Difference {
@@ -58,7 +75,7 @@ impl Difference {
         limits: &Limits,
         most_listed: usize,
     ) -> Result<Self> {
-        let (counts, listed) = survey(pair, inspector, most_listed);
+        let (counts, listed, samples) = survey(pair, inspector, most_listed);
         let comparison = Comparison::new(a.picture(), b.picture())?;
         let backends = [a.backend, b.backend];
 
@@ -67,28 +84,38 @@ impl Difference {
             false => Vec::new(),
         };
         if checks.is_empty() {
-            checks.push(too_many("colours under the same id", counts.differing_colors, 0));
+            checks.push(Check::count("colours under the same id", counts.differing_colors, 0));
         }
-        checks.insert(0, too_many("ids", counts.differing_ids, limits.max_differing.unwrap_or(0)));
+        checks.insert(0, Check::count("ids", counts.differing_ids, limits.max_differing.unwrap_or(0)));
         // Only the software back ends promise the same depth to the bit.
         if !backends.contains(&BackendKind::Wgpu.name()) {
-            checks.push(too_many("depths", counts.differing_depths, 0));
+            checks.push(Check::count("depths", counts.differing_depths, 0));
         }
-        let faults = checks.into_iter().flatten().collect();
-        let finding = Finding::new(backends.join(" and "), Some(comparison.figures), faults);
-        Ok(Self { backends, finding, counts, listed, comparison })
+        let finding = Finding::checked(backends.join(" and "), comparison.figures, checks);
+        Ok(Self { backends, finding, counts, listed, samples, comparison })
     }
 
     pub fn heat_map(&self) -> Picture {
         self.comparison.heat_map()
     }
 
-    pub fn entry(&self, pair: [&Rendering; 2]) -> Result<Entry> {
+    pub fn entry(&self, pair @ [a, b]: [&Rendering; 2], inspector: &Inspector) -> Result<Entry> {
         let mut entry = self.count_rows().into_iter().fold(self.finding.entry(), with_figure);
         for Rendering { backend, device, ms, .. } in pair {
             entry = entry.figure(backend, format_args!("{} ms on {device}", milliseconds(*ms)));
         }
-        entry.pictures(pair.map(|of| (of.backend, of.picture())), &self.comparison)
+        let mut plate = Plate::pair(pair.map(|of| (of.backend, of.picture())), &self.comparison)?;
+        if self.comparison.content().is_color() {
+            let differing = a.ids().iter().zip(b.ids()).map(|(a, b)| a != b);
+            plate = plate.mask("Differing ids", differing)?.values("Id", &[&a.ids, &b.ids]);
+        }
+        let title = match self.counts.causes.values().any(|&count| count > LISTED_IN_PAGE) {
+            true => format!("Pixel (the first {LISTED_IN_PAGE} of each cause)"),
+            false => "Pixel".into(),
+        };
+        let rows = self.samples.iter().map(|pixel| ([pixel.x, pixel.y], pixel.row(pair, inspector)));
+        let plate = plate.values("Raw depth", &[&a.depths, &b.depths]);
+        Ok(entry.plate(&plate.list(&title, &["Ids", "Depths", "Raw depths", "Cause"], rows)))
     }
 
     fn count_rows(&self) -> Vec<[String; 2]> {
@@ -114,16 +141,16 @@ impl Difference {
     }
 }
 
-/// Counts the differing pixels by cause, and lists up to `most_listed` of them.
+/// Counts the differing pixels by cause, lists up to `most_listed` of them, and picks the page's.
 fn survey(
     [a, b]: [&Rendering; 2],
     inspector: &Inspector,
     most_listed: usize,
-) -> (Counts, Vec<DifferingPixel>) {
+) -> (Counts, Vec<DifferingPixel>, Vec<DifferingPixel>) {
     let width = inspector.shot.settings.size.width;
     let mut counts =
         Counts { causes: Cause::ALL.map(|cause| (cause, 0)).into(), ..Counts::default() };
-    let (mut by_id, mut by_color) = (Vec::new(), Vec::new());
+    let (mut by_id, mut by_color, mut samples) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (&id_a, &id_b)) in a.ids().iter().zip(b.ids()).enumerate() {
         let (x, y, ids) = (index as u32 % width, index as u32 / width, [id_a, id_b]);
         let (cause, list) = if id_a != id_b {
@@ -138,12 +165,14 @@ fn survey(
             counts.differing_colors += 1;
             (Cause::Shading, &mut by_color)
         };
-        *counts.causes.entry(cause).or_default() += 1;
-        if list.len() < most_listed {
-            list.push(DifferingPixel { x, y, ids, cause });
-        }
+        let pixel = DifferingPixel { x, y, ids, cause };
+        let count = counts.causes.entry(cause).or_default();
+        *count += 1;
+        samples.extend((*count <= LISTED_IN_PAGE).then_some(pixel));
+        list.extend((list.len() < most_listed).then_some(pixel));
     }
-    (counts, by_id.into_iter().chain(by_color).take(most_listed).collect())
+    samples.sort_by_key(|it| (it.cause != Cause::Unexplained, it.ids[0] == it.ids[1]));
+    (counts, by_id.into_iter().chain(by_color).take(most_listed).collect(), samples)
 }
 
 pub fn colors_differ(a: [u8; 4], b: [u8; 4]) -> bool {

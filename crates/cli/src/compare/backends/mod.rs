@@ -11,7 +11,8 @@ use rastrum::unstable::SceneCache;
 use rastrum::{Error, Output, Renderer, Result};
 use serde_json::json;
 
-use super::finding::{Finding, Page, Status, outcome};
+use super::Page;
+use super::finding::{Finding, Status, outcome};
 use crate::Outcome;
 use crate::bench::{mesh_files, read_workloads, scenes_folder};
 use crate::console::{Console, grouped, milliseconds};
@@ -66,6 +67,7 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     let later = renderers.iter().skip(2).map(|renderer| renderer.device().backend.name());
     let heat_maps = later.filter_map(|name| Some(diff_path(command.diff.as_ref()?, name, false)));
     command.guard(heat_maps)?.spare(|| args.files(&command.a))?;
+    page.name_devices(&renderers);
     let shot = args.shot(&command.a, &renderers)?;
     let renderings = renderers.into_iter().map(|renderer| Rendering::new(renderer, &shot));
     let renderings: Vec<Rendering> = renderings.collect::<Result<_>>()?;
@@ -76,7 +78,7 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     for other in &renderings[1..] {
         let pair = [&renderings[0], other];
         let difference = Difference::new(pair, &inspector, &command.limits, listed)?;
-        page.add(|| difference.entry(pair))?;
+        page.add(|| difference.entry(pair, &inspector))?;
         if let Some(path) = &command.diff {
             let path = diff_path(path, other.backend, differences.is_empty());
             difference.heat_map().write_png(path)?;

@@ -13,9 +13,9 @@ pub struct Rendering {
     pub device: String,
     pub ms: f64,
     #[serde(skip)]
-    ids: Picture,
+    pub ids: Picture,
     #[serde(skip)]
-    depths: Picture,
+    pub depths: Picture,
     /// Linear colour, and the same as 8-bit sRGB.
     #[serde(skip)]
     color: Option<(Picture, Vec<u8>)>,
