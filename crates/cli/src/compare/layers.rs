@@ -72,7 +72,8 @@ fn compare_by_name(
         });
     }
     let of_all = |sentences: fn(&Finding) -> &Vec<String>| {
-        let named = layers.iter().flat_map(|layer| sentences(layer).iter().zip(repeat(&layer.name)));
+        let named =
+            layers.iter().flat_map(|layer| sentences(layer).iter().zip(repeat(&layer.name)));
         named.map(|(sentence, layer)| format!("layer {layer}: {sentence}")).collect()
     };
     let (faults, kept) = (of_all(|layer| &layer.faults), of_all(|layer| &layer.kept));

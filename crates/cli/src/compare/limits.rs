@@ -61,7 +61,10 @@ impl Limits {
             // Written so that a NaN breaks the limit.
             let holds = if side == "over" { value <= limit } else { value >= limit };
             let not = if holds { "not " } else { "" };
-            Some(Check { holds, sentence: format!("{what} is {}, {not}{side} {limit}", decimal(value)) })
+            Some(Check {
+                holds,
+                sentence: format!("{what} is {}, {not}{side} {limit}", decimal(value)),
+            })
         };
         let mut checks: Vec<_> = checks.into_iter().filter_map(check).collect();
         // The figures leave these out, and no limit allows for them.

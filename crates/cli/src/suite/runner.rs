@@ -111,7 +111,8 @@ impl Runner {
                     path.display()
                 );
                 let finding = Finding::error(name, fault);
-                self.page.add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
+                self.page
+                    .add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
                 self.findings.push(finding);
                 return Ok(());
             }
@@ -125,7 +126,8 @@ impl Runner {
                 let fault =
                     format!("the reference {} is missing; --update writes it", path.display());
                 let finding = Finding::failed(name, fault);
-                self.page.add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
+                self.page
+                    .add(|| Ok(finding.entry().plate(&Plate::single("rendered", &rendered)?)))?;
                 finding
             }
             reference => {

@@ -24,6 +24,18 @@ pub fn register(suite: &mut Suite) {
             agree(Sandbox::with_project_folder("scenes").run(&line))
         });
     }
+    for model in ["Duck/glTF/Duck.gltf", "DamagedHelmet/glTF-Binary/DamagedHelmet.glb"] {
+        suite.test(&format!("passes_by_default::{model}"), move || {
+            require(BackendKind::Wgpu)?;
+            let sandbox = Sandbox::new();
+            let mut command = sandbox.command("compare --backends cpu,wgpu --size 400x300 --json");
+            command.arg(test_data("corpus/gltf/samples")?.join(model));
+            let comparison = Ran::from(&mut command).exits(0).json()["comparisons"][0].take();
+            let filtered = &comparison["causes"]["texture_filtering"];
+            rastrum_tests::ensure!(*filtered != 0, "no difference needed explaining");
+            Ok(())
+        });
+    }
     for workload in ["bunny", "dragon", "sponza"] {
         suite.test(workload, move || {
             require(BackendKind::Wgpu)?;

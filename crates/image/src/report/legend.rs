@@ -12,7 +12,13 @@ pub fn errors(scale: &ErrorScale, has_non_finite: bool) -> String {
         Some(decades) => {
             let (low, high) = (*decades.start(), *decades.end());
             let label = |decade: i32| {
-                let sign = if decade == low { "≤" } else if decade == high { "≥" } else { "" };
+                let sign = if decade == low {
+                    "≤"
+                } else if decade == high {
+                    "≥"
+                } else {
+                    ""
+                };
                 match decade {
                     -3.. => format!("{sign}{}", 10_f32.powi(decade)),
                     _ => format!("{sign}1e{decade}"),
@@ -47,7 +53,9 @@ fn bar(color: impl Fn(f32) -> [u8; 4], labels: impl Iterator<Item = String>) -> 
     let stop = |step: u8| css(color(f32::from(step) / f32::from(GRADIENT_STOPS)));
     let stops = (0..=GRADIENT_STOPS).map(stop).collect::<Vec<_>>().join(",");
     let labels: String = labels.map(|label| format!("<span>{label}</span>")).collect();
-    format!("<div class=\"bar\"><i style=\"background:linear-gradient(90deg,{stops})\"></i>{labels}</div>")
+    format!(
+        "<div class=\"bar\"><i style=\"background:linear-gradient(90deg,{stops})\"></i>{labels}</div>"
+    )
 }
 
 fn css(color: [u8; 4]) -> String {

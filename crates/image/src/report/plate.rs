@@ -127,8 +127,9 @@ impl Plate {
 
     fn add_image(&mut self, class: &str, label: &str, rgba: &[u8]) -> Result<()> {
         let (png, label) = (BASE64_STANDARD.encode(rgba_png(self.size, rgba)?), escape(label));
-        self.images +=
-            &format!("<img class=\"{class}\" alt=\"{label}\" src=\"data:image/png;base64,{png}\">\n");
+        self.images += &format!(
+            "<img class=\"{class}\" alt=\"{label}\" src=\"data:image/png;base64,{png}\">\n"
+        );
         Ok(())
     }
 }

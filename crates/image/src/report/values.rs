@@ -44,7 +44,8 @@ impl<'a> Values<'a> {
 
     /// The channels of one pixel.
     pub fn text(&self, x: u32, y: u32) -> String {
-        let first = (y as usize * self.picture.size().width as usize + x as usize) * self.channels();
+        let first =
+            (y as usize * self.picture.size().width as usize + x as usize) * self.channels();
         let text = |index: usize| match self.numbers {
             Numbers::Singles(values) => format!("{:?}", values[index]),
             Numbers::Doubles(values) => format!("{:?}", values[index]),

@@ -25,13 +25,20 @@ pub enum Cause {
     Clipped,
     DepthTie,
     Shading,
+    TextureFiltering,
     /// No rounding accounts for it, so one of the two is likely at fault.
     Unexplained,
 }
 
 impl Cause {
-    pub const ALL: [Self; 5] =
-        [Self::Edge, Self::Clipped, Self::DepthTie, Self::Shading, Self::Unexplained];
+    pub const ALL: [Self; 6] = [
+        Self::Edge,
+        Self::Clipped,
+        Self::DepthTie,
+        Self::Shading,
+        Self::TextureFiltering,
+        Self::Unexplained,
+    ];
 
     pub fn label(self) -> &'static str {
         match self {
@@ -39,6 +46,7 @@ impl Cause {
             Self::Clipped => "a clipped triangle",
             Self::DepthTie => "a depth tie",
             Self::Shading => "shading",
+            Self::TextureFiltering => "texture filtering",
             Self::Unexplained => "unexplained",
         }
     }
@@ -48,6 +56,7 @@ impl Cause {
 pub struct Surface {
     pub instance: u32,
     pub is_masked: bool,
+    pub is_line: bool,
     /// A line or a point has none.
     pub trace: Option<Trace>,
 }
@@ -83,7 +92,8 @@ impl<'a> Inspector<'a> {
         });
         let alpha_mode = scene.materials[draw.material as usize].alpha_mode;
         let is_masked = settings.materials && matches!(alpha_mode, AlphaMode::Mask { .. });
-        Some(Surface { instance: draw.instance + 1, is_masked, trace })
+        let is_line = draw.topology == Topology::Lines;
+        Some(Surface { instance: draw.instance + 1, is_masked, is_line, trace })
     }
 
     /// Why one rasterizer shows one of the unequal `ids` at `pixel`, and another the other.

@@ -1,9 +1,14 @@
 //! One view of a scene on several back ends. Each is compared with the first.
 
+mod bounds;
 mod causes;
 mod difference;
+mod levels;
 mod pixel;
 mod rendering;
+mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -69,7 +74,10 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     command.guard(heat_maps)?.spare(|| args.files(&command.a))?;
     page.name_devices(&renderers);
     let shot = args.shot(&command.a, &renderers)?;
-    let renderings = renderers.into_iter().map(|renderer| Rendering::new(renderer, &shot));
+    let renderings = renderers
+        .into_iter()
+        .enumerate()
+        .map(|(index, renderer)| Rendering::new(renderer, &shot, index == 0));
     let renderings: Vec<Rendering> = renderings.collect::<Result<_>>()?;
 
     let inspector = Inspector::new(&shot)?;

@@ -7,8 +7,8 @@ use rastrum::unstable::rules::SUBPIXEL_BITS;
 use serde::Serialize;
 
 use super::causes::{Cause, Inspector, Surface};
-use super::difference::colors_differ;
 use super::rendering::Rendering;
+use super::survey::cause_at;
 use crate::table::Table;
 
 #[derive(Serialize)]
@@ -46,12 +46,9 @@ struct ByTheRules {
 impl PixelAccount {
     pub fn new(pixel @ [x, y]: [u32; 2], renderings: &[Rendering], inspector: &Inspector) -> Self {
         let index = (y * inspector.shot.settings.size.width + x) as usize;
-        let (first_id, first_color) = (renderings[0].ids()[index], renderings[0].color(index));
         let show = |of: &Rendering| {
             let (id, raw_depth, color) = (of.ids()[index], of.raw_depths()[index], of.color(index));
-            let shaded_otherwise = color.zip(first_color).is_some_and(|(a, b)| colors_differ(a, b));
-            let cause = (id != first_id).then(|| inspector.cause([first_id, id], pixel));
-            let cause = cause.or(shaded_otherwise.then_some(Cause::Shading));
+            let cause = cause_at([&renderings[0], of], pixel, inspector);
             let depth = inspector.distance(id, raw_depth);
             Shown { backend: of.backend, id, raw_depth, depth, color, cause }
         };
