@@ -131,6 +131,8 @@ kernels! {
     REFIT = "refit", "geometry/refit.cu", ARRAY_THREADS;
     /// Gives draws new poses.
     PLACE = "place", "geometry/place.cu", ARRAY_THREADS;
+    /// Makes a few small copies.
+    COPY_SMALL = "small_copies", "common/small_copies.cu", SMALL_COPY_THREADS;
     /// Draws a frame again without queues, if one of them was full.
     RESCUE = "rescue", "hybrid/rescue.cu", RESCUE_THREADS, "FULL=1";
     /// Takes one face's share of a distorted view.

@@ -8,6 +8,7 @@ mod device;
 mod driver;
 mod dry;
 mod heap;
+mod small_copies;
 mod texture_units;
 
 pub use buffer::Buffer;
@@ -19,4 +20,5 @@ pub use driver::{
 };
 pub use dry::DryDevice;
 pub use heap::{Block, Heap, MemoryLimits, Role, Shape, Usage};
+pub use small_copies::{Uploads, read_few};
 pub use texture_units::{TextureUnits, UnitSampler};

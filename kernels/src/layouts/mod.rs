@@ -2,6 +2,7 @@
 //! names, in the generated `common/layouts.cuh`.
 
 mod arrays;
+mod copies;
 mod frame;
 mod geometry;
 mod ordered;
@@ -13,6 +14,7 @@ mod shading;
 mod surfaces;
 
 pub use arrays::*;
+pub use copies::*;
 pub use frame::*;
 pub use geometry::*;
 pub use ordered::*;
@@ -38,6 +40,7 @@ pub(crate) fn header() -> String {
         header += &format!("constexpr u32 OUTPUT_{name} = {};\n", *output as u32);
     }
     surfaces::write_twins(&mut header);
+    copies::write_twins(&mut header);
     frame::write_twins(&mut header);
     shading::write_twins(&mut header);
     shader::write_twins(&mut header);

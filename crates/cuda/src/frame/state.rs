@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use rastrum_core::{Camera, Result, Scene, Settings, rules};
-use rastrum_gpu::{Buffer, Heap, Launch, Role};
+use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
 use super::plan::{Load, Plan};
@@ -141,10 +141,11 @@ impl FrameState {
 
     fn record(&mut self, request: Request, goes_alone: bool) -> Result<Vec<Launch>> {
         let Request { cameras, settings, .. } = request;
-        let uniforms = self.shading.prepare(&self.scene, cameras, settings)?;
+        let mut uploads = Uploads::default();
+        let uniforms = self.shading.prepare(&self.scene, cameras, settings, &mut uploads)?;
         self.motion.settle(&mut self.scene, self.shading.geometry())?;
         let views = Views::new(&self.scene, cameras.len() as u32, settings);
-        self.frame = self.begin(request, &views, uniforms.surfaces)?;
+        self.frame = self.begin(request, &views, uniforms.surfaces, &mut uploads)?;
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
         let mut recording = Recording {
@@ -155,6 +156,7 @@ impl FrameState {
             heap: &self.heap,
             scene: &self.scene,
             keeps_tally: request.keep_tally,
+            uploads,
             launches: Vec::from_iter(self.shading.compose(&self.frame, views.step())),
         };
         self.shader.bind(&mut recording, views.step(), settings)?;
@@ -165,6 +167,7 @@ impl FrameState {
             }
         }
         user_code::edit(&mut recording.launches, settings);
+        recording.uploads.queue(&*self.heap.device)?;
         Ok(recording.launches)
     }
 
@@ -199,12 +202,18 @@ impl FrameState {
     }
 
     /// Uploads what changes with every frame.
-    fn begin(&mut self, request: Request, views: &Views, surfaces: Surfaces) -> Result<Frame> {
+    fn begin(
+        &mut self,
+        request: Request,
+        views: &Views,
+        surfaces: Surfaces,
+        uploads: &mut Uploads,
+    ) -> Result<Frame> {
         let Request { cameras, settings, keep_tally, .. } = request;
         self.keys.resize(views.keyed_count().saturating_mul(settings.size.pixel_count()))?;
         let pixels = cameras.len().saturating_mul(settings.size.pixel_count());
         self.images.prepare((&self.heap, Role::Frame), Images::drawn_for(settings), pixels)?;
-        self.views.assign(&views.records(cameras, settings))?;
+        uploads.assign(&mut self.views, &views.records(cameras, settings))?;
         self.tally.assign(&[Tally::zeroed()][..usize::from(keep_tally)])?;
         Ok(Frame {
             keys: self.keys.span(),

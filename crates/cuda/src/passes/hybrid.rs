@@ -105,7 +105,7 @@ impl Pass for HybridPass {
             true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
             false => [HYBRID_SCATTER, HYBRID_REGIONS],
         };
-        for (extent, part) in self.items.parts.begin()? {
+        for (extent, part) in self.items.parts.begin(&mut recording.uploads)? {
             let pyramid = Pyramid::new(&self.spec, part.view_count);
             let params = HybridParams {
                 frame: recording.frame,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use rastrum_core::Result;
-use rastrum_gpu::{Buffer, Heap};
+use rastrum_gpu::{Buffer, Heap, Uploads, read_few};
 use rastrum_kernels::Span;
 use rastrum_kernels::layouts::{Counters, Part};
 
@@ -23,6 +23,7 @@ pub(crate) type Queue<'a> = (&'a mut Room, fn(&Counters) -> u64);
 
 /// A pass as parts that go through the queues one after another. Each view sees its items in order.
 pub(crate) struct Parts {
+    heap: Arc<Heap>,
     extents: Vec<Extent>,
     counters: Buffer<Counters>,
     /// What `fitted` last found in them.
@@ -46,7 +47,13 @@ impl Parts {
             let item_ranges = cut(&whole.items, item_count.div_ceil(max_items));
             extents.extend(item_ranges.map(|items| Extent { views: views.clone(), items }));
         }
-        Self { extents, counters: Buffer::empty(heap), counted: Vec::new(), clears }
+        Self {
+            heap: heap.clone(),
+            extents,
+            counters: Buffer::empty(heap),
+            counted: Vec::new(),
+            clears,
+        }
     }
 
     /// The greatest `measure` of any part.
@@ -60,8 +67,11 @@ impl Parts {
     }
 
     /// Zeroes the counters, and returns each part's extent and its description for the kernels.
-    pub fn begin(&mut self) -> Result<impl Iterator<Item = (&Extent, Part)>> {
-        self.counters.assign(&vec![Counters::zeroed(); self.extents.len()])?;
+    pub fn begin(
+        &mut self,
+        uploads: &mut Uploads,
+    ) -> Result<impl Iterator<Item = (&Extent, Part)> + use<'_>> {
+        uploads.assign(&mut self.counters, &vec![Counters::zeroed(); self.extents.len()])?;
         Ok(self.extents.iter().enumerate().map(|(index, extent)| {
             let part = Part {
                 counters: self.counters.slice(index, 1),
@@ -80,7 +90,7 @@ impl Parts {
     /// the next try gets further.
     pub fn fitted(&mut self, queues: &mut [Queue]) -> Result<bool> {
         self.counted.resize(self.extents.len(), Counters::zeroed());
-        self.counters.read(0, &mut self.counted)?;
+        read_few(&*self.heap.device, &self.counters, &mut self.counted)?;
         let counters = &self.counted;
         let fits = |counters| queues.iter().all(|(room, of)| of(counters) <= room.length as u64);
         if counters.iter().all(fits) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::{ColorOutput, Output, OutputSource, Result, Settings, Size};
-use rastrum_gpu::{Heap, Launch};
+use rastrum_gpu::{Heap, Launch, Uploads};
 use rastrum_kernels::layouts::{Counters, Frame, ShadeUniforms};
 use rastrum_kernels::{Cells, Kernel, Span};
 
@@ -51,6 +51,8 @@ pub(crate) struct Recording<'a> {
     pub images: &'a Images,
     /// Whether the kernels are to count their work.
     pub keeps_tally: bool,
+    /// They arrive before the first launch.
+    pub uploads: Uploads,
     pub launches: Vec<Launch>,
 }
 

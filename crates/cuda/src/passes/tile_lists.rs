@@ -148,8 +148,11 @@ impl TileLists {
         let [bin_columns, bin_rows] = self.spec.grid(self.spec.cells.bin_shift);
         let setup =
             if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
-        let parts: Vec<_> =
-            self.parts.begin()?.map(|(extent, part)| (extent.clone(), part)).collect();
+        let parts: Vec<_> = self
+            .parts
+            .begin(&mut recording.uploads)?
+            .map(|(extent, part)| (extent.clone(), part))
+            .collect();
         for (extent, part) in parts {
             let share = self.share(&extent);
             let division = Division::new(&self.spec, &share, self.wanted_blocks);

@@ -11,7 +11,7 @@ use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
-use rastrum_gpu::{Buffer, Heap, Launch, Role};
+use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
 
@@ -76,6 +76,7 @@ impl ShadingTables {
         scene: &DeviceScene,
         cameras: &[Camera],
         settings: &Settings,
+        uploads: &mut Uploads,
     ) -> Result<ShadeUniforms> {
         let shades = shades(settings);
         let matrices = cameras.len() * matrices_per_camera(scene, settings);
@@ -90,7 +91,7 @@ impl ShadingTables {
             return Ok(ShadeUniforms { surfaces, ..Zeroable::zeroed() });
         }
         let views: Vec<_> = cameras.iter().map(|camera| shade_view(camera, settings)).collect();
-        self.views.assign(&views)?;
+        uploads.assign(&mut self.views, &views)?;
         Ok(self.uniforms(surfaces, settings))
     }
 

@@ -18,7 +18,7 @@ use super::status::check;
 use crate::PIECE_BYTES;
 
 /// The most pieces under way at once.
-const SLOTS: usize = 8;
+const SLOTS: usize = 16;
 /// The driver sends this much along with the command, and does not wait.
 const INLINE_BYTES: usize = 64 << 10;
 

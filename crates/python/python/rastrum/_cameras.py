@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -206,6 +207,10 @@ class Cameras(ReadOnly):
     @property
     def size(self) -> tuple[int, int] | None:
         """The (width, height) of the views, if they have one and all agree."""
+        return self._size
+
+    @functools.cached_property
+    def _size(self) -> tuple[int, int] | None:
         sizes = self._rows["size"]
         if not (len(sizes) and sizes.all() and (sizes == sizes[0]).all()):
             return None
