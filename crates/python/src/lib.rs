@@ -6,6 +6,7 @@ mod discovery;
 mod dlpack;
 mod errors;
 mod gpu_array;
+mod missing;
 mod process;
 mod renderer;
 mod scene;
@@ -24,6 +25,8 @@ mod _native {
     use crate::errors::DeviceError;
     #[pymodule_export]
     use crate::gpu_array::GpuArray;
+    #[pymodule_export]
+    use crate::missing::Missing;
     #[pymodule_export]
     use crate::renderer::Renderer;
     #[pymodule_export]

@@ -12,6 +12,7 @@ use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, Textur
 
 use crate::cameras::{self, Row, pose_of, rows_of};
 use crate::dlpack::Borrowed;
+use crate::missing::Missing;
 use crate::process::work;
 
 #[pyclass(frozen, module = "rastrum._native")]
@@ -112,14 +113,14 @@ impl Scene {
         work(py, || scene.validate().map(|()| Self(Arc::new(scene))))
     }
 
-    /// The scene and its warnings. `content` stands in for that of the file.
+    /// The scene, its warnings and what it lacks. `content` stands in for that of the file.
     #[staticmethod]
     fn load(
         py: Python,
         path: PathBuf,
         content: Option<&[u8]>,
         how: Loading,
-    ) -> PyResult<(Self, Vec<String>)> {
+    ) -> PyResult<(Self, Vec<String>, Missing)> {
         let mut options = LoadOptions::default();
         (options.textures, options.confine, options.scene) = (how.textures, how.confine, how.scene);
         (options.animation, options.time) = (how.animation, how.time);
@@ -131,7 +132,7 @@ impl Scene {
             if how.normalize {
                 Normalization::of(&loaded.scene).apply(&mut loaded.scene);
             }
-            Ok((Self(Arc::new(loaded.scene)), loaded.warnings))
+            Ok((Self(Arc::new(loaded.scene)), loaded.warnings, Missing(loaded.missing)))
         })
     }
 

@@ -60,6 +60,8 @@ def survive_a_killed_actor(home):
     assets = ray.data.from_items([{"path": str(it), "number": n} for n, it in enumerate(paths)])
     with pytest.raises(ValueError, match="unknown output"):
         rastrum.ray.render(assets, outputs="rgb")
+    with pytest.raises(ValueError, match="seed .* does nothing"):
+        rastrum.ray.render(assets, rastrum.Cameras.look_at((0, 0, 1)), seed=1)
     settings = rastrum.Settings(encoding="srgb8", background=Spy(home))
     job = rastrum.ray.render(
         assets, "sphere:3", OUTPUTS, size=(24, 16), normalize=True, actors=2, **settings
@@ -81,6 +83,32 @@ def give_up_on_a_fatal_asset(home):
     job = rastrum.ray.render([home / "0.obj"], size=4, actors=1, background=Fatal(home))
     (row,) = job.take_all()
     assert row["view"] == -1 and "3 actors died" in row["error"]
+
+
+def keep_all_that_is_known_of_a_view(home):
+    path = home / "bare.obj"
+    path.write_text("mtllib gone.mtl\nusemtl red\nv -1 -1 2\nv 1 -1 2\nv 0 1 2\nf 1 2 3\n")
+    own = {"path": str(path), "color": "red", "view": "front", "asset_view": 7}
+    k = [[9, 0, 7.5], [0, 9, 7.5], [0, 0, 1]]
+    lenses = [([-0.2, 0.01, 0.02, 0.03], False), ([0.1, 0.02, 0.003, 0.0004], True)]
+    cameras = rastrum.Cameras.concatenate(
+        rastrum.Cameras.from_opencv(k, np.eye(4), 16, distortion=it, fisheye=fisheye)
+        for it, fisheye in lenses
+    )
+    rows = rastrum.ray.render(ray.data.from_items([own]), cameras, actors=1).take_all()
+    with pytest.warns(UserWarning, match="gone.mtl"):
+        renderer = rastrum.Renderer(rastrum.load(path), backend="cpu")
+    for view, (row, (distortion, fisheye)) in enumerate(zip(rows, lenses, strict=True)):
+        kept = [row[name] for name in ("asset_color", "asset_asset_view", "asset_view", "view")]
+        assert kept == ["red", "front", 7, view]
+        assert "gone.mtl" in row["missing"] and row["missing"] in row["error"]
+        assert (list(row["distortion"]), row["fisheye"]) == (distortion + [0] * 4, fisheye)
+        lens = {name: row[name] for name in ("intrinsics", "world_to_camera", "distortion")}
+        again = rastrum.Cameras.from_opencv(**lens, fisheye=row["fisheye"], size=16)
+        assert row["color"].any() and (renderer.render(again)["color"][0] == row["color"]).all()
+    for options, lacks in ({"allow_incomplete": True}, True), ({"outputs": "depth"}, False):
+        (row,) = rastrum.ray.render([path], "orbit:1", size=4, actors=1, **options).take_all()
+        assert (row["error"], bool(row["missing"])) == ("", lacks)
 
 
 def run_the_manuals_example(home):
@@ -105,5 +133,6 @@ if __name__ == "__main__":
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
     survive_a_killed_actor(Path.home())
     give_up_on_a_fatal_asset(Path.home())
+    keep_all_that_is_known_of_a_view(Path.home())
     run_the_manuals_example(Path.home())
     ray.shutdown()

@@ -216,6 +216,19 @@ class Cameras(ReadOnly):
             return None
         return int(sizes[0, 0]), int(sizes[0, 1])
 
+    @property
+    def fisheye(self) -> NDArray[np.bool_]:
+        """Whether each view's lens is a fisheye."""
+        return np.array(self._rows["distortion"] == _FISHEYE)
+
+    @property
+    def distortion(self) -> Floats:
+        """Each view's `distortion` for `from_opencv`, as [n, 8]. A fisheye's last four are 0."""
+        coefficients, fisheye = self._rows["coefficients"], self.fisheye
+        if coefficients[~fisheye, 3].any():
+            raise ValueError("a lens has nerfstudio's k4, a factor of r^8, which OpenCV lacks")
+        return np.where(fisheye[:, None], coefficients[:, :8], coefficients[:, _OPENCV_PLACES])
+
     def to_opengl(self) -> tuple[Floats, Floats]:
         """The `projection` and `view` of `from_opengl`, each [n, 4, 4]. Distortion is left out."""
         p = np.frombuffer(_native.clip_from_view(self._rows.tobytes())).reshape(-1, 4, 4).copy()
@@ -224,7 +237,10 @@ class Cameras(ReadOnly):
         return p, _arrays.square(self._rows["pose"])
 
     def to_opencv(self) -> tuple[Floats, Floats]:
-        """The `intrinsics` [n, 3, 3] and `world_to_camera` [n, 4, 4] of `from_opencv`."""
+        """The `intrinsics` [n, 3, 3] and `world_to_camera` [n, 4, 4] of `from_opencv`.
+
+        Its other arguments are the properties `distortion` and `fisheye`.
+        """
         sizes, p = self._rows["size"], self.to_opengl()[0]
         if (self._rows["projection"] == _ORTHOGRAPHIC).any() or not sizes.all():
             raise ValueError("only perspective cameras that have a size have intrinsics")
@@ -283,12 +299,15 @@ def _rows(**fields: NDArray[Any]) -> NDArray[Any]:
 def _coefficients(distortion: ArrayLike | None, fisheye: bool) -> Floats:
     if distortion is None:
         return np.zeros((1, 9))
-    counts = [4] if fisheye else [4, 5, 8]
+    counts = [4, 8] if fisheye else [4, 5, 8]
     given = _arrays.as_array("distortion", distortion)
     # cv2.fisheye gives a column.
     given = given[:, 0] if given.shape[1:] == (1,) else given
     forms = [f"{views}{count}" for views in ("", "n ") for count in counts]
     given = np.atleast_2d(_arrays.finite("distortion", given, *forms))
+    if fisheye and given[:, 4:].any():
+        raise ValueError("a fisheye's distortion is k1 to k4, so the rest must be 0")
+    given = given[:, :4] if fisheye else given
     coefficients = np.zeros((len(given), 9))
     coefficients[:, range(4) if fisheye else _OPENCV_PLACES[: given.shape[1]]] = given
     return coefficients

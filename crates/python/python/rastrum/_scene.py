@@ -36,6 +36,8 @@ class Scene(ReadOnly):
 
     _advice = "make a new Scene, or move this one with Renderer.set_poses or set_vertices"
     _warnings: tuple[str, ...] = ()
+    # Only a scene from a file has this.
+    _missing: _native.Missing
 
     def __init__(
         self,
@@ -159,7 +161,7 @@ def load(
     }
     loaded = Scene.__new__(Scene)
     source, content = _source(path, name)
-    loaded._native, notes = _native.Scene.load(source, content, how)
+    loaded._native, notes, loaded._missing = _native.Scene.load(source, content, how)
     loaded._origins = np.frombuffer(loaded._native.origins()).reshape(-1, 3)
     origins = _origins.of_instances(loaded._origins, _origins.mesh_ranges(loaded._native))
     poses = np.frombuffer(loaded._native.poses()).reshape(-1, 4, 4)

@@ -14,7 +14,7 @@ import ray
 import ray.data
 from numpy.typing import NDArray
 
-from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, load
+from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, _native, load
 from ._arrays import SizeLike
 from ._cameras import DEFAULT_SIZE
 from ._renderer import Backend
@@ -37,6 +37,7 @@ def render(
     size: SizeLike | None = None,
     normalize: bool = False,
     confine: bool = False,
+    allow_incomplete: bool = False,
     seed: int | None = None,
     backend: Backend = "auto",
     actors: int | None = None,
@@ -47,9 +48,13 @@ def render(
 
     `assets` are paths that every node can read, or a dataset whose column "path" holds them.
     `views` is as for `Cameras.around`, with the setting `up`, or the cameras for all assets.
-    A row has the asset's own columns, "view", "error", "intrinsics" and "world_to_camera" as OpenCV
-    has them, and each output as [height, width, channels]. An asset that fails gives one row of
-    zeros, with "view" -1 and the cause in "error", which is otherwise empty.
+    A row has the asset's own columns, "view", "error", "missing", the arguments of
+    `Cameras.from_opencv`, and each output as [height, width, channels]. An asset's column that has
+    one of these names gets "asset_" before it.
+
+    An asset that fails gives one row of zeros, with "view" -1 and the cause in "error". One that
+    lacks a texture or material library that an output needs is drawn, and the files are named in
+    "missing" and, unless `allow_incomplete`, in "error". Otherwise both are empty.
 
     Each of the `actors` takes one GPU. With `backend="cpu"`, or with "auto" on a cluster that has
     no GPU now, each takes a core. By default there are up to as many as the cluster has. One that
@@ -66,8 +71,9 @@ def render(
     extent, names = _arrays.size(size), output_names(outputs)
     # A mistake in the arguments is raised here, rather than once for each asset.
     layouts = dict(zip(names, native_settings(extent, names, settings).layouts(), strict=True))
-    job = _Job(views, seed, extent, layouts, settings, {"normalize": normalize, "confine": confine})
-    job.cameras(Scene([])).to_opencv()
+    loading = {"normalize": normalize, "confine": confine}
+    job = _Job(views, seed, extent, layouts, settings, loading, allow_incomplete)
+    _calibration(job.cameras(Scene([])))
     dataset = _one_asset_to_a_block(assets)
     gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))
     if backend == "cuda" and not (gpus or actors):
@@ -110,6 +116,7 @@ class _Job:
     outputs: dict[str, tuple[int, str]]
     settings: Settings
     loading: Mapping[str, Any]
+    allow_incomplete: bool
 
     def cameras(self, scene: Scene) -> Cameras:
         if not isinstance(self.views, Cameras):
@@ -125,20 +132,39 @@ class _Job:
         cameras = self.cameras(scene)
         renderer.set_scene(scene)
         images = renderer.render(cameras, self.outputs, **self.settings)
-        return _columns(np.arange(len(cameras)), "", cameras.to_opencv(), images)
+        how = native_settings(self.size, list(self.outputs), self.settings)
+        missing = ", ".join(scene._missing.needed_by(how))
+        error = f"{path}: it lacks {missing}" if missing and not self.allow_incomplete else ""
+        return _labels(np.arange(len(cameras)), error, missing) | _calibration(cameras) | images
 
     def failure(self, cause: str) -> _Columns:
+        calibration = _calibration(Cameras.look_at((0, 0, 1)))
+        zeros = {name: np.zeros_like(column) for name, column in calibration.items()}
         shape = (1, *self.size[::-1])
         blanks = {name: np.zeros((*shape, n), kind) for name, (n, kind) in self.outputs.items()}
-        return _columns(np.array([-1]), cause, (np.zeros((1, 3, 3)), np.zeros((1, 4, 4))), blanks)
+        return _labels(np.array([-1]), cause, "") | zeros | blanks
 
 
-def _columns(
-    views: NDArray[Any], error: str, matrices: tuple[NDArray[Any], NDArray[Any]], images: _Columns
-) -> _Columns:
-    errors = np.full(len(views), error, object)
-    cameras = {"intrinsics": matrices[0], "world_to_camera": matrices[1]}
-    return {"view": views, "error": errors, **cameras, **images}
+def _labels(views: NDArray[Any], error: str, missing: str) -> _Columns:
+    texts = {"error": error, "missing": missing}
+    return {"view": views} | {name: np.full(len(views), it, object) for name, it in texts.items()}
+
+
+def _calibration(cameras: Cameras) -> _Columns:
+    intrinsics, world_to_camera = cameras.to_opencv()
+    matrices = {"intrinsics": intrinsics, "world_to_camera": world_to_camera}
+    return {**matrices, "distortion": cameras.distortion, "fisheye": cameras.fisheye}
+
+
+def _joined(asset: _Columns, drawn: _Columns) -> _Columns:
+    """The asset's one row beside each of its views. No column takes the place of another."""
+    kept: _Columns = {}
+    for name, own in asset.items():
+        if name in drawn:
+            while name in drawn or name in asset or name in kept:
+                name = f"asset_{name}"
+        kept[name] = np.repeat(own, len(drawn["view"]), axis=0)
+    return kept | drawn
 
 
 class _Watch:
@@ -166,7 +192,8 @@ class _Actor:
         # Ray shows each actor its own GPU alone, as number 0.
         self.job, self.renderer = job, Renderer(backend=backend, memory_limit=memory_limit)
         self.watch, self.id = watch, ray.get_runtime_context().get_actor_id()
-        if reason := self.renderer.fallback_reason:
+        # Ray has promised a GPU. The renderer warns only of one that it can see.
+        if (reason := self.renderer.fallback_reason) and not _native.has_gpu():
             warnings.warn(f"drawing on the CPU, because {reason}", stacklevel=1)
 
     def __call__(self, asset: _Columns) -> _Columns:
@@ -178,8 +205,7 @@ class _Actor:
             os._exit(1)
         columns = self.draw(str(asset["path"][0]))
         ray.get(self.watch.end.remote(self.id))
-        count = len(columns["view"])
-        return {**{name: np.repeat(own, count, axis=0) for name, own in asset.items()}, **columns}
+        return _joined(asset, columns)
 
     def draw(self, path: str) -> _Columns:
         if ray.get(self.watch.begin.remote(self.id, path)) >= _MOST_DEATHS:
