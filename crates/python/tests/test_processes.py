@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -83,10 +84,15 @@ assert added <= {"rastrum", "numpy"}, added
 
 def with_mocks(folder, mocks, code):
     """Runs `code` with libraries that are compiled from their paths and flags."""
+    sources = "".join(path.read_text() for path in (ROOT / "crates/gpu/src/driver").glob("*.rs"))
+    names = set(re.findall(r"\bcu[A-Z]\w+", sources))
+    rest = folder / "rest.c"
+    rest.write_text("".join(f"__attribute__((weak)) int {it}() {{ return 0; }}\n" for it in names))
     for name, flags in mocks.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         source = ROOT / "crates/gpu/tests/mocks" / ("nvrtc.c" if "nvrtc" in name else "cuda.c")
-        subprocess.run(["cc", "-shared", "-fPIC", *flags, "-o", folder / name, source], check=True)
+        command = ["cc", "-shared", "-fPIC", *flags, "-o", folder / name, source, rest]
+        subprocess.run(command, check=True)
     env = {name: value for name, value in os.environ.items() if name != "RASTRUM_NVRTC"}
     paths = [str(folder), *sys.path]
     run_python(code, env | {"LD_LIBRARY_PATH": str(folder), "PYTHONPATH": os.pathsep.join(paths)})
