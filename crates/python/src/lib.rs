@@ -11,6 +11,7 @@ mod process;
 mod renderer;
 mod scene;
 mod settings;
+mod signals;
 mod views;
 
 use pyo3::prelude::*;

@@ -1,14 +1,14 @@
 //! The renderer, behind a lock that is only ever waited for without the GIL.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, TryLockError};
 use std::time::Duration;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rastrum::unstable::{RelaxedCapture, Source};
-use rastrum::{BackendKind, GpuSlice, RendererOptions, Result, Stream};
+use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Stream};
 
 use crate::cameras::pose_of;
 use crate::dlpack::Borrowed;
@@ -17,6 +17,7 @@ use crate::gpu_array::GpuArray;
 use crate::process::{Unforked, threads, work};
 use crate::scene::Scene;
 use crate::settings::Settings;
+use crate::signals;
 use crate::views::{Queue, Views};
 
 #[pyclass(frozen, module = "rastrum._native")]
@@ -30,6 +31,8 @@ pub struct Renderer {
     #[pyo3(get)]
     fallback_reason: Option<String>,
     gpu: Option<usize>,
+    /// The number of the scene's triangles, lines and points.
+    largest_id: AtomicU64,
 }
 
 /// The process in which a GPU was opened, or 0. Drivers do not survive a fork.
@@ -67,12 +70,20 @@ impl Renderer {
             device_name: device.name,
             fallback_reason: renderer.fallback_reason().map(ToString::to_string),
             gpu: renderer.gpu(),
+            largest_id: AtomicU64::new(0),
             renderer: Unforked::new(Mutex::new(Some(renderer))),
         })
     }
 
     fn set_scene(&self, py: Python, scene: &Scene) -> PyResult<()> {
-        self.with(py, |renderer| renderer.set_scene(scene.0.clone()))
+        self.with(py, |renderer| renderer.set_scene(scene.0.clone()))?;
+        self.largest_id.store(scene.0.count_elements(|_| true), Relaxed);
+        Ok(())
+    }
+
+    #[getter]
+    fn largest_id(&self) -> u64 {
+        self.largest_id.load(Relaxed)
     }
 
     /// Fills `arrays`, which are all on the host or all on the GPU, and returns the frame's warning.
@@ -106,10 +117,10 @@ impl Renderer {
         let stats = if slices.is_empty() && batch.wait {
             let mut words =
                 arrays.iter_mut().map(Borrowed::elements_mut).collect::<PyResult<Vec<_>>>()?;
-            self.with(py, |renderer| renderer.render(&batch, &mut words))?
+            self.draw(py, batch, |renderer, batch| renderer.render(batch, &mut words))?
         } else if slices.len() == arrays.len() {
             batch.stream = Some(stream);
-            self.with(py, |renderer| renderer.render_into(&batch, &slices))?
+            self.draw(py, batch, |renderer, batch| renderer.render_into(batch, &slices))?
         } else if batch.wait {
             return Err(PyValueError::new_err(
                 "some arrays of out are on the GPU, and some are not",
@@ -129,7 +140,7 @@ impl Renderer {
     ) -> PyResult<(Vec<GpuArray>, Option<String>)> {
         let views = Views::new(cameras, how)?;
         let batch = views.batch(how, queue);
-        let (lent, stats) = self.with(py, |renderer| renderer.render_on_gpu(&batch))?;
+        let (lent, stats) = self.draw(py, batch, rastrum::Renderer::render_on_gpu)?;
         let arrays = lent.into_iter().zip(&how.settings.outputs).map(|(memory, &output)| {
             GpuArray::new(memory, how.data_type(output), views.shape(how, output))
         });
@@ -165,22 +176,48 @@ impl Renderer {
 }
 
 impl Renderer {
-    /// The lock is taken outside the pool, whose threads run each other's jobs while they wait.
     fn with<T: Send>(
         &self,
         py: Python,
         job: impl FnOnce(&mut rastrum::Renderer) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (renderer, pool) = (self.renderer.get()?, threads(py)?);
+        let pool = threads(py)?;
+        // Handing over to another thread takes longer than a small frame on a GPU.
+        self.locked(py, |renderer| match self.gpu {
+            Some(_) => renderer.on_stream(None, job).or_raise(),
+            None => pool.install(|| job(renderer)).or_raise(),
+        })
+    }
+
+    /// Like `with`, but Ctrl-C ends a long batch.
+    fn draw<T: Send>(
+        &self,
+        py: Python,
+        batch: Batch,
+        job: impl FnOnce(&mut rastrum::Renderer, &Batch) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (pool, stop) = (threads(py)?, AtomicBool::new(false));
+        let (mut batch, cores) = (batch, self.gpu.is_none().then(|| pool.current_num_threads()));
+        if !signals::cut_into_frames(&mut batch, self.largest_id(), cores) {
+            return self.with(py, |renderer| job(renderer, &batch));
+        }
+        batch.stop = Some(&stop);
+        self.locked(py, |renderer| signals::watch(pool, &stop, || job(renderer, &batch)))
+    }
+
+    /// The lock is taken outside the pool, whose threads run each other's jobs while they wait.
+    fn locked<T: Send>(
+        &self,
+        py: Python,
+        job: impl FnOnce(&mut rastrum::Renderer) -> PyResult<T> + Send,
+    ) -> PyResult<T> {
+        let renderer = self.renderer.get()?;
+        if signals::is_handling() && matches!(renderer.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(PyRuntimeError::new_err("a signal's handler cannot use a busy renderer"));
+        }
         py.detach(|| {
             let mut held = renderer.lock().unwrap_or_else(PoisonError::into_inner);
-            let renderer = held.as_mut().expect("it has not been dropped");
-            // Handing over to another thread takes longer than a small frame on a GPU.
-            match self.gpu {
-                Some(_) => renderer.on_stream(None, job),
-                None => pool.install(|| job(renderer)),
-            }
-            .or_raise()
+            job(held.as_mut().expect("it has not been dropped"))
         })
     }
 

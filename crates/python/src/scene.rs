@@ -141,11 +141,6 @@ impl Scene {
         (self.0.primitives.len(), self.0.instances.len(), self.0.triangle_count())
     }
 
-    /// The number of triangles, lines and points, over all instances.
-    fn largest_id(&self) -> u64 {
-        self.0.count_elements(|_| true)
-    }
-
     fn bounds(&self, py: Python) -> PyResult<Option<[[f64; 3]; 2]>> {
         work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
     }

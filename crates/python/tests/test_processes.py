@@ -3,15 +3,17 @@
 import os
 import pickle
 import re
+import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from conftest import ROOT, assert_same
+from conftest import ROOT, assert_same, sheet
 
-from rastrum import Cameras, Renderer, Shader
+from rastrum import Cameras, Mesh, Renderer, Scene, Shader
 
 
 def run_python(code, env=None):
@@ -48,6 +50,45 @@ def test_threads_may_share_a_renderer(garden, backend):
         views = list(pool.map(lambda camera: renderer.render(camera, "triangle"), cameras))
     for camera, view in zip(cameras, views, strict=True):
         assert_same(view, renderer.render(camera, "triangle"))
+
+
+@pytest.mark.parametrize("uses_renderer", [False, True], ids=["ctrl-c", "busy"])
+def test_a_signal_ends_a_long_render(backend, uses_renderer):
+    scene, colors = Scene(Mesh(*sheet())), np.zeros((100_000, 16, 16, 4), np.uint8)
+    renderer, camera = Renderer(scene, backend=backend), Cameras.around(scene, size=16)
+    expected = renderer.render(camera)
+
+    def once_it_has_begun(*_):
+        if colors[0].any():
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            if not uses_renderer:
+                raise KeyboardInterrupt
+            renderer.render(camera)
+
+    slow = {"ssaa": 8, "msaa": 4, "encoding": "srgb8", "out": {"color": colors}}
+    before = signal.signal(signal.SIGALRM, once_it_has_begun)
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        with pytest.raises(RuntimeError if uses_renderer else KeyboardInterrupt):
+            renderer.render(camera[[0] * len(colors)], **slow)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert colors[0].any() and not colors[-1].any()
+    assert_same(renderer.render(camera), expected)
+
+
+def test_a_batch_of_several_frames_is_whole():
+    """On one thread, a frame holds about 3,000 of these views."""
+    code = """
+import numpy as np, rastrum
+scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
+distances = np.linspace(2, 4, 7000)
+cameras = rastrum.Cameras.look_at(distances[:, None] * (0, 0, 1), size=9)
+depth = rastrum.Renderer(scene, backend="cpu").render(cameras, "depth")["depth"]
+np.testing.assert_allclose(depth[:, 4, 4, 0], distances, rtol=1e-5)
+"""
+    run_python(code, os.environ | {"RAYON_NUM_THREADS": "1"})
 
 
 def test_a_forked_child_gets_an_error_or_its_own_renderer(backend):

@@ -1,6 +1,7 @@
 //! Whole batches of views as arrays, on the host or on the GPU.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rastrum_cuda::{CudaBackend, Delivery, check_length};
 use rastrum_gpu::CurrentContext;
@@ -41,13 +42,25 @@ pub struct Batch<'a> {
     /// Whether arrays on the GPU are finished when the call returns, as by default. If not, they are
     /// finished for later work on `stream`, which must be given.
     pub wait: bool,
+    /// The most views to draw as one frame. By default there is no limit.
+    pub views_per_frame: usize,
+    /// Once another thread sets this, no further frame is begun, and the call fails.
+    pub stop: Option<&'a AtomicBool>,
 }
 
 impl<'a> Batch<'a> {
     /// Pinhole views.
     pub fn new(cameras: &'a [Camera], settings: &'a Settings) -> Self {
-        let encoding = Encoding::Premultiplied;
-        Self { cameras, distortions: &[], settings, encoding, stream: None, wait: true }
+        Self {
+            cameras,
+            distortions: &[],
+            settings,
+            encoding: Encoding::Premultiplied,
+            stream: None,
+            wait: true,
+            views_per_frame: usize::MAX,
+            stop: None,
+        }
     }
 
     /// The length of the array for `output`.
@@ -77,14 +90,22 @@ impl<'a> Batch<'a> {
     }
 
     /// The views that are drawn together: each run of pinholes, and each distorted view.
-    fn runs(&self) -> impl Iterator<Item = (Range<usize>, Option<Distortion>)> {
+    fn runs(&self) -> impl Iterator<Item = Result<(Range<usize>, Option<Distortion>)>> {
         let run_from = |first: usize| {
             let lens = |view: usize| self.distortions.get(view).copied().flatten();
             let pinholes = (first..self.cameras.len()).take_while(|&view| lens(view).is_none());
+            let pinholes = pinholes.take(self.views_per_frame);
             (first < self.cameras.len())
                 .then(|| (first..first + pinholes.count().max(1), lens(first)))
         };
-        std::iter::successors(run_from(0), move |(last, _)| run_from(last.end))
+        std::iter::successors(run_from(0), move |(last, _)| run_from(last.end)).map(
+            |run| match self.stop.is_some_and(|stop| stop.load(Relaxed)) {
+                true => {
+                    Err(Error::Invalid(format!("the batch was stopped at view {}", run.0.start)))
+                }
+                false => Ok(run),
+            },
+        )
     }
 }
 
@@ -97,7 +118,8 @@ impl Renderer {
         }
         self.on_stream(batch.stream, |renderer| {
             let mut stats = FrameStats::default();
-            for (views, lens) in batch.runs() {
+            for run in batch.runs() {
+                let (views, lens) = run?;
                 let cameras = &batch.cameras[views.clone()];
                 stats.add(match lens {
                     Some(lens) => renderer.draw_distorted(&cameras[0], lens, batch.settings)?,
@@ -231,7 +253,8 @@ impl Renderer {
     fn deliver(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
         let (settings, mut stats) = (batch.settings, FrameStats::default());
         self.distorted = Some(Vec::new());
-        for (views, lens) in batch.runs() {
+        for run in batch.runs() {
+            let (views, lens) = run?;
             let share = |(&output, array): (&Output, &GpuSlice)| {
                 let words = batch.view_words(output);
                 array.slice(views.start * words, views.len() * words)

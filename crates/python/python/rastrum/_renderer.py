@@ -98,7 +98,6 @@ class Renderer(ReadOnly):
         _arrays.instance_of("scene", scene, Scene)
         self._native.set_scene(scene._native)
         self._mesh_count = scene.mesh_count
-        self._largest_id = scene._native.largest_id()
         self._mover = _origins.Mover(self._native, scene)
 
     @overload
@@ -179,8 +178,9 @@ class Renderer(ReadOnly):
             raise ValueError("the cameras have no one size: pass size=(width, height)")
         names, rows = output_names(outputs), cameras._rows.tobytes()
         how = native_settings(extent, names, settings)
-        if self._largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
-            raise ValueError(f"the scene's ids reach {self._largest_id}, too high for int32")
+        largest_id = self._native.largest_id
+        if largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
+            raise ValueError(f"the scene's ids reach {largest_id}, too high for int32")
         queue = (None if stream is None else _devices.stream_handle(stream), bool(wait))
         arrays: list[Any]
         if out is not None:
