@@ -1,5 +1,6 @@
 //! The little that a frame needs of a GPU. The driver and the emulator both provide it.
 
+use std::any::Any;
 use std::ops::Range;
 
 use bytemuck::Pod;
@@ -47,14 +48,9 @@ impl Launch {
 ///
 /// Addresses must come from `allocate` and be in bounds, as must those in a launch's parameters.
 /// `Buffer` sees to that.
-pub trait Device: crate::TextureUnits + Send + Sync {
+pub trait Device: crate::TextureUnits + Any + Send + Sync {
     /// The device's name.
     fn name(&self) -> String;
-
-    /// Itself, if it is a real GPU, which alone can share and pin memory.
-    fn as_gpu(&self) -> Option<&crate::Gpu> {
-        None
-    }
 
     /// How many blocks of `kernel` fill the device.
     fn resident_blocks(&self, kernel: &'static Kernel) -> Result<u32>;

@@ -8,7 +8,9 @@ mod device;
 mod driver;
 mod dry;
 mod heap;
+mod libcuda;
 mod small_copies;
+mod stream;
 mod texture_units;
 
 pub use buffer::Buffer;
@@ -16,9 +18,10 @@ pub use compiler::{Cache, Nvrtc, Target, sources};
 pub use device::{Device, Launch, PIECE_BYTES, Producer};
 pub use driver::{
     Consumer, CopyStream, CurrentContext, Gpu, GpuMemory, HostMemory, Imported, Lender, RawTexture,
-    RelaxedCapture, Stream,
+    RelaxedCapture,
 };
 pub use dry::DryDevice;
 pub use heap::{Block, Heap, MemoryLimits, Role, Shape, Usage};
 pub use small_copies::{Uploads, read_few};
+pub use stream::Stream;
 pub use texture_units::{TextureUnits, UnitSampler};

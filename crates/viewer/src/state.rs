@@ -25,7 +25,14 @@ pub enum Layer {
 impl Layer {
     pub fn all() -> Vec<Self> {
         let aspects = [Aspect::TileLoad, Aspect::Cluster, Aspect::Route].map(Self::Pipeline);
-        Output::ALL.iter().copied().map(Self::Output).chain(aspects).collect()
+        // The panel has a switch for the tone map.
+        Output::ALL
+            .iter()
+            .copied()
+            .filter(|&output| output != Output::LinearColor)
+            .map(Self::Output)
+            .chain(aspects)
+            .collect()
     }
 
     pub fn name(self) -> &'static str {

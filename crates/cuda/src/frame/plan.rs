@@ -57,7 +57,7 @@ fn needs_exact_sampler(settings: &Settings) -> bool {
     Effects::of(settings).decides_visibility()
 }
 
-/// The concessions that a load has needed so far.
+/// The fallbacks that a load has needed so far.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
     pub load: Load,
@@ -67,9 +67,9 @@ pub(crate) struct Plan {
     pub needs_clusters: bool,
     /// Whether the device has been found to lack room for clusters that are not needed.
     pub forgoes_clusters: bool,
-    /// The device memory that there was when it last conceded anything.
+    /// The device memory that there was when it last fell back.
     pub ceiling: Option<u64>,
-    /// The capacities with no concession.
+    /// The capacities with no fallback.
     full: Capacities,
     /// The most cameras that the device holds at once.
     most_cameras: usize,
@@ -135,7 +135,7 @@ impl Plan {
         start..start + length
     }
 
-    /// Counts a shortage. Returns false if nothing is left to concede.
+    /// Counts a shortage. Returns false if no fallback is left.
     pub fn tighten(&mut self) -> bool {
         if !self.is_tightest {
             self.shortages += 1;
@@ -174,8 +174,8 @@ impl Plan {
         self.most_cameras = (for_images / camera_bytes).max(1) as usize;
         let scene_room = room.saturating_sub(camera_bytes * self.batch_length() as u64);
         self.is_tightest = room <= camera_bytes && self.capacities.shrunk().is_none();
-        let concedes = self.capacities != self.full || self.most_cameras < cameras;
-        self.ceiling = (concedes || self.forces_sampler).then_some(ceiling);
+        let is_reduced = self.capacities != self.full || self.most_cameras < cameras;
+        self.ceiling = (is_reduced || self.forces_sampler).then_some(ceiling);
         Ok(scene_room)
     }
 }

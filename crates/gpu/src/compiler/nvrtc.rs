@@ -12,7 +12,7 @@ use libloading::Library;
 use rastrum_core::{BackendKind, Error, Result};
 use rastrum_kernels::{Kernel, Source};
 
-use crate::Gpu;
+use crate::libcuda;
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
@@ -60,7 +60,7 @@ impl Nvrtc {
     /// a CUDA toolkit, a conda prefix or an active Python environment offers. One that is newer
     /// than the driver is passed over, as the driver would refuse its work.
     pub fn find() -> Result<Self> {
-        let driver = Gpu::driver_version().map_or(u32::MAX, |version| version as u32 / 1000);
+        let driver = libcuda::load().map_or(u32::MAX, |version| version as u32 / 1000);
         let newest = driver.clamp(VERSIONS[1], VERSIONS[0]);
         let usable = VERSIONS.into_iter().filter(|&major| major <= newest);
         let names: Vec<_> = usable.map(library_name).collect();

@@ -5,7 +5,8 @@ use cudarc::driver::sys::{self, CUresult::CUDA_SUCCESS, CUstreamCaptureStatus};
 use rastrum_core::Result;
 
 use super::status::{failure, still_usable};
-use super::stream::{CurrentContext, RelaxedCapture, Stream};
+use super::stream::{CurrentContext, RelaxedCapture};
+use crate::Stream;
 
 /// While this lives, the thread is on our GPU, and spoils no graph that is being captured.
 pub(super) struct Guest {

@@ -15,7 +15,7 @@ use super::Gpu;
 use super::event::Event;
 use super::guest::{Guest, StreamId};
 use super::status::{check, check_taking, failure, still_usable};
-use super::stream::Stream;
+use crate::Stream;
 
 /// The most that waits to be used again.
 const MAX_IDLE_BYTES: usize = 1 << 30;

@@ -4,7 +4,6 @@ mod event;
 mod graph;
 mod guest;
 mod lending;
-mod library;
 mod modules;
 mod pinned;
 mod probing;
@@ -28,7 +27,7 @@ use rastrum_core::{BackendKind, Error, Result};
 use rastrum_kernels::Kernel;
 
 use crate::compiler::Compiler;
-use crate::{Device, Launch, Producer};
+use crate::{Device, Launch, Producer, Stream, libcuda};
 use graph::{Graphs, Timing};
 pub use lending::{Consumer, GpuMemory, Lender};
 use modules::Modules;
@@ -37,7 +36,7 @@ pub use sharing::Imported;
 use staging::Staging;
 use status::{check, check_taking, describe, failure, still_usable};
 use stream::Streams;
-pub use stream::{CurrentContext, RelaxedCapture, Stream};
+pub use stream::{CurrentContext, RelaxedCapture};
 pub use transfers::{CopyStream, HostMemory};
 
 /// The oldest GPU that the kernels compile for: Turing.
@@ -79,13 +78,13 @@ impl Gpu {
 
     /// The CUDA version of the driver, as 1000 × major + 10 × minor.
     pub fn driver_version() -> Result<i32> {
-        library::load().map_err(unavailable)
+        libcuda::load().map_err(unavailable)
     }
 
     /// Whether this process is meant to have a GPU, even if that cannot be used.
     pub fn is_present() -> bool {
         use sys::CUresult::{CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_NO_DEVICE};
-        if library::load().is_err() {
+        if libcuda::load().is_err() {
             return Path::new("/dev/nvidiactl").exists();
         }
         // SAFETY: the library is loaded. It gives these errors if CUDA_VISIBLE_DEVICES hides all.
@@ -144,11 +143,14 @@ impl Gpu {
     }
 }
 
-impl Device for Gpu {
-    fn as_gpu(&self) -> Option<&Gpu> {
-        Some(self)
+impl dyn Device {
+    /// Itself, if it is a real GPU, which alone can share and lend memory.
+    pub fn as_gpu(&self) -> Option<&Gpu> {
+        (self as &dyn std::any::Any).downcast_ref()
     }
+}
 
+impl Device for Gpu {
     fn name(&self) -> String {
         self.name.clone()
     }

@@ -11,31 +11,11 @@ use super::event::Event;
 use super::graph::{Recorder, launch};
 use super::status::{check, failure};
 use super::{Gpu, State};
-use crate::Launch;
-
-/// A CUDA stream of the device's primary context, which PyTorch, JAX and CuPy use too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stream(usize);
+use crate::{Launch, Stream};
 
 impl Stream {
-    /// CUDA's legacy default stream.
-    pub const DEFAULT: Self = Self(1);
-
-    /// The stream with this `cudaStream_t`. Both 0 and 1 are the default stream.
-    ///
-    /// # Safety
-    /// It must be a stream of the GPU that it is used with, and be alive during each such call.
-    pub unsafe fn from_raw(handle: usize) -> Self {
-        Self(handle.max(1))
-    }
-
-    /// Its `cudaStream_t`, which is never 0.
-    pub fn as_raw(self) -> usize {
-        self.0
-    }
-
     pub(super) fn handle(self) -> CUstream {
-        self.0 as CUstream
+        self.as_raw() as CUstream
     }
 }
 
@@ -68,7 +48,7 @@ impl Streams {
     pub fn cu_stream(&self) -> CUstream {
         match self.lent.load(Relaxed) {
             0 => self.own(),
-            lent => Stream(lent).handle(),
+            lent => lent as CUstream,
         }
     }
 

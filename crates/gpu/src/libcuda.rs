@@ -29,7 +29,7 @@ type GetVersion = unsafe extern "C" fn(*mut c_int) -> c_int;
 
 /// The driver's CUDA version, or why there is no driver. cudarc may be called only after this has
 /// succeeded, as it panics without a library.
-pub(super) fn load() -> Result<i32, String> {
+pub(crate) fn load() -> Result<i32, String> {
     static LOADED: OnceLock<Result<i32, String>> = OnceLock::new();
     LOADED.get_or_init(find).clone()
 }
