@@ -12,15 +12,6 @@ DEVICE float4 straighten(float4 color) {
     return {color.x / color.w, color.y / color.w, color.z / color.w, color.w};
 }
 
-// The estimate is the code or one less, and the step above it tells which. NaN gives 0.
-DEVICE u32 srgb_code(const f32* steps, f32 linear) {
-    const f32 value = fminf(fmaxf(linear, 0), 1);
-    const f32 encoded =
-        value <= 0.0031308f ? 12.92f * value : fmaf(1.055f, __powf(value, 1 / 2.4f), -0.055f);
-    const u32 estimate = u32(255 * encoded);
-    return estimate + (value >= steps[estimate]);
-}
-
 DEVICE u32 pack(const f32* steps, float4 color) {
     const u32 alpha = u32(fminf(fmaxf(__fadd_rn(__fmul_rn(color.w, 255.0f), 0.5f), 0.0f), 255.0f));
     if (alpha == 0) return 0;

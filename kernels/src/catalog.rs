@@ -140,6 +140,8 @@ kernels! {
     /// Writes an output where it is wanted, in the form that is wanted.
     ENCODE = "encode", "output/encode.cu", ENCODE_THREADS;
 
+    /// Makes a texture's smaller mip levels.
+    MIPMAP = "mipmap", "shading/mipmap.cu", MIPMAP_THREADS;
     /// Composes the matrices that shaders and alpha masks look up.
     COMPOSE = "compose", "shading/compose.cu", SHADE_THREADS;
     /// Shades each pixel with glTF's material model, through the texture units.

@@ -17,3 +17,4 @@ pub use backend::{CudaBackend, Delivery};
 pub use geometry::{DeviceArray, Source};
 pub use output::{Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, RaceResult};
+pub use shading::MipChain;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
-use rastrum_core::shading::Encoding;
+use rastrum_core::shading::{Encoding, mip_sizes};
 use rastrum_core::srgb::LINEAR_OF_BYTE;
 use rastrum_core::{Error, Result, Size, Texture, TextureFilter, Wrap};
 use rastrum_gpu::{TextureUnits, UnitSampler};
@@ -29,11 +29,8 @@ pub(crate) struct TextureObject {
 
 impl TextureUnits for Emulator {
     fn create_array(&self, size: Size) -> Result<u64> {
-        let level = |index: u32| {
-            let size = Size::new((size.width >> index).max(1), (size.height >> index).max(1));
-            Texture::new(size, vec![[0xa5; 4]; size.pixel_count()])
-        };
-        let levels: Arc<[Texture]> = (0..=size.width.max(size.height).ilog2()).map(level).collect();
+        let level = |size: Size| Texture::new(size, vec![[0xa5; 4]; size.pixel_count()]);
+        let levels: Arc<[Texture]> = mip_sizes(size).map(level).collect();
         let crate::State { memory, textures, .. } = &mut *self.state();
         memory.reserve(bytes_of(&levels), Place::Device)?;
         textures.last_array += 1;
@@ -41,11 +38,15 @@ impl TextureUnits for Emulator {
         Ok(textures.last_array)
     }
 
-    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()> {
-        let arrays = &mut self.state().textures.arrays;
-        let held = arrays.get_mut(&array).and_then(Arc::get_mut).expect("it is live and unread");
-        assert!(held.iter().map(|level| level.size).eq(levels.iter().map(|level| level.size)));
-        held.iter_mut().zip(levels).for_each(|(held, level)| held.clone_from(level));
+    fn fill_array(&self, array: u64, size: Size, mut address: u64) -> Result<()> {
+        let crate::State { memory, textures, .. } = &mut *self.state();
+        let levels = textures.arrays.get_mut(&array).and_then(Arc::get_mut);
+        let levels = levels.expect("it is live and unread");
+        assert_eq!(levels[0].size, size);
+        for bytes in levels.iter_mut().map(|level| level.texels.as_flattened_mut()) {
+            bytes.copy_from_slice(memory.range(address, bytes.len())?);
+            address += bytes.len() as u64;
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! A device that holds nothing and runs nothing, on which a frame shows what memory it needs.
 
-use rastrum_core::{Result, Size, Texture};
+use rastrum_core::{Result, Size};
 use rastrum_kernels::Kernel;
 
 use crate::{Device, Launch, TextureUnits, UnitSampler};
@@ -83,7 +83,7 @@ impl TextureUnits for DryDevice {
         Ok(NOWHERE)
     }
 
-    fn fill_array(&self, _: u64, _: &[&Texture]) -> Result<()> {
+    fn fill_array(&self, _: u64, _: Size, _: u64) -> Result<()> {
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What a frame needs of a GPU's texture units.
 
 use rastrum_core::shading::Encoding;
-use rastrum_core::{Result, Size, Texture, TextureFilter, Wrap};
+use rastrum_core::{Result, Size, TextureFilter, Wrap};
 
 /// How the texture units read a picture. Unlike glTF they have one filter for all texel sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,8 +23,9 @@ pub trait TextureUnits {
     /// An array of undefined content, with every level from `size` down to 1×1.
     fn create_array(&self, size: Size) -> Result<u64>;
 
-    /// Copies all its `levels` to an array that no texture object reads.
-    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()>;
+    /// Queues a copy to all the levels of an array of `size` that no texture object reads. They lie
+    /// end to end from `address`, in the device's or in mapped memory, with no gaps between rows.
+    fn fill_array(&self, array: u64, size: Size, address: u64) -> Result<()>;
 
     /// Gives back an array that no texture object reads any more.
     fn destroy_array(&self, array: u64);

@@ -4,6 +4,7 @@ mod agreement;
 mod blending;
 mod formulas;
 mod known_values;
+mod mipmaps;
 pub mod random_scene;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub fn register(suite: &mut Suite) {
     formulas::register(suite);
     blending::register(suite);
     agreement::register(suite);
+    mipmaps::register(suite);
 }
 
 /// Adds a test for each software target and for wgpu. It is given [`color_settings`].

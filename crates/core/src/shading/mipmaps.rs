@@ -51,21 +51,28 @@ impl MipChains {
     }
 }
 
-fn smaller_levels(full: &Texture, encoding: Encoding) -> Vec<Texture> {
+/// The size of each level of a texture, from `full` down to 1×1.
+pub fn mip_sizes(full: Size) -> impl Iterator<Item = Size> {
+    std::iter::successors(Some(full), |&size| (size.pixel_count() > 1).then(|| halved(size)))
+}
+
+fn halved(size: Size) -> Size {
+    Size::new((size.width / 2).max(1), (size.height / 2).max(1))
+}
+
+/// Every level below `full`. Its twin on the device is `kernels/shading/mipmap.cu`.
+pub fn smaller_levels(full: &Texture, encoding: Encoding) -> Vec<Texture> {
     let mut levels = Vec::new();
-    loop {
-        let last = levels.last().unwrap_or(full);
-        if last.size.pixel_count() == 1 {
-            return levels;
-        }
-        levels.push(halve(last, encoding));
+    for _ in mip_sizes(full.size).skip(1) {
+        levels.push(halve(levels.last().unwrap_or(full), encoding));
     }
+    levels
 }
 
 /// Each new texel is the mean of the area that it covers, so an odd side loses no texel.
 fn halve(source: &Texture, encoding: Encoding) -> Texture {
     let Size { width, height } = source.size;
-    let size = Size::new((width / 2).max(1), (height / 2).max(1));
+    let size = halved(source.size);
     let linear = std::array::from_fn(|byte| byte as f32 / 255.0);
     let color = if encoding == Encoding::Srgb { &*LINEAR_OF_BYTE } else { &linear };
     let encoder = Encoder::get();

@@ -6,7 +6,7 @@ mod mipmaps;
 
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights};
-pub use mipmaps::{Encoding, MipChains};
+pub use mipmaps::{Encoding, MipChains, mip_sizes, smaller_levels};
 
 use crate::{AlphaMode, Material, Output, Settings, Shading, TextureUse};
 

@@ -47,7 +47,6 @@ pub fn material_table(
 ) -> Result<Vec<SurfaceMaterial>> {
     let plain = [Material::default()];
     let materials = if settings.materials { &scene.materials[..] } else { &plain };
-    textures.prepare(scene, settings);
     materials.iter().map(|material| surface_material(material, scene, settings, textures)).collect()
 }
 
@@ -77,16 +76,17 @@ fn surface_material(
         cutoff: cutoff.unwrap_or(0.0),
         ..Zeroable::zeroed()
     };
-    let filters = filters_textures(settings);
+    let uses_units = filters_textures(settings) && settings.sampler == Sampler::Hardware;
     for (slot, used) in textures_read(material, settings).into_iter().enumerate() {
         let Some(used) = used else { continue };
         let encoding = TEXTURE_ENCODINGS[slot];
         let mut texture = material_texture(&used, encoding, scene);
-        if filters && settings.sampler == Sampler::Hardware {
-            texture.units = textures.units(scene, &used, encoding)?;
-        }
-        if texture.units[0] == 0 || (slot == 0 && cutoff.is_some()) {
+        // The buffer comes first, as the array can then be filled from it.
+        if !uses_units || (slot == 0 && cutoff.is_some()) {
             texture.texels = textures.texels(scene, used.texture, encoding)?;
+        }
+        if uses_units {
+            texture.units = textures.units(scene, &used, encoding)?;
         }
         let one_unit = texture.units[0] != 0 && texture.units[0] == texture.units[1];
         let plain = one_unit && used.uv_set == 0 && texture.transformed == 0;

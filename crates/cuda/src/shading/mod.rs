@@ -1,6 +1,7 @@
 //! What shaders and alpha masks read on the device. A frame that has neither uploads none of it.
 
 mod materials;
+mod mipmaps;
 mod textures;
 mod uniforms;
 
@@ -19,6 +20,7 @@ use crate::geometry::DeviceScene;
 use crate::geometry::{Geometry, Reach};
 pub(crate) use materials::filters_textures;
 use materials::{MaterialNeeds, material_table};
+pub use mipmaps::MipChain;
 use textures::Textures;
 use uniforms::{shade_light, shade_view};
 

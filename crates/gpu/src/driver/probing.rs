@@ -132,14 +132,8 @@ impl Gpu {
             let _state = self.lock()?;
             // SAFETY: both pointers are valid.
             check(unsafe { sys::cuArrayCreate_v2(&mut texture.array, &shape) }, MAKE_TEXTURE)?;
-            let copy = sys::CUDA_MEMCPY2D {
-                srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-                srcDevice: address,
-                ..super::textures::copy_to_array(texture.array, 16 * width, height)
-            };
             // SAFETY: the caller's image has the array's size.
-            let status = unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) };
-            check(status, MAKE_TEXTURE)?;
+            unsafe { self.copy_to_array(texture.array, address, 16 * width, height) }?;
         }
         let mut resource = resource_of(CUresourcetype::CU_RESOURCE_TYPE_ARRAY);
         resource.res.array.hArray = texture.array;

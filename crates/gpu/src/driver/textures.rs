@@ -3,8 +3,8 @@
 use std::{mem, ptr};
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUfilter_mode, CUmemorytype, CUmipmappedArray};
-use rastrum_core::shading::Encoding;
-use rastrum_core::{Result, Size, Texture, TextureFilter, Wrap};
+use rastrum_core::shading::{Encoding, mip_sizes};
+use rastrum_core::{Result, Size, TextureFilter, Wrap};
 
 use super::Gpu;
 use super::status::{check, check_taking};
@@ -32,9 +32,18 @@ impl TextureUnits for Gpu {
         check_taking(status, ACTION, Shape::Array(size).bytes()).map(|()| array as u64)
     }
 
-    fn fill_array(&self, array: u64, levels: &[&Texture]) -> Result<()> {
+    fn fill_array(&self, array: u64, size: Size, mut address: u64) -> Result<()> {
         let (_state, array) = (self.lock()?, array as CUmipmappedArray);
-        levels.iter().zip(0..).try_for_each(|(level, index)| self.fill(array, index, level))
+        for (size, index) in mip_sizes(size).zip(0..) {
+            let mut level = ptr::null_mut();
+            // SAFETY: the array has this level.
+            check(unsafe { sys::cuMipmappedArrayGetLevel(&mut level, array, index) }, ACTION)?;
+            let (row_bytes, rows) = (4 * size.width as usize, size.height as usize);
+            // SAFETY: the level has this size, and the caller's memory holds every level.
+            unsafe { self.copy_to_array(level, address, row_bytes, rows) }?;
+            address += (row_bytes * rows) as u64;
+        }
+        Ok(())
     }
 
     fn destroy_array(&self, array: u64) {
@@ -72,43 +81,47 @@ impl TextureUnits for Gpu {
 }
 
 impl Gpu {
-    fn fill(&self, array: CUmipmappedArray, index: u32, level: &Texture) -> Result<()> {
-        let mut destination = ptr::null_mut();
-        // SAFETY: the array has this level.
-        check(unsafe { sys::cuMipmappedArrayGetLevel(&mut destination, array, index) }, ACTION)?;
-        let (row_bytes, rows) = (4 * level.size.width as usize, level.size.height as usize);
-        let copy = sys::CUDA_MEMCPY2D {
-            srcHost: level.texels.as_ptr().cast(),
-            ..copy_to_array(destination, row_bytes, rows)
+    /// Queues a copy of packed rows from `address`. It is a 3D copy, as a 2D one on the device may
+    /// refuse a pitch that `cuMemAllocPitch` did not give.
+    ///
+    /// # Safety
+    /// The stream must be locked, and `array` and the memory must both hold that many rows.
+    pub(super) unsafe fn copy_to_array(
+        &self,
+        array: sys::CUarray,
+        address: u64,
+        row_bytes: usize,
+        rows: usize,
+    ) -> Result<()> {
+        let copy = sys::CUDA_MEMCPY3D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcZ: 0,
+            srcLOD: 0,
+            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            srcHost: ptr::null(),
+            srcDevice: address,
+            srcArray: ptr::null_mut(),
+            reserved0: ptr::null_mut(),
+            srcPitch: row_bytes,
+            srcHeight: rows,
+            dstXInBytes: 0,
+            dstY: 0,
+            dstZ: 0,
+            dstLOD: 0,
+            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
+            dstHost: ptr::null_mut(),
+            dstDevice: 0,
+            dstArray: array,
+            reserved1: ptr::null_mut(),
+            dstPitch: 0,
+            dstHeight: 0,
+            WidthInBytes: row_bytes,
+            Height: rows,
+            Depth: 1,
         };
-        // SAFETY: the sizes agree, and the driver has staged pageable memory when the call returns.
-        check(unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) }, ACTION)
-    }
-}
-
-/// A copy of packed rows from the host that fills `array`, but for its source.
-pub(super) fn copy_to_array(
-    array: sys::CUarray,
-    row_bytes: usize,
-    rows: usize,
-) -> sys::CUDA_MEMCPY2D {
-    sys::CUDA_MEMCPY2D {
-        srcXInBytes: 0,
-        srcY: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_HOST,
-        srcHost: ptr::null(),
-        srcDevice: 0,
-        srcArray: ptr::null_mut(),
-        srcPitch: row_bytes,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
-        dstHost: ptr::null_mut(),
-        dstDevice: 0,
-        dstArray: array,
-        dstPitch: 0,
-        WidthInBytes: row_bytes,
-        Height: rows,
+        // SAFETY: the caller has seen to the sizes.
+        check(unsafe { sys::cuMemcpy3DAsync_v2(&copy, self.stream.cu_stream()) }, ACTION)
     }
 }
 
