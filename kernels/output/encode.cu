@@ -5,6 +5,7 @@
 // Writes: all of target, which may be in host memory. The padding of rows is 0.
 // A thread takes one item at a time.
 #include "common/block.cuh"
+#include "common/srgb.cuh"
 #include "output/key_outputs.cuh"
 
 DEVICE float4 straighten(float4 color) {

@@ -129,6 +129,8 @@ kernels! {
     NORMALS = "smooth_normals", "geometry/normals.cu", ARRAY_THREADS;
     /// Moves the vertices of clusters, and fits their boxes.
     REFIT = "refit", "geometry/refit.cu", ARRAY_THREADS;
+    /// Applies a primitive's morph targets and skin.
+    DEFORM = "deform", "geometry/deform.cu", DEFORM_THREADS;
     /// Gives draws new poses.
     PLACE = "place", "geometry/place.cu", ARRAY_THREADS;
     /// Makes a few small copies.

@@ -14,6 +14,7 @@ mod hardware;
 mod inspection;
 mod kernels;
 mod memory;
+mod motion;
 mod ordered;
 mod output_chain;
 mod probes;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
     suite.group("geometry", geometry::register);
     suite.group("kernels", kernels::register);
     suite.group("memory", memory::register);
+    suite.group("motion", motion::register);
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);
     suite.group("inspection", inspection::register);

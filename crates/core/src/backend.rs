@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use glam::{DAffine3, Vec3};
+
+use crate::animation::Moment;
 use crate::settings::named_enum;
 use crate::{Camera, Error, FrameStats, Image, Output, Result, Scene, Settings};
 
@@ -43,6 +46,24 @@ pub trait Backend: std::any::Any + Send {
     /// Validates `scene` and makes it the one to draw. Work that only some frames need may be
     /// left to the first such frame.
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()>;
+
+    /// Replaces a primitive's positions, and its normals if they are given. Like the next two, it
+    /// forgets the last frame, and may panic unless what it is given fits the scene.
+    fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) -> Result<()>;
+
+    /// Replaces the poses of the instances from `first` on.
+    fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()>;
+
+    /// Moves the vertices, instances and lights to a moment of the scene's animation.
+    fn set_moment(&mut self, moment: &Moment) -> Result<()>;
+
+    /// A copy of the scene, with its present vertices and poses.
+    fn copy_scene(&self) -> Result<Scene>;
 
     /// Draws one view for each camera and waits for it. The images stay on the device.
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

@@ -1,5 +1,7 @@
 //! A scene flattened into the draws that back ends work through.
 
+use std::ops::Range;
+
 use glam::DAffine3;
 
 use crate::{AlphaMode, Cull, DrawState, Scene, Topology};
@@ -74,7 +76,7 @@ impl DrawList {
         scene.validate()?;
         let mut list = Self::default();
         for (instance_index, instance) in scene.instances.iter().enumerate() {
-            let mirrored = instance.world_from_model.matrix3.determinant() < 0.0;
+            let mirrored = mirrors(&instance.world_from_model);
             let state = instance.state.map(|state| {
                 if list.states.last() != Some(&state) {
                     list.states.push(state);
@@ -118,8 +120,27 @@ impl DrawList {
         primitives
     }
 
+    /// The draws of `count` instances from `first` on.
+    pub fn draws_of(&self, first: usize, count: usize) -> Range<usize> {
+        let start_of = |at| self.draws.partition_point(|draw| (draw.instance as usize) < at);
+        start_of(first)..start_of(first + count)
+    }
+
+    /// Moves the draws of the instances from `first` on.
+    pub fn set_poses(&mut self, first: usize, poses: &[DAffine3]) {
+        let range = self.draws_of(first, poses.len());
+        for draw in &mut self.draws[range] {
+            draw.world_from_model = poses[draw.instance as usize - first];
+            draw.mirrored = mirrors(&draw.world_from_model);
+        }
+    }
+
     /// The index of the draw that holds `id`, which must be from 1 to `id_count`.
     pub fn index_of(&self, id: u32) -> usize {
         self.draws.partition_point(|draw| draw.first_id <= id) - 1
     }
+}
+
+fn mirrors(pose: &DAffine3) -> bool {
+    pose.matrix3.determinant() < 0.0
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use glam::{DAffine3, Vec3};
+
+use crate::animation::Moment;
 use crate::{
     Backend, Camera, DeviceInfo, FrameStats, Image, Output, Resolve, Result, Scene, Settings, Size,
     StageTime,
@@ -77,6 +80,30 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.filtered.clear();
         self.backend.set_scene(scene)
+    }
+
+    fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) -> Result<()> {
+        self.filtered.clear();
+        self.backend.set_vertices(primitive, positions, normals)
+    }
+
+    fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
+        self.filtered.clear();
+        self.backend.set_poses(first, poses)
+    }
+
+    fn set_moment(&mut self, moment: &Moment) -> Result<()> {
+        self.filtered.clear();
+        self.backend.set_moment(moment)
+    }
+
+    fn copy_scene(&self) -> Result<Scene> {
+        self.backend.copy_scene()
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use glam::{DAffine3, Vec3};
+use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, DrawList, Error, FrameStats, Image, Output, Result,
-    Scene, Settings, Size, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, MovableScene, Output,
+    Result, Scene, Settings, Size, check_frame,
 };
 use rayon::prelude::*;
 
@@ -46,6 +48,14 @@ impl CpuBackend {
         Self { prepared, workspaces: Vec::new(), images: Vec::new(), last_frame: None, batch_bytes }
     }
 
+    /// Gives the primitives that have `moved` new clusters.
+    fn recut(&mut self, moved: Vec<usize>) {
+        let PreparedScene { scene, clusters, .. } = &mut self.prepared;
+        let cut: Vec<_> = moved.par_iter().map(|&at| clusters::cut(scene.primitive(at))).collect();
+        moved.into_iter().zip(cut).for_each(|(at, cut)| clusters[at] = cut);
+        self.last_frame = None;
+    }
+
     fn add_memory(&self, stats: &mut FrameStats) {
         let scratch: usize = self.workspaces.iter().map(Workspace::bytes).sum();
         let clusters: usize = self.prepared.clusters.iter().flatten().map(Cluster::bytes).sum();
@@ -69,21 +79,48 @@ impl Backend for CpuBackend {
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         simd::check_limit()?;
-        let draws = DrawList::new(&scene)?;
-        let clusters = scene.primitives.par_iter().map(clusters::cut).collect();
-        // The poses of an animation share their pictures, and comparing is quicker than filtering.
-        let mips = std::mem::take(&mut self.prepared.mips);
-        let mips =
-            if scene.textures == self.prepared.scene.textures { mips } else { Default::default() };
-        self.prepared = PreparedScene { scene, draws, clusters, mips };
+        let scene = MovableScene::new(scene)?;
+        let clusters = scene.original.primitives.par_iter().map(clusters::cut).collect();
+        // Scenes often share their pictures, and comparing is quicker than filtering.
+        let old = std::mem::take(&mut self.prepared);
+        let shares_pictures = scene.original.textures == old.scene.original.textures;
+        let mips = if shares_pictures { old.mips } else { Default::default() };
+        self.prepared = PreparedScene { scene, clusters, mips };
         self.last_frame = None;
         Ok(())
+    }
+
+    fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) -> Result<()> {
+        self.prepared.scene.set_vertices(primitive, positions, normals);
+        self.recut(vec![primitive]);
+        Ok(())
+    }
+
+    fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
+        self.prepared.scene.set_poses(first, poses);
+        self.last_frame = None;
+        Ok(())
+    }
+
+    fn set_moment(&mut self, moment: &Moment) -> Result<()> {
+        self.prepared.scene.set_moment(moment);
+        self.recut(moment.deformations.iter().map(|each| each.primitive).collect());
+        Ok(())
+    }
+
+    fn copy_scene(&self) -> Result<Scene> {
+        Ok(self.prepared.scene.to_scene())
     }
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         check_frame(BackendKind::Cpu, cameras, settings)?;
         self.last_frame = None;
-        self.prepared.mips.prepare(&self.prepared.scene, settings);
+        self.prepared.mips.prepare(&self.prepared.scene.original, settings);
         let start = Instant::now();
         // Each thread takes a share of the views, and helps the others once it is done.
         let share = cameras.len().div_ceil(rayon::current_num_threads());
@@ -119,7 +156,8 @@ impl Backend for CpuBackend {
         let (cameras, settings) = self.last_frame.as_ref().ok_or_else(missing)?;
         let camera = cameras.get(view).filter(|_| settings.outputs.contains(&output));
         let decoder = camera.ok_or_else(missing)?.depth_decoder();
-        let pixels = self.images[view].read(output, settings.size, &self.prepared.draws, decoder);
+        let pixels =
+            self.images[view].read(output, settings.size, &self.prepared.scene.list, decoder);
         Image::new(settings.size, output.channels(), pixels.ok_or_else(missing)?)
     }
 }

@@ -27,10 +27,10 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// Each view's set-up triangles will take about `batch_bytes` at a time.
     pub fn new(prepared: &'a PreparedScene, settings: &'a Settings, batch_bytes: usize) -> Self {
-        let PreparedScene { scene, draws: list, clusters, mips } = prepared;
-        let draws = &list.draws;
+        let PreparedScene { scene, clusters, mips } = prepared;
+        let (list, draws) = (&scene.list, &scene.list.draws);
         let is_masked = |draw: &Draw| {
-            let alpha_mode = scene.materials[draw.material as usize].alpha_mode;
+            let alpha_mode = scene.original.materials[draw.material as usize].alpha_mode;
             settings.materials && matches!(alpha_mode, AlphaMode::Mask { .. })
         };
         let ordered = (settings.msaa > 1 || list.is_ordered(settings)).then(|| {
@@ -61,7 +61,7 @@ impl<'a> Frame<'a> {
         let (settings, shader) = (self.settings, &self.shader.view(camera));
         let (centers, all_samples) =
             (&View::new(camera, settings, 1), &View::new(camera, settings, settings.msaa));
-        let draws = &self.prepared.draws;
+        let draws = &self.prepared.scene.list;
         let source = |view| SceneView { draws, view, shader, masked: &self.masked };
         let binner = |order, view| Binner { order, view, batch_bytes: self.batch_bytes };
 

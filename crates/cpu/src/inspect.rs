@@ -8,7 +8,7 @@ use crate::tiles::{self, TILE_HEIGHT, TILE_WIDTH};
 
 /// The number of triangles that each pixel's tile is handed.
 pub fn tile_loads(prepared: &PreparedScene, view: &View, batch_bytes: usize) -> Vec<u32> {
-    let draws = &prepared.draws.draws;
+    let draws = &prepared.scene.list.draws;
     let order = &DrawOrder::new(0..draws.len() as u32, draws, &prepared.clusters);
     let columns = tiles::column_count(view.size);
     let mut loads = vec![0; columns * tiles::band_count(view.size)];
@@ -22,15 +22,15 @@ pub fn tile_loads(prepared: &PreparedScene, view: &View, batch_bytes: usize) -> 
 }
 
 pub fn first_id_of_cluster(prepared: &PreparedScene, id: u32) -> u32 {
-    let draw = &prepared.draws.draws[prepared.draws.index_of(id)];
+    let draw = &prepared.scene.list.draws[prepared.scene.list.index_of(id)];
     let clusters = &prepared.clusters[draw.primitive as usize];
     let after = clusters.partition_point(|cluster| draw.first_id + cluster.first_element <= id);
     draw.first_id + clusters[after - 1].first_element
 }
 
 pub fn route(prepared: &PreparedScene, view: &View, id: u32) -> Route {
-    let draw = &prepared.draws.draws[prepared.draws.index_of(id)];
-    let primitive = &prepared.scene.primitives[draw.primitive as usize];
+    let draw = &prepared.scene.list.draws[prepared.scene.list.index_of(id)];
+    let primitive = prepared.scene.primitive(draw.primitive as usize);
     let matrix = ClipFromModel::new(&view.clip_from_world, &draw.world_from_model);
     let count = draw.topology.corners();
     let corners = &primitive.indices[(id - draw.first_id) as usize * count..][..count];

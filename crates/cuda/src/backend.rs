@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
+use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
 use rastrum_core::{
@@ -185,6 +186,32 @@ impl Backend for CudaBackend {
         self.chain.state.set_scene(scene)?;
         self.chain.forget();
         Ok(())
+    }
+
+    fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) -> Result<()> {
+        Self::set_vertices(self, primitive, Source::Host(positions), normals.map(Source::Host))
+    }
+
+    fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
+        Self::set_poses(self, first, Source::Host(poses))
+    }
+
+    fn set_moment(&mut self, moment: &Moment) -> Result<()> {
+        self.chain.forget();
+        let FrameState { scene, motion, .. } = &mut self.chain.state;
+        for (first, poses) in &moment.poses {
+            motion.set_poses(scene, *first, Source::Host(poses))?;
+        }
+        scene.deform(moment)
+    }
+
+    fn copy_scene(&self) -> Result<Scene> {
+        Ok(self.moved_scene()?.unwrap_or_else(|| Scene::clone(&self.chain.state.scene.scene)))
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

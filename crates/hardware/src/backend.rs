@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glam::{DAffine3, Vec3};
 use rastrum_core::OutputSource::{Color, Count, Key, Surface};
+use rastrum_core::animation::Moment;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Draw, Error, FrameStats, Image, KeyOutput, Output,
     Pixels, Result, Scene, Settings, StageTime, check_frame,
@@ -34,6 +36,8 @@ struct Frame {
     settings: Settings,
     views: Views,
     targets: Vec<Targets>,
+    /// False once the scene has moved. The next frame can still take over its memory.
+    is_current: bool,
 }
 
 impl HardwareBackend {
@@ -53,6 +57,17 @@ impl HardwareBackend {
     /// call fails.
     pub fn set_wait_limit(&mut self, limit: Duration) {
         self.gpu.wait_limit = limit;
+    }
+
+    /// Lets `change` move the scene, and finishes its uploads so that they cannot pile up.
+    fn move_scene(&mut self, change: impl FnOnce(&mut ResidentScene, &Gpu)) -> Result<()> {
+        if let Some(frame) = &mut self.frame {
+            frame.is_current = false;
+        }
+        if let Some(scene) = &mut self.scene {
+            change(scene, &self.gpu);
+        }
+        self.gpu.flush()
     }
 
     /// The milliseconds of each pass. Without timestamps, the host's clock is shared out evenly.
@@ -93,7 +108,7 @@ impl Frame {
         settings: &Settings,
         last: Option<Self>,
     ) -> Result<Self> {
-        let shape = |pass| TargetShape::new(pass, &scene.list, settings, cameras.len());
+        let shape = |pass| TargetShape::new(pass, &scene.scene.list, settings, cameras.len());
         let shapes: Vec<_> = Pass::all(settings).into_iter().map(shape).collect();
         let (views, mut spare) = match last.filter(|last| last.cameras.len() == cameras.len()) {
             Some(last) => (last.views, last.targets),
@@ -106,7 +121,13 @@ impl Frame {
         };
         let targets = shapes.into_iter().map(reuse_or_make).collect::<Result<_>>()?;
         views.write(gpu, scene, cameras, settings);
-        Ok(Self { cameras: cameras.to_vec(), settings: settings.clone(), views, targets })
+        Ok(Self {
+            cameras: cameras.to_vec(),
+            settings: settings.clone(),
+            views,
+            targets,
+            is_current: true,
+        })
     }
 
     fn targets_of(&self, output: Output, view: usize) -> Result<&Targets> {
@@ -135,6 +156,27 @@ impl Backend for HardwareBackend {
         self.scene = Some(ResidentScene::new(&self.gpu, &self.pipelines.layouts, scene)?);
         self.frame = None;
         Ok(())
+    }
+
+    fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) -> Result<()> {
+        self.move_scene(|scene, gpu| scene.set_vertices(gpu, primitive, positions, normals))
+    }
+
+    fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
+        self.move_scene(|scene, gpu| scene.set_poses(gpu, first, poses))
+    }
+
+    fn set_moment(&mut self, moment: &Moment) -> Result<()> {
+        self.move_scene(|scene, gpu| scene.set_moment(gpu, moment))
+    }
+
+    fn copy_scene(&self) -> Result<Scene> {
+        Ok(self.scene.as_ref().map(|resident| resident.scene.to_scene()).unwrap_or_default())
     }
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
@@ -166,7 +208,8 @@ impl Backend for HardwareBackend {
     }
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
-        let (Some(scene), Some(frame)) = (&self.scene, &self.frame) else {
+        let frame = self.frame.as_ref().filter(|frame| frame.is_current);
+        let (Some(scene), Some(frame)) = (&self.scene, frame) else {
             return Err(Error::Invalid("no frame has been drawn".into()));
         };
         let targets = frame.targets_of(output, view)?;
@@ -174,7 +217,11 @@ impl Backend for HardwareBackend {
         let depths = || read_channels::<f32>(&self.gpu, &targets.depths[view], 1);
         let owners = |owner: fn(&Draw) -> u32| -> Result<Pixels> {
             let of_id = |id| {
-                if id == 0 { 0 } else { 1 + owner(&scene.list.draws[scene.list.index_of(id)]) }
+                if id == 0 {
+                    0
+                } else {
+                    1 + owner(&scene.scene.list.draws[scene.scene.list.index_of(id)])
+                }
             };
             Ok(Pixels::U32(ids()?.into_iter().map(of_id).collect()))
         };

@@ -1,14 +1,15 @@
 //! Vertex and index buffers.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use rastrum_core::{Primitive, Result};
+use rastrum_core::{MeshArray, Primitive, Result};
 use wgpu::{Buffer, BufferUsages, VertexFormat};
 
 use crate::gpu::Gpu;
 
-/// The formats of position, normal, tangent, both texture coordinates and colour. Each has a
-/// vertex buffer of its own, and the shader location of its place here.
+/// The format of each of `MeshArray::ATTRIBUTES`. Each has a vertex buffer of its own, and the shader
+/// location of its place here.
 pub const ATTRIBUTES: [VertexFormat; 6] = {
     use VertexFormat::{Float32x2, Float32x3, Float32x4};
     [Float32x3, Float32x3, Float32x4, Float32x2, Float32x2, Float32x4]
@@ -19,16 +20,7 @@ pub const COLOR_ATTRIBUTE: usize = 5;
 pub type AttributeSet = [bool; ATTRIBUTES.len()];
 
 pub fn attribute_bytes(primitive: &Primitive) -> [&[u8]; ATTRIBUTES.len()] {
-    use bytemuck::cast_slice as bytes;
-    let Primitive { positions, normals, tangents, uvs, colors, .. } = primitive;
-    [
-        bytes(positions),
-        bytes(normals),
-        bytes(tangents),
-        bytes(&uvs[0]),
-        bytes(&uvs[1]),
-        bytes(colors),
-    ]
+    MeshArray::ATTRIBUTES.map(|attribute| bytemuck::cast_slice(primitive.numbers_of(attribute)))
 }
 
 /// A primitive on the device. Each buffer is uploaded when a frame first reads it.
@@ -53,18 +45,31 @@ impl Mesh {
         if indexed && self.indices.is_none() {
             self.indices = Some(gpu.upload("indices", &primitive.indices, BufferUsages::INDEX)?);
         }
-        for (slot, bytes) in attribute_bytes(primitive).into_iter().enumerate() {
-            if !wanted[slot] || self.attributes[slot].is_some() {
-                continue;
+        for attribute in
+            MeshArray::ATTRIBUTES.into_iter().filter(|&each| wanted[each.attribute_slot()])
+        {
+            if self.attributes[attribute.attribute_slot()].is_none() {
+                let bytes = self.vertex_bytes(primitive, attribute);
+                self.attributes[attribute.attribute_slot()] =
+                    Some(gpu.upload("vertices", &bytes, BufferUsages::VERTEX)?);
             }
-            let upload = |bytes: &[u8]| gpu.upload("vertices", bytes, BufferUsages::VERTEX);
-            self.attributes[slot] = Some(if indexed {
-                upload(bytes)?
-            } else {
-                upload(&per_corner(bytes, ATTRIBUTES[slot].size() as usize, &primitive.indices))?
-            });
         }
         Ok(())
+    }
+
+    /// Overwrites the buffer of `attribute`, if it has been uploaded.
+    pub fn rewrite(&self, gpu: &Gpu, primitive: &Primitive, attribute: MeshArray) {
+        if let Some(buffer) = &self.attributes[attribute.attribute_slot()] {
+            gpu.queue.write_buffer(buffer, 0, &self.vertex_bytes(primitive, attribute));
+        }
+    }
+
+    fn vertex_bytes<'a>(&self, primitive: &'a Primitive, attribute: MeshArray) -> Cow<'a, [u8]> {
+        let bytes = bytemuck::cast_slice(primitive.numbers_of(attribute));
+        match self.indices {
+            Some(_) => bytes.into(),
+            None => per_corner(bytes, 4 * attribute.words(), &primitive.indices).into(),
+        }
     }
 
     /// Draws `instances`. A slot that is not `wanted` gets its buffer from `constants`.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::{DAffine3, Vec3};
+use rastrum_core::animation::Moment;
 use rastrum_core::shading::DrawFrame;
-use rastrum_core::{Draw, DrawList, Result, Scene, Settings};
+use rastrum_core::{Draw, MeshArray, MovableScene, Result, Scene, Settings};
 use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use crate::call::Call;
@@ -23,8 +25,7 @@ pub struct ReadyCall {
 }
 
 pub struct ResidentScene {
-    pub scene: Arc<Scene>,
-    pub list: DrawList,
+    pub scene: MovableScene,
     records: Buffer,
     records_group: BindGroup,
     /// For each primitive, without and with indices.
@@ -35,7 +36,8 @@ pub struct ResidentScene {
 
 impl ResidentScene {
     pub fn new(gpu: &Gpu, layouts: &Layouts, scene: Arc<Scene>) -> Result<Self> {
-        let list = DrawList::new(&scene)?;
+        let scene = MovableScene::new(scene)?;
+        let list = &scene.list;
         let limit =
             gpu.device.limits().max_storage_buffer_binding_size / size_of::<DrawRecord>() as u64;
         gpu.check_limit("draws", list.draws.len() as u64, limit)?;
@@ -44,12 +46,54 @@ impl ResidentScene {
         Ok(Self {
             records_group: gpu.bind(&layouts.draws, [records.as_entire_binding()]),
             records,
-            meshes: scene.primitives.iter().map(|_| Default::default()).collect(),
+            meshes: scene.original.primitives.iter().map(|_| Default::default()).collect(),
             constants: geometry::constant_attributes(gpu)?,
             materials: Materials::default(),
             scene,
-            list,
         })
+    }
+
+    pub fn set_vertices(
+        &mut self,
+        gpu: &Gpu,
+        primitive: usize,
+        positions: &[Vec3],
+        normals: Option<&[Vec3]>,
+    ) {
+        self.scene.set_vertices(primitive, positions, normals);
+        self.rewrite_vertices(gpu, primitive, MeshArray::Positions);
+        normals.inspect(|_| self.rewrite_vertices(gpu, primitive, MeshArray::Normals));
+    }
+
+    pub fn set_poses(&mut self, gpu: &Gpu, first: usize, poses: &[DAffine3]) {
+        self.scene.set_poses(first, poses);
+        self.rewrite_records(gpu, first, poses.len());
+    }
+
+    pub fn set_moment(&mut self, gpu: &Gpu, moment: &Moment) {
+        self.scene.set_moment(moment);
+        for (first, poses) in &moment.poses {
+            self.rewrite_records(gpu, *first, poses.len());
+        }
+        for deformation in &moment.deformations {
+            for (attribute, _) in &deformation.deformer.rest {
+                self.rewrite_vertices(gpu, deformation.primitive, *attribute);
+            }
+        }
+    }
+
+    fn rewrite_vertices(&self, gpu: &Gpu, primitive: usize, attribute: MeshArray) {
+        for mesh in &self.meshes[primitive] {
+            mesh.rewrite(gpu, self.scene.primitive(primitive), attribute);
+        }
+    }
+
+    /// Those of the draws of `count` instances from `first` on.
+    fn rewrite_records(&self, gpu: &Gpu, first: usize, count: usize) {
+        let range = self.scene.list.draws_of(first, count);
+        let offset = (range.start * size_of::<DrawRecord>()) as u64;
+        let records: Vec<_> = self.scene.list.draws[range].iter().map(record).collect();
+        gpu.queue.write_buffer(&self.records, offset, bytemuck::cast_slice(&records));
     }
 
     /// The draw calls of a pass. This uploads and compiles whatever they lack.
@@ -60,19 +104,20 @@ impl ResidentScene {
         shape: TargetShape,
         settings: &Settings,
     ) -> Result<Vec<ReadyCall>> {
-        self.materials.prepare(&self.scene, settings);
+        let scene = &*self.scene.original;
+        self.materials.prepare(scene, settings);
         let make_ready = |call: Call| {
             let pipeline = pipelines.get(gpu, &call.key)?;
-            let primitive = &self.scene.primitives[call.primitive];
+            let primitive = self.scene.primitive(call.primitive);
             let mesh = &mut self.meshes[call.primitive][usize::from(call.indexed)];
             mesh.prepare(gpu, primitive, call.key.attributes, call.indexed)?;
             let (layout, key) =
                 (&pipelines.layouts.material, settings.materials.then_some(primitive.material));
-            let bind = || self.materials.group(gpu, layout, &self.scene, settings, key);
+            let bind = || self.materials.group(gpu, layout, scene, settings, key);
             let material = call.key.has_surface().then(bind).transpose()?;
             Ok(ReadyCall { call, pipeline, material })
         };
-        Call::all(&self.scene, &self.list, shape, settings)?.into_iter().map(make_ready).collect()
+        Call::all(scene, &self.scene.list, shape, settings)?.into_iter().map(make_ready).collect()
     }
 
     /// Records `calls` in a pass that has its view bound.

@@ -52,8 +52,8 @@ pub struct Views {
 
 impl Views {
     pub fn new(gpu: &Gpu, layouts: &Layouts, scene: &ResidentScene, count: usize) -> Result<Self> {
-        let light_count = lights(&scene.scene, &Settings::default()).len();
-        let matrix_bytes = scene.list.draws.len() * size_of::<Mat4>();
+        let light_count = lights(&scene.scene.lights, &Settings::default()).len();
+        let matrix_bytes = scene.scene.list.draws.len() * size_of::<Mat4>();
         let record_bytes = size_of::<ViewRecord>() + light_count * size_of::<LightRecord>();
         let matrices = Table::new(gpu, "matrices", matrix_bytes, count)?;
         let records = Table::new(gpu, "lights", record_bytes, count)?;
@@ -64,12 +64,12 @@ impl Views {
     pub fn write(&self, gpu: &Gpu, scene: &ResidentScene, cameras: &[Camera], settings: &Settings) {
         self.matrices.write(gpu, |view, bytes| {
             let clip_from_world = cameras[view].clip_from_world(settings.size);
-            for draw in &scene.list.draws {
+            for draw in &scene.scene.list.draws {
                 let matrix = clip_from_model(&clip_from_world, &draw.world_from_model);
                 bytes.extend(bytemuck::bytes_of(&matrix));
             }
         });
-        let lights = lights(&scene.scene, settings);
+        let lights = lights(&scene.scene.lights, settings);
         self.records.write(gpu, |view, bytes| {
             let frame = ViewFrame::new(&cameras[view], settings);
             bytes.extend(bytemuck::bytes_of(&view_record(&frame, settings, lights.len())));

@@ -10,8 +10,7 @@ use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
-use rastrum::Stream;
-use rastrum::unstable::DeviceArray;
+use rastrum::{DeviceArray, Stream};
 
 pub use loan::Loan;
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use rastrum::unstable::{RelaxedCapture, Source};
-use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Stream};
+use rastrum::unstable::RelaxedCapture;
+use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Source, Stream};
 
 use crate::cameras::pose_of;
 use crate::dlpack::Borrowed;

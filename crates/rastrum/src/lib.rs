@@ -20,16 +20,16 @@
 //! # Ok::<(), rastrum::Error>(())
 //! ```
 
-mod arrays;
 mod batch;
 mod lens;
-mod normalize;
+mod motion;
 mod renderer;
 mod types;
 mod viewpoint;
 
 pub use batch::Batch;
 pub use glam;
+pub use rastrum_cuda::{DeviceArray, Source};
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
 pub use viewpoint::{Viewpoint, Views};
@@ -53,9 +53,8 @@ pub mod experimental {
 /// What the command and the Python package need beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::arrays::*;
-    pub use crate::normalize::Normalization;
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
+    pub use rastrum_core::Normalization;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
@@ -71,3 +70,7 @@ pub mod unstable {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/motion.md")]
+struct MotionManual;

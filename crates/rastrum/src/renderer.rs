@@ -12,6 +12,7 @@ use rastrum_gpu::{Device, DryDevice, Gpu, MemoryLimits};
 use rastrum_hardware::HardwareBackend;
 
 use crate::lens::LensMaps;
+use crate::motion::Moved;
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
 use crate::{Distortion, Scene, Settings, lens};
 
@@ -69,7 +70,9 @@ pub struct Renderer {
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) lenses: LensMaps,
     fallback_reason: Option<Error>,
+    /// As it was before what has `moved`.
     pub(crate) scene: Arc<Scene>,
+    pub(crate) moved: Moved,
     /// The images of the last frame if the host distorted it, and none if it failed.
     pub(crate) distorted: Option<Vec<(Output, Image)>>,
 }
@@ -110,6 +113,7 @@ impl Renderer {
             fallback_reason,
             scene: Arc::default(),
             lenses: LensMaps::default(),
+            moved: Moved::default(),
             distorted: None,
         }
     }
@@ -150,7 +154,7 @@ impl Renderer {
     pub fn set_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
         let scene = scene.into();
         self.backend.set_scene(scene.clone())?;
-        (self.scene, self.distorted) = (scene, None);
+        (self.scene, self.moved, self.distorted) = (scene, Moved::default(), None);
         Ok(())
     }
 
@@ -196,9 +200,11 @@ impl Renderer {
             self.distorted = None;
             return Ok(stats);
         }
+        // The host tests each pixel's ray against the scene.
+        let scene = self.scene()?;
         let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
         let (rendered, mut stats) =
-            lens::render(&mut *self.backend, &self.scene, camera, &map, settings)?;
+            lens::render(&mut *self.backend, &scene, camera, &map, settings)?;
         images.extend(settings.outputs.iter().copied().zip(rendered));
         stats.ms = 1e3 * start.elapsed().as_secs_f64();
         Ok(stats)

@@ -25,9 +25,7 @@ pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use context::DEMO_SCENE;
 pub use doubled::DoubledFaces;
-pub use load::{
-    AnimationInfo, LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched,
-};
+pub use load::{LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
 pub use mesh::local_origin;
 pub use missing::{Missing, MissingKind};
 pub use procedural::{grid, height_field};

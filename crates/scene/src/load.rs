@@ -3,6 +3,7 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
+use rastrum_core::animation::AnimationInfo;
 use rastrum_core::{Error, Result, Scene};
 
 use crate::context::{Context, Named, read_file};
@@ -29,6 +30,9 @@ pub struct LoadOptions {
     /// Whether faces that the file has twice, once for each side, go into primitives that are
     /// `front_only`, so that the one that faces the camera shows. Ids are the same either way.
     pub separate_doubled_faces: bool,
+    /// Whether the scene keeps its animations, skins and morph targets, so that `set_time` can play
+    /// them. Without them, it takes less time and memory.
+    pub keep_animations: bool,
 }
 
 impl Default for LoadOptions {
@@ -40,6 +44,7 @@ impl Default for LoadOptions {
             animation: None,
             time: None,
             separate_doubled_faces: true,
+            keep_animations: true,
         }
     }
 }
@@ -88,16 +93,6 @@ impl LoadedScene {
     }
 }
 
-/// One of a file's animations.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct AnimationInfo {
-    /// Its name, which may be empty.
-    pub name: String,
-    /// The time of its last key.
-    pub seconds: f64,
-}
-
 /// Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene file that places such models.
 pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadedScene> {
     load_watched(path.as_ref(), options, &Progress::default())
@@ -130,22 +125,22 @@ fn parse(
     if let Some(time) = options.time.filter(|time| !time.is_finite()) {
         return Err(Error::Invalid(format!("the time is {time}, but must be finite")));
     }
-    let mut context = Context::new(path, options)?;
+    // Doubled faces are looked for at rest, and only a scene's rigs can take it there and back.
+    let is_posed = options.time.is_some() || options.animation.is_some();
+    let keep_animations = options.keep_animations || (is_posed && options.separate_doubled_faces);
+    let reading = LoadOptions { keep_animations, ..options.clone() };
+    let mut context = Context::new(path, &reading)?;
     context.progress = progress.clone();
     let faulty =
         |reason: String| Error::File { path: path.into(), reason: text::one_line(&reason) };
     let read = if extension(path) == "toml" { scene_file::load } else { read_model };
     let mut loaded = read(bytes, &mut context).map_err(faulty)?;
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
-    if options.separate_doubled_faces
-        && let Some(doubled) = DoubledFaces::find(&loaded.scene)
-    {
-        doubled.separate(&mut loaded.scene);
-        if let count @ 1.. = doubled.left_out {
-            context.warn(format!(
-                "{count} doubled triangles are too scattered to separate, so either side of them may show"
-            ));
-        }
+    if options.separate_doubled_faces {
+        separate_doubled_faces(&mut loaded.scene, &mut context)?;
+    }
+    if !options.keep_animations {
+        loaded.scene.rigs.clear();
     }
     if options.time.is_some() && loaded.animations.is_empty() {
         context.warn("the time has no effect, because there is no animation");
@@ -156,6 +151,26 @@ fn parse(
     loaded.set_files(std::mem::take(&mut context.files));
     loaded.warnings = context.into_warnings();
     Ok(loaded)
+}
+
+/// This is done in the pose at rest, so that the same faces are twins at every time.
+fn separate_doubled_faces(scene: &mut Scene, context: &mut Context) -> Result<()> {
+    let is_posed = scene.rigs.iter().any(|rig| rig.loaded_at.is_some());
+    let rest = is_posed.then(|| scene.moment_by(|_| None).ok()).flatten();
+    rest.iter().for_each(|rest| scene.set_moment(rest));
+    if let Some(doubled) = DoubledFaces::find(scene) {
+        doubled.separate(scene);
+        if let count @ 1.. = doubled.left_out {
+            context.warn(format!(
+                "{count} doubled triangles are too scattered to separate, so either side of them may show"
+            ));
+        }
+    }
+    if rest.is_some() {
+        let loaded = scene.moment_by(|rig| Some((rig.default_animation, rig.loaded_at?)))?;
+        scene.set_moment(&loaded);
+    }
+    Ok(())
 }
 
 pub(crate) fn extension(path: &Path) -> String {

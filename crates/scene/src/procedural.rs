@@ -61,16 +61,21 @@ pub fn height_field(quads: u32, height: f64) -> Result<Primitive> {
 pub fn grid(scene: &mut Scene, count: [u32; 3], step: DVec3) -> Result<()> {
     let total = grid_places(count, step)? * scene.instances.len() as u64;
     limits::check_instances(total).map_err(Error::Invalid)?;
-    let [nx, ny, nz] = count;
-    let copy = |index: u32| {
-        let shift = UVec3::new(index % nx, index / nx % ny, index / nx / ny).as_dvec3() * step;
+    let copy = |shift: DVec3| {
         scene.instances.iter().cloned().map(move |mut instance: Instance| {
             instance.world_from_model.translation += shift;
             instance
         })
     };
     let mut copies = Vec::with_capacity(total as usize);
-    copies.extend((0..nx * ny * nz).flat_map(copy));
+    copies.extend(grid_shifts(count, step).flat_map(copy));
     scene.instances = copies;
     Ok(())
+}
+
+/// How far each copy of a valid [`grid`] is moved.
+pub(crate) fn grid_shifts([nx, ny, nz]: [u32; 3], step: DVec3) -> impl Iterator<Item = DVec3> {
+    (0..nx * ny * nz).map(move |index| {
+        UVec3::new(index % nx, index / nx % ny, index / nx / ny).as_dvec3() * step
+    })
 }

@@ -5,67 +5,82 @@ use std::sync::Arc;
 
 use glam::{DVec3, DVec4};
 use rastrum::{AnimationInfo, LoadOptions};
-use rastrum_core::{Bounds, Camera, Draw, DrawList, Result, Scene, Size};
+use rastrum_core::animation::Moment;
+use rastrum_core::{Bounds, Camera, Draw, MovableScene, Result, Scene, SceneCamera, Size};
 use rastrum_scene::Progress;
 
+#[derive(Clone)]
 pub struct Model {
     pub path: PathBuf,
     /// What gives this pose.
     pub options: LoadOptions,
+    /// As it was loaded. Every pose shares it, so a back end takes it only once.
     pub scene: Arc<Scene>,
+    /// What moves `scene` to this pose, unless it was loaded in it.
+    pub moment: Option<Arc<Moment>>,
+    pub cameras: Vec<SceneCamera>,
     pub bounds: Bounds,
     pub triangles: u64,
     pub animations: Vec<AnimationInfo>,
     pub warnings: Vec<String>,
-    draws: DrawList,
+    /// The host's own view of this pose, for the camera's planes and the magnifier.
+    posed: MovableScene,
+    /// The box of the instances that no animation changes, once there is a `moment`.
+    still_bounds: Option<Bounds>,
 }
 
+/// What is framed when there is nothing to draw.
+const EMPTY_BOUNDS: Bounds = Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE };
+
 impl Model {
-    pub fn load(path: &Path, options: LoadOptions, progress: &Progress) -> Result<Self> {
+    pub fn load(path: &Path, mut options: LoadOptions, progress: &Progress) -> Result<Self> {
+        options.keep_animations = true;
         let loaded = rastrum_scene::load_watched(path, &options, progress)?;
-        Self::new(path, options, loaded.scene, loaded.animations, loaded.warnings)
-    }
-
-    /// The same file at `seconds` into an animation. Its textures are not decoded again.
-    pub fn posed(&self, animation: usize, seconds: f64) -> Result<Self> {
-        let mut options = self.options.clone();
-        (options.animation, options.time) = (Some(animation.to_string()), Some(seconds));
-        let mut bare = options.clone();
-        bare.textures = false;
-        let mut scene = rastrum::load(&self.path, &bare)?.scene;
-        (scene.materials, scene.textures) =
-            (self.scene.materials.clone(), self.scene.textures.clone());
-        Self::new(&self.path, options, scene, self.animations.clone(), self.warnings.clone())
-    }
-
-    fn new(
-        path: &Path,
-        options: LoadOptions,
-        scene: Scene,
-        animations: Vec<AnimationInfo>,
-        warnings: Vec<String>,
-    ) -> Result<Self> {
+        let scene = Arc::new(loaded.scene);
         Ok(Self {
             path: path.into(),
             options,
-            draws: DrawList::new(&scene)?,
-            bounds: scene.bounds().unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE }),
+            moment: None,
+            cameras: scene.cameras.clone(),
+            bounds: scene.bounds().unwrap_or(EMPTY_BOUNDS),
             triangles: scene.triangle_count(),
-            scene: Arc::new(scene),
-            animations,
-            warnings,
+            animations: scene.animations(),
+            warnings: loaded.warnings,
+            posed: MovableScene::new(scene.clone())?,
+            still_bounds: None,
+            scene,
         })
+    }
+
+    /// The same file at `seconds` into an animation.
+    pub fn posed(&self, animation: usize, seconds: f64) -> Result<Self> {
+        let (mut model, moment) = (self.clone(), self.scene.moment_of(Some(animation), seconds)?);
+        model.posed.set_moment(&moment);
+        moment.move_cameras(&mut model.cameras);
+        let moving = || moment.poses.iter().flat_map(|(first, run)| *first..first + run.len());
+        if self.moment.is_none() {
+            let mut is_still = vec![true; self.scene.instances.len()];
+            moving().for_each(|index| is_still[index] = false);
+            model.still_bounds = self.posed.bounds_of((0..is_still.len()).filter(|&i| is_still[i]));
+        }
+        let boxes = model.posed.bounds_of(moving()).into_iter().chain(model.still_bounds);
+        model.bounds = boxes.reduce(Bounds::union).unwrap_or(EMPTY_BOUNDS);
+        // A scene file chooses its models' animations itself.
+        let chooses = self.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        model.options.animation = (!chooses).then(|| animation.to_string());
+        (model.options.time, model.moment) = (Some(seconds), Some(Arc::new(moment)));
+        Ok(model)
     }
 
     /// The draw that holds `id`. The background has none.
     pub fn draw_of(&self, id: u32) -> Option<&Draw> {
-        (id > 0).then(|| &self.draws.draws[self.draws.index_of(id)])
+        (id > 0).then(|| &self.posed.list.draws[self.posed.list.index_of(id)])
     }
 
     /// The clip coordinates of the corners of element `id`.
     pub fn corners(&self, id: u32, camera: &Camera, size: Size) -> Vec<DVec4> {
         let Some(draw) = self.draw_of(id) else { return Vec::new() };
-        let primitive = &self.scene.primitives[draw.primitive as usize];
+        let primitive = self.posed.primitive(draw.primitive as usize);
         let count = draw.topology.corners();
         let place = |&index: &u32| {
             let world =
@@ -82,4 +97,43 @@ impl Model {
 /// What the window calls the file at `path`.
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two instances of a unit triangle. The second slides from x = 0 to x = 8 in one second.
+    const SLIDING: &str = r#"{
+        "asset": { "version": "2.0" },
+        "nodes": [{ "mesh": 0 }, { "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "animations": [{
+            "samplers": [{ "input": 1, "output": 2 }],
+            "channels": [{ "sampler": 0, "target": { "node": 1, "path": "translation" } }]
+        }],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3 },
+            { "bufferView": 0, "byteOffset": 36, "componentType": 5126, "type": "SCALAR", "count": 2 },
+            { "bufferView": 0, "byteOffset": 44, "componentType": 5126, "type": "VEC3", "count": 2 }
+        ],
+        "bufferViews": [{ "buffer": 0, "byteLength": 68 }],
+        "buffers": [{ "uri": "a.bin" }]
+    }"#;
+
+    #[test]
+    fn a_pose_shares_the_scene_and_reads_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let numbers = [0u8, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 8, 0, 0].map(f32::from);
+        std::fs::write(folder.path().join("a.bin"), numbers.map(f32::to_le_bytes).concat())
+            .unwrap();
+        std::fs::write(folder.path().join("a.gltf"), SLIDING).unwrap();
+        let path = folder.path().join("a.gltf");
+        let loaded = Model::load(&path, LoadOptions::default(), &Progress::default()).unwrap();
+        drop(folder);
+        let posed = loaded.posed(0, 1.0).unwrap().posed(0, 0.5).unwrap();
+        assert!(Arc::ptr_eq(&posed.scene, &loaded.scene));
+        assert_eq!((posed.bounds.min.x, posed.bounds.max.x), (0.0, 5.0));
+        assert_eq!(posed.draw_of(2).unwrap().world_from_model.translation.x, 4.0);
+    }
 }

@@ -172,7 +172,7 @@ impl State {
     }
 
     fn chosen_camera(&self) -> Option<Camera> {
-        Some(self.model.as_ref()?.scene.cameras.get(self.scene_camera?)?.camera)
+        Some(self.model.as_ref()?.cameras.get(self.scene_camera?)?.camera)
     }
 
     /// Whether the picture changes by itself.

@@ -4,10 +4,12 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::time::Instant;
 
+use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Tiling, ids_only};
 use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Size};
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
+use crate::model::Model;
 use crate::palette::{self, Differing, Painted};
 use crate::state::{Layer, Request, Versus};
 
@@ -53,27 +55,47 @@ impl Frame {
     }
 }
 
-/// The back ends that have been opened, each with the scene that it holds.
+/// The back ends that have been opened.
 pub struct Backends {
     open: Opener,
-    held: BTreeMap<BackendKind, (Box<dyn Backend>, Arc<Scene>)>,
+    held: BTreeMap<BackendKind, Held>,
+}
+
+/// A back end, the scene that it holds, and the moment that it has moved that to.
+struct Held {
+    backend: Box<dyn Backend>,
+    scene: Arc<Scene>,
+    moment: Option<Arc<Moment>>,
+}
+
+impl Held {
+    fn new(backend: Box<dyn Backend>) -> Self {
+        Self { backend, scene: Arc::default(), moment: None }
+    }
 }
 
 impl Backends {
     pub fn new(first: Box<dyn Backend>, open: Opener) -> Self {
-        Self { open, held: [(first.device().backend, (first, Arc::default()))].into() }
+        Self { open, held: [(first.device().backend, Held::new(first))].into() }
     }
 
-    fn holding(&mut self, kind: BackendKind, scene: &Arc<Scene>) -> Result<&mut dyn Backend> {
-        let (backend, held) = match self.held.entry(kind) {
+    fn holding(&mut self, kind: BackendKind, model: &Model) -> Result<&mut dyn Backend> {
+        let held = match self.held.entry(kind) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(((self.open)(kind)?, Arc::default())),
+            Entry::Vacant(entry) => entry.insert(Held::new((self.open)(kind)?)),
         };
-        if !Arc::ptr_eq(held, scene) {
-            backend.set_scene(scene.clone())?;
-            *held = scene.clone();
+        if !Arc::ptr_eq(&held.scene, &model.scene) {
+            held.backend.set_scene(model.scene.clone())?;
+            (held.scene, held.moment) = (model.scene.clone(), None);
         }
-        Ok(&mut **backend)
+        // A model that has been posed never returns to the pose in which it was loaded.
+        if let Some(moment) = &model.moment
+            && held.moment.as_ref().is_none_or(|held| !Arc::ptr_eq(held, moment))
+        {
+            held.backend.set_moment(moment)?;
+            held.moment = Some(moment.clone());
+        }
+        Ok(&mut *held.backend)
     }
 }
 
@@ -91,7 +113,7 @@ impl Studio {
     pub fn draw(&mut self, request: Request) -> Result<Frame> {
         let start = Instant::now();
         let Request { model, camera, settings, .. } = &request;
-        let backend = self.backends.holding(request.backend, &model.scene)?;
+        let backend = self.backends.holding(request.backend, model)?;
         let stats = backend.profile(&[*camera], settings)?;
         let device = backend.device().name;
         let tiling = backend.inspector().map(|inspector| inspector.tiling(settings));
@@ -125,7 +147,7 @@ impl Studio {
         let Layer::Output(output) = request.layer else { return Ok(None) };
         let size = request.settings.size;
         let is_plain = output.is_color() && request.versus == Versus::Off;
-        let backend = self.backends.holding(request.backend, &request.model.scene)?;
+        let backend = self.backends.holding(request.backend, &request.model)?;
         let Some(inspector) = backend.inspector().filter(|_| is_plain) else { return Ok(None) };
         // A back end on the host does not hold supersampled colour itself.
         if request.settings.ssaa == 1
@@ -138,7 +160,7 @@ impl Studio {
 
     fn paint(&mut self, request: &Request) -> Result<(Painted, Option<HardwareSide>)> {
         let Request { model, camera, settings, .. } = request;
-        let backend = self.backends.holding(request.backend, &model.scene)?;
+        let backend = self.backends.holding(request.backend, model)?;
         let output = request.layer.output();
         let image = backend.read(output, 0)?;
         let painted = palette::output(&image, output)?;
@@ -153,7 +175,7 @@ impl Studio {
             return Ok((painted, None));
         }
 
-        let hardware = self.backends.holding(BackendKind::Wgpu, &model.scene)?;
+        let hardware = self.backends.holding(BackendKind::Wgpu, model)?;
         let mut plain = settings.clone();
         plain.experiment = Default::default();
         let (ms, device) = (hardware.draw(&[*camera], &plain)?.ms, hardware.device().name);
@@ -167,7 +189,7 @@ impl Studio {
     }
 
     fn surfaces(&mut self, request: &Request) -> Result<[Image; 2]> {
-        let backend = self.backends.holding(request.backend, &request.model.scene)?;
+        let backend = self.backends.holding(request.backend, &request.model)?;
         let mut settings = ids_only(&request.settings);
         settings.outputs.push(Output::Depth);
         backend.draw(&[request.camera], &settings)?;

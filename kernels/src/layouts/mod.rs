@@ -3,6 +3,7 @@
 
 mod arrays;
 mod copies;
+mod deform;
 mod frame;
 mod geometry;
 mod mipmap;
@@ -16,6 +17,7 @@ mod surfaces;
 
 pub use arrays::*;
 pub use copies::*;
+pub use deform::*;
 pub use frame::*;
 pub use geometry::*;
 pub use mipmap::*;
@@ -51,6 +53,7 @@ pub(crate) fn header() -> String {
     probe::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    deform::write_twins(&mut header);
     geometry::write_twins(&mut header);
     arrays::write_twins(&mut header);
     output::write_twins(&mut header);

@@ -40,6 +40,7 @@ impl SceneArgs {
         options.animation = self.animation.clone();
         options.time = self.time;
         options.confine = self.confine;
+        options.keep_animations = false;
         options
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use super::{Primitive, Scene};
+use super::{Instance, Primitive, Scene};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,18 +42,28 @@ impl Scene {
     /// Like [`bounds`](Self::bounds), after `map` is applied to the world.
     #[doc(hidden)]
     pub fn bounds_after(&self, map: DMat3) -> Option<Bounds> {
+        Bounds::of(self.instances.iter().cloned(), |index| self.primitives.get(index), map)
+    }
+}
+
+impl Bounds {
+    /// That of `instances`, after `map` is applied to the world.
+    pub(crate) fn of<'a>(
+        instances: impl Iterator<Item = Instance>,
+        primitive: impl Fn(usize) -> Option<&'a Primitive>,
+        map: DMat3,
+    ) -> Option<Self> {
         // Instances that differ only by a translation share one pass over the vertices.
         let mut known = HashMap::new();
         let mut total: Option<Bounds> = None;
-        for instance in &self.instances {
+        for instance in instances {
             let (linear, shift) = (
                 map * instance.world_from_model.matrix3,
                 map * instance.world_from_model.translation,
             );
             let key = (instance.primitives.clone(), linear.to_cols_array().map(f64::to_bits));
             let bounds = *known.entry(key).or_insert_with(|| {
-                let range = instance.primitives.start as usize..instance.primitives.end as usize;
-                let primitives = self.primitives.get(range)?.iter();
+                let primitives = instance.primitives.map_while(|index| primitive(index as usize));
                 primitives.filter_map(|part| bounds_under(part, linear)).reduce(Bounds::union)
             });
             if let Some(Bounds { min, max }) = bounds.filter(|_| shift.is_finite()) {

@@ -1,8 +1,10 @@
 //! What there is to draw. No file format shows through here.
 
+pub mod animation;
 mod bounds;
 mod light;
 mod material;
+mod normalize;
 mod normals;
 mod primitive;
 mod texture;
@@ -15,6 +17,7 @@ use glam::DAffine3;
 pub use bounds::Bounds;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
+pub use normalize::Normalization;
 pub use primitive::{MeshArray, Primitive, Topology};
 pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
@@ -75,6 +78,9 @@ pub struct Scene {
     pub lights: Vec<Light>,
     /// The scene's own cameras.
     pub cameras: Vec<SceneCamera>,
+    /// The animations of each model that has some. They refer to the lists above by index.
+    #[doc(hidden)]
+    pub rigs: Vec<animation::Rig>,
 }
 
 impl Scene {

@@ -1,6 +1,6 @@
 //! Indexed geometry in one material.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec2, Vec3};
 
 /// What a primitive's indices describe.
@@ -52,6 +52,14 @@ impl MeshArray {
         use MeshArray::*;
         [Indices, Positions, Normals, Tangents, Uvs, SecondUvs, Colors]
     };
+
+    /// Those that have a value for each vertex.
+    pub const ATTRIBUTES: [Self; 6] = *Self::ALL.last_chunk().unwrap();
+
+    /// The place of an attribute among `ATTRIBUTES`.
+    pub fn attribute_slot(self) -> usize {
+        self as usize - Self::Positions as usize
+    }
 
     /// The 32-bit words in one value.
     pub fn words(self) -> usize {
@@ -126,6 +134,26 @@ impl Primitive {
             MeshArray::Uvs => cast_slice(&self.uvs[0]),
             MeshArray::SecondUvs => cast_slice(&self.uvs[1]),
             MeshArray::Colors => cast_slice(&self.colors),
+        }
+    }
+
+    /// The numbers of one of `MeshArray::ATTRIBUTES`.
+    #[doc(hidden)]
+    pub fn numbers_of(&self, attribute: MeshArray) -> &[f32] {
+        cast_slice(self.words_of(attribute))
+    }
+
+    /// The same, to change.
+    #[doc(hidden)]
+    pub fn numbers_of_mut(&mut self, attribute: MeshArray) -> &mut [f32] {
+        match attribute {
+            MeshArray::Indices => cast_slice_mut(&mut self.indices),
+            MeshArray::Positions => cast_slice_mut(&mut self.positions),
+            MeshArray::Normals => cast_slice_mut(&mut self.normals),
+            MeshArray::Tangents => cast_slice_mut(&mut self.tangents),
+            MeshArray::Uvs => cast_slice_mut(&mut self.uvs[0]),
+            MeshArray::SecondUvs => cast_slice_mut(&mut self.uvs[1]),
+            MeshArray::Colors => cast_slice_mut(&mut self.colors),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
-use crate::{Light, LightKind, Scene, Settings};
+use crate::{Light, LightKind, Settings};
 
 /// A light as shaders see it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,10 +29,10 @@ const STUDIO: [([f32; 3], [f32; 3], f32); 3] = [
     ([0.15, 0.45, -0.88], [0.90, 0.90, 0.92], 0.01),
 ];
 
-/// The lights of `scene`, or the default ones if it has none.
-pub fn lights(scene: &Scene, settings: &Settings) -> Vec<ShadingLight> {
-    if !scene.lights.is_empty() {
-        return scene.lights.iter().map(ShadingLight::new).collect();
+/// A scene's `own` lights, or the default ones if it has none.
+pub fn lights(own: &[Light], settings: &Settings) -> Vec<ShadingLight> {
+    if !own.is_empty() {
+        return own.iter().map(ShadingLight::new).collect();
     }
     let upright = DQuat::from_rotation_arc(DVec3::Y, settings.up.normalize());
     let soft = |(toward, intensity, softness)| {

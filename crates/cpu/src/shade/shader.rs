@@ -3,14 +3,14 @@
 
 use glam::{DMat4, Vec3};
 use rastrum_core::shading::{self, DrawFrame, MipChains, ShadingLight, ViewFrame};
-use rastrum_core::{Camera, Draw, Material, Primitive, Scene, Settings};
+use rastrum_core::{Camera, Draw, Material, MovableScene, Primitive, Settings};
 
 use super::material::BoundMaterial;
 use crate::raster::{ClipFromModel, Viewport};
 
 /// What every view of a frame shades with.
 pub struct Shader<'a> {
-    scene: &'a Scene,
+    scene: &'a MovableScene,
     settings: &'a Settings,
     /// The scene's, or the one plain material where materials are off.
     materials: Vec<BoundMaterial<'a>>,
@@ -19,14 +19,15 @@ pub struct Shader<'a> {
 
 impl<'a> Shader<'a> {
     /// `mips` must have been prepared for `scene` and `settings`.
-    pub fn new(scene: &'a Scene, mips: &'a MipChains, settings: &'a Settings) -> Self {
-        let bind = |material: &Material| BoundMaterial::new(material, scene, mips, settings);
+    pub fn new(scene: &'a MovableScene, mips: &'a MipChains, settings: &'a Settings) -> Self {
+        let bind =
+            |material: &Material| BoundMaterial::new(material, &scene.original, mips, settings);
         let materials = if settings.materials {
-            scene.materials.iter().map(bind).collect()
+            scene.original.materials.iter().map(bind).collect()
         } else {
             vec![bind(&Material::default())]
         };
-        Self { scene, settings, materials, lights: shading::lights(scene, settings) }
+        Self { scene, settings, materials, lights: shading::lights(&scene.lights, settings) }
     }
 
     pub fn view(&self, camera: &Camera) -> ViewShader<'_> {
@@ -48,7 +49,7 @@ impl<'a> Shader<'a> {
 
 /// What one view shades with.
 pub struct ViewShader<'a> {
-    scene: &'a Scene,
+    scene: &'a MovableScene,
     pub(super) settings: &'a Settings,
     materials: &'a [BoundMaterial<'a>],
     clip_from_world: DMat4,
@@ -75,7 +76,7 @@ impl<'a> DrawShader<'a> {
         Self {
             view,
             draw,
-            primitive: &view.scene.primitives[draw.primitive as usize],
+            primitive: view.scene.primitive(draw.primitive as usize),
             material: &view.materials[material],
             clip_from_model: ClipFromModel::new(&view.clip_from_world, &draw.world_from_model),
             frame: DrawFrame::new(&draw.world_from_model),

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use rastrum_core::{Error, MeshArray, Result, Scene};
 use rastrum_gpu::{Buffer, Heap, Role};
+use rastrum_kernels::Span;
 use rastrum_kernels::layouts::{Meshes, Position};
-use rastrum_kernels::{Float4, Span};
 
 const ARRAYS: usize = MeshArray::ALL.len();
 
@@ -21,6 +21,8 @@ pub(crate) struct DeviceMeshes {
     /// Where each primitive starts in each array, in values, and then where the last ends.
     starts: Vec<[u32; ARRAYS]>,
     arrays: [OnceCell<Buffer<u32>>; ARRAYS],
+    /// Whether each of `arrays` holds values that the scene has not.
+    overwritten: [bool; ARRAYS],
     moved: BTreeSet<usize>,
     changed: BTreeSet<usize>,
 }
@@ -30,7 +32,6 @@ pub(crate) struct DeviceMeshes {
 pub(crate) struct Vertices {
     pub positions: Span<Position>,
     pub normals: Span<Position>,
-    pub tangents: Span<Float4>,
 }
 
 impl DeviceMeshes {
@@ -45,8 +46,8 @@ impl DeviceMeshes {
             let start = starts[starts.len() - 1];
             starts.push(MeshArray::ALL.map(|it| start[it as usize] + primitive.len_of(it) as u32));
         }
-        let (arrays, moved, changed) = Default::default();
-        Ok(Self { heap: heap.clone(), scene, starts, arrays, moved, changed })
+        let (arrays, overwritten, moved, changed) = Default::default();
+        Ok(Self { heap: heap.clone(), scene, starts, arrays, overwritten, moved, changed })
     }
 
     /// A primitive's share of `array`, in values.
@@ -76,14 +77,33 @@ impl DeviceMeshes {
 
     /// A primitive's vertices, which count as moved from now on.
     pub(super) fn overwrite(&mut self, primitive: usize) -> Result<Vertices> {
-        let vertices = Vertices {
-            positions: self.share(primitive, MeshArray::Positions)?,
-            normals: self.share(primitive, MeshArray::Normals)?,
-            tangents: self.share(primitive, MeshArray::Tangents)?,
-        };
+        let positions = self.overwrite_array(primitive, MeshArray::Positions)?.cast();
+        Ok(Vertices {
+            positions,
+            normals: self.overwrite_array(primitive, MeshArray::Normals)?.cast(),
+        })
+    }
+
+    /// The same for the numbers of one attribute.
+    pub(super) fn overwrite_array(
+        &mut self,
+        primitive: usize,
+        array: MeshArray,
+    ) -> Result<Span<f32>> {
+        let (range, words) = (self.range(primitive, array), array.words());
+        if range.is_empty() {
+            return Ok(Span::new(0, 0));
+        }
+        let numbers = self.buffer(array)?.slice(range.start as usize * words, range.len() * words);
+        self.overwritten[array as usize] = true;
         self.moved.insert(primitive);
         self.changed.insert(primitive);
-        Ok(vertices)
+        Ok(numbers.cast())
+    }
+
+    /// The arrays in which some primitive's values are no longer the scene's.
+    pub fn overwritten(&self) -> impl Iterator<Item = MeshArray> {
+        MeshArray::ALL.into_iter().filter(|&array| self.overwritten[array as usize])
     }
 
     /// The primitives whose vertices are no longer the scene's.
@@ -110,11 +130,9 @@ impl DeviceMeshes {
 
     /// Lets go of the arrays that can be uploaded again.
     pub fn release(&mut self) {
-        let movable = [MeshArray::Positions, MeshArray::Normals, MeshArray::Tangents];
-        for array in MeshArray::ALL {
-            let has_moved = |&primitive: &usize| !self.range(primitive, array).is_empty();
-            if !(movable.contains(&array) && self.moved.iter().any(has_moved)) {
-                self.arrays[array as usize].take();
+        for (array, is_overwritten) in self.arrays.iter_mut().zip(self.overwritten) {
+            if !is_overwritten {
+                array.take();
             }
         }
     }

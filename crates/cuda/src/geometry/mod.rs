@@ -1,6 +1,7 @@
 //! A scene's meshes and draws on the device, and how they move.
 
 mod clusters;
+mod deform;
 mod meshes;
 mod motion;
 mod normals;

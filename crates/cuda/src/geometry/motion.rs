@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytemuck::{Zeroable, cast_slice_mut};
 use glam::DAffine3;
-use rastrum_core::{BackendKind, Error, MeshArray, Result, Scene};
+use rastrum_core::{BackendKind, Error, Result, Scene};
 use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::PLACE;
 use rastrum_kernels::layouts::*;
@@ -67,9 +67,9 @@ impl Motion {
         let mut scene = Scene::clone(scene);
         for &index in meshes.moved() {
             let primitive = &mut scene.primitives[index];
-            meshes.read(index, MeshArray::Positions, cast_slice_mut(&mut primitive.positions))?;
-            meshes.read(index, MeshArray::Normals, cast_slice_mut(&mut primitive.normals))?;
-            meshes.read(index, MeshArray::Tangents, cast_slice_mut(&mut primitive.tangents))?;
+            for array in meshes.overwritten() {
+                meshes.read(index, array, cast_slice_mut(primitive.numbers_of_mut(array)))?;
+            }
         }
         if let Some(poses) = poses {
             let mut all = vec![Pose::zeroed(); poses.len()];

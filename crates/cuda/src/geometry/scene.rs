@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use rastrum_core::animation::Moment;
 use rastrum_core::{
-    AlphaMode, Cull, Draw, DrawList, Effects, Error, MeshArray, Result, Scene, Settings, Topology,
+    AlphaMode, Cull, Draw, DrawList, Effects, Error, Light, MeshArray, Result, Scene, Settings,
+    Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::layouts::*;
 
 use super::clusters::{Clusters, Trees};
+use super::deform::Deformers;
 use super::meshes::{DeviceMeshes, Vertices};
 use super::normals;
 use super::surfaces::Geometry;
@@ -17,6 +20,11 @@ pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,
     pub list: DrawList,
     pub meshes: DeviceMeshes,
+    /// The scene's, where they now are.
+    pub lights: Vec<Light>,
+    /// How often they have moved.
+    pub light_moves: u64,
+    deformers: Deformers,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
     /// Whether any of `draws` has an alpha mask.
@@ -45,6 +53,9 @@ impl DeviceScene {
         Ok(Self {
             drawn_triangles: scene.triangle_count(),
             stored_triangles: stored.sum(),
+            lights: scene.lights.clone(),
+            light_moves: 0,
+            deformers: Deformers::new(heap),
             scene,
             list,
             meshes,
@@ -116,14 +127,26 @@ impl DeviceScene {
         self.meshes.release();
     }
 
-    /// A primitive's positions, normals and tangents, which the caller is about to overwrite, by
-    /// uploads or by launches that it queues before the next frame.
+    /// A primitive's positions and normals, which the caller is about to overwrite, by uploads or by
+    /// launches that it queues before the next frame.
     pub fn vertices_to_overwrite(&mut self, primitive: usize) -> Result<Vertices> {
-        // Its clusters have merged vertices that may now part.
+        self.expect_move(primitive);
+        self.meshes.overwrite(primitive)
+    }
+
+    /// Gives the vertices and lights those of `moment`.
+    pub fn deform(&mut self, moment: &Moment) -> Result<()> {
+        moment.move_lights(&mut self.lights);
+        self.light_moves += u64::from(!moment.lights.is_empty());
+        moment.deformations.iter().for_each(|each| self.expect_move(each.primitive));
+        self.deformers.apply(moment, &mut self.meshes)
+    }
+
+    /// Until a primitive first moves, its clusters have merged vertices that may now part.
+    fn expect_move(&mut self, primitive: usize) {
         if !self.meshes.moved().contains(&primitive) {
             (self.clusters, self.frames) = (None, 0);
         }
-        self.meshes.overwrite(primitive)
     }
 
     /// Gives a primitive that has normals the `Primitive::smooth_normals` of its present shape.

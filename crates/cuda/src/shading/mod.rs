@@ -30,12 +30,14 @@ pub(crate) struct ShadingTables {
     geometry: Option<Geometry>,
     textures: Textures,
     materials: Buffer<SurfaceMaterial>,
-    /// What `materials`, `srgb_to_linear` and the lights were made for, and the heap's count of
+    /// What `materials` and `srgb_to_linear` were made for, and the heap's count of
     /// moves then, since `materials` holds addresses.
-    materials_for: Option<(MaterialNeeds, DVec3, u64)>,
+    materials_for: Option<(MaterialNeeds, u64)>,
     srgb_to_linear: Buffer<f32>,
     constant_lights: Vec<ShadeLight>,
     more_lights: Buffer<ShadeLight>,
+    /// The way up and the count of the lights' moves that they were made for.
+    lights_for: Option<(DVec3, u64)>,
     views: Buffer<ShadeView>,
     clip_from_model: Buffer<SurfaceMatrix>,
 }
@@ -50,6 +52,7 @@ impl ShadingTables {
             materials_for: None,
             srgb_to_linear: Buffer::empty(heap),
             constant_lights: Vec::new(),
+            lights_for: None,
             more_lights: Buffer::with_role(heap, Role::Geometry),
             views: Buffer::empty(heap),
             clip_from_model: Buffer::empty(heap),
@@ -87,6 +90,7 @@ impl ShadingTables {
             return Ok(Zeroable::zeroed());
         }
         self.prepare_materials(scene, settings)?;
+        self.prepare_lights(scene, settings)?;
         let surfaces =
             self.surfaces(scene, settings, if shades { Reach::All } else { Reach::Masked })?;
         if !shades {
@@ -108,16 +112,25 @@ impl ShadingTables {
     }
 
     fn prepare_materials(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
-        let needs = Some((MaterialNeeds::of(settings), settings.up, self.heap.move_count()));
+        let needs = Some((MaterialNeeds::of(settings), self.heap.move_count()));
         if self.materials_for != needs {
             self.materials_for = None;
             self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
             self.srgb_to_linear.assign(&*LINEAR_OF_BYTE)?;
+            self.materials_for = needs;
+        }
+        Ok(())
+    }
+
+    fn prepare_lights(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
+        let needs = Some((settings.up, scene.light_moves));
+        if self.lights_for != needs {
+            self.lights_for = None;
             let mut lights: Vec<_> =
-                lights(&scene.scene, settings).iter().map(shade_light).collect();
+                lights(&scene.lights, settings).iter().map(shade_light).collect();
             self.more_lights
                 .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
-            (self.constant_lights, self.materials_for) = (lights, needs);
+            (self.constant_lights, self.lights_for) = (lights, needs);
         }
         Ok(())
     }

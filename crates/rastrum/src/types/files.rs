@@ -82,7 +82,7 @@ pub use rastrum_scene::MissingKind;
 /// # Ok::<(), rastrum::Error>(())
 /// ```
 ///
-pub use rastrum_scene::AnimationInfo;
+pub use rastrum_core::animation::AnimationInfo;
 
 /// Loads a NeRF, COLMAP or OpenCV camera file.
 ///

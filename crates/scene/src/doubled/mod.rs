@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::Vec3;
+use rastrum_core::animation::RiggedPrimitive;
 use rastrum_core::{Primitive, Scene, Topology};
 use rayon::prelude::*;
 
@@ -65,14 +66,28 @@ impl DoubledFaces {
     /// Makes them `front_only` in the scene that they were found in. Ids stay as they are, but a
     /// primitive that also has other triangles becomes several.
     pub fn separate(&self, scene: &mut Scene) {
-        let mut starts = vec![0];
+        let (mut starts, mut sources) = (vec![0], Vec::new());
         for (primitive, runs) in std::mem::take(&mut scene.primitives).into_iter().zip(&self.runs) {
-            split::append_pieces(primitive, runs, &mut scene.primitives);
+            let pieces = split::append_pieces(primitive, runs, &mut scene.primitives);
+            sources.extend((!scene.rigs.is_empty()).then_some(pieces));
             starts.push(scene.primitives.len() as u32);
         }
         for instance in &mut scene.instances {
             let Range { start, end } = instance.primitives;
             instance.primitives = starts[start as usize]..starts[end as usize];
+        }
+        for rig in &mut scene.rigs {
+            for whole in std::mem::take(&mut rig.primitives) {
+                let (first, pieces) = (starts[whole.index] as usize, &sources[whole.index]);
+                let mut deformers: Vec<_> = pieces
+                    .iter()
+                    .map(|vertices| whole.deformer.gathered(vertices).into())
+                    .collect();
+                deformers.extend(pieces.is_empty().then(|| whole.deformer.clone()));
+                for (index, deformer) in (first..).zip(deformers) {
+                    rig.primitives.push(RiggedPrimitive { index, deformer, ..whole.clone() });
+                }
+            }
         }
     }
 }
@@ -91,9 +106,9 @@ fn places(scene: &Scene) -> Vec<Places> {
         (to.hash, to.count) = (to.hash.wrapping_add(hash), to.count.wrapping_add(count));
     };
     // Differences, so that an instance costs the same however many primitives it has.
-    for instance in &scene.instances {
+    for (instance, body) in scene.instances.iter().zip(bodies(scene)) {
         let numbers = instance.world_from_model.to_cols_array();
-        let hash = numbers.iter().fold(1, |hash, number| mix(hash ^ (number + 0.0).to_bits()));
+        let hash = numbers.iter().fold(body, |hash, number| mix(hash ^ (number + 0.0).to_bits()));
         add(&mut places[instance.primitives.start as usize], hash, 1);
         add(&mut places[instance.primitives.end as usize], hash.wrapping_neg(), u64::MAX);
     }
@@ -103,6 +118,20 @@ fn places(scene: &Scene) -> Vec<Places> {
     }
     places.pop();
     places
+}
+
+/// A hash for each instance. Those that an animation can move apart have different ones.
+fn bodies(scene: &Scene) -> Vec<u64> {
+    let mut bodies = vec![1; scene.instances.len()];
+    for (number, rig) in (1..).zip(&scene.rigs) {
+        for (first, ..) in rig.copies() {
+            for rigged in &rig.instances {
+                let body = mix(mix(number) ^ rigged.body as u64);
+                bodies[first + rigged.first..][..rigged.copies.len()].fill(body);
+            }
+        }
+    }
+    bodies
 }
 
 /// The runs of doubled triangles among the primitives `group`, each with its primitive.

@@ -9,6 +9,9 @@ use super::sieve::Facing;
 use super::triangle;
 use crate::mesh::{Welder, area_vector, gather};
 
+/// For each vertex of a piece, the vertex of the whole, and whether its normal was reversed.
+pub type Sources = Vec<(u32, bool)>;
+
 /// Joins the rising elements `doubled` into runs. Slivers go along, as they are not worth a cut.
 pub fn runs(primitive: &Primitive, doubled: impl Iterator<Item = u32>) -> Vec<Range<u32>> {
     let are_slivers =
@@ -29,17 +32,26 @@ pub fn runs(primitive: &Primitive, doubled: impl Iterator<Item = u32>) -> Vec<Ra
 }
 
 /// Appends the triangles of `primitive` to `pieces` in order, with each of `runs` as one piece.
-pub fn append_pieces(mut primitive: Primitive, runs: &[Range<u32>], pieces: &mut Vec<Primitive>) {
+/// Returns the sources of each piece, or none if it stays whole.
+pub fn append_pieces(
+    mut primitive: Primitive,
+    runs: &[Range<u32>],
+    pieces: &mut Vec<Primitive>,
+) -> Vec<Sources> {
     let all = 0..primitive.element_count() as u32;
     let is_whole = runs.first() == Some(&all);
     if runs.is_empty() || is_whole && !all.clone().any(|at| has_reversed_normals(&primitive, at)) {
         primitive.front_only |= is_whole;
-        return pieces.push(primitive);
+        pieces.push(primitive);
+        return Vec::new();
     }
     let (mut welder, mut done) = (Welder::new(primitive.positions.len()), 0);
+    let mut sources = Vec::new();
     let mut add = |elements: Range<u32>, doubled| {
         if !elements.is_empty() {
-            pieces.push(piece(&primitive, elements, doubled, &mut welder));
+            let (piece, vertices) = piece(&primitive, elements, doubled, &mut welder);
+            pieces.push(piece);
+            sources.push(vertices);
         }
     };
     for run in runs {
@@ -48,6 +60,7 @@ pub fn append_pieces(mut primitive: Primitive, runs: &[Range<u32>], pieces: &mut
         done = run.end;
     }
     add(done..all.end, false);
+    sources
 }
 
 /// Twins often share their vertices, whose normals then point out of the back of one of them.
@@ -63,7 +76,7 @@ fn piece(
     elements: Range<u32>,
     doubled: bool,
     welder: &mut Welder<bool>,
-) -> Primitive {
+) -> (Primitive, Sources) {
     let mut indices = Vec::with_capacity(3 * elements.len());
     for element in elements {
         let reversed = doubled && has_reversed_normals(whole, element);
@@ -85,5 +98,5 @@ fn piece(
             *tangent = tangent.map(|lane| -lane);
         }
     }
-    piece
+    (piece, vertices)
 }

@@ -2,14 +2,14 @@
 
 use std::f32::consts::FRAC_PI_4;
 
-use glam::{DAffine3, DVec3};
-use rastrum_core::{Camera, Light, LightKind, Projection, SceneCamera};
+use glam::DAffine3;
+use rastrum_core::animation::{camera_on_node, light_on_node};
+use rastrum_core::{Light, LightKind, Projection, SceneCamera};
 
 use super::schema::{self, Node};
 use crate::Parsed;
 use crate::text::quoted;
 
-/// The node's scale does not apply to a camera.
 pub fn camera(json: &schema::Camera, node: &Node, world: DAffine3) -> Parsed<SceneCamera> {
     let (projection, frustum) = match (json.kind.as_str(), &json.perspective, &json.orthographic) {
         ("orthographic", _, Some(frustum)) | (_, None, Some(frustum)) => {
@@ -20,18 +20,14 @@ pub fn camera(json: &schema::Camera, node: &Node, world: DAffine3) -> Parsed<Sce
         }
         _ => return Err("it has no projection".into()),
     };
-    let (up, back) = (world.matrix3.y_axis, world.matrix3.z_axis.normalize_or_zero());
-    let far = frustum.zfar.unwrap_or(f64::INFINITY);
-    let camera = Camera::look_at(DVec3::ZERO, -back, up, projection, frustum.znear, far);
-    let mut camera = camera.map_err(|error| error.to_string())?;
-    camera.view_from_world *= DAffine3::from_translation(-world.translation);
-    camera.validate().map_err(|error| error.to_string())?;
+    let planes = [frustum.znear, frustum.zfar.unwrap_or(f64::INFINITY)];
+    let camera = camera_on_node(projection, planes, world).map_err(|error| error.to_string())?;
     let name = [&json.name, &node.name].into_iter().flatten().find(|name| !name.is_empty());
     Ok(SceneCamera::new(name.cloned().unwrap_or_default(), camera))
 }
 
 pub fn light(json: &schema::Light, world: DAffine3) -> Parsed<Light> {
-    let (position, direction) = (world.translation, -world.matrix3.z_axis.normalize_or(DVec3::Z));
+    let (position, direction) = light_on_node(world);
     let kind = match json.kind.as_str() {
         "directional" => LightKind::Directional { direction },
         "point" => LightKind::Point { position },

@@ -2,33 +2,44 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
+use rastrum_core::animation::{
+    Anchor, Deformer, PosedSkin, RiggedInstances, RiggedPrimitive, unit_rotation,
+};
 use rastrum_core::{Instance, Primitive, Scene};
 use rayon::prelude::*;
 
 use super::accessor::{Accessor, Data};
-use super::animation::unit_rotation;
-use super::deform::{Deformation, PosedSkin};
-use super::nodes::Pose;
+use super::deform::{Deformation, read_skin};
+use super::rig::{Rigging, Visit};
 use super::schema::{self, Document, Node};
 use super::{material, primitive};
 use crate::json::{Blame, Checked, Whole};
 use crate::limits;
 
-/// A mesh under a skin and morph weights. Nodes that agree in all three share primitives.
+/// A mesh under a skin and morph weights. Nodes that agree in all of it share primitives.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Shape {
     mesh: usize,
+    /// An index into `Rig::skins`.
     skin: Option<usize>,
     weight_bits: Vec<u32>,
+    /// The node, if an animation that is kept changes its weights.
+    morphing_node: Option<usize>,
 }
 
-pub struct Meshes<'a> {
+pub struct Meshes<'a, 'r> {
     document: &'a Document,
     data: &'a Data<'a>,
-    world_from_node: Vec<DAffine3>,
-    skins: HashMap<usize, PosedSkin>,
+    rigging: &'r mut Rigging,
+    /// The place of each link of the skeleton.
+    skeleton: Vec<DAffine3>,
+    /// One for each of `Rig::skins`.
+    skins: Vec<PosedSkin>,
+    /// The place among those of each of the file's skins.
+    skin_places: HashMap<usize, usize>,
     shapes: Vec<Shape>,
     ranges: HashMap<Shape, Range<u32>>,
     /// What the shapes so far will take, checked before any of them is read.
@@ -36,14 +47,16 @@ pub struct Meshes<'a> {
     claimed_bytes: u64,
 }
 
-impl<'a> Meshes<'a> {
-    pub fn new(document: &'a Document, data: &'a Data<'a>, world_from_node: Vec<DAffine3>) -> Self {
-        let (skins, shapes, ranges) = Default::default();
+impl<'a, 'r> Meshes<'a, 'r> {
+    pub fn new(document: &'a Document, data: &'a Data<'a>, rigging: &'r mut Rigging) -> Self {
+        let (skins, skin_places, shapes, ranges) = Default::default();
         Self {
             document,
             data,
-            world_from_node,
+            skeleton: rigging.rig.skeleton.worlds(&rigging.poses),
+            rigging,
             skins,
+            skin_places,
             shapes,
             ranges,
             primitive_count: 0,
@@ -51,43 +64,57 @@ impl<'a> Meshes<'a> {
         }
     }
 
-    /// Adds the instances of `node`, which stands at `world`.
-    pub fn place(
-        &mut self,
-        node: &Node,
-        pose: &Pose,
-        mut world: DAffine3,
-        scene: &mut Scene,
-    ) -> Checked<()> {
-        let Some(index) = node.mesh else { return Ok(()) };
-        let mesh = index.of(&self.document.meshes, "mesh")?;
-        let has_joints =
-            || mesh.primitives.iter().any(|part| part.attributes.contains_key("JOINTS_0"));
-        let skin = node.skin.filter(|_| has_joints());
-        if let Some(skin) = skin {
-            // Only the joints move a skinned mesh, not its own node.
-            world = self.posed_skin(skin)?.world_from_model;
+    /// Adds the instances of a node.
+    pub fn place(&mut self, visit: &Visit, scene: &mut Scene) -> Checked<()> {
+        let node = &self.document.nodes[visit.node];
+        let Some(mesh) = node.mesh else { return Ok(()) };
+        let shape = self.shape_of(visit.node, mesh)?;
+        let (anchor, world) = match shape.skin {
+            Some(skin) => (Anchor::Skin(skin), self.skins[skin].world_from_model),
+            None => (Anchor::Visit(visit.link), visit.world),
+        };
+        let skin = shape.skin.filter(|_| self.rigging.is_kept());
+        let body = (shape.morphing_node)
+            .or(skin.map(|skin| self.document.nodes.len() + skin))
+            .or(visit.mover);
+        let range = self.range_of(shape)?;
+        let (copies, first) = (Copies::new(node, self.data)?, scene.instances.len());
+        let copies = (0..copies.count).map(|index| copies.get(index));
+        scene.instances.extend(copies.clone().map(|at| Instance::new(range.clone(), world * at)));
+        if let Some(body) = body {
+            let copies = copies.collect();
+            self.rigging.rig.instances.push(RiggedInstances { first, anchor, body, copies });
         }
-        let weights = pose.weights.as_ref().unwrap_or(&mesh.weights);
-        let used = weights.iter().rposition(|&weight| weight != 0.0).map_or(0, |last| last + 1);
-        let weight_bits = weights[..used].iter().map(|weight| weight.to_bits()).collect();
-        let range =
-            self.range_of(Shape { mesh: index.0, skin: skin.map(|skin| skin.0), weight_bits })?;
-        let copies = Copies::new(node, self.data)?;
-        scene
-            .instances
-            .extend((0..copies.count).map(|i| Instance::new(range.clone(), world * copies.get(i))));
         Ok(())
     }
 
-    fn posed_skin(&mut self, index: Whole) -> Checked<&PosedSkin> {
-        if !self.skins.contains_key(&index.0) {
-            let skin = index.of(&self.document.skins, "skin")?;
-            let posed =
-                PosedSkin::new(skin, &self.world_from_node, self.data).at("skins", index.0)?;
-            self.skins.insert(index.0, posed);
+    fn shape_of(&mut self, node: usize, index: Whole) -> Checked<Shape> {
+        let mesh = index.of(&self.document.meshes, "mesh")?;
+        let has_joints =
+            || mesh.primitives.iter().any(|part| part.attributes.contains_key("JOINTS_0"));
+        let skin = self.document.nodes[node].skin.filter(|_| has_joints());
+        let skin = skin.map(|skin| self.skin_place(skin)).transpose()?;
+        let weights = self.rigging.poses[node].weights.as_ref().unwrap_or(&mesh.weights);
+        let used = weights.iter().rposition(|&weight| weight != 0.0).map_or(0, |last| last + 1);
+        let weight_bits = weights[..used].iter().map(|weight| weight.to_bits()).collect();
+        let morphs =
+            self.rigging.morphs[node] && mesh.primitives.iter().any(|it| !it.targets.is_empty());
+        Ok(Shape { mesh: index.0, skin, weight_bits, morphing_node: morphs.then_some(node) })
+    }
+
+    fn is_rigged(&self, shape: &Shape) -> bool {
+        shape.morphing_node.is_some() || (shape.skin.is_some() && self.rigging.is_kept())
+    }
+
+    fn skin_place(&mut self, index: Whole) -> Checked<usize> {
+        if !self.skin_places.contains_key(&index.0) {
+            let json = index.of(&self.document.skins, "skin")?;
+            let skin = read_skin(json, &self.rigging.links, self.data).at("skins", index.0)?;
+            self.skin_places.insert(index.0, self.skins.len());
+            self.skins.push(skin.posed(&self.skeleton));
+            self.rigging.rig.skins.push(skin);
         }
-        Ok(&self.skins[&index.0])
+        Ok(self.skin_places[&index.0])
     }
 
     fn range_of(&mut self, shape: Shape) -> Checked<Range<u32>> {
@@ -97,7 +124,7 @@ impl<'a> Meshes<'a> {
         let parts = &self.document.meshes[shape.mesh].primitives;
         limits::PRIMITIVES.check(u64::from(self.primitive_count) + parts.len() as u64)?;
         for part in parts {
-            self.claimed_bytes += self.bytes_of(part).at("meshes", shape.mesh)?;
+            self.claimed_bytes += self.bytes_of(part, &shape).at("meshes", shape.mesh)?;
             limits::DECODED_BYTES.check(self.claimed_bytes).at("meshes", shape.mesh)?;
         }
         let range = self.primitive_count..self.primitive_count + parts.len() as u32;
@@ -108,7 +135,7 @@ impl<'a> Meshes<'a> {
     }
 
     /// About how much memory `part` takes once it is read.
-    fn bytes_of(&self, part: &schema::Primitive) -> Checked<u64> {
+    fn bytes_of(&self, part: &schema::Primitive, shape: &Shape) -> Checked<u64> {
         let count = |accessor: Whole| -> Checked<usize> {
             Ok(match part.extensions.draco {
                 Some(_) => accessor.of(&self.document.accessors, "accessor")?.count.0,
@@ -118,12 +145,19 @@ impl<'a> Meshes<'a> {
         let vertices =
             part.attributes.get("POSITION").map_or(Ok(0), |&accessor| count(accessor))?;
         let indices = part.indices.map_or(Ok(vertices), count)?;
-        Ok((4 * indices + 12 * part.attributes.len().min(6) * vertices.min(indices)) as u64)
+        let mut arrays = part.attributes.len().min(6);
+        if shape.skin.is_some() {
+            arrays += part.attributes.len();
+        }
+        let targets =
+            if shape.morphing_node.is_some() { usize::MAX } else { shape.weight_bits.len() };
+        arrays += part.targets.iter().take(targets).map(|it| it.len().min(6)).sum::<usize>();
+        Ok((4 * indices + 12 * arrays * vertices.min(indices)) as u64)
     }
 
     /// Reads the primitives that the instances refer to. One without a material gets the number
     /// after the file's last.
-    pub fn read(&self, progress: &crate::Progress) -> Checked<Vec<Primitive>> {
+    pub fn read(self, progress: &crate::Progress) -> Checked<Vec<Primitive>> {
         limits::check_memory("the meshes", self.claimed_bytes)?;
         let parts_of = |shape: &Shape| &self.document.meshes[shape.mesh].primitives;
         let parts: Vec<_> = self
@@ -135,22 +169,41 @@ impl<'a> Meshes<'a> {
             |(shape, part): (&Shape, _)| self.read_part(shape, part).at("meshes", shape.mesh);
         progress.begin("reading meshes", parts.len());
         // Gathered first, so that the fault reported is always the first in the file.
-        let primitives: Vec<_> =
-            parts.into_par_iter().map(read).inspect(|_| progress.tick()).collect();
-        primitives.into_iter().collect()
+        let results: Vec<_> =
+            parts.par_iter().copied().map(read).inspect(|_| progress.tick()).collect();
+        let mut primitives = Vec::new();
+        for (index, (result, (shape, _))) in results.into_iter().zip(parts).enumerate() {
+            let (primitive, deformer) = result?;
+            primitives.push(primitive);
+            let Some(deformer) = deformer.map(Arc::new) else { continue };
+            let (skin, node) = (shape.skin, shape.morphing_node);
+            let weights = match node {
+                Some(_) => self.document.meshes[shape.mesh].weights.clone(),
+                None => bytemuck::cast_slice(&shape.weight_bits).to_vec(),
+            };
+            let rigged = RiggedPrimitive { index, deformer, skin, node, weights };
+            self.rigging.rig.primitives.push(rigged);
+        }
+        Ok(primitives)
     }
 
-    fn read_part(&self, shape: &Shape, part: &'a schema::Primitive) -> Checked<Primitive> {
+    fn read_part(
+        &self,
+        shape: &Shape,
+        part: &'a schema::Primitive,
+    ) -> Checked<(Primitive, Option<Deformer>)> {
         let materials = &self.document.materials;
         let json = part.material.map(|index| index.of(materials, "material")).transpose()?;
         let deformation = Deformation {
             weights: bytemuck::cast_slice(&shape.weight_bits),
-            skin: shape.skin.map(|skin| &self.skins[&skin]),
+            joints: shape.skin.map_or(&[], |skin| &self.skins[skin].joints),
+            weights_change: shape.morphing_node.is_some(),
+            is_rigged: self.is_rigged(shape),
         };
-        let mut primitive =
+        let (mut primitive, deformer) =
             primitive::read(part, json.map_or([0, 1], material::uv_sets), &deformation, self.data)?;
         primitive.material = part.material.map_or(materials.len(), |index| index.0) as u32;
-        Ok(primitive)
+        Ok((primitive, deformer))
     }
 }
 

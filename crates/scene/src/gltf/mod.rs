@@ -12,22 +12,24 @@ mod meshes;
 mod meshopt;
 mod nodes;
 mod primitive;
+mod rig;
 mod schema;
 mod specular_glossiness;
 mod support;
 mod uri;
 
-use glam::DAffine3;
 use rastrum_core::Scene;
+use rastrum_core::animation::{AnimationInfo, Rig};
 
 use crate::context::Context;
 use crate::json::{Blame, Checked, Whole};
 use crate::text::choose;
-use crate::{AnimationInfo, LoadedScene, Parsed, limits};
+use crate::{LoadedScene, Parsed, limits};
 use accessor::Data;
 pub use container::GLB_MAGIC;
 use meshes::Meshes;
-use nodes::{Pose, Tree};
+use nodes::Tree;
+use rig::{Rigging, Visit};
 use schema::{Document, Node, Preamble};
 
 pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
@@ -61,41 +63,40 @@ fn read(
     loaded.scenes =
         document.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
     loaded.animations = (document.animations.iter())
-        .map(|json| AnimationInfo {
-            name: json.name.clone().unwrap_or_default(),
-            seconds: animation::seconds(json, &data),
+        .map(|json| {
+            let name = json.name.clone().unwrap_or_default();
+            AnimationInfo::new(name, animation::seconds(json, &data))
         })
         .collect();
 
-    let mut poses: Vec<Pose> = document.nodes.iter().map(Pose::at_rest).collect();
-    if let Some((index, time)) = chosen_animation(&loaded, context)? {
-        animation::apply(&document.animations[index], time, &mut poses, &data)
-            .at("animations", index)?;
-    }
-    let visits = match chosen_scene(document, &loaded, context)? {
-        Some(index) => tree.walk(&document.scenes[index].nodes, &poses).at("scenes", index)?,
-        None => tree.walk(&tree.roots, &poses)?,
-    };
+    let kept = if context.options.keep_animations { &loaded.animations[..] } else { &[] };
+    let mut rigging =
+        Rigging::new(document, &tree, &data, chosen_animation(&loaded, context)?, kept)?;
+    let visits = rigging.visit(match chosen_scene(document, &loaded, context)? {
+        Some(index) => tree.walk(&document.scenes[index].nodes).at("scenes", index)?,
+        None => tree.walk(&tree.roots)?,
+    });
     let scene = &mut loaded.scene;
     scene.instances.reserve_exact(instance_count(document, &visits)?);
-    let mut meshes = Meshes::new(document, &data, tree.world_from_node(&poses));
-    for &(node, world) in &visits {
-        meshes.place(&document.nodes[node], &poses[node], world, scene).at("nodes", node)?;
+    let mut meshes = Meshes::new(document, &data, &mut rigging);
+    for visit in &visits {
+        meshes.place(visit, scene).at("nodes", visit.node)?;
     }
     scene.primitives = meshes.read(&context.progress)?;
-    add_fixtures(document, visits, scene, context);
+    add_fixtures(document, visits, scene, &mut rigging.rig, context);
+    scene.rigs.extend(rigging.finish(scene.instances.len()));
     material::attach(document, &data, scene, context)?;
     Ok(loaded)
 }
 
 /// The number of instances that `visits` will make, checked before any is made.
-fn instance_count(document: &Document, visits: &[(usize, DAffine3)]) -> Parsed<usize> {
+fn instance_count(document: &Document, visits: &[Visit]) -> Parsed<usize> {
     let copies = |node: &Node| {
         let parts = ["TRANSLATION", "ROTATION", "SCALE"].iter();
         let parts = parts.filter_map(|&name| node.extensions.instancing.attributes.get(name));
         parts.filter_map(|part| Some(document.accessors.get(part.0)?.count.0)).min().unwrap_or(1)
     };
-    let nodes = visits.iter().map(|&(node, _)| &document.nodes[node]);
+    let nodes = visits.iter().map(|visit| &document.nodes[visit.node]);
     let count = nodes.filter(|node| node.mesh.is_some()).map(copies).fold(0, usize::saturating_add);
     limits::check_instances(count as u64).map(|()| count)
 }
@@ -130,26 +131,33 @@ fn chosen_animation(loaded: &LoadedScene, context: &Context) -> Parsed<Option<(u
 /// Cameras keep the order of the file's list. A faulty camera or light costs only itself.
 fn add_fixtures(
     document: &Document,
-    mut visits: Vec<(usize, DAffine3)>,
+    mut visits: Vec<Visit>,
     scene: &mut Scene,
+    rig: &mut Rig,
     context: &mut Context,
 ) {
-    visits.sort_by_key(|&(node, _)| document.nodes[node].camera);
-    for (index, world) in visits {
-        let node = &document.nodes[index];
+    visits.sort_by_key(|visit| document.nodes[visit.node].camera);
+    for Visit { node, link, world, mover } in visits {
+        let node = &document.nodes[node];
         if let Some(camera) = node.camera {
             match camera
                 .of(&document.cameras, "camera")
                 .and_then(|json| fixtures::camera(json, node, world))
             {
-                Ok(camera) => scene.cameras.push(camera),
+                Ok(camera) => {
+                    rig.cameras.extend(mover.map(|_| (scene.cameras.len(), link)));
+                    scene.cameras.push(camera);
+                }
                 Err(fault) => context.warn(format!("camera {} is left out: {fault}", camera.0)),
             }
         }
         if let Some(light) = node.extensions.punctual.light {
             let lights = &document.extensions.punctual.lights;
             match light.of(lights, "light").and_then(|json| fixtures::light(json, world)) {
-                Ok(light) => scene.lights.push(light),
+                Ok(light) => {
+                    rig.lights.extend(mover.map(|_| (scene.lights.len(), link)));
+                    scene.lights.push(light);
+                }
                 Err(fault) => context.warn(format!("light {} is left out: {fault}", light.0)),
             }
         }

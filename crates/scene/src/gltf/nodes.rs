@@ -1,39 +1,21 @@
 //! The node tree: its checks, its transforms and its draw order.
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DVec3, DVec4};
+use rastrum_core::animation::{Hierarchy, Link, NodePose, unit_rotation};
 
-use super::animation::unit_rotation;
 use super::schema::Node;
 use crate::json::{Blame, Checked, Whole};
 use crate::limits;
 
-/// What an animation can change about a node.
-pub struct Pose {
-    pub matrix: Option<DAffine3>,
-    pub translation: DVec3,
-    pub rotation: DQuat,
-    pub scale: DVec3,
-    pub weights: Option<Vec<f32>>,
-}
-
-impl Pose {
-    pub fn at_rest(node: &Node) -> Self {
-        let matrix = node.matrix.map(|values| DAffine3::from_mat4(DMat4::from_cols_array(&values)));
-        Self {
-            // Some exporters write an identity matrix beside the real transform.
-            matrix: matrix.filter(|&matrix| matrix != DAffine3::IDENTITY),
-            translation: node.translation.map_or(DVec3::ZERO, DVec3::from),
-            rotation: unit_rotation(node.rotation.map_or(DVec4::W, DVec4::from)),
-            scale: node.scale.map_or(DVec3::ONE, DVec3::from),
-            weights: node.weights.clone(),
-        }
-    }
-
-    fn parent_from_node(&self) -> DAffine3 {
-        let composed = || {
-            DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
-        };
-        self.matrix.unwrap_or_else(composed)
+pub fn pose_at_rest(node: &Node) -> NodePose {
+    let matrix = node.matrix.map(|values| DAffine3::from_mat4(DMat4::from_cols_array(&values)));
+    NodePose {
+        // Some exporters write an identity matrix beside the real transform.
+        matrix: matrix.filter(|&matrix| matrix != DAffine3::IDENTITY),
+        translation: node.translation.map_or(DVec3::ZERO, DVec3::from),
+        rotation: unit_rotation(node.rotation.map_or(DVec4::W, DVec4::from)),
+        scale: node.scale.map_or(DVec3::ONE, DVec3::from),
+        weights: node.weights.clone(),
     }
 }
 
@@ -73,32 +55,31 @@ impl<'a> Tree<'a> {
         Ok(Self { nodes, order, roots })
     }
 
-    /// Every node's place in the world, whichever scene it is in.
-    pub fn world_from_node(&self, poses: &[Pose]) -> Vec<DAffine3> {
-        let mut worlds = vec![DAffine3::IDENTITY; self.nodes.len()];
-        for &node in &self.order {
-            let world = worlds[node] * poses[node].parent_from_node();
-            worlds[node] = world;
-            self.nodes[node].children.iter().for_each(|child| worlds[child.0] = world);
+    /// Every node once, whichever scene it is in, and each node's link.
+    pub fn skeleton(&self) -> (Hierarchy, Vec<usize>) {
+        let (mut parents, mut links) = (vec![None; self.nodes.len()], vec![0; self.nodes.len()]);
+        for (link, &node) in self.order.iter().enumerate() {
+            links[node] = link;
+            self.nodes[node].children.iter().for_each(|child| parents[child.0] = Some(link));
         }
-        worlds
+        let skeleton = self.order.iter().map(|&node| Link { node, parent: parents[node] });
+        (Hierarchy(skeleton.collect()), links)
     }
 
-    /// The visible nodes under `roots`, depth first, each with its place in the world.
-    pub fn walk(&self, roots: &[Whole], poses: &[Pose]) -> Checked<Vec<(usize, DAffine3)>> {
+    /// The visible nodes under `roots`, depth first.
+    pub fn walk(&self, roots: &[Whole]) -> Checked<Hierarchy> {
         let roots = self.true_roots(roots)?;
         let mut stack: Vec<_> =
-            roots.iter().rev().map(|&root| (root, DAffine3::IDENTITY)).collect();
+            roots.iter().rev().map(|&node| Link { node, parent: None }).collect();
         let mut visits = Vec::new();
-        while let Some((index, world_from_parent)) = stack.pop() {
-            let node = &self.nodes[index];
+        while let Some(link) = stack.pop() {
+            let (node, parent) = (&self.nodes[link.node], Some(visits.len()));
             if node.extensions.visibility.visible != Some(false) {
-                let world = world_from_parent * poses[index].parent_from_node();
-                visits.push((index, world));
-                stack.extend(node.children.iter().rev().map(|child| (child.0, world)));
+                visits.push(link);
+                stack.extend(node.children.iter().rev().map(|at| Link { node: at.0, parent }));
             }
         }
-        Ok(visits)
+        Ok(Hierarchy(visits))
     }
 
     /// Drops the `listed` nodes that lie under other listed ones, as when an exporter lists every

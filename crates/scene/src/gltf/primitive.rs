@@ -1,6 +1,7 @@
 //! Reads one primitive of a mesh.
 
 use glam::{Vec2, Vec3};
+use rastrum_core::animation::Deformer;
 use rastrum_core::{Primitive, Topology};
 
 use super::accessor::{Accessor, Data};
@@ -44,7 +45,7 @@ impl<'a> Vertices<'a> {
     }
 
     /// The file's number of each kept vertex.
-    pub fn numbers(&self) -> impl Iterator<Item = usize> {
+    pub fn numbers(&self) -> impl ExactSizeIterator<Item = usize> {
         let kept = self.kept.as_deref();
         (0..kept.map_or(self.count, <[u32]>::len))
             .map(move |i| kept.map_or(i, |kept| kept[i] as usize))
@@ -82,13 +83,13 @@ pub fn read<'a>(
     uv_sets: [usize; 2],
     deformation: &Deformation,
     data: &'a Data<'a>,
-) -> Checked<Primitive> {
+) -> Checked<(Primitive, Option<Deformer>)> {
     let decoded = json.extensions.draco.as_ref().map(|draco| draco::decode(json, draco, data));
     let decoded = decoded.transpose()?.unwrap_or_default();
     let mut vertices = Vertices { json, data, decoded, count: 0, kept: None };
     let mut primitive = Primitive::default();
     // The specification asks that a primitive without positions be skipped.
-    let Some(positions) = vertices.unchecked("POSITION")? else { return Ok(primitive) };
+    let Some(positions) = vertices.unchecked("POSITION")? else { return Ok((primitive, None)) };
     vertices.count = positions.count;
     limits::VERTICES.check(vertices.count as u64)?;
     (primitive.topology, primitive.indices) = elements(&mut vertices)?;
@@ -104,8 +105,8 @@ pub fn read<'a>(
         *uvs = vertices.read::<2, Vec2>(&format!("TEXCOORD_{set}"), [0.0; 2])?;
     }
     primitive.colors = vertices.colors()?;
-    deformation.apply(&mut primitive, &vertices, uv_sets)?;
-    Ok(primitive)
+    let deformer = deformation.apply(&mut primitive, &vertices, uv_sets)?;
+    Ok((primitive, deformer))
 }
 
 fn elements(vertices: &mut Vertices) -> Checked<(Topology, Vec<u32>)> {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use rastrum_core::{Instance, Light, LightKind, Primitive, Scene};
+use rastrum_core::animation::{Placement, transformed_light};
+use rastrum_core::{Instance, Light, Primitive, Scene};
 
 use super::schema::{Choice, Model, Scale};
 use super::totals::{Counts, Totals};
 use crate::context::{Context, read_file};
 use crate::load::{extension, read_model};
-use crate::procedural::{grid_places, height_field_triangles};
+use crate::procedural::{grid_places, grid_shifts, height_field_triangles};
 use crate::text::quoted;
 use crate::texture::Shared;
 use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, texture};
@@ -18,14 +19,26 @@ use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, texture};
 /// All that decides a model's content. Numbers are held as their bits.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    File { path: PathBuf, scene: Option<String>, animation: Option<String>, time: Option<u64> },
-    HeightField { quads: u32, height: u64 },
+    File {
+        path: PathBuf,
+        scene: Option<String>,
+        animation: Option<String>,
+        time: Option<u64>,
+        /// A model with a time of its own stays at it.
+        plays: bool,
+    },
+    HeightField {
+        quads: u32,
+        height: u64,
+    },
 }
 
 /// What is repeated for each placement of a model.
 struct Stored {
     instances: Vec<Instance>,
     lights: Vec<Light>,
+    /// An index into the scene's rigs.
+    rig: Option<usize>,
 }
 
 #[derive(Default)]
@@ -92,8 +105,20 @@ impl Models {
         if let Some(table) = &model.grid {
             grid(&mut placed, table.count, table.step.into()).map_err(|error| error.to_string())?;
         }
+        if let Some(rig) = stored.rig {
+            let shifts = model.grid.iter().flat_map(|it| grid_shifts(it.count, it.step.into()));
+            scene.rigs[rig].placements.push(Placement {
+                first_instance: scene.instances.len(),
+                first_light: scene.lights.len(),
+                transform: Some(world),
+                shifts: shifts.collect(),
+            });
+        }
         scene.instances.append(&mut placed.instances);
-        scene.lights.extend(stored.lights.iter().map(|&light| moved(light, world)));
+        for mut light in stored.lights.iter().copied() {
+            light.kind = transformed_light(light.kind, world);
+            scene.lights.push(light);
+        }
         Ok(())
     }
 }
@@ -124,6 +149,7 @@ fn key(model: &Model, context: &mut Context) -> Parsed<Key> {
             scene: text(&model.scene),
             animation: text(&model.animation),
             time: model.time.or(context.options.time).map(f64::to_bits),
+            plays: context.options.keep_animations && model.time.is_none(),
         }),
         (None, Some(field)) => {
             Ok(Key::HeightField { quads: field.quads, height: field.height.to_bits() })
@@ -141,10 +167,16 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
         Key::File { path, .. } if extension(path) == "toml" => {
             Err("a scene file cannot place another".into())
         }
-        Key::File { path, scene, animation, time } => {
+        Key::File { path, scene, animation, time, plays } => {
             let (scene, animation, time) =
                 (scene.clone(), animation.clone(), time.map(f64::from_bits));
-            let options = LoadOptions { scene, animation, time, ..context.options.clone() };
+            let options = LoadOptions {
+                scene,
+                animation,
+                time,
+                keep_animations: *plays,
+                ..context.options.clone()
+            };
             let bytes = read_file(path).map_err(|error| error.to_string())?;
             let (mut inner, name) =
                 (context.nested(path, &options), quoted(path.as_os_str().as_encoded_bytes()));
@@ -176,17 +208,14 @@ fn store(mut model: Scene, scene: &mut Scene, textures: &mut Shared) -> Parsed<S
     }
     scene.materials.append(&mut model.materials);
     scene.primitives.append(&mut model.primitives);
-    Ok(Stored { instances: model.instances, lights: model.lights })
-}
-
-fn moved(mut light: Light, world: DAffine3) -> Light {
-    if let LightKind::Point { position } | LightKind::Spot { position, .. } = &mut light.kind {
-        *position = world.transform_point3(*position);
-    }
-    if let LightKind::Directional { direction } | LightKind::Spot { direction, .. } =
-        &mut light.kind
-    {
-        *direction = world.transform_vector3(*direction).normalize_or(*direction);
-    }
-    light
+    // A model plays only the animation that its table chose.
+    let rig = model.rigs.pop().map(|mut rig| {
+        rig.animations = vec![rig.animations.swap_remove(rig.default_animation)];
+        rig.default_animation = 0;
+        rig.primitives.iter_mut().for_each(|rigged| rigged.index += shift as usize);
+        (rig.cameras, rig.placements) = Default::default();
+        scene.rigs.push(rig);
+        scene.rigs.len() - 1
+    });
+    Ok(Stored { instances: model.instances, lights: model.lights, rig })
 }

@@ -60,3 +60,163 @@ fn weights_come_from_the_animation_or_the_node_or_the_mesh() {
     assert_triangles(&load("a.glb", gltf.glb()), &lifted(2.0));
     assert_triangles(&posed(&gltf, None, 2.0), &lifted(4.0));
 }
+
+/// The rigged triangle with every attribute morphed, a second node that shares its mesh, a lamp
+/// and a camera on a joint, and an animation for each of four properties.
+fn puppet() -> Gltf {
+    let mut gltf = Gltf::rigged();
+    for (name, shape, width) in [
+        ("NORMAL", "VEC3", 3),
+        ("TANGENT", "VEC4", 4),
+        ("TEXCOORD_0", "VEC2", 2),
+        ("COLOR_0", "VEC4", 4),
+    ] {
+        let values: Vec<_> = (1..=3 * width).map(|index| 1.0 / index as f32).collect();
+        let accessor = json!(gltf.floats(shape, &values));
+        gltf.primitive()["attributes"][name] = accessor.clone();
+        gltf.primitive()["targets"][0][name] = accessor;
+    }
+    let twin = gltf.push("nodes", json!({ "mesh": 0 }));
+    let lamp = json!({ "KHR_lights_punctual": { "light": 0 } });
+    let held = gltf.push("nodes", json!({ "mesh": 0, "camera": 0, "extensions": lamp }));
+    gltf.json["nodes"][2]["children"] = json!([held]);
+    gltf.json["scenes"][0]["nodes"] = json!([0, twin, 1]);
+    gltf.json["extensions"] = json!({ "KHR_lights_punctual": { "lights": [{ "type": "spot" }] } });
+    gltf.push(
+        "cameras",
+        json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 0.1 } }),
+    );
+    gltf.animate(2, "rotation", "LINEAR", "VEC4", &[0.0, 0.0, 0.0, 1.0, 0.5, 0.5, -0.5, 0.5]);
+    gltf.animate(1, "scale", "LINEAR", "VEC3", &[1.0, 1.0, 1.0, -2.0, 2.0, 3.0]);
+    gltf.animate(0, "weights", "CUBICSPLINE", "SCALAR", &[0.0, 0.0, 1.0, -1.0, 0.7, 0.0]);
+    gltf.animate(twin, "weights", "STEP", "SCALAR", &[0.0, 0.3]);
+    gltf
+}
+
+/// All that is drawn or seen through. Instances need not share primitives in the same way.
+#[track_caller]
+fn assert_same_pose(played: &Scene, loaded: &Scene) {
+    let draws = |scene: &Scene| -> Vec<_> {
+        let parts = |at: &std::ops::Range<u32>| {
+            scene.primitives[at.start as usize..at.end as usize].to_vec()
+        };
+        scene.instances.iter().map(|it| (it.world_from_model, parts(&it.primitives))).collect()
+    };
+    assert_eq!(draws(played), draws(loaded));
+    assert_eq!((&played.lights, &played.cameras), (&loaded.lights, &loaded.cameras));
+}
+
+fn baked_at(animation: Option<&str>, time: f64) -> LoadOptions {
+    let mut options = LoadOptions::default();
+    (options.animation, options.time) = (animation.map(Into::into), Some(time));
+    // Without these, the loader poses the file as it reads it, and builds no rig.
+    (options.keep_animations, options.separate_doubled_faces) = (false, false);
+    options
+}
+
+#[test]
+fn playing_gives_what_loading_at_that_time_gives() {
+    let file = puppet().glb();
+    let mut scene = load("a.glb", &file);
+    let normalization = rastrum_core::Normalization::of(&scene);
+    let mut normalized = scene.clone();
+    normalization.apply(&mut normalized);
+    for animation in [Some("scale"), Some("weights"), None, Some("3")] {
+        for time in [2.9, 0.0, 1.3, 7.0] {
+            let mut loaded = load_with("a.glb", &file, &baked_at(animation, time)).unwrap().scene;
+            assert!(loaded.animations().is_empty());
+            scene.set_time(animation, time).unwrap();
+            assert_same_pose(&scene, &loaded);
+            normalized.set_time(animation, time).unwrap();
+            normalization.apply(&mut loaded);
+            assert_same_pose(&normalized, &loaded);
+        }
+    }
+}
+
+#[test]
+fn the_default_animation_is_the_one_that_was_loaded() {
+    let mut scene = posed(&puppet(), Some("scale"), 1.1);
+    scene.set_time(None, 2.5).unwrap();
+    assert_same_pose(&scene, &posed(&puppet(), Some("scale"), 2.5));
+}
+
+#[test]
+fn the_models_of_a_scene_file_play_together_unless_they_have_a_time() {
+    let folder = Folder::new();
+    folder.write("a.glb", puppet().glb());
+    let models = [
+        "rotate = [10, 20, 30]\ngrid = { count = [2, 1, 2], step = [0.1, 0, 0.7] }",
+        "time = 1.5",
+        "animation = \"weights\"\nscale = -0.3",
+        "translate = [0.1, 0.2, 0.3]",
+    ];
+    let tables = models.map(|keys| format!("[[model]]\nfile = \"a.glb\"\n{keys}\n")).concat();
+    let mut scene = folder.load("a.toml", format!("version = 1\n{tables}")).scene;
+    assert_eq!(Vec::from_iter(scene.animations().iter().map(|each| each.seconds)), [3.0]);
+    for time in [2.2, 1.0] {
+        scene.set_time(None, time).unwrap();
+        let loaded = rastrum_scene::load(folder.0.path().join("a.toml"), &baked_at(None, time));
+        assert_same_pose(&scene, &loaded.unwrap().scene);
+    }
+}
+
+#[test]
+fn what_cannot_be_played_loads_and_is_refused_when_it_is_played() {
+    let refusal = |scene: &Scene, animation, time| {
+        let mut played = scene.clone();
+        let fault = played.set_time(animation, time).unwrap_err().to_string();
+        assert_eq!(&played, scene);
+        fault
+    };
+    let mut gltf = puppet();
+    gltf.json["animations"][1]["samplers"][0]["output"] = json!(999);
+    gltf.primitive()["targets"][0]["NORMAL"] = json!(998);
+    let mut scene = load("a.glb", gltf.glb());
+    scene.set_time(Some("rotation"), 2.0).unwrap();
+    assert!(refusal(&scene, Some("scale"), 2.0).contains("animations[1]: accessor 999"));
+    assert!(refusal(&scene, Some("weights"), 2.0).contains("accessor 998"));
+    assert!(refusal(&scene, Some("walk"), 2.0).contains("no animation \"walk\""));
+    assert!(refusal(&scene, None, f64::NAN).contains("must be finite"));
+    let mut shrunk = scene.clone();
+    shrunk.instances.pop();
+    assert!(refusal(&shrunk, None, 2.0).contains("instances were removed"));
+    scene.primitives[0].normals.clear();
+    assert!(refusal(&scene, None, 2.0).contains("primitive 0"));
+    assert!(refusal(&load("a.glb", Gltf::triangle().glb()), None, 0.0).contains("no animation"));
+}
+
+#[test]
+fn doubled_faces_are_the_same_at_every_time() {
+    // The triangle, and its twin on the same vertices.
+    let mut gltf = puppet();
+    gltf.primitive()["indices"] = gltf.bytes("SCALAR", &[0, 1, 2, 2, 1, 0]).into();
+    gltf.primitive()["material"] = gltf.push("materials", json!({ "doubleSided": true })).into();
+    let (mut scene, mut options) = (load("a.glb", gltf.glb()), baked_at(None, 0.0));
+    assert!(scene.primitives.iter().all(|it| it.front_only && it.positions.len() == 6));
+    for (animation, time) in [("weights", 2.5), ("rotation", 1.7), ("scale", 2.9)] {
+        scene.set_time(Some(animation), time).unwrap();
+        let whole = load_with("a.glb", gltf.glb(), &baked_at(Some(animation), time)).unwrap().scene;
+        assert_eq!(corners(&scene, Topology::Triangles), corners(&whole, Topology::Triangles));
+        let (normals, own) = (&scene.primitives[0].normals, whole.primitives[0].normals[0]);
+        assert!(normals.contains(&own) && normals.contains(&-own));
+        (options.animation, options.time) = (Some(animation.into()), Some(time));
+        options.separate_doubled_faces = true;
+        assert_same_pose(&scene, &load_with("a.glb", gltf.glb(), &options).unwrap().scene);
+    }
+}
+
+#[test]
+fn faces_that_an_animation_moves_apart_are_no_twins() {
+    let mut gltf = Gltf::triangle();
+    gltf.primitive()["material"] = gltf.push("materials", json!({ "doubleSided": true })).into();
+    let mut back = gltf.primitive().clone();
+    back["indices"] = gltf.bytes("SCALAR", &[2, 1, 0]).into();
+    gltf.push("meshes", json!({ "primitives": [back] }));
+    gltf.json["nodes"] = json!([{ "children": [1, 2] }, { "mesh": 0 }, { "mesh": 1 }]);
+    for (node, are_twins) in [(0, true), (2, false)] {
+        let mut gltf = gltf.clone();
+        gltf.animate(node, "translation", "LINEAR", "VEC3", &[0.0, 0.0, 0.0, 5.0, 0.0, 0.0]);
+        assert_eq!(load("a.glb", gltf.glb()).primitives[0].front_only, are_twins);
+    }
+}

@@ -81,7 +81,10 @@ fn read(folder: &Folder, name: &str, bytes: &[u8]) -> Result<()> {
         "mtl" => {
             rastrum_scene::load(folder.write(name, bytes).with_extension("obj"), &options).map(drop)
         }
-        _ => load_bytes(bytes, path, &options).map(drop),
+        _ => load_bytes(bytes, path, &options).map(|mut loaded| {
+            // Playing may be refused, but must not panic.
+            drop(loaded.scene.set_time(None, 1.5));
+        }),
     }
 }
 

@@ -25,18 +25,22 @@ impl Normalization {
         Self { scale, offset: DVec3::ZERO - scale * bounds.center() }
     }
 
-    /// The lights and cameras go along, so the scene looks as it did.
+    /// The lights, cameras and animations go along, so the scene looks as it did.
     pub fn apply(self, scene: &mut Scene) {
-        let map =
-            DAffine3::from_translation(self.offset) * DAffine3::from_scale([self.scale; 3].into());
+        let map = self.map();
         for instance in &mut scene.instances {
             instance.world_from_model = map * instance.world_from_model;
         }
         scene.lights.iter_mut().for_each(|light| self.move_light(light));
         scene.cameras.iter_mut().for_each(|named| self.move_camera(&mut named.camera));
+        scene.rigs.iter_mut().for_each(|rig| rig.normalizations.push(self));
     }
 
-    fn move_light(self, light: &mut Light) {
+    pub(super) fn map(self) -> DAffine3 {
+        DAffine3::from_translation(self.offset) * DAffine3::from_scale([self.scale; 3].into())
+    }
+
+    pub(super) fn move_light(self, light: &mut Light) {
         if let LightKind::Point { position } | LightKind::Spot { position, .. } = &mut light.kind {
             *position = self.scale * *position + self.offset;
             light.intensity = light.intensity.map(|it| (f64::from(it) * self.scale.powi(2)) as f32);
@@ -44,7 +48,7 @@ impl Normalization {
         }
     }
 
-    fn move_camera(self, camera: &mut Camera) {
+    pub(super) fn move_camera(self, camera: &mut Camera) {
         let pose = &mut camera.view_from_world;
         pose.translation = self.scale * pose.translation - pose.matrix3 * self.offset;
         (camera.near, camera.far) = (self.scale * camera.near, self.scale * camera.far);

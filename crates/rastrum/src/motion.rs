@@ -1,0 +1,159 @@
+//! Moving what a renderer draws, with no new scene.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, Vec3};
+use rastrum_core::Backend;
+use rastrum_core::animation::Moment;
+use rastrum_cuda::{CudaBackend, Source};
+
+use crate::{Error, Renderer, Result, Scene};
+
+/// What a renderer's copy of its scene lacks.
+#[derive(Default)]
+pub(crate) struct Moved {
+    /// Whether the back end has newer vertices or poses.
+    geometry: bool,
+    /// The last one that was set, for its lights and cameras.
+    moment: Option<Moment>,
+}
+
+impl Renderer {
+    /// Replaces the positions of one of the scene's primitives, and its normals if they are given.
+    /// There must be as many as before. Only this renderer sees the change, and it prepares only
+    /// that primitive again. The last frame can no longer be read.
+    ///
+    /// ```
+    /// use rastrum::glam::Vec3;
+    /// use rastrum::{Primitive, Renderer, Scene, Source};
+    ///
+    /// let corners = vec![Vec3::ZERO, Vec3::X, Vec3::Y];
+    /// let mut renderer = Renderer::new()?;
+    /// renderer.set_scene(Scene::from_primitive(Primitive::triangles(corners, vec![0, 1, 2])))?;
+    /// renderer.set_vertices(0, Source::Host(&[Vec3::ZERO, Vec3::X, 3.0 * Vec3::Y]), None)?;
+    /// assert_eq!(renderer.scene()?.bounds().unwrap().max.y, 3.0);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn set_vertices(
+        &mut self,
+        primitive: usize,
+        positions: Source<Vec3>,
+        normals: Option<Source<Vec3>>,
+    ) -> Result<()> {
+        let primitives = &self.scene.primitives;
+        let old = primitives.get(primitive).ok_or_else(|| {
+            Error::Invalid(format!(
+                "there is no mesh {primitive}: the scene has {}",
+                primitives.len()
+            ))
+        })?;
+        let counts = [
+            ("vertices", old.positions.len(), Some(positions)),
+            ("normals", old.normals.len(), normals),
+        ];
+        for (noun, held, new) in counts {
+            if let Some(given) = new.map(|new| new.count()).filter(|&given| given != held) {
+                let fault = format!("mesh {primitive} has {held} {noun}, but {given} were given");
+                return Err(Error::Invalid(fault));
+            }
+        }
+        match (positions, normals) {
+            (Source::Host(positions), None) => {
+                self.moving().set_vertices(primitive, positions, None)
+            }
+            (Source::Host(positions), Some(Source::Host(normals))) => {
+                self.moving().set_vertices(primitive, positions, Some(normals))
+            }
+            _ => self.moving_on_gpu()?.set_vertices(primitive, positions, normals),
+        }
+    }
+
+    /// Replaces the poses of the scene's instances from `first` on, in this renderer alone. If one
+    /// is not finite, none is taken. The last frame can no longer be read.
+    ///
+    /// ```
+    /// use rastrum::glam::{DAffine3, DVec3, Vec3};
+    /// use rastrum::{Primitive, Renderer, Scene, Source};
+    ///
+    /// let corners = vec![Vec3::ZERO, Vec3::X, Vec3::Y];
+    /// let mut renderer = Renderer::new()?;
+    /// renderer.set_scene(Scene::from_primitive(Primitive::triangles(corners, vec![0, 1, 2])))?;
+    /// renderer.set_poses(0, Source::Host(&[DAffine3::from_translation(DVec3::Z)]))?;
+    /// assert_eq!(renderer.scene()?.bounds().unwrap().min.z, 1.0);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
+        let (held, given) = (self.scene.instances.len(), poses.count());
+        if first.saturating_add(given) > held {
+            return Err(Error::Invalid(format!(
+                "the scene has {held} instances, too few for {given} poses from instance {first} on"
+            )));
+        }
+        let Source::Host(poses) = poses else {
+            return self.moving_on_gpu()?.set_poses(first, poses);
+        };
+        if let Some(index) = poses.iter().position(|pose| !pose.is_finite()) {
+            return Err(Error::Invalid(format!("pose {index} is not finite")));
+        }
+        self.moving().set_poses(first, poses)
+    }
+
+    /// Poses the scene at `seconds` into an animation, exactly as loading it with that
+    /// [`time`](crate::LoadOptions::time) does. Nothing is uploaded again: on CUDA, a kernel applies
+    /// the skins and morph targets. The last frame can no longer be read.
+    ///
+    /// `animation` is a name, or an index from 0. `None` is the one that the scene was loaded with,
+    /// or else the first. Whatever any of the file's animations can move is overwritten, and the
+    /// rest stays as it is. Animations know the parts of a scene by their places in its lists, so a
+    /// program may add to the ends of those, but not reorder them.
+    ///
+    /// ```no_run
+    /// use rastrum::{LoadOptions, Output, Renderer, Settings, Viewpoint};
+    ///
+    /// let scene = rastrum::load("Fox.glb", &LoadOptions::default())?.scene;
+    /// let settings = Settings::default();
+    /// let cameras = Viewpoint::default().frame(&scene, settings.size)?;
+    /// let mut renderer = Renderer::new()?;
+    /// renderer.set_scene(scene)?;
+    /// for frame in 0..24 {
+    ///     renderer.set_time(Some("Walk"), f64::from(frame) / 24.0)?;
+    ///     renderer.draw(&cameras, &settings)?;
+    ///     let color = renderer.read(Output::Color, 0)?;
+    /// }
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn set_time(&mut self, animation: Option<&str>, seconds: f64) -> Result<()> {
+        let moment = self.scene.moment(animation, seconds)?;
+        self.moving().set_moment(&moment)?;
+        self.moved.moment = Some(moment);
+        Ok(())
+    }
+
+    /// The scene as it now stands. If anything has moved since the last call, this makes a copy of
+    /// all of it. See [`set_poses`](Self::set_poses) for an example.
+    pub fn scene(&mut self) -> Result<Arc<Scene>> {
+        if self.moved.geometry {
+            let mut scene = self.backend.copy_scene()?;
+            if let Some(moment) = &self.moved.moment {
+                moment.move_lights(&mut scene.lights);
+                moment.move_cameras(&mut scene.cameras);
+            }
+            (self.scene, self.moved.geometry) = (Arc::new(scene), false);
+        }
+        Ok(self.scene.clone())
+    }
+
+    /// The back end, which is about to move something.
+    fn moving(&mut self) -> &mut dyn Backend {
+        (self.moved.geometry, self.distorted) = (true, None);
+        &mut *self.backend
+    }
+
+    fn moving_on_gpu(&mut self) -> Result<&mut CudaBackend> {
+        if self.cuda().is_some() {
+            self.moving();
+        }
+        let (backend, what) = (self.device().backend, "reading arrays on a GPU".into());
+        self.cuda().ok_or(Error::Unsupported { backend, what })
+    }
+}
