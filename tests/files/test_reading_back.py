@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from command import Image, OpenEXR, cv2, run
 
-COLORS = ["color", "albedo"]
+COLORS = ["color", "linear-color", "albedo"]
 DEPTHS = ["depth", "raw-depth"]
 VECTORS = ["normal", "uv", "barycentric"]
 INTEGERS = ["triangle", "instance", "material", "coverage", "overdraw"]
