@@ -63,7 +63,7 @@ from_git() {
 from_crates() {
     clone
     (cd source && cargo package --locked --no-verify --target-dir ../made \
-        --workspace --exclude rastrum-tests --exclude xtask)
+        --workspace --exclude rastrum-diff --exclude rastrum-tests --exclude xtask)
     mkdir -p crates/user/src
     printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n[patch.crates-io]\n' >Cargo.toml
     for package in made/package/*.crate; do

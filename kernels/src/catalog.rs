@@ -42,6 +42,49 @@ macro_rules! kernels {
 // A stage's `FULL=1` variant also tests alpha masks and keeps the tally, so that plain frames pay
 // for neither. With `QUEUE_ONLY=1` it keeps no tally, and only queues masked fragments.
 kernels! {
+    /// Sets arrays to 0.
+    DIFF_CLEAR = "diff_clear", "diff/clear.cu", diff::THREADS;
+    /// Turns a repeatable gradient's integers into floats.
+    DIFF_FINISH_SUMS = "diff_finish_sums", "diff/finish_sums.cu", diff::THREADS;
+    /// Draws small triangles from clip space, and queues the rest.
+    DIFF_DRAW_SMALL = "diff_draw_small", "diff/draw_small.cu", diff::THREADS;
+    /// Clips and draws the rest.
+    DIFF_DRAW_QUEUED = "diff_draw_queued", "diff/draw_queued.cu", diff::THREADS;
+    /// Turns keys into weights, depth and ids.
+    DIFF_BARYCENTRICS = "diff_barycentrics", "diff/barycentrics.cu", diff::THREADS;
+    /// Its gradient.
+    DIFF_BARYCENTRICS_GRAD = "diff_barycentrics_grad", "diff/barycentrics_grad.cu", diff::THREADS;
+    /// Interpolates attributes.
+    DIFF_INTERPOLATE = "diff_interpolate", "diff/interpolate.cu", diff::THREADS;
+    /// Its gradient.
+    DIFF_INTERPOLATE_GRAD = "diff_interpolate_grad", "diff/interpolate_grad.cu", diff::THREADS;
+    /// Makes a level of a float texture.
+    DIFF_MIPMAP = "diff_mipmap", "diff/mipmap.cu", diff::THREADS;
+    /// Its gradient.
+    DIFF_MIPMAP_GRAD = "diff_mipmap_grad", "diff/mipmap_grad.cu", diff::THREADS;
+    /// Samples a float texture.
+    DIFF_TEXTURE = "diff_texture", "diff/texture.cu", diff::THREADS, "CUBE=0";
+    /// Its gradient.
+    DIFF_TEXTURE_GRAD = "diff_texture_grad", "diff/texture_grad.cu", diff::THREADS, "CUBE=0";
+    /// Samples a cube map.
+    DIFF_CUBE = "diff_cube", "diff/texture.cu", diff::THREADS, "CUBE=1";
+    /// Its gradient.
+    DIFF_CUBE_GRAD = "diff_cube_grad", "diff/texture_grad.cu", diff::THREADS, "CUBE=1";
+    /// Enters edges into a hash table.
+    DIFF_TOPOLOGY_INSERT = "diff_topology_insert", "diff/topology_insert.cu", diff::THREADS;
+    /// Finds each edge's other triangle.
+    DIFF_TOPOLOGY_LINK = "diff_topology_link", "diff/topology_link.cu", diff::THREADS;
+    /// Finds silhouettes between pixels.
+    DIFF_ANTIALIAS_FIND = "diff_antialias_find", "diff/antialias_find.cu", diff::THREADS;
+    /// Blends pixels across them.
+    DIFF_ANTIALIAS = "diff_antialias", "diff/antialias.cu", diff::THREADS;
+    /// Its gradient.
+    DIFF_ANTIALIAS_GRAD = "diff_antialias_grad", "diff/antialias_grad.cu", diff::THREADS;
+    /// Finds the pairs of pixels that no surface joins.
+    DIFF_EDGE_FIND = "diff_edge_find", "diff/edge_find.cu", diff::THREADS;
+    /// The gradient of the silhouettes and intersections between them.
+    DIFF_EDGE_GRAD = "diff_edge_grad", "diff/edge_grad.cu", diff::THREADS;
+
     /// Culls clusters and clears the frame.
     HYBRID_CULL = "hybrid_cull", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.

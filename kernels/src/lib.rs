@@ -27,11 +27,15 @@ pub struct Source {
 
 /// The path of the header that is generated from [`layouts`].
 pub const LAYOUTS_HEADER: &str = "common/layouts.cuh";
+/// The path of the header that is generated from [`layouts::diff`].
+const DIFF_HEADER: &str = "diff/layouts.cuh";
+/// The paths of all headers that are generated, and so are not files.
+pub const GENERATED_HEADERS: [&str; 3] = [LAYOUTS_HEADER, DIFF_HEADER, OPTIONS_HEADER];
 
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
 fn paths() -> impl Iterator<Item = &'static str> {
-    EMBEDDED.iter().map(|file| file.0).chain([LAYOUTS_HEADER, OPTIONS_HEADER])
+    EMBEDDED.iter().map(|file| file.0).chain(GENERATED_HEADERS)
 }
 
 /// Every CUDA file, and the generated headers.
@@ -39,6 +43,7 @@ pub fn sources() -> Vec<Source> {
     (EMBEDDED.iter())
         .map(|&(path, text)| Source { path, text: text.to_owned() })
         .chain([Source { path: LAYOUTS_HEADER, text: layouts::header() }])
+        .chain([Source { path: DIFF_HEADER, text: layouts::diff::header() }])
         .chain([Source { path: OPTIONS_HEADER, text: Options::default().header() }])
         .collect()
 }

@@ -4,6 +4,7 @@
 mod arrays;
 mod copies;
 mod deform;
+pub mod diff;
 mod frame;
 mod geometry;
 mod mipmap;

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use rastrum_core::{Error, Result};
-use rastrum_kernels::{Edits, Kernel, LAYOUTS_HEADER, OPTIONS_HEADER, Source, ptx};
+use rastrum_kernels::{Edits, GENERATED_HEADERS, Kernel, Source, ptx};
 
 pub use cache::Cache;
 pub use nvrtc::{Nvrtc, Target};
@@ -83,7 +83,7 @@ fn kernel_folder() -> Option<PathBuf> {
 pub fn sources() -> Result<Vec<Source>> {
     let mut sources = rastrum_kernels::sources();
     let Some(folder) = kernel_folder() else { return Ok(sources) };
-    let is_generated = |source: &Source| [LAYOUTS_HEADER, OPTIONS_HEADER].contains(&source.path);
+    let is_generated = |source: &Source| GENERATED_HEADERS.contains(&source.path);
     for source in sources.iter_mut().filter(|source| !is_generated(source)) {
         let path = folder.join(source.path);
         source.text = fs::read_to_string(&path).map_err(|cause| Error::Read { path, cause })?;
