@@ -75,7 +75,7 @@ def rust_item(path: str, page: str) -> Iterator[str]:
 
 def python() -> Iterator[str]:
     backends = str(importlib.import_module("rastrum._renderer").Backend).removeprefix("typing.")
-    for module in map(importlib.import_module, ["rastrum", "rastrum.ray"]):
+    for module in map(importlib.import_module, ["rastrum", "rastrum.ray", "rastrum.torch"]):
         for name in module.__all__:
             for line in python_item(f"{module.__name__}.{name}", getattr(module, name)):
                 yield from by_choice(line.replace("'Backend'", backends))

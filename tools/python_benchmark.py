@@ -51,7 +51,7 @@ def main(scenes: Path) -> None:
 
     def tensors(views: rastrum.Cameras = cameras, **settings: Any) -> list[Any]:
         arrays = renderer.render(views, OUTPUTS, on_gpu=True, **settings)
-        return [torch.from_dlpack(array) for array in arrays.values()]
+        return [torch.utils.dlpack.from_dlpack(array) for array in arrays.values()]
 
     def moved() -> object:
         renderer.set_vertices(vertices, mesh=mesh)

@@ -2,6 +2,8 @@
 //! checks and converts what users give, so this takes arrays of one exact type and layout.
 
 mod cameras;
+mod diff;
+mod diff_scene;
 mod discovery;
 mod dlpack;
 mod errors;
@@ -20,6 +22,10 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
+    #[pymodule_export]
+    use crate::diff::run_operator;
+    #[pymodule_export]
+    use crate::diff_scene::{placed_meshes, texels};
     #[pymodule_export]
     use crate::discovery::{add_nvrtc_folders, has_gpu};
     #[pymodule_export]

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[3]
 
 def lacking(need, reason):
     """As in the Rust suite: with CI=true, only the GPU may be lacking."""
-    default = "nvrtc,adapter,ray" if os.environ.get("CI") == "true" else ""
+    default = "nvrtc,adapter,ray,torch,data" if os.environ.get("CI") == "true" else ""
     if need in os.environ.get("RASTRUM_REQUIRE", default).split(","):
         pytest.fail(f"this run requires {need}: {reason}")
     pytest.skip(f"needs {need}: {reason}")
@@ -53,6 +53,19 @@ def gpu():
 @pytest.fixture
 def torch(gpu):
     return library("torch")
+
+
+@pytest.fixture
+def place(request, monkeypatch):
+    """Puts new tensors on "cpu" or "cuda". On "emulator", CPU tensors run the GPU's kernels."""
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        lacking("gpu", "PyTorch finds none")
+    seed = 1 if request.param == "emulator" else None
+    monkeypatch.setattr("rastrum.torch._operator.emulator_seed", seed)
+    with torch.device("cpu" if seed else request.param):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,9 @@ def test_manual(example, request, tmp_path, monkeypatch):
 
 def test_docstrings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = [it.name for it in pkgutil.iter_modules(rastrum.__path__) if it.name != "ray"]
+    names = [
+        it.name for it in pkgutil.iter_modules(rastrum.__path__) if it.name not in ("ray", "torch")
+    ]
     modules = [rastrum, *(importlib.import_module(f"rastrum.{name}") for name in names)]
     known = {"rastrum": rastrum, "np": np}
     results = [doctest.testmod(module, extraglobs=known) for module in modules]
