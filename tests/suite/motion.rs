@@ -9,6 +9,7 @@ use rastrum_core::{
     Backend, Camera, Image, Light, LightKind, MeshArray, Output, Projection, Scene, Settings, Size,
     Transparency,
 };
+use rastrum_gpu::MemoryLimits;
 use rastrum_hardware::HardwareBackend;
 use rastrum_scene::{LoadOptions, load};
 use rastrum_tests::{Dice, Need, Outcome, Suite, Target, ensure, for_seeds, must_match, test_data};
@@ -22,9 +23,10 @@ const TARGETS: usize = 3;
 type Test = fn(&mut dyn Backend, Settings) -> Outcome;
 
 pub fn register(suite: &mut Suite) {
-    let tests: [(&str, Test); 3] = [
+    let tests: [(&str, Test); 4] = [
         ("sanitizer::moves_and_moments_equal_fresh_scenes", equal_fresh_scenes),
         ("a_move_forgets_the_last_frame", a_move_forgets_the_last_frame),
+        ("steady_playing_allocates_nothing", steady_playing_allocates_nothing),
         ("files_play_as_they_load", files_play_as_they_load),
     ];
     let size = Size::new(45, 31);
@@ -39,6 +41,7 @@ pub fn register(suite: &mut Suite) {
             test(&mut backend?, settings)
         });
     }
+    suite.test_on(Target::cuda(), "a_moment_outlasts_a_shortage", a_moment_outlasts_a_shortage);
 }
 
 /// What a back end drew, and the scene that must give the same.
@@ -106,6 +109,14 @@ fn random_deformer(scene: &Scene, index: usize, rng: &mut Rng) -> Arc<Deformer> 
     Arc::new(deformer)
 }
 
+/// A scene with a light to move, a camera, and the deformers of its first primitives.
+fn puppets(rng: &mut Rng) -> (Scene, Camera, [Arc<Deformer>; 3]) {
+    let (mut scene, [camera, _]) = (random_scene::scene(rng), random_scene::cameras(rng));
+    scene.lights.push(Light::new(LightKind::Point { position: DVec3::Y }, [5.0; 3]));
+    let deformers = [0, 1, 2].map(|index| random_deformer(&scene, index, rng));
+    (scene, camera, deformers)
+}
+
 fn random_moment(deformers: &[Arc<Deformer>], rng: &mut Rng) -> Moment {
     let mut moment = Moment::default();
     for first in [1, 7] {
@@ -144,9 +155,7 @@ fn move_something(backend: &mut dyn Backend, scene: &mut Scene, rng: &mut Rng) -
 /// The outputs change on the way, so that some of the scene is first uploaded after a move.
 fn equal_fresh_scenes(backend: &mut dyn Backend, plain: Settings) -> Outcome {
     for_seeds(2, |_, rng| {
-        let (mut scene, [camera, _]) = (random_scene::scene(rng), random_scene::cameras(rng));
-        scene.lights.push(Light::new(LightKind::Point { position: DVec3::Y }, [5.0; 3]));
-        let deformers = [0, 1, 2].map(|index| random_deformer(&scene, index, rng));
+        let (mut scene, camera, deformers) = puppets(rng);
         backend.set_scene(Arc::new(scene.clone()))?;
         let (mut settings, mut shots) = (plain.clone(), Vec::new());
         for step in 0..5 {
@@ -182,6 +191,38 @@ fn a_move_forgets_the_last_frame(backend: &mut dyn Backend, settings: Settings) 
         ensure!(backend.read(Output::Triangle, 0).is_err(), "move {step} left a frame to read");
     }
     Ok(())
+}
+
+fn steady_playing_allocates_nothing(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {
+    let rng = &mut Rng::with_seed(3);
+    let (scene, camera, deformers) = puppets(rng);
+    let moments = [(); 2].map(|()| random_moment(&deformers, rng));
+    settings.outputs.push(Output::Color);
+    backend.set_scene(Arc::new(scene))?;
+    for (frame, moment) in moments.iter().cycle().enumerate().take(6) {
+        backend.set_moment(moment)?;
+        let count = backend.draw(&[camera], &settings)?.allocations;
+        ensure!(frame < 4 || count == 0, "frame {frame} made {count} allocations");
+    }
+    Ok(())
+}
+
+/// A frame that does not fit lets go of all that it can upload again, which posed vertices are not.
+fn a_moment_outlasts_a_shortage(target: Target) -> Outcome {
+    let (rng, mut backend) = (&mut Rng::with_seed(4), target.open_cuda(4)?);
+    let (mut scene, camera, deformers) = puppets(rng);
+    let mut settings = target.settings(Size::new(45, 31));
+    settings.outputs.push(Output::Color);
+    backend.set_scene(Arc::new(scene.clone()))?;
+    let before = Shot::take(&mut backend, &scene, camera, &settings)?;
+    let moment = random_moment(&deformers, rng);
+    scene.set_moment(&moment);
+    backend.set_moment(&moment)?;
+    backend.set_memory_limits(MemoryLimits { device: Some(48 << 10), host: Some(0) });
+    ensure!(backend.draw(&[camera], &settings).is_err(), "the frame fits");
+    backend.set_memory_limits(MemoryLimits::default());
+    let after = Shot::take(&mut backend, &scene, camera, &settings)?;
+    must_equal_fresh_scenes(&mut backend, &[before, after])
 }
 
 fn files_play_as_they_load(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {

@@ -173,6 +173,10 @@ impl Renderer {
         };
         self.with(py, |renderer| renderer.set_poses(first, source))
     }
+
+    fn set_time(&self, py: Python, animation: Option<&str>, seconds: f64) -> PyResult<()> {
+        self.with(py, |renderer| renderer.set_time(animation, seconds))
+    }
 }
 
 impl Renderer {

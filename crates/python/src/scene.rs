@@ -124,6 +124,7 @@ impl Scene {
         let mut options = LoadOptions::default();
         (options.textures, options.confine, options.scene) = (how.textures, how.confine, how.scene);
         (options.animation, options.time) = (how.animation, how.time);
+        options.keep_animations = how.keep_animations;
         work(py, || {
             let mut loaded = match content {
                 Some(bytes) => load_bytes(bytes, path, &options)?,
@@ -139,6 +140,11 @@ impl Scene {
     /// The numbers of meshes, instances and triangles.
     fn counts(&self) -> (usize, usize, u64) {
         (self.0.primitives.len(), self.0.instances.len(), self.0.triangle_count())
+    }
+
+    /// Each one's name and seconds.
+    fn animations(&self) -> Vec<(String, f64)> {
+        self.0.animations().into_iter().map(|each| (each.name, each.seconds)).collect()
     }
 
     fn bounds(&self, py: Python) -> PyResult<Option<[[f64; 3]; 2]>> {
@@ -196,4 +202,5 @@ pub struct Loading {
     scene: Option<String>,
     animation: Option<String>,
     time: Option<f64>,
+    keep_animations: bool,
 }

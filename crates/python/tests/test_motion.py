@@ -1,10 +1,13 @@
 """What is moved draws as a fresh scene does, on every back end."""
 
+import base64
+import json
+
 import numpy as np
 import pytest
 from conftest import assert_same, sheet, translation
 
-from rastrum import Cameras, Mesh, Renderer, Scene
+from rastrum import Cameras, Mesh, Renderer, Scene, load
 
 CAMERAS = Cameras.look_at([(0, 0, 4), (2, 1, 3)], size=48)
 OUTPUTS = ["triangle", "depth", "normal", "color"]
@@ -66,3 +69,91 @@ def test_a_refused_update_changes_nothing(backend):
         with pytest.raises(ValueError, match=message):
             update()
     assert_same(renderer.render(CAMERAS, OUTPUTS), before)
+
+
+@pytest.fixture
+def puppet(tmp_path):
+    """A sheet whose right half follows a joint that carries a lamp, and which a target bulges."""
+    vertices, faces = sheet(6)
+    share = np.clip(vertices[:, :1] + 0.5, 0, 1)
+    arrays = [
+        ("VEC3", vertices),
+        ("SCALAR", faces.astype(np.uint32).reshape(-1, 1)),
+        ("VEC3", vertices * 0 + np.float32([0, 0, 1])),
+        ("VEC4", np.tile(np.uint8([0, 1, 0, 0]), (len(vertices), 1))),
+        ("VEC4", np.hstack([1 - share, share, 0 * share, 0 * share])),
+        ("VEC3", np.cos(vertices[:, ::-1]) * np.float32([0, 0, 1])),
+        ("SCALAR", np.float32([[0], [2]])),
+        ("VEC4", np.float32([[0, 0, 0, 1], [0, 0.6, 0, 0.8]])),
+    ]
+    types = {"float32": 5126, "uint32": 5125, "uint8": 5121}
+    attributes = {"POSITION": 0, "NORMAL": 2, "JOINTS_0": 3, "WEIGHTS_0": 4}
+    document = {
+        "asset": {"version": "2.0"},
+        "nodes": [
+            {"mesh": 0, "skin": 0},
+            {"children": [2]},
+            {"children": [3]},
+            {"translation": [0, 0, 2], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+        ],
+        "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 5}]}},
+        "meshes": [
+            {"primitives": [{"attributes": attributes, "indices": 1, "targets": [{"POSITION": 5}]}]}
+        ],
+        "skins": [{"joints": [1, 2]}],
+        "animations": [
+            {
+                "name": name,
+                "samplers": [{"input": 6, "output": output}],
+                "channels": [{"sampler": 0, "target": {"node": node, "path": path}}],
+            }
+            for name, output, node, path in [("bend", 7, 2, "rotation"), ("bulge", 6, 0, "weights")]
+        ],
+        "accessors": [
+            {
+                "bufferView": at,
+                "type": shape,
+                "componentType": types[it.dtype.name],
+                "count": len(it),
+            }
+            for at, (shape, it) in enumerate(arrays)
+        ],
+        "bufferViews": [
+            {"buffer": at, "byteLength": it.nbytes} for at, (_, it) in enumerate(arrays)
+        ],
+        "buffers": [
+            {"uri": "data:;base64," + base64.b64encode(it.tobytes()).decode()} for _, it in arrays
+        ],
+    }
+    (tmp_path / "puppet.gltf").write_text(json.dumps(document))
+    return tmp_path / "puppet.gltf"
+
+
+def test_playing_gives_the_images_of_loading_at_that_time(backend, puppet):
+    scene = load(puppet)
+    assert scene.animations == [("bend", 2), ("bulge", 2)]
+    k = [[40, 0, 23.5], [0, 40, 23.5], [0, 0, 1]]
+    distorted = Cameras.from_opencv(k, translation(z=4), 48, distortion=[-0.2, 0, 0, 0])
+    renderer, fresh = Renderer(scene, backend=backend), Renderer(backend=backend)
+    last = renderer.render(CAMERAS, OUTPUTS)
+    for animation, time in [(None, 1.3), ("bulge", 0.4), (0, 9)]:
+        renderer.set_time(time, animation=animation)
+        fresh.set_scene(load(puppet, animation=animation, time=time, keep_animations=False))
+        played = renderer.render(CAMERAS, OUTPUTS)
+        assert (played["triangle"] != last["triangle"]).any()
+        assert_same(played, fresh.render(CAMERAS, OUTPUTS))
+        assert_same(*(each.render(distorted, OUTPUTS) for each in (renderer, fresh)))
+        last = played
+
+
+def test_a_refused_time_changes_nothing(backend, puppet):
+    renderer = Renderer(load(puppet), backend=backend)
+    before = renderer.render(CAMERAS, OUTPUTS)
+    with pytest.raises(ValueError, match=r'no animation "walk".*"bend", "bulge"'):
+        renderer.set_time(1, animation="walk")
+    with pytest.raises(ValueError, match="must be finite"):
+        renderer.set_time(np.inf)
+    assert_same(renderer.render(CAMERAS, OUTPUTS), before)
+    renderer.set_scene(load(puppet, keep_animations=False))
+    with pytest.raises(ValueError, match="keep_animations"):
+        renderer.set_time(1)

@@ -106,7 +106,7 @@ class Mover:
             return self._renderer.set_vertices(mesh, local, normals)
         firsts, ends = self._ranges.T
         instances = np.flatnonzero((firsts <= mesh) & (mesh < ends))
-        if (ends - firsts)[instances].max(initial=1) > 1:
+        if (ends - firsts)[instances].max(initial=1) > 1 or self._scene.animations:
             return self._renderer.set_vertices(mesh, self._among_others(mesh, vertices), normals)
         self._renderer.set_vertices(mesh, local, normals)
         self._origins[mesh] = origin
@@ -146,7 +146,7 @@ class Mover:
         return poses
 
     def _among_others(self, mesh: int, vertices: Any) -> Any:
-        """A mesh that shares an instance must keep the origin of the others."""
+        """A mesh keeps its origin if it shares an instance, or if animations may place it."""
         origin = self._origins[mesh]
         if _arrays.is_on_gpu(vertices) and not origin.any():
             local, samples = vertices, _on_host(vertices[:: _step(vertices)])
@@ -157,7 +157,7 @@ class Mover:
         size = np.ptp(samples, axis=0).max() if len(samples) else 0
         if size and np.abs(samples - _relative(samples, _ZERO)).max() > _VISIBLE_ROUNDING * size:
             warnings.warn(
-                f"mesh {mesh} is now so far from the other meshes of its instance that its "
+                f"mesh {mesh} is now so far from the origin of its instance that its "
                 "vertices are visibly rounded: move the whole instance with set_poses",
                 stacklevel=4,
             )

@@ -245,6 +245,16 @@ class Renderer(ReadOnly):
             matrices = _arrays.poses("poses", poses)
         self._mover.set_poses(_arrays.whole("first", first), matrices)
 
+    def set_time(self, time: float, *, animation: str | int | None = None) -> None:
+        """Poses the scene at `time` seconds into an animation, in this renderer alone.
+
+        The images are exactly those of `rastrum.load` with that `time`, but nothing is read or
+        uploaded again. `animation` is a name or an index among `scene.animations`. By default it is
+        the one that the scene was loaded with, or else the first.
+        """
+        self._check_scene()
+        self._native.set_time(None if animation is None else str(animation), float(time))
+
     def _check_scene(self) -> None:
         if self._mesh_count is None:
             raise ValueError("the renderer has no scene: call set_scene first")

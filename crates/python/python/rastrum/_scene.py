@@ -92,6 +92,11 @@ class Scene(ReadOnly):
         return _arrays.square(self._poses)
 
     @property
+    def animations(self) -> list[tuple[str, float]]:
+        """The name and the length in seconds of each that `Renderer.set_time` can play."""
+        return self._native.animations()
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """What its file lacked, or held that was left out."""
         return self._warnings
@@ -139,6 +144,7 @@ def load(
     scene: str | int | None = None,
     animation: str | int | None = None,
     time: float | None = None,
+    keep_animations: bool = True,
 ) -> Scene:
     """Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene. It warns of what is left out.
 
@@ -146,7 +152,8 @@ def load(
     and PLY do not need, as their first bytes tell their format.
 
     `normalize` centres it and scales it into a unit cube. `confine` refuses to read files outside
-    its folder. `scene` and `animation` are names or indices, and `time` is in seconds.
+    its folder. `scene` and `animation` are names or indices, and `time` is in seconds. Without
+    `keep_animations` it takes less memory, but `Renderer.set_time` cannot play it.
 
     >>> rastrum.load("builtin:demo", normalize=True).bounds.max().round(6).item()
     0.5
@@ -158,6 +165,7 @@ def load(
         "scene": None if scene is None else str(scene),
         "animation": None if animation is None else str(animation),
         "time": None if time is None else float(time),
+        "keep_animations": bool(keep_animations),
     }
     loaded = Scene.__new__(Scene)
     source, content = _source(path, name)

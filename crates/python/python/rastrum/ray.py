@@ -128,7 +128,7 @@ class _Job:
         return Cameras._of(rows.tobytes())
 
     def draw(self, renderer: Renderer, path: str) -> _Columns:
-        scene = load(path, **self.loading)
+        scene = load(path, **{"keep_animations": False, **self.loading})
         cameras = self.cameras(scene)
         renderer.set_scene(scene)
         images = renderer.render(cameras, self.outputs, **self.settings)
