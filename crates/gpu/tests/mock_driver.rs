@@ -150,19 +150,21 @@ fn stream(number: usize) -> Stream {
     unsafe { Stream::from_raw(number) }
 }
 
-struct Frames(Gpu, Arc<Lender>);
+struct Frames(&'static Gpu, Arc<Lender>);
 
 impl Frames {
     fn test(test: impl FnOnce(Self)) {
         with_mocks(&[DRIVER, NVRTC], |_| {
-            let frames = Self(Gpu::open(0).unwrap(), Arc::default());
+            // Closing it would wait for a mock that may be busy for ever.
+            let gpu = Box::leak(Box::new(Gpu::open(0).unwrap()));
+            let frames = Self(gpu, Arc::default());
             notes();
             test(frames);
         });
     }
 
     fn lend(&self, writer: Option<Stream>) -> GpuMemory {
-        self.1.lend(&self.0, 64, writer).unwrap()
+        self.1.lend(self.0, 64, writer).unwrap()
     }
 
     /// Lends, shares and drops, and returns what the driver was asked.
@@ -242,8 +244,7 @@ fn nothing_spoils_a_capture() {
         // The lender overflows, lends again, and goes before the last of its memory.
         held.truncate(10);
         drop([frames.lend(None), frames.lend(Some(stream(7)))]);
-        let Frames(_gpu, lender) = frames;
-        drop((lender, held));
+        drop((frames, held));
         let calls = notes();
         assert!(calls.matches("free;").count() == 102 && !calls.contains("SPOILED"), "{calls}");
     });
@@ -254,7 +255,7 @@ fn a_threads_current_gpu_stays_as_it_is() {
     Frames::test(|frames| {
         let memory = frames.lend(None);
         let other_library = move || {
-            drop(frames.1);
+            drop(frames);
             memory.copy_on(stream(7)).unwrap().read(&mut [0; 64]).unwrap();
             drop(memory);
             cudarc::driver::result::ctx::get_current().unwrap().is_none()
