@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use rastrum::{Error, LoadedScene, Output, Renderer, Result};
+use rastrum::{Error, LoadedScene, Output, Result};
 
 use super::earlier::{self, Change, Kept};
 use super::fingerprint::Fingerprints;
 use super::folder::{Draft, check_is_ours, is_taken};
-use super::images::Subject;
+use super::images::{Made, Subject};
 use super::messages::{Remarks, Task, Times, Verdict};
+use super::renderers::Renderers;
 use super::sources::{Sources, check_unchanged};
 use super::state::{CAMERA_FILE, ImageSet, State, VERSION, Views, source_name, tidy};
 use super::{first_release, stable_hash};
 use crate::guard::{Guard, Places, Spared, check_distinct};
-use crate::render::{Cost, Recipe, Save, ms_since};
+use crate::render::{Recipe, Save, ms_since};
 
 /// What is the same for every asset.
 pub struct Job {
@@ -65,7 +66,7 @@ impl Job {
     pub fn make(
         &self,
         task: &Task,
-        renderer: &mut Renderer,
+        renderers: &Renderers,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Verdict, Failure> {
         let (start, path) = (Instant::now(), Path::new(&task.path));
@@ -95,11 +96,11 @@ impl Job {
         let state = State { version: VERSION, source, inputs, remarks, views, ..State::default() };
         let asset = Asset { path, folder, old, change, wanted, state };
         let draft = Draft::new(self.drafts.join(&task.name))?;
-        Ok(match self.fill(asset, loaded, draft, renderer, progress)? {
+        Ok(match self.fill(asset, loaded, draft, renderers, progress)? {
             (remarks, None) => Verdict::Skipped(remarks),
-            (remarks, Some(cost)) => {
-                let ms = times(load_ms, &cost, ms_since(start));
-                Verdict::Done { remarks, ms, device_bytes: cost.frames.memory_bytes }
+            (remarks, Some(made)) => {
+                let ms = times(load_ms, &made, ms_since(start));
+                Verdict::Done { remarks, ms, device_bytes: made.cost.frames.memory_bytes }
             }
         })
     }
@@ -114,15 +115,15 @@ impl Job {
         Ok((loaded, sources, change))
     }
 
-    /// Renders what the folder lacks. There is no cost if that is nothing.
+    /// Renders what the folder lacks. Nothing is made if it lacks nothing.
     fn fill(
         &self,
         asset: Asset,
         loaded: LoadedScene,
         draft: Draft,
-        renderer: &mut Renderer,
+        renderers: &Renderers,
         progress: impl Fn(usize) + Sync,
-    ) -> Result<(Remarks, Option<Cost>)> {
+    ) -> Result<(Remarks, Option<Made>)> {
         progress(0);
         let salt = asset.state.views.as_ref().map_or(0, |views| views.salt);
         let subject = Subject::aim(&self.recipe, loaded.scene, asset.path, salt)?;
@@ -137,7 +138,7 @@ impl Job {
             .filter(|(_, set)| !self.resumes || kept.find(set).is_none());
         let (saves, lacking): (Vec<&Save>, Vec<&ImageSet>) = lacking.unzip();
         kept.make_way_for(&lacking);
-        let made = subject.render(&saves, &lacking, &draft, renderer, progress)?;
+        let made = subject.render(&saves, &lacking, &draft, renderers, progress)?;
         // An image must not depend on how many assets happened to share the memory.
         let frames = &made.cost.frames;
         let is_crowded = frames.forced_sampler.is_some() && !self.is_alone;
@@ -151,7 +152,7 @@ impl Job {
         state.sets = [&made.sets[..], &kept.sets[..]].concat();
         state.sets.sort_by_key(|set| place(set).unwrap_or(usize::MAX));
         state.remarks = self.remarks(state.sets.iter().take(wanted.len()), state.remarks);
-        kept.files.extend(made.files);
+        kept.files.extend(made.files.iter().cloned());
         if !is_finished {
             kept.files.extend([subject.write_cameras(&state.sets, &draft)?]);
         }
@@ -163,7 +164,7 @@ impl Job {
             Some(old) => draft.replace(&folder, &state, old.outputs)?,
             None => draft.publish_new(&folder, &state)?,
         }
-        Ok((state.remarks, (!is_finished).then_some(made.cost)))
+        Ok((state.remarks, (!is_finished).then_some(made)))
     }
 
     /// An earlier run's files stay if they show the same asset, in the same pose, from the same
@@ -260,10 +261,10 @@ fn read_own_state(folder: &Path, task: &Task, source: &str) -> Result<Option<Sta
     }
 }
 
-fn times(load_ms: f64, cost: &Cost, total_ms: f64) -> Times {
-    let save_ms = total_ms - load_ms - cost.draw_ms - cost.read_ms;
-    let [load, draw, device, read, save] =
-        [load_ms, cost.draw_ms, cost.frames.ms, cost.read_ms, save_ms]
+fn times(load_ms: f64, Made { cost, wait_ms, .. }: &Made, total_ms: f64) -> Times {
+    let save_ms = total_ms - load_ms - wait_ms - cost.draw_ms - cost.read_ms;
+    let [load, wait, draw, device, read, save] =
+        [load_ms, *wait_ms, cost.draw_ms, cost.frames.ms, cost.read_ms, save_ms]
             .map(|ms| (ms * 1e3).round() / 1e3);
-    Times { load, draw, device, read, save }
+    Times { load, wait, draw, device, read, save }
 }

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use rastrum::unstable::Normalization;
-use rastrum::{Output, Renderer, Result, Scene};
+use rastrum::{Output, Result, Scene};
 
 use super::folder::Draft;
+use super::renderers::Renderers;
 use super::state::{CAMERA_FILE, ImageSet};
 use crate::options::Shot;
-use crate::render::{Cost, Print, Recipe, Save, develop, transforms};
+use crate::render::{Cost, Print, Recipe, Save, develop, ms_since, transforms};
 
 /// An asset with the cameras aimed at it.
 pub struct Subject<'a> {
@@ -25,6 +27,8 @@ pub struct Made {
     /// With their sizes.
     pub files: Vec<(String, u64)>,
     pub cost: Cost,
+    /// How long no renderer was free.
+    pub wait_ms: f64,
 }
 
 impl<'a> Subject<'a> {
@@ -39,7 +43,7 @@ impl<'a> Subject<'a> {
         saves: &[&Save],
         sets: &[&ImageSet],
         draft: &Draft,
-        renderer: &mut Renderer,
+        renderers: &Renderers,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Made> {
         if saves.is_empty() {
@@ -48,7 +52,7 @@ impl<'a> Subject<'a> {
         let recipe = self.saving(saves.iter().copied().cloned().collect());
         let sets = sets.iter().copied().cloned().collect();
         let made = Mutex::new(Made { sets, ..Made::default() });
-        let cost = develop(renderer, &recipe, &self.shot, |print: Print| {
+        let store = |print: Print| {
             let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
             let set = saves.iter().position(|save| save.pattern == print.save.pattern);
             let mut made = made.lock().expect("a panic ends the worker");
@@ -58,7 +62,11 @@ impl<'a> Subject<'a> {
             }
             progress(made.files.len() / saves.len());
             Ok(())
-        })?;
+        };
+        let start = Instant::now();
+        let draw = |it: &mut _| (ms_since(start), develop(it, &recipe, &self.shot, store));
+        let (wait_ms, cost) = renderers.lend(|| progress(0), draw);
+        let cost = cost?;
         let mut made = made.into_inner().expect("a panic ends the worker");
         for set in &mut made.sets {
             set.empty_views.sort();
@@ -67,7 +75,7 @@ impl<'a> Subject<'a> {
                 set.settings.clear();
             }
         }
-        Ok(Made { cost, ..made })
+        Ok(Made { cost, wait_ms, ..made })
     }
 
     /// Writes the camera file that lists `sets`, and returns its name and size.

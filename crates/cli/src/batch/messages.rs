@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
     pub lanes: usize,
+    pub renderers: usize,
+    /// Whether memory that one asset frees is kept for the next, rather than given back.
+    pub keeps_memory: bool,
     /// What `auto` chose for the first worker, so that a job never changes its back end.
     pub backend: Option<String>,
     /// The folder in which to make the assets' folders, until they are whole.
@@ -91,6 +94,8 @@ pub struct Remarks {
 #[derive(Serialize, Deserialize)]
 pub struct Times {
     pub load: f64,
+    /// For a renderer to become free.
+    pub wait: f64,
     pub draw: f64,
     pub device: f64,
     pub read: f64,

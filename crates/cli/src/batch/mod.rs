@@ -2,7 +2,7 @@
 //!
 //! The command is a *supervisor*, which never opens a scene or a device. It starts itself again as
 //! a *worker*, and hands that the assets. Each of the worker's *lanes* takes one asset at a time
-//! from file to folder, so one loads while another draws and a third encodes.
+//! from file to folder. There are twice as many lanes as renderers, so some load while others draw.
 
 mod asset;
 mod child;
@@ -17,6 +17,7 @@ mod log;
 mod messages;
 mod names;
 mod progress;
+mod renderers;
 mod shard;
 mod sheet;
 mod sources;
@@ -64,7 +65,7 @@ pub struct Args {
     /// Also save a PNG with small, captioned pictures of the assets
     #[arg(long, value_name = "FILE")]
     contact_sheet: Option<PathBuf>,
-    /// How many assets are worked on at once [default: half the cores, from 2 to 8]
+    /// How many assets are drawn at once, while as many load [default: half the cores, from 2 to 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
     /// Give up on an asset that makes no progress for this long

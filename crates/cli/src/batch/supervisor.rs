@@ -18,6 +18,8 @@ use crate::interrupt::Interrupt;
 
 /// A loaded scene is taken to need this many times the size of its file.
 const GROWTH_ON_LOADING: u64 = 10;
+/// With this much memory for each core, the worker may keep what it frees.
+const AMPLE_BYTES_PER_CORE: u64 = 1 << 30;
 /// After this many workers in a row have died before they got an asset, the job gives up.
 const MOST_FALSE_STARTS: usize = 3;
 
@@ -79,11 +81,9 @@ impl<'a> Supervisor<'a> {
     }
 
     pub fn run(&mut self) -> Result<(), Halt> {
-        let by_cores =
-            (std::thread::available_parallelism().map_or(1, usize::from) / 2).clamp(2, 8);
-        let mut lanes = self.args.jobs.map_or(by_cores, usize::from);
+        let mut jobs = self.args.jobs.map_or((cores() / 2).clamp(2, 8), usize::from);
         let mut waiting = (0..self.assets.len()).collect();
-        while let Some(fault) = self.employ(&mut waiting, lanes)? {
+        while let Some(fault) = self.employ(&mut waiting, jobs)? {
             let (failures, reason) = (self.tally.failed.len(), &fault.reason);
             if !self.in_flight.is_empty() {
                 self.progress
@@ -95,7 +95,7 @@ impl<'a> Supervisor<'a> {
             }
             // Each fitted alone, so together they were too many.
             if fault.is_shortage && self.tally.failed.len() == failures {
-                lanes = lanes.div_ceil(2);
+                jobs = jobs.div_ceil(2);
             }
         }
         Ok(())
@@ -106,15 +106,19 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Has one worker go through `queue`. Returns the fault that ended it early, if one did.
-    fn employ(&mut self, queue: &mut VecDeque<usize>, lanes: usize) -> Result<Option<Fault>, Halt> {
+    fn employ(&mut self, queue: &mut VecDeque<usize>, jobs: usize) -> Result<Option<Fault>, Halt> {
         if queue.is_empty() {
             return Ok(None);
         }
-        let (lanes, backend) = (lanes.min(queue.len()), self.tally.backend.clone());
+        // One job has all the memory to itself, so nothing loads beside it.
+        let lanes = if jobs == 1 { 1 } else { queue.len().min(2 * jobs) };
+        let is_ample = self.job_memory / cores() as u64 >= AMPLE_BYTES_PER_CORE;
         let mut child = Child::spawn(&self.program).map_err(cannot_start)?;
         child.tell(&Orders {
             lanes,
-            backend,
+            renderers: jobs.min(lanes),
+            keeps_memory: is_ample && self.tally.restarts == 0,
+            backend: self.tally.backend.clone(),
             drafts: self.log.fresh_drafts(self.tally.restarts).into(),
         });
         let ended = self.attend(&mut child, queue, lanes);
@@ -281,6 +285,10 @@ impl<'a> Supervisor<'a> {
     fn check_signal(&self) -> Result<(), Halt> {
         self.interrupt.signal().map_or(Ok(()), |number| Err(Halt::Signal(number)))
     }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 fn cannot_start(cause: std::io::Error) -> Error {

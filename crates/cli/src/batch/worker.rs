@@ -14,6 +14,7 @@ use super::Args;
 use super::asset::{Failure, Job};
 use super::fingerprint::Fingerprints;
 use super::messages::{Fault, Orders, Report, Task, Verdict, send};
+use super::renderers::Renderers;
 use crate::guard::Spared;
 use crate::options::{BackendChoice, announce};
 use crate::render::{Recipe, frame_settings};
@@ -24,9 +25,12 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 pub fn run(args: &Args) -> ! {
     panic::set_hook(Box::new(|panic| quit(&Report::Fault(Fault::new(panic)))));
     let orders: Orders = receive();
+    if orders.keeps_memory {
+        keep_freed_memory();
+    }
     let (job, first) = start(args, &orders).unwrap_or_else(|error| stop_job(&error));
     let device = first.device();
-    let (backend, lanes) = (BackendChoice(Some(device.backend)), orders.lanes);
+    let backend = BackendChoice(Some(device.backend));
     report(&Report::Ready {
         backend: device.backend.name().into(),
         device: device.name,
@@ -34,25 +38,27 @@ pub fn run(args: &Args) -> ! {
     });
 
     let (hand_out, tasks) = mpsc::channel();
-    let (tasks, mut first) = (Mutex::new(tasks), Some(first));
+    let (tasks, renderers) = (Mutex::new(tasks), Renderers::default());
+    renderers.add(first);
+    let open = || match args.recipe.draw.device.shared_by(orders.renderers).open(backend) {
+        Ok(renderer) => renderers.add(renderer),
+        Err(error) => quit(&Report::Fault(Fault::shortage(error))),
+    };
     let next_task = || tasks.lock().ok()?.recv().ok();
-    let lane = |renderer: Option<Renderer>| {
-        let open = || args.recipe.draw.device.shared_by(lanes).open(backend);
-        let mut renderer = (renderer.map_or_else(open, Ok))
-            .unwrap_or_else(|error| quit(&Report::Fault(Fault::shortage(error))));
+    let lane = || {
         while let Some(task) = next_task() {
-            let verdict = work_on(&task, &job, &mut renderer);
-            // The next asset should not have to fit beside this one.
-            _ = renderer.set_scene(Scene::default());
+            let verdict = work_on(&task, &job, &renderers);
             report(&Report::Finished { index: task.index, verdict });
         }
     };
     thread::scope(|scope| {
-        for _ in 0..lanes {
-            let renderer = first.take();
-            // Loaders may recurse as deeply here as on the main thread.
-            let builder = thread::Builder::new().stack_size(8 << 20);
-            builder.spawn_scoped(scope, || lane(renderer)).expect("a thread starts");
+        // Loaders and compilers may recurse as deeply here as on the main thread.
+        let builder = || thread::Builder::new().stack_size(8 << 20);
+        for _ in 1..orders.renderers {
+            builder().spawn_scoped(scope, open).expect("a thread starts");
+        }
+        for _ in 0..orders.lanes {
+            builder().spawn_scoped(scope, lane).expect("a thread starts");
         }
         loop {
             _ = hand_out.send(receive());
@@ -60,11 +66,25 @@ pub fn run(args: &Args) -> ! {
     })
 }
 
+/// glibc gives large blocks back to the system as they are freed. Faulting their pages in again for
+/// the next asset costs as much as decoding its textures.
+fn keep_freed_memory() {
+    // SAFETY: these only tune the allocator, and no other thread runs yet.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        // This is the most that glibc allows.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        // A thread's heaps are of this size, and with any less an empty one is unmapped.
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+    }
+}
+
 fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     let recipe = args.recipe()?;
     let chosen = orders.backend.as_deref().map(str::parse).transpose()?;
     let backend = BackendChoice(chosen.or(args.recipe.draw.backend.0));
-    let mut renderer = args.recipe.draw.device.shared_by(orders.lanes).open(backend)?;
+    let mut renderer = args.recipe.draw.device.shared_by(orders.renderers).open(backend)?;
     match rehearse(&mut renderer, &recipe) {
         Err(error) if is_shortage(&error) && orders.lanes > 1 => {}
         outcome => outcome?,
@@ -101,7 +121,7 @@ fn rehearse(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
     renderer.draw(&cameras, &settings).map(drop)
 }
 
-fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {
+fn work_on(task: &Task, job: &Job, renderers: &Renderers) -> Verdict {
     let last_report = Mutex::new(Instant::now());
     let progress = |views| {
         if let Ok(mut last) = last_report.lock()
@@ -111,7 +131,7 @@ fn work_on(task: &Task, job: &Job, renderer: &mut Renderer) -> Verdict {
             report(&Report::Progress { index: task.index, views });
         }
     };
-    let error = match job.make(task, renderer, progress) {
+    let error = match job.make(task, renderers, progress) {
         Ok(verdict) => return verdict,
         Err(Failure::Job(error)) => quit(&Report::Refused(error.to_string())),
         Err(Failure::Asset(error)) => error,
