@@ -3,8 +3,12 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rastrum_core::{Size, Texture};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::{Parsed, limits};
 
@@ -75,15 +79,72 @@ pub fn cost(bytes: &[u8]) -> Parsed<Cost> {
     Ok(Cost { texels: u64::from(width) * u64::from(height), scratch_bytes: decoder.total_bytes() })
 }
 
+/// Texels are decoded straight into their place where that can be done. A second buffer would cost
+/// about as much as the decoding.
 pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
-    let picture = DynamicImage::from_decoder(open(bytes)?).map_err(|error| error.to_string())?;
-    let size = Size::new(picture.width(), picture.height());
-    let texels = match picture {
-        // Most textures are of this kind, and the library's general conversion is slower.
+    let decoder = open(bytes)?;
+    let (width, height) = decoder.dimensions();
+    let size = Size::new(width, height);
+    if let Some(texels) = decode_ycbcr_jpeg(bytes, size) {
+        return Ok(Texture::new(size, texels?));
+    }
+    if decoder.color_type() == ColorType::Rgba8 {
+        let mut texels = vec![[0; 4]; size.pixel_count()];
+        decoder.read_image(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
+        return Ok(Texture::new(size, texels));
+    }
+    let texels = match DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())? {
+        // The library's general conversion is slower.
         DynamicImage::ImageRgb8(rgb) => {
             rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect()
         }
         other => other.into_rgba8().as_chunks().0.to_vec(),
     };
     Ok(Texture::new(size, texels))
+}
+
+/// None for any other kind of picture. This is the decoder within `image`, which never asks it for
+/// RGBA.
+fn decode_ycbcr_jpeg(bytes: &[u8], size: Size) -> Option<Parsed<Vec<[u8; 4]>>> {
+    let options = (DecoderOptions::default().set_strict_mode(false))
+        .set_max_width(size.width as usize)
+        .set_max_height(size.height as usize)
+        .jpeg_set_out_colorspace(ColorSpace::RGBA);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    decoder.decode_headers().ok()?;
+    (decoder.input_colorspace()? == ColorSpace::YCbCr).then(|| {
+        let mut texels = vec![[0; 4]; size.pixel_count()];
+        decoder.decode_into(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
+        // What a file that is cut off lacks is filled with 128, even its alpha.
+        texels.iter_mut().for_each(|it| *it = (u32::from_le_bytes(*it) | 255 << 24).to_le_bytes());
+        Ok(texels)
+    })
+}
+
+#[test]
+fn every_way_gives_the_texels_of_the_general_one() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (width, height) in [(1, 1), (7, 3), (16, 16), (17, 9), (50, 33)] {
+        let noise =
+            image::RgbaImage::from_fn(width, height, |_, _| rng.u32(..).to_le_bytes().into());
+        let rgba = DynamicImage::from(noise);
+        let (rgb, grey) = (rgba.to_rgb8().into(), rgba.to_luma8().into());
+        let (jpeg, png) = (ImageFormat::Jpeg, ImageFormat::Png);
+        for (picture, format) in [(&rgb, jpeg), (&grey, jpeg), (&rgba, png), (&rgb, png)] {
+            let mut file = Cursor::new(Vec::new());
+            picture.write_to(&mut file, format).unwrap();
+            let expected = image::load_from_memory(file.get_ref()).unwrap().into_rgba8();
+            let texture = decode(file.get_ref()).unwrap();
+            assert_eq!(texture.texels.as_flattened(), *expected, "{width}x{height} {format:?}");
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_that_is_cut_off_stays_opaque() {
+    let stripes = image::RgbImage::from_fn(64, 64, |x, y| [(x * y) as u8; 3].into());
+    let mut file = Cursor::new(Vec::new());
+    stripes.write_to(&mut file, ImageFormat::Jpeg).unwrap();
+    let texture = decode(&file.get_ref()[..file.get_ref().len() * 2 / 3]).unwrap();
+    assert!(texture.texels.iter().all(|texel| texel[3] == 255));
 }
