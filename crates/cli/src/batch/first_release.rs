@@ -17,10 +17,13 @@ use crate::render::{Recipe, RecipeArgs};
 
 /// The sets of a folder that 0.1 made with this very command, which asks for `wanted`.
 pub fn sets_as_typed(old: &State, wanted: &[ImageSet], scene: &Scene) -> Vec<ImageSet> {
+    // 0.1 could show the wrong one of two faces that lie back to back.
+    let is_doubled = scene.primitives.iter().any(|primitive| primitive.front_only);
     let set = |wanted: &ImageSet| {
         // 0.1 had no exposure, and the one that is chosen today depends on a scene's own lights.
-        let may_differ = wanted.output == Output::Color.name() && !scene.lights.is_empty();
-        let settings = if may_differ { String::new() } else { wanted.settings.clone() };
+        let is_exposed = wanted.output == Output::Color.name() && !scene.lights.is_empty();
+        let settings =
+            if is_doubled || is_exposed { String::new() } else { wanted.settings.clone() };
         ImageSet { settings, empty_views: old.remarks.empty_views.clone(), ..wanted.clone() }
     };
     wanted.iter().map(set).collect()

@@ -36,13 +36,14 @@ impl Mapping {
 
     /// The code of each value of `output`. Fails rather than wrap or clamp one.
     fn codes(self, values: &[f32], output: Output) -> Result<Vec<u16>, Fault> {
-        let code = |value: f32| (f64::from(value) * self.scale + self.offset).round();
+        // The code is the whole part of this. `round` would be a call for each value.
+        let code = |value: f32| f64::from(value) * self.scale + self.offset + 0.5;
         // In a depth, the code 0 says that no surface is there.
         let lowest = if matches!(output, Output::Depth | Output::RawDepth) { 1.0 } else { 0.0 };
-        let fits = |value: f32| value == 0.0 || (lowest..=FULL).contains(&code(value));
+        let fits = |value: f32| value == 0.0 || (lowest..FULL + 1.0).contains(&code(value));
         match values.iter().find(|&&value| !fits(value)) {
             None => Ok(values.iter().map(|&value| code(value) as u16).collect()),
-            Some(&value) => Err(self.refusal(value, code(value), output)),
+            Some(&value) => Err(self.refusal(value, code(value).floor(), output)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A dataset that release 0.1 began. The folder `first_release` is as that release left it, and
 //! must never be rewritten to make these pass.
 //!
-//! It ran `JOB` with `OUTPUTS`. `plain`, `painted` and `lit` are finished, and so is `bare`, whose
+//! It ran `JOB` with `OUTPUTS`. `plain`, `painted`, `doubled` and `lit` are finished, and so is `bare`, whose
 //! material library is missing. `torn` was cut short while it was being replaced, and `late` came later.
 
 use std::fs;
@@ -15,7 +15,7 @@ use crate::sandbox::{Sandbox, tests};
 const JOB: &str = "batch models --out out --resume --json --backend cpu --size 8x8 --normalize \
                    --views orbit:2 --seed 1";
 const OUTPUTS: &str = "-o c{view}.png --save depth=d{view}.png --depth-scale 1000";
-const FOLDERS: [&str; 6] = ["bare", "late", "lit", "painted", "plain", "torn"];
+const FOLDERS: [&str; 7] = ["bare", "doubled", "late", "lit", "painted", "plain", "torn"];
 
 pub fn register(suite: &mut Suite) {
     tests!(suite, it_resumes_without_losing_a_file, an_output_may_be_added, it_may_grow);
@@ -35,15 +35,15 @@ fn it_resumes_without_losing_a_file() {
     let redone = logged(&sandbox, "done").split_off(old_lines);
     let mut redone = Vec::from_iter(redone.iter().map(|line| line["folder"].as_str().unwrap()));
     redone.sort();
-    // A scene's own lights are exposed otherwise today.
-    assert_eq!(redone, ["late", "lit", "torn"]);
+    // Doubled faces and a scene's own lights are drawn otherwise today.
+    assert_eq!(redone, ["doubled", "late", "lit", "torn"]);
     let after = files(&sandbox, "out");
     assert!(before.keys().all(|name| after.contains_key(name)) && after.len() == 5 * FOLDERS.len());
     for name in ["bare", "painted", "plain"] {
         assert!(before.iter().filter(|it| it.0.starts_with(name)).all(|it| after[it.0] == *it.1));
     }
     let again = sandbox.run(&format!("{JOB} {OUTPUTS} --allow-incomplete")).exits(0);
-    assert!(counts(again) == [0, 6, 0] && files(&sandbox, "out") == after);
+    assert!(counts(again) == [0, 7, 0] && files(&sandbox, "out") == after);
 }
 
 fn an_output_may_be_added() {
@@ -52,7 +52,7 @@ fn an_output_may_be_added() {
     let before = finished.each_ref().map(|folder| files(&sandbox, folder));
     assert_eq!(
         counts(sandbox.run(&format!("{JOB} --save normal=n{{view}}.png")).exits(0)),
-        [6, 0, 0]
+        [7, 0, 0]
     );
     for (folder, before) in finished.iter().zip(before) {
         assert!(keeps_images(&before, &files(&sandbox, folder)), "{folder}");

@@ -2,13 +2,9 @@
 
 mod layers;
 mod read;
+mod zip;
 
-use std::io::Cursor;
-
-use exr::prelude::{
-    AnyChannel, AnyChannels, AttributeValue, Encoding, FlatSamples, Layer, LayerAttributes,
-    WritableImage,
-};
+use exr::prelude::{AnyChannel, AnyChannels, AttributeValue, FlatSamples, LayerAttributes};
 use rastrum_core::{Image, Output, Pixels};
 
 use super::{Fault, OUTPUT_TAG};
@@ -43,15 +39,11 @@ pub(super) fn encode(image: &Image, output: Output) -> Result<Vec<u8>, Fault> {
     attributes.other.insert(OUTPUT_TAG.into(), AttributeValue::Text(output.name().into()));
     let size = (image.size().width as usize, image.size().height as usize);
     let channels = AnyChannels::sort(channels.into());
-    let layer = Layer::new(size, attributes, Encoding::SMALL_LOSSLESS, channels);
-    let mut bytes = Cursor::new(Vec::new());
-    let written = exr::image::Image::from_layer(layer).write().to_buffered(&mut bytes);
-    written.map_err(|error| format!("cannot encode an EXR: {error}"))?;
-    Ok(bytes.into_inner())
+    zip::write(size, attributes, channels).map_err(|error| format!("cannot encode an EXR: {error}"))
 }
 
 fn plane<T: Copy>(values: &[T], index: usize, channels: usize) -> Vec<T> {
-    values.iter().copied().skip(index).step_by(channels).collect()
+    values.chunks_exact(channels).map(|pixel| pixel[index]).collect()
 }
 
 /// OpenCV turns integers into f32, and had better refuse a file than read other ids from it.
