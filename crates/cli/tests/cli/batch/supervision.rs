@@ -66,9 +66,10 @@ fn check_failed_alone(sandbox: &Sandbox, ran: Ran, cause: &str) {
 
 fn an_asset_that_crashes_the_worker_fails_alone() {
     let sandbox = with_models(3);
-    sandbox.write("bad.toml", HUGE);
-    let line = format!("batch bad.toml models --out out --json --jobs 3 {SMALL}");
-    check_failed_alone(&sandbox, run_limited(&sandbox, "-d 1000000", &line), "SIGABRT");
+    sandbox.write("bad.toml", SLOW);
+    let line = format!("batch bad.toml models --out out --json --jobs 3 {LARGE_VIEW}");
+    // The system kills a process that has used up its processor time.
+    check_failed_alone(&sandbox, run_limited(&sandbox, "-t 4", &line), "SIGKILL");
 }
 
 fn an_asset_that_takes_too_much_memory_fails_alone() {
