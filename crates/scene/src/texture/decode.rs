@@ -135,7 +135,11 @@ fn every_way_gives_the_texels_of_the_general_one() {
             picture.write_to(&mut file, format).unwrap();
             let expected = image::load_from_memory(file.get_ref()).unwrap().into_rgba8();
             let texture = decode(file.get_ref()).unwrap();
-            assert_eq!(texture.texels.as_flattened(), expected.as_raw(), "{width}x{height} {format:?}");
+            assert_eq!(
+                texture.texels.as_flattened(),
+                expected.as_raw(),
+                "{width}x{height} {format:?}"
+            );
         }
     }
 }
