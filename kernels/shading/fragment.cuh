@@ -51,6 +51,11 @@ class Fragment : public Surface {
         return xyz(frame.up);
     }
 
+    // What to multiply the sky and emission by. The colours of the lights hold it already.
+    DEVICE f32 exposure() const {
+        return frame.exposure;
+    }
+
     template <typename Visit>
     DEVICE void for_each_light(Visit visit) const {
         const float3 place = position();

@@ -16,6 +16,7 @@ DEVICE float4 shade(const Fragment& fragment) {
                     material.roughness * finish.y);
     float3 color =
         mad(brdf.reflect_sky(fragment.up()), occlusion, emissive_texel * xyz(material.emissive));
+    color *= fragment.exposure();
     fragment.for_each_light([&](const Light& light) {
         // Whole warps often face away from a light.
         if (dot(normal, light.toward) <= 0) return;

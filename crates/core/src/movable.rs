@@ -7,6 +7,7 @@ use glam::{DAffine3, DMat3, Vec3};
 use rayon::prelude::*;
 
 use crate::animation::Moment;
+use crate::shading::auto_stops;
 use crate::{Bounds, DrawList, Instance, Light, Primitive, Result, Scene};
 
 /// A scene and its draws, as they now stand.
@@ -20,6 +21,8 @@ pub struct MovableScene {
     pub list: DrawList,
     /// The lights, where they now are.
     pub lights: Vec<Light>,
+    /// By which `Exposure::Auto` changes them. It is metered once, so that motion does not flicker.
+    pub auto_stops: f64,
     /// A place for each primitive, which holds a copy of it once it has moved.
     primitives: Vec<Option<Box<Primitive>>>,
     /// Each instance's.
@@ -29,8 +32,10 @@ pub struct MovableScene {
 impl MovableScene {
     /// Validates `scene`.
     pub fn new(scene: Arc<Scene>) -> Result<Self> {
+        let list = DrawList::new(&scene)?;
         Ok(Self {
-            list: DrawList::new(&scene)?,
+            auto_stops: auto_stops(&scene, &list),
+            list,
             lights: scene.lights.clone(),
             primitives: vec![None; scene.primitives.len()],
             poses: scene.instances.iter().map(|instance| instance.world_from_model).collect(),

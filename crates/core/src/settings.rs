@@ -6,7 +6,7 @@ use std::str::FromStr;
 use glam::DVec3;
 
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
-use crate::{Error, Experiment, Output, Result, Shader};
+use crate::{Error, Experiment, Exposure, Lights, Output, Result, Shader};
 
 /// The most that `Settings::ssaa` can be.
 const MAX_SSAA: u32 = 16;
@@ -225,7 +225,11 @@ pub struct Settings {
     pub background: [f32; 4],
     /// How surfaces get their colour.
     pub shading: Shading,
-    /// The world's up direction, which the sky and the default lights follow. The default is +y.
+    /// Which lights shine.
+    pub lights: Lights,
+    /// How bright lit surfaces are drawn.
+    pub exposure: Exposure,
+    /// The world's up direction, which the sky and the studio lights follow. The default is +y.
     pub up: DVec3,
     /// Applied to lit colour, before blending. Unlit surfaces and the background never get it.
     pub tonemap: Tonemap,
@@ -269,6 +273,8 @@ impl Default for Settings {
             materials: true,
             background: [0.0; 4],
             shading: Shading::Pbr,
+            lights: Lights::Auto,
+            exposure: Exposure::Auto,
             up: DVec3::Y,
             tonemap: Tonemap::None,
             sampler: Sampler::Hardware,
@@ -295,6 +301,7 @@ impl Settings {
         let Self { size, msaa, ssaa, point_size, line_width, .. } = *self;
         size.validate()?;
         self.experiment.validate()?;
+        self.exposure.validate()?;
         let finite = |color: &[f32]| color.iter().all(|value| value.is_finite());
         let widest = MAX_LINE_WIDTH / ssaa as f32;
         let bad_width = [("point size", point_size), ("line width", line_width)]

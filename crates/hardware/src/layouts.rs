@@ -42,7 +42,8 @@ pub struct ViewRecord {
     /// In pixels. It is 0 without a wireframe.
     pub wire_width: f32,
     pub up: Vec3,
-    pub padding: u32,
+    /// What the sky and emission are multiplied by. The lights hold it already.
+    pub exposure: f32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -171,7 +172,7 @@ mod tests {
         }
         check!(DrawRecord: normal_matrix tangent_matrix first_id handedness);
         check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemapped
-            width opacity wire_color wire_width up);
+            width opacity wire_color wire_width up exposure);
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);
         check!(TextureRecord: u_row uv_set v_row present);
         check!(MaterialRecord: base_color emissive metallic roughness normal_scale

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use glam::{DAffine3, DMat4, Mat4, Vec3};
-use rastrum_core::shading::{ShadingLight, ViewFrame, lights};
+use rastrum_core::shading::{ShadingLight, ViewFrame, lights, max_light_count};
 use rastrum_core::{Camera, Result, Settings, Shading, Tonemap};
 use wgpu::{BindGroup, BindingResource, Buffer, BufferUsages};
 
@@ -52,7 +52,7 @@ pub struct Views {
 
 impl Views {
     pub fn new(gpu: &Gpu, layouts: &Layouts, scene: &ResidentScene, count: usize) -> Result<Self> {
-        let light_count = lights(&scene.scene.lights, &Settings::default()).len();
+        let light_count = max_light_count(&scene.scene.lights);
         let matrix_bytes = scene.scene.list.draws.len() * size_of::<Mat4>();
         let record_bytes = size_of::<ViewRecord>() + light_count * size_of::<LightRecord>();
         let matrices = Table::new(gpu, "matrices", matrix_bytes, count)?;
@@ -69,7 +69,7 @@ impl Views {
                 bytes.extend(bytemuck::bytes_of(&matrix));
             }
         });
-        let lights = lights(&scene.scene.lights, settings);
+        let lights = lights(&scene.scene.lights, settings, scene.scene.auto_stops);
         self.records.write(gpu, |view, bytes| {
             let frame = ViewFrame::new(&cameras[view], settings);
             bytes.extend(bytemuck::bytes_of(&view_record(&frame, settings, lights.len())));
@@ -113,7 +113,7 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         wire_color: settings.wireframe.unwrap_or_default().into(),
         wire_width: settings.wireframe.map_or(0.0, |_| settings.line_width),
         up: frame.up,
-        padding: 0,
+        exposure: settings.exposure.factor(),
     }
 }
 

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 use rastrum::Encoding;
-use rastrum::{Error, Output, Size, Tonemap};
+use rastrum::{Error, Exposure, Output, Size, Tonemap};
 
 use crate::dlpack::DataType;
 use crate::errors::OrRaise;
@@ -69,8 +69,11 @@ impl Settings {
             "conservative" => settings.conservative = value.extract()?,
             "cull" => settings.cull = named(value)?,
             "encoding" => self.encoding = encoding(value.extract()?)?,
+            "exposure" if value.is_instance_of::<PyString>() => settings.exposure = named(value)?,
+            "exposure" => settings.exposure = Exposure::Stops(value.extract()?),
             "filter" => settings.filter = named(value)?,
             "id_type" => self.id_type = id_type(value.extract()?)?,
+            "lights" => settings.lights = named(value)?,
             "line_width" => settings.line_width = value.extract()?,
             "materials" => settings.materials = value.extract()?,
             "msaa" => settings.msaa = value.extract()?,

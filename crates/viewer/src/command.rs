@@ -90,7 +90,7 @@ fn add_settings(words: &mut Words, settings: &Settings) {
             $(words.unless_default(&stringify!($field).replace('_', "-"), settings.$field, default.$field);)+
         };
     }
-    changed!(cull, shading, write_order, transparency, sampler, normal_space);
+    changed!(cull, shading, lights, exposure, write_order, transparency, sampler, normal_space);
     changed!(msaa, ssaa, filter, point_size, line_width);
     words.unless_default("tonemap", settings.tonemap, Tonemap::Neutral);
     settings.opacity.iter().for_each(|opacity| words.flag("opacity", opacity));

@@ -98,8 +98,8 @@ shared! {
             is_albedo: u32,
             /// The unit direction toward the zenith.
             up: [f32; 3],
-            /// Unused.
-            padding: u32,
+            /// What the sky and emission are multiplied by. The lights hold it already.
+            exposure: f32,
         }
 
         /// The parameters of the compose kernel.

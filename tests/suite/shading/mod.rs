@@ -2,6 +2,7 @@
 
 mod agreement;
 mod blending;
+mod exposure;
 mod formulas;
 mod known_values;
 mod mipmaps;
@@ -17,6 +18,7 @@ pub fn register(suite: &mut Suite) {
     known_values::register(suite);
     formulas::register(suite);
     blending::register(suite);
+    exposure::register(suite);
     agreement::register(suite);
     mipmaps::register(suite);
 }
@@ -45,7 +47,11 @@ fn colors(
 ) -> Outcome<Vec<DVec4>> {
     backend.set_scene(Arc::new(scene))?;
     backend.draw(&[camera], settings)?;
-    let image = backend.read(settings.outputs[0], 0)?;
+    read_colors(backend, settings.outputs[0])
+}
+
+fn read_colors(backend: &mut dyn Backend, output: Output) -> Outcome<Vec<DVec4>> {
+    let image = backend.read(output, 0)?;
     let values = image.as_f32().ok_or("the output is not of floats")?;
     Ok(values.chunks(4).map(|pixel| Vec4::from_slice(pixel).as_dvec4()).collect())
 }

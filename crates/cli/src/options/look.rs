@@ -1,7 +1,8 @@
 //! The options that become a frame's `Settings`.
 
 use rastrum::{
-    Cull, NormalSpace, Pipeline, Result, Settings, Shading, Size, Tonemap, Transparency,
+    Cull, Exposure, Lights, NormalSpace, Pipeline, Result, Settings, Shading, Size, Tonemap,
+    Transparency,
 };
 
 use super::values::{color, one_of, solid_color};
@@ -19,6 +20,12 @@ pub struct LookArgs {
     /// How surfaces get their colour [default: pbr]
     #[arg(long, value_parser = one_of(Shading::ALL, Shading::name))]
     shading: Option<Shading>,
+    /// Which lights shine; auto takes the file's, or the studio's if it has none [default: auto]
+    #[arg(long, value_parser = one_of(Lights::ALL, Lights::name))]
+    lights: Option<Lights>,
+    /// Each stop doubles lit colour; auto dims lights that would turn the scene white [default: auto]
+    #[arg(long, value_name = "STOPS|auto", allow_hyphen_values = true)]
+    exposure: Option<Exposure>,
     /// Draw everything opaque in one plain material
     #[arg(long)]
     no_materials: bool,
@@ -63,6 +70,8 @@ impl LookArgs {
         set(&mut settings.size, self.size);
         set(&mut settings.cull, self.cull);
         set(&mut settings.shading, self.shading);
+        set(&mut settings.lights, self.lights);
+        set(&mut settings.exposure, self.exposure);
         set(&mut settings.background, self.background);
         set(&mut settings.normal_space, self.normal_space);
         set(&mut settings.pipeline, self.pipeline.or(self.sampling.pipeline()));

@@ -74,7 +74,7 @@ pub struct Scene {
     pub materials: Vec<Material>,
     /// The pictures that materials refer to.
     pub textures: Vec<Texture>,
-    /// The lights. With none, a default lighting is used.
+    /// The lights. `Settings::lights` says whether they shine.
     pub lights: Vec<Light>,
     /// The scene's own cameras.
     pub cameras: Vec<SceneCamera>,

@@ -2,10 +2,12 @@
 
 mod frames;
 mod lights;
+mod meter;
 mod mipmaps;
 
 pub use frames::{DrawFrame, ViewFrame};
-pub use lights::{ShadingLight, lights};
+pub use lights::{ShadingLight, lights, max_light_count};
+pub use meter::auto_stops;
 pub use mipmaps::{Encoding, MipChains, mip_sizes, smaller_levels};
 
 use crate::{AlphaMode, Material, Output, Settings, Shading, TextureUse};

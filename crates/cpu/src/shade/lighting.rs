@@ -36,9 +36,14 @@ struct Brdf<S: Simd> {
 impl<S: Simd> LitPoint<S> {
     /// What leaves toward the camera. Each light comes with its position in eye space.
     #[inline(always)]
-    pub fn radiance(&self, lights: &[(ShadingLight, Option<Vec3>)], up: Vec3) -> Floats<S, 3> {
+    pub fn radiance(
+        &self,
+        lights: &[(ShadingLight, Option<Vec3>)],
+        up: Vec3,
+        exposure: f32,
+    ) -> Floats<S, 3> {
         let (brdf, simd) = (self.brdf(), self.normal.simd());
-        let mut sum = self.emissive + brdf.environment(up.into()) * self.occlusion;
+        let mut sum = (self.emissive + brdf.environment(up.into()) * self.occlusion) * exposure;
         for (light, position) in lights {
             let (toward, fade) = match position {
                 Some(position) => falloff(light, -(self.position - position.to_array())),

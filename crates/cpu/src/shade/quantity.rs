@@ -76,7 +76,7 @@ impl<S: Simd> Surface<'_, S> {
             let mut lit = out_of_line(
                 self.simd,
                 #[inline(always)]
-                || point.radiance(&view.lights, view.frame.up),
+                || point.radiance(&view.lights, view.frame.up, view.exposure),
             );
             if may_tonemap && view.settings.tonemap == Tonemap::Neutral {
                 lit = neutral_tonemap(lit);

@@ -27,7 +27,12 @@ impl<'a> Shader<'a> {
         } else {
             vec![bind(&Material::default())]
         };
-        Self { scene, settings, materials, lights: shading::lights(&scene.lights, settings) }
+        Self {
+            scene,
+            settings,
+            materials,
+            lights: shading::lights(&scene.lights, settings, scene.auto_stops),
+        }
     }
 
     pub fn view(&self, camera: &Camera) -> ViewShader<'_> {
@@ -42,6 +47,7 @@ impl<'a> Shader<'a> {
             clip_from_world: camera.clip_from_world(self.settings.size),
             viewport: Viewport::new(self.settings.size),
             frame,
+            exposure: self.settings.exposure.factor(),
             lights: self.lights.iter().map(in_eye_space).collect(),
         }
     }
@@ -55,6 +61,8 @@ pub struct ViewShader<'a> {
     clip_from_world: DMat4,
     pub(super) viewport: Viewport,
     pub(super) frame: ViewFrame,
+    /// What the sky and emission are multiplied by. The lights hold it already.
+    pub(super) exposure: f32,
     /// Each light, and its position in eye space if it has one.
     pub(super) lights: Vec<(ShadingLight, Option<Vec3>)>,
 }

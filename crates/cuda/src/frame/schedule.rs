@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::DVec3;
-use rastrum_core::{Camera, Effects, NormalSpace, Output, Result, Settings, Tonemap, rules};
+use rastrum_core::{
+    Camera, Effects, Exposure, Lights, NormalSpace, Output, Result, Settings, Tonemap, rules,
+};
 use rastrum_gpu::Heap;
 use rastrum_kernels::Cells;
 use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
@@ -92,6 +94,7 @@ impl Shape {
         let mut kept = settings.clone();
         (kept.background, kept.up, kept.tonemap) = ([0.0; 4], DVec3::Y, Tonemap::None);
         kept.normal_space = NormalSpace::World;
+        (kept.lights, kept.exposure) = (Lights::Auto, Exposure::Auto);
         let effects = kept.shader.take().map(|_| Effects::of(settings));
         Self(camera_count, kept, effects)
     }

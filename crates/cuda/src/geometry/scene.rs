@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rastrum_core::animation::Moment;
+use rastrum_core::shading::auto_stops;
 use rastrum_core::{
     AlphaMode, Cull, Draw, DrawList, Effects, Error, Light, MeshArray, Result, Scene, Settings,
     Topology,
@@ -19,6 +20,8 @@ use super::surfaces::Geometry;
 pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,
     pub list: DrawList,
+    /// By which `Exposure::Auto` changes the lights.
+    pub auto_stops: f64,
     pub meshes: DeviceMeshes,
     /// The scene's, where they now are.
     pub lights: Vec<Light>,
@@ -56,6 +59,7 @@ impl DeviceScene {
             lights: scene.lights.clone(),
             light_moves: 0,
             deformers: Deformers::new(heap),
+            auto_stops: auto_stops(&scene, &list),
             scene,
             list,
             meshes,

@@ -11,7 +11,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Camera, Result, Settings, Shading, Tonemap, rules};
+use rastrum_core::{Camera, Exposure, Lights, Result, Settings, Shading, Tonemap, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
@@ -36,8 +36,8 @@ pub(crate) struct ShadingTables {
     srgb_to_linear: Buffer<f32>,
     constant_lights: Vec<ShadeLight>,
     more_lights: Buffer<ShadeLight>,
-    /// The way up and the count of the lights' moves that they were made for.
-    lights_for: Option<(DVec3, u64)>,
+    /// The settings and the count of the lights' moves that they were made for.
+    lights_for: Option<(Lights, Exposure, DVec3, u64)>,
     views: Buffer<ShadeView>,
     clip_from_model: Buffer<SurfaceMatrix>,
 }
@@ -123,11 +123,11 @@ impl ShadingTables {
     }
 
     fn prepare_lights(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
-        let needs = Some((settings.up, scene.light_moves));
+        let needs = Some((settings.lights, settings.exposure, settings.up, scene.light_moves));
         if self.lights_for != needs {
             self.lights_for = None;
             let mut lights: Vec<_> =
-                lights(&scene.lights, settings).iter().map(shade_light).collect();
+                lights(&scene.lights, settings, scene.auto_stops).iter().map(shade_light).collect();
             self.more_lights
                 .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
             (self.constant_lights, self.lights_for) = (lights, needs);
@@ -173,7 +173,7 @@ impl ShadingTables {
             inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
             is_albedo: 0,
             up: settings.up.normalize().as_vec3().into(),
-            padding: 0,
+            exposure: settings.exposure.factor(),
         }
     }
 }

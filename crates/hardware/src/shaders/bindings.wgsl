@@ -29,6 +29,7 @@ struct ViewRecord {
     wire_color: vec3f,
     wire_width: f32,
     up: vec3f,
+    exposure: f32,
     lights: array<LightRecord>,
 }
 

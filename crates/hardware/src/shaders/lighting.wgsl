@@ -80,7 +80,7 @@ fn lit_color(surface: Surface, base: vec3f, normal: vec3f) -> vec3f {
         clamp(material.roughness * metal_rough.g, MIN_ROUGHNESS, 1.0),
         1.0 + material.occlusion_strength * (occlusion - 1.0),
     );
-    var color = emissive * material.emissive + p.occlusion * environment(p);
+    var color = (emissive * material.emissive + p.occlusion * environment(p)) * view.exposure;
     for (var index = 0u; index < view.light_count; index++) {
         color += direct_light(p, view.lights[index]);
     }

@@ -28,8 +28,12 @@ class Settings(TypedDict, total=False):
     """glTF's material model, or the base colour as it is."""
     shader: Shader | None
     """Takes the place of `shading`."""
+    lights: Literal["auto", "file", "studio", "none"]
+    """Which lights shine. "auto" takes the scene's own, or the studio's if it has none."""
+    exposure: Literal["auto"] | float
+    """Each stop doubles lit colour. "auto" dims lights that would turn the scene white."""
     up: ArrayLike
-    """The world's up direction, which the sky and the default lights follow. The default is +y."""
+    """The world's up direction, which the sky and the studio lights follow. The default is +y."""
     materials: bool
     """When false, everything is opaque in one plain material."""
     tonemap: Literal["none", "neutral"]

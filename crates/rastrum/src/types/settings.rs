@@ -63,6 +63,28 @@ pub use rastrum_core::Output;
 ///
 pub use rastrum_core::Cull;
 
+/// The value of [`Settings::exposure`].
+///
+/// ```
+/// let mut settings = rastrum::Settings::default();
+/// settings.exposure = "-1.5".parse()?;
+/// assert_eq!(settings.exposure, rastrum::Exposure::Stops(-1.5));
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Exposure;
+
+/// The value of [`Settings::lights`].
+///
+/// ```
+/// let mut settings = rastrum::Settings::default();
+/// settings.lights = "studio".parse()?;
+/// assert_eq!(settings.lights, rastrum::Lights::Studio);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Lights;
+
 /// The value of [`Settings::normal_space`].
 ///
 /// ```

@@ -4,7 +4,9 @@ use std::fmt::Display;
 
 use egui::{CollapsingHeader, ComboBox, Grid, Ui};
 use glam::DVec3;
-use rastrum_core::{BackendKind, Cull, Pipeline, Shading, Tonemap, Transparency, WriteOrder};
+use rastrum_core::{
+    BackendKind, Cull, Exposure, Lights, Pipeline, Shading, Tonemap, Transparency, WriteOrder,
+};
 
 use super::Action;
 use crate::state::{Layer, State, Versus};
@@ -116,6 +118,16 @@ fn rasterizer(ui: &mut Ui, state: &mut State) {
 fn look(ui: &mut Ui, state: &mut State) {
     let settings = &mut state.settings;
     choice(ui, "Shading", true, &mut settings.shading, Shading::ALL);
+    choice(ui, "Lights", true, &mut settings.lights, Lights::ALL);
+    row(ui, "Exposure", |ui| {
+        let mut is_auto = settings.exposure == Exposure::Auto;
+        if ui.checkbox(&mut is_auto, "auto").changed() {
+            settings.exposure = if is_auto { Exposure::Auto } else { Exposure::Stops(0.0) };
+        }
+        if let Exposure::Stops(stops) = &mut settings.exposure {
+            ui.add(egui::DragValue::new(stops).speed(0.05).range(Exposure::STOPS).suffix(" stops"));
+        }
+    });
     choice(ui, "Tone map", true, &mut settings.tonemap, Tonemap::ALL);
     row(ui, "Surfaces", |ui| {
         ui.checkbox(&mut settings.materials, "materials");
