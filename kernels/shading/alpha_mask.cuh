@@ -12,8 +12,9 @@ DEVICE bool passes_alpha_mask(const SurfaceElement& element, u32 x, u32 y) {
     float4 clip[3];
     element.to_clip(clip);
     bool counter_clockwise;
-    const Weights weights = ProjectedElement(element.surfaces, clip, element.is_triangle())
-                                .weights(x, y, counter_clockwise);
+    const Weights weights =
+        ProjectedElement<FOR_MASK>(element.surfaces, clip, element.is_triangle())
+            .weights(x, y, counter_clockwise);
     f32 alpha = 1;
     if (material.flags & MATERIAL_TEXTURE << BASE_COLOR) {
         const MaterialTexture& texture = material.textures[BASE_COLOR];

@@ -87,6 +87,7 @@ struct SurfaceElement {
     DEVICE Footprint footprint(const Source& source, const Weights& weights) const {
         float2 uv[3];
         uvs(source, uv);
+        if (weights.is_huge) return huge_footprint(uv, weights);
         return {weights.interpolate(uv), Weights::offset(uv, weights.along_x),
                 Weights::offset(uv, weights.along_y)};
     }
@@ -110,6 +111,16 @@ struct SurfaceElement {
         float3 position;
         float4 clip;
     } shaded[3];
+
+    // The derivatives are measured from the pixel, as corner 0 may be too far away.
+    static DEVICE Footprint huge_footprint(const float2 (&uv)[3], const Weights& weights) {
+        const float2 at = {weights.interpolate_wide(uv[0].x, uv[1].x, uv[2].x),
+                           weights.interpolate_wide(uv[0].y, uv[1].y, uv[2].y)};
+        const auto change = [&](float3 along) {
+            return (uv[0] - at) * along.x + (uv[1] - at) * along.y + (uv[2] - at) * along.z;
+        };
+        return {at, change(weights.along_x), change(weights.along_y)};
+    }
 
     DEVICE Matrix clip_from_model() const {
         const float4* rows =

@@ -13,10 +13,14 @@ class Surface {
           material_flags(material().flags) {
         float4 clip[3];
         element.to_clip(clip);
-        weights = ProjectedElement(frame.surfaces, clip, element.is_triangle())
+        weights = ProjectedElement<FOR_SHADING>(frame.surfaces, clip, element.is_triangle())
                       .weights(x, y, counter_clockwise);
         clip_z = dot(weights.at, {clip[0].z, clip[1].z, clip[2].z});
         clip_w = dot(weights.at, {clip[0].w, clip[1].w, clip[2].w});
+        if (weights.is_huge) {
+            clip_z = weights.interpolate_wide(clip[0].z, clip[1].z, clip[2].z);
+            clip_w = weights.interpolate_wide(clip[0].w, clip[1].w, clip[2].w);
+        }
         first_uv = element.footprint(0u, weights);
     }
 

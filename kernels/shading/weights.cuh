@@ -7,6 +7,10 @@
 // The weights of the three corners, and their change per pixel.
 struct Weights {
     float3 at, along_x, along_y;
+    // Whether the element is so large that f32 weights would lose the pixel's place on it.
+    bool is_huge;
+    // If so, what rounding took from the weights of corners 1 and 2.
+    float2 rest;
 
     template <typename T>
     static DEVICE T offset(const T (&corners)[3], float3 weights) {
@@ -16,6 +20,11 @@ struct Weights {
     template <typename T>
     DEVICE T interpolate(const T (&corners)[3]) const {
         return corners[0] + offset(corners, at);
+    }
+
+    // Like `interpolate`, for a value that grows with a huge element.
+    DEVICE f32 interpolate_wide(f64 a, f64 b, f64 c) const {
+        return f32(a + ((b - a) * (f64(at.y) + rest.x) + (c - a) * (f64(at.z) + rest.y)));
     }
 
     // Like `interpolate`, in fewer steps that round differently.
@@ -40,10 +49,15 @@ DEVICE Weights normalize_weights(const Real (&share)[3], const Real (&slope_x)[3
                 f32((slope[1] - at[1] * sum) * per_pixel),
                 f32((slope[2] - at[2] * sum) * per_pixel)};
     };
-    return {{f32(at[0]), f32(at[1]), f32(at[2])}, change(slope_x), change(slope_y)};
+    const float2 rest = {f32(at[1] - f32(at[1])), f32(at[2] - f32(at[2]))};
+    return {{f32(at[0]), f32(at[1]), f32(at[2])}, change(slope_x), change(slope_y), false, rest};
 }
 
+// An alpha mask decides ids, so its arithmetic is the same for elements of any size.
+enum Purpose { FOR_MASK, FOR_SHADING };
+
 // An element as it lies in the image.
+template <Purpose PURPOSE>
 class ProjectedElement {
   public:
     DEVICE ProjectedElement(const Surfaces& surfaces, const float4 (&clip)[3], bool is_triangle)
@@ -55,6 +69,9 @@ class ProjectedElement {
             is_snapped &= (c.z <= c.w) & (fabsf(c.x) <= surfaces.guard_band[0] * c.w) &
                           (fabsf(c.y) <= surfaces.guard_band[1] * c.w);
         }
+        const float3 w = {clip[0].w, clip[1].w, clip[2].w};
+        if (PURPOSE == FOR_SHADING)
+            is_snapped &= max_component(w) <= HUGE_RATIO * -max_component(-w);
     }
 
     // Also finds whether a triangle runs counter-clockwise in the image.
@@ -68,14 +85,26 @@ class ProjectedElement {
             py[i] = f64(-corners[i].y) * half.y - (f64(centre.y) - half.y) * w[i];
         }
         counter_clockwise = false;
-        return is_triangle ? clipped_weights(px, py, w, counter_clockwise)
-                           : segment_weights(px, py, w);
+        Weights weights = is_triangle ? clipped_weights(px, py, w, counter_clockwise)
+                                      : segment_weights(px, py, w);
+        if (PURPOSE == FOR_SHADING)
+            weights.is_huge =
+                reach() > HUGE_RATIO * fabsf(weights.interpolate_wide(w[0], w[1], w[2]));
+        return weights;
     }
 
   private:
     float3 corners[3]; // clip x, y and w
     float2 half;
     bool is_triangle, is_snapped;
+
+    // The largest magnitude among the corners' clip x, y and w.
+    DEVICE f32 reach() const {
+        f32 most = 0;
+        for (const float3& corner : corners)
+            most = fmaxf(most, max_component({fabsf(corner.x), fabsf(corner.y), fabsf(corner.z)}));
+        return most;
+    }
 
     // One branch for all three corners, where each division would have its own.
     DEVICE void invert_w(f32 (&inverse_w)[3]) const {
@@ -127,7 +156,8 @@ class ProjectedElement {
                                           const f64 (&w)[3]) {
         const f64 dx = px[1] * w[0] - px[0] * w[1], dy = py[1] * w[0] - py[0] * w[1];
         const f64 length = (px[0] - px[1]) * dx + (py[0] - py[1]) * dy;
-        const f32 t = __saturatef(f32((px[0] * dx + py[0] * dy) / length));
-        return {{1 - t, t, 0}, {}, {}};
+        const f64 share = (px[0] * dx + py[0] * dy) / length;
+        const f32 t = __saturatef(f32(share));
+        return {{1 - t, t, 0}, {}, {}, false, {t == f32(share) ? f32(share - t) : 0, 0}};
     }
 };

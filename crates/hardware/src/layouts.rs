@@ -44,6 +44,9 @@ pub struct ViewRecord {
     pub up: Vec3,
     /// What the sky and emission are multiplied by. The lights hold it already.
     pub exposure: f32,
+    /// 1 / the width and height.
+    pub inverse_size: [f32; 2],
+    pub padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -172,7 +175,7 @@ mod tests {
         }
         check!(DrawRecord: normal_matrix tangent_matrix first_id handedness);
         check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemapped
-            width opacity wire_color wire_width up exposure);
+            width opacity wire_color wire_width up exposure inverse_size);
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);
         check!(TextureRecord: u_row uv_set v_row present);
         check!(MaterialRecord: base_color emissive metallic roughness normal_scale

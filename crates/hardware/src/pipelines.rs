@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rastrum_core::shading::{MIN_ROUGHNESS, SKY_FLOOR, SKY_HORIZON, SKY_ZENITH};
+use rastrum_core::shading::{HUGE_RATIO, MIN_ROUGHNESS, SKY_FLOOR, SKY_HORIZON, SKY_ZENITH};
 use rastrum_core::{Result, Topology};
 use wgpu::{Features, RenderPipeline};
 
@@ -68,6 +68,7 @@ pub struct Pipelines {
 impl Pipelines {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let mut source = format!("const MIN_ROUGHNESS = {MIN_ROUGHNESS:?};\n");
+        source += &format!("const HUGE_RATIO = {HUGE_RATIO:?};\n");
         for (name, [r, g, b]) in
             [("FLOOR", SKY_FLOOR), ("HORIZON", SKY_HORIZON), ("ZENITH", SKY_ZENITH)]
         {

@@ -114,6 +114,8 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         wire_width: settings.wireframe.map_or(0.0, |_| settings.line_width),
         up: frame.up,
         exposure: settings.exposure.factor(),
+        inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
+        padding: [0; 2],
     }
 }
 

@@ -17,6 +17,8 @@ shared! {
     const MAX_ANISOTROPY: u32 = shading::MAX_ANISOTROPY;
     /// The least perceptual roughness.
     const MIN_ROUGHNESS: f32 = shading::MIN_ROUGHNESS;
+    /// How much further away than a pixel's own point a corner of a huge element lies.
+    const HUGE_RATIO: f32 = shading::HUGE_RATIO;
     /// The environment's radiance from below.
     const SKY_FLOOR: [f32; 3] = shading::SKY_FLOOR;
     /// The environment's radiance from just above the horizon.

@@ -4,6 +4,7 @@ mod agreement;
 mod blending;
 mod exposure;
 mod formulas;
+mod huge_triangles;
 mod known_values;
 mod mipmaps;
 pub mod random_scene;
@@ -19,6 +20,7 @@ pub fn register(suite: &mut Suite) {
     formulas::register(suite);
     blending::register(suite);
     exposure::register(suite);
+    huge_triangles::register(suite);
     agreement::register(suite);
     mipmaps::register(suite);
 }

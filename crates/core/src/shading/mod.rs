@@ -18,6 +18,10 @@ pub const MAX_ANISOTROPY: u32 = 16;
 /// The least perceptual roughness. Below it a point light's highlight falls between pixels.
 pub const MIN_ROUGHNESS: f32 = 0.06;
 
+/// An element is *huge* at a pixel if a corner's clip x, y or w is over this many times the w
+/// there. Interpolating in f32 would then lose more than 10 of its 24 bits.
+pub const HUGE_RATIO: f32 = 1024.0;
+
 /// The environment's radiance from below.
 pub const SKY_FLOOR: [f32; 3] = [0.21, 0.20, 0.19];
 

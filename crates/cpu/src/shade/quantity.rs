@@ -46,7 +46,7 @@ impl<S: Simd> Surface<'_, S> {
             }
             Quantity::Surface(output) => match output {
                 SurfaceOutput::Normal => self.output_normal().resized(0.0),
-                SurfaceOutput::Uv => self.weights.interpolate(self.uvs(0)).resized(0.0),
+                SurfaceOutput::Uv => self.weights.interpolate_place(self.uvs(0)).resized(0.0),
                 SurfaceOutput::Barycentric => self.weights.at.resized(0.0),
             },
             Quantity::Mask => self.passes_mask().select(1.0, Floats::splat(self.simd, 0.0)),

@@ -7,6 +7,7 @@ use super::quantity::Quantity;
 use super::scene_view::SceneView;
 use super::shader::DrawShader;
 use super::surface::Surface;
+use super::weights::Purpose;
 use crate::raster::DepthTile;
 use crate::simd::{Floats, Integers, dispatch};
 use crate::tiles::{BLOCK_COLUMNS, BLOCK_SIDE, BLOCKS, LANES, LaneMask, Lanes, Origin};
@@ -148,6 +149,8 @@ impl WithSimd for FillValues<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let ShadingQueue { source, last_draw, shaded: (ids, places, values), .. } = self.queue;
+        let purpose =
+            if self.quantity == Quantity::Mask { Purpose::Mask } else { Purpose::Shading };
         let mut start = 0;
         while let Some(&first_id) = ids.get(start) {
             let shader = match last_draw {
@@ -157,7 +160,7 @@ impl WithSimd for FillValues<'_, '_> {
             let count = run_length::<S>(shader.draw, &ids[start..]);
             let pixels = pixels(self.origin, Integers::load(simd, &places[start..][..count]));
             let surface =
-                Surface::new(shader, Integers::load(simd, &ids[start..][..count]), pixels);
+                Surface::new(shader, Integers::load(simd, &ids[start..][..count]), pixels, purpose);
             surface.value(self.quantity).store(&mut values[start..]);
             start += count;
         }

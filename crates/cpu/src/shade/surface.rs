@@ -7,7 +7,7 @@ use rastrum_core::Topology;
 use super::material::{BoundTexture, Slot};
 use super::sampler::Footprint;
 use super::shader::DrawShader;
-use super::weights::{Corners, Weights};
+use super::weights::{Corners, Purpose, Weights};
 use crate::simd::{Floats, Integers, each, out_of_line};
 
 /// One fragment in each lane. A pixel's centre need not be inside its element.
@@ -25,17 +25,23 @@ pub struct Surface<'a, S: Simd> {
 
 impl<'a, S: Simd> Surface<'a, S> {
     #[inline(always)]
-    pub fn new(shader: &'a DrawShader<'a>, ids: Integers<S>, pixel: Floats<S, 2>) -> Self {
+    pub fn new(
+        shader: &'a DrawShader<'a>,
+        ids: Integers<S>,
+        pixel: Floats<S, 2>,
+        purpose: Purpose,
+    ) -> Self {
         let DrawShader { primitive, draw, view, .. } = shader;
         let vertices = vertices(ids + draw.first_id.wrapping_neg(), shader);
         let positions = each!(corner in 3 => vertices[corner].floats_from(&primitive.positions));
         let (clip, viewport) = (clip_corners(positions, shader), &view.viewport);
         let weights = match draw.topology {
-            Topology::Triangles => Weights::of_triangle(&clip, pixel, viewport),
-            _ => Weights::of_segment(&clip, pixel, viewport),
+            Topology::Triangles => Weights::of_triangle(&clip, pixel, viewport, purpose),
+            _ => Weights::of_segment(&clip, pixel, viewport, purpose),
         };
-        let clip_zw =
-            [weights.interpolate(clip.z.components()), weights.interpolate(clip.w.components())];
+        let zw =
+            each!(corner in 3 => Floats::from_components([clip.z.at(corner), clip.w.at(corner)]));
+        let clip_zw = weights.interpolate_place(zw).components();
         Self { simd: pixel.simd(), shader, weights, positions, vertices, clip_zw, pixel }
     }
 
@@ -74,8 +80,8 @@ impl<'a, S: Simd> Surface<'a, S> {
             self.simd,
             #[inline(always)]
             || {
-                let (uvs, weights) = (self.transformed_uvs(texture), &self.weights);
-                Footprint { uv: weights.interpolate(uvs), derivatives: weights.derivatives(uvs) }
+                let [uv, dx, dy] = self.weights.with_derivatives(self.transformed_uvs(texture));
+                Footprint { uv, derivatives: [dx, dy] }
             },
         )
     }

@@ -2,6 +2,7 @@
 
 use pulp::Simd;
 use rastrum_core::rules::SUBPIXEL_BITS;
+use rastrum_core::shading::HUGE_RATIO;
 
 use crate::raster::Viewport;
 use crate::simd::{Doubles, Floats, Mask, each, out_of_line};
@@ -17,6 +18,14 @@ pub struct Corners<S: Simd> {
     pub w: Floats<S, 3>,
 }
 
+/// What weights are wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// An alpha mask decides ids, so its arithmetic is the same for elements of any size.
+    Mask,
+    Shading,
+}
+
 /// The weights of the three corners, and their change per pixel along x and y.
 #[derive(Clone, Copy)]
 pub struct Weights<S: Simd> {
@@ -24,11 +33,20 @@ pub struct Weights<S: Simd> {
     pub along: [Floats<S, 3>; 2],
     /// Whether a triangle runs counter-clockwise in the image.
     pub counter_clockwise: Mask<S>,
+    /// The lanes whose element is so large that f32 weights would lose the pixel's place on it.
+    huge: Mask<S>,
+    /// There, what rounding took from the weights of corners 1 and 2.
+    rest: Floats<S, 2>,
 }
 
 impl<S: Simd> Weights<S> {
     #[inline(always)]
-    pub fn of_triangle(clip: &Corners<S>, pixel: Floats<S, 2>, viewport: &Viewport) -> Self {
+    pub fn of_triangle(
+        clip: &Corners<S>,
+        pixel: Floats<S, 2>,
+        viewport: &Viewport,
+        purpose: Purpose,
+    ) -> Self {
         let [guard_x, guard_y] = viewport.guard;
         let mut inside = Mask::splat(pixel.simd(), true);
         for corner in 0..3 {
@@ -38,6 +56,9 @@ impl<S: Simd> Weights<S> {
                 & clip.x.at(corner).abs().less_or_equal(w * guard_x)
                 & clip.y.at(corner).abs().less_or_equal(w * guard_y);
         }
+        if purpose == Purpose::Shading {
+            inside = inside & clip.w.greatest().less_or_equal(clip.w.least() * HUGE_RATIO);
+        }
         let snapped = Self::snapped(clip, pixel, viewport);
         if inside.all() {
             return snapped;
@@ -46,7 +67,7 @@ impl<S: Simd> Weights<S> {
         let clipped = out_of_line(
             pixel.simd(),
             #[inline(always)]
-            move || Homogeneous::new(&clip, viewport).weights(pixel),
+            move || Homogeneous::new(&clip, viewport).weights(pixel).find_huge(&clip, purpose),
         );
         Self {
             at: inside.select(snapped.at, clipped.at),
@@ -56,21 +77,44 @@ impl<S: Simd> Weights<S> {
             ],
             counter_clockwise: (inside & snapped.counter_clockwise)
                 | (!inside & clipped.counter_clockwise),
+            huge: !inside & clipped.huge,
+            rest: clipped.rest,
         }
     }
 
     /// Those of the point of a line that is nearest to the pixel's centre.
     #[inline(always)]
-    pub fn of_segment(clip: &Corners<S>, pixel: Floats<S, 2>, viewport: &Viewport) -> Self {
+    pub fn of_segment(
+        clip: &Corners<S>,
+        pixel: Floats<S, 2>,
+        viewport: &Viewport,
+        purpose: Purpose,
+    ) -> Self {
         let Homogeneous { x, y, w, .. } = Homogeneous::new(clip, viewport).around(pixel);
         let (dx, dy) = (x[1] * w[0] - x[0] * w[1], y[1] * w[0] - y[0] * w[1]);
-        let t = (x[0] * dx + y[0] * dy) / ((x[0] - x[1]) * dx + (y[0] - y[1]) * dy);
-        let (t, simd) = (t.narrow().saturate(), pixel.simd());
+        let share = (x[0] * dx + y[0] * dy) / ((x[0] - x[1]) * dx + (y[0] - y[1]) * dy);
+        let (t, simd) = (share.narrow().saturate(), pixel.simd());
         Self {
             at: Floats::from_components([1.0 - t, t]).resized(0.0),
             along: [Floats::splat(simd, 0.0); 2],
             counter_clockwise: Mask::splat(simd, false),
+            huge: Mask::splat(simd, false),
+            rest: t
+                .equal(share.narrow())
+                .select(rest(share), Floats::<S>::splat(simd, 0.0))
+                .resized(0.0),
         }
+        .find_huge(clip, purpose)
+    }
+
+    #[inline(always)]
+    fn find_huge(self, clip: &Corners<S>, purpose: Purpose) -> Self {
+        if purpose == Purpose::Mask {
+            return self;
+        }
+        let reach = clip.x.abs().at_least(clip.y.abs()).at_least(clip.w.abs()).greatest();
+        let w = self.interpolate_wide(clip.w.components());
+        Self { huge: reach.greater(w.abs() * HUGE_RATIO), ..self }
     }
 
     /// Snapped coordinates and their differences are exact in f32, and areas in f64.
@@ -95,6 +139,8 @@ impl<S: Simd> Weights<S> {
                 (steps_y - at * steps_y.sum()) * (SUBPIXELS * scale),
             ],
             counter_clockwise: (a + b + c).narrow().less(0.0),
+            huge: Mask::splat(pixel.simd(), false),
+            rest: Floats::splat(pixel.simd(), 0.0),
         }
     }
 
@@ -103,11 +149,57 @@ impl<S: Simd> Weights<S> {
         corners[0] + offset(corners, self.at)
     }
 
-    /// The change of an attribute per pixel, along x and y.
+    /// Like `interpolate`, for two values that grow with a huge element.
     #[inline(always)]
-    pub fn derivatives<const N: usize>(&self, corners: [Floats<S, N>; 3]) -> [Floats<S, N>; 2] {
-        [offset(corners, self.along[0]), offset(corners, self.along[1])]
+    pub fn interpolate_place(&self, corners: [Floats<S, 2>; 3]) -> Floats<S, 2> {
+        let plain = self.interpolate(corners);
+        if self.huge.any() { self.huge.select(self.on_huge(corners)[0], plain) } else { plain }
     }
+
+    /// The same, and then their change per pixel along x and y.
+    #[inline(always)]
+    pub fn with_derivatives(&self, corners: [Floats<S, 2>; 3]) -> [Floats<S, 2>; 3] {
+        let [along_x, along_y] = self.along;
+        let plain = [self.interpolate(corners), offset(corners, along_x), offset(corners, along_y)];
+        if !self.huge.any() {
+            return plain;
+        }
+        let wide = self.on_huge(corners);
+        each!(index in 3 => self.huge.select(wide[index], plain[index]))
+    }
+
+    /// The derivatives are measured from the pixel, as corner 0 may be too far away.
+    #[inline(always)]
+    fn on_huge(self, [a, b, c]: [Floats<S, 2>; 3]) -> [Floats<S, 2>; 3] {
+        out_of_line(
+            a.simd(),
+            #[inline(always)]
+            move || {
+                let at = Floats::from_components(
+                    each!(axis in 2 => self.interpolate_wide([a.at(axis), b.at(axis), c.at(axis)])),
+                );
+                let [along_x, along_y] = each!(axis in 2 => {
+                    let along = self.along[axis];
+                    (a - at) * along.at(0) + (b - at) * along.at(1) + (c - at) * along.at(2)
+                });
+                [at, along_x, along_y]
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn interpolate_wide(&self, corners: [Floats<S>; 3]) -> Floats<S> {
+        let [a, b, c] = widen(Floats::from_components(corners));
+        let [at_b, at_c] =
+            each!(index in 2 => self.at.at(index + 1).widen() + self.rest.at(index).widen());
+        (a + ((b - a) * at_b + (c - a) * at_c)).narrow()
+    }
+}
+
+/// What rounding `value` to f32 takes from it.
+#[inline(always)]
+fn rest<S: Simd>(value: Doubles<S>) -> Floats<S> {
+    (value - value.narrow().widen()).narrow()
 }
 
 #[inline(always)]
@@ -165,6 +257,8 @@ impl<S: Simd> Homogeneous<S> {
                 narrow(scaled(difference(steps, scaled(at, a + b + c)), per_pixel))
             }),
             counter_clockwise: (a * w[0] + b * w[1] + c * w[2]).is_negative(),
+            huge: Mask::splat(simd, false),
+            rest: Floats::from_components([rest(at[1]), rest(at[2])]),
         }
     }
 }

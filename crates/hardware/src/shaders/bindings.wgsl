@@ -30,6 +30,7 @@ struct ViewRecord {
     wire_width: f32,
     up: vec3f,
     exposure: f32,
+    inverse_size: vec2f,
     lights: array<LightRecord>,
 }
 

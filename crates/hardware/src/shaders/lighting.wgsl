@@ -1,5 +1,5 @@
 // Lights, the environment and tone mapping, as in docs/shading.md. The host declares
-// MIN_ROUGHNESS and the sky's FLOOR, HORIZON and ZENITH.
+// MIN_ROUGHNESS, HUGE_RATIO and the sky's FLOOR, HORIZON and ZENITH.
 
 const PI = 3.14159265;
 
@@ -63,15 +63,24 @@ fn direct_light(p: Point, light: LightRecord) -> vec3f {
     return light.intensity * fade * reflected_share(p, to_light, light.softness);
 }
 
+// On a huge element the corners' positions cancel each other, so the pixel and its depth stand in.
+fn eye_position(surface: Surface) -> vec3f {
+    let share = 2.0 * surface.position.xy * view.inverse_size;
+    let clip = vec4f(share.x - 1.0, 1.0 - share.y, surface.position.z, 1.0) / surface.position.w;
+    let is_huge = surface.reach * surface.position.w > HUGE_RATIO;
+    return select(surface.eye_position, (view.eye_from_clip * clip).xyz, is_huge);
+}
+
 fn lit_color(surface: Surface, base: vec3f, normal: vec3f) -> vec3f {
     let metal_rough = texel(surface, METAL_ROUGH, metal_rough_texture, metal_rough_sampler);
     let occlusion = texel(surface, OCCLUSION, occlusion_texture, occlusion_sampler).r;
     let emissive = texel(surface, EMISSIVE, emissive_texture, emissive_sampler).rgb;
     let metallic = saturate(material.metallic * metal_rough.b);
+    let position = eye_position(surface);
     let parallel = view.toward_camera;
-    let to_camera = select(parallel, direction(-surface.eye_position), is_zero(parallel));
+    let to_camera = select(parallel, direction(-position), is_zero(parallel));
     let p = Point(
-        surface.eye_position,
+        position,
         normal,
         to_camera,
         max(abs(dot(normal, to_camera)), 1e-4),

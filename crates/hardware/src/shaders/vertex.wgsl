@@ -25,6 +25,8 @@ struct Surface {
     @location(5) color: vec4f,
     // Only a draw without indices gives each corner its own weight.
     @location(6) corner_weights: vec3f,
+    // The largest magnitude among a corner's clip x, y and w.
+    @location(7) reach: f32,
 }
 
 // The number of corners of an element.
@@ -58,5 +60,6 @@ fn surface_vertex(
         vec4f(vertex.uv0, vertex.uv1),
         vertex.color,
         vec3f(vec3u(index % CORNERS) == vec3u(0u, 1u, 2u)),
+        max(max(abs(clip.x), abs(clip.y)), abs(clip.w)),
     );
 }
