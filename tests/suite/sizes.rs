@@ -1,9 +1,14 @@
 //! Images whose size fits no tile.
 
-use rastrum_core::Size;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rastrum_core::{Output, Size};
 use rastrum_tests::cases::{Scale, scattered};
 use rastrum_tests::meshes::soup;
-use rastrum_tests::{Canvas, Dice, Outcome, Suite, Target, ensure, for_seeds};
+use rastrum_tests::{Canvas, Dice, Outcome, Suite, Target, ensure, for_seeds, must_match};
+
+use crate::shading::random_scene;
 
 pub fn register(suite: &mut Suite) {
     for (width, height) in [(1, 1), (1, 300), (300, 1), (33, 31), (128, 64), (1237, 822)] {
@@ -13,6 +18,44 @@ pub fn register(suite: &mut Suite) {
             random_triangles(target, size)
         });
     }
+    for size in [Size::new(8, 8), Size::new(1, 70), Size::new(70, 1)] {
+        suite.test(&format!("many_views_of_{size}::cpu"), move || many_small_views(size));
+    }
+}
+
+/// Views that fill little of a tile take memory for their pixels, and equal those drawn alone.
+fn many_small_views(size: Size) -> Outcome {
+    const VIEWS: usize = 4000;
+    let rng = &mut Rng::with_seed(3);
+    let (scene, pair) = (Arc::new(random_scene::blended_scene(rng)), random_scene::cameras(rng));
+    let mut settings = Target::CPU.settings(size);
+    settings.outputs = Output::ALL.to_vec();
+    let (mut alone, mut together) = (Target::CPU.open(0)?, Target::CPU.open(0)?);
+    alone.set_scene(scene.clone())?;
+    together.set_scene(scene)?;
+
+    // All but a few look away, which keeps the test quick.
+    let mut away = pair[0];
+    away.view_from_world.translation.z += 1e3;
+    let mut cameras = vec![away; VIEWS];
+    let seeing = [0, 1, 7, VIEWS / 2, VIEWS - 1];
+    seeing.into_iter().for_each(|view| cameras[view] = pair[view % 2]);
+    let half = together.draw(&cameras[..VIEWS / 2], &settings)?;
+    let whole = together.draw(&cameras, &settings)?;
+    let channels: u32 = Output::ALL.iter().map(|output| output.channels()).sum();
+    let needed = (VIEWS / 2 * size.pixel_count()) as u64 * u64::from(4 * channels);
+    let taken = whole.memory_bytes - half.memory_bytes;
+    ensure!(taken < 2 * needed, "more views took {taken} bytes for {needed} bytes of pixels");
+    ensure!(together.draw(&cameras, &settings)?.allocations == 0, "a steady frame allocates");
+
+    for view in seeing.into_iter().chain([2, 8]) {
+        alone.draw(&cameras[view..=view], &settings)?;
+        for &output in Output::ALL {
+            must_match(&together.read(output, view)?, &alone.read(output, 0)?)
+                .map_err(|stop| stop.within(format!("{output} of view {view}")))?;
+        }
+    }
+    Ok(())
 }
 
 /// A rectangle from the image's centre to its last pixel.

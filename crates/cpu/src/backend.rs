@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use crate::frame::Frame;
 use crate::geometry::PreparedScene;
 use crate::geometry::clusters::{self, Cluster};
-use crate::output::TiledImages;
+use crate::output::{PackedImages, TiledImages};
 use crate::raster::{View, Workspace};
 use crate::stats::Cost;
 use crate::tiles::{TILE_HEIGHT, TILE_WIDTH};
@@ -29,8 +29,9 @@ pub struct CpuBackend {
     prepared: PreparedScene,
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
-    /// One for each view of the last frame.
+    /// One for each view of the last frame, or for each workspace if its views are in `packed`.
     images: Vec<TiledImages>,
+    packed: Option<PackedImages>,
     last_frame: Option<(Vec<Camera>, Settings)>,
     batch_bytes: usize,
 }
@@ -45,7 +46,14 @@ impl CpuBackend {
     /// any number, so tests give a small one to make a small scene take many batches.
     pub fn with_batch_bytes(batch_bytes: usize) -> Self {
         let prepared = PreparedScene::default();
-        Self { prepared, workspaces: Vec::new(), images: Vec::new(), last_frame: None, batch_bytes }
+        Self {
+            prepared,
+            workspaces: Vec::new(),
+            images: Vec::new(),
+            packed: None,
+            last_frame: None,
+            batch_bytes,
+        }
     }
 
     /// Gives the primitives that have `moved` new clusters.
@@ -60,8 +68,9 @@ impl CpuBackend {
         let scratch: usize = self.workspaces.iter().map(Workspace::bytes).sum();
         let clusters: usize = self.prepared.clusters.iter().flatten().map(Cluster::bytes).sum();
         let images: usize = self.images.iter().map(TiledImages::bytes).sum();
+        let packed = self.packed.as_ref().map_or(0, |packed| size_of_val(&*packed.words));
         stats.scratch_bytes = scratch as u64;
-        stats.memory_bytes = (scratch + clusters + images) as u64;
+        stats.memory_bytes = (scratch + clusters + images + packed) as u64;
     }
 }
 
@@ -127,17 +136,34 @@ impl Backend for CpuBackend {
         self.workspaces.resize_with(cameras.len().div_ceil(share), Workspace::default);
         let frame = Frame::new(&self.prepared, settings, self.batch_bytes / self.workspaces.len());
         let mut stats = FrameStats::default();
-        self.images.resize_with(cameras.len(), TiledImages::default);
+        self.workspaces.iter_mut().for_each(|workspace| workspace.cost = Cost::default());
+        let is_packed = share > 1 && PackedImages::suit(settings);
+        self.packed = is_packed.then(|| self.packed.take().unwrap_or_default());
+        let tiled_count = if is_packed { self.workspaces.len() } else { cameras.len() };
+        self.images.resize_with(tiled_count, TiledImages::default);
         for images in &mut self.images {
             stats.allocations += images.prepare(settings, frame.needs_nearest())?;
         }
-        let shares = cameras.par_chunks(share).zip(self.images.par_chunks_mut(share));
-        shares.zip(&mut self.workspaces).for_each(|((cameras, images), workspace)| {
-            workspace.cost = Cost::default();
-            for (camera, images) in cameras.iter().zip(images) {
-                frame.draw(camera, workspace, images);
-            }
-        });
+        let shares = cameras.par_chunks(share).zip(&mut self.workspaces);
+        if let Some(packed) = &mut self.packed {
+            stats.allocations += packed.prepare(settings, cameras.len())?;
+            let view_words = PackedImages::view_words(settings);
+            let places =
+                self.images.par_iter_mut().zip(packed.words.par_chunks_mut(share * view_words));
+            shares.zip(places).for_each(|((cameras, workspace), (images, words))| {
+                for (camera, words) in cameras.iter().zip(words.chunks_mut(view_words)) {
+                    frame.draw_packed(camera, workspace, images, words);
+                }
+            });
+        } else {
+            shares.zip(self.images.par_chunks_mut(share)).for_each(
+                |((cameras, workspace), images)| {
+                    for (camera, images) in cameras.iter().zip(images) {
+                        frame.draw(camera, workspace, images);
+                    }
+                },
+            );
+        }
         stats.ms = start.elapsed().as_secs_f64() * 1e3;
 
         let cost = self.workspaces.iter().fold(Cost::default(), |sum, each| sum.plus(each.cost));
@@ -156,8 +182,12 @@ impl Backend for CpuBackend {
         let (cameras, settings) = self.last_frame.as_ref().ok_or_else(missing)?;
         let camera = cameras.get(view).filter(|_| settings.outputs.contains(&output));
         let decoder = camera.ok_or_else(missing)?.depth_decoder();
-        let pixels =
-            self.images[view].read(output, settings.size, &self.prepared.scene.list, decoder);
+        let pixels = match &self.packed {
+            Some(packed) => Some(packed.read(settings, output, view)),
+            None => {
+                self.images[view].read(output, settings.size, &self.prepared.scene.list, decoder)
+            }
+        };
         Image::new(settings.size, output.channels(), pixels.ok_or_else(missing)?)
     }
 }
@@ -186,6 +216,7 @@ impl Inspect for CpuBackend {
     }
 
     fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {
-        self.images.first()?.read_srgb8(output, self.last_frame.as_ref()?.1.size)
+        let images = self.images.first().filter(|_| self.packed.is_none())?;
+        images.read_srgb8(output, self.last_frame.as_ref()?.1.size)
     }
 }

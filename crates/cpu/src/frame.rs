@@ -5,7 +5,7 @@ use std::time::Instant;
 use rastrum_core::{AlphaMode, Camera, Draw, Ordering, Output, Settings};
 
 use crate::geometry::PreparedScene;
-use crate::output::TiledImages;
+use crate::output::{PackedImages, TiledImages};
 use crate::passes::ordered::ColorPass;
 use crate::passes::{counts, deferred, visibility};
 use crate::raster::{Binner, DrawOrder, View, Workspace};
@@ -88,5 +88,21 @@ impl<'a> Frame<'a> {
                 workspace.cost.add_time(Stage::Shade, start);
             }
         }
+    }
+
+    /// Like `draw`, and then copies the view out of `images` into its `words` of a `PackedImages`.
+    pub fn draw_packed(
+        &self,
+        camera: &Camera,
+        workspace: &mut Workspace,
+        images: &mut TiledImages,
+        words: &mut [u32],
+    ) {
+        self.draw(camera, workspace, images);
+        let (size, draws, decoder) =
+            (self.settings.size, &self.prepared.scene.list, camera.depth_decoder());
+        PackedImages::pack(self.settings, words, |output| {
+            images.read(output, size, draws, decoder)
+        });
     }
 }

@@ -4,11 +4,12 @@ use std::array::from_fn;
 
 use bytemuck::Zeroable;
 use rastrum_core::{
-    CountOutput, DepthDecoder, Draw, DrawList, Error, KeyOutput, Output, OutputSource, Pixels,
-    Result, Settings, Size, SurfaceOutput, srgb,
+    CountOutput, DepthDecoder, Draw, DrawList, KeyOutput, Output, OutputSource, Pixels, Result,
+    Settings, Size, SurfaceOutput, srgb,
 };
 use rayon::prelude::*;
 
+use super::storage::resize;
 use crate::passes::counts;
 use crate::passes::deferred::ShadedImage;
 use crate::passes::visibility::Nearest;
@@ -126,17 +127,6 @@ impl TiledImages {
             _ => convert(&blocks[block]),
         }))
     }
-}
-
-/// Returns the number of allocations. The contents are left undefined, for a pass to fill.
-fn resize<T: Zeroable>(values: &mut Vec<T>, count: usize) -> Result<u32> {
-    if values.len() == count {
-        return Ok(0);
-    }
-    *values = Vec::new();
-    *values = bytemuck::try_zeroed_vec(count)
-        .map_err(|()| Error::OutOfMemory { bytes: (count * size_of::<T>()) as u64 })?;
-    Ok(u32::from(count > 0))
 }
 
 /// An image by rows, from the `values` of each block by its place among the tiles.
