@@ -9,6 +9,7 @@ use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
 use rastrum_cuda::{Capacities, CudaBackend, Delivery};
 use rastrum_gpu::{Device, DryDevice, Gpu, MemoryLimits};
+#[cfg(feature = "wgpu")]
 use rastrum_hardware::HardwareBackend;
 
 use crate::lens::LensMaps;
@@ -128,6 +129,7 @@ impl Renderer {
     pub fn devices(backend: BackendKind) -> Result<Vec<String>> {
         match backend {
             BackendKind::Cuda => Gpu::names(),
+            #[cfg(feature = "wgpu")]
             BackendKind::Wgpu => HardwareBackend::adapters(),
             _ => Ok(vec![Self::on(backend)?.device().name]),
         }
@@ -268,6 +270,12 @@ fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Box<d
             cuda_on(Arc::new(gpu), options)?
         }
         BackendKind::Cpu => Box::new(Supersampler::new(Box::new(CpuBackend::new()))),
+        #[cfg(not(feature = "wgpu"))]
+        BackendKind::Wgpu => {
+            let reason = "the crate `rastrum` was built without its feature `wgpu`".into();
+            return Err(Error::Unavailable { backend, reason });
+        }
+        #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => {
             Box::new(Supersampler::new(Box::new(HardwareBackend::open(options.device)?)))
         }
@@ -280,4 +288,13 @@ fn cuda_on(device: Arc<dyn Device>, options: &RendererOptions) -> Result<Box<dyn
     let (device, host) = (options.memory_limit, options.host_memory_limit);
     cuda.set_memory_limits(MemoryLimits { device, host });
     Ok(Box::new(cuda))
+}
+
+#[cfg(all(test, not(feature = "wgpu")))]
+#[test]
+fn wgpu_is_refused_by_name_without_its_feature() {
+    let wgpu = BackendKind::Wgpu;
+    for error in [Renderer::on(wgpu).unwrap_err(), Renderer::devices(wgpu).unwrap_err()] {
+        assert!(error.to_string().contains("without its feature `wgpu`"), "{error}");
+    }
 }
