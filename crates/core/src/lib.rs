@@ -20,6 +20,7 @@ mod resolve;
 pub mod rules;
 mod scene;
 mod settings;
+mod settings_table;
 pub mod shading;
 pub mod srgb;
 mod stats;

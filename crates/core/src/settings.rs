@@ -207,93 +207,42 @@ impl FromStr for Size {
     }
 }
 
-/// How a frame is drawn. Start from `Settings::default()` and set what differs.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The size of every view.
-    pub size: Size,
-    /// The images to produce.
-    pub outputs: Vec<Output>,
-    /// Which faces are dropped.
-    pub cull: Cull,
-    /// How the CUDA back end draws. Other back ends ignore it.
-    pub pipeline: Pipeline,
-    /// When false, everything is drawn opaque in one plain material.
-    pub materials: bool,
-    /// The colour where nothing is drawn: linear RGBA, premultiplied by alpha.
-    pub background: [f32; 4],
-    /// How surfaces get their colour.
-    pub shading: Shading,
-    /// Which lights shine.
-    pub lights: Lights,
-    /// How bright lit surfaces are drawn.
-    pub exposure: Exposure,
-    /// The world's up direction, which the sky and the studio lights follow. The default is +y.
-    pub up: DVec3,
-    /// Applied to lit colour, before blending. Unlit surfaces and the background never get it.
-    pub tonemap: Tonemap,
-    /// How the CUDA back end filters textures. Other back ends ignore it.
-    pub sampler: Sampler,
-    /// The axes of the `normal` output.
-    pub normal_space: NormalSpace,
-    /// Samples in a pixel of the colour, `coverage` and `overdraw` outputs: 1, 2, 4, 8 or 16.
-    pub msaa: u32,
-    /// The colour outputs are drawn this many times as wide and high, and filtered down.
-    pub ssaa: u32,
-    /// How they are filtered down.
-    pub filter: PixelFilter,
-    /// The order in which blended materials are blended.
-    pub transparency: Transparency,
-    /// Makes every material a blended one with this alpha, from 0 to 1.
-    pub opacity: Option<f32>,
-    /// How the CUDA back end orders writes to one pixel. Other back ends ignore it.
-    pub write_order: WriteOrder,
-    /// The side of a point in pixels.
-    pub point_size: f32,
-    /// The width of lines and of the wireframe in pixels.
-    pub line_width: f32,
-    /// Paints the triangles' edges in this linear RGB, in the `color` output.
-    pub wireframe: Option<[f32; 3]>,
-    /// Whether a triangle covers every pixel that it overlaps, however little.
-    pub conservative: bool,
-    /// Your own CUDA code, in place of `shading`. Only the CUDA back end runs it.
-    pub shader: Option<Shader>,
-    /// Replaced stages and tile sizes. Any release may change what it holds.
-    pub experiment: Experiment,
+macro_rules! declare {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+        /// How a frame is drawn. Start from `Settings::default()` and set what differs.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $($(#[$doc])* pub $name: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)+ }
+            }
+        }
+
+        impl Settings {
+            /// These settings with the default of each `uniform` one. Two frames that agree in it
+            /// can share their passes.
+            #[doc(hidden)]
+            pub fn without_uniforms(&self) -> Self {
+                Self { $($name: by_role!($role, self.$name, $default),)+ }
+            }
+        }
+    };
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            size: Size::new(1280, 720),
-            outputs: vec![Output::Color],
-            cull: Cull::Auto,
-            pipeline: Pipeline::Hybrid,
-            materials: true,
-            background: [0.0; 4],
-            shading: Shading::Pbr,
-            lights: Lights::Auto,
-            exposure: Exposure::Auto,
-            up: DVec3::Y,
-            tonemap: Tonemap::None,
-            sampler: Sampler::Hardware,
-            normal_space: NormalSpace::World,
-            msaa: 1,
-            ssaa: 1,
-            filter: PixelFilter::Box,
-            transparency: Transparency::Exact,
-            opacity: None,
-            write_order: WriteOrder::Owner,
-            point_size: 1.0,
-            line_width: 1.0,
-            wireframe: None,
-            conservative: false,
-            shader: None,
-            experiment: Experiment::default(),
-        }
-    }
+macro_rules! by_role {
+    (uniform, $own:expr, $default:expr) => {
+        $default
+    };
+    (shape, $own:expr, $default:expr) => {
+        Clone::clone(&$own)
+    };
 }
+
+crate::settings_table!(declare);
 
 impl Settings {
     /// Fails, naming the setting, unless a frame can be drawn with these.

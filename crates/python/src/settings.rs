@@ -5,10 +5,12 @@ use std::str::FromStr;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 use rastrum::Encoding;
-use rastrum::{Error, Exposure, Output, Size, Tonemap};
+use rastrum::unstable::settings_table;
+use rastrum::{Error, Output, Size, Tonemap};
 
+use self::value as number;
 use crate::dlpack::DataType;
 use crate::errors::OrRaise;
 
@@ -62,33 +64,25 @@ impl Settings {
         }
     }
 
-    fn set(&mut self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
+    fn set(&mut self, name: &str, given: &Bound<PyAny>) -> PyResult<()> {
         let settings = &mut self.settings;
+        macro_rules! from_keyword {
+            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+                $(from_keyword!($form $name);)+
+            };
+            (custom $name:ident) => {};
+            ($form:ident $name:ident) => {
+                if name == stringify!($name) {
+                    return $form(given).map(|read| settings.$name = read);
+                }
+            };
+        }
+        settings_table!(from_keyword);
         match name {
-            "background" => settings.background = value.extract()?,
-            "conservative" => settings.conservative = value.extract()?,
-            "cull" => settings.cull = named(value)?,
-            "encoding" => self.encoding = encoding(value.extract()?)?,
-            "exposure" if value.is_instance_of::<PyString>() => settings.exposure = named(value)?,
-            "exposure" => settings.exposure = Exposure::Stops(value.extract()?),
-            "filter" => settings.filter = named(value)?,
-            "id_type" => self.id_type = id_type(value.extract()?)?,
-            "lights" => settings.lights = named(value)?,
-            "line_width" => settings.line_width = value.extract()?,
-            "materials" => settings.materials = value.extract()?,
-            "msaa" => settings.msaa = value.extract()?,
-            "normal_space" => settings.normal_space = named(value)?,
-            "opacity" => settings.opacity = value.extract()?,
-            "pipeline" => settings.pipeline = named(value)?,
-            "point_size" => settings.point_size = value.extract()?,
-            "sampler" => settings.sampler = named(value)?,
-            "shader" => settings.shader = Some(value.cast::<Shader>()?.get().0.clone()),
-            "shading" => settings.shading = named(value)?,
-            "ssaa" => settings.ssaa = value.extract()?,
-            "tonemap" => settings.tonemap = named(value)?,
-            "transparency" => settings.transparency = named(value)?,
-            "up" => settings.up = value.extract::<[f64; 3]>()?.into(),
-            "wireframe" => settings.wireframe = value.extract()?,
+            "encoding" => self.encoding = encoding(given.extract()?)?,
+            "id_type" => self.id_type = id_type(given.extract()?)?,
+            "shader" => settings.shader = Some(given.cast::<Shader>()?.get().0.clone()),
+            "up" => settings.up = given.extract::<[f64; 3]>()?.into(),
             _ => {
                 return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings"));
             }
@@ -97,8 +91,16 @@ impl Settings {
     }
 }
 
-fn named<T: FromStr<Err = Error>>(value: &Bound<PyAny>) -> PyResult<T> {
-    value.extract::<&str>()?.parse().or_raise()
+/// Some words may be numbers, as an exposure is.
+fn word<T: FromStr<Err = Error>>(given: &Bound<PyAny>) -> PyResult<T> {
+    match given.extract::<f64>() {
+        Ok(number) => number.to_string().parse().or_raise(),
+        Err(_) => given.extract::<&str>()?.parse().or_raise(),
+    }
+}
+
+fn value<'py, T: FromPyObjectOwned<'py>>(given: &Bound<'py, PyAny>) -> PyResult<T> {
+    given.extract().map_err(Into::into)
 }
 
 fn encoding(name: &str) -> PyResult<Encoding> {

@@ -84,15 +84,20 @@ fn add_settings(words: &mut Words, settings: &Settings) {
         let [red, green, blue] = [0, 1, 2].map(|channel| srgb::to_byte(linear[channel]));
         format!("#{red:02x}{green:02x}{blue:02x}")
     };
-    let default = Settings::default();
+    let mut default = Settings::default();
+    default.tonemap = Tonemap::Neutral;
+    // The pipeline goes with the back end.
+    default.pipeline = settings.pipeline;
     macro_rules! changed {
-        ($($field:ident),+) => {
-            $(words.unless_default(&stringify!($field).replace('_', "-"), settings.$field, default.$field);)+
+        ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+            $(changed!($flag $name);)+
+        };
+        (custom $name:ident) => {};
+        ($other:ident $name:ident) => {
+            words.unless_default(&stringify!($name).replace('_', "-"), settings.$name, default.$name)
         };
     }
-    changed!(cull, shading, lights, exposure, write_order, transparency, sampler, normal_space);
-    changed!(msaa, ssaa, filter, point_size, line_width);
-    words.unless_default("tonemap", settings.tonemap, Tonemap::Neutral);
+    rastrum_core::settings_table!(changed);
     settings.opacity.iter().for_each(|opacity| words.flag("opacity", opacity));
     words.0.extend(settings.wireframe.map(|color| format!("--wireframe={}", hex(&color))));
     words.switch("no-materials", !settings.materials);

@@ -44,9 +44,7 @@ const FOR_OUTPUTS: [(&[&str], &str, Heeds); 6] = [
     (&["depth-scale"], "depth in a PNG", |output, is_png| output == Output::Depth && is_png),
     (&["tonemap"], "colour in a PNG", |output, is_png| output == Output::Color && is_png),
     (&["normal-space"], "normals", |output, _| output == Output::Normal),
-    (&["shading", "lights", "exposure", "wireframe"], "colour", |output, _| {
-        output == Output::Color
-    }),
+    (&["shading", "lights", "exposure", "wireframe"], "colour", |output, _| output.is_lit()),
     (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
     (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),
 ];

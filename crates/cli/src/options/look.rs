@@ -1,5 +1,6 @@
 //! The options that become a frame's `Settings`.
 
+use rastrum::unstable::settings_table;
 use rastrum::{
     Cull, Exposure, Lights, NormalSpace, Pipeline, Result, Settings, Shading, Size, Tonemap,
     Transparency,
@@ -67,21 +68,21 @@ pub struct LookArgs {
 impl LookArgs {
     /// `settings` with the options that were given. The tone map is that for a PNG file.
     pub fn apply(&self, mut settings: Settings) -> Result<Settings> {
+        settings.tonemap = Tonemap::Neutral;
+        set(&mut settings.pipeline, self.sampling.pipeline());
+        macro_rules! from_flags {
+            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+                $(from_flags!($flag $name);)+
+            };
+            (look $name:ident) => { set(&mut settings.$name, self.$name) };
+            ($other:ident $name:ident) => {};
+        }
+        settings_table!(from_flags);
         set(&mut settings.size, self.size);
-        set(&mut settings.cull, self.cull);
-        set(&mut settings.shading, self.shading);
-        set(&mut settings.lights, self.lights);
-        set(&mut settings.exposure, self.exposure);
         set(&mut settings.background, self.background);
-        set(&mut settings.normal_space, self.normal_space);
-        set(&mut settings.pipeline, self.pipeline.or(self.sampling.pipeline()));
-        set(&mut settings.transparency, self.transparency);
-        set(&mut settings.line_width, self.line_width);
-        set(&mut settings.point_size, self.point_size);
         settings.opacity = self.opacity;
         settings.wireframe = self.wireframe;
         settings.conservative = self.conservative;
-        settings.tonemap = self.tonemap.unwrap_or(Tonemap::Neutral);
         settings.materials &= !self.no_materials;
         self.sampling.apply(&mut settings)?;
         settings.validate()?;

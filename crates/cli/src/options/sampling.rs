@@ -1,5 +1,6 @@
 //! The options that `bench` shares with whatever renders.
 
+use rastrum::unstable::settings_table;
 use rastrum::{Pipeline, PixelFilter, Result, Sampler, Settings, WriteOrder};
 
 use super::code::CodeArgs;
@@ -30,11 +31,14 @@ pub struct SamplingArgs {
 
 impl SamplingArgs {
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
-        set(&mut settings.msaa, self.msaa);
-        set(&mut settings.ssaa, self.ssaa);
-        set(&mut settings.filter, self.filter);
-        set(&mut settings.write_order, self.write_order);
-        set(&mut settings.sampler, self.sampler);
+        macro_rules! from_flags {
+            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+                $(from_flags!($flag $name);)+
+            };
+            (sampling $name:ident) => { set(&mut settings.$name, self.$name) };
+            ($other:ident $name:ident) => {};
+        }
+        settings_table!(from_flags);
         self.code.apply(settings)
     }
 

@@ -3,10 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::DVec3;
-use rastrum_core::{
-    Camera, Effects, Exposure, Lights, NormalSpace, Output, Result, Settings, Tonemap, rules,
-};
+use rastrum_core::{Camera, Effects, Output, Result, Settings, rules};
 use rastrum_gpu::Heap;
 use rastrum_kernels::Cells;
 use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
@@ -91,10 +88,7 @@ pub(crate) struct Shape(usize, Settings, Option<Effects>);
 
 impl Shape {
     pub fn of(camera_count: usize, settings: &Settings) -> Self {
-        let mut kept = settings.clone();
-        (kept.background, kept.up, kept.tonemap) = ([0.0; 4], DVec3::Y, Tonemap::None);
-        kept.normal_space = NormalSpace::World;
-        (kept.lights, kept.exposure) = (Lights::Auto, Exposure::Auto);
+        let mut kept = settings.without_uniforms();
         let effects = kept.shader.take().map(|_| Effects::of(settings));
         Self(camera_count, kept, effects)
     }

@@ -11,7 +11,8 @@ use rastrum_kernels::{GATHER_POSES, GATHER_VECTORS, Span};
 pub enum Source<'a, T> {
     /// In host memory.
     Host(&'a [T]),
-    /// On the back end's device, ready once CUDA's default stream has done its work.
+    /// On the back end's device, ready once CUDA's default stream has done its work. Inside
+    /// `Renderer::on_stream` it is read in that stream's order, and must live until then.
     Device(DeviceArray),
 }
 
@@ -101,7 +102,14 @@ pub(super) fn pose(transform: &DAffine3) -> Pose {
     Pose { world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]) }
 }
 
+/// On the caller's stream, the launches are in order with the caller's own use of its array.
 fn run_when_ready(device: &dyn Device, launches: &[Launch]) -> Result<()> {
-    device.as_gpu().map_or(Ok(()), rastrum_gpu::Gpu::wait_for_default_stream)?;
-    device.run(launches).map(drop)
+    match device.as_gpu() {
+        Some(gpu) if !gpu.has_callers_stream() => {
+            gpu.wait_for_default_stream()?;
+            device.queue(launches)?;
+            device.finish().map(drop)
+        }
+        _ => device.queue(launches),
+    }
 }

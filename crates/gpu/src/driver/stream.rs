@@ -86,6 +86,11 @@ impl Streams {
 }
 
 impl Gpu {
+    /// Whether `Device::use_stream` has given it one.
+    pub fn has_callers_stream(&self) -> bool {
+        self.stream.lent.load(Relaxed) != 0
+    }
+
     /// Has `launches` run on `stream`, which may be recording a graph. The thread's current GPU
     /// stays as it is.
     pub fn queue_on(&self, stream: Stream, launches: &[Launch]) -> Result<()> {
