@@ -210,7 +210,7 @@ pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedSc
 }
 
 /// What a download that went wrong leaves in a model's place.
-fn impostor(bytes: &[u8]) -> Option<&'static str> {
+pub(crate) fn impostor(bytes: &[u8]) -> Option<&'static str> {
     const SIGNATURES: [(&[u8], &str); 5] = [
         (b"version https://git-lfs", "a Git LFS pointer: fetch its content with `git lfs pull`"),
         (b"\x1f\x8b\x08", "compressed with gzip: unpack it first"),

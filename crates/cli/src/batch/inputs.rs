@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use rastrum::unstable::MODEL_EXTENSIONS;
+use rastrum::unstable::{MODEL_EXTENSIONS, encoding};
 use rastrum::{Error, Result};
 use walkdir::WalkDir;
 
@@ -84,8 +84,9 @@ impl Search {
             self.listed.insert(input.into(), joined(parts(input)));
             return self.add(input.into());
         };
+        let list = encoding::decode(&list);
         if list.contains(&0) {
-            let reason = "a list holds one path on each line, in UTF-8, but this has NUL bytes";
+            let reason = "a list holds one path on each line, but this has NUL bytes";
             return Err(Error::File { path: input.into(), reason: reason.into() });
         }
         let folder = input.with_file_name("");
@@ -139,7 +140,6 @@ impl Search {
 
 /// The paths of a list, without blank lines and comments.
 fn entries(list: &[u8]) -> impl Iterator<Item = PathBuf> {
-    let list = list.strip_prefix("\u{feff}".as_bytes()).unwrap_or(list);
     let lines = list.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
     lines.filter(|line| !matches!(line, [] | [b'#', ..])).map(|line| match line {
         [b'"', quoted @ .., b'"'] => path_of(quoted),

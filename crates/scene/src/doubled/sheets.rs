@@ -82,8 +82,9 @@ impl Sheets {
         let (mut edges, mut doubled) = (Vec::new(), vec![false; faces.len()]);
         for (index, Face { corners, facing, .. }) in faces.iter().enumerate() {
             let [a, b, c] = *corners;
-            if a != b && b != c && c != a {
-                doubled[index] = facing.is_sliver() || facing.is_opposed(*corners, &leans);
+            let is_suspect = facing.is_sliver() || facing.is_opposed(*corners, &leans);
+            if is_suspect && a != b && b != c && c != a {
+                doubled[index] = true;
                 edges.extend([[a, b], [b, c], [c, a]].into_iter().zip(0..).map(
                     |([a, b], side)| Edge {
                         ends: [a.min(b), a.max(b)],

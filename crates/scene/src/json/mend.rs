@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+/// An empty list as nobody writes one, so that an error can tell what it was.
+const NON_FINITE: &[u8] = b"[\t]";
+
 /// Comments and trailing commas become blanks. Infinities and NaNs, which mostly stand in bounds and
 /// notes that nothing here reads, become an empty list. That is skipped there, and refused as a number.
 pub fn standard(text: Cow<str>) -> Cow<str> {
@@ -19,6 +22,11 @@ pub fn standard(text: Cow<str>) -> Cow<str> {
     String::from_utf8(bytes).expect("only whole characters are replaced").into()
 }
 
+/// Whether what `standard` left of an infinity or a NaN begins at or just after `offset`.
+pub fn is_non_finite_at(text: &str, offset: usize) -> bool {
+    text.as_bytes().get(offset..).unwrap_or_default().windows(3).take(2).any(|it| it == NON_FINITE)
+}
+
 /// The ranges to blank, each with what is to stand at its start.
 fn edits(text: &[u8]) -> Vec<(Range<usize>, &'static [u8])> {
     let mut edits: Vec<(_, &[u8])> = Vec::new();
@@ -33,7 +41,7 @@ fn edits(text: &[u8]) -> Vec<(Range<usize>, &'static [u8])> {
             if let (b']' | b'}', Some(comma)) = (first, comma) {
                 edits.push((comma..comma + 1, b""));
             } else if is_non_finite(&rest[..length]) {
-                edits.push((at..at + length, b"[]"));
+                edits.push((at..at + length, NON_FINITE));
             }
             comma = (first == b',').then_some(at);
         }

@@ -73,7 +73,11 @@ impl<'a> Json<'a> {
             let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
             let message = error.to_string();
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let cause = if error.is_eof() { "the JSON is cut off" } else { cause };
+            let cause = match cause {
+                _ if error.is_eof() => "the JSON is cut off",
+                _ if mend::is_non_finite_at(&self.text, offset) => "the number is not finite",
+                _ => cause,
+            };
             format!("{}: {}", self.place(offset), text::shortened(cause))
         })
     }

@@ -1,7 +1,7 @@
 //! Turns MTL definitions into metallic-roughness materials.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rastrum_core::{AlphaMode, Material, Scene};
 
@@ -9,6 +9,7 @@ use super::maps;
 use super::mtl::{self, Definition};
 use super::parse::Obj;
 use crate::context::{Context, read_file};
+use crate::load::impostor;
 use crate::text::quoted;
 use crate::{MissingKind, Parsed, mesh};
 
@@ -67,7 +68,7 @@ fn read_libraries(obj: &Obj, context: &mut Context) -> (Library, Vec<String>) {
         paths.extend(context.find(&name).ok().map(|path| (name.into(), Ok(path))));
     }
     for (name, path) in paths.into_iter().filter(|(_, path)| seen.insert(path.clone())) {
-        match path.and_then(|path| Ok((read_file(&path).map_err(|e| e.to_string())?, path))) {
+        match path.and_then(|path| Ok((read_library(&path, obj)?, path))) {
             Ok((bytes, path)) => {
                 let (definitions, faults) = mtl::parse(&bytes);
                 faults
@@ -85,6 +86,16 @@ fn read_libraries(obj: &Obj, context: &mut Context) -> (Library, Vec<String>) {
         }
     }
     (library, unread)
+}
+
+/// What a failed download leaves counts as no library. An empty file will do if nothing is asked of it.
+fn read_library(path: &Path, obj: &Obj) -> Parsed<Vec<u8>> {
+    let bytes = read_file(path).map_err(|error| error.to_string())?;
+    let is_needed = obj.material_names.iter().any(|name| !NO_MATERIAL.contains(&name.as_str()));
+    match impostor(&bytes).filter(|_| is_needed || !bytes.is_empty()) {
+        Some(what) => Err(format!("{} is {what}", quoted(path.as_os_str().as_encoded_bytes()))),
+        None => Ok(bytes),
+    }
 }
 
 /// A `mtllib` statement holds one name with spaces in it, or several names.

@@ -55,7 +55,11 @@ fn bare_infinities_and_comments_are_passed_over() {
         assert_eq!(scene.lights[0].range, f32::INFINITY);
     }
     let scaled = changed("/nodes/0/scale", json!([1, 1, "HERE"])).text();
-    assert_refused("a.gltf", scaled.replace("\"HERE\"", "inf"), &["line ", "expected f64"]);
+    assert_refused(
+        "a.gltf",
+        scaled.replace("\"HERE\"", "inf"),
+        &["line ", "the number is not finite"],
+    );
 }
 
 #[test]

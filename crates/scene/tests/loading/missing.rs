@@ -43,6 +43,19 @@ fn each_file_of_an_obj_spoils_its_own_outputs() {
 }
 
 #[test]
+fn what_a_failed_download_leaves_is_a_missing_library() {
+    let folder = Folder::new();
+    for (content, what) in
+        [("version https://git-lfs.github.com/spec/v1\n", "Git LFS"), ("", "empty")]
+    {
+        folder.write("a.mtl", content);
+        let loaded = folder.load("m.obj", OBJ);
+        assert!(loaded.missing.len() == 1 && loaded.warnings[0].contains(what), "{what}");
+    }
+    assert_eq!(folder.load("m.obj", OBJ.replace("usemtl a\n", "")).missing, []);
+}
+
+#[test]
 fn a_renamed_library_is_not_missing() {
     let folder = Folder::new();
     folder.write("m.mtl", "newmtl a\nKd 1 0 0\n");

@@ -33,7 +33,12 @@ fn files_folders_and_lists_give_the_same_job() {
     sandbox.write("lists/found.LST", "models/m00.obj\nmodels/m01.obj\nmodels/m02.obj\n");
     sandbox.run(&format!("batch models --out folder {SMALL}")).exits(0);
     assert_eq!(folders(&sandbox, "folder"), ["m00", "m01", "m02"]);
-    let inputs = ["models/all.txt", "lists/found.LST", "-", "models/m01.obj ./models/"];
+    // As Windows PowerShell redirects it.
+    let wide =
+        "\u{feff}m00.obj\r\nm01.obj\r\nm02.obj\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    sandbox.write("models/wide.txt", wide.collect::<Vec<_>>());
+    let inputs =
+        ["models/all.txt", "models/wide.txt", "lists/found.LST", "-", "models/m01.obj ./models/"];
     for (out, input) in inputs.iter().enumerate() {
         let mut command = sandbox.command(&format!("batch {input} --out {out} {SMALL}"));
         Ran::from(command.stdin(fs::File::open(sandbox.path("lists/found.LST")).unwrap())).exits(0);
@@ -111,11 +116,11 @@ fn what_is_not_the_assets_own_is_left_alone() {
 fn mistakes_are_named_before_anything_is_made() {
     let sandbox = with_models(1);
     sandbox.write("empty/readme.md", "");
-    sandbox.write("wide.txt", b"\xff\xfem\0");
+    sandbox.write("print0.txt", b"m.obj\0");
     for (line, cause) in [
         ("modles", "cannot read modles"),
         ("empty", "hold no model"),
-        ("wide.txt", "UTF-8"),
+        ("print0.txt", "NUL bytes"),
         ("models --shard 4/4", "from 0 to N - 1"),
         ("models -o ../a.png", "inside each asset's folder"),
         ("models -o a.jpg", ".png, .exr or .npy"),
