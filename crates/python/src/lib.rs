@@ -6,6 +6,7 @@ mod diff;
 mod diff_scene;
 mod discovery;
 mod dlpack;
+mod doubled;
 mod errors;
 mod gpu_array;
 mod missing;
@@ -28,6 +29,8 @@ mod _native {
     use crate::diff_scene::{placed_meshes, texels};
     #[pymodule_export]
     use crate::discovery::{add_nvrtc_folders, has_gpu};
+    #[pymodule_export]
+    use crate::doubled::separate_doubled_faces;
     #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]

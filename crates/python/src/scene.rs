@@ -123,6 +123,8 @@ impl Scene {
     ) -> PyResult<(Self, Vec<String>, Missing)> {
         let mut options = LoadOptions::default();
         (options.textures, options.confine, options.scene) = (how.textures, how.confine, how.scene);
+        // Users see the file's own meshes. Doubled faces are separated for renderers alone.
+        options.separate_doubled_faces = false;
         (options.animation, options.time) = (how.animation, how.time);
         options.keep_animations = how.keep_animations;
         work(py, || {

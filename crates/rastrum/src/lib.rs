@@ -62,7 +62,7 @@ pub mod unstable {
     pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
-    pub use rastrum_scene::{DoubledFaces, MODEL_EXTENSIONS};
+    pub use rastrum_scene::{MODEL_EXTENSIONS, separate_doubled_faces};
     pub use rastrum_scene::{load_bytes, load_cameras_and_files, local_origin};
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }

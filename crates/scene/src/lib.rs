@@ -24,7 +24,7 @@ mod texture;
 pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use context::DEMO_SCENE;
-pub use doubled::DoubledFaces;
+pub use doubled::{Separation, separate_doubled_faces};
 pub use load::{LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
 pub use mesh::local_origin;
 pub use missing::{Missing, MissingKind};

@@ -1,5 +1,6 @@
 //! The way in: tells a file's format and hands it to its loader.
 
+use std::borrow::Cow;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use rastrum_core::{Error, Result, Scene};
 
 use crate::context::{Context, Named, read_file};
 use crate::text::{self, quoted};
-use crate::{DoubledFaces, Missing, Parsed, Progress, gltf, obj, ply, scene_file, stl};
+use crate::{Missing, Parsed, Progress, gltf, obj, ply, scene_file, separate_doubled_faces, stl};
 
 /// The extensions of model files, in lower case. They are recognised in any case.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -137,7 +138,10 @@ fn parse(
     let mut loaded = read(bytes, &mut context).map_err(faulty)?;
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
     if options.separate_doubled_faces {
-        separate_doubled_faces(&mut loaded.scene, &mut context)?;
+        let mut scene = Cow::Owned(loaded.scene);
+        let warning = separate_doubled_faces(&mut scene)?.and_then(|done| done.warning);
+        warning.into_iter().for_each(|warning| context.warn(warning));
+        loaded.scene = scene.into_owned();
     }
     if !options.keep_animations {
         loaded.scene.rigs.clear();
@@ -151,26 +155,6 @@ fn parse(
     loaded.set_files(std::mem::take(&mut context.files));
     loaded.warnings = context.into_warnings();
     Ok(loaded)
-}
-
-/// This is done in the pose at rest, so that the same faces are twins at every time.
-fn separate_doubled_faces(scene: &mut Scene, context: &mut Context) -> Result<()> {
-    let is_posed = scene.rigs.iter().any(|rig| rig.loaded_at.is_some());
-    let rest = is_posed.then(|| scene.moment_by(|_| None).ok()).flatten();
-    rest.iter().for_each(|rest| scene.set_moment(rest));
-    if let Some(doubled) = DoubledFaces::find(scene) {
-        doubled.separate(scene);
-        if let count @ 1.. = doubled.left_out {
-            context.warn(format!(
-                "{count} doubled triangles are too scattered to separate, so either side of them may show"
-            ));
-        }
-    }
-    if rest.is_some() {
-        let loaded = scene.moment_by(|rig| Some((rig.default_animation, rig.loaded_at?)))?;
-        scene.set_moment(&loaded);
-    }
-    Ok(())
 }
 
 pub(crate) fn extension(path: &Path) -> String {

@@ -6,6 +6,9 @@ import contextlib
 import sys
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 _DLPACK_CUDA = 2
 # For each library that has a current GPU: its arrays, and its way to choose one for a while.
 _SWITCHES = {"torch": ("Tensor", "device"), "cupy": ("ndarray", "Device")}
@@ -23,6 +26,13 @@ def current(array: Any) -> Any:
         if library and isinstance(array, getattr(library, kind)):
             return getattr(library.cuda, switch)(array.__dlpack_device__()[1])
     return contextlib.nullcontext()
+
+
+def on_host(values: Any) -> NDArray[Any]:
+    if not is_on_gpu(values):
+        return np.asarray(values)
+    with current(values):
+        return np.array(values.tolist())
 
 
 def export(array: Any, stream: int) -> tuple[object, bool]:

@@ -7,6 +7,8 @@ origin near it, and poses that add that origin back. Users see only their own co
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,13 +65,6 @@ def _relative(points: NDArray[Any], origin: Floats) -> NDArray[np.float32]:
         return np.array(points - origin if origin.any() else points, np.float32, order="C")
 
 
-def _on_host(values: Any) -> NDArray[Any]:
-    if not _arrays.is_on_gpu(values):
-        return np.asarray(values)
-    with _devices.current(values):
-        return np.array(values.tolist())
-
-
 def shifted(poses: Floats, origins: Floats) -> Floats:
     """Poses that put the point zero where `poses` put `origins`. Both have one row for each."""
     moved = poses.copy()
@@ -94,6 +89,9 @@ class Mover:
 
     def __init__(self, renderer: _native.Renderer, scene: Any) -> None:
         self._renderer, self._scene = renderer, scene
+        self._set_vertices: Callable[[int, Any, Any], None] = partial(
+            scene._separated.set_vertices, renderer
+        )
         self._origins: Floats = scene._origins.copy()
         self._ranges = mesh_ranges(scene._native)
         # The poses that were set, by their first instance and count, oldest first. A mesh that
@@ -103,12 +101,12 @@ class Mover:
     def set_vertices(self, mesh: int, vertices: Any, normals: Any) -> None:
         local, origin = split("vertices", vertices)
         if mesh >= len(self._origins) or origin.tolist() == self._origins[mesh].tolist():
-            return self._renderer.set_vertices(mesh, local, normals)
+            return self._set_vertices(mesh, local, normals)
         firsts, ends = self._ranges.T
         instances = np.flatnonzero((firsts <= mesh) & (mesh < ends))
         if (ends - firsts)[instances].max(initial=1) > 1 or self._scene.animations:
-            return self._renderer.set_vertices(mesh, self._among_others(mesh, vertices), normals)
-        self._renderer.set_vertices(mesh, local, normals)
+            return self._set_vertices(mesh, self._among_others(mesh, vertices), normals)
+        self._set_vertices(mesh, local, normals)
         self._origins[mesh] = origin
         if len(instances):
             first, end = int(instances[0]), int(instances[-1]) + 1
@@ -119,7 +117,7 @@ class Mover:
         if not _arrays.is_on_gpu(poses):
             self._place(first, poses)
         elif self._origins.any():
-            poses = _arrays.poses("poses", _on_host(poses).reshape(poses.shape))
+            poses = _arrays.poses("poses", _devices.on_host(poses).reshape(poses.shape))
             self._place(first, poses)
         else:
             self._renderer.set_poses(first, poses)
@@ -141,7 +139,7 @@ class Mover:
         """Every instance's pose as it now stands, as [n, 3, 4]."""
         poses = np.ascontiguousarray(self._scene.poses[:, :3])
         for (first, count), moved in self._moves.items():
-            poses[first : first + count] = _on_host(moved).reshape(moved.shape)[:, :3]
+            poses[first : first + count] = _devices.on_host(moved).reshape(moved.shape)[:, :3]
         self._moves = {(0, len(poses)): poses}
         return poses
 
@@ -149,9 +147,9 @@ class Mover:
         """A mesh keeps its origin if it shares an instance, or if animations may place it."""
         origin = self._origins[mesh]
         if _arrays.is_on_gpu(vertices) and not origin.any():
-            local, samples = vertices, _on_host(vertices[:: _step(vertices)])
+            local, samples = vertices, _devices.on_host(vertices[:: _step(vertices)])
         else:
-            points = _on_host(vertices)
+            points = _devices.on_host(vertices)
             local, samples = _relative(points, origin), points[:: _step(points)]
         samples = samples[np.isfinite(samples).all(axis=1)] - origin
         size = np.ptp(samples, axis=0).max() if len(samples) else 0

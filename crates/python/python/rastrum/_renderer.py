@@ -96,7 +96,7 @@ class Renderer(ReadOnly):
     def set_scene(self, scene: Scene) -> None:
         """Makes `scene` the one to draw. What had been moved is forgotten."""
         _arrays.instance_of("scene", scene, Scene)
-        self._native.set_scene(scene._native)
+        self._native.set_scene(scene._separated.scene)
         self._mesh_count = scene.mesh_count
         self._mover = _origins.Mover(self._native, scene)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _native, _origins
 from ._arrays import Floats, SizeLike
 from ._cameras import DEFAULT_SIZE, Cameras
+from ._doubled import Separated
 from ._mesh import Mesh
 from ._read_only import ReadOnly
 
@@ -122,6 +124,10 @@ class Scene(ReadOnly):
     def cameras(self, *, size: SizeLike = DEFAULT_SIZE) -> Cameras:
         """The cameras that came with its file, of which there may be none."""
         return Cameras._of(*self._native.cameras(_arrays.size(size)))
+
+    @cached_property
+    def _separated(self) -> Separated:
+        return Separated(self._native)
 
     def _mesh(self, mesh: int) -> tuple[bytes, bytes, bytes, int]:
         return self._native.mesh(_arrays.whole("mesh", mesh))

@@ -7,13 +7,14 @@ mod sheets;
 mod sieve;
 mod split;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::Vec3;
 use rastrum_core::animation::RiggedPrimitive;
-use rastrum_core::{Primitive, Scene, Topology};
+use rastrum_core::{Primitive, Result, Scene, Topology};
 use rayon::prelude::*;
 
 /// Faces are taken as back to back if the cosine between their normals is below this. The 30° allow
@@ -22,17 +23,42 @@ pub const BACK_TO_BACK: f32 = -0.866;
 /// The most draws that splitting may add, over all instances.
 const MAX_ADDED_DRAWS: u64 = 1 << 18;
 
+/// What became of a scene that has doubled faces.
+pub struct Separation {
+    /// For each primitive that it had, the pieces that it was cut into. None if it stayed whole.
+    pub pieces: Vec<Vec<split::Sources>>,
+    /// What the user should be told, if some twins stay as they were.
+    pub warning: Option<String>,
+}
+
+/// Makes the doubled faces of the valid `scene` `front_only`. Ids stay as they are. `None` if it has none.
+pub fn separate_doubled_faces(scene: &mut Cow<Scene>) -> Result<Option<Separation>> {
+    // This is done in the pose at rest, so that the same faces are twins at every time.
+    let is_posed = scene.rigs.iter().any(|rig| rig.loaded_at.is_some());
+    let rest = is_posed.then(|| scene.moment_by(|_| None).ok()).flatten();
+    rest.iter().for_each(|rest| scene.to_mut().set_moment(rest));
+    let separation = DoubledFaces::find(scene).map(|doubled| Separation {
+        pieces: doubled.separate(scene.to_mut()),
+        warning: doubled.warning(),
+    });
+    if rest.is_some() {
+        let loaded = scene.moment_by(|rig| Some((rig.default_animation, rig.loaded_at?)))?;
+        scene.to_mut().set_moment(&loaded);
+    }
+    Ok(separation)
+}
+
 /// The doubled triangles of a scene's double-sided materials.
-pub struct DoubledFaces {
+struct DoubledFaces {
     /// For each primitive, its runs of doubled triangles in order.
     runs: Vec<Vec<Range<u32>>>,
     /// How many are left out, because they are scattered among too many other triangles.
-    pub left_out: usize,
+    left_out: usize,
 }
 
 impl DoubledFaces {
     /// Searches `scene`, which must be valid. `None` if it has no such triangle.
-    pub fn find(scene: &Scene) -> Option<Self> {
+    fn find(scene: &Scene) -> Option<Self> {
         let places = places(scene);
         let mut groups: HashMap<u64, Vec<usize>> = HashMap::new();
         for (index, primitive) in scene.primitives.iter().enumerate() {
@@ -64,12 +90,12 @@ impl DoubledFaces {
     }
 
     /// Makes them `front_only` in the scene that they were found in. Ids stay as they are, but a
-    /// primitive that also has other triangles becomes several.
-    pub fn separate(&self, scene: &mut Scene) {
+    /// primitive that also has other triangles becomes several. Returns the pieces of each
+    /// primitive, which are none if it stays whole.
+    fn separate(&self, scene: &mut Scene) -> Vec<Vec<split::Sources>> {
         let (mut starts, mut sources) = (vec![0], Vec::new());
         for (primitive, runs) in std::mem::take(&mut scene.primitives).into_iter().zip(&self.runs) {
-            let pieces = split::append_pieces(primitive, runs, &mut scene.primitives);
-            sources.extend((!scene.rigs.is_empty()).then_some(pieces));
+            sources.push(split::append_pieces(primitive, runs, &mut scene.primitives));
             starts.push(scene.primitives.len() as u32);
         }
         for instance in &mut scene.instances {
@@ -89,6 +115,12 @@ impl DoubledFaces {
                 }
             }
         }
+        sources
+    }
+
+    fn warning(&self) -> Option<String> {
+        let cause = "doubled triangles are too scattered to separate, so either side may show";
+        (self.left_out > 0).then(|| format!("{} {cause}", self.left_out))
     }
 }
 

@@ -98,7 +98,9 @@ impl<'a> Tree<'a> {
             limits::NODES.check(total).at("nodes", node)?;
             self.nodes[node].children.iter().for_each(|child| paths[child.0] += count);
         }
-        limits::check_memory("the nodes", 2 * total * size_of::<(usize, DAffine3)>() as u64)?;
+        // Shared nodes multiply, and each visit holds two transforms and may become an instance.
+        let visit_bytes = 2 * size_of::<DAffine3>() + size_of::<rastrum_core::Instance>();
+        limits::check_memory("the nodes", total * visit_bytes as u64)?;
         Ok(listed
             .iter()
             .map(|root| root.0)

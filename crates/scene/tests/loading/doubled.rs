@@ -118,6 +118,13 @@ fn twins_that_share_normals_each_get_their_own() {
 }
 
 #[test]
+fn the_pieces_of_a_far_mesh_keep_its_origin() {
+    let scene = obj(&GRID.replace("v ", "v 500000"), "1 2 5, 2 3 6, 5 2 1");
+    let origins: Vec<_> = scene.primitives.iter().map(|piece| piece.origin).collect();
+    assert_eq!(origins, [DVec3::new(5000001.0, 1.0, 0.0); 3]);
+}
+
+#[test]
 fn gltf_meshes_are_twins_only_if_they_always_stand_together() {
     let mut gltf = Gltf::triangle();
     gltf.primitive()["material"] = gltf.push("materials", json!({ "doubleSided": true })).into();
