@@ -99,8 +99,8 @@ impl Renderer {
     }
 
     /// Poses the scene at `seconds` into an animation, exactly as loading it with that
-    /// [`time`](crate::LoadOptions::time) does. Nothing is uploaded again: on CUDA, a kernel applies
-    /// the skins and morph targets. The last frame can no longer be read.
+    /// [`time`](crate::LoadOptions::time) does. Nothing is uploaded again: on CUDA, a kernel
+    /// applies the skins and morph targets. The last frame can no longer be read.
     ///
     /// `animation` is a name, or an index from 0. `None` is the one that the scene was loaded with,
     /// or else the first. Whatever any of the file's animations can move is overwritten, and the

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rastrum::Size;
 use rastrum::unstable::image;
-use rastrum_tests::{Outcome, Suite, ensure};
+use rastrum_tests::{Outcome, Suite, ensure, test_data};
 
 use self::desktop::{Desktop, Rgb, until};
 use crate::sandbox::{HEAD_ON, Ran, Sandbox, tests};
@@ -20,6 +20,7 @@ const SCENE: &str = "scenes/rules/interlocked.obj --backend cpu --size 320x240";
 
 pub fn register(suite: &mut Suite) {
     suite.test("input_moves_the_view_and_the_command_reproduces_it", steering);
+    suite.test("a_paused_animation_is_what_render_gives_at_that_time", playing);
     suite.test("every_switch_shows", switches);
     suite.test("a_dense_display_gets_all_its_pixels", dense_display);
     suite.test("dropped_files_open_and_a_bad_one_keeps_the_scene", dropped_files);
@@ -62,6 +63,20 @@ fn opened<'a>(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Deskto
 
 fn covered(pixels: &[Rgb]) -> usize {
     pixels.iter().filter(|pixel| **pixel != pixels[0]).count()
+}
+
+fn playing() -> Outcome {
+    let sandbox = Sandbox::new();
+    let fox = test_data("corpus/gltf/samples/Fox/glTF-Binary/Fox.glb")?;
+    sandbox.write("fox.glb", std::fs::read(fox)?);
+    let desktop = opened(&sandbox, "fox.glb --animation Run --backend cpu --size 320x240", 1)?;
+    let first = reproduced(&desktop, &sandbox, SIZE)?;
+    desktop.send("mousemove 5 5 key space")?;
+    desktop.expect("the fox to run", SIZE, |shot| shot != first)?;
+    desktop.send("key space")?;
+    reproduced(&desktop, &sandbox, SIZE)?;
+    ensure!(desktop.copy_command()?.contains("--time"), "the command lacks the time");
+    Ok(())
 }
 
 fn steering() -> Outcome {

@@ -44,7 +44,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// Where each copy of the model starts among the scene's instances, its placement and its shift.
+    /// For each copy of the model: its first instance in the scene, its placement and its shift.
     pub fn copies(&self) -> impl Iterator<Item = (usize, &Placement, Option<DVec3>)> {
         self.placements.iter().flat_map(move |placement| {
             (0..placement.shifts.len().max(1)).map(move |repeat| {
