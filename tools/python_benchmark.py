@@ -1,4 +1,4 @@
-"""Times the `sponza-views` workload from Python into PyTorch, and checks it against the CPU.
+"""Times calls from Python until PyTorch has the tensors, and checks a batch against the CPU.
 
 python tools/python_benchmark.py SCENES, where SCENES is the folder of `rastrum bench --scenes`.
 """
@@ -18,7 +18,7 @@ import rastrum
 
 WORKLOADS = Path(__file__).parents[1] / "bench/workloads.json"
 OUTPUTS = ["color", "depth"]
-WARM_UP_CALLS, TIMED_CALLS = 20, 300
+WARM_UP_CALLS, TIMED_CALLS = 10, 100
 
 
 def cameras_of(workload: dict[str, Any]) -> rastrum.Cameras:
@@ -43,7 +43,60 @@ def report(name: str, call: Callable[[], object]) -> None:
     print(f"{name:44} median {percentiles[49]:7.3f} ms, 99th percentile {percentiles[98]:7.3f} ms")
 
 
-def main(scenes: Path) -> None:
+def drawn(renderer: rastrum.Renderer, *arguments: Any, **settings: Any) -> list[Any]:
+    arrays = renderer.render(*arguments, on_gpu=True, **settings)
+    return [torch.from_dlpack(array) for array in arrays.values()]
+
+
+def single_views(scenes: Path) -> None:
+    workloads = json.loads(WORKLOADS.read_text())
+    bunny = rastrum.load(scenes / workloads["bunny"]["mesh"])
+    renderer, small = (
+        rastrum.Renderer(bunny, backend="cuda"),
+        rastrum.Cameras.around(bunny, size=256),
+    )
+    report("bunny, depth at 256 x 256", lambda: drawn(renderer, small, "depth"))
+
+    view = workloads["sponza"]
+    renderer.set_scene(rastrum.load(scenes / view["mesh"]))
+    wide = rastrum.Cameras.look_at(view["eye"], view["target"], size=view["size"], fov=view["yfov"])
+    # This sees 180 degrees across the image.
+    focal, (width, height) = view["size"][0] / np.pi, view["size"]
+    lens = [[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]
+    fisheye = rastrum.Cameras.from_opencv(
+        lens, wide.to_opencv()[1], view["size"], distortion=[0] * 4, fisheye=True
+    )
+    report("Sponza at 1080p, as sRGB", lambda: drawn(renderer, wide, encoding="srgb8"))
+    report("  with ssaa=2", lambda: drawn(renderer, wide, encoding="srgb8", ssaa=2))
+    report("  through a fisheye", lambda: drawn(renderer, fisheye, encoding="srgb8"))
+
+
+def changing_meshes() -> None:
+    side = 708
+    x, z = np.meshgrid(*[np.linspace(-1, 1, side, dtype=np.float32)] * 2)
+    vertices = np.stack([x, 0.1 * np.sin(9 * x) * np.cos(7 * z), z], -1).reshape(-1, 3)
+    corners = (np.arange(side - 1)[:, None] * side + np.arange(side - 1)).reshape(-1, 1)
+    faces = (corners + [0, side, 1, 1, side, side + 1]).reshape(-1, 3).astype(np.int32)
+    tensors = [torch.tensor(array).cuda() for array in (vertices, faces)]
+    cameras = rastrum.Cameras.around(
+        rastrum.Scene(rastrum.Mesh(vertices, faces)), "orbit:8", size=512
+    )
+    renderer, outputs = rastrum.Renderer(backend="cuda"), ["triangle", "barycentric"]
+
+    def new(*arrays: Any) -> object:
+        renderer.set_scene(rastrum.Scene(rastrum.Mesh(*arrays)))
+        return drawn(renderer, cameras, outputs)
+
+    def moved() -> object:
+        renderer.set_vertices(tensors[0])
+        return drawn(renderer, cameras, outputs)
+
+    report("a new mesh of 1 M triangles, from NumPy", lambda: new(vertices, faces))
+    report("  from GPU tensors", lambda: new(*tensors))
+    report("  the same mesh, moved", moved)
+
+
+def many_views(scenes: Path) -> None:
     workload = json.loads(WORKLOADS.read_text())["sponza-views"]
     scene, cameras = rastrum.load(scenes / workload["mesh"]), cameras_of(workload)
     renderer = rastrum.Renderer(scene, backend="cuda")
@@ -78,6 +131,12 @@ def main(scenes: Path) -> None:
         )
         if wrong or not error.mean() < {"hardware": 1 / 255, "exact": 1e-5}[sampler]:
             sys.exit("the images are not those of the CPU")
+
+
+def main(scenes: Path) -> None:
+    single_views(scenes)
+    changing_meshes()
+    many_views(scenes)
 
 
 if __name__ == "__main__":
