@@ -45,7 +45,7 @@ def report(name: str, call: Callable[[], object]) -> None:
 
 def drawn(renderer: rastrum.Renderer, *arguments: Any, **settings: Any) -> list[Any]:
     arrays = renderer.render(*arguments, on_gpu=True, **settings)
-    return [torch.from_dlpack(array) for array in arrays.values()]
+    return [torch.utils.dlpack.from_dlpack(array) for array in arrays.values()]
 
 
 def single_views(scenes: Path) -> None:
@@ -103,8 +103,7 @@ def many_views(scenes: Path) -> None:
     print(renderer.device_name, scene, cameras)
 
     def tensors(views: rastrum.Cameras = cameras, **settings: Any) -> list[Any]:
-        arrays = renderer.render(views, OUTPUTS, on_gpu=True, **settings)
-        return [torch.utils.dlpack.from_dlpack(array) for array in arrays.values()]
+        return drawn(renderer, views, OUTPUTS, **settings)
 
     def moved() -> object:
         renderer.set_vertices(vertices, mesh=mesh)

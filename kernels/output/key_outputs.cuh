@@ -16,6 +16,7 @@ DEVICE u32 key_output(const Frame& frame, u32 output, u64 place) {
     const auto draw = [&]() -> const DrawRecord& {
         return frame.draws[draw_holding(frame.draws, id_of(key))];
     };
+    static_assert(KEY_OUTPUTS == 5, "a new output needs its case here");
     switch (output) {
     case OUTPUT_TRIANGLE:
         return id_of(key);

@@ -10,6 +10,7 @@
 #endif
 
 DEVICE float3 surface_value(const Surface& surface, const ShadeView& view, u32 output) {
+    static_assert(SURFACE_OUTPUTS == 3, "a new output needs its case here");
     if (output == OUTPUT_BARYCENTRIC) return surface.barycentric();
     if (output == OUTPUT_UV) return {surface.uv(0).uv.x, surface.uv(0).uv.y, 0};
     const float3 normal = rotate(view.output_from_world, surface.normal());

@@ -105,6 +105,11 @@ macro_rules! groups {
         pub enum $group {
             $($variant),+
         }
+
+        impl $group {
+            /// Kernels assert this, as their matches are not checked.
+            pub const COUNT: u32 = [$(Self::$variant),+].len() as u32;
+        }
     )+};
 }
 

@@ -44,6 +44,11 @@ impl<T: Pod> Buffer<T> {
         self.len
     }
 
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
     /// The memory that this holds.
     pub fn bytes(&self) -> u64 {
         self.block.as_ref().map_or(0, |block| block.shape.bytes())

@@ -1,6 +1,6 @@
 //! The end of a frame: finishing it after a queue was full, lenses, and encoding.
 
-use rastrum_core::{Output, lens};
+use rastrum_core::{KeyOutput, Output, SurfaceOutput, lens};
 
 use super::{Counters, Frame, Meshes, Position};
 use crate::{Float4, Span};
@@ -18,6 +18,10 @@ shared! {
     const CLEARLY_NEARER: f64 = lens::CLEARLY_NEARER;
     /// Threads in a block of the encode kernel.
     const ENCODE_THREADS: u32 = 256;
+    /// How many outputs follow from a key.
+    const KEY_OUTPUTS: u32 = KeyOutput::COUNT;
+    /// How many are interpolated over a surface.
+    const SURFACE_OUTPUTS: u32 = SurfaceOutput::COUNT;
     /// Each item is a word that is copied.
     const ENCODE_WORD: u32 = 0;
     /// Each item is a key, which gives a word.

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use bytemuck::Zeroable;
 use rastrum_core::{
     CountOutput, DepthDecoder, Draw, DrawList, KeyOutput, Output, OutputSource, Pixels, Result,
-    Settings, Size, SurfaceOutput, srgb,
+    Settings, Size, srgb,
 };
 use rayon::prelude::*;
 
@@ -83,12 +83,11 @@ impl TiledImages {
                 CountOutput::Coverage => by_rows(size, |block| counts[block].coverage),
                 CountOutput::Overdraw => by_rows(size, |block| counts[block].overdraw),
             }),
-            OutputSource::Color(_) => self.read_shaded::<4>(output, size)?,
-            OutputSource::Surface(surface) => match surface {
-                SurfaceOutput::Uv => self.read_shaded::<2>(output, size)?,
-                SurfaceOutput::Normal | SurfaceOutput::Barycentric => {
-                    self.read_shaded::<3>(output, size)?
-                }
+            OutputSource::Color(_) | OutputSource::Surface(_) => match output.channels() {
+                1 => self.read_shaded::<1>(output, size)?,
+                2 => self.read_shaded::<2>(output, size)?,
+                3 => self.read_shaded::<3>(output, size)?,
+                _ => self.read_shaded::<4>(output, size)?,
             },
         })
     }

@@ -1,6 +1,6 @@
 //! Shades each pixel once, after its nearest surface is known.
 
-use rastrum_core::{Output, Settings, SurfaceOutput};
+use rastrum_core::{Output, Settings};
 use rayon::prelude::*;
 
 use super::ordered::premultiplied;
@@ -43,12 +43,11 @@ pub fn shade_nearest(
                         Quantity::Color(_) => {
                             write(pixels, settings.background, fragments, premultiplied)
                         }
-                        Quantity::Surface(SurfaceOutput::Uv) => {
-                            write(pixels, [0.0; 2], fragments, |[u, v, ..]| [u, v])
-                        }
-                        Quantity::Surface(SurfaceOutput::Normal | SurfaceOutput::Barycentric) => {
-                            write(pixels, [0.0; 3], fragments, |[x, y, z, _]| [x, y, z])
-                        }
+                        Quantity::Surface(_) => match channels {
+                            1 => write(pixels, [0.0], fragments, |[value, ..]| [value]),
+                            2 => write(pixels, [0.0; 2], fragments, |[u, v, ..]| [u, v]),
+                            _ => write(pixels, [0.0; 3], fragments, |[x, y, z, _]| [x, y, z]),
+                        },
                         Quantity::Mask => unreachable!("no image holds the mask"),
                     }
                 },
