@@ -11,13 +11,16 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .. import _native
+from .. import _native, _nvrtc
 
 Tensors = tuple[Tensor, ...]
 Gradients = tuple[Tensor | None, ...]
 
 _LIBRARY = torch.library.Library("rastrum", "DEF")
 _PLAIN = (Tensor, torch.nn.Parameter)
+
+# Only a driver that is too old for the shipped kernels needs it.
+_nvrtc.announce()
 
 # With a seed, tensors on the CPU go through the GPU's kernels on the emulator.
 emulator_seed = int(seed) if (seed := os.environ.get("RASTRUM_EMULATOR_SEED")) else None
