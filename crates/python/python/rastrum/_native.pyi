@@ -25,6 +25,9 @@ __all__ = [
     "load_cameras",
     "local_origin",
     "look_at",
+    "placed_meshes",
+    "run_operator",
+    "texels",
 ]
 
 VERSION: str
