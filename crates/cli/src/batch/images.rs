@@ -11,7 +11,7 @@ use super::folder::Draft;
 use super::renderers::Renderers;
 use super::state::{CAMERA_FILE, ImageSet};
 use crate::options::Shot;
-use crate::render::{Cost, Print, Recipe, Save, develop, ms_since, transforms};
+use crate::render::{Cost, EncodedFile, Recipe, Save, ms_since, save_views, transforms};
 
 /// An asset with the cameras aimed at it.
 pub struct Subject<'a> {
@@ -52,19 +52,19 @@ impl<'a> Subject<'a> {
         let recipe = self.saving(saves.iter().copied().cloned().collect());
         let sets = sets.iter().copied().cloned().collect();
         let made = Mutex::new(Made { sets, ..Made::default() });
-        let store = |print: Print| {
-            let entry = draft.write(&print.save.path(print.view), &print.bytes)?;
-            let set = saves.iter().position(|save| save.pattern == print.save.pattern);
+        let store = |file: EncodedFile| {
+            let entry = draft.write(&file.save.path(file.view), &file.bytes)?;
+            let set = saves.iter().position(|save| save.pattern == file.save.pattern);
             let mut made = made.lock().expect("a panic ends the worker");
             made.files.push(entry);
-            if let Some(set) = set.filter(|_| print.is_blank) {
-                made.sets[set].empty_views.push(print.view);
+            if let Some(set) = set.filter(|_| file.is_blank) {
+                made.sets[set].empty_views.push(file.view);
             }
             progress(made.files.len() / saves.len());
             Ok(())
         };
         let start = Instant::now();
-        let draw = |it: &mut _| (ms_since(start), develop(it, &recipe, &self.shot, store));
+        let draw = |it: &mut _| (ms_since(start), save_views(it, &recipe, &self.shot, store));
         let (wait_ms, cost) = renderers.lend(|| progress(0), draw);
         let cost = cost?;
         let mut made = made.into_inner().expect("a panic ends the worker");

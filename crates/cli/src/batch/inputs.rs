@@ -23,7 +23,7 @@ pub struct Asset {
     /// the same wherever that folder is mounted.
     pub key: Vec<u8>,
     /// What decides its shard: its key, or if it was named, that name, which others cannot move.
-    pub lot: Vec<u8>,
+    pub shard_key: Vec<u8>,
     /// The name of its folder of outputs.
     pub name: String,
     /// The source that this folder's state names, if an earlier run made it of this asset.
@@ -49,8 +49,8 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<Asset>> {
     let depth = root.unwrap_or_default().len();
     let asset = |path: PathBuf| {
         let key = joined(parts(&path).skip(depth));
-        let lot = listed.get(&path).unwrap_or(&key).clone();
-        Asset { path, key, lot, name: String::new(), known_as: None }
+        let shard_key = listed.get(&path).unwrap_or(&key).clone();
+        Asset { path, key, shard_key, name: String::new(), known_as: None }
     };
     let mut assets: Vec<Asset> = files.into_iter().map(asset).collect();
     assets.sort_by(|a, b| a.key.cmp(&b.key));
@@ -63,7 +63,7 @@ struct Search {
     files: Vec<PathBuf>,
     /// The parts of the deepest folder that holds all inputs so far.
     root: Option<Vec<OsString>>,
-    /// The lots of the files that were named, in a list or on the command line.
+    /// The shard keys of the files that were named, in a list or on the command line.
     listed: HashMap<PathBuf, Vec<u8>>,
 }
 
@@ -94,8 +94,8 @@ impl Search {
             let (beside_list, first) = (folder.join(&entry), self.files.len());
             self.add(if !beside_list.exists() && entry.exists() { entry } else { beside_list })?;
             for path in &self.files[first..] {
-                let lot = joined(parts(path.strip_prefix(&folder).unwrap_or(path)));
-                self.listed.insert(path.clone(), lot);
+                let shard_key = joined(parts(path.strip_prefix(&folder).unwrap_or(path)));
+                self.listed.insert(path.clone(), shard_key);
             }
         }
         Ok(())

@@ -87,7 +87,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let views = recipe.view_count()?;
     idle::refuse(&[args.recipe.draw.backend])?;
     let mut assets = inputs::find(&args.inputs)?;
-    let is_ours = |asset: &Asset| args.shard.is_none_or(|shard| shard.holds(&asset.lot));
+    let is_ours = |asset: &Asset| args.shard.is_none_or(|shard| shard.holds(&asset.shard_key));
     claims::settle(&mut assets, &args.out, is_ours);
     args.check_files(&recipe, &assets)?;
     assets.retain(is_ours);

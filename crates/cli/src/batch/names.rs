@@ -83,7 +83,7 @@ fn names_are_plain_where_they_can_be_and_always_distinct() {
         let asset = |key: &&str| Asset {
             path: key.into(),
             key: key.as_bytes().into(),
-            lot: Vec::new(),
+            shard_key: Vec::new(),
             name: "".into(),
             known_as: None,
         };

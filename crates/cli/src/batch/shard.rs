@@ -10,10 +10,10 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// An asset's share depends on its lot alone, so shards agree even if they start days apart
-    /// and the folder has grown.
-    pub fn holds(self, lot: &[u8]) -> bool {
-        super::stable_hash(lot) % u64::from(self.count) == u64::from(self.index)
+    /// An asset's share depends on its shard key alone, so shards agree even if they start days
+    /// apart and the folder has grown.
+    pub fn holds(self, shard_key: &[u8]) -> bool {
+        super::stable_hash(shard_key) % u64::from(self.count) == u64::from(self.index)
     }
 }
 

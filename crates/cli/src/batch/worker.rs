@@ -85,7 +85,7 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     let chosen = orders.backend.as_deref().map(str::parse).transpose()?;
     let backend = BackendChoice(chosen.or(args.recipe.draw.backend.0));
     let mut renderer = args.recipe.draw.device.shared_by(orders.renderers).open(backend)?;
-    match rehearse(&mut renderer, &recipe) {
+    match draw_test_frame(&mut renderer, &recipe) {
         Err(error) if is_shortage(&error) && orders.lanes > 1 => {}
         outcome => outcome?,
     }
@@ -111,7 +111,7 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
 
 /// Draws a triangle, so that a shader that does not compile or a setting that the device lacks is
 /// one error and not one for each asset.
-fn rehearse(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
+fn draw_test_frame(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
     let scene = Scene::from_primitive(Primitive::triangles(Vec3::AXES.into(), vec![0, 1, 2]));
     let size = Size::new(8, 8);
     let cameras = Viewpoint::default().frame(&scene, size)?;

@@ -1,9 +1,9 @@
 //! `rastrum render`: views of a scene into files.
 
 mod cameras;
-mod develop;
 mod recipe;
 mod saves;
+mod views;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,9 +14,9 @@ use rastrum::{Error, Result};
 use serde_json::json;
 
 pub use cameras::transforms;
-pub use develop::{Cost, Print, develop, ms_since};
 pub use recipe::{Recipe, RecipeArgs};
 pub use saves::{Save, all_paths, frame_settings};
+pub use views::{Cost, EncodedFile, ms_since, save_views};
 
 use crate::Outcome;
 use crate::console::{self, Console, one_line};
@@ -55,11 +55,12 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         delivery.add(path, transforms(&recipe, (&shot, normalization), &source, folder)?)?;
     }
     let shows = AtomicBool::new(false);
-    let cost = develop(&mut renderer, &recipe, &shot, |Print { save, view, bytes, is_blank }| {
+    let store = |EncodedFile { save, view, bytes, is_blank }: EncodedFile| {
         shows.fetch_or(!is_blank, Ordering::Relaxed);
         save.create_folders(view)?;
         delivery.add(save.path(view), bytes)
-    })?;
+    };
+    let cost = save_views(&mut renderer, &recipe, &shot, store)?;
     delivery.complete()?;
     if !shows.into_inner() {
         console::warn("every pixel has the background's value");

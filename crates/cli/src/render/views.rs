@@ -19,7 +19,7 @@ const WAITING_PIXELS: usize = 1 << 26;
 const READ_PIXELS: usize = 1 << 17;
 
 /// The content of one file.
-pub struct Print<'a> {
+pub struct EncodedFile<'a> {
     pub save: &'a Save,
     pub view: usize,
     pub bytes: Vec<u8>,
@@ -43,17 +43,17 @@ pub fn ms_since(start: Instant) -> f64 {
 }
 
 /// Hands each file of `shot` to `store`, on many threads and in no particular order.
-pub fn develop(
+pub fn save_views(
     renderer: &mut Renderer,
     recipe: &Recipe,
     shot: &Shot,
-    store: impl Fn(Print) -> Result<()> + Sync,
+    store: impl Fn(EncodedFile) -> Result<()> + Sync,
 ) -> Result<Cost> {
     let places = WAITING_PIXELS / shot.optics_of(0).0.pixel_count();
     let (take_place, taken) = mpsc::sync_channel(places.clamp(1, 2 * rayon::current_num_threads()));
     let (taken, failure) = (Mutex::new(taken), OnceLock::new());
     let finish = |save, view, readout| {
-        if let Err(error) = print(recipe, save, view, readout).and_then(&store) {
+        if let Err(error) = encode(recipe, save, view, readout).and_then(&store) {
             _ = failure.set(error);
         }
         _ = taken.lock().map(|taken| taken.recv());
@@ -123,9 +123,14 @@ fn read(
     words.chunks(view_words).map(|view| readout(view.into())).collect()
 }
 
-fn print<'a>(recipe: &Recipe, save: &'a Save, view: usize, readout: Readout) -> Result<Print<'a>> {
+fn encode<'a>(
+    recipe: &Recipe,
+    save: &'a Save,
+    view: usize,
+    readout: Readout,
+) -> Result<EncodedFile<'a>> {
     let bytes = (readout.encode(Format::of(&save.pattern)?, save.output, &recipe.options))
         .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?;
     let is_blank = readout.is_blank(save.output, recipe.settings.background);
-    Ok(Print { save, view, bytes, is_blank })
+    Ok(EncodedFile { save, view, bytes, is_blank })
 }
