@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
         suite,
         changed_inputs_and_damaged_outputs_are_redone,
         changed_settings_are_redone_and_leave_nothing_stale,
+        another_exposure_or_other_lights_are_redone,
         what_is_typed_differently_but_means_the_same_is_skipped,
         a_file_edited_while_its_asset_loads_is_not_taken_for_drawn,
         a_later_releases_folder_is_left_alone,
@@ -120,6 +121,23 @@ fn changed_settings_are_redone_and_leave_nothing_stale() {
     let names: Vec<_> = files(&sandbox, "out/m00").into_keys().collect();
     assert_eq!(names, ["caption.txt", "color_000.png", "transforms.json"].map(Path::new));
     assert!(folders(&sandbox, "out/m00").is_empty());
+}
+
+fn another_exposure_or_other_lights_are_redone() {
+    let sandbox = with_models(1);
+    let redone = |out: &str, options: &str| {
+        let line = format!("batch models --out {out} --json --resume {SMALL} {options}");
+        counts(sandbox.run(&line).exits(0))[0]
+    };
+    assert_eq!([redone("out", ""), redone("out", "--exposure auto --lights auto")], [1, 0]);
+    let changes = ["--exposure -1", "--exposure -2", "--exposure -2 --lights none", ""];
+    for (number, options) in changes.into_iter().enumerate() {
+        let (before, fresh) = (files(&sandbox, "out"), format!("fresh{number}"));
+        assert_eq!([redone("out", options), redone("out", options)], [1, 0], "{options}");
+        redone(&fresh, options);
+        let after = files(&sandbox, "out");
+        assert!(after != before && after == files(&sandbox, &fresh), "{options}");
+    }
 }
 
 fn what_is_typed_differently_but_means_the_same_is_skipped() {
