@@ -85,7 +85,13 @@ pub fn warn_without_cuda() {
 /// Names the options that none of `saves` heeds.
 pub fn warn_for(saves: &[Save]) {
     // A shader may make any output depend on any option.
-    for (names, purpose, heeds) in FOR_OUTPUTS.into_iter().filter(|_| !is_typed(&LINE, "shader")) {
+    if is_typed(&LINE, "shader") {
+        return;
+    }
+    if values("shading").any(|value| value == "unlit") {
+        warn(["lights", "exposure", "tonemap"].into_iter(), "with --shading unlit");
+    }
+    for (names, purpose, heeds) in FOR_OUTPUTS {
         if !saves.iter().any(|save| heeds(save.output, is_png(&save.pattern))) {
             warn(names.iter().copied(), &format!("on what is saved: it is for {purpose}"));
         }
