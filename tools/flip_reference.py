@@ -13,8 +13,7 @@ def main() -> None:
     noise = np.dstack([x + (x * y) % 23, y + (x * x + y) % 17, (x + y) // 2])
     tint = np.where((x > y)[..., None], np.dstack([x, y // 2, 0 * x + 200]), ramp)
     squares, shifted = (
-        np.dstack([(u // 9 + y // 7) % 2 * 255, 0 * u + 90, u // 5 % 2 * 200])
-        for u in (x, x + 1)
+        np.dstack([(u // 9 + y // 7) % 2 * 255, 0 * u + 90, u // 5 % 2 * 200]) for u in (x, x + 1)
     )
     for pair in [(ramp, noise), (squares, shifted), (ramp, tint)]:
         a, b = (picture.astype(np.float32) / 255 for picture in pair)

@@ -37,9 +37,7 @@ class Cost:
         return f"{1000 * self.wall_seconds:.1f} ({1000 * self.cpu_seconds:.1f})"
 
 
-def rastrum(
-    program: Path, path: Path, textures: bool, repeats: int = REPEATS
-) -> tuple[Cost, int]:
+def rastrum(program: Path, path: Path, textures: bool, repeats: int = REPEATS) -> tuple[Cost, int]:
     """Also returns the process's peak memory in bytes."""
     command = [
         str(program),
@@ -89,9 +87,7 @@ def load_assimp(library: ctypes.CDLL, path: Path) -> None:
 def compare(program: Path, scenes: Path) -> None:
     assimp = ctypes.CDLL(ctypes.util.find_library("assimp") or "libassimp.so")
     print("Milliseconds: shortest wall time (mean processor time)\n")
-    print(
-        "| File | Rastrum | trimesh | trimesh, `process=False` | assimp |\n|---|---|---|---|---|"
-    )
+    print("| File | Rastrum | trimesh | trimesh, `process=False` | assimp |\n|---|---|---|---|---|")
     for name, textures in CASES:
         path = scenes / name
         cells = [
@@ -109,9 +105,7 @@ def scale(program: Path, scenes: Path) -> None:
     print("\n| Dragons in one PLY | Milliseconds | Peak MB |\n|---|---|---|")
     for copies in (1, 2, 5, 10):
         vertices = np.concatenate([dragon.vertices + i for i in range(copies)])
-        faces = np.concatenate(
-            [dragon.faces + i * len(dragon.vertices) for i in range(copies)]
-        )
+        faces = np.concatenate([dragon.faces + i * len(dragon.vertices) for i in range(copies)])
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "dragons.ply"
             trimesh.Trimesh(vertices, faces, process=False).export(path)
@@ -123,12 +117,8 @@ def scale(program: Path, scenes: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "scenes", type=Path, help="the folder of the benchmark's meshes"
-    )
-    parser.add_argument(
-        "--program", type=Path, default=Path("target/release/examples/load_time")
-    )
+    parser.add_argument("scenes", type=Path, help="the folder of the benchmark's meshes")
+    parser.add_argument("--program", type=Path, default=Path("target/release/examples/load_time"))
     arguments = parser.parse_args()
     compare(arguments.program.resolve(), arguments.scenes)
     scale(arguments.program.resolve(), arguments.scenes)

@@ -2,9 +2,20 @@
 #pragma once
 #include "common/layouts.cuh"
 
-DEVICE f64 number_at(const StridedArray& array, u64 matrix, u32 row, u32 column) {
+template <typename Number = f64>
+DEVICE Number number_at(const StridedArray& array, u64 matrix, u32 row, u32 column) {
     const i64 offset =
         i64(matrix) * array.strides[0] + row * array.strides[1] + column * array.strides[2];
-    return array.is_f64 ? reinterpret_cast<const f64*>(array.address)[offset]
-                        : reinterpret_cast<const f32*>(array.address)[offset];
+    switch (array.number_type) {
+    case NUMBER_F32:
+        return reinterpret_cast<const f32*>(array.address)[offset];
+    case NUMBER_F64:
+        return reinterpret_cast<const f64*>(array.address)[offset];
+    case NUMBER_I32:
+        return reinterpret_cast<const i32*>(array.address)[offset];
+    case NUMBER_U32:
+        return reinterpret_cast<const u32*>(array.address)[offset];
+    default:
+        return reinterpret_cast<const i64*>(array.address)[offset];
+    }
 }

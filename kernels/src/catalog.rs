@@ -152,8 +152,10 @@ kernels! {
     RESOLVE_TEXTURE = "resolve_texture", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_TEXTURE";
     /// The same, with the columns' sums in shared memory.
     RESOLVE_SHARED = "resolve_shared", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_SHARED";
-    /// Copies positions or normals from one layout to another.
-    GATHER_VECTORS = "gather_vectors", "geometry/gather_vectors.cu", ARRAY_THREADS;
+    /// Copies an array of a mesh from any layout, and checks indices.
+    GATHER_ARRAY = "gather_array", "geometry/gather_array.cu", ARRAY_THREADS;
+    /// Finds the box of a mesh.
+    MESH_BOUNDS = "mesh_bounds", "geometry/mesh_bounds.cu", ARRAY_THREADS;
     /// Checks and copies a user's poses.
     GATHER_POSES = "gather_poses", "geometry/gather_poses.cu", ARRAY_THREADS;
     /// Makes triangles into the items from which clusters are built.

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use glam::{DAffine3, DMat4, DVec2, DVec3, Vec3};
 use rastrum_core::{AlphaMode, Backend, Camera, Cull, Output, Pipeline, Sampler, Scene};
 use rastrum_core::{Settings, Size};
-use rastrum_cuda::{CudaBackend, Delivery, DeviceArray, Encoding, GpuSlice, Source};
+use rastrum_cuda::{CudaBackend, Delivery, DeviceArray, Encoding, GpuSlice, NumberType, Source};
 use rastrum_gpu::{Device, GpuMemory, MemoryLimits};
 use rastrum_tests::{Canvas, Case, Dice, Outcome, Suite, Target, View};
 use rastrum_tests::{ensure, for_seeds, meshes, must_match};
@@ -49,14 +49,16 @@ impl Stage {
         let rows: Vec<_> = vectors.iter().rev().map(|vector| vector.extend(f32::NAN)).collect();
         let last = self.upload(bytemuck::cast_slice(&rows))? + 16 * (rows.len() as u64 - 1);
         // SAFETY: the array is freed with the stage.
-        Ok(Source::Device(unsafe { DeviceArray::new(last, [rows.len(), 3, 1], [-4, 1, 0], false) }))
+        Ok(Source::Device(unsafe {
+            DeviceArray::new(last, [rows.len(), 3, 1], [-4, 1, 0], NumberType::F32)
+        }))
     }
 
     /// The matrices as f64, by columns.
     fn poses(&mut self, poses: &[DMat4]) -> Outcome<Source<'static, DAffine3>> {
         let (address, shape) = (self.upload(bytemuck::cast_slice(poses))?, [poses.len(), 4, 4]);
         // SAFETY: the array is freed with the stage.
-        Ok(Source::Device(unsafe { DeviceArray::new(address, shape, [16, 1, 4], true) }))
+        Ok(Source::Device(unsafe { DeviceArray::new(address, shape, [16, 1, 4], NumberType::F64) }))
     }
 
     /// Gives primitive 0 the positions that it has in `case`, and checks against the oracle.

@@ -10,6 +10,7 @@ mod doubled;
 mod extremes;
 mod footprints;
 mod geometry;
+mod gpu_meshes;
 mod hardware;
 mod inspection;
 mod kernels;
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);
     suite.group("geometry", geometry::register);
+    suite.group("gpu_meshes", gpu_meshes::register);
     suite.group("kernels", kernels::register);
     suite.group("memory", memory::register);
     suite.group("motion", motion::register);

@@ -30,8 +30,9 @@ pub struct MovableScene {
 }
 
 impl MovableScene {
-    /// Validates `scene`.
+    /// Validates `scene`, and downloads any of its primitives that are on a GPU.
     pub fn new(scene: Arc<Scene>) -> Result<Self> {
+        let scene = scene.on_host()?;
         let list = DrawList::new(&scene)?;
         Ok(Self {
             auto_stops: auto_stops(&scene, &list),

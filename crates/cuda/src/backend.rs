@@ -8,8 +8,8 @@ use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result, Scene,
-    Settings,
+    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, MeshArray, Output, Result,
+    Scene, Settings,
 };
 use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
@@ -89,8 +89,9 @@ impl CudaBackend {
         self.chain.forget();
         let vertices = self.chain.state.scene.vertices_to_overwrite(primitive)?;
         let device = &*self.chain.state.heap.device;
-        positions.copy_to(device, vertices.positions)?;
-        normals.map_or(Ok(()), |normals| normals.copy_to(device, vertices.normals))
+        positions.copy_to(device, MeshArray::Positions, vertices.positions)?;
+        normals
+            .map_or(Ok(()), |normals| normals.copy_to(device, MeshArray::Normals, vertices.normals))
     }
 
     /// Gives a primitive that has normals the `Primitive::smooth_normals` of its present shape.

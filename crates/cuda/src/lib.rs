@@ -14,7 +14,7 @@ mod passes;
 mod shading;
 
 pub use backend::{CudaBackend, Delivery};
-pub use geometry::{DeviceArray, Source};
+pub use geometry::{DeviceArray, MeshArrays, NumberType, Source};
 pub use output::{Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, RaceResult};
 pub use shading::MipChain;

@@ -39,6 +39,11 @@ impl<T: Pod> Buffer<T> {
         self.assign(values).map(|()| self)
     }
 
+    /// Where its memory comes from.
+    pub fn heap(&self) -> &Arc<Heap> {
+        &self.heap
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len

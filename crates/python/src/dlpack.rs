@@ -10,7 +10,7 @@ use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
-use rastrum::{DeviceArray, Stream};
+use rastrum::{DeviceArray, NumberType, Stream};
 
 pub use loan::Loan;
 
@@ -34,6 +34,7 @@ impl DataType {
     pub const U8: Self = Self { code: 1, bits: 8, lanes: 1 };
     pub const U32: Self = Self { bits: 32, ..Self::U8 };
     pub const I32: Self = Self { code: 0, ..Self::U32 };
+    pub const I64: Self = Self { bits: 64, ..Self::I32 };
     pub const F32: Self = Self { code: 2, bits: 32, lanes: 1 };
     pub const F64: Self = Self { bits: 64, ..Self::F32 };
 
@@ -202,19 +203,37 @@ impl Borrowed {
 
     /// An array of vectors or matrices on a GPU. It must not outlive this.
     pub fn on_gpu(&self, noun: &str) -> PyResult<DeviceArray> {
-        if ![DataType::F32, DataType::F64].contains(&self.data_type) {
-            let name = self.data_type.name();
-            let fault = format!("{noun} on a GPU must be float32 or float64, not {name}");
+        let types = [(DataType::F32, NumberType::F32), (DataType::F64, NumberType::F64)];
+        self.on_gpu_as(noun, &types, "float32 or float64")
+    }
+
+    /// The same for vectors of indices.
+    pub fn indices_on_gpu(&self, noun: &str) -> PyResult<DeviceArray> {
+        let types = [
+            (DataType::I32, NumberType::I32),
+            (DataType::U32, NumberType::U32),
+            (DataType::I64, NumberType::I64),
+        ];
+        self.on_gpu_as(noun, &types, "int32, uint32 or int64")
+    }
+
+    fn on_gpu_as(
+        &self,
+        noun: &str,
+        types: &[(DataType, NumberType)],
+        names: &str,
+    ) -> PyResult<DeviceArray> {
+        let Some(&(_, number_type)) = types.iter().find(|each| each.0 == self.data_type) else {
+            let fault = format!("{noun} on a GPU must be {names}, not {}", self.data_type.name());
             return Err(PyTypeError::new_err(fault));
-        }
+        };
         if !self.address.is_multiple_of(self.data_type.bytes()) {
             return Err(PyValueError::new_err(format!("the {noun} are not aligned")));
         }
         let shape = [0, 1, 2].map(|axis| self.shape.get(axis).copied().unwrap_or(1));
         let strides = [0, 1, 2].map(|axis| self.strides.get(axis).copied().unwrap_or(0));
-        let is_f64 = self.data_type == DataType::F64;
         // SAFETY: the lender vouches for the layout, and the capsule keeps the memory alive.
-        Ok(unsafe { DeviceArray::new(self.address as u64, shape, strides, is_f64) })
+        Ok(unsafe { DeviceArray::new(self.address as u64, shape, strides, number_type) })
     }
 }
 

@@ -9,6 +9,7 @@ mod dlpack;
 mod doubled;
 mod errors;
 mod gpu_array;
+mod mesh;
 mod missing;
 mod process;
 mod renderer;
@@ -35,6 +36,8 @@ mod _native {
     use crate::errors::DeviceError;
     #[pymodule_export]
     use crate::gpu_array::GpuArray;
+    #[pymodule_export]
+    use crate::mesh::GpuMesh;
     #[pymodule_export]
     use crate::missing::Missing;
     #[pymodule_export]

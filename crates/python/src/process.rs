@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 use std::process;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::exceptions::PyRuntimeError;
@@ -28,6 +29,23 @@ pub fn threads(_holds_the_gil: Python) -> PyResult<&'static ThreadPool> {
 pub fn work<T: Send>(py: Python, job: impl FnOnce() -> rastrum::Result<T> + Send) -> PyResult<T> {
     let pool = threads(py)?;
     py.detach(|| pool.install(job)).or_raise()
+}
+
+/// The process in which a GPU was opened, or 0. Drivers do not survive a fork.
+static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+pub fn note_gpu_use() {
+    GPU_PROCESS.store(process::id(), Relaxed);
+}
+
+pub fn refuse_gpu_after_fork() -> PyResult<()> {
+    if [0, process::id()].contains(&GPU_PROCESS.load(Relaxed)) {
+        return Ok(());
+    }
+    Err(DeviceError::new_err(
+        "this process was forked after its parent opened a GPU, so it cannot use one: start \
+         workers with 'spawn', or pass backend='cpu'",
+    ))
 }
 
 /// A value that only the process that made it may use or drop.

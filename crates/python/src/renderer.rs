@@ -1,20 +1,21 @@
 //! The renderer, behind a lock that is only ever waited for without the GIL.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, TryLockError};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 use rastrum::unstable::RelaxedCapture;
 use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Source, Stream};
 
 use crate::cameras::pose_of;
 use crate::dlpack::Borrowed;
-use crate::errors::{DeviceError, OrRaise};
+use crate::errors::OrRaise;
 use crate::gpu_array::GpuArray;
-use crate::process::{Unforked, threads, work};
+use crate::process::{Unforked, note_gpu_use, refuse_gpu_after_fork, threads, work};
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::signals;
@@ -35,9 +36,6 @@ pub struct Renderer {
     largest_id: AtomicU64,
 }
 
-/// The process in which a GPU was opened, or 0. Drivers do not survive a fork.
-static GPU_PROCESS: AtomicU32 = AtomicU32::new(0);
-
 #[pymethods]
 impl Renderer {
     #[new]
@@ -53,17 +51,13 @@ impl Renderer {
             (backend.map(str::parse).transpose().or_raise()?, device);
         [options.memory_limit, options.host_memory_limit] = memory_limits;
         options.timeout = timeout.or(options.timeout);
-        let is_forked = ![0, std::process::id()].contains(&GPU_PROCESS.load(Relaxed));
-        if is_forked && options.backend != Some(BackendKind::Cpu) {
-            return Err(DeviceError::new_err(
-                "this process was forked after its parent opened a GPU, so it cannot use one: \
-                 start workers with 'spawn', or pass backend='cpu'",
-            ));
+        if options.backend != Some(BackendKind::Cpu) {
+            refuse_gpu_after_fork()?;
         }
         let renderer = work(py, || rastrum::Renderer::open(&options))?;
         let device = renderer.device();
         if device.backend != BackendKind::Cpu {
-            GPU_PROCESS.store(std::process::id(), Relaxed);
+            note_gpu_use();
         }
         Ok(Self {
             backend: device.backend.name(),
@@ -152,15 +146,22 @@ impl Renderer {
         py: Python,
         mesh: usize,
         vertices: Borrowed,
-        normals: Option<Borrowed>,
+        normals: Option<Bound<PyAny>>,
     ) -> PyResult<()> {
+        // The one string that the package lets through is "smooth".
+        let is_smooth = normals.as_ref().is_some_and(|given| given.is_instance_of::<PyString>());
+        let normals: Option<Borrowed> =
+            normals.filter(|_| !is_smooth).map(|given| given.extract()).transpose()?;
         let vectors = |array, noun| match self.is_on_gpu(array, noun)? {
             true => array.on_gpu(noun).map(Source::Device),
             false => array.elements().map(Source::Host),
         };
         let positions = vectors(&vertices, "vertices")?;
         let normals = normals.as_ref().map(|array| vectors(array, "normals")).transpose()?;
-        self.with(py, |renderer| renderer.set_vertices(mesh, positions, normals))
+        self.with(py, |renderer| match is_smooth {
+            true => renderer.set_smooth_vertices(mesh, positions),
+            false => renderer.set_vertices(mesh, positions, normals),
+        })
     }
 
     fn set_poses(&self, py: Python, first: usize, poses: Borrowed) -> PyResult<()> {

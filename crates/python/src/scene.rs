@@ -3,33 +3,31 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use rastrum::glam::DVec3;
 use rastrum::unstable::{Normalization, load_bytes};
-use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse, Topology};
+use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse};
+use rayon::ThreadPool;
 
 use crate::cameras::{self, Row, pose_of, rows_of};
 use crate::dlpack::Borrowed;
+use crate::mesh::{Arrays, GpuMesh};
 use crate::missing::Missing;
-use crate::process::work;
+use crate::process::{threads, work};
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Scene(pub Arc<rastrum::Scene>);
 
 /// A mesh's vertices, normals and faces, and the corners of a face.
-type MeshBytes<'a> = (&'a [u8], &'a [u8], &'a [u8], usize);
+type MeshBytes = (Vec<u8>, Vec<u8>, Vec<u8>, usize);
 
 /// The fields of `rastrum.Mesh`, with its material as an index.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Mesh {
-    vertices: Borrowed,
-    faces: Borrowed,
-    normals: Option<Borrowed>,
-    uvs: Option<Borrowed>,
-    colors: Option<Borrowed>,
+    on_host: Option<Arrays>,
+    on_gpu: Option<Py<GpuMesh>>,
     material: u32,
 }
 
@@ -49,19 +47,11 @@ pub struct Material {
 }
 
 impl Mesh {
-    fn primitive(&self) -> PyResult<Primitive> {
-        fn attribute<T: Pod>(array: &Option<Borrowed>) -> PyResult<Vec<T>> {
-            array.as_ref().map_or(Ok(Vec::new()), |array| Ok(array.elements()?.to_vec()))
-        }
-        let (positions, indices) = (self.vertices.elements()?, self.faces.elements()?);
-        let mut primitive = Primitive::triangles(positions.to_vec(), indices.to_vec());
-        primitive.topology = match self.faces.shape() {
-            [_, 1] => Topology::Points,
-            [_, 2] => Topology::Lines,
-            _ => Topology::Triangles,
-        };
-        (primitive.normals, primitive.uvs[0]) = (attribute(&self.normals)?, attribute(&self.uvs)?);
-        (primitive.colors, primitive.material) = (attribute(&self.colors)?, self.material);
+    fn primitive(&self, pool: &ThreadPool) -> PyResult<Primitive> {
+        let on_gpu = self.on_gpu.as_ref().map(|mesh| mesh.get().0.clone());
+        let on_host = self.on_host.as_ref().map(|arrays| arrays.primitive(pool)).transpose()?;
+        let mut primitive = on_gpu.or(on_host).unwrap_or_default();
+        primitive.material = self.material;
         Ok(primitive)
     }
 }
@@ -101,9 +91,10 @@ impl Scene {
         mesh_indices: Borrowed,
         poses: Borrowed,
     ) -> PyResult<Self> {
-        let mut scene = rastrum::Scene::default();
+        let (mut scene, pool) = (rastrum::Scene::default(), threads(py)?);
         py.detach(|| {
-            scene.primitives = meshes.iter().map(Mesh::primitive).collect::<PyResult<_>>()?;
+            scene.primitives =
+                meshes.iter().map(|mesh| mesh.primitive(pool)).collect::<PyResult<_>>()?;
             let instances = mesh_indices.elements::<u32>()?.iter().zip(poses.elements()?);
             let place =
                 |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
@@ -153,14 +144,20 @@ impl Scene {
         work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
     }
 
-    fn mesh(&self, index: usize) -> PyResult<MeshBytes<'_>> {
+    fn mesh(&self, py: Python, index: usize) -> PyResult<MeshBytes> {
         let count = self.0.primitives.len();
         let mesh = self.0.primitives.get(index).ok_or_else(|| {
             PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
         })?;
+        let mesh = work(py, || mesh.to_host())?;
         let [vertices, normals] =
-            [&mesh.positions, &mesh.normals].map(|it| bytemuck::cast_slice(it));
-        Ok((vertices, normals, bytemuck::cast_slice(&mesh.indices), mesh.topology.corners()))
+            [&mesh.positions, &mesh.normals].map(|it| bytemuck::pod_collect_to_vec(it));
+        Ok((
+            vertices,
+            normals,
+            bytemuck::pod_collect_to_vec(&mesh.indices),
+            mesh.topology.corners(),
+        ))
     }
 
     /// Each instance's 4×4 matrix by rows, as f64.

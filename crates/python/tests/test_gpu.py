@@ -207,7 +207,7 @@ def test_mistakes_with_tensors(torch):
         (lambda: renderer.set_poses(pose.T), ValueError, "transposed"),
         (lambda: renderer.set_poses(pose * np.nan), ValueError, "not finite"),
         (lambda: Renderer(SCENE, backend="cpu").set_poses(pose), ValueError, "cpu back end"),
-        (lambda: Mesh(vertices), TypeError, "on the host"),
+        (lambda: Scene(Mesh(vertices), pose), TypeError, "on the host"),
     ]:
         with pytest.raises(kind, match=message):
             mistake()

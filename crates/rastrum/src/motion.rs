@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
-use rastrum_core::Backend;
 use rastrum_core::animation::Moment;
+use rastrum_core::{Backend, MeshArray};
 use rastrum_cuda::{CudaBackend, Source};
 
-use crate::{Error, Renderer, Result, Scene};
+use crate::{BackendKind, Error, Renderer, Result, Scene};
 
 /// What a renderer's copy of its scene lacks.
 #[derive(Default)]
@@ -40,23 +40,7 @@ impl Renderer {
         positions: Source<Vec3>,
         normals: Option<Source<Vec3>>,
     ) -> Result<()> {
-        let primitives = &self.scene.primitives;
-        let old = primitives.get(primitive).ok_or_else(|| {
-            Error::Invalid(format!(
-                "there is no mesh {primitive}: the scene has {}",
-                primitives.len()
-            ))
-        })?;
-        let counts = [
-            ("vertices", old.positions.len(), Some(positions)),
-            ("normals", old.normals.len(), normals),
-        ];
-        for (noun, held, new) in counts {
-            if let Some(given) = new.map(|new| new.count()).filter(|&given| given != held) {
-                let fault = format!("mesh {primitive} has {held} {noun}, but {given} were given");
-                return Err(Error::Invalid(fault));
-            }
-        }
+        self.check_counts(primitive, positions.count(), normals.map(|normals| normals.count()))?;
         match (positions, normals) {
             (Source::Host(positions), None) => {
                 self.moving().set_vertices(primitive, positions, None)
@@ -65,6 +49,42 @@ impl Renderer {
                 self.moving().set_vertices(primitive, positions, Some(normals))
             }
             _ => self.moving_on_gpu()?.set_vertices(primitive, positions, normals),
+        }
+    }
+
+    /// Like [`set_vertices`](Self::set_vertices), and gives the primitive the
+    /// [`smooth_normals`](crate::Primitive::smooth_normals) of its new shape. CUDA computes them on
+    /// the GPU. The primitive must have normals already. Its tangents stay as they are.
+    ///
+    /// ```
+    /// use rastrum::glam::Vec3;
+    /// use rastrum::{Primitive, Renderer, Scene, Source};
+    ///
+    /// let mut triangle = Primitive::triangles(vec![Vec3::ZERO, Vec3::X, Vec3::Y], vec![0, 1, 2]);
+    /// triangle.normals = triangle.smooth_normals();
+    /// let mut renderer = Renderer::new()?;
+    /// renderer.set_scene(Scene::from_primitive(triangle))?;
+    /// renderer.set_smooth_vertices(0, Source::Host(&[Vec3::ZERO, Vec3::Y, Vec3::Z]))?;
+    /// assert_eq!(renderer.scene()?.primitives[0].normals, [Vec3::X; 3]);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn set_smooth_vertices(&mut self, primitive: usize, positions: Source<Vec3>) -> Result<()> {
+        self.check_counts(primitive, positions.count(), None)?;
+        let old = &self.scene.primitives[primitive];
+        if old.len_of(MeshArray::Normals) != old.vertex_count() {
+            let fault = format!("mesh {primitive} has no normals to replace: make it with some");
+            return Err(Error::Invalid(fault));
+        }
+        match positions {
+            Source::Host(vectors) if self.device().backend != BackendKind::Cuda => {
+                let normals = old.smooth_normals_at(vectors);
+                self.moving().set_vertices(primitive, vectors, Some(&normals))
+            }
+            _ => {
+                let cuda = self.moving_on_gpu()?;
+                cuda.set_vertices(primitive, positions, None)?;
+                cuda.recompute_normals(primitive)
+            }
         }
     }
 
@@ -141,6 +161,32 @@ impl Renderer {
             (self.scene, self.moved.geometry) = (Arc::new(scene), false);
         }
         Ok(self.scene.clone())
+    }
+
+    fn check_counts(
+        &self,
+        primitive: usize,
+        positions: usize,
+        normals: Option<usize>,
+    ) -> Result<()> {
+        let primitives = &self.scene.primitives;
+        let old = primitives.get(primitive).ok_or_else(|| {
+            Error::Invalid(format!(
+                "there is no mesh {primitive}: the scene has {}",
+                primitives.len()
+            ))
+        })?;
+        let counts = [
+            ("vertices", old.vertex_count(), Some(positions)),
+            ("normals", old.len_of(MeshArray::Normals), normals),
+        ];
+        for (noun, held, new) in counts {
+            if let Some(given) = new.filter(|&given| given != held) {
+                let fault = format!("mesh {primitive} has {held} {noun}, but {given} were given");
+                return Err(Error::Invalid(fault));
+            }
+        }
+        Ok(())
     }
 
     /// The back end, which is about to move something.

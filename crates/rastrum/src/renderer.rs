@@ -154,7 +154,10 @@ impl Renderer {
 
     /// Checks `scene` and makes it the one to draw. Pass an `Arc` to keep it or to share it.
     pub fn set_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
-        let scene = scene.into();
+        let mut scene = scene.into();
+        if self.cuda().is_none() {
+            scene = scene.on_host()?;
+        }
         self.backend.set_scene(scene.clone())?;
         (self.scene, self.moved, self.distorted) = (scene, Moved::default(), None);
         Ok(())

@@ -1,6 +1,6 @@
 //! Geometry that comes from a user's arrays on the device.
 
-use super::{DrawRecord, Position, SurfaceDraw, SurfaceInstance};
+use super::{DrawRecord, SurfaceDraw, SurfaceInstance};
 use crate::Span;
 
 shared! {
@@ -8,6 +8,16 @@ shared! {
     const ARRAY_THREADS: u32 = 256;
     /// In `GatherPosesParams::fault`: every pose is sound.
     const NO_FAULT: u32 = u32::MAX;
+    /// In `StridedArray::number_type`.
+    const NUMBER_F32: u32 = 0;
+    /// Likewise.
+    const NUMBER_F64: u32 = 1;
+    /// Likewise.
+    const NUMBER_I32: u32 = 2;
+    /// Likewise.
+    const NUMBER_U32: u32 = 3;
+    /// Likewise.
+    const NUMBER_I64: u32 = 4;
 
     structs {
         /// Matrices of numbers, laid out in any way. A vector is a matrix of one column.
@@ -18,8 +28,8 @@ shared! {
             strides: [i64; 3],
             /// The rows of a matrix.
             rows: u32,
-            /// 1 if the numbers are f64, 0 if f32.
-            is_f64: u32,
+            /// One of the `NUMBER_` constants.
+            number_type: u32,
         }
 
         /// An instance's transform.
@@ -28,12 +38,19 @@ shared! {
             world_from_model: [f64; 12],
         }
 
-        /// The parameters of the kernel that gathers vectors.
-        struct GatherVectorsParams {
-            /// Vectors of three numbers.
+        /// The parameters of the kernel that gathers one array of a mesh.
+        struct GatherArrayParams {
+            /// Vectors: of floats, which become f32, or of indices, which become u32.
             source: StridedArray,
             /// Where they go.
-            target: Span<Position>,
+            target: Span<u32>,
+            /// None if indices need no check. Otherwise two that start at 0: how far the lowest is
+            /// below 0, and the highest plus 1 if it is not below `vertex_count`.
+            fault: Span<u64>,
+            /// The words of a vector in `target`.
+            width: u32,
+            /// The number of vertices.
+            vertex_count: u32,
         }
 
         /// The parameters of the kernel that gathers poses.

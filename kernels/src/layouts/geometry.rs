@@ -168,6 +168,24 @@ shared! {
             vertices: [u32; 2],
         }
 
+        /// A box, which is empty if `low` is above `high`.
+        struct WideBox {
+            /// The lowest corner.
+            low: [f64; 3],
+            /// The highest corner.
+            high: [f64; 3],
+        }
+
+        /// The parameters of the kernel that finds a mesh's box.
+        struct MeshBoundsParams {
+            /// One primitive.
+            mesh: Meshes,
+            /// One for each warp.
+            boxes: Span<WideBox>,
+            /// The linear map.
+            columns: [[f64; 3]; 3],
+        }
+
         /// The triangles around one vertex.
         struct NormalSum {
             /// The bits of the largest component of any one's cross product, as f64.

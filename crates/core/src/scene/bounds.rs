@@ -76,6 +76,10 @@ impl Bounds {
 }
 
 fn bounds_under(primitive: &Primitive, linear: DMat3) -> Option<Bounds> {
+    if let Some(mesh) = primitive.resident() {
+        // A GPU that has failed says so at the next frame.
+        return mesh.bounds_under(linear).ok()?.map(|[min, max]| Bounds { min, max });
+    }
     (primitive.indices.par_chunks(1 << 16))
         .filter_map(|indices| {
             (indices.iter())

@@ -1,7 +1,9 @@
 //! What there is to draw. No file format shows through here.
 
 pub mod animation;
+mod arrays;
 mod bounds;
+mod download;
 mod light;
 mod material;
 mod normalize;
@@ -14,11 +16,12 @@ use std::ops::Range;
 
 use glam::DAffine3;
 
+pub use arrays::{MeshArray, ResidentMesh};
 pub use bounds::Bounds;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
 pub use normalize::Normalization;
-pub use primitive::{MeshArray, Primitive, Topology};
+pub use primitive::{Primitive, Topology};
 pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::{Camera, DrawState};

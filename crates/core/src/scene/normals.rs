@@ -15,20 +15,26 @@ impl Primitive {
     /// # Panics
     /// If an index is out of range.
     pub fn smooth_normals(&self) -> Vec<Vec3> {
+        self.smooth_normals_at(&self.positions)
+    }
+
+    /// The same, if its vertices were at `positions`.
+    #[doc(hidden)]
+    pub fn smooth_normals_at(&self, positions: &[Vec3]) -> Vec<Vec3> {
         let triangles: &[[u32; 3]] =
             if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] };
         let crosses = triangles.iter().flat_map(|triangle| {
-            let [a, b, c] = triangle.map(|vertex| self.positions[vertex as usize].as_dvec3());
+            let [a, b, c] = triangle.map(|vertex| positions[vertex as usize].as_dvec3());
             let cross = (b - a).cross(c - a);
             triangle.map(|vertex| (vertex as usize, cross))
         });
         let crosses = crosses.filter(|(_, cross)| cross.is_finite() && *cross != DVec3::ZERO);
-        let mut largest = vec![0.0; self.positions.len()];
+        let mut largest = vec![0.0; positions.len()];
         for (vertex, cross) in crosses.clone() {
             largest[vertex] = cross.abs().max_element().max(largest[vertex]);
         }
         // Integers give one sum in any order, as a GPU needs.
-        let mut sums = vec![I64Vec3::ZERO; self.positions.len()];
+        let mut sums = vec![I64Vec3::ZERO; positions.len()];
         for (vertex, cross) in crosses {
             sums[vertex] +=
                 (cross * (UNITS / largest[vertex])).map(f64::round_ties_even).as_i64vec3();

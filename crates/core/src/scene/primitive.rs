@@ -1,7 +1,11 @@
 //! Indexed geometry in one material.
 
+use std::sync::Arc;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec2, Vec3};
+
+use super::arrays::{MeshArray, ResidentMesh, SharedMesh};
 
 /// What a primitive's indices describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,51 +27,6 @@ impl Topology {
             Self::Triangles => 3,
             Self::Lines => 2,
             Self::Points => 1,
-        }
-    }
-}
-
-/// One of a primitive's arrays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MeshArray {
-    /// `Primitive::indices`.
-    Indices,
-    /// `Primitive::positions`.
-    Positions,
-    /// `Primitive::normals`.
-    Normals,
-    /// `Primitive::tangents`.
-    Tangents,
-    /// The first of `Primitive::uvs`.
-    Uvs,
-    /// The second.
-    SecondUvs,
-    /// `Primitive::colors`.
-    Colors,
-}
-
-impl MeshArray {
-    /// All, in the order of their numbers.
-    pub const ALL: [Self; 7] = {
-        use MeshArray::*;
-        [Indices, Positions, Normals, Tangents, Uvs, SecondUvs, Colors]
-    };
-
-    /// Those that have a value for each vertex.
-    pub const ATTRIBUTES: [Self; 6] = *Self::ALL.last_chunk().unwrap();
-
-    /// The place of an attribute among `ATTRIBUTES`.
-    pub fn attribute_slot(self) -> usize {
-        self as usize - Self::Positions as usize
-    }
-
-    /// The 32-bit words in one value.
-    pub fn words(self) -> usize {
-        match self {
-            Self::Indices => 1,
-            Self::Uvs | Self::SecondUvs => 2,
-            Self::Positions | Self::Normals => 3,
-            Self::Tangents | Self::Colors => 4,
         }
     }
 }
@@ -99,12 +58,31 @@ pub struct Primitive {
     /// Whether `Cull::Auto` drops its back faces even in a double-sided material. Loading sets it
     /// for faces that the model has twice, once for each side.
     pub front_only: bool,
+    /// The arrays, in place of the lists above, if they are on a GPU.
+    pub(super) resident: Option<SharedMesh>,
 }
 
 impl Primitive {
     /// Triangles with positions alone, in material 0.
     pub fn triangles(positions: Vec<Vec3>, indices: Vec<u32>) -> Self {
         Self { positions, indices, ..Self::default() }
+    }
+
+    /// A primitive in material 0 whose arrays are those of `mesh`.
+    #[doc(hidden)]
+    pub fn from_resident(topology: Topology, mesh: impl ResidentMesh) -> Self {
+        Self { topology, resident: Some(SharedMesh(Arc::new(mesh))), ..Self::default() }
+    }
+
+    /// Its arrays, if they are on a GPU.
+    #[doc(hidden)]
+    pub fn resident(&self) -> Option<&dyn ResidentMesh> {
+        self.resident.as_ref().map(|shared| &*shared.0)
+    }
+
+    /// Whether its arrays are on a GPU. Its own lists are then empty, and must stay so.
+    pub fn is_on_gpu(&self) -> bool {
+        self.resident.is_some()
     }
 
     /// The number of triangles, lines or points.
@@ -120,10 +98,11 @@ impl Primitive {
     /// The number of values in `array`.
     #[doc(hidden)]
     pub fn len_of(&self, array: MeshArray) -> usize {
-        self.words_of(array).len() / array.words()
+        let on_host = self.words_of(array).len() / array.words();
+        self.resident().map_or(on_host, |mesh| mesh.len_of(array))
     }
 
-    /// The bits of `array`.
+    /// The bits of its own list of `array`.
     #[doc(hidden)]
     pub fn words_of(&self, array: MeshArray) -> &[u32] {
         match array {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Material, Primitive, Scene, Texture};
+use super::{Material, MeshArray, Primitive, Scene, Texture};
 use crate::rules::{MAX_IDS, MAX_IMAGE_SIDE};
 use crate::{Error, Result};
 
@@ -33,26 +33,24 @@ impl Scene {
     }
 
     fn check_primitive(&self, primitive: &Primitive) -> Result<(), String> {
-        let Primitive { indices, positions, normals, tangents, uvs, colors, .. } = primitive;
-        let corners = primitive.topology.corners();
-        if indices.len() % corners != 0 {
-            return Err(format!("has {} indices, not a multiple of {corners}", indices.len()));
+        let (corners, count) = (primitive.topology.corners(), primitive.len_of(MeshArray::Indices));
+        if count % corners != 0 {
+            return Err(format!("has {count} indices, not a multiple of {corners}"));
         }
-        let vertices = positions.len();
+        let (vertices, indices) = (primitive.vertex_count(), &primitive.indices);
         let highest =
             indices.par_chunks(1 << 18).filter_map(|some| some.iter().copied().max()).max();
         if let Some(index) = highest.filter(|&highest| highest as usize >= vertices) {
             return Err(format!("uses vertex {index} of {vertices}"));
         }
-        let attributes = [
-            ("normals", normals.len()),
-            ("tangents", tangents.len()),
-            ("texture coordinates", uvs[0].len()),
-            ("second texture coordinates", uvs[1].len()),
-            ("colours", colors.len()),
-        ];
-        if let Some((name, count)) = attributes.iter().find(|(_, n)| *n != 0 && *n != vertices) {
-            return Err(format!("has {count} {name} for {vertices} positions"));
+        for array in MeshArray::ALL {
+            let (noun, count) = (array.noun(), primitive.len_of(array));
+            if primitive.is_on_gpu() && !primitive.words_of(array).is_empty() {
+                return Err(format!("is on a GPU, but has {noun} on the host"));
+            }
+            if array != MeshArray::Indices && count != 0 && count != vertices {
+                return Err(format!("has {count} {noun} for {vertices} positions"));
+            }
         }
         if primitive.material as usize >= self.materials.len() {
             return Err(format!(

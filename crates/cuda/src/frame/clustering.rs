@@ -10,7 +10,7 @@ use crate::passes::Clustering;
 /// A scene that is drawn this often is likely to be drawn many times more.
 const FRAMES: u32 = 4;
 /// Building takes about as long as clusters save on drawing each triangle this many times.
-const DRAWS_PER_TRIANGLE: u64 = 64;
+const DRAWS_PER_TRIANGLE: u64 = 40;
 /// Its launches and its wait take about as long as they save on this many triangles.
 const FIXED_TRIANGLES: u64 = 32 << 20;
 

@@ -12,6 +12,9 @@ use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::Span;
 use rastrum_kernels::layouts::{Meshes, Position};
 
+use super::gpu_mesh::GpuMesh;
+use super::source::DeviceArray;
+
 const ARRAYS: usize = MeshArray::ALL.len();
 
 /// An array is uploaded when it is first needed, so a frame of ids needs no attributes.
@@ -155,7 +158,7 @@ impl DeviceMeshes {
         buffer.resize(start(primitives.len()))?;
         for (index, primitive) in primitives.iter().enumerate() {
             let words = primitive.words_of(array);
-            if gathered.len() + words.len() <= GATHERED_WORDS {
+            if !primitive.is_on_gpu() && gathered.len() + words.len() <= GATHERED_WORDS {
                 gathered.extend_from_slice(words);
                 continue;
             }
@@ -164,6 +167,30 @@ impl DeviceMeshes {
             buffer.write(start(index), words)?;
         }
         buffer.write(buffer.len() - gathered.len(), &gathered)?;
-        Ok(buffer)
+        self.copy_resident(array, &buffer).map(|()| buffer)
+    }
+
+    /// Fills the shares of the primitives that are on a GPU.
+    fn copy_resident(&self, array: MeshArray, buffer: &Buffer<u32>) -> Result<()> {
+        let mut launches = Vec::new();
+        for (index, primitive) in self.scene.primitives.iter().enumerate() {
+            let range = self.range(index, array);
+            let Some(mesh) = primitive.resident().filter(|_| !range.is_empty()) else { continue };
+            let [first, count] = [range.start as usize, range.len()].map(|it| it * array.words());
+            if let Some(near) = GpuMesh::within_reach(mesh, &self.heap.device) {
+                let source = DeviceArray::of_words(near.span(array));
+                launches.push(source.gather(buffer.slice(first, count), 1, None));
+            } else {
+                let mut words = vec![0; count];
+                mesh.download(array, &mut words)?;
+                buffer.write(first, &words)?;
+            }
+        }
+        if launches.is_empty() {
+            return Ok(());
+        }
+        self.heap.device.queue(&launches)?;
+        // A mesh's memory is reused once it is dropped, on a stream that knows nothing of this one.
+        buffer.read(0, &mut [0])
     }
 }

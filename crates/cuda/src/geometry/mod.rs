@@ -2,6 +2,8 @@
 
 mod clusters;
 mod deform;
+mod gpu_mesh;
+mod mesh_arrays;
 mod meshes;
 mod motion;
 mod normals;
@@ -11,7 +13,8 @@ mod surfaces;
 mod vertex_rows;
 
 pub(crate) use clusters::Clusters;
+pub use mesh_arrays::MeshArrays;
 pub(crate) use motion::Motion;
 pub(crate) use scene::DeviceScene;
-pub use source::{DeviceArray, Source};
+pub use source::{DeviceArray, NumberType, Source};
 pub(crate) use surfaces::{Geometry, Reach, flags, rows};

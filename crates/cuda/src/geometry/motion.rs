@@ -67,6 +67,9 @@ impl Motion {
         let mut scene = Scene::clone(scene);
         for &index in meshes.moved() {
             let primitive = &mut scene.primitives[index];
+            if primitive.is_on_gpu() {
+                *primitive = primitive.to_host()?;
+            }
             for array in meshes.overwritten() {
                 meshes.read(index, array, cast_slice_mut(primitive.numbers_of_mut(array)))?;
             }

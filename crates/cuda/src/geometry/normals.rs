@@ -1,25 +1,26 @@
-//! Normals that follow moved vertices.
+//! Normals from a mesh's own shape.
 
-use rastrum_core::{MeshArray, Result, Topology};
-use rastrum_gpu::{Buffer, Launch};
-use rastrum_kernels::NORMALS;
+use std::sync::Arc;
+
+use rastrum_core::{Result, Topology};
+use rastrum_gpu::{Buffer, Heap, Launch};
 use rastrum_kernels::layouts::*;
+use rastrum_kernels::{NORMALS, Span};
 
-use super::meshes::{DeviceMeshes, Vertices};
-
-/// Queues the making of a primitive's `Primitive::smooth_normals`, into its `vertices`.
-pub(super) fn recompute(meshes: &DeviceMeshes, primitive: usize, vertices: Vertices) -> Result<()> {
-    let Vertices { positions, normals, .. } = vertices;
-    let mut indices = meshes.share(primitive, MeshArray::Indices)?;
-    if normals.count() == 0 || meshes.scene.primitives[primitive].topology != Topology::Triangles {
-        indices = indices.slice(0, 0);
+/// Queues the making of one primitive's `Primitive::smooth_normals`, unless `normals` is empty.
+pub(super) fn compute(
+    heap: &Arc<Heap>,
+    topology: Topology,
+    mut mesh: Meshes,
+    normals: Span<Position>,
+) -> Result<()> {
+    if normals.count() == 0 || topology != Topology::Triangles {
+        mesh.indices = mesh.indices.slice(0, 0);
     }
-    let mut sums = Buffer::empty(&meshes.heap);
+    let mut sums = Buffer::empty(heap);
     sums.resize(normals.count())?;
-    let (mesh, threads) = (Meshes { positions, indices }, sums.len().max(indices.count() / 3));
-    let launch = |step| {
-        let params = NormalsParams { mesh, sums: sums.span(), normals, step, padding: 0 };
-        Launch::new(NORMALS, (threads as u32).div_ceil(ARRAY_THREADS), &params)
-    };
-    meshes.heap.device.queue(&Vec::from_iter((0..NORMAL_STEPS).map(launch)))
+    let blocks = (sums.len().max(mesh.indices.count() / 3) as u32).div_ceil(ARRAY_THREADS);
+    let params = |step| NormalsParams { mesh, sums: sums.span(), normals, step, padding: 0 };
+    let launches = (0..NORMAL_STEPS).map(|step| Launch::new(NORMALS, blocks, &params(step)));
+    heap.device.queue(&Vec::from_iter(launches))
 }

@@ -53,13 +53,16 @@ impl DeviceScene {
         Error::check_limit("the number of draws", list.draws.len() as u64, max_draws)?;
         let solids = list.primitives(|draw| draw.topology == Topology::Triangles);
         let stored = solids.iter().map(|&index| scene.primitives[index].element_count() as u64);
+        // The light meter reads the host's arrays, and only under a scene's own lights.
+        let metered =
+            if scene.lights.is_empty() { scene.clone() } else { scene.clone().on_host()? };
         Ok(Self {
             drawn_triangles: scene.triangle_count(),
             stored_triangles: stored.sum(),
             lights: scene.lights.clone(),
             light_moves: 0,
             deformers: Deformers::new(heap),
-            auto_stops: auto_stops(&scene, &list),
+            auto_stops: auto_stops(&metered, &list),
             scene,
             list,
             meshes,
@@ -155,8 +158,14 @@ impl DeviceScene {
 
     /// Gives a primitive that has normals the `Primitive::smooth_normals` of its present shape.
     pub fn recompute_normals(&mut self, primitive: usize) -> Result<()> {
-        let vertices = self.vertices_to_overwrite(primitive)?;
-        normals::recompute(&self.meshes, primitive, vertices)
+        let Vertices { positions, normals, .. } = self.vertices_to_overwrite(primitive)?;
+        let mesh = Meshes { positions, indices: self.meshes.share(primitive, MeshArray::Indices)? };
+        normals::compute(
+            &self.meshes.heap,
+            self.scene.primitives[primitive].topology,
+            mesh,
+            normals,
+        )
     }
 
     /// Brings the clusters and `surfaces` up to date with the vertices that have been overwritten.

@@ -1,12 +1,13 @@
 //! Where new vertices and poses come from, and how they get into the back end's own buffers.
 
+use bytemuck::Zeroable;
 use glam::{DAffine3, Vec3};
-use rastrum_core::{Error, Result};
+use rastrum_core::{Error, MeshArray, Result};
 use rastrum_gpu::{Buffer, Device, Launch};
 use rastrum_kernels::layouts::*;
-use rastrum_kernels::{GATHER_POSES, GATHER_VECTORS, Span};
+use rastrum_kernels::{GATHER_ARRAY, GATHER_POSES, Span};
 
-/// New vectors or poses.
+/// A mesh's vectors or indices, or poses.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a, T> {
     /// In host memory.
@@ -16,49 +17,121 @@ pub enum Source<'a, T> {
     Device(DeviceArray),
 }
 
-/// Someone else's array on a device: vectors of three numbers, or matrices of 3×4 or 4×4.
+/// The type of the numbers in a [`DeviceArray`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u32)]
+pub enum NumberType {
+    /// `f32`.
+    F32 = NUMBER_F32,
+    /// `f64`.
+    F64 = NUMBER_F64,
+    /// `i32`, for indices.
+    I32 = NUMBER_I32,
+    /// `u32`, for indices.
+    U32 = NUMBER_U32,
+    /// `i64`, for indices.
+    I64 = NUMBER_I64,
+}
+
+/// Someone else's array on a device: vectors, or matrices of 3×4 or 4×4.
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceArray {
-    layout: StridedArray,
-    len: usize,
-    columns: usize,
+    address: u64,
+    shape: [usize; 3],
+    strides: [i64; 3],
+    number_type: NumberType,
 }
 
 impl DeviceArray {
     /// `shape` and `strides` count items, rows and columns, of which a vector has one. The strides
-    /// are in numbers, which are f32 or f64.
+    /// are in numbers.
     ///
     /// # Safety
     /// Every number must be aligned and readable by the device for as long as this is used.
-    pub unsafe fn new(address: u64, shape: [usize; 3], strides: [i64; 3], is_f64: bool) -> Self {
-        let [len, rows, columns] = shape;
-        let layout = StridedArray { address, strides, rows: rows as u32, is_f64: is_f64.into() };
-        Self { layout, len, columns }
+    pub unsafe fn new(
+        address: u64,
+        shape: [usize; 3],
+        strides: [i64; 3],
+        number_type: NumberType,
+    ) -> Self {
+        Self { address, shape, strides, number_type }
+    }
+
+    /// `words` as single indices, which are copied bit for bit.
+    pub(super) fn of_words(words: Span<u32>) -> Self {
+        let (address, shape) = (words.address(), [words.count(), 1, 1]);
+        Self { address, shape, strides: [1, 0, 0], number_type: NumberType::U32 }
+    }
+
+    /// The numbers in each item.
+    pub(super) fn width(self) -> usize {
+        self.shape[1].saturating_mul(self.shape[2])
+    }
+
+    /// Fails unless this holds vectors of one of `widths`, of the kind that `array` takes.
+    pub(super) fn check_vectors(self, array: MeshArray, widths: &[usize]) -> Result<()> {
+        let (noun, [_, rows, columns], found) = (array.noun(), self.shape, self.number_type);
+        let is_float = matches!(found, NumberType::F32 | NumberType::F64);
+        let fault = if is_float == (array == MeshArray::Indices) {
+            format!(
+                "{noun} must be {}, not {found:?}",
+                if is_float { "integers" } else { "floats" }
+            )
+        } else if columns != 1 || !widths.contains(&rows) {
+            let widths = Vec::from_iter(widths.iter().map(usize::to_string)).join(" or ");
+            format!("{noun} must be vectors of {widths} numbers, not {rows}×{columns}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(fault))
+    }
+
+    /// The launch that copies its vectors to `target`, where each has `width` words. Indices are
+    /// checked if `check` gives the number of vertices and `GatherArrayParams::fault`.
+    pub(super) fn gather(
+        self,
+        target: Span<u32>,
+        width: usize,
+        check: Option<(u32, Span<u64>)>,
+    ) -> Launch {
+        let (vertex_count, fault) = check.unwrap_or((0, Span::zeroed()));
+        let (source, width) = (self.layout(), width as u32);
+        let params = GatherArrayParams { source, target, fault, width, vertex_count };
+        Launch::new(GATHER_ARRAY, target.count().div_ceil(ARRAY_THREADS as usize) as u32, &params)
+    }
+
+    fn layout(self) -> StridedArray {
+        let Self { address, shape: [_, rows, _], strides, number_type } = self;
+        StridedArray { address, strides, rows: rows as u32, number_type: number_type as u32 }
     }
 }
 
 impl<T> Source<'_, T> {
-    /// The number of vectors or poses.
+    /// The number of items.
     pub fn count(&self) -> usize {
         match self {
             Self::Host(values) => values.len(),
-            Self::Device(array) => array.len,
+            Self::Device(array) => array.shape[0],
         }
     }
 }
 
 impl Source<'_, Vec3> {
     /// Overwrites all of `target`, and is done with the source on return.
-    pub(crate) fn copy_to(self, device: &dyn Device, target: Span<Position>) -> Result<()> {
+    pub(crate) fn copy_to(
+        self,
+        device: &dyn Device,
+        array: MeshArray,
+        target: Span<Position>,
+    ) -> Result<()> {
         assert_eq!(self.count(), target.count());
         match self {
             _ if target.count() == 0 => Ok(()),
             Self::Host(vectors) => device.upload(target.address(), bytemuck::cast_slice(vectors)),
-            Self::Device(DeviceArray { layout, len, columns }) => {
-                assert_eq!((layout.rows, columns), (3, 1));
-                let params = GatherVectorsParams { source: layout, target };
-                let blocks = (len as u32).div_ceil(ARRAY_THREADS);
-                run_when_ready(device, &[Launch::new(GATHER_VECTORS, blocks, &params)])
+            Self::Device(source) => {
+                source.check_vectors(array, &[3])?;
+                run_when_ready(device, &[source.gather(target.cast(), 3, None)])
             }
         }
     }
@@ -72,13 +145,16 @@ impl Source<'_, DAffine3> {
         (target, first): (&Buffer<Pose>, usize),
         fault: &mut Buffer<u32>,
     ) -> Result<()> {
-        let DeviceArray { layout, len, columns } = match self {
+        let array = match self {
             Self::Host(poses) => {
                 return target.write(first, &Vec::from_iter(poses.iter().map(pose)));
             }
             Self::Device(array) => array,
         };
-        assert!(matches!((layout.rows, columns), (3 | 4, 4)));
+        let (layout, [len, rows, columns]) = (array.layout(), array.shape);
+        if !matches!((rows, columns), (3 | 4, 4)) {
+            return Err(Error::Invalid(format!("poses must be 3×4 or 4×4, not {rows}×{columns}")));
+        }
         let mut found = [NO_FAULT];
         fault.assign(&found)?;
         let launch = |writes| {

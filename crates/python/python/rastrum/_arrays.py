@@ -80,10 +80,14 @@ def indices(name: str, values: ArrayLike, count: int, *forms: str) -> NDArray[np
     check_shape(name, array.shape, *forms)
     if array.size and array.dtype.kind == "f":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
+    copy = np.array(array, dtype=np.uint32, order="C")
+    # A negative one of up to 32 bits has become too large, so one look finds every fault.
+    if array.itemsize <= 4 and int(copy.max(initial=0)) < min(count, 2**31):
+        return copy
     for index in (int(array.min()), int(array.max())) if array.size else ():
         if not 0 <= index < min(count, _MAX_U32):
             raise ValueError(f"{name} must be from 0 to {count - 1}, but one is {index}")
-    return np.array(array, dtype=np.uint32, order="C")
+    return copy
 
 
 def poses(name: str, values: ArrayLike | Tensor) -> Floats:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _colors, _origins
+from . import _arrays, _colors, _native, _origins
+from ._arrays import Tensor
 from ._read_only import ReadOnly
 
 
@@ -55,10 +57,14 @@ class Mesh(ReadOnly):
 
     `vertices` and `normals` are [n, 3], and `faces` holds indices from 0: [m, 3] for triangles,
     whose front is counter-clockwise, or [m, 2] for lines. Without faces, each vertex is a point.
-    Without normals, shading is flat. `uvs` are [n, 2], with (0, 0) at a texture's top left.
+    Without normals, shading is flat, and `normals="smooth"` gives each vertex the mean normal of
+    its triangles, weighted by their areas. `uvs` are [n, 2], with (0, 0) at a texture's top left.
     `colors` are [n, 3 or 4], as linear floats or as sRGB in uint8, and multiply the material's.
     A triangle with a vertex that is not finite is not drawn. Vertices in float64 keep their
     precision however far the mesh is from the origin.
+
+    Any of the arrays may be on a GPU, with any strides: faces as int32, uint32 or int64, and the
+    others as float32 or float64. The mesh is then checked and kept on that GPU.
 
     >>> corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
     >>> triangle = rastrum.Mesh(corners, [[0, 1, 2]], colors=np.eye(3))
@@ -68,33 +74,57 @@ class Mesh(ReadOnly):
 
     def __init__(
         self,
-        vertices: ArrayLike,
-        faces: ArrayLike | None = None,
+        vertices: ArrayLike | Tensor,
+        faces: ArrayLike | Tensor | None = None,
         *,
-        normals: ArrayLike | None = None,
-        uvs: ArrayLike | None = None,
-        colors: ArrayLike | None = None,
+        normals: ArrayLike | Tensor | Literal["smooth"] | None = None,
+        uvs: ArrayLike | Tensor | None = None,
+        colors: ArrayLike | Tensor | None = None,
         material: Material | None = None,
     ) -> None:
-        def attribute(name: str, values: ArrayLike | None, width: int) -> NDArray[Any] | None:
-            if values is None:
-                return None
-            return _arrays.numbers(name, values, f"{count} {width}", dtype=np.float32)
+        gpus = []
 
-        positions, self._origin = _origins.split("vertices", _arrays.as_array("vertices", vertices))
-        count = len(positions)
+        def take(name: str, values: Any, convert: Callable[..., Any], *forms: str) -> Any:
+            """A tensor on a GPU as it is, or else a copy in the library's type."""
+            if not _arrays.is_on_gpu(values):
+                return None if values is None else convert(name, values, *forms)
+            _arrays.check_shape(name, values.shape, *forms)
+            gpus.append(values.__dlpack_device__()[1])
+            return values
+
+        def indices(name: str, values: ArrayLike, *forms: str) -> NDArray[np.uint32]:
+            return _arrays.indices(name, values, count, *forms)
+
+        positions, self._origin = _origins.split("vertices", vertices)
+        count, smooth = positions.shape[0], is_smooth(normals)
         corners = np.arange(count)[:, None] if faces is None else faces
+        arrays = {
+            "vertices": take("vertices", positions, lambda *_: positions, "n 3"),
+            "faces": take("faces", corners, indices, "m 3", "m 2", "m 1"),
+            "normals": take("normals", None if smooth else normals, _floats, f"{count} 3"),
+            "uvs": take("uvs", uvs, _floats, f"{count} 2"),
+            "colors": take("colors", colors, _linear_colors, f"{count} 3", f"{count} 4"),
+            "smooth": smooth,
+        }
         self._fields: dict[str, Any] = {
-            "vertices": positions,
-            "faces": _arrays.indices("faces", corners, count, "m 3", "m 2", "m 1"),
-            "normals": attribute("normals", normals, 3),
-            "uvs": attribute("uvs", uvs, 2),
-            "colors": None if colors is None else _linear_colors(colors, count),
+            "on_host": None if gpus else arrays,
+            "on_gpu": _native.GpuMesh(arrays, gpus[0]) if gpus else None,
         }
         self._material = (_GREY if colors is None else _WHITE) if material is None else material
         _arrays.instance_of("material", self._material, Material)
         if uvs is None and self._material._fields["texture"] is not None:
             raise ValueError("the material has a texture, so the mesh needs uvs")
+
+
+def is_smooth(normals: object) -> bool:
+    """Whether `normals` asks for them to be computed."""
+    if isinstance(normals, str) and normals != "smooth":
+        raise ValueError(f"normals must be an array or 'smooth', not {normals!r}")
+    return isinstance(normals, str)
+
+
+def _floats(name: str, values: ArrayLike, *forms: str) -> NDArray[np.float32]:
+    return _arrays.numbers(name, values, *forms, dtype=np.float32)
 
 
 def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
@@ -105,8 +135,8 @@ def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
     return _colors.with_alpha(texels, 255)
 
 
-def _linear_colors(colors: ArrayLike, count: int) -> NDArray[np.float32]:
-    return _colors.with_alpha(_colors.linear("colors", colors, f"{count} 3", f"{count} 4"), 1)
+def _linear_colors(name: str, colors: ArrayLike, *forms: str) -> NDArray[np.float32]:
+    return _colors.with_alpha(_colors.linear(name, colors, *forms), 1)
 
 
 _GREY = Material((0.6, 0.6, 0.6))

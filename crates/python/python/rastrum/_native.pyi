@@ -12,6 +12,7 @@ __all__ = [
     "VERSION",
     "DeviceError",
     "GpuArray",
+    "GpuMesh",
     "Missing",
     "Renderer",
     "Scene",
@@ -58,6 +59,10 @@ class GpuArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object: ...
+
+@final
+class GpuMesh:
+    def __new__(cls, arrays: Mapping[str, Any], gpu: int) -> Self: ...
 
 @final
 class Scene:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _devices, _native, _nvrtc, _origins
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
+from ._mesh import is_smooth
 from ._native import GpuArray
 from ._read_only import ReadOnly
 from ._scene import Scene
@@ -200,14 +201,15 @@ class Renderer(ReadOnly):
         self,
         vertices: ArrayLike | Tensor,
         *,
-        normals: ArrayLike | Tensor | None = None,
+        normals: ArrayLike | Tensor | Literal["smooth"] | None = None,
         mesh: int | None = None,
     ) -> None:
         """Moves all vertices of one mesh, in this renderer alone. They are [n, 3], as before.
 
-        A mesh that has normals keeps them unless new ones are given. One that has none is shaded
-        flat. `mesh` may be left out if there is only one. Arrays on this renderer's GPU never
-        leave it, and may be overwritten as soon as this returns.
+        A mesh that has normals keeps them unless new ones are given, or "smooth" has them computed
+        from its new shape. One that has none is shaded flat. `mesh` may be left out if there is
+        only one. Arrays on this renderer's GPU never leave it, and may be overwritten as soon as
+        this returns.
 
         >>> scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
         >>> renderer = rastrum.Renderer(scene)
@@ -222,7 +224,7 @@ class Renderer(ReadOnly):
         self._mover.set_vertices(
             _arrays.whole("mesh", mesh or 0),
             vertices,
-            None if normals is None else _vectors("normals", normals),
+            normals if normals is None or is_smooth(normals) else _vectors("normals", normals),
         )
 
     def set_poses(self, poses: ArrayLike | Tensor, *, first: int = 0) -> None:
