@@ -12,12 +12,12 @@ use crate::scene::Scene;
 /// normal was reversed. A mesh that stays whole has no pieces.
 type Pieces = Vec<Vec<u8>>;
 
-/// That form of `scene`, the pieces of each mesh and any warning. `None` if no face is doubled.
+/// That form of a scene, the pieces of each mesh and any warning.
+type Separated = (Scene, Vec<Pieces>, Option<String>);
+
+/// `None` if no face is doubled.
 #[pyfunction]
-pub fn separate_doubled_faces(
-    py: Python,
-    scene: &Scene,
-) -> PyResult<Option<(Scene, Vec<Pieces>, Option<String>)>> {
+pub fn separate_doubled_faces(py: Python, scene: &Scene) -> PyResult<Option<Separated>> {
     let bytes = |sources: &Vec<(u32, bool)>| {
         let words = sources.iter().flat_map(|&(vertex, reversed)| [vertex, reversed.into()]);
         words.flat_map(u32::to_ne_bytes).collect()
