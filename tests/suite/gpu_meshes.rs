@@ -1,5 +1,6 @@
 //! A mesh that is made from arrays on the device draws as the same mesh from the host does.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -110,6 +111,8 @@ fn draw_as_host_meshes(target: Target) -> Outcome {
     user.arrays.clear();
     let (scene, turned) = (Arc::new(scene), DMat3::from_quat(rng.rotation()));
     assert_eq!(scene.bounds_after(turned), host.bounds_after(turned));
+    let twins = rastrum_scene::separate_doubled_faces(&mut Cow::Borrowed(&scene))?;
+    ensure!(twins.is_none(), "doubled faces were found in random triangles");
     ensure!(scene.clone().on_host()? == host, "the meshes came back changed");
 
     let mut settings = target.settings(Size::new(45, 31));

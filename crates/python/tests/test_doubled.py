@@ -50,6 +50,16 @@ def test_a_mesh_with_twins_moves_on_the_gpu(torch):
     moves_as_a_whole("cuda", lambda values: torch.tensor(values.copy(), device="cuda"))
 
 
+def test_moved_twins_are_smoothed_side_by_side(backend):
+    renderer = Renderer(scene_of(VERTICES, NORMALS), backend=backend)
+    renderer.set_vertices(VERTICES, normals="smooth", mesh=0)
+    arrays = renderer.render(CAMERAS, OUTPUTS)
+    for view, sign in enumerate([1, -1]):
+        normals = arrays["normal"][view][arrays["triangle"][view].reshape(32, 32) > 0]
+        assert len(normals) > 50
+        assert np.allclose(normals, [0, 0, sign], atol=1e-3)
+
+
 def test_a_file_keeps_its_meshes():
     lines = [f"v {x} {y} {z}" for x, y, z in VERTICES]
     lines += [f"f {a + 1} {b + 1} {c + 1}" for a, b, c in FACES]

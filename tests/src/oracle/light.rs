@@ -86,7 +86,7 @@ fn arriving(light: &Light, point: DVec3) -> (DVec3, DVec3) {
             let within = (direction.normalize().dot(-toward) - outer) / (inner - outer);
             (toward, lux * within.clamp(0.0, 1.0).powi(2))
         }
-        other => unimplemented!("the oracle does not know {other:?}"),
+        other => panic!("the oracle does not know {other:?}"),
     }
 }
 

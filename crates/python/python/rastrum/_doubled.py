@@ -42,14 +42,21 @@ class Separated:
         if not self._pieces[mesh]:
             return renderer.set_vertices(self._firsts[mesh], vertices, normals)
         for name, values in ("vertices", vertices), ("normals", normals):
-            if values is not None:
+            if hasattr(values, "shape"):
                 _arrays.check_shape(name, values.shape, f"{self._vertex_counts[mesh]} 3")
         for piece, (sources, is_reversed) in enumerate(self._pieces[mesh], self._firsts[mesh]):
-            turned = None if normals is None else _gathered(normals, sources)
-            if turned is not None and is_reversed.any():
-                turned = _devices.on_host(turned).astype(np.float32)
-                turned[is_reversed == 1] *= -1
+            turned = _piece_normals(normals, sources, is_reversed)
             renderer.set_vertices(piece, _gathered(vertices, sources), turned)
+
+
+def _piece_normals(normals: Any, sources: Any, is_reversed: Any) -> Any:
+    if normals is None or isinstance(normals, str):
+        return normals
+    turned = _gathered(normals, sources)
+    if is_reversed.any():
+        turned = _devices.on_host(turned).astype(np.float32)
+        turned[is_reversed == 1] *= -1
+    return turned
 
 
 def _gathered(values: Any, rows: Any) -> Any:

@@ -32,6 +32,7 @@ pub struct Separation {
 }
 
 /// Makes the doubled faces of the valid `scene` `front_only`. Ids stay as they are. `None` if it has none.
+/// Primitives on a GPU are not searched.
 pub fn separate_doubled_faces(scene: &mut Cow<Scene>) -> Result<Option<Separation>> {
     // This is done in the pose at rest, so that the same faces are twins at every time.
     let is_posed = scene.rigs.iter().any(|rig| rig.loaded_at.is_some());
@@ -62,7 +63,8 @@ impl DoubledFaces {
         let places = places(scene);
         let mut groups: HashMap<u64, Vec<usize>> = HashMap::new();
         for (index, primitive) in scene.primitives.iter().enumerate() {
-            if primitive.topology == Topology::Triangles && places[index].count > 0 {
+            let is_readable = primitive.topology == Topology::Triangles && !primitive.is_on_gpu();
+            if is_readable && places[index].count > 0 {
                 groups.entry(places[index].hash).or_default().push(index);
             }
         }

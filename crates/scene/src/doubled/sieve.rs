@@ -1,11 +1,14 @@
 //! A quick test that every doubled triangle passes and few others do: at each of its corners, some
 //! triangle faces the other way. An ordinary mesh costs little more than one cross product a triangle.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
 use glam::{Vec3, Vec3A};
 use rastrum_core::Primitive;
 use rayon::prelude::*;
 
-use super::{mix, triangle};
+use super::mix;
 use crate::mesh::position_bits;
 
 /// A triangle that is this much longer than wide has no normal to rely on.
@@ -54,52 +57,53 @@ impl Facing {
 
 /// The part and element of each triangle that passes, and of each sliver, in order.
 pub fn suspects(parts: &[&Primitive]) -> Vec<(u32, u32)> {
-    let mut surveys: Vec<Survey> = parts.par_iter().map(|part| Survey::of(part)).collect();
     // Vertices at one position meet in a hash table. A collision only makes more suspects.
     let vertex_count: usize = parts.iter().map(|part| part.positions.len()).sum();
-    let mut table = vec![0u8; (2 * vertex_count).next_power_of_two()];
-    let last = table.len() - 1;
+    let table = empty_sets((2 * vertex_count).next_power_of_two());
     let slot = |&position: &Vec3| {
         let [x, y, z] = position_bits(position).map(u64::from);
-        mix(mix(x << 32 | y) ^ z) as usize & last
+        &table[mix(mix(x << 32 | y) ^ z) as usize & (table.len() - 1)]
     };
-    for (part, survey) in parts.iter().zip(&surveys) {
-        let vertices = part.positions.iter().zip(&survey.leans);
-        vertices.for_each(|(position, leans)| table[slot(position)] |= leans);
-    }
-    let of_part = |(number, (part, survey)): (usize, (&&Primitive, &mut Survey))| {
-        let vertices = part.positions.par_iter().zip(&mut survey.leans);
-        vertices.with_min_len(TASK_TRIANGLES).for_each(|(at, leans)| *leans = table[slot(at)]);
-        survey.suspects(part).into_iter().map(move |element| (number as u32, element))
+    let survey = |part: &&Primitive| {
+        let (facings, leans) = survey(part);
+        let vertices = part.positions.par_iter().zip(leans).with_min_len(TASK_TRIANGLES);
+        vertices.for_each(|(position, leans)| include(slot(position), leans.into_inner()));
+        facings
     };
-    parts.par_iter().zip(&mut surveys).enumerate().flat_map_iter(of_part).collect()
-}
-
-struct Survey {
-    /// By triangle.
-    facings: Vec<Facing>,
-    /// By vertex.
-    leans: Vec<u8>,
-}
-
-impl Survey {
-    fn of(part: &Primitive) -> Self {
-        let elements = (0..part.element_count() as u32).into_par_iter();
-        let facing = |element| Facing::of(triangle(part, element));
-        let facings: Vec<_> = elements.with_min_len(TASK_TRIANGLES).map(facing).collect();
-        let mut leans = vec![0; part.positions.len()];
-        for (corners, facing) in part.indices.as_chunks::<3>().0.iter().zip(&facings) {
-            corners.iter().for_each(|&corner| leans[corner as usize] |= facing.leans);
-        }
-        Self { facings, leans }
-    }
-
-    fn suspects(&self, part: &Primitive) -> Vec<u32> {
-        let triangles = part.indices.as_chunks().0.par_iter().zip(&self.facings).enumerate();
-        let suspect = |(element, (&corners, facing)): (usize, (_, &Facing))| {
-            (facing.is_sliver() || facing.is_opposed(corners, &self.leans))
-                .then_some(element as u32)
+    let facings: Vec<_> = parts.par_iter().map(survey).collect();
+    let of_part = |(number, (part, facings)): (usize, (&&Primitive, Vec<Facing>))| {
+        let positions = part.positions.par_iter().with_min_len(TASK_TRIANGLES);
+        let leans: Vec<u8> = positions.map(|position| slot(position).load(Relaxed)).collect();
+        let suspect = |(element, (&corners, facing)): (usize, (_, Facing))| {
+            (facing.is_sliver() || facing.is_opposed(corners, &leans))
+                .then_some((number as u32, element as u32))
         };
-        triangles.with_min_len(TASK_TRIANGLES).filter_map(suspect).collect()
+        let triangles = part.indices.as_chunks().0.par_iter().zip(facings).enumerate();
+        triangles.with_min_len(TASK_TRIANGLES).filter_map(suspect).collect::<Vec<_>>()
+    };
+    parts.par_iter().zip(facings).enumerate().flat_map_iter(of_part).collect()
+}
+
+/// Which way each triangle faces, and all that the triangles at each vertex lean to.
+fn survey(part: &Primitive) -> (Vec<Facing>, Vec<AtomicU8>) {
+    let leans = empty_sets(part.positions.len());
+    let facing = |corners: &[u32; 3]| {
+        let facing = Facing::of(corners.map(|corner| part.positions[corner as usize]));
+        corners.iter().for_each(|&corner| include(&leans[corner as usize], facing.leans));
+        facing
+    };
+    let triangles = part.indices.as_chunks().0.par_iter().with_min_len(TASK_TRIANGLES);
+    (triangles.map(facing).collect(), leans)
+}
+
+fn empty_sets(count: usize) -> Vec<AtomicU8> {
+    std::iter::repeat_with(AtomicU8::default).take(count).collect()
+}
+
+/// Neighbours mostly lean alike, so reading first saves most of the atomic writes.
+#[inline]
+fn include(set: &AtomicU8, directions: u8) {
+    if directions & !set.load(Relaxed) != 0 {
+        set.fetch_or(directions, Relaxed);
     }
 }
