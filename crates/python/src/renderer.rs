@@ -19,7 +19,7 @@ use crate::process::{Unforked, note_gpu_use, refuse_gpu_after_fork, threads, wor
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::signals;
-use crate::views::{Queue, Views};
+use crate::views::{Queue, Views, callers_stream};
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Renderer {
@@ -145,22 +145,27 @@ impl Renderer {
         &self,
         py: Python,
         mesh: usize,
-        vertices: Borrowed,
+        vertices: Bound<PyAny>,
         normals: Option<Bound<PyAny>>,
+        stream: Option<usize>,
     ) -> PyResult<()> {
+        let stream = stream.map(callers_stream);
+        let borrow = |array| Borrowed::on_stream(&array, stream.unwrap_or(Stream::DEFAULT));
+        let vertices = borrow(vertices)?;
         // The one string that the package lets through is "smooth".
         let is_smooth = normals.as_ref().is_some_and(|given| given.is_instance_of::<PyString>());
-        let normals: Option<Borrowed> =
-            normals.filter(|_| !is_smooth).map(|given| given.extract()).transpose()?;
+        let normals = normals.filter(|_| !is_smooth).map(borrow).transpose()?;
         let vectors = |array, noun| match self.is_on_gpu(array, noun)? {
             true => array.on_gpu(noun).map(Source::Device),
             false => array.elements().map(Source::Host),
         };
         let positions = vectors(&vertices, "vertices")?;
         let normals = normals.as_ref().map(|array| vectors(array, "normals")).transpose()?;
-        self.with(py, |renderer| match is_smooth {
-            true => renderer.set_smooth_vertices(mesh, positions),
-            false => renderer.set_vertices(mesh, positions, normals),
+        self.with(py, |renderer| {
+            renderer.on_stream(stream, |renderer| match is_smooth {
+                true => renderer.set_smooth_vertices(mesh, positions),
+                false => renderer.set_vertices(mesh, positions, normals),
+            })
         })
     }
 

@@ -12,6 +12,11 @@ use crate::settings::Settings;
 /// The caller's `cudaStream_t`, if it gave one, and whether to wait.
 pub type Queue = (Option<usize>, bool);
 
+pub fn callers_stream(handle: usize) -> Stream {
+    // SAFETY: the caller vouches for it, as with any library that takes a stream.
+    unsafe { Stream::from_raw(handle) }
+}
+
 pub struct Views(Vec<Camera>, Vec<Option<Distortion>>);
 
 impl Views {
@@ -25,8 +30,7 @@ impl Views {
     pub fn batch<'a>(&'a self, how: &'a Settings, (stream, wait): Queue) -> Batch<'a> {
         let mut batch = Batch::new(&self.0, &how.settings);
         (batch.distortions, batch.encoding, batch.wait) = (&self.1, how.encoding, wait);
-        // SAFETY: the caller vouches for it, as with any library that takes a stream.
-        batch.stream = stream.map(|handle| unsafe { Stream::from_raw(handle) });
+        batch.stream = stream.map(callers_stream);
         batch
     }
 

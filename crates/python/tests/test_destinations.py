@@ -58,6 +58,8 @@ def test_streams_need_a_gpu():
     renderer = Renderer(SCENE, backend="cpu")
     with pytest.raises(DeviceError, match="streams"):
         renderer.render(CAMERAS, stream=0)
+    with pytest.raises(DeviceError, match="streams"):
+        renderer.set_vertices(SCENE.vertices(), stream=0)
     with pytest.raises(TypeError, match="stream must be"):
         renderer.render(CAMERAS, stream="default")
     with pytest.raises(ValueError, match="wait=False"):
@@ -93,6 +95,23 @@ def test_a_frame_is_queued_behind_a_busy_stream(torch):
     found = on_host({name: torch.from_dlpack(array) for name, array in lent.items()})
     assert_same(found, renderer.render(CAMERAS, OUTPUTS))
     assert_same(on_host(out), renderer.render(CAMERAS, OUTPUTS, background=(1, 0, 0)))
+
+
+@pytest.mark.parametrize("is_side", [False, True])
+def test_a_move_is_queued_behind_a_busy_stream(torch, is_side):
+    renderer, moved = Renderer(SCENE), SCENE.vertices() * np.float32(0.5)
+    stream = torch.cuda.Stream() if is_side else torch.cuda.default_stream()
+    with torch.cuda.stream(stream):
+        vertices = torch.tensor(SCENE.vertices(), device="cuda")
+        # Each kernel is loaded when it is first used, which waits.
+        renderer.set_vertices(vertices.mul_(1), stream=stream)
+        torch.zeros_like(vertices).zero_()
+        torch.cuda._sleep(CYCLES)
+        renderer.set_vertices(vertices.mul_(0.5), stream=stream)
+        assert not stream.query()
+        vertices.zero_()
+    expected = Renderer(Scene(Mesh(moved, SCENE.faces()))).render(CAMERAS, "depth")
+    assert_same(renderer.render(CAMERAS, "depth"), expected)
 
 
 def test_the_callers_own_work_does_not_count_toward_the_time_out(torch):

@@ -80,13 +80,13 @@ fn a_kernel_that_faults_or_never_ends(device: &str) {
 fn other_back_ends_say_that_they_cannot() {
     let sandbox = Sandbox::new();
     sandbox.write("red.cu", RED);
-    for (option, what) in [
-        ("--shader red.cu", "shaders"),
-        ("--stage bin=red.cu", "replaced"),
-        ("--check", "checking"),
+    for (option, cause) in [
+        ("--shader red.cu", "the cpu back end does not support shaders"),
+        ("--stage bin=red.cu", "the cpu back end does not support replaced"),
+        ("--check", "--check is only for the cuda back end"),
     ] {
         let ran = sandbox.run(&format!("render square.obj -o a.png --backend cpu {option}"));
-        ran.fails_with(&format!("the cpu back end does not support {what}"));
+        ran.fails_with(cause);
     }
 }
 

@@ -33,20 +33,26 @@ class Separated:
             warnings.warn(warning, stacklevel=2)
 
     def set_vertices(
-        self, renderer: _native.Renderer, mesh: int, vertices: Any, normals: Any
+        self,
+        renderer: _native.Renderer,
+        mesh: int,
+        vertices: Any,
+        normals: Any,
+        stream: int | None = None,
     ) -> None:
         if not self._pieces:
-            return renderer.set_vertices(mesh, vertices, normals)
+            return renderer.set_vertices(mesh, vertices, normals, stream)
         if mesh >= len(self._pieces):
             raise ValueError(f"there is no mesh {mesh}: the scene has {len(self._pieces)}")
         if not self._pieces[mesh]:
-            return renderer.set_vertices(self._firsts[mesh], vertices, normals)
+            return renderer.set_vertices(self._firsts[mesh], vertices, normals, stream)
         for name, values in ("vertices", vertices), ("normals", normals):
             if hasattr(values, "shape"):
                 _arrays.check_shape(name, values.shape, f"{self._vertex_counts[mesh]} 3")
         for piece, (sources, is_reversed) in enumerate(self._pieces[mesh], self._firsts[mesh]):
             turned = _piece_normals(normals, sources, is_reversed)
-            renderer.set_vertices(piece, _gathered(vertices, sources), turned)
+            # The gathered copies are dropped at once, so they are waited for.
+            renderer.set_vertices(piece, _gathered(vertices, sources), turned, None)
 
 
 def _piece_normals(normals: Any, sources: Any, is_reversed: Any) -> Any:

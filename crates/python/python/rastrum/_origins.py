@@ -89,19 +89,19 @@ class Mover:
 
     def __init__(self, renderer: _native.Renderer, scene: Any) -> None:
         self._renderer, self._scene = renderer, scene
-        self._set_vertices: Callable[[int, Any, Any], None] = partial(
-            scene._separated.set_vertices, renderer
-        )
+        self._set_vertices: Callable[..., None] = partial(scene._separated.set_vertices, renderer)
         self._origins: Floats = scene._origins.copy()
         self._ranges = mesh_ranges(scene._native)
         # The poses that were set, by their first instance and count, oldest first. A mesh that
         # gets another origin needs them again.
         self._moves: dict[tuple[int, int], Any] = {}
 
-    def set_vertices(self, mesh: int, vertices: Any, normals: Any) -> None:
+    def set_vertices(self, mesh: int, vertices: Any, normals: Any, stream: int | None) -> None:
         local, origin = split("vertices", vertices)
         if mesh >= len(self._origins) or origin.tolist() == self._origins[mesh].tolist():
-            return self._set_vertices(mesh, local, normals)
+            # A shifted copy on the GPU is dropped at once, so it is waited for.
+            is_shifted = local is not vertices and _arrays.is_on_gpu(local)
+            return self._set_vertices(mesh, local, normals, None if is_shifted else stream)
         firsts, ends = self._ranges.T
         instances = np.flatnonzero((firsts <= mesh) & (mesh < ends))
         if (ends - firsts)[instances].max(initial=1) > 1 or self._scene.animations:

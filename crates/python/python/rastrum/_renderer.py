@@ -203,13 +203,15 @@ class Renderer(ReadOnly):
         *,
         normals: ArrayLike | Tensor | Literal["smooth"] | None = None,
         mesh: int | None = None,
+        stream: object = None,
     ) -> None:
         """Moves all vertices of one mesh, in this renderer alone. They are [n, 3], as before.
 
         A mesh that has normals keeps them unless new ones are given, or "smooth" has them computed
         from its new shape. One that has none is shaded flat. `mesh` may be left out if there is
         only one. Arrays on this renderer's GPU never leave it, and may be overwritten as soon as
-        this returns.
+        this returns. With `stream`, which must be the current one of their library, they are only
+        queued to be read on it, and may be overwritten by later work there.
 
         >>> scene = rastrum.Scene(rastrum.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]]))
         >>> renderer = rastrum.Renderer(scene)
@@ -225,6 +227,7 @@ class Renderer(ReadOnly):
             _arrays.whole("mesh", mesh or 0),
             vertices,
             normals if normals is None or is_smooth(normals) else _vectors("normals", normals),
+            None if stream is None else _devices.stream_handle(stream),
         )
 
     def set_poses(self, poses: ArrayLike | Tensor, *, first: int = 0) -> None:
