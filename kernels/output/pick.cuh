@@ -76,16 +76,41 @@ struct Picker {
         return {distance > 0, sample(index), distance, weights};
     }
 
-    // Among the triangles of the nearest `count` samples.
-    DEVICE Hit nearest_hit(u32 count) const {
-        Hit best = {};
-        for (u32 index = 0; index < count; index++) {
+    // A bit for each of the nearest nine samples whose triangle no nearer one shows.
+    DEVICE u64 distinct_near() const {
+        u32 ids[9], distinct = 0;
+#pragma unroll
+        for (u32 index = 0; index < 9; index++) {
+            ids[index] = id(index);
+            bool is_new = ids[index];
+#pragma unroll
+            for (u32 nearer = 0; nearer < index; nearer++)
+                is_new &= ids[nearer] != ids[index];
+            distinct |= u32(is_new) << index;
+        }
+        return distinct;
+    }
+
+    // The same for the other samples.
+    DEVICE u64 distinct_far() const {
+        u64 distinct = 0;
+        for (u32 index = 9; index < LENS_SIDE * LENS_SIDE; index++) {
             const u32 own = id(index);
             u32 first = 0;
             while (own && first < index && id(first) != own)
                 first++;
-            if (!own || first < index) continue;
-            const Hit hit = intersect(index, own);
+            distinct |= u64(first == index) << index;
+        }
+        return distinct;
+    }
+
+    // Among the triangles of `samples`, a set of bits. As the set is found first, the lanes of a
+    // warp meet their triangles together.
+    DEVICE Hit nearest_hit(u64 samples) const {
+        Hit best = {};
+        for (; samples; samples &= samples - 1) {
+            const u32 index = __ffsll(samples) - 1;
+            const Hit hit = intersect(index, id(index));
             if (hit.exists && (!best.exists || hit.distance < CLEARLY_NEARER * best.distance))
                 best = hit;
         }
@@ -102,9 +127,9 @@ struct Picker {
         // A ray cannot be met with what a shader has moved, nor with a line or a point.
         if (!params.meets_triangles || (under && !is_triangle(draw_holding(frame.draws, under))))
             return unmet;
-        const Hit near = nearest_hit(9);
+        const Hit near = nearest_hit(distinct_near());
         if (near.exists) return near;
-        const Hit tip = under ? nearest_hit(LENS_SIDE * LENS_SIDE) : Hit{};
+        const Hit tip = under ? nearest_hit(distinct_far()) : Hit{};
         const f64 gap = tip.distance - distance, allowed = SAME_SURFACE * distance;
         if (tip.exists && gap < allowed && -gap < allowed) return tip;
         // The ray passes beside a silhouette, or meets a triangle that fell between the samples.
