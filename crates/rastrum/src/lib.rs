@@ -29,7 +29,6 @@ mod viewpoint;
 
 pub use batch::Batch;
 pub use glam;
-pub use rastrum_cuda::{DeviceArray, Source};
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;
 pub use viewpoint::{Viewpoint, Views};

@@ -28,6 +28,7 @@ __all__ = [
     "look_at",
     "placed_meshes",
     "run_operator",
+    "separate_doubled_faces",
     "texels",
 ]
 

@@ -59,21 +59,21 @@ impl Facing {
 pub fn suspects(parts: &[&Primitive]) -> Vec<(u32, u32)> {
     // Vertices at one position meet in a hash table. A collision only makes more suspects.
     let vertex_count: usize = parts.iter().map(|part| part.positions.len()).sum();
-    let table = empty_sets((2 * vertex_count).next_power_of_two());
+    let mut table = vec![0u8; (4 * vertex_count).next_power_of_two()];
+    let last = table.len() - 1;
     let slot = |&position: &Vec3| {
         let [x, y, z] = position_bits(position).map(u64::from);
-        &table[mix(mix(x << 32 | y) ^ z) as usize & (table.len() - 1)]
+        mix(mix(x << 32 | y) ^ z) as usize & last
     };
-    let survey = |part: &&Primitive| {
-        let (facings, leans) = survey(part);
-        let vertices = part.positions.par_iter().zip(leans).with_min_len(TASK_TRIANGLES);
-        vertices.for_each(|(position, leans)| include(slot(position), leans.into_inner()));
-        facings
-    };
-    let facings: Vec<_> = parts.par_iter().map(survey).collect();
+    let (facings, leans): (Vec<_>, Vec<_>) = parts.par_iter().map(|part| survey(part)).unzip();
+    // Threads would fight over the table's cache lines, so one fills it.
+    for (part, leans) in parts.iter().zip(leans) {
+        let vertices = part.positions.iter().zip(leans);
+        vertices.for_each(|(position, leans)| table[slot(position)] |= leans.into_inner());
+    }
     let of_part = |(number, (part, facings)): (usize, (&&Primitive, Vec<Facing>))| {
         let positions = part.positions.par_iter().with_min_len(TASK_TRIANGLES);
-        let leans: Vec<u8> = positions.map(|position| slot(position).load(Relaxed)).collect();
+        let leans: Vec<u8> = positions.map(|position| table[slot(position)]).collect();
         let suspect = |(element, (&corners, facing)): (usize, (_, Facing))| {
             (facing.is_sliver() || facing.is_opposed(corners, &leans))
                 .then_some((number as u32, element as u32))
@@ -86,7 +86,7 @@ pub fn suspects(parts: &[&Primitive]) -> Vec<(u32, u32)> {
 
 /// Which way each triangle faces, and all that the triangles at each vertex lean to.
 fn survey(part: &Primitive) -> (Vec<Facing>, Vec<AtomicU8>) {
-    let leans = empty_sets(part.positions.len());
+    let leans = Vec::from_iter(part.positions.iter().map(|_| AtomicU8::new(0)));
     let facing = |corners: &[u32; 3]| {
         let facing = Facing::of(corners.map(|corner| part.positions[corner as usize]));
         corners.iter().for_each(|&corner| include(&leans[corner as usize], facing.leans));
@@ -94,10 +94,6 @@ fn survey(part: &Primitive) -> (Vec<Facing>, Vec<AtomicU8>) {
     };
     let triangles = part.indices.as_chunks().0.par_iter().with_min_len(TASK_TRIANGLES);
     (triangles.map(facing).collect(), leans)
-}
-
-fn empty_sets(count: usize) -> Vec<AtomicU8> {
-    std::iter::repeat_with(AtomicU8::default).take(count).collect()
 }
 
 /// Neighbours mostly lean alike, so reading first saves most of the atomic writes.
