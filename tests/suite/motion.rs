@@ -234,7 +234,7 @@ fn files_play_as_they_load(backend: &mut dyn Backend, mut settings: Settings) ->
         ("InterpolationTest/glTF-Binary/InterpolationTest.glb", "1"),
     ] {
         let (path, mut options) =
-            (test_data("corpus/gltf/samples")?.join(file), LoadOptions::default());
+            (test_data(format!("corpus/gltf/samples/{file}"))?, LoadOptions::default());
         options.textures = false;
         let scene = Arc::new(load(&path, &options)?.scene);
         let bounds = scene.bounds().ok_or("the scene is empty")?;
