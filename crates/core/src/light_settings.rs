@@ -21,6 +21,18 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// How far light is followed.
+    Lighting, "lighting" {
+        /// Every light and the whole environment reach every surface.
+        Direct = "direct",
+        /// Surfaces cast shadows.
+        Shadowed = "shadowed",
+        /// They also light each other.
+        Bounced = "bounced",
+    }
+}
+
 /// How bright lit surfaces are drawn. Unlit surfaces and the background never change.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

@@ -6,10 +6,12 @@ use std::str::FromStr;
 use glam::DVec3;
 
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
-use crate::{Error, Experiment, Exposure, Lights, Output, Result, Shader};
+use crate::{Environment, Error, Experiment, Exposure, Lighting, Lights, Output, Result, Shader};
 
 /// The most that `Settings::ssaa` can be.
 const MAX_SSAA: u32 = 16;
+/// The most that `Settings::light_quality` can be.
+const MAX_LIGHT_QUALITY: u32 = 16;
 
 /// Declares an enum whose variants have the names that users type, with `ALL`, `name`,
 /// `Display` and `FromStr`.
@@ -251,6 +253,7 @@ impl Settings {
         size.validate()?;
         self.experiment.validate()?;
         self.exposure.validate()?;
+        self.validate_lighting()?;
         let finite = |color: &[f32]| color.iter().all(|value| value.is_finite());
         let widest = MAX_LINE_WIDTH / ssaa as f32;
         let bad_width = [("point size", point_size), ("line width", line_width)]
@@ -271,6 +274,23 @@ impl Settings {
             format!("the opacity is {opacity}, but must be from 0 to 1")
         } else if let Some((name, width)) = bad_width {
             format!("the {name} is {width}, but must be over 0 and at most {widest} pixels")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(fault))
+    }
+
+    fn validate_lighting(&self) -> Result<()> {
+        let (strength, turn) = (self.environment_strength, self.environment_turn);
+        let quality = self.light_quality;
+        let fault = if !(0.0..=f32::MAX).contains(&strength) {
+            format!("the environment's strength is {strength}, but must be finite, and 0 or more")
+        } else if !turn.is_finite() {
+            format!("the environment's turn is {turn}, but must be finite")
+        } else if !(1..=MAX_LIGHT_QUALITY).contains(&quality) {
+            format!("the light quality is {quality}, but must be from 1 to {MAX_LIGHT_QUALITY}")
+        } else if self.ground && self.lighting == Lighting::Direct {
+            "the ground shows only shadows, so it needs shadowed or bounced lighting".into()
         } else {
             return Ok(());
         };

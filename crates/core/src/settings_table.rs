@@ -3,7 +3,7 @@
 /// Hands the table to the macro `$reader`. The struct, its defaults, the command's options, Python's
 /// keywords and the viewer's copied command are all made from it. A line ends in three words:
 ///
-/// 1. Which options of the command set it: `look` or `sampling`. The command does not compile until
+/// 1. Which options of the command set it: `look`, `lighting` or `sampling`. The command does not compile until
 ///    those have a field of its name. A `custom` one has an option of another form.
 /// 2. How users give it: as a `word` that its type parses, a `number`, any other plain `value`, or
 ///    in a `custom` way.
@@ -31,6 +31,20 @@ macro_rules! settings_table {
             lights: Lights = Lights::Auto, look word uniform;
             /// How bright lit surfaces are drawn.
             exposure: Exposure = Exposure::Auto, look word uniform;
+            /// The light from far away. `None` is the built-in sky.
+            environment: Option<Environment> = None, custom custom uniform;
+            /// What the environment or the sky is multiplied by: 0 or more.
+            environment_strength: f32 = 1.0, lighting number uniform;
+            /// Turns the environment about `up`, in degrees, counter-clockwise as seen from above.
+            environment_turn: f32 = 0.0, lighting number uniform;
+            /// Whether the environment shows where nothing is drawn, in place of `background`.
+            environment_background: bool = false, custom value shape;
+            /// Whether there are shadows and bounced light.
+            lighting: Lighting = Lighting::Direct, lighting word shape;
+            /// How finely those are worked out, from 1 to 16. Time grows about in proportion.
+            light_quality: u32 = 4, lighting number shape;
+            /// Adds a plane under the scene that shows only shadows. `lighting` must not be direct.
+            ground: bool = false, custom value shape;
             /// The world's up direction, which the sky and the studio lights follow. The default is +y.
             up: DVec3 = DVec3::Y, custom custom uniform;
             /// Applied to lit colour, before blending. Unlit surfaces and the background never get it.

@@ -5,7 +5,7 @@ use glam::{Mat3, Mat4, Vec3, Vec4};
 use wgpu::{BindGroupLayout, BindingType, BufferBindingType, ShaderStages};
 
 /// The textures of one material.
-pub const TEXTURE_SLOTS: usize = 5;
+pub const TEXTURE_SLOTS: usize = rastrum_core::Slot::CORE_COUNT;
 
 /// A `mat3x3f`: each column is padded to four values.
 pub type PaddedMat3 = [Vec4; 3];

@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
-use rastrum_core::shading::{
-    Encoding, MAX_ANISOTROPY, MipChains, TEXTURE_ENCODINGS, textures_read,
-};
+use rastrum_core::shading::{Encoding, MAX_ANISOTROPY, MipChains, textures_read};
 use rastrum_core::{
-    AlphaMode, Material, Result, Scene, Settings, Size, Texture, TextureFilter, TextureSampler,
-    TextureUse, Wrap,
+    AlphaMode, Material, Result, Scene, Settings, Size, Slot, Texture, TextureFilter,
+    TextureSampler, TextureUse, Wrap,
 };
 use wgpu::{BindingResource, TextureFormat, TextureUsages, TextureView};
 
@@ -46,7 +44,8 @@ impl Materials {
     ) -> Result<wgpu::BindGroup> {
         let plain = Material::default();
         let material = key.map_or(&plain, |index| &scene.materials[index as usize]);
-        let uses = textures_read(material, settings);
+        let read = textures_read(material, settings);
+        let uses: TextureUses = std::array::from_fn(|slot| read[slot]);
         if let Some((_, group)) = self.groups.get(&key).filter(|(bound, _)| *bound == uses) {
             return Ok(group.clone());
         }
@@ -55,7 +54,7 @@ impl Materials {
         let filtering = uses.map(|used| used.map(|used| used.sampler).unwrap_or_default());
         let mut slots = Vec::new();
         for slot in 0..TEXTURE_SLOTS {
-            let texture = uses[slot].map(|used| (used.texture, TEXTURE_ENCODINGS[slot]));
+            let texture = uses[slot].map(|used| (used.texture, Slot::ALL[slot].encoding()));
             slots.push((self.texture(gpu, scene, texture)?, self.sampler(gpu, filtering[slot])));
         }
         let mut resources = vec![uniform.as_entire_binding()];

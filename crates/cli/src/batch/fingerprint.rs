@@ -15,6 +15,18 @@ use crate::render::{Recipe, Save};
 /// A release that draws other pictures from the same settings raises this.
 const REVISION: u32 = 1;
 
+/// Settings that are newer than `REVISION`, with the values at which they change nothing. These
+/// are left out, so that a folder from before a setting existed stays finished.
+const NEUTRAL: &[&str] = &[
+    ", environment: None",
+    ", environment_strength: 1.0",
+    ", environment_turn: 0.0",
+    ", environment_background: false",
+    ", lighting: Direct",
+    ", light_quality: 4",
+    ", ground: false",
+];
+
 pub struct Fingerprints {
     /// For a model file, and for a scene that has a camera of its own.
     views: [String; 2],
@@ -77,7 +89,10 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
 }
 
 fn hash(value: impl Debug) -> String {
-    blake3::hash(format!("{value:?}").as_bytes()).to_string()
+    let without = |text: String, field| {
+        text.replace(&format!("{field},"), ",").replace(&format!("{field} }}"), " }")
+    };
+    blake3::hash(NEUTRAL.iter().fold(format!("{value:?}"), without).as_bytes()).to_string()
 }
 
 pub fn without_paths(code: &str) -> Vec<&str> {

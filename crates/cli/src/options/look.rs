@@ -6,8 +6,8 @@ use rastrum::{
     Transparency,
 };
 
-use super::values::{color, one_of, solid_color};
-use super::{SamplingArgs, set};
+use super::values::{Background, background, one_of, solid_color};
+use super::{LightingArgs, SamplingArgs, set};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -30,9 +30,9 @@ pub struct LookArgs {
     /// Draw everything opaque in one plain material
     #[arg(long)]
     no_materials: bool,
-    /// '#rrggbb', '#rrggbbaa' or transparent [default: transparent]
-    #[arg(long, value_name = "COLOR", value_parser = color)]
-    background: Option<[f32; 4]>,
+    /// '#rrggbb', '#rrggbbaa', transparent or environment [default: transparent]
+    #[arg(long, value_name = "COLOR", value_parser = background)]
+    background: Option<Background>,
     /// Blend in each pixel's depth order, or in draw order [default: exact; ordered with wgpu]
     #[arg(long, value_parser = one_of(Transparency::ALL, Transparency::name))]
     transparency: Option<Transparency>,
@@ -63,6 +63,8 @@ pub struct LookArgs {
     pipeline: Option<Pipeline>,
     #[command(flatten)]
     pub sampling: SamplingArgs,
+    #[command(flatten)]
+    pub light: LightingArgs,
 }
 
 impl LookArgs {
@@ -79,11 +81,16 @@ impl LookArgs {
         }
         settings_table!(from_flags);
         set(&mut settings.size, self.size);
-        set(&mut settings.background, self.background);
+        match self.background {
+            Some(Background::Color(color)) => settings.background = color,
+            Some(Background::Environment) => settings.environment_background = true,
+            None => {}
+        }
         settings.opacity = self.opacity;
         settings.wireframe = self.wireframe;
         settings.conservative = self.conservative;
         settings.materials &= !self.no_materials;
+        self.light.apply(&mut settings)?;
         self.sampling.apply(&mut settings)?;
         settings.validate()?;
         Ok(settings)

@@ -5,6 +5,7 @@ mod camera_file;
 mod code;
 mod device;
 pub mod idle;
+mod lighting;
 mod look;
 mod sampling;
 mod scene;
@@ -20,6 +21,7 @@ use rastrum::{
 };
 
 pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
+pub use lighting::LightingArgs;
 pub use sampling::SamplingArgs;
 pub use scene::{SceneArgs, is_staged, named_files};
 pub use shot::Shot;
@@ -64,10 +66,11 @@ impl ShotArgs {
         Ok((shot, loaded.missing))
     }
 
-    /// The camera file and the code, with the files that they name.
+    /// The camera file, the environment and the code, with the files that they name.
     pub fn files(&self) -> Vec<PathBuf> {
         let cameras = self.camera.cameras.iter().flat_map(|path| load_cameras_and_files(path));
-        cameras.flat_map(|(_, files)| files).chain(self.look.sampling.code.files()).collect()
+        let files = cameras.flat_map(|(_, files)| files).chain(self.look.light.environment.clone());
+        files.chain(self.look.sampling.code.files()).collect()
     }
 
     /// The settings that all of `backends` draw alike.

@@ -60,6 +60,21 @@ pub fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
     }
 }
 
+/// What shows where nothing is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Background {
+    Color([f32; 4]),
+    Environment,
+}
+
+pub fn background(text: &str) -> Result<Background, &'static str> {
+    match text {
+        "environment" => Ok(Background::Environment),
+        _ => (color(text).map(Background::Color))
+            .map_err(|_| "write '#rrggbb', '#rrggbbaa', transparent or environment"),
+    }
+}
+
 /// `transparent`, or sRGB with straight alpha in hexadecimal, as premultiplied linear RGBA.
 pub fn color(text: &str) -> Result<[f32; 4], &'static str> {
     if text == "transparent" {

@@ -9,6 +9,7 @@ mod material;
 mod normalize;
 mod normals;
 mod primitive;
+pub(crate) mod slots;
 mod texture;
 mod validate;
 
@@ -22,6 +23,7 @@ pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
 pub use normalize::Normalization;
 pub use primitive::{Primitive, Topology};
+pub use slots::Slot;
 pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::{Camera, DrawState};

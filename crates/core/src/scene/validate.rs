@@ -71,7 +71,7 @@ impl Scene {
                 return Err(format!("uses texture coordinate set {} of 2", used.uv_set));
             }
         }
-        Ok(())
+        material.check_ranges()
     }
 }
 
@@ -109,6 +109,9 @@ mod tests {
         let mut short = scene(vec![0, 1, 2]);
         short.primitives[0].normals = vec![Vec3::X];
         assert_eq!(fault(short), "primitive 0 has 1 normals for 3 positions");
+        let mut glass = scene(vec![0, 1, 2]);
+        glass.materials[0].ior = 0.5;
+        assert_eq!(fault(glass), "material 0 has 0.5 in ior, which must be finite, and 1 or more");
     }
 
     #[test]

@@ -5,18 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec4;
 use rayon::prelude::*;
 
-use super::{TEXTURE_ENCODINGS, textures_read};
+use super::{Encoding, textures_read};
 use crate::srgb::{Encoder, LINEAR_OF_BYTE};
-use crate::{Scene, Settings, Size, Texture};
-
-/// What a texture's red, green and blue bytes mean. Alpha is always linear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Encoding {
-    /// Colour, under the sRGB curve.
-    Srgb,
-    /// Data: the byte / 255.
-    Linear,
-}
+use crate::{Scene, Settings, Size, Slot, Texture};
 
 /// The mip levels of one scene's textures, each built when a frame first reads it.
 #[derive(Debug, Default)]
@@ -28,10 +19,8 @@ impl MipChains {
     /// Builds what a frame with `settings` reads and is not yet built.
     pub fn prepare(&mut self, scene: &Scene, settings: &Settings) {
         let missing: BTreeSet<_> = (scene.materials.iter())
-            .flat_map(|material| {
-                std::iter::zip(textures_read(material, settings), TEXTURE_ENCODINGS)
-            })
-            .filter_map(|(used, encoding)| Some((used?.texture, encoding)))
+            .flat_map(|material| std::iter::zip(textures_read(material, settings), Slot::ALL))
+            .filter_map(|(used, slot)| Some((used?.texture, slot.encoding())))
             .filter(|key| !self.below_full_size.contains_key(key))
             .collect();
         self.below_full_size.par_extend(missing.into_par_iter().map(|(texture, encoding)| {

@@ -8,9 +8,10 @@ mod mipmaps;
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights, max_light_count};
 pub use meter::auto_stops;
-pub use mipmaps::{Encoding, MipChains, mip_sizes, smaller_levels};
+pub use mipmaps::{MipChains, mip_sizes, smaller_levels};
 
-use crate::{AlphaMode, Material, Output, Settings, Shading, TextureUse};
+pub use crate::scene::slots::Encoding;
+use crate::{AlphaMode, Material, Output, Settings, Shading, Slot, TextureUse};
 
 /// The most probes along a texture footprint.
 pub const MAX_ANISOTROPY: u32 = 16;
@@ -31,20 +32,23 @@ pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];
 /// The environment's radiance from overhead.
 pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
 
-/// The encoding of each of `Material::textures`.
-pub const TEXTURE_ENCODINGS: [Encoding; 5] =
-    [Encoding::Srgb, Encoding::Linear, Encoding::Linear, Encoding::Linear, Encoding::Srgb];
-
 /// Those of `Material::textures` that a frame with `settings` reads.
-pub fn textures_read(material: &Material, settings: &Settings) -> [Option<TextureUse>; 5] {
+pub fn textures_read(
+    material: &Material,
+    settings: &Settings,
+) -> [Option<TextureUse>; Slot::COUNT] {
     let wants = |output| settings.outputs.contains(&output);
     let masked = matches!(material.alpha_mode, AlphaMode::Mask { .. });
     let base = masked || settings.outputs.iter().any(|output| output.is_color());
     let lit = settings.outputs.iter().any(|output| output.is_lit())
         && settings.shading == Shading::Pbr
         && !material.unlit;
-    let built_in = [base, lit, lit || wants(Output::Normal), lit, lit];
-    let read = if settings.shader.is_some() { [true; 5] } else { built_in };
+    let built_in = |slot| match slot {
+        Slot::BaseColor => base,
+        Slot::Normal => lit || wants(Output::Normal),
+        _ => lit,
+    };
+    let is_read = |slot| settings.materials && (settings.shader.is_some() || built_in(slot));
     let textures = material.textures();
-    std::array::from_fn(|slot| textures[slot].filter(|_| settings.materials && read[slot]))
+    Slot::ALL.map(|slot| textures[slot as usize].filter(|_| is_read(slot)))
 }

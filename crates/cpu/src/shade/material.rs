@@ -1,22 +1,11 @@
 //! A material with its textures looked up.
 
-use std::array::from_fn;
-
 use glam::Affine2;
-use rastrum_core::shading::{MipChains, TEXTURE_ENCODINGS, textures_read};
+pub use rastrum_core::Slot;
+use rastrum_core::shading::{MipChains, textures_read};
 use rastrum_core::{AlphaMode, Material, Scene, Settings, Shading};
 
 use super::sampler::MipSampler;
-
-/// A place in `Material::textures`.
-#[derive(Clone, Copy)]
-pub enum Slot {
-    BaseColor,
-    MetallicRoughness,
-    Normal,
-    Occlusion,
-    Emissive,
-}
 
 pub struct BoundTexture<'a> {
     pub sampler: MipSampler<'a>,
@@ -29,7 +18,7 @@ pub struct BoundMaterial<'a> {
     pub factors: Material,
     pub lit: bool,
     /// Those that the frame reads.
-    textures: [Option<BoundTexture<'a>>; 5],
+    textures: [Option<BoundTexture<'a>>; Slot::COUNT],
 }
 
 impl<'a> BoundMaterial<'a> {
@@ -40,12 +29,11 @@ impl<'a> BoundMaterial<'a> {
         settings: &Settings,
     ) -> Self {
         let uses = textures_read(material, settings);
-        let base = 0..if material.alpha_mode == AlphaMode::Blend { 4 } else { 3 };
-        let channels = [base, 1..3, 0..3, 0..1, 0..3];
-        let textures = from_fn(|slot| {
-            let (used, encoding) = (uses[slot]?, TEXTURE_ENCODINGS[slot]);
+        let textures = Slot::ALL.map(|slot| {
+            let (used, encoding) = (uses[slot as usize]?, slot.encoding());
             let levels = mips.levels(scene, used.texture, encoding);
-            let channels = channels[slot].clone();
+            let is_solid = slot == Slot::BaseColor && material.alpha_mode != AlphaMode::Blend;
+            let channels = if is_solid { 0..3 } else { slot.channels() };
             Some(BoundTexture {
                 sampler: MipSampler { levels, encoding, sampler: used.sampler, channels },
                 uv_set: used.uv_set as usize,

@@ -2,9 +2,9 @@
 
 use bytemuck::Zeroable;
 use glam::Affine2;
-use rastrum_core::shading::{Encoding, TEXTURE_ENCODINGS, textures_read};
+use rastrum_core::shading::{Encoding, textures_read};
 use rastrum_core::{
-    AlphaMode, Material, Output, Result, Sampler, Scene, Settings, Shading, TextureFilter,
+    AlphaMode, Material, Output, Result, Sampler, Scene, Settings, Shading, Slot, TextureFilter,
     TextureUse, Wrap,
 };
 use rastrum_kernels::Float4;
@@ -77,9 +77,11 @@ fn surface_material(
         ..Zeroable::zeroed()
     };
     let uses_units = filters_textures(settings) && settings.sampler == Sampler::Hardware;
-    for (slot, used) in textures_read(material, settings).into_iter().enumerate() {
+    for (slot, used) in
+        textures_read(material, settings).into_iter().enumerate().take(Slot::CORE_COUNT)
+    {
         let Some(used) = used else { continue };
-        let encoding = TEXTURE_ENCODINGS[slot];
+        let encoding = Slot::ALL[slot].encoding();
         let mut texture = material_texture(&used, encoding, scene);
         // The buffer comes first, as the array can then be filled from it.
         if !uses_units || (slot == 0 && cutoff.is_some()) {

@@ -84,6 +84,20 @@ pub use rastrum_scene::MissingKind;
 ///
 pub use rastrum_core::animation::AnimationInfo;
 
+/// Loads an [`Environment`](crate::Environment).
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # std::fs::write("studio.hdr", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x81")?;
+/// let mut settings = rastrum::Settings::default();
+/// settings.environment = Some(rastrum::load_environment("studio.hdr")?);
+/// settings.environment_turn = 90.0;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::load_environment;
+
 /// Loads a NeRF, COLMAP or OpenCV camera file.
 ///
 /// ```

@@ -74,6 +74,32 @@ pub use rastrum_core::Cull;
 ///
 pub use rastrum_core::Exposure;
 
+/// The value of [`Settings::environment`]. [`load_environment`](crate::load_environment) reads one.
+///
+/// ```
+/// use rastrum::{Environment, Settings, Size};
+///
+/// let (sky, grass) = ([0.6, 0.8, 1.2], [0.1, 0.2, 0.05]);
+/// let outdoors = Environment::new(Size::new(1, 2), vec![sky, grass])?;
+/// assert_eq!((outdoors.width(), outdoors.height(), outdoors.texels()[0]), (1, 2, sky));
+/// let mut settings = Settings::default();
+/// settings.environment = Some(outdoors);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Environment;
+
+/// The value of [`Settings::lighting`].
+///
+/// ```
+/// let mut settings = rastrum::Settings::default();
+/// settings.lighting = "shadowed".parse()?;
+/// assert_eq!(settings.lighting, rastrum::Lighting::Shadowed);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Lighting;
+
 /// The value of [`Settings::lights`].
 ///
 /// ```

@@ -1,6 +1,7 @@
 //! The pictures of a scene: decoded in parallel, combined where a format needs it, and pruned.
 
 mod decode;
+pub mod float;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
@@ -159,13 +160,5 @@ pub fn keep_used<Key>(textures: Textures<Key>, scene: &mut Scene) {
 }
 
 pub fn uses_mut(material: &mut Material) -> impl Iterator<Item = &mut TextureUse> {
-    [
-        &mut material.base_color_texture,
-        &mut material.metallic_roughness_texture,
-        &mut material.normal_texture,
-        &mut material.occlusion_texture,
-        &mut material.emissive_texture,
-    ]
-    .into_iter()
-    .flatten()
+    material.textures_mut().into_iter().flatten()
 }

@@ -1,0 +1,54 @@
+//! The options that say where light comes from, and how far it is followed.
+
+use std::path::PathBuf;
+
+use rastrum::unstable::settings_table;
+use rastrum::{Lighting, Result, Settings};
+
+use super::set;
+use super::values::one_of;
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Lighting")]
+pub struct LightingArgs {
+    /// Shadowed adds shadows, and bounced also light from other surfaces [default: direct]
+    #[arg(long, value_parser = one_of(Lighting::ALL, Lighting::name))]
+    lighting: Option<Lighting>,
+    /// Of shadows and bounced light, from 1 to 16; time grows in proportion [default: 4]
+    #[arg(long, value_name = "N")]
+    light_quality: Option<u32>,
+    /// Light the scene by this equirectangular Radiance HDR or EXR picture, in place of the sky
+    #[arg(long, value_name = "FILE")]
+    pub environment: Option<PathBuf>,
+    /// What the environment or the sky is multiplied by; 0 turns it off [default: 1]
+    #[arg(long, value_name = "FACTOR", allow_hyphen_values = true)]
+    environment_strength: Option<f32>,
+    /// Turn the environment about the up axis [default: 0]
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true)]
+    environment_turn: Option<f32>,
+    /// Catch shadows on an unseen plane under the scene; it implies --lighting shadowed
+    #[arg(long)]
+    ground: bool,
+}
+
+impl LightingArgs {
+    /// Reads the environment into `settings`, and sets the options that were given.
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        if let Some(path) = &self.environment {
+            settings.environment = Some(rastrum::load_environment(path)?);
+        }
+        settings.ground |= self.ground;
+        if self.ground && settings.lighting == Lighting::Direct {
+            settings.lighting = Lighting::Shadowed;
+        }
+        macro_rules! from_flags {
+            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+                $(from_flags!($flag $name);)+
+            };
+            (lighting $name:ident) => { set(&mut settings.$name, self.$name) };
+            ($other:ident $name:ident) => {};
+        }
+        settings_table!(from_flags);
+        Ok(())
+    }
+}
