@@ -42,7 +42,7 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
                     chunked.draw << DRAW_FLAG_BITS | draw.flags};
     if (MOVES_VERTICES) load_moved_corners(params.frame, view_index, input.origin.id, input.clip);
     input.sample_offset = sample_offset_of(view);
-    input.exists = wanted == element;
+    input.exists = wanted == element && (draw.flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE));
     return input;
 }
 

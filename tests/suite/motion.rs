@@ -6,8 +6,8 @@ use fastrand::Rng;
 use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::animation::{Deformation, Deformer, Influence, Moment, MorphTarget};
 use rastrum_core::{
-    Backend, Camera, Image, Light, LightKind, MeshArray, Output, Projection, Scene, Settings, Size,
-    Transparency,
+    AlphaMode, Backend, Camera, Edit, Image, Light, LightKind, MeshArray, Output, Projection,
+    Scene, Settings, Size, Texture, Topology, Transparency,
 };
 use rastrum_gpu::MemoryLimits;
 use rastrum_hardware::HardwareBackend;
@@ -23,8 +23,10 @@ const TARGETS: usize = 3;
 type Test = fn(&mut dyn Backend, Settings) -> Outcome;
 
 pub fn register(suite: &mut Suite) {
-    let tests: [(&str, Test); 4] = [
+    let tests: [(&str, Test); 6] = [
+        ("hidden_instances_are_absent", hidden_instances_are_absent),
         ("sanitizer::moves_and_moments_equal_fresh_scenes", equal_fresh_scenes),
+        ("edits_equal_fresh_scenes", edits_equal_fresh_scenes),
         ("a_move_forgets_the_last_frame", a_move_forgets_the_last_frame),
         ("steady_playing_allocates_nothing", steady_playing_allocates_nothing),
         ("files_play_as_they_load", files_play_as_they_load),
@@ -174,6 +176,71 @@ fn equal_fresh_scenes(backend: &mut dyn Backend, plain: Settings) -> Outcome {
             ensure!(copy.instances == scene.instances, "poses differ at step {step}");
         }
         must_equal_fresh_scenes(backend, &shots)
+    })
+}
+
+/// Each kind of edit follows a frame and a move, which it must not undo.
+fn edits_equal_fresh_scenes(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {
+    settings.outputs.push(Output::Color);
+    settings.exposure = rastrum_core::Exposure::Stops(0.0);
+    for_seeds(2, |_, rng| {
+        let (mut scene, camera, _) = puppets(rng);
+        backend.set_scene(Arc::new(scene.clone()))?;
+        let mut shots = vec![Shot::take(backend, &scene, camera, &settings)?];
+        move_something(backend, &mut scene, rng)?;
+        for step in 0..7 {
+            let visible: Vec<_> = scene.instances[1..].iter().map(|_| rng.f32() < 0.7).collect();
+            let texels = (0..6).map(|_| [(); 4].map(|()| rng.u8(..))).collect();
+            let texture = Texture::new(Size::new(3, 2), texels);
+            let bulb = |_| Light::new(LightKind::Point { position: 3.0 * rng.in_cube() }, [0.9; 3]);
+            let lights: Vec<_> = (0..20).map(bulb).collect();
+            let mut materials = scene.materials.clone();
+            for material in &mut materials {
+                material.base_color = [(); 4].map(|()| rng.f32());
+                if step != 5 {
+                    let mask = AlphaMode::Mask { cutoff: 0.2 };
+                    material.alpha_mode = rng.pick(&[AlphaMode::Opaque, AlphaMode::Blend, mask]);
+                    material.double_sided = rng.bool();
+                }
+            }
+            let edits: Vec<_> = match step {
+                0 | 6 => vec![Edit::Visibility { first: 1, visible: &visible }],
+                1 => (0..=scene.textures.len()).map(|at| Edit::Texture(at, &texture)).collect(),
+                2 => vec![Edit::Lights(&lights)],
+                _ => materials.iter().enumerate().map(|(at, it)| Edit::Material(at, it)).collect(),
+            };
+            for edit in edits {
+                edit.apply(&mut scene);
+                backend.edit(edit)?;
+            }
+            ensure!(backend.read(Output::Color, 0).is_err(), "step {step} left a frame to read");
+            shots.push(Shot::take(backend, &scene, camera, &settings)?);
+            ensure!(backend.copy_scene()? == scene, "the copy differs at step {step}");
+        }
+        must_equal_fresh_scenes(backend, &shots)
+    })
+}
+
+/// Hidden instances leave no trace, whatever they hold, and the others keep their ids.
+fn hidden_instances_are_absent(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {
+    settings.outputs.extend([Output::Color, Output::Instance]);
+    for_seeds(2, |_, rng| {
+        let (mut scene, [camera, _]) = (random_scene::scene(rng), random_scene::cameras(rng));
+        scene.lights.clear();
+        (scene.primitives[0].topology, scene.primitives[1].topology) =
+            (Topology::Points, Topology::Lines);
+        scene.primitives[1].indices.truncate(60);
+        let rest = scene.clone();
+        for instance in &rest.instances {
+            let mut hidden = instance.clone();
+            (hidden.world_from_model, hidden.visible) = (random_pose(rng), false);
+            scene.instances.push(hidden);
+        }
+        backend.set_scene(Arc::new(scene))?;
+        let shot = Shot::take(backend, &rest, camera, &settings)?;
+        backend.set_scene(Arc::new(rest.clone()))?;
+        let without = Shot::take(backend, &rest, camera, &settings)?;
+        shot.images.iter().zip(&without.images).try_for_each(|(a, b)| must_match(a, b))
     })
 }
 

@@ -6,7 +6,7 @@ use glam::{DAffine3, Vec3};
 
 use crate::animation::Moment;
 use crate::settings::named_enum;
-use crate::{Camera, Error, FrameStats, Image, Output, Result, Scene, Settings};
+use crate::{Camera, Edit, Error, FrameStats, Image, Output, Result, Scene, Settings};
 
 named_enum! {
     /// A way to render.
@@ -47,7 +47,7 @@ pub trait Backend: std::any::Any + Send {
     /// left to the first such frame.
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()>;
 
-    /// Replaces a primitive's positions, and its normals if they are given. Like the next two, it
+    /// Replaces a primitive's positions, and its normals if they are given. Like the next three, it
     /// forgets the last frame, and may panic unless what it is given fits the scene.
     fn set_vertices(
         &mut self,
@@ -62,7 +62,10 @@ pub trait Backend: std::any::Any + Send {
     /// Moves the vertices, instances and lights to a moment of the scene's animation.
     fn set_moment(&mut self, moment: &Moment) -> Result<()>;
 
-    /// A copy of the scene, with its present vertices and poses.
+    /// Changes what is visible, a material, a texture or the lights, and prepares only that again.
+    fn edit(&mut self, edit: Edit) -> Result<()>;
+
+    /// A copy of the scene as it now stands.
     fn copy_scene(&self) -> Result<Scene>;
 
     /// Draws one view for each camera and waits for it. The images stay on the device.

@@ -38,14 +38,17 @@ pub struct Draw {
     pub double_sided: bool,
     /// Whether the material's alpha mode is `Blend`.
     pub blended: bool,
+    /// Whether its instance is visible. A hidden draw keeps its ids, and none of its faces.
+    pub visible: bool,
     /// An index into `DrawList::states`, if the instance has a state.
     pub state: Option<u32>,
 }
 
 impl Draw {
-    /// The windings that survive `cull`.
+    /// The windings that survive `cull`. Lines and points are drawn unless both are dropped.
     pub fn faces(&self, cull: Cull) -> Faces {
         let (front, back) = match cull {
+            _ if !self.visible => (false, false),
             Cull::Auto => (true, self.double_sided),
             Cull::Back => (true, false),
             Cull::Front => (false, true),
@@ -103,6 +106,7 @@ impl DrawList {
                     mirrored,
                     double_sided: material.double_sided && !primitive.front_only,
                     blended,
+                    visible: instance.visible,
                     state,
                 });
                 list.id_count += element_count;
@@ -133,6 +137,29 @@ impl DrawList {
             draw.world_from_model = poses[draw.instance as usize - first];
             draw.mirrored = mirrors(&draw.world_from_model);
         }
+    }
+
+    /// Shows or hides the draws of the instances from `first` on, and returns which those are.
+    pub fn set_visible(&mut self, first: usize, visible: &[bool]) -> Range<usize> {
+        let range = self.draws_of(first, visible.len());
+        for draw in &mut self.draws[range.clone()] {
+            draw.visible = visible[draw.instance as usize - first];
+        }
+        range
+    }
+
+    /// Brings the draws up to date with a material of `scene`. Returns whether any changed.
+    pub fn follow_material(&mut self, scene: &Scene, index: usize) -> bool {
+        let (material, mut changed) = (&scene.materials[index], false);
+        for draw in self.draws.iter_mut().filter(|draw| draw.material as usize == index) {
+            let front_only = scene.primitives[draw.primitive as usize].front_only;
+            let new =
+                (material.alpha_mode == AlphaMode::Blend, material.double_sided && !front_only);
+            changed |= new != (draw.blended, draw.double_sided);
+            (draw.blended, draw.double_sided) = new;
+        }
+        self.has_blended = self.draws.iter().any(|draw| draw.blended);
+        changed
     }
 
     /// The index of the draw that holds `id`, which must be from 1 to `id_count`.

@@ -1,5 +1,5 @@
-//! A scene that moves on the host. The scene itself is shared and never changes or is copied: what
-//! has moved is kept beside it.
+//! A scene that moves on the host. The scene itself is shared, so what has moved is kept beside it.
+//! It is copied once, when a material or a texture first changes.
 
 use std::sync::Arc;
 
@@ -7,26 +7,28 @@ use glam::{DAffine3, DMat3, Vec3};
 use rayon::prelude::*;
 
 use crate::animation::Moment;
-use crate::shading::auto_stops;
-use crate::{Bounds, DrawList, Instance, Light, Primitive, Result, Scene};
+use crate::shading::{auto_stops, auto_stops_under};
+use crate::{Bounds, DrawList, Edit, Instance, Light, Primitive, Result, Scene};
 
 /// A scene and its draws, as they now stand.
 ///
 /// Its methods panic unless what they are given fits the scene.
 #[derive(Clone, Debug, Default)]
 pub struct MovableScene {
-    /// As it was given. Its vertices, poses and lights may be out of date.
+    /// As it was given. Its vertices, poses, visibility and lights may be out of date.
     pub original: Arc<Scene>,
     /// The draws, in their present poses.
     pub list: DrawList,
     /// The lights, where they now are.
     pub lights: Vec<Light>,
-    /// By which `Exposure::Auto` changes them. It is metered once, so that motion does not flicker.
+    /// By which `Exposure::Auto` changes them. Motion leaves it as it is, so as not to flicker.
     pub auto_stops: f64,
     /// A place for each primitive, which holds a copy of it once it has moved.
     primitives: Vec<Option<Box<Primitive>>>,
     /// Each instance's.
     poses: Vec<DAffine3>,
+    /// Likewise.
+    visible: Vec<bool>,
 }
 
 impl MovableScene {
@@ -40,6 +42,7 @@ impl MovableScene {
             lights: scene.lights.clone(),
             primitives: vec![None; scene.primitives.len()],
             poses: scene.instances.iter().map(|instance| instance.world_from_model).collect(),
+            visible: scene.instances.iter().map(|instance| instance.visible).collect(),
             original: scene,
         })
     }
@@ -84,15 +87,35 @@ impl MovableScene {
         }
     }
 
+    /// Makes a change that moves no geometry.
+    pub fn edit(&mut self, edit: Edit) {
+        match edit {
+            Edit::Visibility { first, visible } => {
+                self.visible[first..][..visible.len()].copy_from_slice(visible);
+                self.list.set_visible(first, visible);
+            }
+            Edit::Material(index, _) => {
+                edit.apply(Arc::make_mut(&mut self.original));
+                self.list.follow_material(&self.original, index);
+            }
+            Edit::Texture(..) => edit.apply(Arc::make_mut(&mut self.original)),
+            Edit::Lights(lights) => {
+                self.lights = lights.to_vec();
+                self.auto_stops = auto_stops_under(lights, &self.original, &self.list);
+            }
+        }
+    }
+
     /// The box of some instances, as [`Scene::bounds`] finds it.
     pub fn bounds_of(&self, instances: impl Iterator<Item = usize>) -> Option<Bounds> {
         let placed = |index: usize| {
-            Instance::new(self.original.instances[index].primitives.clone(), self.poses[index])
+            let (world_from_model, visible) = (self.poses[index], self.visible[index]);
+            Instance { world_from_model, visible, ..self.original.instances[index].clone() }
         };
         Bounds::of(instances.map(placed), |index| Some(self.primitive(index)), DMat3::IDENTITY)
     }
 
-    /// A copy of the whole scene, with its present vertices and poses.
+    /// A copy of the whole scene, as it now stands.
     pub fn to_scene(&self) -> Scene {
         let mut scene = Scene::clone(&self.original);
         for (primitive, moved) in scene.primitives.iter_mut().zip(&self.primitives) {
@@ -100,6 +123,8 @@ impl MovableScene {
         }
         let instances = scene.instances.iter_mut().zip(&self.poses);
         instances.for_each(|(instance, &pose)| instance.world_from_model = pose);
+        Edit::Visibility { first: 0, visible: &self.visible }.apply(&mut scene);
+        scene.lights.clone_from(&self.lights);
         scene
     }
 }

@@ -102,6 +102,11 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         self.backend.set_moment(moment)
     }
 
+    fn edit(&mut self, edit: crate::Edit) -> Result<()> {
+        self.filtered.clear();
+        self.backend.edit(edit)
+    }
+
     fn copy_scene(&self) -> Result<Scene> {
         self.backend.copy_scene()
     }

@@ -7,7 +7,7 @@ use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, MovableScene, Output,
+    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MovableScene, Output,
     Result, Scene, Settings, Size, check_frame,
 };
 use rayon::prelude::*;
@@ -119,6 +119,15 @@ impl Backend for CpuBackend {
     fn set_moment(&mut self, moment: &Moment) -> Result<()> {
         self.prepared.scene.set_moment(moment);
         self.recut(moment.deformations.iter().map(|each| each.primitive).collect());
+        Ok(())
+    }
+
+    fn edit(&mut self, edit: Edit) -> Result<()> {
+        self.prepared.scene.edit(edit);
+        if let Edit::Texture(index, _) = edit {
+            self.prepared.mips.forget(index);
+        }
+        self.last_frame = None;
         Ok(())
     }
 

@@ -8,8 +8,8 @@ use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, MeshArray, Output, Result,
-    Scene, Settings,
+    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MeshArray, Output,
+    Result, Scene, Settings,
 };
 use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
@@ -211,8 +211,17 @@ impl Backend for CudaBackend {
         scene.deform(moment)
     }
 
+    fn edit(&mut self, edit: Edit) -> Result<()> {
+        self.chain.forget();
+        self.chain.state.edit(edit)
+    }
+
     fn copy_scene(&self) -> Result<Scene> {
-        Ok(self.moved_scene()?.unwrap_or_else(|| Scene::clone(&self.chain.state.scene.scene)))
+        let held = &self.chain.state.scene;
+        let mut scene = self.moved_scene()?.unwrap_or_else(|| Scene::clone(&held.scene));
+        Edit::Visibility { first: 0, visible: &held.visible }.apply(&mut scene);
+        scene.lights.clone_from(&held.lights);
+        Ok(scene)
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

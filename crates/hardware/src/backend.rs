@@ -7,8 +7,8 @@ use glam::{DAffine3, Vec3};
 use rastrum_core::OutputSource::{Color, Count, Key, Surface};
 use rastrum_core::animation::Moment;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Draw, Error, FrameStats, Image, KeyOutput, Output,
-    Pixels, Result, Scene, Settings, StageTime, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Draw, Edit, Error, FrameStats, Image, KeyOutput,
+    Output, Pixels, Result, Scene, Settings, StageTime, check_frame,
 };
 
 use crate::adapter;
@@ -173,6 +173,17 @@ impl Backend for HardwareBackend {
 
     fn set_moment(&mut self, moment: &Moment) -> Result<()> {
         self.move_scene(|scene, gpu| scene.set_moment(gpu, moment))
+    }
+
+    fn edit(&mut self, edit: Edit) -> Result<()> {
+        if self.scene.is_none() {
+            self.set_scene(Arc::default())?;
+        }
+        if let Edit::Lights(_) = edit {
+            // Its views have room for as many lights as there were.
+            self.frame = None;
+        }
+        self.move_scene(|scene, _| scene.edit(edit))
     }
 
     fn copy_scene(&self) -> Result<Scene> {

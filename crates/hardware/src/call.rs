@@ -33,10 +33,11 @@ impl Call {
         shape: TargetShape,
         settings: &Settings,
     ) -> Result<Vec<Self>> {
-        let order = match shape.pass.is_color() {
+        let mut order: Vec<u32> = match shape.pass.is_color() {
             true => list.order(settings),
             false => (0..list.draws.len() as u32).collect(),
         };
+        order.retain(|&index| list.draws[index as usize].visible);
         let traits = |index: u32| {
             let draw = &list.draws[index as usize];
             (draw.primitive, draw.mirrored, draw.state)

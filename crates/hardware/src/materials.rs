@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::Vec3;
 use rastrum_core::shading::{Encoding, MAX_ANISOTROPY, MipChains, textures_read};
 use rastrum_core::{
-    AlphaMode, Material, Result, Scene, Settings, Size, Slot, Texture, TextureFilter,
+    AlphaMode, Edit, Material, Result, Scene, Settings, Size, Slot, Texture, TextureFilter,
     TextureSampler, TextureUse, Wrap,
 };
 use wgpu::{BindingResource, TextureFormat, TextureUsages, TextureView};
@@ -31,6 +31,19 @@ impl Materials {
     /// Builds the mip levels that `group` will upload.
     pub fn prepare(&mut self, scene: &Scene, settings: &Settings) {
         self.mips.prepare(scene, settings);
+    }
+
+    /// Drops what `edit` makes out of date.
+    pub fn forget(&mut self, edit: Edit) {
+        match edit {
+            Edit::Material(index, _) => drop(self.groups.remove(&Some(index as u32))),
+            Edit::Texture(index, _) => {
+                self.mips.forget(index);
+                self.textures.retain(|key, _| key.is_none_or(|(held, _)| held as usize != index));
+                self.groups.clear();
+            }
+            Edit::Visibility { .. } | Edit::Lights(_) => {}
+        }
     }
 
     /// The bind group of a material, with the textures that `settings` read.

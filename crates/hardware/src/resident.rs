@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::DrawFrame;
-use rastrum_core::{Draw, MeshArray, MovableScene, Result, Scene, Settings};
+use rastrum_core::{Draw, Edit, MeshArray, MovableScene, Result, Scene, Settings};
 use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use crate::call::Call;
@@ -80,6 +80,11 @@ impl ResidentScene {
                 self.rewrite_vertices(gpu, deformation.primitive, *attribute);
             }
         }
+    }
+
+    pub fn edit(&mut self, edit: Edit) {
+        self.scene.edit(edit);
+        self.materials.forget(edit);
     }
 
     fn rewrite_vertices(&self, gpu: &Gpu, primitive: usize, attribute: MeshArray) {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use rastrum::glam::DVec3;
-use rastrum::unstable::{Normalization, load_bytes};
+use rastrum::load_bytes;
+use rastrum::unstable::Normalization;
 use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse};
 use rayon::ThreadPool;
 

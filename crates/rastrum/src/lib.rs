@@ -21,6 +21,7 @@
 //! ```
 
 mod batch;
+mod edits;
 mod lens;
 mod motion;
 mod renderer;
@@ -62,7 +63,7 @@ pub mod unstable {
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
     pub use rastrum_scene::{MODEL_EXTENSIONS, separate_doubled_faces};
-    pub use rastrum_scene::{load_bytes, load_cameras_and_files, local_origin};
+    pub use rastrum_scene::{load_cameras_and_files, local_origin};
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }
 

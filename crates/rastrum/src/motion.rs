@@ -1,5 +1,6 @@
 //! Moving what a renderer draws, with no new scene.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
@@ -12,10 +13,17 @@ use crate::{BackendKind, Error, Renderer, Result, Scene};
 /// What a renderer's copy of its scene lacks.
 #[derive(Default)]
 pub(crate) struct Moved {
-    /// Whether the back end has newer vertices or poses.
-    geometry: bool,
-    /// The last one that was set, for its lights and cameras.
-    moment: Option<Moment>,
+    /// Whether the back end's scene has changed.
+    anything: bool,
+    /// The back end's scene, if it has been asked for since it last changed.
+    copy: Option<Arc<Scene>>,
+    /// The last one that was set, before `objects` moved its instances.
+    pub moment: Option<Moment>,
+    /// The poses that objects have been given.
+    pub objects: BTreeMap<usize, DAffine3>,
+    /// Whether the lights were replaced, so that no animation moves them.
+    pub has_new_lights: bool,
+    pub added_textures: usize,
 }
 
 impl Renderer {
@@ -143,24 +151,29 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn set_time(&mut self, animation: Option<&str>, seconds: f64) -> Result<()> {
-        let moment = self.scene.moment(animation, seconds)?;
-        self.moving().set_moment(&moment)?;
+        let mut moment = self.scene.moment(animation, seconds)?;
+        if self.moved.has_new_lights {
+            moment.lights.clear();
+        }
+        let placed = self.with_objects_moved(&moment);
+        self.moving().set_moment(placed.as_ref().unwrap_or(&moment))?;
         self.moved.moment = Some(moment);
         Ok(())
     }
 
-    /// The scene as it now stands. If anything has moved since the last call, this makes a copy of
+    /// The scene as it now stands. If anything has changed since the last call, this makes a copy of
     /// all of it. See [`set_poses`](Self::set_poses) for an example.
     pub fn scene(&mut self) -> Result<Arc<Scene>> {
-        if self.moved.geometry {
+        let moved = &mut self.moved;
+        if moved.anything && moved.copy.is_none() {
             let mut scene = self.backend.copy_scene()?;
-            if let Some(moment) = &self.moved.moment {
-                moment.move_lights(&mut scene.lights);
-                moment.move_cameras(&mut scene.cameras);
+            moved.moment.iter().for_each(|moment| moment.move_cameras(&mut scene.cameras));
+            for (&object, &pose) in &moved.objects {
+                scene.objects[object].world_from_object = pose;
             }
-            (self.scene, self.moved.geometry) = (Arc::new(scene), false);
+            moved.copy = Some(Arc::new(scene));
         }
-        Ok(self.scene.clone())
+        Ok(moved.copy.as_ref().unwrap_or(&self.scene).clone())
     }
 
     fn check_counts(
@@ -189,9 +202,9 @@ impl Renderer {
         Ok(())
     }
 
-    /// The back end, which is about to move something.
-    fn moving(&mut self) -> &mut dyn Backend {
-        (self.moved.geometry, self.distorted) = (true, None);
+    /// The back end, which is about to change its scene.
+    pub(crate) fn moving(&mut self) -> &mut dyn Backend {
+        (self.moved.anything, self.moved.copy, self.distorted) = (true, None, None);
         &mut *self.backend
     }
 

@@ -71,7 +71,7 @@ pub struct Renderer {
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) lenses: LensMaps,
     fallback_reason: Option<Error>,
-    /// As it was before what has `moved`.
+    /// As it was set, before what has `moved`.
     pub(crate) scene: Arc<Scene>,
     pub(crate) moved: Moved,
     /// The images of the last frame if the host distorted it, and none if it failed.

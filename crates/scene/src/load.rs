@@ -5,9 +5,9 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use rastrum_core::animation::AnimationInfo;
-use rastrum_core::{Error, Result, Scene};
+use rastrum_core::{Error, Result, Scene, SceneObject};
 
-use crate::context::{Context, Named, read_file};
+use crate::context::{Context, DEMO_SCENE, Named, read_file};
 use crate::text::{self, quoted};
 use crate::{Missing, Parsed, Progress, gltf, obj, ply, scene_file, separate_doubled_faces, stl};
 
@@ -134,8 +134,12 @@ fn parse(
     context.progress = progress.clone();
     let faulty =
         |reason: String| Error::File { path: path.into(), reason: text::one_line(&reason) };
-    let read = if extension(path) == "toml" { scene_file::load } else { read_model };
+    let is_model = extension(path) != "toml";
+    let read = if is_model { read_model } else { scene_file::load };
     let mut loaded = read(bytes, &mut context).map_err(faulty)?;
+    if is_model {
+        loaded.scene.set_object(SceneObject::new(object_name(path), 1));
+    }
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
     if options.separate_doubled_faces {
         let mut scene = Cow::Owned(loaded.scene);
@@ -155,6 +159,14 @@ fn parse(
     loaded.set_files(std::mem::take(&mut context.files));
     loaded.warnings = context.into_warnings();
     Ok(loaded)
+}
+
+/// What the model at `path` is called unless it is given a name.
+pub(crate) fn object_name(path: &Path) -> Cow<'_, str> {
+    match path.as_os_str() == DEMO_SCENE {
+        true => "demo".into(),
+        false => path.file_stem().unwrap_or_default().to_string_lossy(),
+    }
 }
 
 pub(crate) fn extension(path: &Path) -> String {

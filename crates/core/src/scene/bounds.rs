@@ -34,7 +34,7 @@ impl Bounds {
 }
 
 impl Scene {
-    /// The tight world-space box of the finite vertices that elements use, if there are any.
+    /// The tight world-space box of the finite vertices that visible elements use, if there are any.
     pub fn bounds(&self) -> Option<Bounds> {
         self.bounds_after(DMat3::IDENTITY)
     }
@@ -56,7 +56,7 @@ impl Bounds {
         // Instances that differ only by a translation share one pass over the vertices.
         let mut known = HashMap::new();
         let mut total: Option<Bounds> = None;
-        for instance in instances {
+        for instance in instances.filter(|instance| instance.visible) {
             let (linear, shift) = (
                 map * instance.world_from_model.matrix3,
                 map * instance.world_from_model.translation,

@@ -50,6 +50,8 @@ impl TextureUse {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
+    /// Its name in the file, which may be empty.
+    pub name: String,
     /// RGBA with straight alpha.
     pub base_color: [f32; 4],
     /// sRGB colour with linear alpha.
@@ -142,6 +144,7 @@ impl Default for Material {
     /// A light grey, matt, double-sided surface.
     fn default() -> Self {
         Self {
+            name: String::new(),
             base_color: [0.6, 0.6, 0.6, 1.0],
             base_color_texture: None,
             metallic: 0.0,

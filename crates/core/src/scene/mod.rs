@@ -4,31 +4,37 @@ pub mod animation;
 mod arrays;
 mod bounds;
 mod download;
+mod edit;
 mod light;
 mod material;
+mod merge;
 mod normalize;
 mod normals;
+mod object;
 mod primitive;
 pub(crate) mod slots;
 mod texture;
 mod validate;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::DAffine3;
 
 pub use arrays::{MeshArray, ResidentMesh};
 pub use bounds::Bounds;
+pub use edit::Edit;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, TextureUse};
 pub use normalize::Normalization;
+pub use object::{SceneObject, free_ids};
 pub use primitive::{Primitive, Topology};
 pub use slots::Slot;
 pub use texture::{Texture, TextureFilter, TextureSampler, Wrap};
 
 use crate::{Camera, DrawState};
 
-/// One object in the world: some primitives under one transform.
+/// Some primitives under one transform.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Instance {
@@ -39,12 +45,20 @@ pub struct Instance {
     /// The blending, depth and stencil state of its draws, which then keep their place in the
     /// order. With `None` the materials decide, and blended ones are drawn last.
     pub state: Option<DrawState>,
+    /// The name of its node in the file, which may be empty.
+    pub name: Arc<str>,
+    /// An index into `Scene::objects`. An object past the end of that list has no name, and its
+    /// id is this + 1.
+    pub object: u32,
+    /// Whether it is drawn and counts toward the bounds. A hidden instance keeps its ids.
+    pub visible: bool,
 }
 
 impl Instance {
     /// Places `primitives` in the world.
     pub fn new(primitives: Range<u32>, world_from_model: DAffine3) -> Self {
-        Self { primitives, world_from_model, state: None }
+        let name = Arc::default();
+        Self { primitives, world_from_model, state: None, name, object: 0, visible: true }
     }
 }
 
@@ -75,6 +89,8 @@ pub struct Scene {
     pub primitives: Vec<Primitive>,
     /// What is drawn, in order.
     pub instances: Vec<Instance>,
+    /// The models that were placed, which instances refer to.
+    pub objects: Vec<SceneObject>,
     /// The materials that primitives refer to.
     pub materials: Vec<Material>,
     /// The pictures that materials refer to.

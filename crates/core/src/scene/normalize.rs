@@ -31,6 +31,7 @@ impl Normalization {
         for instance in &mut scene.instances {
             instance.world_from_model = map * instance.world_from_model;
         }
+        scene.objects.iter_mut().for_each(|it| it.world_from_object = map * it.world_from_object);
         scene.lights.iter_mut().for_each(|light| self.move_light(light));
         scene.cameras.iter_mut().for_each(|named| self.move_camera(&mut named.camera));
         scene.rigs.iter_mut().for_each(|rig| rig.normalizations.push(self));

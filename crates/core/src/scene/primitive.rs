@@ -35,6 +35,8 @@ impl Topology {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
+    /// The name of its mesh in the file, which may be empty.
+    pub name: String,
     /// What the indices describe.
     pub topology: Topology,
     /// The elements' corners, in draw order.

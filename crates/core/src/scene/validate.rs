@@ -12,6 +12,17 @@ const MAX_DRAWS: u64 = 1 << 24;
 impl Scene {
     /// Fails, naming the part at fault, unless every reference is in range and every limit kept.
     pub fn validate(&self) -> Result<()> {
+        self.check_instances()?;
+        let ids = self.count_elements(|_| true);
+        Error::check_limit("the number of triangles in a view", ids, MAX_IDS)?;
+        let draws = self.sum_over_instances(|_| 1);
+        Error::check_limit("the number of instanced primitives", draws, MAX_DRAWS)?;
+        check_each("primitive", &self.primitives, |primitive| self.check_primitive(primitive))?;
+        check_each("material", &self.materials, |material| material.check(self.textures.len()))?;
+        check_each("texture", &self.textures, Texture::check)
+    }
+
+    pub(super) fn check_instances(&self) -> Result<()> {
         check_each("instance", &self.instances, |instance| {
             let range = &instance.primitives;
             if range.start > range.end || range.end as usize > self.primitives.len() {
@@ -21,15 +32,15 @@ impl Scene {
             if blend.is_some_and(|blend| !blend.constant.iter().all(|value| value.is_finite())) {
                 return Err("has a blend constant that is not finite".into());
             }
+            if u64::from(instance.object) >= MAX_DRAWS {
+                return Err(format!("is part of object {}, over the limit", instance.object));
+            }
             Ok(())
         })?;
-        let ids = self.count_elements(|_| true);
-        Error::check_limit("the number of triangles in a view", ids, MAX_IDS)?;
-        let draws = self.sum_over_instances(|_| 1);
-        Error::check_limit("the number of instanced primitives", draws, MAX_DRAWS)?;
-        check_each("primitive", &self.primitives, |primitive| self.check_primitive(primitive))?;
-        check_each("material", &self.materials, |material| self.check_material(material))?;
-        check_each("texture", &self.textures, check_texture)
+        check_each("object", &self.objects, |object| match object.id {
+            0 => Err("has the id 0, which is the background's".into()),
+            _ => Ok(()),
+        })
     }
 
     fn check_primitive(&self, primitive: &Primitive) -> Result<(), String> {
@@ -61,28 +72,37 @@ impl Scene {
         }
         Ok(())
     }
+}
 
-    fn check_material(&self, material: &Material) -> Result<(), String> {
-        for used in material.textures().into_iter().flatten() {
-            if used.texture as usize >= self.textures.len() {
-                return Err(format!("uses texture {} of {}", used.texture, self.textures.len()));
+impl Material {
+    /// Fails unless it can be drawn in a scene with that many textures.
+    #[doc(hidden)]
+    pub fn check(&self, texture_count: usize) -> Result<(), String> {
+        for used in self.textures().into_iter().flatten() {
+            if used.texture as usize >= texture_count {
+                return Err(format!("uses texture {} of {texture_count}", used.texture));
             }
             if used.uv_set > 1 {
                 return Err(format!("uses texture coordinate set {} of 2", used.uv_set));
             }
         }
-        material.check_ranges()
+        self.check_ranges()
     }
 }
 
-fn check_texture(Texture { size, texels }: &Texture) -> Result<(), String> {
-    if size.validate().is_err() {
-        return Err(format!("is {size}, but each side must be from 1 to {MAX_IMAGE_SIDE}"));
+impl Texture {
+    /// Fails unless it can be drawn.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), String> {
+        let Self { size, texels } = self;
+        if size.validate().is_err() {
+            return Err(format!("is {size}, but each side must be from 1 to {MAX_IMAGE_SIDE}"));
+        }
+        if texels.len() != size.pixel_count() {
+            return Err(format!("is {size} but has {} texels", texels.len()));
+        }
+        Ok(())
     }
-    if texels.len() != size.pixel_count() {
-        return Err(format!("is {size} but has {} texels", texels.len()));
-    }
-    Ok(())
 }
 
 fn check_each<T>(noun: &str, items: &[T], check: impl Fn(&T) -> Result<(), String>) -> Result<()> {

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::lights::ShadingLight;
 use crate::srgb::LINEAR_OF_BYTE;
-use crate::{Bounds, Draw, DrawList, Material, Primitive, Scene};
+use crate::{Bounds, Draw, DrawList, Light, Material, Primitive, Scene};
 
 /// The points that are metered in a scene, and the most draws that share them.
 const POINTS: usize = 2048;
@@ -45,10 +45,15 @@ struct Object {
 ///
 /// Area alone would overlook a model on a vast floor, and objects alone a room around its furniture.
 pub fn auto_stops(scene: &Scene, list: &DrawList) -> f64 {
-    if scene.lights.is_empty() {
+    auto_stops_under(&scene.lights, scene, list)
+}
+
+/// The same under other `lights` than the scene's.
+pub fn auto_stops_under(lights: &[Light], scene: &Scene, list: &DrawList) -> f64 {
+    if lights.is_empty() {
         return 0.0;
     }
-    let objects = meter_objects(scene, list);
+    let objects = meter_objects(lights, scene, list);
     let all: Vec<_> = objects.iter().flat_map(|object| object.readings.iter().copied()).collect();
     let by_area_or_object = |value: fn(&Reading) -> f64, of_scene: f64, of_object: f64| {
         let each = objects.iter().filter(|object| !object.holds_a_light);
@@ -77,8 +82,8 @@ fn quantile(mut weighted: Vec<(f64, f64)>, share: f64) -> f64 {
     found.map_or(0.0, |(value, _)| value)
 }
 
-fn meter_objects(scene: &Scene, list: &DrawList) -> Vec<Object> {
-    let lights: Vec<_> = scene.lights.iter().map(ShadingLight::new).collect();
+fn meter_objects(lights: &[Light], scene: &Scene, list: &DrawList) -> Vec<Object> {
+    let lights: Vec<_> = lights.iter().map(ShadingLight::new).collect();
     let is_lit = |draw: &&Draw| !scene.materials[draw.material as usize].unlit;
     let mut draws: Vec<_> = list.draws.iter().filter(is_lit).collect();
     if draws.is_empty() {
@@ -94,11 +99,13 @@ fn meter_objects(scene: &Scene, list: &DrawList) -> Vec<Object> {
 fn meter_draw(scene: &Scene, draw: &Draw, lights: &[ShadingLight], points: usize) -> Object {
     let primitive = &scene.primitives[draw.primitive as usize];
     let material = &scene.materials[draw.material as usize];
+    // The scene's pose, as not every back end keeps the draw's up to date.
+    let world_from_model = scene.instances[draw.instance as usize].world_from_model;
     let (mut readings, mut bounds) = (Vec::new(), None::<Bounds>);
     for index in 0..points {
         let Some(point) = SurfacePoint::new(primitive, index) else { continue };
         let Some(corners) = point.corners(&primitive.positions) else { continue };
-        let [a, b, c] = corners.map(|at| draw.world_from_model.transform_point3(at.as_dvec3()));
+        let [a, b, c] = corners.map(|at| world_from_model.transform_point3(at.as_dvec3()));
         let across = (b - a).cross(c - a);
         let position =
             a + (b - a) * f64::from(point.weights.y) + (c - a) * f64::from(point.weights.z);

@@ -28,6 +28,11 @@ impl MipChains {
         }));
     }
 
+    /// Drops the levels of a texture that has changed.
+    pub fn forget(&mut self, texture: usize) {
+        self.below_full_size.retain(|&(held, _), _| held as usize != texture);
+    }
+
     /// The levels of a prepared texture, from its full size down to 1×1.
     pub fn levels<'a>(
         &'a self,

@@ -7,7 +7,7 @@ mod mipmaps;
 
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights, max_light_count};
-pub use meter::auto_stops;
+pub use meter::{auto_stops, auto_stops_under};
 pub use mipmaps::{MipChains, mip_sizes, smaller_levels};
 
 pub use crate::scene::slots::Encoding;

@@ -50,7 +50,7 @@ impl<'a> DrawOrder<'a> {
         let mut cluster_count = 0;
         let entries = indices.into_iter().map(|draw_index| {
             let draw = &draws[draw_index as usize];
-            let clusters = &clusters[draw.primitive as usize];
+            let clusters = if draw.visible { &clusters[draw.primitive as usize][..] } else { &[] };
             cluster_count += clusters.len();
             Entry { first_cluster: cluster_count - clusters.len(), draw_index, draw, clusters }
         });

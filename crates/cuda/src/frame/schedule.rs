@@ -87,6 +87,11 @@ impl Views {
 pub(crate) struct Shape(usize, Settings, Option<Effects>);
 
 impl Shape {
+    /// Whether one of its passes may draw in order.
+    pub fn is_ordered(&self, scene: &DeviceScene) -> bool {
+        self.2.is_some() || ordered::is_needed(scene, &self.1)
+    }
+
     pub fn of(camera_count: usize, settings: &Settings) -> Self {
         let mut kept = settings.without_uniforms();
         let effects = kept.shader.take().map(|_| Effects::of(settings));

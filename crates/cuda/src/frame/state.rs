@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Camera, Result, Scene, Settings, rules};
+use rastrum_core::{Camera, Edit, Result, Scene, Settings, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
 
@@ -87,6 +87,23 @@ impl FrameState {
         self.motion = Motion::new(&self.heap);
         self.drop_passes();
         Ok(())
+    }
+
+    pub fn edit(&mut self, edit: Edit) -> Result<()> {
+        self.last = None;
+        let changes_kind = self.scene.edit(edit)?;
+        self.shading.forget(edit, changes_kind);
+        match edit {
+            Edit::Visibility { .. } => self.motion.unsettle(),
+            // Passes that keep order hold the colours of flat materials.
+            Edit::Material(..) if changes_kind || self.has_ordered_pass() => self.drop_passes(),
+            Edit::Material(..) | Edit::Texture(..) | Edit::Lights(_) => {}
+        }
+        Ok(())
+    }
+
+    fn has_ordered_pass(&self) -> bool {
+        self.passes_for.as_ref().is_some_and(|shape| shape.is_ordered(&self.scene))
     }
 
     /// Lets go of the queues and images, which may be larger than the next frame needs.

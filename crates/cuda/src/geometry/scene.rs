@@ -1,12 +1,13 @@
 //! A scene on the device: its meshes, its draws, and the clusters that are derived from the meshes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::animation::Moment;
-use rastrum_core::shading::auto_stops;
+use rastrum_core::shading::{auto_stops, auto_stops_under};
 use rastrum_core::{
-    AlphaMode, Cull, Draw, DrawList, Effects, Error, Light, MeshArray, Result, Scene, Settings,
-    Topology,
+    AlphaMode, Cull, Draw, DrawList, Edit, Effects, Error, Light, Material, MeshArray, Result,
+    Scene, Settings, Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::layouts::*;
@@ -16,6 +17,9 @@ use super::deform::Deformers;
 use super::meshes::{DeviceMeshes, Vertices};
 use super::normals;
 use super::surfaces::Geometry;
+
+/// The cull mode, use of materials and shader that the draws' flags are made for.
+type FlagsFor = (Cull, bool, Effects);
 
 pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,
@@ -27,6 +31,10 @@ pub(crate) struct DeviceScene {
     pub lights: Vec<Light>,
     /// How often they have moved.
     pub light_moves: u64,
+    /// Whether each instance is drawn.
+    pub visible: Vec<bool>,
+    /// The scene with its meshes on the host, if some are not and new lights had to be metered.
+    metered: Option<Arc<Scene>>,
     deformers: Deformers,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
@@ -38,8 +46,7 @@ pub(crate) struct DeviceScene {
     pub stored_triangles: u64,
     /// The frames begun since the scene was set, or since a primitive first moved.
     pub frames: u32,
-    /// The cull mode, use of materials and shader that the draws' flags were made for.
-    flags_for: Option<(Cull, bool, Effects)>,
+    flags_for: Option<FlagsFor>,
     /// The primitives of triangles that are drawn.
     solids: Vec<usize>,
     clusters: Option<Clusters>,
@@ -61,6 +68,8 @@ impl DeviceScene {
             stored_triangles: stored.sum(),
             lights: scene.lights.clone(),
             light_moves: 0,
+            visible: scene.instances.iter().map(|instance| instance.visible).collect(),
+            metered: None,
             deformers: Deformers::new(heap),
             auto_stops: auto_stops(&metered, &list),
             scene,
@@ -77,10 +86,59 @@ impl DeviceScene {
 
     /// Brings `draws` up to date with `settings`.
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
-        let wanted = Some((settings.cull, settings.materials, Effects::of(settings)));
-        if self.flags_for == wanted {
+        let wanted = (settings.cull, settings.materials, Effects::of(settings));
+        if self.flags_for == Some(wanted) {
             return Ok(());
         }
+        let records = self.records(0..self.list.draws.len(), wanted);
+        self.flags_for = None;
+        self.draws.assign(&records)?;
+        self.has_masks = records.iter().any(|record| record.flags & ALPHA_MASKED != 0);
+        self.flags_for = Some(wanted);
+        Ok(())
+    }
+
+    /// Makes a change that moves no geometry. The draws that it touches lose the poses that they
+    /// were given on the device. Returns whether any now blend, mask or cull in another way.
+    pub fn edit(&mut self, edit: Edit) -> Result<bool> {
+        match edit {
+            Edit::Visibility { first, visible } => {
+                self.visible[first..][..visible.len()].copy_from_slice(visible);
+                let draws = self.list.set_visible(first, visible);
+                if let Some(flags_for) = self.flags_for {
+                    self.draws.write(draws.start, &self.records(draws, flags_for))?;
+                }
+            }
+            Edit::Material(index, material) => {
+                let masks_anew = is_masked(material) != is_masked(&self.scene.materials[index]);
+                self.edit_own_copy(edit);
+                if self.list.follow_material(&self.scene, index) || masks_anew {
+                    self.flags_for = None;
+                    return Ok(true);
+                }
+            }
+            Edit::Texture(..) => self.edit_own_copy(edit),
+            Edit::Lights(lights) => {
+                if self.metered.is_none() && self.scene.primitives.iter().any(|it| it.is_on_gpu()) {
+                    self.metered = Some(self.scene.clone().on_host()?);
+                }
+                let metered = self.metered.as_ref().unwrap_or(&self.scene);
+                self.auto_stops = auto_stops_under(lights, metered, &self.list);
+                (self.lights, self.light_moves) = (lights.to_vec(), self.light_moves + 1);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The meshes let go of the scene meanwhile, so that it is copied only the first time.
+    fn edit_own_copy(&mut self, edit: Edit) {
+        self.meshes.scene = Arc::default();
+        edit.apply(Arc::make_mut(&mut self.scene));
+        self.meshes.scene = self.scene.clone();
+        self.metered.iter_mut().for_each(|metered| edit.apply(Arc::make_mut(metered)));
+    }
+
+    fn records(&self, draws: Range<usize>, flags_for: FlagsFor) -> Vec<DrawRecord> {
         let record = |draw: &Draw| {
             let start = |array| self.meshes.range(draw.primitive as usize, array).start;
             let columns = draw.world_from_model.to_cols_array_2d();
@@ -88,7 +146,7 @@ impl DeviceScene {
                 world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]),
                 first_id: draw.first_id,
                 element_count: draw.element_count,
-                flags: draw_flags(&self.scene, draw, settings),
+                flags: draw_flags(&self.scene, draw, flags_for),
                 first_index: start(MeshArray::Indices),
                 first_vertex: start(MeshArray::Positions),
                 primitive: draw.primitive,
@@ -96,12 +154,7 @@ impl DeviceScene {
                 material: draw.material,
             }
         };
-        let records: Vec<_> = self.list.draws.iter().map(record).collect();
-        self.flags_for = None;
-        self.draws.assign(&records)?;
-        self.has_masks = records.iter().any(|record| record.flags & ALPHA_MASKED != 0);
-        self.flags_for = wanted;
-        Ok(())
+        self.list.draws[draws].iter().map(record).collect()
     }
 
     /// The clusters, if they have been built.
@@ -186,13 +239,15 @@ impl DeviceScene {
     }
 }
 
-fn draw_flags(scene: &Scene, draw: &Draw, settings: &Settings) -> u32 {
-    let faces = draw.faces(settings.cull);
-    let masked =
-        matches!(scene.materials[draw.material as usize].alpha_mode, AlphaMode::Mask { .. });
+fn is_masked(material: &Material) -> bool {
+    matches!(material.alpha_mode, AlphaMode::Mask { .. })
+}
+
+fn draw_flags(scene: &Scene, draw: &Draw, (cull, materials, effects): FlagsFor) -> u32 {
+    let (faces, masked) = (draw.faces(cull), is_masked(&scene.materials[draw.material as usize]));
     let flag = |set: bool, flag: u32| if set { flag } else { 0 };
     flag(faces.counter_clockwise, KEEP_COUNTER_CLOCKWISE)
         | flag(faces.clockwise, KEEP_CLOCKWISE)
-        | flag(masked && settings.materials, ALPHA_MASKED)
-        | flag(Effects::of(settings).decides_visibility(), ALPHA_MASKED)
+        | flag(masked && materials, ALPHA_MASKED)
+        | flag(effects.decides_visibility(), ALPHA_MASKED)
 }

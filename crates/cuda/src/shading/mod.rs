@@ -11,7 +11,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Camera, Exposure, Lights, Result, Settings, Shading, Tonemap, rules};
+use rastrum_core::{Camera, Edit, Exposure, Lights, Result, Settings, Shading, Tonemap, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
@@ -68,6 +68,21 @@ impl ShadingTables {
     pub fn drop_arrays(&mut self) {
         self.textures.drop_arrays();
         self.materials_for = None;
+    }
+
+    /// Drops what `edit` makes out of date. `changes_kind` is what `DeviceScene::edit` returned.
+    pub fn forget(&mut self, edit: Edit, changes_kind: bool) {
+        match edit {
+            Edit::Material(..) => {
+                self.materials_for = None;
+                self.geometry.take_if(|held| changes_kind && held.reach == Reach::Masked);
+            }
+            Edit::Texture(index, _) => {
+                self.materials_for = None;
+                self.textures.forget(index as u32);
+            }
+            Edit::Visibility { .. } | Edit::Lights(_) => {}
+        }
     }
 
     /// The vertices and instances, if a frame has needed them.

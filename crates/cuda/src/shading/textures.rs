@@ -29,6 +29,12 @@ impl Textures {
         self.arrays.clear();
     }
 
+    /// Drops every form of a texture that has changed.
+    pub fn forget(&mut self, texture: u32) {
+        self.buffers.retain(|&(held, _), _| held != texture);
+        self.arrays.retain(|&(held, _), _| held != texture);
+    }
+
     /// A texture as `MaterialTexture::texels`.
     pub fn texels(&mut self, scene: &Scene, texture: u32, encoding: Encoding) -> Result<Span<u32>> {
         let buffer = match self.buffers.entry((texture, encoding)) {

@@ -13,6 +13,17 @@
 ///
 pub use rastrum_scene::load;
 
+/// Loads a scene from memory. The path tells its format, and where the files that it names lie.
+///
+/// ```
+/// let text = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+/// let scene = rastrum::load_bytes(text, "sail.obj", &Default::default())?.scene;
+/// assert_eq!((scene.triangle_count(), &*scene.objects[0].name), (1, "sail"));
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::load_bytes;
+
 /// A scene that needs no file.
 ///
 /// ```

@@ -57,6 +57,25 @@ pub use rastrum_core::Topology;
 ///
 pub use rastrum_core::Instance;
 
+/// A named model within a scene.
+///
+/// ```
+/// use rastrum::glam::{DAffine3, DVec3};
+/// use rastrum::{Scene, SceneObject};
+///
+/// let mut scene = Scene::default();
+/// for (name, x) in [("left", -5.0), ("right", 5.0)] {
+///     let mut garden = rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene;
+///     garden.set_object(SceneObject::new(name, 1));
+///     scene.merge(garden, DAffine3::from_translation(DVec3::X * x))?;
+/// }
+/// let part = scene.instances_of(scene.find_object("right")?).next().unwrap();
+/// assert_eq!(scene.object_id(&scene.instances[part]), 2);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::SceneObject;
+
 /// The extent of a scene.
 ///
 /// ```

@@ -87,6 +87,7 @@ fn piece(
     let sources = || vertices.iter().map(|&(source, _)| source);
     let mut piece = Primitive::triangles(gather(&whole.positions, sources()), indices);
     (piece.material, piece.origin, piece.front_only) = (whole.material, whole.origin, doubled);
+    piece.name.clone_from(&whole.name);
     piece.normals = gather(&whole.normals, sources());
     piece.tangents = gather(&whole.tangents, sources());
     piece.uvs = whole.uvs.each_ref().map(|uvs| gather(uvs, sources()));

@@ -66,6 +66,7 @@ pub fn attach(
         if let Some(factors) = &json.extensions.specular_glossiness {
             conversions.apply(&mut material, factors, &mut textures)?;
         }
+        material.name = json.name.clone().unwrap_or_default();
         scene.materials.push(material);
     }
     texture::keep_used(textures, scene);

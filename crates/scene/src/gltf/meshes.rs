@@ -80,7 +80,13 @@ impl<'a, 'r> Meshes<'a, 'r> {
         let range = self.range_of(shape)?;
         let (copies, first) = (Copies::new(node, self.data)?, scene.instances.len());
         let copies = (0..copies.count).map(|index| copies.get(index));
-        scene.instances.extend(copies.clone().map(|at| Instance::new(range.clone(), world * at)));
+        let mut named = Instance::new(range, world);
+        named.name = node.name.as_deref().map_or(named.name, Arc::from);
+        scene.instances.extend(copies.clone().map(|at| {
+            let mut copy = named.clone();
+            copy.world_from_model = world * at;
+            copy
+        }));
         if let Some(body) = body {
             let copies = copies.collect();
             self.rigging.rig.instances.push(RiggedInstances { first, anchor, body, copies });
@@ -203,6 +209,7 @@ impl<'a, 'r> Meshes<'a, 'r> {
         let (mut primitive, deformer) =
             primitive::read(part, json.map_or([0, 1], material::uv_sets), &deformation, self.data)?;
         primitive.material = part.material.map_or(materials.len(), |index| index.0) as u32;
+        primitive.name = self.document.meshes[shape.mesh].name.clone().unwrap_or_default();
         Ok((primitive, deformer))
     }
 }

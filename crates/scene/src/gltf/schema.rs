@@ -87,6 +87,7 @@ objects! {
     }
 
     Mesh {
+        name: Option<String>,
         primitives: Vec<Primitive>,
         weights: Vec<f32>,
     }
@@ -206,6 +207,7 @@ objects! {
     }
 
     Material {
+        name: Option<String>,
         pbr_metallic_roughness: MetallicRoughness,
         normal_texture: Option<TextureInfo>,
         occlusion_texture: Option<TextureInfo>,

@@ -44,6 +44,7 @@ pub fn attach(obj: &Obj, scene: &mut Scene, context: &mut Context) -> Parsed<()>
             context.warn(format!("material {} is in no material library", quoted(name)));
         }
         lacks_library |= found.is_none() && (!name.is_empty() || library.is_empty());
+        material.name.clone_from(name);
         scene.materials.push(material);
         definitions.push(found.filter(|_| context.options.textures));
     }

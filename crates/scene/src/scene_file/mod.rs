@@ -5,7 +5,7 @@ mod models;
 mod schema;
 mod totals;
 
-use rastrum_core::Scene;
+use rastrum_core::{Scene, free_ids};
 use serde::de::DeserializeOwned;
 
 use crate::context::Context;
@@ -33,8 +33,10 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
     }
     let scene = &mut loaded.scene;
     models.prepare(scene)?;
+    let given = file.models.iter().filter_map(|model| Some(model.get_ref().id?.get())).collect();
+    let mut ids = free_ids(&given);
     for (model, number) in file.models.iter().zip(numbers) {
-        (models.place(model.get_ref(), number, scene))
+        (models.place(model.get_ref(), number, &mut ids, scene))
             .map_err(|fault| locate(&text, model.span().start, &fault))?;
     }
     for light in &file.lights {

@@ -1,20 +1,22 @@
 //! The `[[model]]` tables. A model that is placed several times is read and stored once.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DMat4, DQuat, DVec3, EulerRot};
 use rastrum_core::animation::{Placement, transformed_light};
-use rastrum_core::{Instance, Light, Primitive, Scene};
+use rastrum_core::{Instance, Light, Primitive, Scene, SceneObject};
 
 use super::schema::{Choice, Model, Scale};
 use super::totals::{Counts, Totals};
 use crate::context::{Context, read_file};
-use crate::load::{extension, read_model};
+use crate::load::{extension, object_name, read_model};
 use crate::procedural::{grid_places, grid_shifts, height_field_triangles};
 use crate::text::quoted;
 use crate::texture::Shared;
-use crate::{LoadOptions, LoadedScene, Parsed, grid, height_field, texture};
+use crate::{LoadOptions, LoadedScene, Parsed, height_field, texture};
 
 /// All that decides a model's content. Numbers are held as their bits.
 #[derive(PartialEq, Eq, Hash)]
@@ -35,6 +37,8 @@ enum Key {
 
 /// What is repeated for each placement of a model.
 struct Stored {
+    /// What it is called unless a table names it.
+    name: Arc<str>,
     instances: Vec<Instance>,
     lights: Vec<Light>,
     /// An index into the scene's rigs.
@@ -74,7 +78,12 @@ impl Models {
                 }
             };
             loaded.animations.extend(read.animations);
-            self.stored.push((store(read.scene, &mut loaded.scene, &mut self.textures)?, counts));
+            let name = match &key {
+                Key::File { path, .. } => object_name(path).into(),
+                Key::HeightField { .. } => "height_field".into(),
+            };
+            let stored = store(name, read.scene, &mut loaded.scene, &mut self.textures)?;
+            self.stored.push((stored, counts));
             self.numbers.insert(key, number);
         }
         let copies = model.grid.as_ref().map_or(Ok(1), |it| grid_places(it.count, it.step.into()));
@@ -94,28 +103,44 @@ impl Models {
         Ok(())
     }
 
-    pub fn place(&self, model: &Model, number: usize, scene: &mut Scene) -> Parsed<()> {
+    /// Each copy of a grid is an object of its own. Those without an id take the next of `ids`.
+    pub fn place(
+        &self,
+        model: &Model,
+        number: usize,
+        ids: &mut impl Iterator<Item = u32>,
+        scene: &mut Scene,
+    ) -> Parsed<()> {
         let (world, (stored, _)) = (transform(model)?, &self.stored[number]);
-        let mut placed = Scene::default();
-        placed.instances = stored.instances.clone();
-        placed
-            .instances
-            .iter_mut()
-            .for_each(|it| it.world_from_model = world * it.world_from_model);
-        if let Some(table) = &model.grid {
-            grid(&mut placed, table.count, table.step.into()).map_err(|error| error.to_string())?;
-        }
+        let visible = model.visible.unwrap_or(true);
+        let has_lights = model.lights.unwrap_or(visible);
+        let shifts = || model.grid.iter().flat_map(|it| grid_shifts(it.count, it.step.into()));
         if let Some(rig) = stored.rig {
-            let shifts = model.grid.iter().flat_map(|it| grid_shifts(it.count, it.step.into()));
             scene.rigs[rig].placements.push(Placement {
                 first_instance: scene.instances.len(),
                 first_light: scene.lights.len(),
+                lacks_lights: !has_lights,
                 transform: Some(world),
-                shifts: shifts.collect(),
+                shifts: shifts().collect(),
             });
         }
-        scene.instances.append(&mut placed.instances);
-        for mut light in stored.lights.iter().copied() {
+        let name = model.name.as_deref().map_or(stored.name.clone(), Arc::from);
+        for shift in shifts().map(Some).chain(model.grid.is_none().then_some(None)) {
+            let shifted = |mut pose: DAffine3| {
+                shift.inspect(|&shift| pose.translation += shift);
+                pose
+            };
+            for mut instance in stored.instances.iter().cloned() {
+                instance.world_from_model = shifted(world * instance.world_from_model);
+                (instance.object, instance.visible) = (scene.objects.len() as u32, visible);
+                scene.instances.push(instance);
+            }
+            let id = model.id.map(NonZeroU32::get).or_else(|| ids.next());
+            let mut object = SceneObject::new(name.clone(), id.ok_or("no id is left")?);
+            object.world_from_object = shifted(world);
+            scene.objects.push(object);
+        }
+        for mut light in stored.lights.iter().copied().filter(|_| has_lights) {
             light.kind = transformed_light(light.kind, world);
             scene.lights.push(light);
         }
@@ -123,19 +148,38 @@ impl Models {
     }
 }
 
-/// Scales, turns about x, y and z in that order, and then moves.
 fn transform(model: &Model) -> Parsed<DAffine3> {
+    let has_parts = model.scale.is_some() || model.rotate.or(model.translate).is_some();
+    let world = match model.matrix {
+        None => composed(model),
+        Some(_) if has_parts => {
+            return Err(
+                "a model has a `matrix`, or `scale`, `rotate` and `translate`, not both".into()
+            );
+        }
+        Some(rows @ [.., [0.0, 0.0, 0.0, 1.0]]) => {
+            DAffine3::from_mat4(DMat4::from_cols_array_2d(&rows).transpose())
+        }
+        Some(_) => {
+            return Err("`matrix` is given by rows, and its last must be [0, 0, 0, 1]".into());
+        }
+    };
+    if world.is_finite() && model.time.is_none_or(f64::is_finite) {
+        return Ok(world);
+    }
+    Err("`matrix`, `scale`, `rotate`, `translate` and `time` must be finite".into())
+}
+
+/// Scales, turns about x, y and z in that order, and then moves.
+fn composed(model: &Model) -> DAffine3 {
     let scale = match model.scale.unwrap_or(Scale::Uniform(1.0)) {
         Scale::Uniform(factor) => DVec3::splat(factor),
         Scale::ByAxis(factors) => factors.into(),
     };
-    let [x, y, z] = model.rotate.map(f64::to_radians);
+    let [x, y, z] = model.rotate.unwrap_or_default().map(f64::to_radians);
     let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
-    let world = DAffine3::from_scale_rotation_translation(scale, rotation, model.translate.into());
-    if world.is_finite() && model.time.is_none_or(f64::is_finite) {
-        return Ok(world);
-    }
-    Err("`scale`, `rotate`, `translate` and `time` must be finite".into())
+    let translation = model.translate.unwrap_or_default().into();
+    DAffine3::from_scale_rotation_translation(scale, rotation, translation)
 }
 
 fn key(model: &Model, context: &mut Context) -> Parsed<Key> {
@@ -193,29 +237,24 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
 }
 
 /// Moves the geometry, materials and textures of `model` into `scene`. Its cameras are dropped.
-fn store(mut model: Scene, scene: &mut Scene, textures: &mut Shared) -> Parsed<Stored> {
+fn store(
+    name: Arc<str>,
+    mut model: Scene,
+    scene: &mut Scene,
+    textures: &mut Shared,
+) -> Parsed<Stored> {
     let add = |texture| textures.add(texture, &mut scene.textures);
     let numbers: Vec<u32> = model.textures.drain(..).map(add).collect::<Parsed<_>>()?;
     for used in model.materials.iter_mut().flat_map(texture::uses_mut) {
         used.texture = numbers[used.texture as usize];
     }
-    for primitive in &mut model.primitives {
-        primitive.material += scene.materials.len() as u32;
-    }
-    let shift = scene.primitives.len() as u32;
-    for Instance { primitives, .. } in &mut model.instances {
-        *primitives = primitives.start + shift..primitives.end + shift;
-    }
-    scene.materials.append(&mut model.materials);
-    scene.primitives.append(&mut model.primitives);
+    scene.take_meshes(&mut model);
     // A model plays only the animation that its table chose.
     let rig = model.rigs.pop().map(|mut rig| {
-        rig.animations = vec![rig.animations.swap_remove(rig.default_animation)];
-        rig.default_animation = 0;
-        rig.primitives.iter_mut().for_each(|rigged| rigged.index += shift as usize);
-        (rig.cameras, rig.placements) = Default::default();
+        rig.keep_default_animation();
+        rig.placements.clear();
         scene.rigs.push(rig);
         scene.rigs.len() - 1
     });
-    Ok(Stored { instances: model.instances, lights: model.lights, rig })
+    Ok(Stored { name, instances: model.instances, lights: model.lights, rig })
 }

@@ -1,5 +1,7 @@
 //! The tables of a scene file. `docs/scenes.md` describes them.
 
+use std::num::NonZeroU32;
+
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -27,16 +29,20 @@ pub struct SceneFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
+    pub name: Option<String>,
+    pub id: Option<NonZeroU32>,
+    pub visible: Option<bool>,
+    pub lights: Option<bool>,
     pub file: Option<String>,
     pub height_field: Option<HeightField>,
     pub scene: Option<Choice>,
     pub animation: Option<Choice>,
     pub time: Option<f64>,
     pub scale: Option<Scale>,
-    #[serde(default)]
-    pub rotate: [f64; 3],
-    #[serde(default)]
-    pub translate: [f64; 3],
+    pub rotate: Option<[f64; 3]>,
+    pub translate: Option<[f64; 3]>,
+    /// By rows.
+    pub matrix: Option<[[f64; 4]; 4]>,
     pub grid: Option<Grid>,
 }
 

@@ -1,6 +1,6 @@
 //! What the models of a scene file add up to. It is checked before any grid or height field is made.
 
-use rastrum_core::{Instance, Primitive, Scene};
+use rastrum_core::{Instance, Primitive, Scene, SceneObject};
 
 use crate::procedural::HEIGHT_FIELD_BYTES;
 use crate::{Parsed, limits};
@@ -15,14 +15,13 @@ pub struct Counts {
 
 #[derive(Default)]
 pub struct Totals {
+    objects: u64,
     instances: u64,
     draws: u64,
     elements: u64,
     geometry_bytes: u64,
     /// The part of `geometry_bytes` that is still to be made.
     field_bytes: u64,
-    /// The most instances that one table makes.
-    largest_grid: u64,
 }
 
 impl Totals {
@@ -47,6 +46,7 @@ impl Totals {
 
     pub fn add_copies(&mut self, each: Counts, copies: u64) -> Parsed<()> {
         for (total, each, limit) in [
+            (&mut self.objects, 1, limits::INSTANCES),
             (&mut self.instances, each.instances, limits::INSTANCES),
             (&mut self.draws, each.draws, limits::PRIMITIVES),
             (&mut self.elements, each.elements, limits::ELEMENTS),
@@ -54,16 +54,16 @@ impl Totals {
             *total = total.saturating_add(each.saturating_mul(copies));
             limit.check(*total)?;
         }
-        self.largest_grid = self.largest_grid.max(each.instances * copies);
         Ok(())
     }
 
     /// Makes room in `scene` for the instances, unless memory is too short for what is to come.
     pub fn reserve(&self, scene: &mut Scene) -> Parsed<()> {
-        // A grid is made apart, and then moved into the scene.
-        let instance_bytes = (self.instances + self.largest_grid) * size_of::<Instance>() as u64;
+        let instance_bytes = self.instances * size_of::<Instance>() as u64
+            + self.objects * size_of::<SceneObject>() as u64;
         limits::check_memory("its height fields and grids", self.field_bytes + instance_bytes)?;
         scene.instances.reserve_exact(self.instances as usize);
+        scene.objects.reserve_exact(self.objects as usize);
         Ok(())
     }
 }

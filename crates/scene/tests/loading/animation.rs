@@ -220,3 +220,45 @@ fn faces_that_an_animation_moves_apart_are_no_twins() {
         assert_eq!(load("a.glb", gltf.glb()).primitives[0].front_only, are_twins);
     }
 }
+
+#[test]
+fn merged_models_play_as_each_does_alone() {
+    let mut models = [Some("scale"), Some("weights")].map(|name| posed(&puppet(), name, 0.0));
+    rastrum_core::Normalization::of(&models[1]).apply(&mut models[1]);
+    let turn = glam::DAffine3::from_rotation_z(1.0);
+    let poses = [glam::DAffine3::from_translation(DVec3::X), turn * turn];
+    let mut scene = load("still.glb", Gltf::triangle().glb());
+    let mut expected = corners(&scene, Topology::Triangles);
+    let mut lights = Vec::new();
+    for (model, pose) in models.iter_mut().zip(poses) {
+        scene.merge(model.clone(), pose).unwrap();
+        model.set_time(None, 2.2).unwrap();
+        let own = corners(model, Topology::Triangles);
+        expected.extend(own.into_iter().map(|corner| pose.transform_point3(corner)));
+        lights.push(pose.transform_point3(lamp(&model.lights[0])));
+    }
+    scene.set_time(None, 2.2).unwrap();
+    assert_triangles(&scene, &Vec::from_iter(expected.iter().map(DVec3::to_array)));
+    assert!(scene.lights.iter().zip(lights).all(|(light, at)| lamp(light).abs_diff_eq(at, 1e-9)));
+    let objects: Vec<_> = scene.objects.iter().map(|object| (&*object.name, object.id)).collect();
+    assert_eq!(objects, [("still", 1), ("a", 2), ("a", 3)]);
+    let ids: Vec<_> = scene.instances.iter().map(|instance| scene.object_id(instance)).collect();
+    assert_eq!(ids, [1, 2, 2, 2, 3, 3, 3]);
+}
+
+fn lamp(light: &rastrum_core::Light) -> DVec3 {
+    let rastrum_core::LightKind::Spot { position, .. } = light.kind else { panic!("{light:?}") };
+    position
+}
+
+#[test]
+fn a_model_without_its_lights_moves_no_others() {
+    let folder = Folder::new();
+    folder.write("a.glb", puppet().glb());
+    let bulb = "[[light]]\ntype = 'point'\nposition = [7, 8, 9]";
+    let text = format!("version = 1\n[[model]]\nfile = 'a.glb'\nlights = false\n{bulb}");
+    let mut scene = folder.load("a.toml", text).scene;
+    let lights = scene.lights.clone();
+    scene.set_time(None, 2.0).unwrap();
+    assert_eq!((lights.len(), &scene.lights), (1, &lights));
+}

@@ -233,3 +233,13 @@ fn a_deep_tree_needs_no_deep_stack() {
     let chain = (1..50_000).map(|next| json!({ "children": [next] })).chain([json!({ "mesh": 0 })]);
     assert_triangles(&load("a.glb", changed("/nodes", chain.collect()).glb()), &TRIANGLE);
 }
+
+#[test]
+fn nodes_meshes_and_materials_keep_their_names() {
+    let mut gltf = Gltf::triangle();
+    gltf.primitive()["material"] = gltf.push("materials", json!({ "name": "Brass" })).into();
+    (gltf.json["nodes"][0]["name"], gltf.json["meshes"][0]["name"]) = ("Lid".into(), "Disc".into());
+    let scene = load("Pot.glb", gltf.glb());
+    assert_eq!([&*scene.objects[0].name, &*scene.instances[0].name], ["Pot", "Lid"]);
+    assert_eq!([&scene.primitives[0].name, &scene.materials[0].name], ["Disc", "Brass"]);
+}

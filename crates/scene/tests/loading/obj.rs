@@ -19,7 +19,7 @@ fn encodings_and_line_ends_change_nothing() {
     assert_eq!((clean.triangle_count(), clean.textures.len()), (4, 1));
     for (model, library) in resaved(samples::OBJ).iter().zip(resaved(samples::MTL).iter().rev()) {
         folder.write("a.mtl", library);
-        assert_eq!(folder.load("A.OBJ", model).scene, clean);
+        assert_eq!(folder.load("a.OBJ", model).scene, clean);
     }
 }
 

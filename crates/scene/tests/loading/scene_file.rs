@@ -58,10 +58,37 @@ fn faults_come_with_their_line() {
             &format!("{field}grid = {{ count = [9000, 9000, 9000], step = [1, 1, 1] }}"),
             ["line 2", "over the limit"],
         ),
+        (&format!("{field}id = 0"), ["line 4", "nonzero"]),
+        (&format!("{field}matrix = [{}]", "[1, 0, 0, 0],".repeat(4)), ["line 2", "by rows"]),
+        (
+            &format!("{field}scale = 2\nmatrix = [{}]", "[0, 0, 0, 1],".repeat(4)),
+            ["line 2", "not both"],
+        ),
         (&field.replace("= 1", "= 45000"), ["line 2", "over the limit"]),
     ] {
         assert_refused("a.toml", format!("version = 1\n{text}"), &expected);
     }
     assert_refused("a.toml", "version = 2\nnovelty = 1", &["version is 2"]);
     assert_refused("a.toml", field, &["version = 1"]);
+}
+
+#[test]
+fn each_placed_model_is_an_object_with_a_name_and_an_id() {
+    let folder = Folder::new();
+    folder.write("a.obj", MODEL);
+    let tables = [
+        "grid = { count = [2, 1, 1], step = [3, 0, 0] }",
+        "name = 'mug'\nid = 2\nmatrix = [[0, -1, 0, 5], [1, 0, 0, 6], [0, 0, 1, 7], [0, 0, 0, 1]]",
+        "visible = false\ntranslate = [90, 0, 0]",
+    ];
+    let models = tables.map(|keys| format!("[[model]]\nfile = 'a.obj'\n{keys}\n")).concat();
+    let scene = folder.load("b.toml", format!("version = 1\n{models}")).scene;
+    let objects: Vec<_> = scene.objects.iter().map(|object| (&*object.name, object.id)).collect();
+    assert_eq!(objects, [("a", 1), ("a", 3), ("mug", 2), ("a", 4)]);
+    let instances = scene.instances.iter().map(|it| (scene.object_id(it), it.visible));
+    assert_eq!(Vec::from_iter(instances), [(1, true), (3, true), (2, true), (4, false)]);
+    let mug = scene.objects[scene.find_object("mug").unwrap()].world_from_object;
+    assert_eq!(mug.transform_point3(DVec3::X), DVec3::new(5.0, 7.0, 7.0));
+    assert_eq!(scene.bounds().unwrap().max, DVec3::new(5.0, 7.0, 7.0));
+    assert!(scene.find_object("a").unwrap_err().to_string().contains("3 objects"));
 }

@@ -209,7 +209,7 @@ impl Moment {
 
     /// A program may have taken the lights away, to get the default ones.
     fn add_lights(&mut self, scene: &Scene, rig: &Rig, worlds: &[DAffine3]) {
-        for placement in &rig.placements {
+        for placement in rig.placements.iter().filter(|placement| !placement.lacks_lights) {
             for &(index, link) in &rig.lights {
                 let index = placement.first_light + index;
                 let Some(mut light) = scene.lights.get(index).copied() else { continue };

@@ -44,6 +44,12 @@ pub struct Rig {
 }
 
 impl Rig {
+    /// Drops the other animations, as a model among several plays only one.
+    pub fn keep_default_animation(&mut self) {
+        self.animations = vec![self.animations.swap_remove(self.default_animation)];
+        self.default_animation = 0;
+    }
+
     /// For each copy of the model: its first instance in the scene, its placement and its shift.
     pub fn copies(&self) -> impl Iterator<Item = (usize, &Placement, Option<DVec3>)> {
         self.placements.iter().flat_map(move |placement| {
@@ -99,6 +105,8 @@ pub struct Placement {
     pub first_instance: usize,
     /// Where its lights start.
     pub first_light: usize,
+    /// Whether it was placed without its lights.
+    pub lacks_lights: bool,
     /// From the model to the scene.
     pub transform: Option<DAffine3>,
     /// If there are any, its instances are repeated for each, and moved by it.

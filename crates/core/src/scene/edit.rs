@@ -1,0 +1,39 @@
+//! Changes to a scene that move no geometry.
+
+use super::{Light, Material, Scene, Texture};
+
+/// One change to the scene that a back end holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Edit<'a> {
+    /// Shows or hides each instance from the first on.
+    Visibility {
+        /// An index into `Scene::instances`.
+        first: usize,
+        /// Whether each is drawn.
+        visible: &'a [bool],
+    },
+    /// Replaces the material of that index.
+    Material(usize, &'a Material),
+    /// Replaces the texture of that index, or adds one after the last.
+    Texture(usize, &'a Texture),
+    /// Replaces all the lights.
+    Lights(&'a [Light]),
+}
+
+impl Edit<'_> {
+    /// Makes the change in `scene`, which it must fit.
+    pub fn apply(self, scene: &mut Scene) {
+        match self {
+            Self::Visibility { first, visible } => {
+                let instances = scene.instances[first..].iter_mut();
+                instances.zip(visible).for_each(|(instance, &shown)| instance.visible = shown);
+            }
+            Self::Material(index, material) => scene.materials[index].clone_from(material),
+            Self::Texture(index, texture) => match scene.textures.get_mut(index) {
+                Some(old) => old.clone_from(texture),
+                None => scene.textures.push(texture.clone()),
+            },
+            Self::Lights(lights) => scene.lights = lights.to_vec(),
+        }
+    }
+}
