@@ -31,6 +31,7 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
         path: path.clone(),
         load: shot.scene.options(true),
         settings: settings.clone(),
+        lighting: shot.look.lighting(&settings),
         renderer: args.draw.open()?,
         device_words: args.draw.device.words(),
         aim: Box::new(move |scene| Ok(shot.aim(scene, &path, views, settings)?.cameras[0])),

@@ -11,6 +11,7 @@ mod draw_state;
 pub mod encoding;
 mod environment;
 mod error;
+pub mod fixed_function;
 mod image;
 pub mod inspect;
 pub mod lens;

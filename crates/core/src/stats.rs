@@ -51,6 +51,9 @@ pub struct FrameStats {
     /// A replaced stage that the frame had no use for.
     #[doc(hidden)]
     pub idle_stage: Option<crate::Stage>,
+    /// The material extensions that wgpu drew without.
+    #[doc(hidden)]
+    pub ignored_extensions: Vec<&'static str>,
 }
 
 impl FrameStats {
@@ -59,7 +62,10 @@ impl FrameStats {
         let reason = "the textures do not fit in device memory";
         let forced =
             self.forced_sampler.map(|name| format!("{reason}, so the {name} sampler is used"));
-        forced.or_else(|| {
+        let ignored = (!self.ignored_extensions.is_empty()).then(|| {
+            format!("the wgpu back end draws without {}", self.ignored_extensions.join(", "))
+        });
+        forced.or(ignored).or_else(|| {
             let stage = self.idle_stage?;
             Some(format!(
                 "your {stage} stage did not run: this pipeline and these settings skip it"
@@ -80,6 +86,9 @@ impl FrameStats {
         self.view_batches = self.view_batches.max(part.view_batches);
         self.forced_sampler = self.forced_sampler.or(part.forced_sampler);
         self.idle_stage = self.idle_stage.or(part.idle_stage);
+        if self.ignored_extensions.is_empty() {
+            self.ignored_extensions = part.ignored_extensions;
+        }
         for stage in part.stages {
             match self.stages.iter_mut().find(|known| known.name == stage.name) {
                 Some(known) => known.ms += stage.ms,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use glam::{DAffine3, Vec3};
 use rastrum_core::OutputSource::{Color, Count, Key, Surface};
 use rastrum_core::animation::Moment;
+use rastrum_core::fixed_function::ignored_extensions;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Draw, Edit, Error, FrameStats, Image, KeyOutput,
     Output, Pixels, Result, Scene, Settings, StageTime, check_frame,
@@ -210,6 +211,7 @@ impl Backend for HardwareBackend {
         stats.stages = frame.targets.iter().zip(times).map(stage).collect();
         let calls = plans.iter().map(Vec::len).sum::<usize>() * cameras.len();
         stats.counters = vec![("draw_calls", calls as u64)];
+        stats.ignored_extensions = ignored_extensions(&scene.scene.original.materials, settings);
         stats.scratch_bytes = frame.views.bytes();
         let image_bytes: u64 = frame.targets.iter().map(Targets::bytes).sum();
         stats.memory_bytes = scene.bytes() + image_bytes + stats.scratch_bytes;

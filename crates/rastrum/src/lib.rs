@@ -55,8 +55,8 @@ pub mod experimental {
 pub mod unstable {
     pub use crate::renderer::{dry_renderer, into_backend, on_device};
     pub use rastrum_core::Normalization;
-    pub use rastrum_core::settings_table;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
+    pub use rastrum_core::{fixed_function, settings_table};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
     pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};

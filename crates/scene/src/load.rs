@@ -24,6 +24,8 @@ pub struct LoadOptions {
     pub confine: bool,
     /// The name, or the index from 0, of one of a glTF file's scenes. `None` is its default one.
     pub scene: Option<String>,
+    /// The name, or the index from 0, of one of a glTF file's material variants.
+    pub variant: Option<String>,
     /// The name, or the index from 0, of an animation to take the pose from.
     pub animation: Option<String>,
     /// The seconds into `animation`, or into the first one. With neither, the pose is that at rest.
@@ -42,6 +44,7 @@ impl Default for LoadOptions {
             textures: true,
             confine: false,
             scene: None,
+            variant: None,
             animation: None,
             time: None,
             separate_doubled_faces: true,
@@ -60,6 +63,8 @@ pub struct LoadedScene {
     pub warnings: Vec<String>,
     /// The names of the scenes that `LoadOptions::scene` can choose from. They may be empty.
     pub scenes: Vec<String>,
+    /// The names that `LoadOptions::variant` can choose from.
+    pub variants: Vec<String>,
     /// What `LoadOptions::animation` can choose from.
     pub animations: Vec<AnimationInfo>,
     /// The other files that were read for it, such as buffers and textures, sorted.
@@ -76,9 +81,19 @@ pub struct LoadedScene {
 
 impl LoadedScene {
     pub(crate) fn plain(scene: Scene) -> Self {
-        let (warnings, scenes, animations, files) = Default::default();
+        let (warnings, scenes, variants, animations, files) = Default::default();
         let (missing, unread_files, file_metadata) = Default::default();
-        Self { scene, warnings, scenes, animations, files, missing, unread_files, file_metadata }
+        Self {
+            scene,
+            warnings,
+            scenes,
+            variants,
+            animations,
+            files,
+            missing,
+            unread_files,
+            file_metadata,
+        }
     }
 
     fn set_files(&mut self, Named { mut read, mut unread, mut missing }: Named) {
@@ -194,11 +209,12 @@ pub(crate) fn read_model(bytes: &[u8], context: &mut Context) -> Parsed<LoadedSc
         _ => return Err("unknown format: scenes are .gltf, .glb, .obj, .ply, .stl or .toml".into()),
     };
     let options = context.options;
-    match (&options.scene, &options.animation) {
-        (Some(name), _) if name != "0" => {
+    match (&options.scene, &options.animation, &options.variant) {
+        (Some(name), ..) if name != "0" => {
             Err(format!("there is no scene {}: the file is one scene", quoted(name)))
         }
-        (_, Some(name)) => {
+        (.., Some(name)) => Err(format!("there is no variant {}: the file has none", quoted(name))),
+        (_, Some(name), _) => {
             Err(format!("there is no animation {}: the file has none", quoted(name)))
         }
         _ => Ok(LoadedScene::plain(scene)),

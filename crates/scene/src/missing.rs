@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rastrum_core::{AlphaMode, Output, Settings, Shading};
+use rastrum_core::{AlphaMode, Output, Settings, Shading, Slot};
 
 use crate::text::quoted;
 
@@ -28,7 +28,7 @@ pub enum MissingKind {
     MaskTexture,
     /// A normal map.
     NormalTexture,
-    /// A texture of emission, occlusion, or metalness and roughness.
+    /// Any other texture, such as one of emission, roughness or sheen.
     LightingTexture,
 }
 
@@ -59,11 +59,13 @@ impl fmt::Display for Missing {
 }
 
 impl MissingKind {
-    /// The kind of each of `Material::textures`.
-    pub(crate) fn of_textures(alpha_mode: AlphaMode) -> [Self; 5] {
-        let is_masked = matches!(alpha_mode, AlphaMode::Mask { .. });
-        let base = if is_masked { Self::MaskTexture } else { Self::ColorTexture };
-        let lighting = Self::LightingTexture;
-        [base, lighting, Self::NormalTexture, lighting, lighting]
+    /// The kind of a texture in `slot`.
+    pub(crate) fn of_texture(slot: Slot, alpha_mode: AlphaMode) -> Self {
+        match (slot, alpha_mode) {
+            (Slot::BaseColor, AlphaMode::Mask { .. }) => Self::MaskTexture,
+            (Slot::BaseColor, _) => Self::ColorTexture,
+            (Slot::Normal, _) => Self::NormalTexture,
+            _ => Self::LightingTexture,
+        }
     }
 }

@@ -18,6 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             load: LoadOptions::default(),
             aim: Box::new(move |scene| Ok(Viewpoint::default().frame(&scene, size)?[0])),
             settings,
+            lighting: Default::default(),
             renderer: Renderer::on(BackendKind::Cpu)?,
             device_words: Vec::new(),
         };

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use glam::DVec3;
-use rastrum_core::{BackendKind, Output, Projection, Settings, Tonemap, srgb};
+use rastrum_core::{BackendKind, Output, Projection, SceneLighting, Settings, Tonemap, srgb};
 
 use crate::state::{Request, State};
 
@@ -36,10 +36,11 @@ pub fn render_command(state: &State, request: &Request) -> String {
     words.flag("size", settings.size);
     add_camera(&mut words, state, request);
     model.options.scene.iter().for_each(|scene| words.flag("gltf-scene", scene));
+    model.options.variant.iter().for_each(|variant| words.flag("variant", variant));
     model.options.animation.iter().for_each(|animation| words.flag("animation", animation));
     model.options.time.iter().for_each(|time| words.flag("time", time));
     words.switch("confine", model.options.confine);
-    add_settings(&mut words, settings);
+    add_settings(&mut words, settings, &model.scene.lighting);
     add_code(&mut words, state, settings);
     match request.layer.output() {
         Output::Color => words.0.extend(["-o".into(), "view.png".into()]),
@@ -79,12 +80,13 @@ fn add_camera(words: &mut Words, state: &State, request: &Request) {
     words.flag("far", request.camera.far);
 }
 
-fn add_settings(words: &mut Words, settings: &Settings) {
+fn add_settings(words: &mut Words, settings: &Settings, own: &SceneLighting) {
     let hex = |linear: &[f32]| {
         let [red, green, blue] = [0, 1, 2].map(|channel| srgb::to_byte(linear[channel]));
         format!("#{red:02x}{green:02x}{blue:02x}")
     };
     let mut default = Settings::default();
+    own.apply(&mut default);
     default.tonemap = Tonemap::Neutral;
     // The pipeline goes with the back end.
     default.pipeline = settings.pipeline;
@@ -102,7 +104,21 @@ fn add_settings(words: &mut Words, settings: &Settings) {
     words.0.extend(settings.wireframe.map(|color| format!("--wireframe={}", hex(&color))));
     words.switch("no-materials", !settings.materials);
     words.switch("conservative", settings.conservative);
-    words.flag("background", hex(&settings.background));
+    if settings.environment != default.environment {
+        let file = settings.environment.iter().filter_map(|environment| environment.file());
+        file.for_each(|path| words.flag("environment", absolute(path)));
+    }
+    if settings.ground != default.ground {
+        words.0.push(if settings.ground { "--ground" } else { "--ground=off" }.into());
+        // A scene file's shadows may have come with its ground.
+        if settings.lighting == default.lighting {
+            words.flag("lighting", settings.lighting);
+        }
+    }
+    match settings.environment_background {
+        true => words.flag("background", "environment"),
+        false => words.flag("background", hex(&settings.background)),
+    }
 }
 
 fn add_code(words: &mut Words, state: &State, settings: &Settings) {

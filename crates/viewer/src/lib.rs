@@ -31,7 +31,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rastrum::unstable::into_backend;
-use rastrum::{BackendKind, Camera, Error, LoadOptions, Renderer, Result, Scene, Settings};
+use rastrum::{
+    BackendKind, Camera, Error, LoadOptions, Renderer, Result, Scene, SceneLighting, Settings,
+};
 use rastrum_hardware::Screen;
 
 use crate::job::Waker;
@@ -56,6 +58,8 @@ pub struct Start {
     pub aim: Aim,
     /// Their size is that of the viewport, in points.
     pub settings: Settings,
+    /// Those of the settings that a scene's own lighting may not change.
+    pub lighting: SceneLighting,
     /// The first back end. The others are opened when the user asks for them.
     pub renderer: Renderer,
     /// What a copied command needs to choose that back end's device.
@@ -64,9 +68,10 @@ pub struct Start {
 
 impl Start {
     fn into_session(self, wake: Waker) -> (Session, Backends) {
-        let Self { path, load, aim, settings, renderer, device_words } = self;
+        let Self { path, load, aim, settings, lighting, renderer, device_words } = self;
         let mut session = Session::new(State::new(renderer.device().backend, settings), wake);
         session.state.device_words.insert(session.state.backend, device_words);
+        session.state.given_lighting = lighting;
         session.confine = load.confine;
         session.open(path, load, Some(aim));
         let open = |kind: BackendKind| Renderer::on(kind).map(into_backend);

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use rastrum_core::inspect::Aspect;
-use rastrum_core::{BackendKind, Bounds, Camera, Output, Result, Settings, Transparency, srgb};
+use rastrum_core::{
+    BackendKind, Bounds, Camera, Output, Result, SceneLighting, Settings, Transparency,
+    fixed_function, srgb,
+};
 
 use crate::code::{Code, Uniforms};
 use crate::model::Model;
@@ -70,6 +73,8 @@ pub struct State {
     pub device_words: BTreeMap<BackendKind, Vec<String>>,
     /// Their size is the viewport's. Their outputs, background and code follow from other fields.
     pub settings: Settings,
+    /// What the command's options said, which a scene's own lighting does not change.
+    pub given_lighting: SceneLighting,
     pub code: Code,
     pub uniforms: Uniforms,
     pub background_srgb: [u8; 3],
@@ -124,6 +129,7 @@ impl State {
             backend,
             device_words: BTreeMap::new(),
             settings,
+            given_lighting: SceneLighting::default(),
             code,
             uniforms,
             background_srgb: if alpha < 1.0 {
@@ -145,6 +151,7 @@ impl State {
 
     /// Shows a new file, through `camera` or else framed.
     pub fn open(&mut self, model: Arc<Model>, camera: Option<Camera>) {
+        self.take_lighting_of(&model);
         let own = model.scene.cameras.iter().position(|own| Some(own.camera) == camera);
         (self.bounds, self.timeline) = (model.bounds, Timeline::of(&model));
         (self.model, self.scene_camera, self.orbit) = (Some(model), None, Orbit::default());
@@ -153,6 +160,17 @@ impl State {
         if let Some(camera) = camera {
             self.orbit = Orbit::from_camera(&camera, self.bounds, self.settings.up);
             self.scene_camera = own;
+        }
+    }
+
+    /// What the user has chosen stays, unless `model` asks for other lighting than the last one.
+    fn take_lighting_of(&mut self, model: &Model) {
+        let last = self.model.as_ref().map(|last| last.scene.lighting.clone());
+        if last.unwrap_or_default() != model.scene.lighting {
+            let mut fresh = Settings::default();
+            self.given_lighting.or(&model.scene.lighting).apply(&mut fresh);
+            self.settings.environment = None;
+            SceneLighting::of(&fresh).apply(&mut self.settings);
         }
     }
 
@@ -207,6 +225,7 @@ impl State {
         settings.background = [red, green, blue, 1.0];
         if versus != Versus::Off || self.backend == BackendKind::Wgpu {
             settings.transparency = Transparency::Ordered;
+            fixed_function::reduce_settings(&mut settings);
         }
         let code = (self.backend == BackendKind::Cuda).then(|| self.code.clone());
         if let Some(code) = &code {

@@ -226,7 +226,8 @@ impl Job {
         let salt = old.and_then(|old| Some(old.views.as_ref()?.salt));
         Views {
             settings: self.fingerprints.of_views(task.path.as_ref()).into(),
-            pose: serde_json::json!([options.scene, options.animation, options.time]).to_string(),
+            pose: serde_json::json!([options.scene, options.animation, options.time]).to_string()
+                + &options.variant.unwrap_or_default(),
             salt: salt.unwrap_or_else(|| stable_hash(task.name.as_bytes())),
         }
     }

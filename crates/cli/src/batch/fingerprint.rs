@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::path::Path;
 
-use rastrum::{BackendKind, Output, Sampler, Settings};
+use rastrum::{BackendKind, Output, Sampler, SceneLighting, Settings};
 
 use crate::files::is_png;
 use crate::options::is_staged;
@@ -25,6 +25,7 @@ const NEUTRAL: &[&str] = &[
     ", lighting: Direct",
     ", light_quality: 4",
     ", ground: false",
+    ", variant: None",
 ];
 
 pub struct Fingerprints {
@@ -32,17 +33,21 @@ pub struct Fingerprints {
     views: [String; 2],
     /// For each of the recipe's saves.
     looks: Vec<String>,
+    /// Which options were given that override a scene file's own lighting.
+    overrides: Option<String>,
 }
 
 impl Fingerprints {
     pub fn new(recipe: &Recipe, backend: BackendKind) -> Self {
-        let Recipe { saves, options: _, settings, file_views, normalize, shot } = recipe;
+        let Recipe { saves, options: _, settings, file_views, normalize, shot, backend: _ } =
+            recipe;
         // The views of a file keep their own sizes unless one is given.
         let size = if file_views.is_some() { shot.look.size } else { Some(settings.size) };
         let common = hash((REVISION, file_views, size, normalize, shot.scene.options(true)));
         Self {
             views: [false, true].map(|is_staged| hash((&common, shot.camera.resolved(is_staged)))),
             looks: saves.iter().map(|save| look(recipe, save, backend)).collect(),
+            overrides: overrides(recipe),
         }
     }
 
@@ -54,11 +59,15 @@ impl Fingerprints {
     /// Of the images that each of the recipe's saves makes of the scene at `path`.
     pub fn of_saves(&self, path: &Path) -> impl Iterator<Item = String> {
         let views = self.of_views(path);
-        self.looks.iter().map(move |look| hash((views, look)))
+        let overrides = self.overrides.as_ref().filter(|_| is_staged(path));
+        self.looks.iter().map(move |look| match overrides {
+            Some(overrides) => hash((views, look, overrides)),
+            None => hash((views, look)),
+        })
     }
 
     pub fn of_job(&self) -> String {
-        hash((&self.views, &self.looks))
+        hash((&self.views, &self.looks, &self.overrides))
     }
 }
 
@@ -86,6 +95,15 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
         options.depth_scale = None;
     }
     hash((backend, settings, shader, stages, options))
+}
+
+/// An option that is given at its default value leaves no trace in the settings.
+fn overrides(Recipe { shot, settings, .. }: &Recipe) -> Option<String> {
+    let mut given = shot.look.lighting(settings);
+    if settings.background != Settings::default().background {
+        given.environment_background = None;
+    }
+    (given != SceneLighting::default()).then(|| hash(given))
 }
 
 fn hash(value: impl Debug) -> String {

@@ -41,7 +41,7 @@ pub struct State {
 pub struct Views {
     /// A hash of the options that placed the cameras.
     pub settings: String,
-    /// The glTF scene, animation and time.
+    /// The glTF scene, animation and time, and then the variant.
     pub pose: String,
     /// What `--seed` was mixed with, so that the folder may be renamed.
     pub salt: u64,

@@ -11,7 +11,7 @@ use super::sweep::Sweep;
 use crate::chart::svg_path;
 use crate::files::read_text;
 use crate::options::values::one_of;
-use crate::options::{BackendChoice, DeviceArgs, SamplingArgs, SceneArgs};
+use crate::options::{BackendChoice, DeviceArgs, LightingArgs, SamplingArgs, SceneArgs};
 
 const BLEND_ALPHA: f32 = 0.3;
 
@@ -71,6 +71,8 @@ pub struct Args {
     #[command(flatten)]
     sampling: SamplingArgs,
     #[command(flatten)]
+    light: LightingArgs,
+    #[command(flatten)]
     pub(super) device: DeviceArgs,
 }
 
@@ -96,7 +98,8 @@ impl Args {
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
         let folder = scenes_folder(self.scenes.as_deref(), self.workloads.as_deref());
         let meshes = self.workload_file().map(|file| mesh_files(&file, &folder));
-        let own = self.workloads.iter().chain(&self.baseline).cloned();
+        let own =
+            self.workloads.iter().chain(&self.baseline).chain(&self.light.environment).cloned();
         own.chain(meshes.unwrap_or_default()).chain(self.sampling.code.files()).collect()
     }
 
@@ -107,7 +110,16 @@ impl Args {
 
     pub(super) fn scene_cache(&self) -> SceneCache {
         let folder = scenes_folder(self.scenes.as_deref(), self.workloads.as_deref());
-        if self.shading.is_some() { SceneCache::textured(folder) } else { SceneCache::new(folder) }
+        if self.shading().is_some() {
+            SceneCache::textured(folder)
+        } else {
+            SceneCache::new(folder)
+        }
+    }
+
+    /// Any option of lighting implies lit materials.
+    fn shading(&self) -> Option<Shading> {
+        self.shading.or((self.light != LightingArgs::default()).then_some(Shading::Pbr))
     }
 
     pub(super) fn pipelines(&self) -> Vec<Pipeline> {
@@ -119,13 +131,14 @@ impl Args {
 
     pub(super) fn settings(&self, workload: &Workload) -> Result<Settings> {
         let mut settings = workload.settings();
-        settings.materials = self.shading.is_some();
-        settings.shading = self.shading.unwrap_or(Shading::Unlit);
+        settings.materials = self.shading().is_some();
+        settings.shading = self.shading().unwrap_or(Shading::Unlit);
         // This is the order that every back end has.
         settings.transparency = Transparency::Ordered;
         settings.opacity = self.blend.then_some(BLEND_ALPHA);
         self.sampling.apply(&mut settings)?;
-        let is_shaded = self.shading.is_some() || settings.shader.is_some();
+        self.light.apply(&mut settings)?;
+        let is_shaded = self.shading().is_some() || settings.shader.is_some();
         if is_shaded || self.sampling.names_sample_count() || self.blend {
             settings.outputs = vec![Output::Color];
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rastrum::unstable::check_version;
-use rastrum::{Error, Output, Result, Settings};
+use rastrum::{Error, Lighting, Output, Result, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -40,6 +40,9 @@ pub struct Frame {
     /// None if no colour was drawn.
     shading: Option<String>,
     blend: bool,
+    /// None if it is direct.
+    #[serde(default)]
+    lighting: Option<String>,
 }
 
 impl Frame {
@@ -51,6 +54,8 @@ impl Frame {
             ssaa: settings.ssaa,
             shading: has_color.then(|| settings.shading.to_string()),
             blend: settings.opacity.is_some(),
+            lighting: (settings.lighting != Lighting::Direct)
+                .then(|| settings.lighting.to_string()),
         }
     }
 }

@@ -42,6 +42,7 @@ struct Summary {
     lights: usize,
     cameras: Vec<String>,
     scenes: Vec<String>,
+    variants: Vec<String>,
     animations: Vec<Animation>,
     memory: Memory,
     warnings: Vec<String>,
@@ -58,7 +59,8 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let loaded = args.shot.scene.load(&args.scene, true)?;
     let mut summary = Summary::of(&loaded);
     if args.memory || args.device.has_memory_limit() {
-        let settings = args.shot.look.apply(Settings::default())?;
+        let mut settings = args.shot.look.apply(Settings::default())?;
+        args.shot.light(&loaded.scene, None, &mut settings);
         let (scene, views) = (Arc::new(loaded.scene), args.shot.camera.file_views()?);
         summary.memory.place(&args.shot.aim(scene, &args.scene, views, settings)?, &args.device)?;
     } else {
@@ -70,7 +72,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 }
 
 impl Summary {
-    fn of(LoadedScene { scene, warnings, scenes, animations, .. }: &LoadedScene) -> Self {
+    fn of(LoadedScene { scene, warnings, scenes, variants, animations, .. }: &LoadedScene) -> Self {
         Self {
             triangles: scene.triangle_count(),
             lines: scene.count_elements(|topology| topology == Topology::Lines),
@@ -84,6 +86,7 @@ impl Summary {
             lights: scene.lights.len(),
             cameras: scene.cameras.iter().map(|camera| camera.name.clone()).collect(),
             scenes: scenes.clone(),
+            variants: variants.clone(),
             animations: (animations.iter())
                 .map(|info| Animation { name: info.name.clone(), seconds: info.seconds })
                 .collect(),
@@ -116,6 +119,9 @@ impl Summary {
         }
         for (index, name) in self.scenes.iter().enumerate().filter(|_| self.scenes.len() > 1) {
             table.row([&format!("scene {index}"), name]);
+        }
+        for (index, name) in self.variants.iter().enumerate() {
+            table.row([&format!("variant {index}"), name]);
         }
         for (index, Animation { name, seconds }) in self.animations.iter().enumerate() {
             table.row([format!("animation {index}"), format!("{} s {name}", decimal(*seconds))]);

@@ -37,14 +37,24 @@ const NEEDS: [(&str, &str); 4] =
 /// The first has no effect beside the second.
 const EXCLUDED_BY: [(&str, &str); 1] = [("scenes", "triangle-size")];
 
+const LIGHTING: [&str; 6] = [
+    "lighting",
+    "light-quality",
+    "ground",
+    "environment",
+    "environment-strength",
+    "environment-turn",
+];
+
 type Heeds = fn(Output, bool) -> bool;
 
 /// Options, what they are for, and whether that is a given output in a file that is PNG or not.
-const FOR_OUTPUTS: [(&[&str], &str, Heeds); 6] = [
+const FOR_OUTPUTS: [(&[&str], &str, Heeds); 7] = [
     (&["depth-scale"], "depth in a PNG", |output, is_png| output == Output::Depth && is_png),
     (&["tonemap"], "colour in a PNG", |output, is_png| output == Output::Color && is_png),
     (&["normal-space"], "normals", |output, _| output == Output::Normal),
     (&["shading", "lights", "exposure", "wireframe"], "colour", |output, _| output.is_lit()),
+    (&LIGHTING, "colour", |output, _| output.is_lit()),
     (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
     (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),
 ];
@@ -89,7 +99,10 @@ pub fn warn_for(saves: &[Save]) {
         return;
     }
     if values("shading").any(|value| value == "unlit") {
-        warn(["lights", "exposure", "tonemap"].into_iter(), "with --shading unlit");
+        warn(
+            ["lights", "exposure", "tonemap", "light-quality"].into_iter(),
+            "with --shading unlit",
+        );
     }
     for (names, purpose, heeds) in FOR_OUTPUTS {
         if !saves.iter().any(|save| heeds(save.output, is_png(&save.pattern))) {

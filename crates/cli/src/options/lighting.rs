@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::BoolishValueParser;
 use rastrum::unstable::settings_table;
-use rastrum::{Lighting, Result, Settings};
+use rastrum::{Environment, Lighting, Result, SceneLighting, Settings};
 
-use super::set;
 use super::values::one_of;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -26,29 +26,34 @@ pub struct LightingArgs {
     /// Turn the environment about the up axis [default: 0]
     #[arg(long, value_name = "DEGREES", allow_hyphen_values = true)]
     environment_turn: Option<f32>,
-    /// Catch shadows on an unseen plane under the scene; it implies --lighting shadowed
-    #[arg(long)]
-    ground: bool,
+    /// Catch shadows on an unseen plane under the scene; --ground=off drops a scene file's
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    #[arg(hide_possible_values = true)]
+    ground: Option<bool>,
 }
 
 impl LightingArgs {
     /// Reads the environment into `settings`, and sets the options that were given.
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
-        if let Some(path) = &self.environment {
-            settings.environment = Some(rastrum::load_environment(path)?);
-        }
-        settings.ground |= self.ground;
-        if self.ground && settings.lighting == Lighting::Direct {
-            settings.lighting = Lighting::Shadowed;
-        }
+        let environment = self.environment.as_ref().map(rastrum::load_environment).transpose()?;
+        self.given(environment).apply(settings);
+        Ok(())
+    }
+
+    /// The options that were given. `environment` is what was read for that option.
+    pub fn given(&self, environment: Option<Environment>) -> SceneLighting {
+        let mut given = SceneLighting::default();
         macro_rules! from_flags {
             ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
                 $(from_flags!($flag $name);)+
             };
-            (lighting $name:ident) => { set(&mut settings.$name, self.$name) };
+            (lighting $name:ident) => { given.$name = self.$name };
             ($other:ident $name:ident) => {};
         }
         settings_table!(from_flags);
-        Ok(())
+        given.environment = environment.filter(|_| self.environment.is_some());
+        given.ground = self.ground;
+        given
     }
 }

@@ -2,8 +2,8 @@
 
 use rastrum::unstable::settings_table;
 use rastrum::{
-    Cull, Exposure, Lights, NormalSpace, Pipeline, Result, Settings, Shading, Size, Tonemap,
-    Transparency,
+    Cull, Exposure, Lights, NormalSpace, Pipeline, Result, SceneLighting, Settings, Shading, Size,
+    Tonemap, Transparency,
 };
 
 use super::values::{Background, background, one_of, solid_color};
@@ -94,5 +94,12 @@ impl LookArgs {
         self.sampling.apply(&mut settings)?;
         settings.validate()?;
         Ok(settings)
+    }
+
+    /// The options that override a scene's own lighting. `settings` are those that `apply` made.
+    pub fn lighting(&self, settings: &Settings) -> SceneLighting {
+        let mut given = self.light.given(settings.environment.clone());
+        given.environment_background = self.background.map(|it| it == Background::Environment);
+        given
     }
 }

@@ -15,7 +15,7 @@ pub mod values;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rastrum::unstable::load_cameras_and_files;
+use rastrum::unstable::{fixed_function, load_cameras_and_files};
 use rastrum::{
     BackendKind, CalibratedCamera, Error, Missing, Renderer, Result, Scene, Settings, Transparency,
 };
@@ -58,9 +58,11 @@ pub struct ShotArgs {
 impl ShotArgs {
     /// Loads the scene at `path` and aims the cameras at it, for all of `renderers` to draw alike.
     pub fn prepare(&self, path: &Path, renderers: &[Renderer]) -> Result<(Shot, Vec<Missing>)> {
-        let settings = self.settings(renderers.iter().map(|renderer| renderer.device().backend))?;
+        let backends = || renderers.iter().map(|renderer| renderer.device().backend);
+        let mut settings = self.settings(backends())?;
         let views = self.camera.file_views()?;
         let loaded = self.scene.load(path, settings.materials)?;
+        self.light(&loaded.scene, backends(), &mut settings);
         let shot = self.aim(Arc::new(loaded.scene), path, views, settings)?;
         loaded.warnings.iter().for_each(crate::console::warn);
         Ok((shot, loaded.missing))
@@ -81,6 +83,28 @@ impl ShotArgs {
             defaults.transparency = Transparency::Ordered;
         }
         self.look.apply(defaults)
+    }
+
+    /// Adds to `settings` the lighting that `scene` asks for, where no option says otherwise.
+    /// wgpu refuses an option that it lacks, but only warns of a scene's wish.
+    pub fn light(
+        &self,
+        scene: &Scene,
+        backends: impl IntoIterator<Item = BackendKind>,
+        settings: &mut Settings,
+    ) {
+        let given = self.look.lighting(settings);
+        given.or(&scene.lighting).apply(settings);
+        if backends.into_iter().any(|backend| backend == BackendKind::Wgpu) {
+            let tonemap = settings.tonemap;
+            let lacking = fixed_function::reduce_settings(settings);
+            given.apply(settings);
+            settings.tonemap = tonemap;
+            let refused = fixed_function::reduce_settings(&mut settings.clone());
+            for what in lacking.iter().filter(|what| !refused.contains(what)) {
+                crate::console::warn(format_args!("the scene asks for {what}, which wgpu lacks"));
+            }
+        }
     }
 
     /// Aims the `views` of a camera file, or else the options' cameras, at the scene from `path`.

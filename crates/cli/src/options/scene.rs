@@ -12,6 +12,9 @@ pub struct SceneArgs {
     /// Which scene of a glTF file that has several [default: the one that it names]
     #[arg(long, value_name = "NAME|INDEX")]
     gltf_scene: Option<String>,
+    /// Which of a glTF file's material variants, which `info` lists
+    #[arg(long, value_name = "NAME|INDEX")]
+    variant: Option<String>,
     /// The animation to pose the scene by, which `info` lists
     #[arg(long, value_name = "NAME|INDEX")]
     animation: Option<String>,
@@ -37,6 +40,7 @@ impl SceneArgs {
         let mut options = LoadOptions::default();
         options.textures = textures;
         options.scene = self.gltf_scene.clone();
+        options.variant = self.variant.clone();
         options.animation = self.animation.clone();
         options.time = self.time;
         options.confine = self.confine;

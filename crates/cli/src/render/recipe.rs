@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rastrum::unstable::Normalization;
-use rastrum::{CalibratedCamera, LoadedScene, Output, Result, SaveOptions, Scene, Settings};
+use rastrum::{
+    BackendKind, CalibratedCamera, LoadedScene, Output, Result, SaveOptions, Scene, Settings,
+};
 
 use super::saves::{self, Save};
 use crate::options::{DrawArgs, Shot, ShotArgs, values};
@@ -36,6 +38,8 @@ pub struct Recipe {
     pub file_views: Option<Vec<CalibratedCamera>>,
     pub normalize: bool,
     pub shot: ShotArgs,
+    /// The one that was named.
+    pub backend: Option<BackendKind>,
 }
 
 impl Recipe {
@@ -53,6 +57,7 @@ impl Recipe {
             file_views,
             normalize: args.normalize,
             shot: args.draw.shot.clone(),
+            backend: args.draw.backend.0,
         })
     }
 
@@ -74,8 +79,9 @@ impl Recipe {
         }
         let mut args = self.shot.clone();
         args.camera.seed = args.camera.seed.map(|seed| seed ^ salt);
-        let shot =
-            args.aim(Arc::new(scene), path, self.file_views.clone(), self.settings.clone())?;
+        let mut settings = self.settings.clone();
+        args.light(&scene, self.backend, &mut settings);
+        let shot = args.aim(Arc::new(scene), path, self.file_views.clone(), settings)?;
         Ok((shot, normalization))
     }
 }

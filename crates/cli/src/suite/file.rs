@@ -182,7 +182,7 @@ fn parse_options(keys: &Table, folder: &Path) -> Result<Options, Fault> {
     let arguments = keys.iter().flat_map(|(key, value)| {
         let option = format!("--{}", key.replace('_', "-"));
         let text = |value: &Value| match (key.as_str(), value) {
-            ("cameras" | "shader" | "stage", Value::String(path)) => {
+            ("cameras" | "environment" | "shader" | "stage", Value::String(path)) => {
                 folder.join(path).display().to_string()
             }
             _ => argument(value, key == "size"),

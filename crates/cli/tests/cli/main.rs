@@ -10,6 +10,7 @@ mod errors;
 mod hardware;
 mod idle_options;
 mod instruction_sets;
+mod lighting;
 mod lights;
 mod memory;
 #[cfg(unix)]
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
     suite.group("errors", errors::register);
     suite.group("hardware", hardware::register);
     suite.group("idle_options", idle_options::register);
+    suite.group("lighting", lighting::register);
     suite.group("lights", lights::register);
     suite.group("memory", memory::register);
     suite.group("instruction_sets", instruction_sets::register);

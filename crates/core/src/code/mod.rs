@@ -14,6 +14,9 @@ use crate::{BackendKind, Error, Result, Settings};
 
 /// Fails if `settings` hold code that `backend` cannot run.
 pub fn check_support(backend: BackendKind, settings: &Settings) -> Result<()> {
+    if backend == BackendKind::Wgpu {
+        crate::fixed_function::check_settings(settings)?;
+    }
     let what = match settings {
         _ if backend == BackendKind::Cuda => return Ok(()),
         Settings { shader: Some(_), .. } => "shaders",

@@ -6,6 +6,7 @@ mod bounds;
 mod download;
 mod edit;
 mod light;
+mod lighting;
 mod material;
 mod merge;
 mod normalize;
@@ -25,6 +26,7 @@ pub use arrays::{MeshArray, ResidentMesh};
 pub use bounds::Bounds;
 pub use edit::Edit;
 pub use light::{Light, LightKind};
+pub use lighting::SceneLighting;
 pub use material::{AlphaMode, Material, TextureUse};
 pub use normalize::Normalization;
 pub use object::{SceneObject, free_ids};
@@ -99,6 +101,8 @@ pub struct Scene {
     pub lights: Vec<Light>,
     /// The scene's own cameras.
     pub cameras: Vec<SceneCamera>,
+    /// The environment and the shadows that its file asks for.
+    pub lighting: SceneLighting,
     /// The animations of each model that has some. They refer to the lists above by index.
     #[doc(hidden)]
     pub rigs: Vec<animation::Rig>,

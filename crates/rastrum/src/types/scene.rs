@@ -112,3 +112,18 @@ pub use rastrum_core::Light;
 /// ```
 ///
 pub use rastrum_core::LightKind;
+
+/// The value of [`Scene::lighting`].
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// std::fs::write("room.toml", "version = 1\n[lighting]\nmode = 'bounced'")?;
+/// let scene = rastrum::load("room.toml", &Default::default())?.scene;
+/// let mut settings = rastrum::Settings::default();
+/// scene.lighting.apply(&mut settings);
+/// assert_eq!(settings.lighting, rastrum::Lighting::Bounced);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_core::SceneLighting;

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use glam::{Affine2, Vec2};
-use rastrum_core::{AlphaMode, Material, Scene, TextureFilter, TextureSampler, TextureUse, Wrap};
+use rastrum_core::{
+    AlphaMode, Material, Scene, Slot, TextureFilter, TextureSampler, TextureUse, Wrap,
+};
 
 use super::accessor::Data;
 use super::schema::{self, Document, TextureInfo};
-use super::{specular_glossiness, uri};
+use super::{extensions, specular_glossiness, uri};
 use crate::MissingKind;
 use crate::context::{Context, Source};
 use crate::json::{Blame, Checked, Whole};
@@ -34,8 +36,15 @@ pub fn attach(
     names.for_each(|name| uri::mention(name, context));
     let mut images = BTreeSet::new();
     for (index, json) in materials().enumerate().filter(|(index, _)| drawn.contains(index)) {
-        for info in texture_infos(json).into_iter().flatten().filter(|_| context.options.textures) {
-            images.extend(image_of(info, document).at("materials", index)?);
+        for (name, fault) in extensions::faults(&json.extensions) {
+            context.warn(format!("material {index}: {name} is left out: {fault}"));
+        }
+        for (slot, info) in texture_infos(json).filter(|_| context.options.textures) {
+            match image_of(info, document) {
+                Err(fault) if !is_core(slot) => context
+                    .warn(format!("material {index}: its {} is left out: {fault}", slot.name())),
+                image => images.extend(image.at("materials", index)?),
+            }
             if !uv_sets(json).contains(&uv_set(info)) {
                 context
                     .warn(format!("material {index} uses more than 2 sets of texture coordinates"));
@@ -51,13 +60,12 @@ pub fn attach(
         Textures::decode(sources.collect(), |image| format!("image {image}"), context)?;
     let mut conversions = specular_glossiness::Conversions::default();
     for (index, json) in materials().enumerate() {
-        let uses =
-            texture_infos(json).map(|info| texture_use(info?, uv_sets(json), document, &textures));
-        let mut material = convert(json, uses);
+        let mut material =
+            convert(json, |info| texture_use(info, uv_sets(json), document, &textures));
         if context.options.textures && drawn.contains(&index) {
-            let kinds = MissingKind::of_textures(material.alpha_mode);
-            for (info, kind) in texture_infos(json).into_iter().zip(kinds) {
-                let image = info.and_then(|info| image_of(info, document).ok()?);
+            for (slot, info) in texture_infos(json) {
+                let kind = MissingKind::of_texture(slot, material.alpha_mode);
+                let image = image_of(info, document).ok().flatten();
                 if let Some(image) = image.filter(|image| textures.index_of(image).is_none()) {
                     context.miss(kind, &image_name(image, document));
                 }
@@ -73,15 +81,13 @@ pub fn attach(
     Ok(())
 }
 
-/// In the order of `Material::textures`. Diffuse and specular-glossiness take the first two places.
-fn texture_infos(json: &schema::Material) -> [Option<&TextureInfo>; 5] {
-    let pbr = &json.pbr_metallic_roughness;
-    let (color, finish) = match &json.extensions.specular_glossiness {
-        Some(old) => (&old.diffuse_texture, &old.specular_glossiness_texture),
-        None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture),
-    };
-    [color, finish, &json.normal_texture, &json.occlusion_texture, &json.emissive_texture]
-        .map(Option::as_ref)
+/// The textures that `json` names, in the order of their slots.
+fn texture_infos(json: &schema::Material) -> impl Iterator<Item = (Slot, &TextureInfo)> {
+    Slot::ALL.into_iter().filter_map(|slot| Some((slot, extensions::texture_info(json, slot)?)))
+}
+
+fn is_core(slot: Slot) -> bool {
+    (slot as usize) < Slot::CORE_COUNT
 }
 
 fn uv_set(info: &TextureInfo) -> usize {
@@ -89,9 +95,12 @@ fn uv_set(info: &TextureInfo) -> usize {
 }
 
 /// The two sets of texture coordinates that are kept for `json`. A higher set takes the place of
-/// set 1 or 0 if the material does not use that.
+/// set 1 or 0 if the material does not use that. Extensions get only the places that are left.
 pub fn uv_sets(json: &schema::Material) -> [usize; 2] {
-    let used: Vec<usize> = texture_infos(json).into_iter().flatten().map(uv_set).collect();
+    let mut used = Vec::new();
+    for (slot, set) in texture_infos(json).map(|(slot, info)| (slot, uv_set(info))) {
+        used.extend((!used.contains(&set) && (is_core(slot) || used.len() < 2)).then_some(set));
+    }
     let mut sets = [0, 1];
     for &set in &used {
         let free = sets.iter().rposition(|kept| !used.contains(kept));
@@ -181,15 +190,15 @@ pub fn color<const N: usize>(values: &[f32], default: f32) -> [f32; N] {
     std::array::from_fn(|lane| values.get(lane).map_or(default, |value| value.clamp(0.0, f32::MAX)))
 }
 
-fn convert(json: &schema::Material, textures: [Option<TextureUse>; 5]) -> Material {
+fn convert(
+    json: &schema::Material,
+    texture: impl Fn(&TextureInfo) -> Option<TextureUse>,
+) -> Material {
     let (pbr, mut material) = (&json.pbr_metallic_roughness, Material::default());
-    [
-        material.base_color_texture,
-        material.metallic_roughness_texture,
-        material.normal_texture,
-        material.occlusion_texture,
-        material.emissive_texture,
-    ] = textures;
+    for (slot, info) in texture_infos(json) {
+        *material.textures_mut()[slot as usize] = texture(info);
+    }
+    extensions::set_factors(&mut material, &json.extensions);
     material.base_color = color(&pbr.base_color_factor, 1.0);
     material.metallic = pbr.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0);
     material.roughness = pbr.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0);

@@ -6,6 +6,7 @@ mod buffers;
 mod container;
 mod deform;
 mod draco;
+mod extensions;
 mod fixtures;
 mod material;
 mod meshes;
@@ -17,6 +18,7 @@ mod schema;
 mod specular_glossiness;
 mod support;
 mod uri;
+mod variants;
 
 use rastrum_core::Scene;
 use rastrum_core::animation::{AnimationInfo, Rig};
@@ -47,6 +49,9 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
         let node_of = |mesh| Node { mesh: Some(Whole(mesh)), ..Node::default() };
         document.nodes = (0..document.meshes.len()).map(node_of).collect();
     }
+    if let Some(wanted) = &context.options.variant {
+        variants::select(&mut document, wanted)?;
+    }
     read(&document, binary_chunk, context).map_err(|fault| json.explain(fault))
 }
 
@@ -62,6 +67,7 @@ fn read(
     let mut loaded = LoadedScene::plain(Scene::default());
     loaded.scenes =
         document.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
+    loaded.variants = variants::names(document);
     loaded.animations = (document.animations.iter())
         .map(|json| {
             let name = json.name.clone().unwrap_or_default();

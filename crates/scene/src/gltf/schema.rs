@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::json::{Whole, finite_or_absent};
+use crate::json::{Optional, Whole, finite_or_absent};
 
 /// Declares JSON objects whose keys are in camel case and may be left out.
 macro_rules! objects {
@@ -49,6 +49,14 @@ objects! {
     DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         punctual: Lights,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Optional<Variants>,
+    }
+    Variants {
+        variants: Vec<Variant>,
+    }
+    Variant {
+        name: String,
     }
 
     Scene {
@@ -102,6 +110,15 @@ objects! {
     PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
         draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Optional<Mappings>,
+    }
+    Mappings {
+        mappings: Vec<Mapping>,
+    }
+    Mapping {
+        material: Option<Whole>,
+        variants: Vec<Whole>,
     }
     Draco {
         buffer_view: Whole,
@@ -232,6 +249,68 @@ objects! {
         emission: Emission,
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
         specular_glossiness: Option<SpecularGlossiness>,
+        #[serde(rename = "KHR_materials_ior")]
+        ior: Optional<Ior>,
+        #[serde(rename = "KHR_materials_specular")]
+        specular: Optional<Specular>,
+        #[serde(rename = "KHR_materials_sheen")]
+        sheen: Optional<Sheen>,
+        #[serde(rename = "KHR_materials_clearcoat")]
+        clearcoat: Optional<Clearcoat>,
+        #[serde(rename = "KHR_materials_transmission")]
+        transmission: Optional<Transmission>,
+        #[serde(rename = "KHR_materials_volume")]
+        volume: Optional<Volume>,
+        #[serde(rename = "KHR_materials_iridescence")]
+        iridescence: Optional<Iridescence>,
+        #[serde(rename = "KHR_materials_anisotropy")]
+        anisotropy: Optional<Anisotropy>,
+    }
+    Ior {
+        ior: Option<f32>,
+    }
+    Specular {
+        specular_factor: Option<f32>,
+        specular_texture: Option<TextureInfo>,
+        specular_color_factor: Vec<f32>,
+        specular_color_texture: Option<TextureInfo>,
+    }
+    Sheen {
+        sheen_color_factor: Vec<f32>,
+        sheen_color_texture: Option<TextureInfo>,
+        sheen_roughness_factor: Option<f32>,
+        sheen_roughness_texture: Option<TextureInfo>,
+    }
+    Clearcoat {
+        clearcoat_factor: Option<f32>,
+        clearcoat_texture: Option<TextureInfo>,
+        clearcoat_roughness_factor: Option<f32>,
+        clearcoat_roughness_texture: Option<TextureInfo>,
+        clearcoat_normal_texture: Option<TextureInfo>,
+    }
+    Transmission {
+        transmission_factor: Option<f32>,
+        transmission_texture: Option<TextureInfo>,
+    }
+    Volume {
+        thickness_factor: Option<f32>,
+        thickness_texture: Option<TextureInfo>,
+        #[serde(deserialize_with = "finite_or_absent")]
+        attenuation_distance: Option<f32>,
+        attenuation_color: Vec<f32>,
+    }
+    Iridescence {
+        iridescence_factor: Option<f32>,
+        iridescence_texture: Option<TextureInfo>,
+        iridescence_ior: Option<f32>,
+        iridescence_thickness_minimum: Option<f32>,
+        iridescence_thickness_maximum: Option<f32>,
+        iridescence_thickness_texture: Option<TextureInfo>,
+    }
+    Anisotropy {
+        anisotropy_strength: Option<f32>,
+        anisotropy_rotation: Option<f32>,
+        anisotropy_texture: Option<TextureInfo>,
     }
     Emission {
         emissive_strength: Option<f32>,

@@ -145,6 +145,24 @@ pub fn finite_or_absent<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     })
 }
 
+/// A part that a file can do without. If it cannot be read, it has its default value and a fault.
+#[derive(Default)]
+pub struct Optional<T> {
+    pub value: T,
+    pub fault: Option<String>,
+}
+
+impl<'de, T: Default + DeserializeOwned> Deserialize<'de> for Optional<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut json = Value::deserialize(deserializer)?;
+        drop_nulls(&mut json);
+        Ok(match serde_json::from_value::<Option<T>>(json) {
+            Ok(value) => Self { value: value.unwrap_or_default(), fault: None },
+            Err(fault) => Self { value: T::default(), fault: Some(fault.to_string()) },
+        })
+    }
+}
+
 /// A count, size or index, which JSON may spell `3`, `3.0` or `3e0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Whole(pub usize);

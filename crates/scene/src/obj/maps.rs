@@ -10,10 +10,20 @@ use crate::context::{Context, Source};
 use crate::texture::{self, Texels, Textures};
 use crate::{MissingKind, Parsed, mesh};
 
+const MAP_COUNT: usize = 7;
+
 /// What each of `Definition::maps` is for.
-const KINDS: [MissingKind; 5] = {
+const KINDS: [MissingKind; MAP_COUNT] = {
     use MissingKind::*;
-    [ColorTexture, MaskTexture, LightingTexture, NormalTexture, NormalTexture]
+    [
+        ColorTexture,
+        MaskTexture,
+        LightingTexture,
+        NormalTexture,
+        NormalTexture,
+        LightingTexture,
+        LightingTexture,
+    ]
 };
 
 /// `definitions` has, for each material of `scene`, its definition and the library that holds it.
@@ -26,7 +36,7 @@ pub fn attach(
         let found = context.find_beside(library, &map.as_ref()?.name);
         found.map_err(|fault| context.warn(format!("texture {fault}"))).ok()
     };
-    let files: Vec<[Option<PathBuf>; 5]> = (definitions.iter())
+    let files: Vec<[Option<PathBuf>; MAP_COUNT]> = (definitions.iter())
         .map(|&found| {
             found.map(|(it, library)| it.maps().map(|map| find(map, library))).unwrap_or_default()
         })
@@ -34,7 +44,7 @@ pub fn attach(
     let distinct: BTreeSet<&PathBuf> = files.iter().flatten().flatten().collect();
     let sources = distinct.into_iter().map(|path| (path, Source::File(path.clone()))).collect();
     let textures = Textures::decode(sources, |path| path.display().to_string(), context)?;
-    let mut maps = Maps { textures, with_opacity: HashMap::new() };
+    let mut maps = Maps { textures, with_opacity: HashMap::new(), finishes: HashMap::new() };
     for ((material, found), files) in scene.materials.iter_mut().zip(definitions).zip(&files) {
         let Some((definition, _)) = found else { continue };
         let uses = std::array::from_fn(|slot| {
@@ -54,13 +64,15 @@ pub fn attach(
 }
 
 impl Definition {
-    fn maps(&self) -> [&Option<Map>; 5] {
+    fn maps(&self) -> [&Option<Map>; MAP_COUNT] {
         [
             &self.diffuse_map,
             &self.dissolve_map,
             &self.emissive_map,
             &self.normal_map,
             &self.bump_map,
+            &self.roughness_map,
+            &self.metallic_map,
         ]
     }
 }
@@ -78,6 +90,8 @@ struct Maps<'a> {
     textures: Textures<&'a PathBuf>,
     /// The textures made of a colour and an opacity.
     with_opacity: HashMap<[Option<u32>; 2], u32>,
+    /// The textures made of a roughness and a metalness.
+    finishes: HashMap<[Option<u32>; 2], u32>,
 }
 
 impl Maps<'_> {
@@ -85,9 +99,9 @@ impl Maps<'_> {
         &mut self,
         material: &mut Material,
         definition: &Definition,
-        uses: [Option<TextureUse>; 5],
+        uses: [Option<TextureUse>; MAP_COUNT],
     ) -> Parsed<()> {
-        let [diffuse, dissolve, emissive, normal, bump] = uses;
+        let [diffuse, dissolve, emissive, normal, bump, roughness, metallic] = uses;
         material.base_color_texture = diffuse;
         if diffuse.is_some() {
             // Exporters leave Kd at black or at a default grey when a texture takes its place.
@@ -111,6 +125,24 @@ impl Maps<'_> {
         material.normal_texture = normal.or(bump);
         let map = if normal.is_some() { &definition.normal_map } else { &definition.bump_map };
         material.normal_scale = map.as_ref().map_or(1.0, |map| map.bump_scale);
+        self.set_finish(material, [roughness, metallic])
+    }
+
+    /// Each map takes its factor's place. Roughness is read in green and metalness in blue, which
+    /// suits grey pictures and those that are packed as in glTF alike.
+    fn set_finish(&mut self, material: &mut Material, uses: [Option<TextureUse>; 2]) -> Parsed<()> {
+        let Some(mut used) = uses[0].or(uses[1]) else { return Ok(()) };
+        material.roughness = uses[0].map_or(material.roughness, |_| 1.0);
+        material.metallic = uses[1].map_or(material.metallic, |_| 1.0);
+        let sources = uses.map(|used| used.map(|used| used.texture));
+        if let Some(&made) = self.finishes.get(&sources) {
+            used.texture = made;
+        } else if sources[0] != sources[1] {
+            [used.texture] =
+                self.textures.combine(sources, |[rough, metal]| [[0, rough[1], metal[2], 255]])?;
+            self.finishes.insert(sources, used.texture);
+        }
+        material.metallic_roughness_texture = Some(used);
         Ok(())
     }
 

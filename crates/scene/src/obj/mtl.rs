@@ -32,6 +32,8 @@ pub struct Definition {
     pub dissolve_map: Option<Map>,
     pub normal_map: Option<Map>,
     pub bump_map: Option<Map>,
+    pub roughness_map: Option<Map>,
+    pub metallic_map: Option<Map>,
     /// The names in all of its texture statements, even those that nothing is drawn with.
     pub texture_names: Vec<String>,
 }
@@ -73,6 +75,8 @@ impl Definition {
             b"map_kd" => self.diffuse_map = map(words),
             b"map_ke" => self.emissive_map = map(words),
             b"map_d" => self.dissolve_map = map(words),
+            b"map_pr" => self.roughness_map = map(words),
+            b"map_pm" => self.metallic_map = map(words),
             b"norm" | b"map_kn" => self.normal_map = map(words),
             b"bump" | b"map_bump" => self.bump_map = map(words),
             _ => {}

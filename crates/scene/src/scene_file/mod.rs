@@ -1,6 +1,8 @@
-//! The TOML scene file, which places models, grids of them, lights and cameras.
+//! The TOML scene file, which places models, grids of them, lights and cameras, and may say
+//! how they are lit.
 
 mod fixtures;
+mod lighting;
 mod models;
 mod schema;
 mod totals;
@@ -21,8 +23,10 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
             return Err(format!("it is not a scene file, which begins with `version = {VERSION}`"));
         }
     }
-    if context.options.scene.is_some() || context.options.animation.is_some() {
-        return Err("a scene file chooses scenes and animations itself, in each [[model]]".into());
+    let options = context.options;
+    if options.scene.is_some() || options.animation.is_some() || options.variant.is_some() {
+        let chosen = "variants, scenes and animations";
+        return Err(format!("a scene file chooses {chosen} itself, in each [[model]]"));
     }
     let file: SceneFile = parse(&text)?;
     let (mut loaded, mut models) = (LoadedScene::plain(Scene::default()), Models::default());
@@ -44,6 +48,10 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<LoadedScene> {
             fixtures::light(light.get_ref())
                 .map_err(|fault| locate(&text, light.span().start, &fault))?,
         );
+    }
+    if let Some(table) = &file.lighting {
+        let asked = lighting::read(table.get_ref(), context);
+        scene.lighting = asked.map_err(|fault| locate(&text, table.span().start, &fault))?;
     }
     let bounds = if file.cameras.is_empty() { None } else { scene.bounds() };
     for camera in &file.cameras {

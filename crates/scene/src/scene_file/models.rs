@@ -24,6 +24,7 @@ enum Key {
     File {
         path: PathBuf,
         scene: Option<String>,
+        variant: Option<String>,
         animation: Option<String>,
         time: Option<u64>,
         /// A model with a time of its own stays at it.
@@ -191,6 +192,7 @@ fn key(model: &Model, context: &mut Context) -> Parsed<Key> {
         (Some(name), None) => Ok(Key::File {
             path: context.find(name).map_err(|fault| format!("model {fault}"))?,
             scene: text(&model.scene),
+            variant: text(&model.variant),
             animation: text(&model.animation),
             time: model.time.or(context.options.time).map(f64::to_bits),
             plays: context.options.keep_animations && model.time.is_none(),
@@ -211,11 +213,12 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
         Key::File { path, .. } if extension(path) == "toml" => {
             Err("a scene file cannot place another".into())
         }
-        Key::File { path, scene, animation, time, plays } => {
+        Key::File { path, scene, variant, animation, time, plays } => {
             let (scene, animation, time) =
                 (scene.clone(), animation.clone(), time.map(f64::from_bits));
             let options = LoadOptions {
                 scene,
+                variant: variant.clone(),
                 animation,
                 time,
                 keep_animations: *plays,

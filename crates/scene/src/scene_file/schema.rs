@@ -24,6 +24,19 @@ pub struct SceneFile {
     pub lights: Vec<Spanned<Light>>,
     #[serde(default, rename = "camera")]
     pub cameras: Vec<Spanned<Camera>>,
+    pub lighting: Option<Spanned<Lighting>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lighting {
+    pub mode: Option<String>,
+    pub quality: Option<u32>,
+    pub ground: Option<bool>,
+    pub environment: Option<String>,
+    pub environment_strength: Option<f32>,
+    pub environment_turn: Option<f32>,
+    pub environment_background: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -36,6 +49,7 @@ pub struct Model {
     pub file: Option<String>,
     pub height_field: Option<HeightField>,
     pub scene: Option<Choice>,
+    pub variant: Option<Choice>,
     pub animation: Option<Choice>,
     pub time: Option<f64>,
     pub scale: Option<Scale>,

@@ -185,7 +185,7 @@ fn unknown_extensions_are_named() {
         &["requires", "ACME_x"],
     );
     for (list, name) in
-        [("/extensionsUsed", "ACME_x"), ("/extensionsRequired", "KHR_materials_sheen")]
+        [("/extensionsUsed", "ACME_x"), ("/extensionsRequired", "KHR_materials_dispersion")]
     {
         let warnings = Folder::new().load("a.glb", changed(list, json!([name])).glb()).warnings;
         assert!(matches!(&warnings[..], [warning] if warning.contains(name)));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 
-fn with_material(mut gltf: Gltf, material: Value) -> Vec<u8> {
+pub fn with_material(mut gltf: Gltf, material: Value) -> Vec<u8> {
     gltf.primitive()["material"] = gltf.push("materials", material).into();
     gltf.glb()
 }

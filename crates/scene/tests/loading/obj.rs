@@ -269,3 +269,23 @@ fn faults_come_with_their_line() {
     assert_refused("a.obj", "", &["empty"]);
     assert_refused("a.fbx", "Kaydara", &["unknown format"]);
 }
+
+#[test]
+fn roughness_and_metalness_maps_take_their_factors_places() {
+    let folder = Folder::new();
+    folder.write("rough.png", picture(ImageFormat::Png, &[[10, 10, 10, 255], [20, 20, 20, 255]]));
+    folder.write("metal.png", picture(ImageFormat::Png, &[[200, 200, 200, 255]]));
+    for (maps, factors, texels) in [
+        ("map_Pr rough.png\nmap_Pm metal.png", (1.0, 1.0), &[[10, 200], [20, 200]][..]),
+        ("map_Pr rough.png", (1.0, 0.25), &[[10, 255], [20, 255]]),
+        ("map_Pm metal.png", (0.5, 1.0), &[[255, 200]]),
+    ] {
+        folder.write("a.mtl", format!("newmtl a\nPr 0.5\nPm 0.25\n{maps}"));
+        let scene = folder.load("a.obj", "mtllib a.mtl\nusemtl a\nv 0 0 0\nf 1 1 1").scene;
+        let material = &scene.materials[0];
+        assert_eq!((material.roughness, material.metallic), factors);
+        let texture =
+            &scene.textures[material.metallic_roughness_texture.unwrap().texture as usize];
+        assert_eq!(Vec::from_iter(texture.texels.iter().map(|it| [it[1], it[2]])), texels);
+    }
+}

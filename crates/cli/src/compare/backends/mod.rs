@@ -11,9 +11,10 @@ mod survey;
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rastrum::unstable::SceneCache;
-use rastrum::{Error, Output, Renderer, Result};
+use rastrum::unstable::{SceneCache, fixed_function};
+use rastrum::{BackendKind, Error, Output, Renderer, Result};
 use serde_json::json;
 
 use super::Page;
@@ -119,6 +120,9 @@ impl Args {
         if self.ids_only {
             shot.settings.outputs = vec![Output::Triangle, Output::RawDepth];
         }
+        if renderers.iter().any(|renderer| renderer.device().backend == BackendKind::Wgpu) {
+            keep_to_what_wgpu_has(&mut shot);
+        }
         let (view, count) = (self.view.unwrap_or(0), shot.cameras.len());
         if view >= count {
             return Err(Error::Invalid(format!(
@@ -154,6 +158,19 @@ impl Args {
         let mut scenes = SceneCache::new(scenes_folder(self.scenes.as_deref(), Some(file)));
         let settings = self.shot.look.apply(workload.settings())?;
         Ok(Shot::new(scenes.scene(workload)?, workload.cameras()?, settings))
+    }
+}
+
+fn keep_to_what_wgpu_has(Shot { scene, settings, .. }: &mut Shot) {
+    let mut lacking = fixed_function::reduce_settings(settings);
+    let extensions = fixed_function::ignored_extensions(&scene.materials, settings);
+    if !extensions.is_empty() {
+        fixed_function::reduce_materials(Arc::make_mut(scene));
+    }
+    lacking.extend(extensions.into_iter().map(String::from));
+    if !lacking.is_empty() {
+        let lacking = lacking.join(", ");
+        crate::console::warn(format_args!("comparing without what wgpu lacks: {lacking}"));
     }
 }
 
