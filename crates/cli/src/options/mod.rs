@@ -93,15 +93,12 @@ impl ShotArgs {
         backends: impl IntoIterator<Item = BackendKind>,
         settings: &mut Settings,
     ) {
-        let given = self.look.lighting(settings);
-        given.or(&scene.lighting).apply(settings);
-        if backends.into_iter().any(|backend| backend == BackendKind::Wgpu) {
-            let tonemap = settings.tonemap;
-            let lacking = fixed_function::reduce_settings(settings);
-            given.apply(settings);
-            settings.tonemap = tonemap;
-            let refused = fixed_function::reduce_settings(&mut settings.clone());
-            for what in lacking.iter().filter(|what| !refused.contains(what)) {
+        let mut lit = settings.clone();
+        self.look.lighting(settings).or(&scene.lighting).apply(&mut lit);
+        if backends.into_iter().all(|backend| backend != BackendKind::Wgpu) {
+            *settings = lit;
+        } else if fixed_function::reduce_settings(&mut settings.clone()).is_empty() {
+            for what in fixed_function::reduce_settings(&mut lit) {
                 crate::console::warn(format_args!("the scene asks for {what}, which wgpu lacks"));
             }
         }
