@@ -21,6 +21,15 @@ DEVICE f32 compose_entry(const View& view, const DrawRecord& draw, u32 index) {
     return f32(fma(row[0], column[0], fma(row[1], column[4], fma(row[2], column[8], last))));
 }
 
+// All of that matrix, in one thread.
+DEVICE Matrix compose_matrix(const View& view, const DrawRecord& draw) {
+    const auto row = [&](u32 first) {
+        const auto entry = [&](u32 column) { return compose_entry(view, draw, first + column); };
+        return make_float4(entry(0), entry(1), entry(2), entry(3));
+    };
+    return {row(0), row(4), row(8), row(12)};
+}
+
 // The matrix whose entries lanes 0 to 15 hold.
 DEVICE Matrix gather_matrix(f32 entry) {
     const auto row = [&](u32 first) {

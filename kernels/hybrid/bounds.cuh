@@ -8,6 +8,7 @@ enum class Verdict {
     BetweenSamples, // in the view, but over no sample
     Unclipped,      // every vertex is inside and projectable, with w from 2^-60 to 2^60
     Unknown,
+    Hidden, // behind what is drawn already, which only a depth pyramid can show
 };
 
 // Eight times f32's unit roundoff: three for the vertex's transform, and the rest for these sums.
@@ -60,23 +61,34 @@ DEVICE Interval project(const ClusterBounds& box, const Coordinate& a, const Coo
     return {centre, __fdividef(fabsf(rest.centre) + rest.radius, least_w) * (1 + 0x1p-10f)};
 }
 
-DEVICE bool is_between_samples(Interval device, f32 scale, f32 half_viewport, i32 sample_offset) {
+// The first sample that a triangle within `device` may cover, and the one after the last.
+DEVICE float2 sample_range(Interval device, f32 scale, f32 half_viewport, i32 sample_offset) {
     // Within the guard band, snapping and the roundings here come to under three sub-pixels.
     const f32 centre = fmaf(device.centre, scale, half_viewport) - sample_offset;
     const f32 radius = fmaf(device.radius, half_viewport, 3.0f);
-    return ceilf((centre - radius) * (1.0f / SUBPIXELS)) ==
-           ceilf((centre + radius) * (1.0f / SUBPIXELS));
+    return make_float2(ceilf((centre - radius) * (1.0f / SUBPIXELS)),
+                       ceilf((centre + radius) * (1.0f / SUBPIXELS)));
 }
 
-DEVICE Verdict judge_bounds(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
-                            int2 sample_offset) {
+// Where a box lands in a view. Unless it is Unclipped, that may be anywhere.
+struct Footprint {
+    Verdict verdict;
+    Box samples; // those of the image that may be covered
+    i32 nearest; // the bits of a depth above 0 that no fragment exceeds
+};
+
+DEVICE Footprint footprint_of(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
+                              int2 sample_offset) {
+    const auto anywhere = [&](Verdict verdict) {
+        return Footprint{verdict, image_box(frame), __float_as_int(1.0f)};
+    };
     const Coordinate x = coordinate_over(box, matrix.x), y = coordinate_over(box, matrix.y);
     const Coordinate z = coordinate_over(box, matrix.z), w = coordinate_over(box, matrix.w);
     const Interval behind_near = combine(box, w, -1, z), z_range = range_of(box, z);
     if (combine(box, w, 1, x).high() < 0 || combine(box, w, -1, x).high() < 0 ||
         combine(box, w, 1, y).high() < 0 || combine(box, w, -1, y).high() < 0 ||
         behind_near.high() < 0 || z_range.high() < 0)
-        return Verdict::Outside;
+        return anywhere(Verdict::Outside);
 
     const Interval w_range = range_of(box, w);
     const f32 least_w = w_range.low();
@@ -86,11 +98,21 @@ DEVICE Verdict judge_bounds(const Frame& frame, const ClusterBounds& box, const 
         z_range.low() >= -0x1p50f * least_w &&
         fabsf(device_x.centre) + device_x.radius <= 0.99f * frame.guard_band[0] &&
         fabsf(device_y.centre) + device_y.radius <= 0.99f * frame.guard_band[1];
-    if (!unclipped) return Verdict::Unknown;
+    if (!unclipped) return anywhere(Verdict::Unknown);
 
     const f32 half_x = frame.half_viewport[0], half_y = frame.half_viewport[1];
-    return is_between_samples(device_x, half_x, half_x, sample_offset.x) ||
-                   is_between_samples(device_y, -half_y, half_y, sample_offset.y)
-               ? Verdict::BetweenSamples
-               : Verdict::Unclipped;
+    const float2 columns = sample_range(device_x, half_x, half_x, sample_offset.x);
+    const float2 rows = sample_range(device_y, -half_y, half_y, sample_offset.y);
+    if (columns.x == columns.y || rows.x == rows.y) return anywhere(Verdict::BetweenSamples);
+
+    // Rule 5 keeps a fragment within its corners' depths, each rounded twice more by rule 3.
+    const f32 high = project(box, z, w, least_w).high(), depth = high < 0 ? 0 : high;
+    const Box samples = {i32(columns.x), i32(rows.x), i32(columns.y), i32(rows.y)};
+    return {Verdict::Unclipped, samples.within(image_box(frame)),
+            __float_as_int(fminf(fmaf(depth, 1 + RELATIVE_ERROR, 0x1p-120f), 1.0f))};
+}
+
+DEVICE Verdict judge_bounds(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
+                            int2 sample_offset) {
+    return footprint_of(frame, box, matrix, sample_offset).verdict;
 }

@@ -6,9 +6,8 @@
 // A warp takes one group in one view, and a lane one cluster. No order is kept. `visible` has room
 // for every cluster, so it is never full. Boxes prove nothing if the shader moves vertices.
 #include "common/block.cuh"
-#include "common/keys.cuh"
-#include "common/tally.cuh"
-#include "hybrid/bounds.cuh"
+#include "hybrid/clearing.cuh"
+#include "hybrid/verdicts.cuh"
 
 constexpr u32 WARPS = CULL_THREADS / 32;
 
@@ -30,10 +29,9 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
                                 ? Verdict::Unknown
                                 : judge_bounds(frame, box, gather_matrix(entry), sample_offset);
     const bool exists = lane < group.cluster_count, may_clip = verdict == Verdict::Unknown;
-    const bool survives = exists && (may_clip || verdict == Verdict::Unclipped);
-    TALLY(frame, clusters_outside, exists && verdict == Verdict::Outside);
-    TALLY(frame, clusters_between_samples, exists && verdict == Verdict::BetweenSamples);
-    TALLY(frame, clusters_drawn, survives);
+    const bool survives = exists && may_show(verdict);
+    TALLY(frame, boxes_tested, exists);
+    if (exists) note_clusters(params, placed, lane, 1, verdict);
 
     if (any_lane(survives)) {
         PlacedGroup& record = params.placed_groups[placed];
@@ -60,26 +58,10 @@ DEVICE void cull(const HybridParams& params) {
     }
 }
 
-DEVICE void clear(const HybridParams& params) {
-    // The last blocks go first, as they are the least likely to have had groups to cull.
-    const u32 thread = (gridDim.x - 1 - blockIdx.x) * CULL_THREADS + threadIdx.x;
-    const u32 threads = gridDim.x * CULL_THREADS;
-    for (u32 cell = thread; cell < params.list_lengths.length; cell += threads)
-        params.list_lengths[cell] = 0;
-    if (thread < QUEUES)
-        params.queue_lengths[thread].triangles = params.queue_lengths[thread].fragments = 0;
-    if (!params.part.clears) return;
-    const u64 pixels = params.frame.width * params.frame.height;
-    const u64 first = params.part.first_view * pixels,
-              end = first + params.part.view_count * pixels;
-#pragma unroll 4
-    for (u64 pixel = first + thread; pixel < end; pixel += threads)
-        params.frame.keys[pixel] = BACKGROUND_KEY;
-}
-
 extern "C" __global__ void __launch_bounds__(CULL_THREADS)
     KERNEL_NAME(const __grid_constant__ HybridParams params) {
     wait_for_previous_kernel();
     cull(params);
-    clear(params);
+    clear_queues(params);
+    clear_keys(params);
 }

@@ -48,15 +48,9 @@ DEVICE void draw(const Frame& frame, const Triangle& triangle, bool exists, Tria
 
 DEVICE float4 corner_of(const RescueParams& params, const Origin& origin, u32 corner) {
     const DrawRecord& draw = params.frame.draws[draw_of(origin)];
-    const auto row = [&](u32 first) {
-        const auto entry = [&](u32 i) {
-            return compose_entry(params.frame.views[origin.view], draw, first + i);
-        };
-        return make_float4(entry(0), entry(1), entry(2), entry(3));
-    };
     const u32 vertex =
         params.meshes.indices[draw.first_index + 3 * (origin.id - draw.first_id) + corner];
-    return transform(Matrix{row(0), row(4), row(8), row(12)},
+    return transform(compose_matrix(params.frame.views[origin.view], draw),
                      params.meshes.positions[draw.first_vertex + vertex]);
 }
 

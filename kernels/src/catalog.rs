@@ -89,6 +89,20 @@ kernels! {
     HYBRID_CULL = "hybrid_cull", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_CULL_FULL = "hybrid_cull_full", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=1";
+    /// Fits the boxes of groups and nodes.
+    HYBRID_BOXES = "hybrid_boxes", "hybrid/hybrid_boxes.cu", CULL_THREADS;
+    /// Divides each view's nodes among the rounds, and clears the frame.
+    HYBRID_ROUNDS = "hybrid_rounds", "hybrid/hybrid_rounds.cu", CULL_THREADS, "FULL=0";
+    /// Builds the depth pyramid.
+    HYBRID_PYRAMID = "hybrid_pyramid", "hybrid/hybrid_pyramid.cu", PYRAMID_THREADS, "FULL=0";
+    /// Culls a round's nodes.
+    HYBRID_CULL_NODES = "hybrid_cull_nodes", "hybrid/hybrid_cull_nodes.cu", CULL_THREADS, "FULL=1";
+    /// Culls the groups of those that are left.
+    HYBRID_CULL_GROUPS = "hybrid_cull_groups", "hybrid/hybrid_cull_groups.cu", CULL_THREADS, "FULL=1";
+    /// Culls the clusters of those that are left.
+    HYBRID_CULL_CLUSTERS = "hybrid_cull_clusters", "hybrid/hybrid_cull_clusters.cu", CULL_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_CULL_CLUSTERS_FULL = "hybrid_cull_clusters_full", "hybrid/hybrid_cull_clusters.cu", CULL_THREADS, "FULL=1";
     /// Transforms clusters and draws tiny triangles.
     HYBRID_CLUSTERS = "hybrid_clusters", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
     /// The same, in full.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rastrum_core::{Backend, Output, Pipeline, Settings, Size};
-use rastrum_cuda::{Capacities, Clustering, CudaBackend};
+use rastrum_cuda::{Capacities, Clustering, CudaBackend, Occlusion};
 use rastrum_gpu::{Device, Gpu};
 
 use crate::{Need, Outcome};
@@ -31,6 +31,8 @@ pub struct Target {
     pub tiny_queues: bool,
     /// Whether `hybrid` draws clusters or plain indices. Tests do not leave that to the frame count.
     pub clustering: Clustering,
+    /// Whether `hybrid` culls what is hidden, which it would not do in a scene as small as a test's.
+    pub occlusion: Occlusion,
 }
 
 impl Target {
@@ -45,9 +47,15 @@ impl Target {
         Self { clustering: Clustering::Never, ..Self::EMULATED[1] },
         Self { clustering: Clustering::Never, ..Self::GPU[1] },
     ];
+    /// `hybrid` in three rounds, on the emulator and on a GPU.
+    pub const IN_ROUNDS: [Self; 2] = [
+        Self { occlusion: Occlusion::Rounds(3), ..Self::EMULATED[1] },
+        Self { occlusion: Occlusion::Rounds(3), ..Self::GPU[1] },
+    ];
 
     const fn new(processor: Processor, pipeline: Pipeline) -> Self {
-        Self { processor, pipeline, tiny_queues: false, clustering: Clustering::AtOnce }
+        let (clustering, occlusion) = (Clustering::AtOnce, Occlusion::WhenItPays);
+        Self { processor, pipeline, tiny_queues: false, clustering, occlusion }
     }
 
     const fn pipelines(processor: Processor) -> [Self; 2] {
@@ -69,10 +77,11 @@ impl Target {
         Self::all().chain(Self::cuda().map(|target| Self { tiny_queues: true, ..target }))
     }
 
-    /// [`Target::all_with_tiny_queues`], and [`Target::INDEXED`] with both sizes of queue.
+    /// [`Target::all_with_tiny_queues`], [`Target::INDEXED`] with both sizes of queue, and
+    /// [`Target::IN_ROUNDS`].
     pub fn every_variant() -> impl Iterator<Item = Self> {
         let tiny = Self::INDEXED.map(|target| Self { tiny_queues: true, ..target });
-        Self::all_with_tiny_queues().chain(Self::INDEXED).chain(tiny)
+        Self::all_with_tiny_queues().chain(Self::INDEXED).chain(tiny).chain(Self::IN_ROUNDS)
     }
 
     /// Whether kernels run on fibers, which calls for a small frame.
@@ -96,7 +105,7 @@ impl Target {
     /// What its CUDA back end is opened with.
     pub fn capacities(self) -> Capacities {
         let capacities = if self.tiny_queues { Capacities::tiny() } else { Capacities::default() };
-        capacities.with_clustering(self.clustering)
+        capacities.with_clustering(self.clustering).with_occlusion(self.occlusion)
     }
 
     /// The emulator or the GPU itself, or a skip.
@@ -130,7 +139,11 @@ fn shared_gpu() -> Outcome<Arc<Gpu>> {
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let queues = if self.tiny_queues { "-tiny" } else { "" };
-        let form = if self.clustering == Clustering::Never { "-indexed" } else { "" };
+        let form = match (self.clustering, self.occlusion) {
+            (Clustering::Never, _) => "-indexed",
+            (_, Occlusion::Rounds(_)) => "-rounds",
+            _ => "",
+        };
         match self.processor {
             Processor::Cpu => formatter.write_str("cpu"),
             Processor::Emulator => write!(formatter, "emu-{}{form}{queues}", self.pipeline),

@@ -16,6 +16,7 @@ mod inspection;
 mod kernels;
 mod memory;
 mod motion;
+mod occlusion;
 mod ordered;
 mod output_chain;
 mod probes;
@@ -51,6 +52,7 @@ fn main() -> ExitCode {
     suite.group("kernels", kernels::register);
     suite.group("memory", memory::register);
     suite.group("motion", motion::register);
+    suite.group("occlusion", occlusion::register);
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);
     suite.group("inspection", inspection::register);

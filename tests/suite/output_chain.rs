@@ -9,7 +9,7 @@ use rastrum::unstable::on_device;
 use rastrum::{BackendKind, Batch, Distortion, Renderer, RendererOptions};
 use rastrum_core::{AlphaMode, Backend, Camera, NormalSpace, Output, PixelFilter, Projection};
 use rastrum_core::{Pipeline, Sampler, Scene, Settings, Size, Supersampler, Tonemap};
-use rastrum_cuda::{Capacities, CudaBackend, Delivery, Encoding, GpuSlice, Source};
+use rastrum_cuda::{Capacities, CudaBackend, Delivery, Encoding, GpuSlice, Occlusion, Source};
 use rastrum_gpu::{Device, MemoryLimits};
 use rastrum_tests::{Dice, Outcome, Suite, Target, ensure, for_seeds};
 
@@ -24,7 +24,12 @@ pub fn register(suite: &mut Suite) {
         "sanitizer::supersampling_equals_the_hosts",
         supersampling,
     );
-    suite.test_on(tiny(), "sanitizer::a_full_queue_is_mended_on_the_device", full_queue);
+    let in_rounds = Target::IN_ROUNDS.map(|target| Target { tiny_queues: true, ..target });
+    suite.test_on(
+        tiny().chain(in_rounds),
+        "sanitizer::a_full_queue_is_mended_on_the_device",
+        full_queue,
+    );
     suite.test_on(Target::all(), "linear_colour_lacks_only_the_tone_map", linear_color);
     suite.test_on(Target::cuda(), "kept_passes_see_a_new_background", new_background);
 }
@@ -178,6 +183,9 @@ fn supersampling(target: Target) -> Outcome {
 
 fn open(target: Target, seed: u64) -> Outcome<(CudaBackend, Arc<dyn Device>)> {
     let capacities = if target.tiny_queues { Capacities::tiny() } else { Capacities::default() };
+    // Rounds need clusters from the first frame.
+    let in_rounds = target.occlusion != Occlusion::WhenItPays;
+    let capacities = if in_rounds { target.capacities() } else { capacities };
     let device = target.device(seed)?;
     Ok((CudaBackend::on_device(device.clone(), capacities)?, device))
 }

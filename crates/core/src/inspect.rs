@@ -1,6 +1,6 @@
 //! What the viewer asks of a software back end besides images. None of it is stable.
 
-use crate::{Camera, Output, Result, Settings, Size};
+use crate::{Camera, DrawList, Output, Result, Settings, Size};
 
 /// The cells into which a back end sorts triangles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,57 @@ pub enum Route {
     Clipped,
 }
 
+/// What culling did with a cluster of triangles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It went on to setup, whether or not any of it shows.
+    Drawn,
+    /// It was dropped as outside the view.
+    Outside,
+    /// It was dropped for lying between samples.
+    BetweenSamples,
+    /// It was dropped as hidden. Only a frame with very many triangles looks for those.
+    Hidden,
+}
+
+impl Fate {
+    /// Every one, in the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Drawn, Self::Outside, Self::BetweenSamples, Self::Hidden];
+}
+
+/// What culling did with every triangle of one view. It holds while the scene is the same, so the
+/// ids that any other camera sees can be looked up in it.
+#[derive(Clone, Debug)]
+pub struct Culling {
+    list: DrawList,
+    cluster_numbers: Vec<Vec<u32>>,
+    fates: Vec<Vec<Fate>>,
+}
+
+impl Culling {
+    /// `cluster_numbers` is `[primitive][element]`, and `fates` is `[draw][cluster number]`. An
+    /// element that either leaves out was drawn.
+    pub fn new(list: &DrawList, cluster_numbers: Vec<Vec<u32>>, fates: Vec<Vec<Fate>>) -> Self {
+        Self { list: list.clone(), cluster_numbers, fates }
+    }
+
+    /// The fate of the triangle, line or point `id`, which must be one of the scene's.
+    pub fn fate_of(&self, id: u32) -> Fate {
+        let index = self.list.index_of(id);
+        let draw = &self.list.draws[index];
+        let known = || {
+            let numbers = self.cluster_numbers.get(draw.primitive as usize)?;
+            self.fates.get(index)?.get(*numbers.get((id - draw.first_id) as usize)? as usize)
+        };
+        known().copied().unwrap_or(Fate::Drawn)
+    }
+
+    /// The number of clusters that met `fate`.
+    pub fn count(&self, fate: Fate) -> usize {
+        self.fates.iter().flatten().filter(|&&each| each == fate).count()
+    }
+}
+
 /// A look inside a back end.
 pub trait Inspect {
     /// The cells that frames with `settings` use.
@@ -43,6 +94,9 @@ pub trait Inspect {
     /// Draws a frame of ids, and returns `aspect` of it for each pixel, row by row.
     fn dissect(&mut self, camera: &Camera, settings: &Settings, aspect: Aspect)
     -> Result<Vec<u32>>;
+
+    /// Draws a frame of ids, and returns what its culling dropped.
+    fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling>;
 
     /// A colour output of the last frame's first view as 8-bit sRGB with straight alpha, if it is
     /// on the host and so need not be read as floats first.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
-use rastrum_core::inspect::{Aspect, Inspect, Tiling, ids_only, map_ids};
+use rastrum_core::inspect::{Aspect, Culling, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MovableScene, Output,
     Result, Scene, Settings, Size, check_frame,
@@ -222,6 +222,13 @@ impl Inspect for CpuBackend {
             Aspect::Cluster => map_ids(ids, |id| inspect::first_id_of_cluster(&self.prepared, id)),
             Aspect::Route => map_ids(ids, |id| inspect::route(&self.prepared, &view, id) as u32),
         })
+    }
+
+    fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling> {
+        let settings = &ids_only(settings);
+        self.draw(&[*camera], settings)?;
+        let tiles = &mut self.images[0].nearest;
+        Ok(inspect::culling((&self.prepared, self.batch_bytes), camera, settings, tiles))
     }
 
     fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {

@@ -7,6 +7,8 @@ use rastrum_core::{AlphaMode, Camera, Draw, Ordering, Output, Settings};
 use crate::geometry::PreparedScene;
 use crate::output::{PackedImages, TiledImages};
 use crate::passes::ordered::ColorPass;
+use crate::passes::rounds::Hierarchy;
+use crate::passes::visibility::Nearest;
 use crate::passes::{counts, deferred, visibility};
 use crate::raster::{Binner, DrawOrder, View, Workspace};
 use crate::shade::{SceneView, Shader};
@@ -19,6 +21,8 @@ pub struct Frame<'a> {
     shader: Shader<'a>,
     masked: Vec<bool>,
     by_id: DrawOrder<'a>,
+    /// None unless hidden clusters are culled.
+    hierarchy: Option<Hierarchy<'a>>,
     /// The draws in drawing order and each one's ordering, if colour takes a pass of its own.
     ordered: Option<(DrawOrder<'a>, Vec<Ordering>)>,
     batch_bytes: usize,
@@ -44,6 +48,7 @@ impl<'a> Frame<'a> {
             shader: Shader::new(scene, mips, settings),
             masked: draws.iter().filter(|_| any_masked).map(is_masked).collect(),
             by_id: DrawOrder::new(0..draws.len() as u32, draws, clusters),
+            hierarchy: Hierarchy::new(draws, clusters, settings.size),
             ordered,
             batch_bytes,
         }
@@ -63,12 +68,11 @@ impl<'a> Frame<'a> {
             (&View::new(camera, settings, 1), &View::new(camera, settings, settings.msaa));
         let draws = &self.prepared.scene.list;
         let source = |view| SceneView { draws, view, shader, masked: &self.masked };
-        let binner = |order, view| Binner { order, view, batch_bytes: self.batch_bytes };
+        let binner =
+            |order, view| Binner { order, view, batch_bytes: self.batch_bytes, hiding: None };
 
         if !images.nearest.is_empty() {
-            binner(&self.by_id, centers).run(workspace, &mut images.nearest, |tile, work| {
-                visibility::draw(source(centers), tile, work);
-            });
+            self.find_nearest(source(centers), workspace, &mut images.nearest, |_| {});
         }
         if !images.counts.is_empty() {
             binner(&self.by_id, all_samples).run(workspace, &mut images.counts, |tile, work| {
@@ -88,6 +92,30 @@ impl<'a> Frame<'a> {
                 workspace.cost.add_time(Stage::Shade, start);
             }
         }
+    }
+
+    /// Finds the nearest surfaces alone, and shows `watch` each walk over some of the draws.
+    pub fn watch(&self, camera: &Camera, tiles: &mut [Nearest], watch: impl FnMut(&Binner)) {
+        let (view, shader) = (&View::new(camera, self.settings, 1), &self.shader.view(camera));
+        let source =
+            SceneView { draws: &self.prepared.scene.list, view, shader, masked: &self.masked };
+        self.find_nearest(source, &mut Workspace::default(), tiles, watch);
+    }
+
+    fn find_nearest(
+        &self,
+        source: SceneView,
+        workspace: &mut Workspace,
+        tiles: &mut [Nearest],
+        mut watch: impl FnMut(&Binner),
+    ) {
+        let Self { by_id: order, batch_bytes, .. } = self;
+        if let Some(hierarchy) = &self.hierarchy {
+            return hierarchy.draw((source, *batch_bytes), workspace, tiles, watch);
+        }
+        let binner = Binner { order, view: source.view, batch_bytes: *batch_bytes, hiding: None };
+        watch(&binner);
+        binner.run(workspace, tiles, |tile, work| visibility::draw::<true>(source, tile, work));
     }
 
     /// Like `draw`, and then copies the view out of `images` into its `words` of a `PackedImages`.

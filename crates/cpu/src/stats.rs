@@ -28,6 +28,8 @@ counters! {
     clusters,
     /// Clusters whose box is outside the frustum.
     clusters_outside,
+    /// Clusters whose box is behind what earlier rounds have drawn.
+    clusters_hidden,
     /// Triangles, lines and points in the other clusters.
     elements,
     elements_clipped,
@@ -40,12 +42,13 @@ counters! {
 /// A part of the frame that is timed.
 #[derive(Clone, Copy)]
 pub enum Stage {
+    Cull,
     Setup,
     Tiles,
     Shade,
 }
 
-const STAGE_NAMES: [&str; 3] = ["setup", "tiles", "shade"];
+const STAGE_NAMES: [&str; 4] = ["cull", "setup", "tiles", "shade"];
 
 /// The cost of some views.
 #[derive(Clone, Copy, Default)]

@@ -105,6 +105,19 @@ pub struct PixelBox {
     pub y: [u16; 2],
 }
 
+impl PixelBox {
+    /// The smallest box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let widen = |a: [u16; 2], b: [u16; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        Self { x: widen(self.x, other.x), y: widen(self.y, other.y) }
+    }
+
+    /// The number of pixels.
+    pub fn area(self) -> usize {
+        [self.x, self.y].map(|[first, last]| usize::from(last - first) + 1).iter().product()
+    }
+}
+
 /// The first pixel of a tile.
 #[derive(Clone, Copy)]
 pub struct Origin {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
-use rastrum_core::inspect::{Aspect, Inspect, Present, SharedMemory, Tiling};
+use rastrum_core::inspect::{Aspect, Culling, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MeshArray, Output,
@@ -13,7 +13,7 @@ use rastrum_core::{
 };
 use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
-use crate::debug::{check, inspect, profile};
+use crate::debug::{check, culling, inspect, profile};
 use crate::frame::{FrameState, Run};
 use crate::geometry::Source;
 use crate::output::{Chain, Encoding, GpuSlice, Job, Window};
@@ -253,6 +253,10 @@ impl Inspect for CudaBackend {
         aspect: Aspect,
     ) -> Result<Vec<u32>> {
         inspect::dissect(&mut self.chain, camera, settings, aspect)
+    }
+
+    fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling> {
+        culling::culling(&mut self.chain, camera, settings)
     }
 
     fn presenter(&mut self) -> Option<&mut dyn Present> {

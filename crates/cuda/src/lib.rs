@@ -16,5 +16,5 @@ mod shading;
 pub use backend::{CudaBackend, Delivery};
 pub use geometry::{DeviceArray, MeshArrays, NumberType, Source};
 pub use output::{Encoding, GpuSlice, check_length, resolve};
-pub use passes::{Capacities, Clustering, RaceResult};
+pub use passes::{Capacities, Clustering, Occlusion, RaceResult};
 pub use shading::MipChain;

@@ -115,10 +115,14 @@ shared! {
 
         /// Work done and avoided. Only a profiled frame counts it.
         struct Tally {
+            /// Boxes that culling tested: those of clusters, groups and nodes.
+            boxes_tested: u64,
             /// Clusters dropped as outside the view.
             clusters_outside: u64,
             /// Clusters dropped for holding no sample.
             clusters_between_samples: u64,
+            /// Clusters dropped as hidden.
+            clusters_hidden: u64,
             /// Clusters whose vertices were transformed.
             clusters_drawn: u64,
             /// Triangles whose box holds a sample, which go on to setup.
@@ -183,6 +187,10 @@ shared! {
             any_listed: u32,
             /// Not 0 if a queue of masked fragments was full.
             masks_overflowed: u32,
+            /// Runs of groups whose node survived culling.
+            group_runs: u32,
+            /// Groups that survived culling.
+            groups: u32,
             /// Unused.
             padding: u32,
         }

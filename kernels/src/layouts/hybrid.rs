@@ -173,6 +173,9 @@ shared! {
             padding: u32,
             /// The geometry, where there are no clusters.
             meshes: Meshes,
+            /// `[group][cluster]` of a pass of one view: what culling did, by the numbers of
+            /// `rastrum_core::inspect::Fate`. It is empty unless the frame is being inspected.
+            fates: Span<u8>,
         }
     }
 }

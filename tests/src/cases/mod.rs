@@ -1,6 +1,7 @@
 //! Families of random frames, each aimed at one way in which a rasterizer goes wrong.
 
 mod clipping;
+mod hiding;
 mod scenes;
 mod soups;
 mod surfaces;
@@ -56,7 +57,8 @@ impl Family {
 
     /// The family called `name`.
     pub fn named(name: &str) -> Self {
-        *FAMILIES.iter().find(|family| family.name == name).expect("there is such a family")
+        let mut all = FAMILIES.iter().chain(HIDING_FAMILIES);
+        *all.find(|family| family.name == name).expect("there is such a family")
     }
 }
 
@@ -66,7 +68,7 @@ macro_rules! families {
     };
 }
 
-/// Every family.
+/// The families that every target draws.
 pub const FAMILIES: &[Family] = families![
     soups::{
         subpixel_triangles,
@@ -115,3 +117,7 @@ pub const FAMILIES: &[Family] = families![
         many_small_views,
     },
 ];
+
+/// The families that try to fool occlusion culling. They have too many triangles for every target.
+pub const HIDING_FAMILIES: &[Family] =
+    families![hiding::{pinholes, thin_slats, ties_with_a_wall, through_a_wall}];

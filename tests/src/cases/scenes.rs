@@ -13,7 +13,7 @@ use crate::meshes::{ball, cube, sheet};
 use crate::{Canvas, Case, Dice};
 
 /// A scene of `primitives` with no instances yet. Each is single- or double-sided at random.
-fn stock(rng: &mut Rng, mut primitives: Vec<Primitive>) -> Scene {
+pub(super) fn stock(rng: &mut Rng, mut primitives: Vec<Primitive>) -> Scene {
     let mut scene = Scene::default();
     scene.materials = vec![Material::default(); 2];
     scene.materials[0].double_sided = false;
@@ -29,7 +29,7 @@ fn pose(rng: &mut Rng, position: DVec3, radius: f64) -> DAffine3 {
 }
 
 /// A pose in the view of `canvas` that makes a unit ball about `pixels` in radius.
-fn pose_in_view(rng: &mut Rng, canvas: &Canvas, pixels: f64) -> DAffine3 {
+pub(super) fn pose_in_view(rng: &mut Rng, canvas: &Canvas, pixels: f64) -> DAffine3 {
     let (pixel, distance) = (rng.pixel(canvas), rng.uniform(3.0..15.0));
     let centre = canvas.point(pixel, distance);
     let radius = centre.distance(canvas.point(pixel + pixels, distance));

@@ -37,7 +37,8 @@ pub fn register(suite: &mut Suite) {
     let one_each = [Target::EMULATED[1], Target::GPU[1]];
     for example in EXAMPLES {
         let name = format!("hybrid_equals_tiled::{}", example.0.trim_start_matches("shaders/"));
-        test_on(suite, one_each, &name, move |target| pipelines_agree(target, example.1));
+        let targets = one_each.into_iter().chain(Target::IN_ROUNDS);
+        test_on(suite, targets, &name, move |target| pipelines_agree(target, example.1));
     }
     let tiny = one_each.map(|target| Target { tiny_queues: true, ..target });
     test_on(
@@ -50,7 +51,8 @@ pub fn register(suite: &mut Suite) {
         pipelines_agree(target, ALL_EFFECTS)
     });
     test_on(suite, one_each, "the_built_in_shader_is_one", the_built_in_shader_is_one);
-    test_on(suite, Target::cuda(), "moved_vertices_equal_a_moved_mesh", moved_vertices);
+    let with_rounds = Target::cuda().chain(Target::IN_ROUNDS);
+    test_on(suite, with_rounds, "moved_vertices_equal_a_moved_mesh", moved_vertices);
     test_on(suite, Target::cuda(), "discard_and_depth_decide_what_shows", discard_and_depth);
     test_on(suite, one_each, "blend_sees_fragments_in_order", blend_sees_fragments_in_order);
     test_on(suite, one_each, "an_error_names_the_users_line", an_error_names_the_users_line);

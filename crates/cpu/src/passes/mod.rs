@@ -4,4 +4,5 @@ pub mod counts;
 pub mod deferred;
 mod fragments;
 pub mod ordered;
+pub mod rounds;
 pub mod visibility;

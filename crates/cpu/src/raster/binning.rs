@@ -10,6 +10,7 @@ use std::time::Instant;
 use rastrum_core::Draw;
 use rayon::prelude::*;
 
+use super::pyramid::DepthPyramid;
 use super::setup::{DrawSetup, Triangle, View};
 use crate::geometry::clusters::{Cluster, MAX_ELEMENTS};
 use crate::simd::vectorized;
@@ -47,14 +48,28 @@ impl<'a> DrawOrder<'a> {
         draws: &'a [Draw],
         clusters: &'a [Vec<Cluster>],
     ) -> Self {
+        let whole = |index: u32| (index, &clusters[draws[index as usize].primitive as usize][..]);
+        let visible = indices.into_iter().filter(|&index| draws[index as usize].visible);
+        Self::of_pieces(visible.map(whole), draws)
+    }
+
+    /// Each of `pieces` is an index into `draws`, and some of that draw's clusters.
+    pub fn of_pieces(
+        pieces: impl Iterator<Item = (u32, &'a [Cluster])>,
+        draws: &'a [Draw],
+    ) -> Self {
         let mut cluster_count = 0;
-        let entries = indices.into_iter().map(|draw_index| {
+        let entries = pieces.map(|(draw_index, clusters)| {
             let draw = &draws[draw_index as usize];
-            let clusters = if draw.visible { &clusters[draw.primitive as usize][..] } else { &[] };
             cluster_count += clusters.len();
             Entry { first_cluster: cluster_count - clusters.len(), draw_index, draw, clusters }
         });
         Self { entries: entries.collect(), cluster_count }
+    }
+
+    /// As `of_pieces` takes them.
+    pub fn pieces(&self) -> impl Iterator<Item = (u32, &'a [Cluster])> {
+        self.entries.iter().map(|entry| (entry.draw_index, entry.clusters))
     }
 }
 
@@ -68,7 +83,8 @@ struct Job {
 
 impl Job {
     #[inline(always)]
-    fn set_up(&mut self, order: &DrawOrder, view: &View, clusters: Range<usize>) -> Counters {
+    fn set_up(&mut self, binner: &Binner, clusters: Range<usize>) -> Counters {
+        let Binner { order, view, hiding, .. } = *binner;
         let mut counters = Counters::default();
         self.triangles.clear();
         let entries = &order.entries;
@@ -79,7 +95,7 @@ impl Job {
             let start = clusters.start.saturating_sub(entry.first_cluster);
             let end = entry.clusters.len().min(clusters.end - entry.first_cluster);
             for cluster in &entry.clusters[start..end] {
-                setup.add(cluster, &mut counters);
+                setup.add(cluster, hiding, &mut counters);
             }
         }
         Counters { triangles: self.triangles.len() as u64, ..counters }
@@ -127,6 +143,8 @@ pub struct Binner<'a> {
     pub view: &'a View,
     /// A batch ends once its triangles take this much memory.
     pub batch_bytes: usize,
+    /// Clusters that this hides are dropped.
+    pub hiding: Option<&'a DepthPyramid>,
 }
 
 impl Binner<'_> {
@@ -175,7 +193,7 @@ impl Binner<'_> {
                 let share = start..clusters.end.min(start + CLUSTERS_PER_JOB);
                 let counters = vectorized(
                     #[inline(always)]
-                    || job.set_up(self.order, self.view, share),
+                    || job.set_up(self, share),
                 );
                 job.sort_into_bands(band_count);
                 counters

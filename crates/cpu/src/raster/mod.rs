@@ -4,11 +4,13 @@
 mod binning;
 mod coverage;
 mod depth;
+mod pyramid;
 mod setup;
 mod trace;
 
 pub use binning::{Binner, DrawOrder, TileWork, Workspace};
 pub use coverage::Coverage;
 pub use depth::{DepthBlock, DepthTile};
+pub use pyramid::{DepthPyramid, Footprint};
 pub use setup::{ClipFromModel, Triangle, View, Viewport};
 pub use trace::{Piece, Trace};

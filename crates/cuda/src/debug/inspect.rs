@@ -3,15 +3,17 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use rastrum_core::inspect::{Aspect, Route, Tiling, ids_only, map_ids, map_pixels};
-use rastrum_core::{Camera, Output, Pipeline, Result, Settings, Size};
+use rastrum_core::{Camera, Output, Pipeline, Primitive, Result, Settings, Size};
 use rastrum_gpu::{Device, Launch};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Cells, HYBRID_SCATTER, Span, TILED_COARSE};
 
 use crate::frame::Run;
+use crate::geometry::DeviceScene;
 use crate::output::{Chain, Job};
 
 /// As `Inspect::tiling`.
@@ -53,20 +55,8 @@ fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result
     if pipeline == Pipeline::Hybrid {
         chain.state.scene.build_clusters()?;
     }
-    let (scene, device) = (&chain.state.scene, chain.device());
-    let mut cluster_of = Vec::new();
-    if let Some(held) = scene.clusters().filter(|_| pipeline == Pipeline::Hybrid) {
-        let clusters = download(device, held.clusters.span(), u64::MAX)?;
-        let bounds = download(device, held.bounds.span(), u64::MAX)?;
-        for (range, primitive) in held.ranges.iter().zip(&scene.scene.primitives) {
-            let mut numbers = vec![0; primitive.element_count()];
-            for (number, index) in std::iter::zip(0.., range.start as usize..range.end as usize) {
-                let elements = &clusters[index].elements[..bounds[index].triangle_count as usize];
-                elements.iter().for_each(|&element| numbers[element as usize] = number);
-            }
-            cluster_of.push(numbers);
-        }
-    }
+    let scene = &chain.state.scene;
+    let cluster_of = if pipeline == Pipeline::Hybrid { numbers_by_element(scene)? } else { vec![] };
     Ok(map_ids(ids, |id| {
         let draw = &scene.list.draws[scene.list.index_of(id)];
         let element = id - draw.first_id;
@@ -74,6 +64,23 @@ fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result
             cluster_of.get(draw.primitive as usize).map(|numbers| numbers[element as usize]);
         draw.first_id + clustered.unwrap_or(element / CHUNK_TRIANGLES)
     }))
+}
+
+/// `[primitive][element]`: the number of its cluster among the primitive's, if there are clusters.
+pub(super) fn numbers_by_element(scene: &DeviceScene) -> Result<Vec<Vec<u32>>> {
+    let Some(held) = scene.clusters() else { return Ok(Vec::new()) };
+    let device = &*scene.meshes.heap.device;
+    let clusters = download(device, held.clusters.span(), u64::MAX)?;
+    let bounds = download(device, held.bounds.span(), u64::MAX)?;
+    let of_primitive = |(range, primitive): (&Range<u32>, &Primitive)| {
+        let mut numbers = vec![0; primitive.element_count()];
+        for (number, index) in std::iter::zip(0.., range.start as usize..range.end as usize) {
+            let elements = &clusters[index].elements[..bounds[index].triangle_count as usize];
+            elements.iter().for_each(|&element| numbers[element as usize] = number);
+        }
+        numbers
+    };
+    Ok(held.ranges.iter().zip(&scene.scene.primitives).map(of_primitive).collect())
 }
 
 /// What the queues of a frame held.

@@ -52,8 +52,10 @@ fn counters(tally: &Tally) -> Vec<(&'static str, u64)> {
         }};
     }
     named!(
+        boxes_tested,
         clusters_outside,
         clusters_between_samples,
+        clusters_hidden,
         clusters_drawn,
         triangles_set_up,
         setup_lanes,

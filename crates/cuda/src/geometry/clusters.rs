@@ -32,6 +32,8 @@ pub(crate) struct Clusters {
     pub ranges: Vec<Range<u32>>,
     /// Tells these clusters from all others.
     pub serial: u64,
+    /// How often their boxes have changed.
+    pub refits: u64,
     /// One for each cluster, or none if no vertex has moved.
     sources: Buffer<ClusterSources>,
 }
@@ -154,6 +156,7 @@ impl Trees {
             sources: allocate(meshes, if meshes.moved().is_empty() { 0 } else { count as usize })?,
             ranges,
             serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+            refits: 0,
         })
     }
 }
@@ -167,7 +170,8 @@ struct Split {
 
 impl Clusters {
     /// The launches that give clusters their vertices' new positions.
-    pub(super) fn refit(&self, meshes: &DeviceMeshes) -> Result<Vec<Launch>> {
+    pub(super) fn refit(&mut self, meshes: &DeviceMeshes) -> Result<Vec<Launch>> {
+        self.refits += 1;
         let positions = meshes.whole(MeshArray::Positions)?;
         let ranges = meshes.changed().iter().map(|&primitive| &self.ranges[primitive]);
         let mut ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();

@@ -227,7 +227,7 @@ impl DeviceScene {
         if meshes.changed().is_empty() {
             return Ok(());
         }
-        if let Some(clusters) = &self.clusters {
+        if let Some(clusters) = &mut self.clusters {
             launches.extend(clusters.refit(meshes)?);
         }
         if let Some(surfaces) = surfaces {

@@ -22,6 +22,7 @@ pub struct Capacities {
     /// each camera and draw, and past this is drawn in batches.
     pub(crate) matrices: usize,
     pub(crate) clustering: Clustering,
+    pub(crate) occlusion: Occlusion,
 }
 
 /// When `hybrid` builds clusters, if there is room for them.
@@ -33,6 +34,15 @@ pub enum Clustering {
     AtOnce,
     /// Only for a user's stage that reads them.
     Never,
+}
+
+/// In how many rounds `hybrid` draws clusters. Each round culls what those before it hide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occlusion {
+    /// In one, unless there are so many that the cost of more is small beside theirs.
+    WhenItPays,
+    /// In this many, however small the scene is.
+    Rounds(u32),
 }
 
 /// The length of a queue.
@@ -66,6 +76,7 @@ impl Default for Capacities {
             part_bins: 1 << 12,
             matrices: 1 << 24,
             clustering: Clustering::WhenItPays,
+            occlusion: Occlusion::WhenItPays,
         }
     }
 }
@@ -83,12 +94,18 @@ impl Capacities {
             part_bins: 3,
             matrices: 20,
             clustering: Clustering::WhenItPays,
+            occlusion: Occlusion::WhenItPays,
         }
     }
 
     /// The same, with clusters built as `clustering` says.
     pub fn with_clustering(self, clustering: Clustering) -> Self {
         Self { clustering, ..self }
+    }
+
+    /// The same, with hidden clusters culled as `occlusion` says.
+    pub fn with_occlusion(self, occlusion: Occlusion) -> Self {
+        Self { occlusion, ..self }
     }
 
     /// A quarter of the size, for a device that is short of memory. None if little is left to save.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::Result;
+use rastrum_core::{Result, Settings};
 use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
 use super::parts::{Extent, Parts};
 use super::pass::{Demand, Overflow, Pass, PassSpec, Recording};
+use super::rounds::{Rounds, round_count};
 use crate::geometry::{Clusters, DeviceScene};
 
 /// `VisibleCluster::packed` has 23 bits for a placed group.
@@ -40,6 +41,8 @@ struct Items {
     /// The number of clusters before each group, and after the last.
     clusters_before: Vec<usize>,
     parts: Parts,
+    /// None if there is only one.
+    rounds: Option<Rounds>,
 }
 
 /// The pyramid of lists for the views of a part.
@@ -50,10 +53,15 @@ struct Pyramid {
 }
 
 impl HybridPass {
-    pub fn new(heap: &Arc<Heap>, scene: &DeviceScene, spec: PassSpec) -> Result<Self> {
+    pub fn new(
+        heap: &Arc<Heap>,
+        scene: &DeviceScene,
+        spec: PassSpec,
+        settings: &Settings,
+    ) -> Result<Self> {
         assert!(spec.capacities.part_items <= MAX_PLACED_GROUPS);
         Ok(Self {
-            items: Items::new(heap, scene, &spec)?,
+            items: Items::new(heap, scene, &spec, settings)?,
             masks_overflow: false,
             spec,
             placed_groups: Buffer::empty(heap),
@@ -88,71 +96,102 @@ impl HybridPass {
         self.list_lengths.resize(pyramid.cells)?;
         self.list_entries.resize(pyramid.entries)
     }
+
+    fn params(&self, recording: &Recording, part: Part) -> Result<HybridParams> {
+        let (clusters, pyramid) =
+            (recording.scene.clusters(), Pyramid::new(&self.spec, part.view_count));
+        Ok(HybridParams {
+            frame: recording.frame,
+            part,
+            clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span()),
+            bounds: clusters.map_or(Span::zeroed(), |held| held.bounds.span()),
+            groups: self.items.groups.span(),
+            placed_groups: self.placed_groups.span(),
+            visible: self.visible.span(),
+            triangles: self.triangles.span(),
+            masked_fragments: self.masked_fragments.span(),
+            queue_lengths: self.queue_lengths.span(),
+            clip_jobs: self.clip_jobs.span(),
+            list_lengths: self.list_lengths.slice(0, pyramid.cells),
+            list_entries: self.list_entries.span(),
+            levels: pyramid.levels,
+            queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
+            padding: 0,
+            meshes: recording.scene.meshes.shapes()?,
+            fates: Span::zeroed(),
+        })
+    }
+
+    /// Adds the launches of one part in one round.
+    fn record_part(
+        &self,
+        recording: &mut Recording,
+        (extent, part): &(Extent, Part),
+        round: u32,
+    ) -> Result<()> {
+        let (params, has_masks) = (self.params(recording, *part)?, recording.scene.has_masks);
+        let keeps_tally = recording.keeps_tally;
+        let counting = |[lean, full]: [_; 2]| if keeps_tally { full } else { lean };
+        let (first_stages, tasks, item_count) = match self.items.of_clusters {
+            Some(_) => {
+                let tasks = cluster_count(&self.items.clusters_before, extent);
+                ([HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL], tasks, part.item_count)
+            }
+            // With nothing to cull, that stage only clears.
+            None => ([HYBRID_INDEXED, HYBRID_INDEXED_FULL], extent.size(), 0),
+        };
+        if let Some(rounds) = &self.items.rounds {
+            if extent.items.start == 0 {
+                rounds.begin(recording, &params, round)?;
+            }
+            rounds.cull(recording, (extent, &params), round)?;
+        } else {
+            let culled = HybridParams { part: Part { item_count, ..*part }, ..params };
+            let cull = counting([HYBRID_CULL, HYBRID_CULL_FULL]);
+            recording.launch_looping(cull, (1, usize::MAX), &culled)?;
+        }
+        let [scatter, regions] = match has_masks {
+            _ if keeps_tally || self.masks_overflow => [HYBRID_SCATTER_FULL, HYBRID_REGIONS_FULL],
+            true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
+            false => [HYBRID_SCATTER, HYBRID_REGIONS],
+        };
+        // A few tasks get a block each, which spreads them over the chip.
+        let filling = recording.heap.device.resident_blocks(first_stages[0])? as usize;
+        let setup_blocks = tasks.div_ceil(CLUSTER_THREADS as usize / 32).max(tasks.min(filling));
+        let cell_count = extent.views.len() * params.levels[0].view_cells as usize;
+        let stages = [
+            (counting(first_stages), (UNEVEN_WAVES, setup_blocks)),
+            (scatter, (1, usize::MAX)),
+            (regions, (UNEVEN_WAVES, cell_count)),
+        ];
+        let masks = has_masks.then_some((HYBRID_MASKS, (1, usize::MAX)));
+        (stages.into_iter().chain(masks))
+            .try_for_each(|(kernel, blocks)| recording.launch_looping(kernel, blocks, &params))
+    }
 }
 
 impl Pass for HybridPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
-        let (has_masks, clusters) = (recording.scene.has_masks, recording.scene.clusters());
-        if self.items.of_clusters != clusters.map(|clusters| clusters.serial) {
-            self.items = Items::new(recording.heap, recording.scene, &self.spec)?;
+        let Recording { heap, scene, settings, .. } = *recording;
+        if self.items.of_clusters != scene.clusters().map(|clusters| clusters.serial) {
+            self.items = Items::new(heap, scene, &self.spec, settings)?;
         }
-        let meshes = recording.scene.meshes.shapes()?;
-        self.size_buffers(has_masks)?;
-        let [scatter, regions] = match has_masks {
-            _ if recording.keeps_tally || self.masks_overflow => {
-                [HYBRID_SCATTER_FULL, HYBRID_REGIONS_FULL]
+        scene.meshes.shapes()?;
+        self.size_buffers(scene.has_masks)?;
+        let Items { rounds, parts, groups, .. } = &mut self.items;
+        if let Some((rounds, clusters)) = rounds.as_mut().zip(scene.clusters()) {
+            rounds.prepare(clusters, parts, groups.len())?;
+        }
+        let mut by_round = vec![parts.begin(&mut recording.uploads)?];
+        by_round.extend((1..parts.rounds).map(|round| parts.in_round(round)));
+        // Parts that share views go through each round together, so that each can hide the others.
+        let mut first = 0;
+        for sharing in by_round[0].chunk_by(|one, next| one.0.views == next.0.views) {
+            for (parts, round) in by_round.iter().zip(0..) {
+                let mut parts = parts[first..][..sharing.len()].iter();
+                parts.try_for_each(|part| self.record_part(recording, part, round))?;
             }
-            true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
-            false => [HYBRID_SCATTER, HYBRID_REGIONS],
-        };
-        for (extent, part) in self.items.parts.begin(&mut recording.uploads)? {
-            let pyramid = Pyramid::new(&self.spec, part.view_count);
-            let params = HybridParams {
-                frame: recording.frame,
-                part,
-                clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span()),
-                bounds: clusters.map_or(Span::zeroed(), |held| held.bounds.span()),
-                groups: self.items.groups.span(),
-                placed_groups: self.placed_groups.span(),
-                visible: self.visible.span(),
-                triangles: self.triangles.span(),
-                masked_fragments: self.masked_fragments.span(),
-                queue_lengths: self.queue_lengths.span(),
-                clip_jobs: self.clip_jobs.span(),
-                list_lengths: self.list_lengths.slice(0, pyramid.cells),
-                list_entries: self.list_entries.span(),
-                levels: pyramid.levels,
-                queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
-                padding: 0,
-                meshes,
-            };
-            let cell_count = extent.views.len() * pyramid.levels[0].view_cells as usize;
-            let counting = |lean, full| if recording.keeps_tally { full } else { lean };
-            let cull = counting(HYBRID_CULL, HYBRID_CULL_FULL);
-            let (first_stages, tasks, culled_items) = match clusters {
-                Some(_) => {
-                    let tasks = cluster_count(&self.items.clusters_before, extent);
-                    ([HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL], tasks, part.item_count)
-                }
-                // With nothing to cull, that stage only clears.
-                None => ([HYBRID_INDEXED, HYBRID_INDEXED_FULL], extent.size(), 0),
-            };
-            let setup = counting(first_stages[0], first_stages[1]);
-            // A few tasks get a block each, which spreads them over the chip.
-            let filling = recording.heap.device.resident_blocks(first_stages[0])? as usize;
-            let setup_blocks =
-                tasks.div_ceil(CLUSTER_THREADS as usize / 32).max(tasks.min(filling));
-            let culled = HybridParams { part: Part { item_count: culled_items, ..part }, ..params };
-            recording.launch_looping(cull, (1, usize::MAX), &culled)?;
-            let stages = [
-                (setup, (UNEVEN_WAVES, setup_blocks)),
-                (scatter, (1, usize::MAX)),
-                (regions, (UNEVEN_WAVES, cell_count)),
-            ];
-            let masks = has_masks.then_some((HYBRID_MASKS, (1, usize::MAX)));
-            for (kernel, blocks) in stages.into_iter().chain(masks) {
-                recording.launch_looping(kernel, blocks, &params)?;
-            }
+            first += sharing.len();
         }
         Ok(())
     }
@@ -190,7 +229,12 @@ impl Pass for HybridPass {
 }
 
 impl Items {
-    fn new(heap: &Arc<Heap>, scene: &DeviceScene, spec: &PassSpec) -> Result<Self> {
+    fn new(
+        heap: &Arc<Heap>,
+        scene: &DeviceScene,
+        spec: &PassSpec,
+        settings: &Settings,
+    ) -> Result<Self> {
         let clusters = scene.clusters();
         let groups = match clusters {
             Some(clusters) => groups_of_clusters(scene, clusters, &spec.draws),
@@ -202,11 +246,18 @@ impl Items {
         }
         let count = if clusters.is_some() { groups.len() } else { clusters_before[groups.len()] };
         let whole = Extent { views: spec.views.clone(), items: 0..count as u32 };
+        let mut parts = Parts::new(heap, whole, spec.part_limits(), spec.clears);
+        if clusters.is_some() {
+            parts.rounds = round_count(spec, settings, (count, clusters_before[count]));
+        }
+        let rounds = (parts.rounds > 1)
+            .then(|| Rounds::new(heap, spec, (&scene.list, &groups), parts.rounds));
         Ok(Self {
             of_clusters: clusters.map(|clusters| clusters.serial),
             groups: Buffer::from_slice(heap, &groups)?,
             clusters_before,
-            parts: Parts::new(heap, whole, spec.part_limits(), spec.clears),
+            parts,
+            rounds: rounds.transpose()?,
         })
     }
 }

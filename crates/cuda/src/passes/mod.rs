@@ -2,19 +2,21 @@
 
 mod capacities;
 mod count;
+mod hierarchy;
 mod hybrid;
 mod images;
 mod opaque;
 pub(crate) mod ordered;
 mod parts;
 mod pass;
+mod rounds;
 mod shade;
 mod states;
 mod tile_lists;
 mod tiled;
 mod write_order;
 
-pub use capacities::{Capacities, Clustering};
+pub use capacities::{Capacities, Clustering, Occlusion};
 pub(crate) use count::CountPass;
 pub(crate) use images::Images;
 pub(crate) use opaque::opaque_passes;

@@ -24,7 +24,8 @@ pub(crate) fn opaque_passes(
     let is_thin = |draw: &mut u32| scene.list.draws[*draw as usize].topology != Topology::Triangles;
     let draws = spec.draws.extract_if(.., is_thin).collect();
     let thin = PassSpec { draws, views: spec.views.clone(), clears: false, ..spec };
-    let mut passes: Vec<Box<dyn Pass>> = vec![Box::new(HybridPass::new(heap, scene, spec)?)];
+    let mut passes: Vec<Box<dyn Pass>> =
+        vec![Box::new(HybridPass::new(heap, scene, spec, settings)?)];
     if !thin.draws.is_empty() {
         passes.push(Box::new(TiledPass::new(heap, scene, thin, settings)?));
     }

@@ -25,6 +25,9 @@ pub(crate) type Queue<'a> = (&'a mut Room, fn(&Counters) -> u64);
 pub(crate) struct Parts {
     heap: Arc<Heap>,
     extents: Vec<Extent>,
+    /// How often each part goes through the queues, with other items each time.
+    pub rounds: u32,
+    /// `[round][part]`.
     counters: Buffer<Counters>,
     /// What `fitted` last found in them.
     pub counted: Vec<Counters>,
@@ -50,6 +53,7 @@ impl Parts {
         Self {
             heap: heap.clone(),
             extents,
+            rounds: 1,
             counters: Buffer::empty(heap),
             counted: Vec::new(),
             clears,
@@ -66,47 +70,55 @@ impl Parts {
         self.counters.span()
     }
 
-    /// Zeroes the counters, and returns each part's extent and its description for the kernels.
-    pub fn begin(
-        &mut self,
-        uploads: &mut Uploads,
-    ) -> Result<impl Iterator<Item = (&Extent, Part)> + use<'_>> {
-        uploads.assign(&mut self.counters, &vec![Counters::zeroed(); self.extents.len()])?;
-        Ok(self.extents.iter().enumerate().map(|(index, extent)| {
+    /// Zeroes the counters, and returns the parts of the first round.
+    pub fn begin(&mut self, uploads: &mut Uploads) -> Result<Vec<(Extent, Part)>> {
+        let count = self.rounds as usize * self.extents.len();
+        uploads.assign(&mut self.counters, &vec![Counters::zeroed(); count])?;
+        Ok(self.in_round(0))
+    }
+
+    /// Each part's extent, and its description for the kernels.
+    pub fn in_round(&self, round: u32) -> Vec<(Extent, Part)> {
+        let describe = |(extent, index): (&Extent, usize)| {
             let part = Part {
                 counters: self.counters.slice(index, 1),
                 first_view: extent.views.start,
                 view_count: extent.views.len() as u32,
                 first_item: extent.items.start,
                 item_count: extent.items.len() as u32,
-                clears: u32::from(self.clears && extent.items.start == 0),
+                clears: u32::from(self.clears && extent.items.start == 0 && round == 0),
                 padding: 0,
             };
-            (extent, part)
-        }))
+            (extent.clone(), part)
+        };
+        self.extents.iter().zip(round as usize * self.extents.len()..).map(describe).collect()
     }
 
     /// Returns true if every part fitted. Otherwise grows the queues or splits the parts, so that
     /// the next try gets further.
     pub fn fitted(&mut self, queues: &mut [Queue]) -> Result<bool> {
-        self.counted.resize(self.extents.len(), Counters::zeroed());
+        self.counted.resize(self.counters.len(), Counters::zeroed());
         read_few(&*self.heap.device, &self.counters, &mut self.counted)?;
         let counters = &self.counted;
         let fits = |counters| queues.iter().all(|(room, of)| of(counters) <= room.length as u64);
         if counters.iter().all(fits) {
             return Ok(true);
         }
-        for (extent, counters) in std::mem::take(&mut self.extents).into_iter().zip(counters) {
-            let shares = |(room, demand): &Queue| demand(counters).div_ceil(room.limit as u64);
+        let extents = std::mem::take(&mut self.extents);
+        for (index, extent) in extents.iter().cloned().enumerate() {
+            let most = |demand: fn(&Counters) -> u64| {
+                counters[index..].iter().step_by(extents.len()).map(demand).fold(0, u64::max)
+            };
+            let shares = |(room, demand): &Queue| most(*demand).div_ceil(room.limit as u64);
             let shares = queues.iter().map(shares).max().unwrap_or(1);
             // Work is seldom even, so cut finer than the totals ask for.
             let pieces =
                 if shares > 1 { extent.split(shares.saturating_mul(3) / 2) } else { vec![extent] };
             for (room, demand) in queues.iter_mut() {
                 if pieces.len() == 1 {
-                    room.limit = room.limit.max(demand(counters) as usize);
+                    room.limit = room.limit.max(most(*demand) as usize);
                 }
-                room.grow_for(demand(counters));
+                room.grow_for(most(*demand));
             }
             self.extents.extend(pieces);
         }

@@ -148,12 +148,7 @@ impl TileLists {
         let [bin_columns, bin_rows] = self.spec.grid(self.spec.cells.bin_shift);
         let setup =
             if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
-        let parts: Vec<_> = self
-            .parts
-            .begin(&mut recording.uploads)?
-            .map(|(extent, part)| (extent.clone(), part))
-            .collect();
-        for (extent, part) in parts {
+        for (extent, part) in self.parts.begin(&mut recording.uploads)? {
             let share = self.share(&extent);
             let division = Division::new(&self.spec, &share, self.wanted_blocks);
             let Share { views, chunks, rows } = share;

@@ -72,7 +72,7 @@ impl ColorPass<'_> {
         for run in work.triangles.chunk_by(|a, b| ordering(a) == ordering(b)) {
             match ordering(run[0]) {
                 Ordering::Opaque => {
-                    visibility::draw_opaque(self.source, &mut samples.nearest, origin, run);
+                    visibility::draw_opaque::<true>(self.source, &mut samples.nearest, origin, run);
                 }
                 Ordering::Ordered => draw_ordered(samples, run, shading),
                 Ordering::Sorted => tile.transparent.extend(run.iter().copied()),

@@ -6,8 +6,10 @@ mod triangle;
 mod view;
 
 use glam::Vec4;
+use rastrum_core::inspect::Fate;
 use rastrum_core::{Draw, Faces, Topology};
 
+use super::pyramid::DepthPyramid;
 use crate::geometry::clusters::{Cluster, MAX_ELEMENTS, MAX_VERTICES};
 use crate::stats::Counters;
 pub use project::{ClipFromModel, Vertex, Viewport};
@@ -69,10 +71,17 @@ impl<'a> DrawSetup<'a> {
 
     /// Appends what is left of `cluster` to the output.
     #[inline(always)]
-    pub fn add(&mut self, cluster: &Cluster, counters: &mut Counters) {
+    pub fn add(
+        &mut self,
+        cluster: &Cluster,
+        hiding: Option<&DepthPyramid>,
+        counters: &mut Counters,
+    ) {
         counters.clusters += 1;
-        if self.clip_from_model.excludes(cluster.bounds, self.view.reach) {
-            counters.clusters_outside += 1;
+        let fate = self.view.fate(&self.clip_from_model, cluster.bounds, hiding);
+        if fate != Fate::Drawn {
+            counters.clusters_outside += u64::from(fate == Fate::Outside);
+            counters.clusters_hidden += u64::from(fate == Fate::Hidden);
             return;
         }
         let [first, second, third] = cluster.corners();

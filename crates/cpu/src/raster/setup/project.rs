@@ -1,8 +1,12 @@
 //! Rules 1 and 3: from model space to snapped screen coordinates.
 
-use glam::{DAffine3, DMat4, DVec4, Vec3, Vec4};
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec3, Vec4};
 use rastrum_core::Size;
 use rastrum_core::rules::{self, GUARD_BAND_PIXELS, MIN_CLIP_W, MIN_VERTEX_DEPTH, SUBPIXEL_BITS};
+
+/// A vertex's roundings cost under 2^-21 of its terms' magnitudes, or a few denormals.
+const RELATIVE_ERROR: f64 = 1.0 / (1 << 20) as f64;
+const DENORMALS: f64 = 1e-36;
 
 /// The matrix of rule 1, by rows.
 #[derive(Clone, Copy)]
@@ -43,18 +47,42 @@ impl ClipFromModel {
     /// The sides of the frustum are at ±`reach` in normalised device coordinates.
     #[inline(always)]
     pub fn excludes(&self, [min, max]: [Vec3; 2], reach: [f64; 2]) -> bool {
-        // Three roundings cost under 2^-22 of the terms' magnitudes, or a few denormals.
-        const RELATIVE_ERROR: f64 = 1.0 / (1 << 20) as f64;
         let (min, max) = (min.as_dvec3().extend(1.0), max.as_dvec3().extend(1.0));
         let magnitude = min.abs().max(max.abs());
         let [x, y, z, w] = self.0.map(|row| Vec4::from(row).as_dvec4());
         let beyond = |a: DVec4, b: DVec4| {
-            let error = (a.abs() + b.abs()).dot(magnitude) * RELATIVE_ERROR + 1e-36;
+            let error = (a.abs() + b.abs()).dot(magnitude) * RELATIVE_ERROR + DENORMALS;
             ((a + b) * min).max((a + b) * max).element_sum() + error < 0.0
         };
         let (wx, wy) = (w * reach[0], w * reach[1]);
         let sides = beyond(wx, x) || beyond(wx, -x) || beyond(wy, y) || beyond(wy, -y);
         sides || beyond(w, -z) || beyond(z, DVec4::ZERO)
+    }
+
+    /// The least and greatest x, y and z over w of the points in a box, however they are rounded or
+    /// clipped. None if it may reach the camera's plane, or is not finite.
+    #[inline(always)]
+    pub fn projected(&self, [min, max]: [Vec3; 2]) -> Option<[DVec3; 2]> {
+        let rows = DMat4::from_cols_array_2d(&self.0.map(|row| row.map(f64::from)));
+        let (matrix, min, max) = (rows.transpose(), min.as_dvec3(), max.as_dvec3());
+        let magnitude = min.abs().max(max.abs()).extend(1.0);
+        let error = matrix.abs() * magnitude * RELATIVE_ERROR + DENORMALS;
+        let (first, sides) = (matrix * min.extend(1.0), max - min);
+        let steps = [matrix.x_axis * sides.x, matrix.y_axis * sides.y, matrix.z_axis * sides.z];
+        let least_w = first.w + steps.iter().map(|step| step.w.min(0.0)).sum::<f64>() - error.w;
+        if !(error.is_finite() && least_w > 0.0) {
+            return None;
+        }
+        let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        for corner in 0..8 {
+            let step =
+                |axis: usize| if corner >> axis & 1 == 1 { steps[axis] } else { DVec4::ZERO };
+            let clip = first + step(0) + step(1) + step(2);
+            let point = clip.truncate() * clip.w.recip();
+            (low, high) = (low.min(point), high.max(point));
+        }
+        let slack = (error.truncate() + low.abs().max(high.abs()) * error.w) / least_w + DENORMALS;
+        Some([low - slack, high + slack])
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use glam::DMat4;
+use glam::{DMat4, DVec3, Vec3};
+use rastrum_core::inspect::Fate;
 use rastrum_core::rules::{SUBPIXEL_BITS, half_width, sample_positions};
 use rastrum_core::{Camera, Cull, Settings, Size};
 
-use super::project::Viewport;
+use super::project::{ClipFromModel, Viewport};
 use super::triangle::SampleGrid;
-use crate::tiles::TILE_HEIGHT;
+use crate::raster::pyramid::{DepthPyramid, Footprint};
+use crate::tiles::{PixelBox, TILE_HEIGHT};
 
 /// One view, or some bands of it, with a number of samples in a pixel.
 #[derive(Clone)]
@@ -25,7 +27,7 @@ pub struct View {
     pub(super) half_point: i32,
     pub(super) half_line: i32,
     /// No element beyond this, in normalised device coordinates, touches the image.
-    pub(super) reach: [f64; 2],
+    reach: [f64; 2],
 }
 
 impl View {
@@ -53,6 +55,40 @@ impl View {
             half_point: half_width(point_size),
             half_line: half_width(line_width),
             reach: sides.map(|side| 1.0 + 2.0 * margin_pixels / f64::from(side)),
+        }
+    }
+
+    /// Whether nothing inside `bounds` can touch the image.
+    #[inline(always)]
+    pub fn excludes(&self, matrix: &ClipFromModel, bounds: [Vec3; 2]) -> bool {
+        matrix.excludes(bounds, self.reach)
+    }
+
+    /// Where what is inside `bounds` may land.
+    #[inline(always)]
+    pub fn footprint(&self, matrix: &ClipFromModel, bounds: [Vec3; 2]) -> Footprint {
+        let [low, high] = matrix.projected(bounds).unwrap_or([DVec3::NEG_ONE, DVec3::ONE]);
+        let pixels = |low: f64, high: f64, reach: f64, side: u32| {
+            let pixel = |at: f64| ((at * f64::from(side) / 2.0) as u16).min(side as u16 - 1);
+            [pixel(low + 2.0 - reach), pixel(high + reach)]
+        };
+        let x = pixels(low.x, high.x, self.reach[0], self.size.width);
+        let y = pixels(-high.y, -low.y, self.reach[1], self.size.height);
+        Footprint { pixels: PixelBox { x, y }, nearest: high.z }
+    }
+
+    /// What culling does with a cluster that has `bounds`.
+    #[inline(always)]
+    pub fn fate(
+        &self,
+        matrix: &ClipFromModel,
+        bounds: [Vec3; 2],
+        hiding: Option<&DepthPyramid>,
+    ) -> Fate {
+        match hiding {
+            _ if self.excludes(matrix, bounds) => Fate::Outside,
+            Some(pyramid) if pyramid.hides(self.footprint(matrix, bounds)) => Fate::Hidden,
+            _ => Fate::Drawn,
         }
     }
 

@@ -107,7 +107,7 @@ fn suspects(launches: &[Launch], settings: &Settings) -> String {
 
 /// Marks the keys as unwritten, if `launch` is the first stage of either pipeline.
 fn blank_keys(device: &dyn Device, launch: &Launch) -> Result<()> {
-    if !matches!(launch.kernel.stage(), "setup" | "cull") {
+    if !matches!(launch.kernel.stage(), "setup" | "cull" | "rounds") {
         return Ok(());
     }
     let frame: Frame = bytemuck::pod_read_unaligned(&launch.params[..size_of::<Frame>()]);
