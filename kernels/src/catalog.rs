@@ -170,6 +170,8 @@ kernels! {
     GATHER_ARRAY = "gather_array", "geometry/gather_array.cu", ARRAY_THREADS;
     /// Finds the box of a mesh.
     MESH_BOUNDS = "mesh_bounds", "geometry/mesh_bounds.cu", ARRAY_THREADS;
+    /// Marks the triangles that may be doubled faces.
+    SIEVE = "sieve", "geometry/sieve.cu", ARRAY_THREADS;
     /// Checks and copies a user's poses.
     GATHER_POSES = "gather_poses", "geometry/gather_poses.cu", ARRAY_THREADS;
     /// Makes triangles into the items from which clusters are built.

@@ -1,10 +1,15 @@
 //! Of two faces that a file has back to back, the one that faces the camera shows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use fastrand::Rng;
 use glam::{DVec3, Vec3};
+use rastrum::unstable::{on_device, set_scene_separated};
 use rastrum_core::{Backend, Camera, Output, Projection, Settings, Size, Transparency};
-use rastrum_scene::{LoadOptions, load_bytes};
+use rastrum_core::{Primitive, Scene};
+use rastrum_cuda::CudaBackend;
+use rastrum_scene::{LoadOptions, load_bytes, separate_doubled_faces, suspects};
 use rastrum_tests::{Outcome, Suite, Target, ensure};
 
 /// A red square that faces +z, a single blue triangle beside it, and the square again in green,
@@ -32,11 +37,61 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "the_facing_twin_shows", |target| {
         the_facing_twin_shows(&mut *target.open(0)?, target.settings(Size::new(48, 32)))
     });
+    let hybrid = [Target::EMULATED[1], Target::GPU[1]];
+    suite.test_on(hybrid, "sanitizer::the_device_sieves_as_the_host_does", sieves_agree);
     suite.test("the_facing_twin_shows_on_wgpu", || {
         let mut settings = Target::CPU.settings(Size::new(48, 32));
         settings.transparency = Transparency::Ordered;
         the_facing_twin_shows(&mut *crate::hardware::hardware()?, settings)
     });
+}
+
+/// Two bumpy sheets. The second has some faces of the first from behind, slivers, and corners that
+/// are not finite.
+fn sheets_with_twins() -> Scene {
+    const SIDE: u32 = 42;
+    let mut rng = Rng::with_seed(3);
+    let point = |at| Vec3::new((at % SIDE) as f32, (at / SIDE) as f32, rng.f32() - 0.5);
+    let positions = Vec::from_iter((0..SIDE * SIDE).map(point));
+    let quads = (0..SIDE * (SIDE - 1)).filter(|at| at % SIDE < SIDE - 1);
+    let corners = quads.flat_map(|at| [0, 1, SIDE, 1, SIDE + 1, SIDE].map(|step| at + step));
+    let front = Primitive::triangles(positions, corners.collect());
+    let mut back = front.clone();
+    back.indices.reverse();
+    back.indices.extend([0, 0, 1, 5, 5, 5]);
+    back.positions[0].x = -0.0;
+    back.positions[700..].iter_mut().for_each(|position| position.z += 3.0 * rng.f32());
+    (back.positions[900].y, back.positions[1000].x) = (f32::NAN, f32::INFINITY);
+    let mut scene = Scene::from_primitive(front);
+    scene.primitives.push(back);
+    (scene.instances[0].primitives, scene.materials[0].double_sided) = (0..2, true);
+    scene
+}
+
+fn sieves_agree(target: Target) -> Outcome {
+    let scene = Arc::new(sheets_with_twins());
+    let mut cuda = CudaBackend::on_device(target.device(0)?, Default::default())?;
+    cuda.set_scene(scene.clone())?;
+    for group in [&[0, 1][..], &[1], &[1, 0]] {
+        let expected = suspects(&Vec::from_iter(group.iter().map(|&it| &scene.primitives[it])));
+        ensure!((8..4000).contains(&expected.len()), "{} suspects", expected.len());
+        ensure!(cuda.sieve(group)? == Some(expected), "other suspects in {group:?}");
+    }
+    let mut expected = Cow::Borrowed(&*scene);
+    separate_doubled_faces(&mut expected)?;
+    let cuts = |scene: &Scene| {
+        Vec::from_iter(scene.primitives.iter().map(|it| (it.front_only, it.indices.clone())))
+    };
+    ensure!(cuts(&expected).len() > 2, "nothing was cut");
+    // With a limit, the host sieves.
+    for memory_limit in [None, Some(1 << 30)] {
+        let mut options = rastrum::RendererOptions::default();
+        options.memory_limit = memory_limit;
+        let mut renderer = on_device(target.device(0)?, &options)?;
+        set_scene_separated(&mut renderer, &scene)?;
+        ensure!(cuts(&*renderer.scene()?) == cuts(&expected), "other cuts in {memory_limit:?}");
+    }
+    Ok(())
 }
 
 fn stl() -> String {

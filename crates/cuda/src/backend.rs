@@ -7,6 +7,7 @@ use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Culling, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
+use rastrum_core::sieve::Suspects;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MeshArray, Output,
     Result, Scene, Settings,
@@ -15,7 +16,7 @@ use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
 use crate::debug::{check, culling, inspect, profile};
 use crate::frame::{FrameState, Run};
-use crate::geometry::Source;
+use crate::geometry::{Source, sieve};
 use crate::output::{Chain, Encoding, GpuSlice, Job, Window};
 use crate::passes::{Capacities, RaceResult, races};
 
@@ -110,6 +111,19 @@ impl CudaBackend {
     pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
         self.chain.forget();
         self.chain.state.motion.set_poses(&self.chain.state.scene, first, poses)
+    }
+
+    /// Sieves some of the scene's primitives, which are of triangles, for doubled faces. Gives `None`
+    /// if memory is short or limited, as only a frame knows how to divide it then.
+    pub fn sieve(&self, group: &[usize]) -> Result<Option<Suspects>> {
+        let meshes = &self.chain.state.scene.meshes;
+        if meshes.heap.limits().device.is_some() {
+            return Ok(None);
+        }
+        match sieve::suspects(meshes, group) {
+            Err(Error::OutOfMemory { .. }) => Ok(None),
+            found => found.map(Some),
+        }
     }
 
     /// A copy of the scene as it now stands, if anything has moved.

@@ -22,6 +22,9 @@ inline int __clzll(long long x) {
 inline unsigned __umulhi(unsigned a, unsigned b) {
     return (unsigned long long)a * b >> 32;
 }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return (unsigned __int128)a * b >> 64;
+}
 inline int __mulhi(int a, int b) {
     return (long long)a * b >> 32;
 }

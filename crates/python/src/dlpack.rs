@@ -181,6 +181,11 @@ impl Borrowed {
         &self.shape
     }
 
+    /// Whether it holds signed integers.
+    pub fn is_signed(&self) -> bool {
+        self.data_type.code == DataType::I32.code
+    }
+
     /// The number of its GPU, if it is on one.
     pub fn gpu(&self) -> Option<usize> {
         (self.device[0] == CUDA).then_some(self.device[1] as usize)
@@ -190,8 +195,8 @@ impl Borrowed {
     pub fn elements<T: Pod>(&self) -> PyResult<&[T]> {
         let is_readable = self.is_on_host() && self.is_dense();
         let memory = host_memory(is_readable, self.address as u64, self.data_type, &self.shape)?;
-        // SAFETY: the capsule keeps the memory alive, and the package passes only arrays that are
-        // its own, which no other thread has.
+        // SAFETY: the capsule keeps the memory alive, and as with any call on arrays, the user's
+        // other threads must leave it alone meanwhile. Indices are checked once they are copied.
         Ok(unsafe { memory.as_ref() })
     }
 

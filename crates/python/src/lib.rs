@@ -31,17 +31,15 @@ mod _native {
     #[pymodule_export]
     use crate::discovery::{add_nvrtc_folders, has_gpu};
     #[pymodule_export]
-    use crate::doubled::separate_doubled_faces;
-    #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]
     use crate::gpu_array::GpuArray;
     #[pymodule_export]
-    use crate::mesh::GpuMesh;
+    use crate::mesh::Mesh;
     #[pymodule_export]
     use crate::missing::Missing;
     #[pymodule_export]
-    use crate::renderer::Renderer;
+    use crate::renderer::{Renderer, ignored_options};
     #[pymodule_export]
     use crate::scene::{Scene, local_origin};
     #[pymodule_export]

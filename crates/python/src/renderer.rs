@@ -8,11 +8,12 @@ use std::time::Duration;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use rastrum::unstable::RelaxedCapture;
+use rastrum::unstable::{RelaxedCapture, set_scene_separated};
 use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Source, Stream};
 
 use crate::cameras::pose_of;
 use crate::dlpack::Borrowed;
+use crate::doubled::{self, Separated};
 use crate::errors::OrRaise;
 use crate::gpu_array::GpuArray;
 use crate::process::{Unforked, note_gpu_use, refuse_gpu_after_fork, threads, work};
@@ -34,6 +35,12 @@ pub struct Renderer {
     gpu: Option<usize>,
     /// The number of the scene's triangles, lines and points.
     largest_id: AtomicU64,
+}
+
+/// The keywords of `Renderer` that mean nothing to `backend`.
+#[pyfunction]
+pub fn ignored_options(backend: &str) -> PyResult<&'static [&'static str]> {
+    backend.parse().map(rastrum::unstable::ignored_options).or_raise()
 }
 
 #[pymethods]
@@ -73,6 +80,13 @@ impl Renderer {
         self.with(py, |renderer| renderer.set_scene(scene.0.clone()))?;
         self.largest_id.store(scene.0.count_elements(|_| true), Relaxed);
         Ok(())
+    }
+
+    /// The same for a scene that is yet to be searched for doubled faces. `None` if it has none.
+    fn set_new_scene(&self, py: Python, scene: &Scene) -> PyResult<Option<Separated>> {
+        let found = self.with(py, |renderer| set_scene_separated(renderer, &scene.0))?;
+        self.largest_id.store(scene.0.count_elements(|_| true), Relaxed);
+        Ok(found.map(doubled::for_python))
     }
 
     #[getter]

@@ -8,29 +8,20 @@ use pyo3::prelude::*;
 use rastrum::glam::DVec3;
 use rastrum::load_bytes;
 use rastrum::unstable::Normalization;
-use rastrum::{AlphaMode, Instance, LoadOptions, Primitive, Size, Texture, TextureUse};
-use rayon::ThreadPool;
+use rastrum::{AlphaMode, Instance, LoadOptions, Size, Texture, TextureUse};
 
 use crate::cameras::{self, Row, pose_of, rows_of};
 use crate::dlpack::Borrowed;
-use crate::mesh::{Arrays, GpuMesh};
+use crate::errors::OrRaise;
+use crate::mesh::Mesh;
 use crate::missing::Missing;
-use crate::process::{threads, work};
+use crate::process::work;
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Scene(pub Arc<rastrum::Scene>);
 
 /// A mesh's vertices, normals and faces, and the corners of a face.
 type MeshBytes = (Vec<u8>, Vec<u8>, Vec<u8>, usize);
-
-/// The fields of `rastrum.Mesh`, with its material as an index.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Mesh {
-    on_host: Option<Arrays>,
-    on_gpu: Option<Py<GpuMesh>>,
-    material: u32,
-}
 
 /// The fields of `rastrum.Material`.
 #[derive(FromPyObject)]
@@ -45,16 +36,6 @@ pub struct Material {
     alpha_cutoff: f32,
     double_sided: bool,
     unlit: bool,
-}
-
-impl Mesh {
-    fn primitive(&self, pool: &ThreadPool) -> PyResult<Primitive> {
-        let on_gpu = self.on_gpu.as_ref().map(|mesh| mesh.get().0.clone());
-        let on_host = self.on_host.as_ref().map(|arrays| arrays.primitive(pool)).transpose()?;
-        let mut primitive = on_gpu.or(on_host).unwrap_or_default();
-        primitive.material = self.material;
-        Ok(primitive)
-    }
 }
 
 impl Material {
@@ -87,22 +68,22 @@ impl Scene {
     #[new]
     fn new(
         py: Python,
-        meshes: Vec<Mesh>,
+        meshes: Vec<(Py<Mesh>, u32)>,
         materials: Vec<Material>,
         mesh_indices: Borrowed,
         poses: Borrowed,
     ) -> PyResult<Self> {
-        let (mut scene, pool) = (rastrum::Scene::default(), threads(py)?);
+        let mut scene = rastrum::Scene::default();
         py.detach(|| {
-            scene.primitives =
-                meshes.iter().map(|mesh| mesh.primitive(pool)).collect::<PyResult<_>>()?;
             let instances = mesh_indices.elements::<u32>()?.iter().zip(poses.elements()?);
             let place =
                 |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
             scene.instances = instances.map(place).collect();
             materials.iter().try_for_each(|material| material.add_to(&mut scene))
         })?;
-        work(py, || scene.validate().map(|()| Self(Arc::new(scene))))
+        let meshes = Vec::from_iter(meshes.iter().map(|(mesh, material)| (mesh.get(), *material)));
+        let scene = Mesh::scene_around(py, scene, &meshes);
+        scene.validate_but_indices().map(|()| Self(scene)).or_raise()
     }
 
     /// The scene, its warnings and what it lacks. `content` stands in for that of the file.

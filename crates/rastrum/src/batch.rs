@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rastrum_cuda::{CudaBackend, Delivery, check_length};
 use rastrum_gpu::CurrentContext;
 
+use crate::renderer::LastFrame;
 use crate::{Camera, Distortion, Encoding, Error, FrameStats, GpuMemory, GpuSlice, Image, Output};
 use crate::{Renderer, Result, Settings, Stream};
 
@@ -207,7 +208,7 @@ impl Renderer {
         encoding: Encoding,
         words: &mut [u32],
     ) -> Result<()> {
-        if self.distorted.is_none()
+        if matches!(self.last_frame, LastFrame::InBackend)
             && let Some(cuda) = self.cuda()
         {
             return cuda.read_into(output, views, encoding, words);
@@ -223,7 +224,7 @@ impl Renderer {
 
     /// The number of the CUDA device, if this draws on one.
     pub fn gpu(&self) -> Option<usize> {
-        (&*self.backend as &dyn std::any::Any).downcast_ref::<CudaBackend>()?.ordinal()
+        self.gpu
     }
 
     /// Does `work` on `stream`, after what that holds, and before what it is given later. The
@@ -252,7 +253,7 @@ impl Renderer {
 
     fn deliver(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
         let (settings, mut stats) = (batch.settings, FrameStats::default());
-        self.distorted = Some(Vec::new());
+        self.last_frame = LastFrame::Failed;
         for run in batch.runs() {
             let (views, lens) = run?;
             let share = |(&output, array): (&Output, &GpuSlice)| {
@@ -270,7 +271,7 @@ impl Renderer {
                 None => self.cuda_or_fail()?.draw_to(cameras, settings, delivery)?,
             });
         }
-        self.distorted = None;
+        self.last_frame = LastFrame::InBackend;
         Ok(stats)
     }
 

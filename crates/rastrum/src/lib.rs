@@ -21,6 +21,7 @@
 //! ```
 
 mod batch;
+mod doubled;
 mod edits;
 mod lens;
 mod motion;
@@ -53,16 +54,16 @@ pub mod experimental {
 /// What the command and the Python package need beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::renderer::{dry_renderer, into_backend, on_device};
-    pub use rastrum_core::Normalization;
+    pub use crate::doubled::set_scene_separated;
+    pub use crate::renderer::{dry_renderer, ignored_options, into_backend, on_device};
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
-    pub use rastrum_core::{fixed_function, settings_table};
+    pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
     pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
-    pub use rastrum_scene::{MODEL_EXTENSIONS, separate_doubled_faces};
+    pub use rastrum_scene::{MODEL_EXTENSIONS, Separation};
     pub use rastrum_scene::{load_cameras_and_files, local_origin};
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};
 }

@@ -8,6 +8,7 @@ use rastrum_core::animation::Moment;
 use rastrum_core::{Backend, MeshArray};
 use rastrum_cuda::{CudaBackend, Source};
 
+use crate::renderer::LastFrame;
 use crate::{BackendKind, Error, Renderer, Result, Scene};
 
 /// What a renderer's copy of its scene lacks.
@@ -204,7 +205,8 @@ impl Renderer {
 
     /// The back end, which is about to change its scene.
     pub(crate) fn moving(&mut self) -> &mut dyn Backend {
-        (self.moved.anything, self.moved.copy, self.distorted) = (true, None, None);
+        (self.moved.anything, self.moved.copy, self.last_frame) =
+            (true, None, LastFrame::InBackend);
         &mut *self.backend
     }
 

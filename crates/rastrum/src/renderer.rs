@@ -74,8 +74,25 @@ pub struct Renderer {
     /// As it was set, before what has `moved`.
     pub(crate) scene: Arc<Scene>,
     pub(crate) moved: Moved,
-    /// The images of the last frame if the host distorted it, and none if it failed.
-    pub(crate) distorted: Option<Vec<(Output, Image)>>,
+    pub(crate) last_frame: LastFrame,
+    /// The number of the CUDA device.
+    pub(crate) gpu: Option<usize>,
+}
+
+/// Where the images of the last frame are.
+pub(crate) enum LastFrame {
+    /// It also knows if there has been none.
+    InBackend,
+    /// The host has bent them through a lens.
+    Distorted(Vec<(Output, Image)>),
+    /// The back end may hold others, which must not be read in their place.
+    Failed,
+}
+
+impl LastFrame {
+    fn after<T>(drawing: &Result<T>) -> Self {
+        if drawing.is_ok() { Self::InBackend } else { Self::Failed }
+    }
 }
 
 impl Renderer {
@@ -109,14 +126,17 @@ impl Renderer {
     }
 
     fn with(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
-        Self {
+        let mut renderer = Self {
             backend,
             fallback_reason,
             scene: Arc::default(),
             lenses: LensMaps::default(),
             moved: Moved::default(),
-            distorted: None,
-        }
+            last_frame: LastFrame::InBackend,
+            gpu: None,
+        };
+        renderer.gpu = renderer.cuda().and_then(|cuda| cuda.ordinal());
+        renderer
     }
 
     /// The names of the devices that `backend` can use, in the order of their numbers.
@@ -159,7 +179,7 @@ impl Renderer {
             scene = scene.on_host()?;
         }
         self.backend.set_scene(scene.clone())?;
-        (self.scene, self.moved, self.distorted) = (scene, Moved::default(), None);
+        (self.scene, self.moved, self.last_frame) = (scene, Moved::default(), LastFrame::InBackend);
         Ok(())
     }
 
@@ -168,7 +188,7 @@ impl Renderer {
     /// part of the batch again, so it is quickest to read views in order.
     pub fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         let drawn = self.backend.draw(cameras, settings);
-        self.distorted = drawn.is_err().then(Vec::new);
+        self.last_frame = LastFrame::after(&drawn);
         drawn
     }
 
@@ -197,20 +217,20 @@ impl Renderer {
         distortion: Distortion,
         settings: &Settings,
     ) -> Result<FrameStats> {
-        // After a failure, the back end's pinhole views must not be read in its place.
-        self.distorted = Some(Vec::new());
+        self.last_frame = LastFrame::Failed;
         let map = self.lenses.get(camera, distortion, settings)?;
         if let Some(cuda) = self.cuda() {
             let stats = cuda.draw_distorted((camera, &map), settings, Delivery::NONE)?;
-            self.distorted = None;
+            self.last_frame = LastFrame::InBackend;
             return Ok(stats);
         }
         // The host tests each pixel's ray against the scene.
         let scene = self.scene()?;
-        let (images, start) = (self.distorted.insert(Vec::new()), Instant::now());
+        let start = Instant::now();
         let (rendered, mut stats) =
             lens::render(&mut *self.backend, &scene, camera, &map, settings)?;
-        images.extend(settings.outputs.iter().copied().zip(rendered));
+        self.last_frame =
+            LastFrame::Distorted(settings.outputs.iter().copied().zip(rendered).collect());
         stats.ms = 1e3 * start.elapsed().as_secs_f64();
         Ok(stats)
     }
@@ -227,13 +247,17 @@ impl Renderer {
     /// ```
     pub fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         let drawn = self.backend.profile(cameras, settings);
-        self.distorted = drawn.is_err().then(Vec::new);
+        self.last_frame = LastFrame::after(&drawn);
         drawn
     }
 
     /// Copies one of the last frame's [`Settings::outputs`] to the host. Views count from 0.
     pub fn read(&mut self, output: Output, view: usize) -> Result<Image> {
-        let Some(images) = &self.distorted else { return self.backend.read(output, view) };
+        let images = match &self.last_frame {
+            LastFrame::InBackend => return self.backend.read(output, view),
+            LastFrame::Distorted(images) => &images[..],
+            LastFrame::Failed => &[],
+        };
         let found = images.iter().find(|(held, _)| (*held, 0) == (output, view));
         let missing = || Error::Invalid(format!("the last frame has no {output} of view {view}"));
         found.map(|(_, image)| image.clone()).ok_or_else(missing)
@@ -241,6 +265,16 @@ impl Renderer {
 
     pub(crate) fn cuda(&mut self) -> Option<&mut CudaBackend> {
         (&mut *self.backend as &mut dyn Any).downcast_mut()
+    }
+}
+
+/// The names of the [`RendererOptions`] that mean nothing to `backend`, for front ends to refuse.
+pub fn ignored_options(backend: BackendKind) -> &'static [&'static str] {
+    const ALL: &[&str] = &["device", "memory_limit", "host_memory_limit", "timeout"];
+    match backend {
+        BackendKind::Cuda => &[],
+        BackendKind::Wgpu => &ALL[1..],
+        _ => ALL,
     }
 }
 

@@ -25,7 +25,7 @@ mod texture;
 pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use context::DEMO_SCENE;
-pub use doubled::{Separation, separate_doubled_faces};
+pub use doubled::{Separation, separate_doubled_faces, separate_doubled_faces_by, suspects};
 pub use environment::{decode_environment, load_environment};
 pub use load::{LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
 pub use mesh::local_origin;

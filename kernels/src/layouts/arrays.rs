@@ -1,6 +1,8 @@
 //! Geometry that comes from a user's arrays on the device.
 
-use super::{DrawRecord, SurfaceDraw, SurfaceInstance};
+use rastrum_core::sieve;
+
+use super::{DrawRecord, Meshes, SurfaceDraw, SurfaceInstance};
 use crate::Span;
 
 shared! {
@@ -18,6 +20,16 @@ shared! {
     const NUMBER_U32: u32 = 3;
     /// Likewise.
     const NUMBER_I64: u32 = 4;
+    /// As `sieve::SLIVER_ASPECT`.
+    const SLIVER_ASPECT: f32 = sieve::SLIVER_ASPECT;
+    /// As `sieve::LEAST_LEAN`.
+    const LEAST_LEAN: f32 = sieve::LEAST_LEAN;
+    /// The sieve's first step, which empties `SieveParams::leans`.
+    const SIEVE_CLEAR: u32 = 0;
+    /// The second fills it, from each mesh of a group.
+    const SIEVE_LEAN: u32 = 1;
+    /// The third writes each mesh's suspects.
+    const SIEVE_MARK: u32 = 2;
 
     structs {
         /// Matrices of numbers, laid out in any way. A vector is a matrix of one column.
@@ -51,6 +63,20 @@ shared! {
             width: u32,
             /// The number of vertices.
             vertex_count: u32,
+        }
+
+        /// The parameters of the sieve for doubled faces.
+        struct SieveParams {
+            /// One mesh of triangles.
+            mesh: Meshes,
+            /// A hash table of positions. Each byte has the directions that triangles lean to there.
+            leans: Span<u32>,
+            /// A bit for each triangle.
+            suspects: Span<u32>,
+            /// One of the `SIEVE_` constants.
+            step: u32,
+            /// Unused.
+            padding: u32,
         }
 
         /// The parameters of the kernel that gathers poses.

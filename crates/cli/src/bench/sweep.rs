@@ -14,7 +14,7 @@ use super::report::{Report, VERSION};
 use super::rows::Labelled;
 use crate::chart::Chart;
 use crate::console::{self, as_object};
-use crate::options::idle::CUDA_ONLY;
+use crate::options::idle::cuda_only;
 use crate::options::usage_error;
 
 const MAX_VALUES: usize = 64;
@@ -58,7 +58,7 @@ impl Sweep {
         let lines: Vec<Args> = lines.collect::<Result<_>>()?;
         let plans: Vec<Plan> =
             lines.iter().map(|args| Plan::new(args, idle)).collect::<Result<_>>()?;
-        if CUDA_ONLY.contains(&&*self.option) && !plans.iter().any(Plan::uses_cuda) {
+        if cuda_only().any(|name| name == *self.option) && !plans.iter().any(Plan::uses_cuda) {
             console::warn(format_args!("only the cuda back end heeds --{}", self.option));
         }
         let mut values = Vec::new();

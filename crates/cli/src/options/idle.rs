@@ -3,10 +3,12 @@
 //! One that asks for what the command will not do is refused. One that is for an output which this
 //! run happens not to save is a warning, so that one set of options can serve several runs.
 
+use std::fmt::Display;
 use std::sync::{LazyLock, Once};
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, CommandFactory};
+use rastrum::unstable::ignored_options;
 use rastrum::{BackendKind, Error, Output, Result};
 
 use super::{BackendChoice, DeviceArgs, ShotArgs};
@@ -14,12 +16,9 @@ use crate::console;
 use crate::files::is_png;
 use crate::render::Save;
 
-/// Other back ends refuse `--shader` and `--stage` themselves.
-pub const CUDA_ONLY: [&str; 11] = [
+/// Beside the library's own list. Other back ends refuse `--shader` and `--stage` themselves.
+const CUDA_ONLY: [&str; 8] = [
     "emulate",
-    "memory-limit",
-    "host-memory-limit",
-    "timeout",
     "pipeline",
     "write-order",
     "sampler",
@@ -73,7 +72,9 @@ pub fn refuse(backends: &[BackendChoice]) -> Result<()> {
     let has_cuda = may_use(|kind| kind == BackendKind::Cuda);
     let fault = match cuda_options().next().filter(|_| !has_cuda) {
         Some(name) => Some(format!("--{name} is only for the cuda back end")),
-        None if is_typed(&LINE, "device") && !may_use(|kind| kind != BackendKind::Cpu) => {
+        None if is_typed(&LINE, "device")
+            && !may_use(|kind| !ignored_options(kind).contains(&"device")) =>
+        {
             Some("--device is only for the cuda and wgpu back ends".into())
         }
         None => unpaired(|name| is_typed(&LINE, name) || is_swept(name)),
@@ -119,16 +120,22 @@ pub fn warn_without_frame() {
     warn(others.filter_map(|arg| arg.get_long()), "without --memory");
 }
 
-fn warn<'a>(names: impl Iterator<Item = &'a str>, when: &str) {
-    for name in names.filter(|name| is_typed(&LINE, name)) {
+fn warn(names: impl Iterator<Item = impl AsRef<str> + Display>, when: &str) {
+    for name in names.filter(|name| is_typed(&LINE, name.as_ref())) {
         console::warn(format_args!("--{name} has no effect {when}"));
     }
 }
 
-fn cuda_options() -> impl Iterator<Item = &'static str> {
+/// The options that no other back end heeds.
+pub fn cuda_only() -> impl Iterator<Item = String> {
+    let names = CUDA_ONLY.iter().chain(ignored_options(BackendKind::Wgpu));
+    names.map(|name| name.replace('_', "-"))
+}
+
+fn cuda_options() -> impl Iterator<Item = String> {
     // The other back ends sample exactly, which is all that `--sampler exact` asks.
     let is_met = |name: &str| name == "sampler" && values("sampler").all(|value| value == "exact");
-    CUDA_ONLY.into_iter().filter(move |name| is_typed(&LINE, name) && !is_met(name))
+    cuda_only().filter(move |name| is_typed(&LINE, name) && !is_met(name))
 }
 
 fn unpaired(is_given: impl Fn(&str) -> bool) -> Option<String> {
@@ -158,7 +165,7 @@ fn every_name_is_an_option() {
     let options = || cli.get_subcommands().flat_map(Command::get_arguments);
     let pairs = NEEDS.iter().chain(&EXCLUDED_BY).flat_map(|&(name, other)| [name, other]);
     let for_outputs = FOR_OUTPUTS.iter().flat_map(|(names, ..)| names.iter().copied());
-    for name in CUDA_ONLY.into_iter().chain(pairs).chain(for_outputs) {
+    for name in pairs.chain(for_outputs).map(String::from).chain(cuda_only()) {
         assert!(options().any(|arg| *arg.get_id() == *name.replace('-', "_")), "{name}");
     }
 }

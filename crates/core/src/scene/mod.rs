@@ -13,6 +13,7 @@ mod normalize;
 mod normals;
 mod object;
 mod primitive;
+pub mod sieve;
 pub(crate) mod slots;
 mod texture;
 mod validate;

@@ -12,6 +12,13 @@ const MAX_DRAWS: u64 = 1 << 24;
 impl Scene {
     /// Fails, naming the part at fault, unless every reference is in range and every limit kept.
     pub fn validate(&self) -> Result<()> {
+        self.validate_but_indices()?;
+        check_each("primitive", &self.primitives, check_indices)
+    }
+
+    /// The same for a scene whose indices are known to be in range, which saves reading them.
+    #[doc(hidden)]
+    pub fn validate_but_indices(&self) -> Result<()> {
         self.check_instances()?;
         let ids = self.count_elements(|_| true);
         Error::check_limit("the number of triangles in a view", ids, MAX_IDS)?;
@@ -48,12 +55,7 @@ impl Scene {
         if count % corners != 0 {
             return Err(format!("has {count} indices, not a multiple of {corners}"));
         }
-        let (vertices, indices) = (primitive.vertex_count(), &primitive.indices);
-        let highest =
-            indices.par_chunks(1 << 18).filter_map(|some| some.iter().copied().max()).max();
-        if let Some(index) = highest.filter(|&highest| highest as usize >= vertices) {
-            return Err(format!("uses vertex {index} of {vertices}"));
-        }
+        let vertices = primitive.vertex_count();
         for array in MeshArray::ALL {
             let (noun, count) = (array.noun(), primitive.len_of(array));
             if primitive.is_on_gpu() && !primitive.words_of(array).is_empty() {
@@ -88,6 +90,19 @@ impl Material {
         }
         self.check_ranges()
     }
+}
+
+fn check_indices(primitive: &Primitive) -> Result<(), String> {
+    // One thread reads this many in about the time that others take to wake.
+    const TASK_INDICES: usize = 1 << 20;
+    let (vertices, indices) = (primitive.vertex_count(), &primitive.indices);
+    let Ok(limit) = u32::try_from(vertices) else { return Ok(()) };
+    // With no early end, this is vectorised.
+    let are_in_range = |some: &[u32]| some.iter().fold(true, |all, &index| all & (index < limit));
+    if indices.par_chunks(TASK_INDICES).all(are_in_range) {
+        return Ok(());
+    }
+    Err(format!("uses vertex {} of {vertices}", indices.iter().max().unwrap_or(&0)))
 }
 
 impl Texture {

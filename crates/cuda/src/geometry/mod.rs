@@ -8,6 +8,7 @@ mod meshes;
 mod motion;
 mod normals;
 mod scene;
+pub(crate) mod sieve;
 mod source;
 mod surfaces;
 mod vertex_rows;

@@ -1,4 +1,4 @@
-"""What users give, as arrays of a known type and shape that nothing else refers to."""
+"""What users give, as arrays of a known type and shape."""
 
 from __future__ import annotations
 
@@ -65,6 +65,13 @@ def numbers(
         return np.array(array, dtype=dtype, order="C")
 
 
+def dense(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """`array` itself if the extension module can read it as it is, or else a copy."""
+    with np.errstate(over="ignore"):
+        # Older versions of NumPy do not export an array that is read-only.
+        return np.require(array, dtype, ["C", "A", "W"])
+
+
 def finite(
     name: str, values: ArrayLike | Tensor, *forms: str, dtype: DTypeLike = np.float64
 ) -> NDArray[Any]:
@@ -80,14 +87,10 @@ def indices(name: str, values: ArrayLike, count: int, *forms: str) -> NDArray[np
     check_shape(name, array.shape, *forms)
     if array.size and array.dtype.kind == "f":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
-    copy = np.array(array, dtype=np.uint32, order="C")
-    # A negative one of up to 32 bits has become too large, so one look finds every fault.
-    if array.itemsize <= 4 and int(copy.max(initial=0)) < min(count, 2**31):
-        return copy
     for index in (int(array.min()), int(array.max())) if array.size else ():
         if not 0 <= index < min(count, _MAX_U32):
             raise ValueError(f"{name} must be from 0 to {count - 1}, but one is {index}")
-    return copy
+    return np.array(array, dtype=np.uint32, order="C")
 
 
 def poses(name: str, values: ArrayLike | Tensor) -> Floats:

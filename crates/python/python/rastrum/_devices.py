@@ -32,7 +32,11 @@ def on_host(values: Any) -> NDArray[Any]:
     if not is_on_gpu(values):
         return np.asarray(values)
     with current(values):
-        return np.array(values.tolist())
+        if hasattr(values, "cpu"):  # PyTorch, some of whose types NumPy lacks.
+            values = values.detach().cpu().double()
+        elif hasattr(values, "get"):  # CuPy.
+            values = values.get()
+        return np.array(values, np.float64)
 
 
 def export(array: Any, stream: int) -> tuple[object, bool]:

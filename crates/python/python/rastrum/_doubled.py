@@ -16,10 +16,10 @@ from . import _arrays, _devices, _native
 
 
 class Separated:
-    """A scene as renderers are given it."""
+    """A scene as renderers are given it. The first of them searches it, as it takes it."""
 
-    def __init__(self, whole: _native.Scene) -> None:
-        found = _native.separate_doubled_faces(whole)
+    def __init__(self, whole: _native.Scene, first: _native.Renderer) -> None:
+        found = first.set_new_scene(whole)
         self.scene, meshes, warning = found or (whole, [], None)
         self._firsts = list(accumulate((len(pieces) or 1 for pieces in meshes), initial=0))
         self._pieces = [

@@ -85,15 +85,20 @@ class Mesh(ReadOnly):
         gpus = []
 
         def take(name: str, values: Any, convert: Callable[..., Any], *forms: str) -> Any:
-            """A tensor on a GPU as it is, or else a copy in the library's type."""
+            """A tensor on a GPU as it is, or else a dense array of the library's type."""
             if not _arrays.is_on_gpu(values):
                 return None if values is None else convert(name, values, *forms)
             _arrays.check_shape(name, values.shape, *forms)
             gpus.append(values.__dlpack_device__()[1])
             return values
 
-        def indices(name: str, values: ArrayLike, *forms: str) -> NDArray[np.uint32]:
-            return _arrays.indices(name, values, count, *forms)
+        def indices(name: str, values: ArrayLike, *forms: str) -> NDArray[Any]:
+            array = _arrays.as_array(name, values)
+            if array.dtype not in (np.int32, np.uint32):
+                return _arrays.indices(name, array, count, *forms)
+            # These are checked as they are copied.
+            _arrays.check_shape(name, array.shape, *forms)
+            return _arrays.dense(array, array.dtype)
 
         positions, self._origin = _origins.split("vertices", vertices)
         count, smooth = positions.shape[0], is_smooth(normals)
@@ -106,10 +111,7 @@ class Mesh(ReadOnly):
             "colors": take("colors", colors, _linear_colors, f"{count} 3", f"{count} 4"),
             "smooth": smooth,
         }
-        self._fields: dict[str, Any] = {
-            "on_host": None if gpus else arrays,
-            "on_gpu": _native.GpuMesh(arrays, gpus[0]) if gpus else None,
-        }
+        self._native = _native.Mesh(arrays, gpus[0] if gpus else None)
         self._material = (_GREY if colors is None else _WHITE) if material is None else material
         _arrays.instance_of("material", self._material, Material)
         if uvs is None and self._material._fields["texture"] is not None:
@@ -124,7 +126,9 @@ def is_smooth(normals: object) -> bool:
 
 
 def _floats(name: str, values: ArrayLike, *forms: str) -> NDArray[np.float32]:
-    return _arrays.numbers(name, values, *forms, dtype=np.float32)
+    array = _arrays.as_array(name, values)
+    _arrays.check_shape(name, array.shape, *forms)
+    return _arrays.dense(array, np.float32)
 
 
 def _texels(texture: ArrayLike) -> NDArray[np.uint8]:

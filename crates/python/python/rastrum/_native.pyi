@@ -12,7 +12,7 @@ __all__ = [
     "VERSION",
     "DeviceError",
     "GpuArray",
-    "GpuMesh",
+    "Mesh",
     "Missing",
     "Renderer",
     "Scene",
@@ -23,12 +23,12 @@ __all__ = [
     "check_cameras",
     "clip_from_view",
     "has_gpu",
+    "ignored_options",
     "load_cameras",
     "local_origin",
     "look_at",
     "placed_meshes",
     "run_operator",
-    "separate_doubled_faces",
     "texels",
 ]
 
@@ -62,14 +62,14 @@ class GpuArray:
     ) -> object: ...
 
 @final
-class GpuMesh:
-    def __new__(cls, arrays: Mapping[str, Any], gpu: int) -> Self: ...
+class Mesh:
+    def __new__(cls, arrays: Mapping[str, Any], gpu: int | None) -> Self: ...
 
 @final
 class Scene:
     def __new__(
         cls,
-        meshes: Sequence[Mapping[str, Any]],
+        meshes: Sequence[tuple[Mesh, int]],
         materials: Sequence[Mapping[str, Any]],
         mesh_indices: NDArray[np.uint32],
         poses: NDArray[np.float64],
@@ -124,6 +124,7 @@ class Renderer:
     @property
     def largest_id(self) -> int: ...
     def set_scene(self, scene: Scene) -> None: ...
+    def set_new_scene(self, scene: Scene) -> tuple[Scene, list[list[bytes]], str | None] | None: ...
     def render(
         self, cameras: bytes, how: Settings, arrays: list[Any], queue: tuple[int | None, bool]
     ) -> str | None: ...
@@ -148,8 +149,8 @@ def around(
 def check_cameras(cameras: bytes) -> None: ...
 def clip_from_view(cameras: bytes) -> bytes: ...
 def has_gpu() -> bool: ...
+def ignored_options(backend: str) -> list[str]: ...
 def load_cameras(path: str) -> tuple[bytes, list[str]]: ...
-def separate_doubled_faces(scene: Scene) -> tuple[Scene, list[list[bytes]], str | None] | None: ...
 def local_origin(samples: bytes) -> list[float]: ...
 def look_at(cameras: bytes, aims: bytes) -> bytes: ...
 def placed_meshes(scene: Scene) -> list[dict[str, Any]]: ...

@@ -29,7 +29,7 @@ _MOST_RANGES = 256
 def split(name: str, vertices: Any) -> tuple[Any, Floats]:
     """[n, 3] vertices relative to an origin, and that origin, which is zero unless they are far off.
 
-    They are a dense float32 copy, or else a tensor that has stayed on its GPU.
+    They are dense float32, or else a tensor that has stayed on its GPU.
     """
     if _arrays.is_on_gpu(vertices):
         _arrays.check_shape(name, vertices.shape, "n 3")
@@ -62,7 +62,7 @@ def _origin_of(samples: NDArray[Any]) -> Floats:
 
 def _relative(points: NDArray[Any], origin: Floats) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
-        return np.array(points - origin if origin.any() else points, np.float32, order="C")
+        return _arrays.dense(points - origin if origin.any() else points, np.float32)
 
 
 def shifted(poses: Floats, origins: Floats) -> Floats:

@@ -16,6 +16,7 @@ from ._cameras import Cameras
 from ._mesh import is_smooth
 from ._native import GpuArray
 from ._read_only import ReadOnly
+from ._results import Results
 from ._scene import Scene
 from ._settings import Settings, native_settings, output_names
 
@@ -57,11 +58,10 @@ class Renderer(ReadOnly):
         if timeout is not None and not 0 < timeout < 1e9:
             raise ValueError(f"timeout is {timeout}, but must be a positive number of seconds")
         limits = {"memory_limit": memory_limit, "host_memory_limit": host_memory_limit}
-        unused = {"cpu": {"device": device}, "wgpu": {}}
-        if backend in unused:
-            for name, value in {**unused[backend], **limits, "timeout": timeout}.items():
-                if value is not None:
-                    raise ValueError(f"{name} does nothing on the {backend} back end")
+        options = {"device": device, "timeout": timeout, **limits}
+        for name in [] if backend in ("auto", None) else _native.ignored_options(backend):
+            if options[name] is not None:
+                raise ValueError(f"{name} does nothing on the {backend} back end")
         _nvrtc.announce()
         self._native = _native.Renderer(
             None if backend == "auto" else backend,
@@ -76,6 +76,7 @@ class Renderer(ReadOnly):
                 stacklevel=2,
             )
         self._mesh_count: int | None = None
+        self._results = Results()
         if scene is not None:
             self.set_scene(scene)
 
@@ -97,7 +98,7 @@ class Renderer(ReadOnly):
     def set_scene(self, scene: Scene) -> None:
         """Makes `scene` the one to draw. What had been moved is forgotten."""
         _arrays.instance_of("scene", scene, Scene)
-        self._native.set_scene(scene._separated.scene)
+        scene._give_to(self._native)
         self._mesh_count = scene.mesh_count
         self._mover = _origins.Mover(self._native, scene)
 
@@ -191,7 +192,7 @@ class Renderer(ReadOnly):
             arrays, warning = self._native.render_on_gpu(rows, how, queue)
         else:
             shape = (len(cameras), extent[1], extent[0])
-            arrays = [np.empty((*shape, channels), dtype) for channels, dtype in how.layouts()]
+            arrays = self._results.empty([((*shape, last), kind) for last, kind in how.layouts()])
             warning = self._native.render(rows, how, arrays, queue)
         if warning:
             warnings.warn(warning, stacklevel=2)

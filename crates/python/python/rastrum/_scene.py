@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,6 +37,7 @@ class Scene(ReadOnly):
 
     _advice = "make a new Scene, or move this one with Renderer.set_poses or set_vertices"
     _warnings: tuple[str, ...] = ()
+    _separated: Separated | None = None
     # Only a scene from a file has this.
     _missing: _native.Missing
 
@@ -66,7 +66,7 @@ class Scene(ReadOnly):
         self._origins = np.array([mesh._origin for mesh in meshes]).reshape(-1, 3)
         self._poses = placements
         self._native = _native.Scene(
-            [{**mesh._fields, "material": numbers[mesh._material]} for mesh in meshes],
+            [(mesh._native, numbers[mesh._material]) for mesh in meshes],
             [material._fields for material in numbers],
             chosen,
             _origins.shifted(placements, self._origins[chosen]),
@@ -125,9 +125,11 @@ class Scene(ReadOnly):
         """The cameras that came with its file, of which there may be none."""
         return Cameras._of(*self._native.cameras(_arrays.size(size)))
 
-    @cached_property
-    def _separated(self) -> Separated:
-        return Separated(self._native)
+    def _give_to(self, renderer: _native.Renderer) -> None:
+        if self._separated is None:
+            self._separated = Separated(self._native, renderer)
+        else:
+            renderer.set_scene(self._separated.scene)
 
     def _mesh(self, mesh: int) -> tuple[bytes, bytes, bytes, int]:
         return self._native.mesh(_arrays.whole("mesh", mesh))

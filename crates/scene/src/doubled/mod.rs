@@ -14,8 +14,10 @@ use std::ops::Range;
 
 use glam::Vec3;
 use rastrum_core::animation::RiggedPrimitive;
+use rastrum_core::sieve::Suspects;
 use rastrum_core::{Primitive, Result, Scene, Topology};
 use rayon::prelude::*;
+pub use sieve::suspects;
 
 /// Faces are taken as back to back if the cosine between their normals is below this. The 30° allow
 /// for a warped quad and its twin that are cut along different diagonals.
@@ -34,11 +36,25 @@ pub struct Separation {
 /// Makes the doubled faces of the valid `scene` `front_only`. Ids stay as they are. `None` if it has none.
 /// Primitives on a GPU are not searched.
 pub fn separate_doubled_faces(scene: &mut Cow<Scene>) -> Result<Option<Separation>> {
+    separate_doubled_faces_by(scene, |_| Ok(None))
+}
+
+/// The same, but `sieve` may give the [`suspects`] among some primitives of `scene`, to save the time.
+pub fn separate_doubled_faces_by(
+    scene: &mut Cow<Scene>,
+    mut sieve: impl FnMut(&[usize]) -> Result<Option<Suspects>>,
+) -> Result<Option<Separation>> {
     // This is done in the pose at rest, so that the same faces are twins at every time.
     let is_posed = scene.rigs.iter().any(|rig| rig.loaded_at.is_some());
     let rest = is_posed.then(|| scene.moment_by(|_| None).ok()).flatten();
     rest.iter().for_each(|rest| scene.to_mut().set_moment(rest));
-    let separation = DoubledFaces::find(scene).map(|doubled| Separation {
+    let sieved = |group: Vec<usize>| {
+        let suspects = if rest.is_none() { sieve(&group)? } else { None };
+        Ok((group, suspects))
+    };
+    let places = places(scene);
+    let groups = groups(scene, &places).map(sieved).collect::<Result<_>>()?;
+    let separation = DoubledFaces::find(scene, &places, groups).map(|doubled| Separation {
         pieces: doubled.separate(scene.to_mut()),
         warning: doubled.warning(),
     });
@@ -58,18 +74,14 @@ struct DoubledFaces {
 }
 
 impl DoubledFaces {
-    /// Searches `scene`, which must be valid. `None` if it has no such triangle.
-    fn find(scene: &Scene) -> Option<Self> {
-        let places = places(scene);
-        let mut groups: HashMap<u64, Vec<usize>> = HashMap::new();
-        for (index, primitive) in scene.primitives.iter().enumerate() {
-            let is_readable = primitive.topology == Topology::Triangles && !primitive.is_on_gpu();
-            if is_readable && places[index].count > 0 {
-                groups.entry(places[index].hash).or_default().push(index);
-            }
-        }
-        let mut found: Vec<_> =
-            groups.into_par_iter().flat_map_iter(|(_, group)| runs_in(&group, scene)).collect();
+    /// Searches `groups` of `scene`, which must be valid. `None` if they have no such triangle.
+    fn find(
+        scene: &Scene,
+        places: &[Places],
+        groups: Vec<(Vec<usize>, Option<Suspects>)>,
+    ) -> Option<Self> {
+        let search = |(group, suspects): (Vec<_>, _)| runs_in(&group, suspects, scene);
+        let mut found: Vec<_> = groups.into_par_iter().flat_map_iter(search).collect();
         if found.is_empty() {
             return None;
         }
@@ -168,18 +180,32 @@ fn bodies(scene: &Scene) -> Vec<u64> {
     bodies
 }
 
-/// The runs of doubled triangles among the primitives `group`, each with its primitive.
-fn runs_in(group: &[usize], scene: &Scene) -> Vec<(usize, Range<u32>)> {
-    let parts: Vec<&Primitive> = group.iter().map(|&index| &scene.primitives[index]).collect();
-    let shows_backs =
-        |part: &Primitive| scene.materials[part.material as usize].double_sided && !part.front_only;
-    if !parts.iter().any(|part| shows_backs(part)) {
-        return Vec::new();
+/// The sets of primitives that stand together, and of which some show their backs.
+fn groups(scene: &Scene, places: &[Places]) -> impl Iterator<Item = Vec<usize>> {
+    let mut groups: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (index, primitive) in scene.primitives.iter().enumerate() {
+        let is_readable = primitive.topology == Topology::Triangles && !primitive.is_on_gpu();
+        if is_readable && places[index].count > 0 {
+            groups.entry(places[index].hash).or_default().push(index);
+        }
     }
-    let mut suspects = sieve::suspects(&parts);
+    groups.into_values().filter(|group| group.iter().any(|&index| shows_backs(scene, index)))
+}
+
+fn shows_backs(scene: &Scene, primitive: usize) -> bool {
+    let primitive = &scene.primitives[primitive];
+    scene.materials[primitive.material as usize].double_sided && !primitive.front_only
+}
+
+/// The runs of doubled triangles among the primitives `group`, each with its primitive.
+fn runs_in(group: &[usize], sieved: Option<Suspects>, scene: &Scene) -> Vec<(usize, Range<u32>)> {
+    let parts: Vec<&Primitive> = group.iter().map(|&index| &scene.primitives[index]).collect();
+    let mut suspects = sieved.unwrap_or_else(|| suspects(&parts));
     let corners = |&(part, element): &(u32, u32)| triangle(parts[part as usize], element);
     let mut doubled = sheets::doubled(suspects.iter().map(corners)).into_iter();
-    suspects.retain(|&(part, _)| doubled.next() == Some(true) && shows_backs(parts[part as usize]));
+    suspects.retain(|&(part, _)| {
+        doubled.next() == Some(true) && shows_backs(scene, group[part as usize])
+    });
     let of_part = |triangles: &[(u32, u32)]| {
         let part = triangles[0].0 as usize;
         let runs = split::runs(parts[part], triangles.iter().map(|&(_, element)| element));

@@ -1,20 +1,19 @@
 //! A quick test that every doubled triangle passes and few others do: at each of its corners, some
 //! triangle faces the other way. An ordinary mesh costs little more than one cross product a triangle.
+//!
+//! Its twin is kernels/geometry/sieve.cu.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{Vec3, Vec3A};
 use rastrum_core::Primitive;
+use rastrum_core::sieve::{LEAST_LEAN, SLIVER_ASPECT, Suspects, table_bytes};
 use rayon::prelude::*;
 
 use super::mix;
 use crate::mesh::position_bits;
 
-/// A triangle that is this much longer than wide has no normal to rely on.
-const SLIVER_ASPECT: f32 = 1e6;
-/// A normal is within 55° of its nearest axis, so one that is 30° further off still has this part along it.
-const LEAST_LEAN: f32 = 0.08;
 const TASK_TRIANGLES: usize = 1 << 14;
 
 /// Which way a triangle faces, as sets of the six axis directions.
@@ -36,7 +35,7 @@ impl Facing {
             let least = Vec3A::splat(least);
             (normal.cmpge(least).bitmask() | normal.cmple(-least).bitmask() << 3) as u8
         };
-        if SLIVER_ASPECT * most > length * length {
+        if normal.is_finite() && SLIVER_ASPECT * most > length * length {
             let leans = directions(normal, LEAST_LEAN * most);
             return Self { leans, opposite: directions(-normal, most) };
         }
@@ -56,10 +55,10 @@ impl Facing {
 }
 
 /// The part and element of each triangle that passes, and of each sliver, in order.
-pub fn suspects(parts: &[&Primitive]) -> Vec<(u32, u32)> {
+pub fn suspects(parts: &[&Primitive]) -> Suspects {
     // Vertices at one position meet in a hash table. A collision only makes more suspects.
     let vertex_count: usize = parts.iter().map(|part| part.positions.len()).sum();
-    let mut table = vec![0u8; (4 * vertex_count).next_power_of_two()];
+    let mut table = vec![0u8; table_bytes(vertex_count)];
     let last = table.len() - 1;
     let slot = |&position: &Vec3| {
         let [x, y, z] = position_bits(position).map(u64::from);
