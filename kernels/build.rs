@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let layers = ["common", "geometry", "shading", "hybrid", "tiled", "output", "probe", "diff"];
+    let layers =
+        ["common", "geometry", "lighting", "shading", "hybrid", "tiled", "output", "probe", "diff"];
     embed("sources.rs", "include_str", &layers, &[".cu", ".cuh"])?;
     embed("ptx.rs", "include_bytes", &["ptx"], &[".z", ".hash"])
 }

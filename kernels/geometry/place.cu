@@ -44,6 +44,13 @@ struct Linear {
         return result;
     }
 
+    DEVICE f64 scale() const {
+        f64 sum = 0;
+        for (u32 at = 0; at < 9; at++)
+            sum += columns[at / 3][at % 3] * columns[at / 3][at % 3];
+        return sqrt(sum / 3);
+    }
+
     DEVICE void store(float4 (&rows)[3]) const {
         for (u32 row = 0; row < 3; row++)
             rows[row] = {f32(columns[0][row]), f32(columns[1][row]), f32(columns[2][row]), 0};
@@ -65,8 +72,10 @@ DEVICE void place_draw(const PlaceParams& params, u32 index) {
 }
 
 DEVICE void place_instance(const PlaceParams& params, u32 index) {
-    const Linear linear = Linear::of(params.poses[index].world_from_model).at_unit_scale();
+    const Linear whole = Linear::of(params.poses[index].world_from_model);
+    const Linear linear = whole.at_unit_scale();
     linear.store(params.surface_instances[index].tangent_matrix);
+    params.surface_instances[index].tangent_matrix[0].w = f32(whole.scale());
     linear.for_normals().at_unit_scale().store(params.surface_instances[index].normal_matrix);
 }
 

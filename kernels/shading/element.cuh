@@ -4,9 +4,6 @@
 #include "shading/software_sampler.cuh"
 #include "shading/weights.cuh"
 
-// A place in SurfaceMaterial::textures.
-enum TextureSlot { BASE_COLOR, METALLIC_ROUGHNESS, NORMAL_MAP, OCCLUSION, EMISSIVE };
-
 // The index of the draw that holds `id`. Most chunks of ids lie in one draw and need no search.
 DEVICE u32 find_draw(const Surfaces& surfaces, u32 id) {
     const u32 chunk = id >> surfaces.chunk_shift;

@@ -1,7 +1,10 @@
 // What a shader's `shade` function is given. docs/shaders.md lists what is stable.
 #pragma once
-#include "shading/lighting.cuh"
+#include "lighting/lit_color.cuh"
+#include "lighting/tonemap.cuh"
 #include "shading/surface.cuh"
+
+using lighting::Brdf;
 
 // What reaches a fragment from one light.
 struct Light {
@@ -48,26 +51,35 @@ class Fragment : public Surface {
 
     // The unit direction toward the zenith.
     DEVICE float3 up() const {
-        return xyz(frame.up);
+        return xyz(frame.illumination.up);
     }
 
     // What to multiply the sky and emission by. The colours of the lights hold it already.
     DEVICE f32 exposure() const {
-        return frame.exposure;
+        return frame.illumination.exposure;
     }
 
     template <typename Visit>
     DEVICE void for_each_light(Visit visit) const {
         const float3 place = position();
-        ::for_each_light(frame, [&](const ShadeLight& light) {
-            const auto [toward, fade] = incidence(light, view.eye, place);
+        lighting::for_each_light(frame.illumination, [&](u32, const ShadeLight& light) {
+            const auto [toward, fade] = lighting::incidence(light, view.eye, place);
             visit(Light{toward, xyz(light.intensity), fade, light.softness});
         });
     }
 
+    // The light that leaves `point` toward the camera, with the material's extensions.
+    DEVICE float3 radiance(const lighting::ShadingPoint& point) const {
+#if RICH
+        return lighting::lit_color(point, extension_point(), frame.illumination, view);
+#else
+        return lighting::lit_color(point, frame.illumination, view);
+#endif
+    }
+
     // Applies the frame's tone map, if it has one.
     DEVICE float3 tonemapped(float3 color) const {
-        return at_least(frame.tonemap ? neutral_tonemap(color) : color, 0);
+        return lighting::tonemapped(color, frame.tonemap);
     }
 
     // 1 at the near plane and 0 at the far plane.
@@ -114,4 +126,21 @@ class Fragment : public Surface {
     const u32 camera_index, id;
     mutable bool is_discarded = false;
     mutable f32 written_depth = -1;
+
+#if RICH
+    DEVICE lighting::ExtensionPoint extension_point() const {
+        const ExtensionFactors& factors = extensions().factors;
+        lighting::ExtensionFrame axes = {};
+        axes.scale = scale();
+        if (factors.clearcoat > 0)
+            axes.coat_normal = mapped_normal(CLEARCOAT_NORMAL, factors.clearcoat_normal_scale);
+        if (factors.anisotropy > 0) {
+            const TextureSlot slot = has_texture(NORMAL_MAP) ? NORMAL_MAP : ANISOTROPY;
+            find_tangents(slot, axes.tangent, axes.bitangent);
+        }
+        return lighting::extension_point(factors, axes, [&](TextureSlot slot, float4 absent) {
+            return has_texture(slot) ? texture(slot) : absent;
+        });
+    }
+#endif
 };

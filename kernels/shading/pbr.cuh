@@ -11,17 +11,16 @@ DEVICE float4 shade(const Fragment& fragment) {
 
     const auto& material = fragment.material();
     const float4 base = fragment.base_color(base_texel);
-    const f32 occlusion = fmaf(material.occlusion_strength, occlusion_texel - 1, 1);
-    const Brdf brdf(normal, fragment.toward_camera(), xyz(base), material.metallic * finish.z,
-                    material.roughness * finish.y);
-    float3 color =
-        mad(brdf.reflect_sky(fragment.up()), occlusion, emissive_texel * xyz(material.emissive));
-    color *= fragment.exposure();
-    fragment.for_each_light([&](const Light& light) {
-        // Whole warps often face away from a light.
-        if (dot(normal, light.toward) <= 0) return;
-        const f32 share = light.softness > 0 ? light.fade * fmaxf(occlusion, 0) : light.fade;
-        color = mad(brdf.reflect(light.toward, share, light.softness), light.color, color);
-    });
-    return extend(fragment.tonemapped(color), base.w);
+    lighting::ShadingPoint point;
+    point.pixel = {f32(fragment.pixel.x), f32(fragment.pixel.y)};
+    point.position = fragment.position();
+    point.normal = normal;
+    point.geometric_normal = fragment.geometric_normal();
+    point.toward_camera = fragment.toward_camera();
+    point.base_color = xyz(base);
+    point.metallic = material.metallic * finish.z;
+    point.roughness = material.roughness * finish.y;
+    point.occlusion = fmaf(material.occlusion_strength, occlusion_texel - 1, 1);
+    point.emission = emissive_texel * xyz(material.emissive);
+    return extend(fragment.tonemapped(fragment.radiance(point)), base.w);
 }

@@ -74,13 +74,13 @@ class Surface {
     // One of the material's textures in linear RGBA, or white where it has none.
     DEVICE float4 texture(TextureSlot slot, const Footprint& footprint) const {
         if (!has_texture(slot)) return {1, 1, 1, 1};
-        return sample_texture(material().textures[slot], footprint, frame.surfaces);
+        return sample_texture(record(slot), footprint, frame.surfaces);
     }
 
     // The same, read where the material says.
     DEVICE float4 texture(TextureSlot slot) const {
-        const MaterialTexture& texture = material().textures[slot];
-        if (material_flags & MATERIAL_PLAIN_TEXTURE << slot)
+        const MaterialTexture& texture = record(slot);
+        if (slot < CORE_SLOTS && material_flags & MATERIAL_PLAIN_TEXTURE << slot)
             return sample_unit(texture.units[0], first_uv);
         if (!has_texture(slot)) return {1, 1, 1, 1};
         return sample_texture(texture, element.footprint(texture, weights), frame.surfaces);
@@ -104,15 +104,14 @@ class Surface {
 
     // The unit normal after the normal map, reversed on a back face, or 0 if there is none.
     DEVICE float3 normal() const {
-        const float4 texel = texture(NORMAL_MAP);
-        const float3 model_normal =
-            weights.blend(element.normal(0), element.normal(1), element.normal(2));
-        float3 normal = {};
-        if (!set_direction(normal, rotate(matrices().normal_matrix, model_normal))) {
-            if (!set_direction(normal, flat_normal())) return normal;
-        }
-        if (has_texture(NORMAL_MAP)) apply_normal_map(normal, xyz(texel) * 2 - 1);
-        return is_front() ? normal : -normal;
+        return mapped_normal(NORMAL_MAP, material().normal_scale);
+    }
+
+    // The flat triangle's unit normal on the camera's side. Lines and points face the camera.
+    DEVICE float3 geometric_normal() const {
+        float3 normal = toward_camera();
+        set_direction(normal, flat_normal());
+        return dot(normal, toward_camera()) < 0 ? -normal : normal;
     }
 
   protected:
@@ -125,7 +124,37 @@ class Surface {
     f32 clip_z, clip_w;
     Footprint first_uv;
 
+    DEVICE const SurfaceExtensions& extensions() const {
+        return frame.extensions[material().extensions];
+    }
+
+    // How much the instance enlarges its mesh.
+    DEVICE f32 scale() const { return matrices().tangent_matrix[0].w; }
+
+    // `normal` for the map in `slot`, whose x and y are multiplied by `strength`.
+    DEVICE float3 mapped_normal(TextureSlot slot, const f32& strength) const {
+        const float3 bent = xyz(texture(slot)) * 2 - 1;
+        float3 normal = {}, tangent, bitangent;
+        if (!find_unmapped_normal(normal)) return normal;
+        if (has_texture(slot) && find_tangents(slot, normal, tangent, bitangent)) {
+            const float3 sideways = mad(bitangent, bent.y, tangent * bent.x);
+            set_direction(normal, mad(sideways, strength, normal * bent.z));
+        }
+        return is_front() ? normal : -normal;
+    }
+
+    // The axes of the map in `slot`. They are left as they are if it has none.
+    DEVICE void find_tangents(TextureSlot slot, float3& tangent, float3& bitangent) const {
+        float3 normal;
+        if (find_unmapped_normal(normal)) find_tangents(slot, normal, tangent, bitangent);
+    }
+
   private:
+    DEVICE const MaterialTexture& record(TextureSlot slot) const {
+        if (slot < CORE_SLOTS) return material().textures[slot];
+        return extensions().textures[slot - CORE_SLOTS];
+    }
+
     DEVICE bool is_mirrored() const { return element.draw.flags & SURFACE_MIRRORED; }
 
     DEVICE const SurfaceInstance& matrices() const {
@@ -160,12 +189,20 @@ class Surface {
         return rotate(matrices().normal_matrix, across);
     }
 
-    DEVICE void apply_normal_map(float3& normal, float3 bent) const {
-        const float4 along_u = element.draw.tangent_row ? vertex_tangent() : uv_tangent(normal);
-        float3 tangent;
-        if (!set_direction(tangent, mad(normal, -dot(normal, xyz(along_u)), xyz(along_u)))) return;
-        const float3 sideways = mad(cross(normal, tangent), bent.y * along_u.w, tangent * bent.x);
-        set_direction(normal, mad(sideways, material().normal_scale, normal * bent.z));
+    // The smooth normal, or the flat one where that fails.
+    DEVICE bool find_unmapped_normal(float3& normal) const {
+        const float3 model_normal =
+            weights.blend(element.normal(0), element.normal(1), element.normal(2));
+        return set_direction(normal, rotate(matrices().normal_matrix, model_normal)) ||
+               set_direction(normal, flat_normal());
+    }
+
+    DEVICE bool find_tangents(TextureSlot slot, float3 normal, float3& tangent,
+                              float3& bitangent) const {
+        const float4 along_u = element.draw.tangent_row ? vertex_tangent() : uv_tangent(slot, normal);
+        if (!set_direction(tangent, mad(normal, -dot(normal, xyz(along_u)), xyz(along_u)))) return false;
+        bitangent = cross(normal, tangent * along_u.w);
+        return true;
     }
 
     // The tangent, and the sign of the bitangent.
@@ -177,14 +214,14 @@ class Surface {
         return extend(rotate(matrices().tangent_matrix, xyz(tangent)), sign);
     }
 
-    // The same, from the way that the normal map's coordinates run over the triangle.
-    DEVICE float4 uv_tangent(float3 normal) const {
+    // The same, from the way that the map's coordinates run over the triangle.
+    DEVICE float4 uv_tangent(TextureSlot slot, float3 normal) const {
         float3 first, second;
         edges(first, second);
         first = rotate(matrices().tangent_matrix, first);
         second = rotate(matrices().tangent_matrix, second);
         float2 uvs[3];
-        element.uvs(material().textures[NORMAL_MAP], uvs);
+        element.uvs(record(slot), uvs);
         const float2 b = uvs[1] - uvs[0], c = uvs[2] - uvs[0];
         const f32 orientation = b.x * c.y - b.y * c.x < 0 ? -1 : 1;
         const float3 along_u = (first * c.y - second * b.y) * orientation;

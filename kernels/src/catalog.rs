@@ -41,6 +41,7 @@ macro_rules! kernels {
 
 // A stage's `FULL=1` variant also tests alpha masks and keeps the tally, so that plain frames pay
 // for neither. With `QUEUE_ONLY=1` it keeps no tally, and only queues masked fragments.
+// `RICH=1` adds what `rastrum_core::shading::is_rich` asks for.
 kernels! {
     /// Sets arrays to 0.
     DIFF_CLEAR = "diff_clear", "diff/clear.cu", diff::THREADS;
@@ -145,11 +146,17 @@ kernels! {
     /// The same, in full and with either sampler.
     TILED_ORDERED_FULL = "tiled_ordered_full", "tiled/tiled_ordered.cu", FINE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "FULL=1";
+    /// The same, with the rich shader.
+    TILED_ORDERED_RICH = "tiled_ordered_rich", "tiled/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "FULL=1", "RICH=1";
     /// Blends each tile's triangles of one colour in order.
     TILED_FLAT = "tiled_flat", "tiled/tiled_flat.cu", FINE_THREADS;
     /// Shades and blends each sample's fragments from far to near, with either sampler.
     TILED_SORTED = "tiled_sorted", "tiled/tiled_sorted.cu", FINE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "FULL=1";
+    /// The same, with the rich shader.
+    TILED_SORTED_RICH = "tiled_sorted_rich", "tiled/tiled_sorted.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "FULL=1", "RICH=1";
     /// Counts each tile's fragments.
     TILED_COUNT = "tiled_count", "tiled/tiled_count.cu", FINE_THREADS, "FULL=1";
     /// Finds which lane wins a race to one address in shared memory.
@@ -213,6 +220,9 @@ kernels! {
     /// `SHADE_PBR` with the software sampler.
     SHADE_PBR_EXACT = "shade_pbr_exact", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"";
+    /// `SHADE_PBR` with the rich shader, and either sampler.
+    SHADE_RICH = "shade_rich", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "RICH=1";
     /// Gives each pixel its base colour.
     SHADE_UNLIT = "shade_unlit", "shading/shade.cu", SHADE_THREADS, "SHADER=\"shading/unlit.cuh\"";
     /// `SHADE_PBR` for several samples in a pixel.
@@ -221,6 +231,9 @@ kernels! {
     /// `SHADE_PBR_EXACT` for several samples in a pixel.
     SHADE_SAMPLES_PBR_EXACT = "shade_samples_pbr_exact", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"";
+    /// `SHADE_RICH` for several samples in a pixel.
+    SHADE_SAMPLES_RICH = "shade_samples_rich", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "RICH=1";
     /// `SHADE_UNLIT` for several samples in a pixel.
     SHADE_SAMPLES_UNLIT = "shade_samples_unlit", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/unlit.cuh\"";

@@ -10,6 +10,7 @@ mod edits;
 pub mod layouts;
 mod options;
 pub mod ptx;
+mod uniforms;
 
 pub use catalog::*;
 pub use edits::Edits;
@@ -29,8 +30,11 @@ pub struct Source {
 pub const LAYOUTS_HEADER: &str = "common/layouts.cuh";
 /// The path of the header that is generated from [`layouts::diff`].
 const DIFF_HEADER: &str = "diff/layouts.cuh";
+/// The path of the header that is generated from [`layouts::points`].
+const POINTS_HEADER: &str = "lighting/points.cuh";
 /// The paths of all headers that are generated, and so are not files.
-pub const GENERATED_HEADERS: [&str; 3] = [LAYOUTS_HEADER, DIFF_HEADER, OPTIONS_HEADER];
+pub const GENERATED_HEADERS: [&str; 4] =
+    [LAYOUTS_HEADER, DIFF_HEADER, POINTS_HEADER, OPTIONS_HEADER];
 
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
@@ -44,6 +48,7 @@ pub fn sources() -> Vec<Source> {
         .map(|&(path, text)| Source { path, text: text.to_owned() })
         .chain([Source { path: LAYOUTS_HEADER, text: layouts::header() }])
         .chain([Source { path: DIFF_HEADER, text: layouts::diff::header() }])
+        .chain([Source { path: POINTS_HEADER, text: layouts::points::header() }])
         .chain([Source { path: OPTIONS_HEADER, text: Options::default().header() }])
         .collect()
 }

@@ -41,6 +41,13 @@ impl<T: Twin, const N: usize> Twin for [T; N] {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Float4(pub [f32; 4]);
 
+impl Float4 {
+    /// The rows of `matrix`, each with a fourth number of 0.
+    pub fn rows(matrix: glam::Mat3) -> [Self; 3] {
+        [0, 1, 2].map(|row| Self(matrix.row(row).extend(0.0).into()))
+    }
+}
+
 impl Twin for Float4 {
     fn cuda_type() -> String {
         "float4".into()

@@ -128,7 +128,7 @@ struct Strip {
     }
 };
 
-extern "C" __global__ void __launch_bounds__(FINE_THREADS, 4)
+extern "C" __global__ void __launch_bounds__(FINE_THREADS, RICH ? 3 : 4)
     KERNEL_NAME(const __grid_constant__ OrderedParams params) {
     __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();

@@ -96,7 +96,7 @@ DEVICE float4 draw_sample(const TileTarget& target, WarpMemory& memory, u32 pixe
     return stored.color;
 }
 
-extern "C" __global__ void __launch_bounds__(FINE_THREADS, 4)
+extern "C" __global__ void __launch_bounds__(FINE_THREADS, RICH ? 3 : 4)
     KERNEL_NAME(const __grid_constant__ OrderedParams params) {
     __shared__ WarpMemory memories[WARPS];
     wait_for_previous_kernel();

@@ -97,6 +97,10 @@ named_enum! {
     Tonemap, "tone map" {
         /// Khronos PBR Neutral, which keeps base colours and compresses highlights.
         Neutral = "neutral",
+        /// A fit to the ACES film look, with strong contrast.
+        Aces = "aces",
+        /// AgX, which fades bright colours to white over a wide range.
+        Agx = "agx",
         /// It is left linear, and may exceed 1.
         None = "none",
     }

@@ -34,7 +34,8 @@ pub struct ViewRecord {
     pub toward_camera: Vec3,
     pub light_count: u32,
     pub lit: u32,
-    pub tonemapped: u32,
+    /// A `TONEMAP_` value.
+    pub tonemap: u32,
     pub width: u32,
     /// Replaces every alpha, unless it is negative.
     pub opacity: f32,
@@ -46,7 +47,9 @@ pub struct ViewRecord {
     pub exposure: f32,
     /// 1 / the width and height.
     pub inverse_size: [f32; 2],
-    pub padding: [u32; 2],
+    /// What the sky is multiplied by besides.
+    pub sky_strength: f32,
+    pub padding: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -174,8 +177,8 @@ mod tests {
             };
         }
         check!(DrawRecord: normal_matrix tangent_matrix first_id handedness);
-        check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemapped
-            width opacity wire_color wire_width up exposure inverse_size);
+        check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemap
+            width opacity wire_color wire_width up exposure inverse_size sky_strength);
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);
         check!(TextureRecord: u_row uv_set v_row present);
         check!(MaterialRecord: base_color emissive metallic roughness normal_scale

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-use rastrum_core::shading::{HUGE_RATIO, MIN_ROUGHNESS, SKY_FLOOR, SKY_HORIZON, SKY_ZENITH};
-use rastrum_core::{Result, Topology};
+use rastrum_core::shading::{
+    GGX_EDGE, GGX_LOSS, HUGE_RATIO, MIN_ROUGHNESS, SKY_FLOOR, SKY_HORIZON, SKY_ZENITH,
+    polynomial_code,
+};
+use rastrum_core::{Result, Tonemap, Topology};
 use wgpu::{Features, RenderPipeline};
 
 use crate::geometry::{ATTRIBUTES, AttributeSet};
@@ -18,6 +21,7 @@ const SHADERS: &str = concat!(
     include_str!("shaders/surface.wgsl"),
     include_str!("shaders/mask.wgsl"),
     include_str!("shaders/lighting.wgsl"),
+    include_str!("shaders/tonemap.wgsl"),
     include_str!("shaders/outputs.wgsl"),
 );
 const ID_SHADERS: &str = include_str!("shaders/ids.wgsl");
@@ -73,6 +77,14 @@ impl Pipelines {
             [("FLOOR", SKY_FLOOR), ("HORIZON", SKY_HORIZON), ("ZENITH", SKY_ZENITH)]
         {
             source += &format!("const {name} = vec3f({r:?}, {g:?}, {b:?});\n");
+        }
+        for (name, fit) in [("ggx_loss", &GGX_LOSS[..]), ("ggx_edge", &GGX_EDGE)] {
+            let value = polynomial_code(fit, ["x", "y"], "fma");
+            source += &format!("fn {name}(x: f32, y: f32) -> f32 {{ return {value}; }}\n");
+        }
+        for &tonemap in Tonemap::ALL {
+            let name = tonemap.name().to_uppercase();
+            source += &format!("const TONEMAP_{name} = {}u;\n", tonemap as u32);
         }
         source += SHADERS;
         if gpu.device.features().contains(Features::PRIMITIVE_INDEX) {

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use glam::{DAffine3, DMat4, Mat4, Vec3};
 use rastrum_core::shading::{ShadingLight, ViewFrame, lights, max_light_count};
-use rastrum_core::{Camera, Result, Settings, Shading, Tonemap};
+use rastrum_core::{Camera, Result, Settings, Shading};
 use wgpu::{BindGroup, BindingResource, Buffer, BufferUsages};
 
 use crate::gpu::Gpu;
@@ -107,7 +107,7 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         toward_camera: frame.toward_camera,
         light_count: light_count as u32,
         lit: (settings.shading == Shading::Pbr).into(),
-        tonemapped: (settings.tonemap == Tonemap::Neutral).into(),
+        tonemap: settings.tonemap as u32,
         width: settings.size.width,
         opacity: settings.opacity.unwrap_or(-1.0),
         wire_color: settings.wireframe.unwrap_or_default().into(),
@@ -115,7 +115,8 @@ fn view_record(frame: &ViewFrame, settings: &Settings, light_count: usize) -> Vi
         up: frame.up,
         exposure: settings.exposure.factor(),
         inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
-        padding: [0; 2],
+        sky_strength: settings.environment_strength,
+        padding: 0,
     }
 }
 

@@ -7,9 +7,11 @@ mod deform;
 pub mod diff;
 mod frame;
 mod geometry;
+mod lighting;
 mod mipmap;
 mod ordered;
 mod output;
+pub mod points;
 mod probe;
 mod resolve;
 mod rounds;
@@ -17,11 +19,14 @@ mod shader;
 mod shading;
 mod surfaces;
 
+use rastrum_core::Slot;
+
 pub use arrays::*;
 pub use copies::*;
 pub use deform::*;
 pub use frame::*;
 pub use geometry::*;
+pub use lighting::*;
 pub use mipmap::*;
 pub use ordered::*;
 pub use output::*;
@@ -46,6 +51,16 @@ pub(crate) fn header() -> String {
         let name = output.name().to_uppercase().replace('-', "_");
         header += &format!("constexpr u32 OUTPUT_{name} = {};\n", *output as u32);
     }
+    for tonemap in rastrum_core::Tonemap::ALL {
+        let name = tonemap.name().to_uppercase();
+        header += &format!("constexpr u32 TONEMAP_{name} = {};\n", *tonemap as u32);
+    }
+    let slots = Slot::ALL.map(|slot| match slot {
+        Slot::Normal => "NORMAL_MAP".into(),
+        _ => slot.name().trim_end_matches("_texture").to_uppercase(),
+    });
+    header += &format!("enum TextureSlot {{ {} }};\n", slots.join(", "));
+    lighting::write_twins(&mut header);
     surfaces::write_twins(&mut header);
     copies::write_twins(&mut header);
     frame::write_twins(&mut header);

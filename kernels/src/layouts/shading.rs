@@ -2,7 +2,9 @@
 
 use rastrum_core::shading;
 
-use super::{DrawRecord, SurfaceMatrix, Surfaces, View};
+use super::{
+    DrawRecord, Illumination, ShadeView, SurfaceExtensions, SurfaceMatrix, Surfaces, View,
+};
 use crate::{Float4, Span};
 
 shared! {
@@ -10,83 +12,26 @@ shared! {
     const SHADE_THREADS: u32 = 128;
     /// The most samples that a warp of the multisample shade kernel works on.
     const SHADE_WARP_SAMPLES: u32 = 512;
-    /// How many lights are in constant memory. Any more are in global memory.
-    const CONSTANT_LIGHTS: u32 = 16;
 
     /// The most probes along a texture footprint.
     const MAX_ANISOTROPY: u32 = shading::MAX_ANISOTROPY;
-    /// The least perceptual roughness.
-    const MIN_ROUGHNESS: f32 = shading::MIN_ROUGHNESS;
     /// How much further away than a pixel's own point a corner of a huge element lies.
     const HUGE_RATIO: f32 = shading::HUGE_RATIO;
-    /// The environment's radiance from below.
-    const SKY_FLOOR: [f32; 3] = shading::SKY_FLOOR;
-    /// The environment's radiance from just above the horizon.
-    const SKY_HORIZON: [f32; 3] = shading::SKY_HORIZON;
-    /// The environment's radiance from overhead.
-    const SKY_ZENITH: [f32; 3] = shading::SKY_ZENITH;
-
 
     structs {
-        /// A place in the world as the sum of two f32 vectors, for subtracting without f64.
-        struct WorldPoint {
-            /// The nearest f32 values.
-            coarse: [f32; 3],
-            /// What they leave.
-            fine: [f32; 3],
-        }
-
-        /// A `ShadingLight`.
-        struct ShadeLight align(16) {
-            /// The unit direction against its rays, or against a spot's axis.
-            toward: [f32; 3],
-            /// Whether it has a position.
-            positioned: u32,
-            /// Linear colour × intensity.
-            intensity: [f32; 3],
-            /// Added to the square of GGX's alpha.
-            softness: f32,
-            /// Where it is.
-            position: WorldPoint,
-            /// The scale and offset that take the cosine from the axis to a spot's fade.
-            cone: [f32; 2],
-            /// 1 / range², or 0.
-            inverse_range_squared: f32,
-            /// Unused.
-            padding: [u32; 3],
-        }
-
-        /// A `ViewFrame`.
-        struct ShadeView align(16) {
-            /// Takes clip coordinates to eye space, by rows.
-            eye_from_clip: [Float4; 3],
-            /// Takes a world normal to the axes of the `normal` output, by rows.
-            output_from_world: [Float4; 3],
-            /// The direction toward an orthographic camera.
-            toward_camera: [f32; 3],
-            /// Whether the camera is orthographic.
-            orthographic: u32,
-            /// The origin of eye space.
-            eye: WorldPoint,
-            /// Unused.
-            padding: [u32; 2],
-        }
-
         /// All that a shader reads. As part of a kernel's parameter it lies in constant memory.
         struct ShadeUniforms align(16) {
-            /// The first lights.
-            lights: [ShadeLight; CONSTANT_LIGHTS as usize],
-            /// The lights after those.
-            more_lights: Span<ShadeLight>,
+            /// The lights and the environment.
+            illumination: Illumination,
+            /// The defaults, and then what `SurfaceMaterial::extensions` points to.
+            extensions: Span<SurfaceExtensions>,
             /// The views.
             views: Span<ShadeView>,
             /// The scene.
             surfaces: Surfaces,
-            /// How many of `lights` there are.
-            light_count: u32,
             /// When 0, every material shows its base colour.
             lit: u16,
-            /// Whether lit colour is tone-mapped.
+            /// A `TONEMAP_` value, for lit colour.
             tonemap: u16,
             /// The alpha of every material, or a negative number to leave each its own.
             opacity: f32,
@@ -98,10 +43,8 @@ shared! {
             inverse_size: [f32; 2],
             /// 1 for the `albedo` output, which a user's shader does not colour.
             is_albedo: u32,
-            /// The unit direction toward the zenith.
-            up: [f32; 3],
-            /// What the sky and emission are multiplied by. The lights hold it already.
-            exposure: f32,
+            /// Unused.
+            padding: u32,
         }
 
         /// The parameters of the compose kernel.

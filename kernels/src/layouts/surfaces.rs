@@ -1,6 +1,8 @@
 //! The tables that lead from an id to a surface and its material.
 
-use super::ShaderInputs;
+use rastrum_core::Slot;
+
+use super::{ExtensionFactors, ShaderInputs};
 use crate::{Float4, Span};
 
 shared! {
@@ -23,8 +25,12 @@ shared! {
     const MATERIAL_VERTEX_COLORS: u32 = 8;
     /// In `SurfaceMaterial::flags`, shifted left by a texture's place: that texture is read.
     const MATERIAL_TEXTURE: u32 = 1 << 8;
-    /// Likewise: it is read through one texture object, by the first coordinates as they are.
-    const MATERIAL_PLAIN_TEXTURE: u32 = 1 << 16;
+    /// Likewise for the core slots: it is read through one texture object, by the first coordinates as they are.
+    const MATERIAL_PLAIN_TEXTURE: u32 = MATERIAL_TEXTURE << Slot::COUNT;
+    /// The texture slots of glTF without extensions. They come first.
+    const CORE_SLOTS: u32 = Slot::CORE_COUNT as u32;
+    /// The slots after those.
+    const EXTENSION_SLOTS: u32 = Slot::COUNT as u32 - CORE_SLOTS;
 
     /// A coordinate outside 0 to 1 finds the picture again.
     const WRAP_REPEAT: u8 = 0;
@@ -68,7 +74,7 @@ shared! {
         struct SurfaceInstance align(16) {
             /// For normals.
             normal_matrix: [Float4; 3],
-            /// For tangents and edges.
+            /// For tangents and edges. The first row's fourth number is `DrawFrame::scale`.
             tangent_matrix: [Float4; 3],
         }
 
@@ -120,10 +126,20 @@ shared! {
             flags: u32,
             /// The least alpha that a mask keeps.
             cutoff: f32,
+            /// An index into `ShadeUniforms::extensions`.
+            extensions: u32,
             /// Unused.
-            padding: [u32; 3],
-            /// Base colour, metallic-roughness, normal, occlusion and emissive.
-            textures: [MaterialTexture; 5],
+            padding: [u32; 2],
+            /// By slot.
+            textures: [MaterialTexture; CORE_SLOTS as usize],
+        }
+
+        /// The rest of a `Material` that uses glTF's extensions.
+        struct SurfaceExtensions align(16) {
+            /// What the textures multiply.
+            factors: ExtensionFactors,
+            /// By slot, after the core ones.
+            textures: [MaterialTexture; EXTENSION_SLOTS as usize],
         }
 
         /// A projection × view × model matrix.
@@ -165,3 +181,5 @@ shared! {
         }
     }
 }
+
+const _: () = assert!(MATERIAL_PLAIN_TEXTURE.leading_zeros() + 1 >= CORE_SLOTS, "the flags fit");

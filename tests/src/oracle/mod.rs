@@ -3,13 +3,16 @@
 
 mod geometry;
 mod light;
+mod lobes;
 mod ordered;
+mod tonemap;
 
 use rastrum_core::{Camera, Cull, Scene, Size};
 
 use self::geometry::{Vertex, clip, clip_from_model, project, transform};
-pub use self::light::{LitPoint, pbr_neutral};
+pub use self::light::LitPoint;
 pub use self::ordered::{Ordered, draw_ordered};
+pub use self::tonemap::tonemapped;
 use crate::View;
 
 /// A triangle, or a piece of a clipped one, that has passed rules 1 to 3. Its area is positive.

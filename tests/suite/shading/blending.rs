@@ -6,7 +6,7 @@ use rastrum_core::{
     AlphaMode, Backend, BackendKind, Instance, Light, LightKind, Material, Primitive, Scene,
     Settings, Size, Texture, TextureUse, Tonemap, Transparency,
 };
-use rastrum_tests::oracle::{LitPoint, pbr_neutral};
+use rastrum_tests::oracle::{LitPoint, tonemapped};
 use rastrum_tests::{Canvas, Dice, Outcome, Suite, for_seeds, meshes};
 
 use super::{colors, must_be_near, test_everywhere};
@@ -112,8 +112,7 @@ fn cast(scene: &Scene, settings: &Settings, eye: DVec3, target: DVec3) -> DVec4 
         _ => hits.sort_by_key(|hit| !hit.is_opaque),
     }
     hits.iter().fold(Vec4::from(settings.background).as_dvec4(), |behind, Hit { color, .. }| {
-        let lit = color.truncate();
-        let shown = if settings.tonemap == Tonemap::Neutral { pbr_neutral(lit) } else { lit };
+        let shown = tonemapped(settings.tonemap, color.truncate());
         behind.lerp(shown.extend(1.0), color.w)
     })
 }

@@ -6,22 +6,31 @@ use rastrum_core::{
     Backend, Instance, Light, LightKind, Material, Scene, Settings, Size, Texture, TextureFilter,
     TextureUse, Tonemap,
 };
-use rastrum_tests::oracle::{LitPoint, pbr_neutral};
+use rastrum_tests::oracle::{LitPoint, tonemapped};
 use rastrum_tests::{Canvas, Dice, Outcome, Suite, for_seeds, meshes};
 
 use super::{colors, must_be_near, test_everywhere};
 
-const SIZE: Size = Size::new(20, 20);
+pub const SIZE: Size = Size::new(20, 20);
 /// Of the surfaces, along the view axis.
-const DISTANCE: f64 = 3.0;
+pub const DISTANCE: f64 = 3.0;
 
 pub fn register(suite: &mut Suite) {
     test_everywhere(suite, "the_brdf_is_that_of_gltf", the_brdf_is_that_of_gltf);
-    test_everywhere(suite, "the_tone_map_is_pbr_neutral", the_tone_map_is_pbr_neutral);
+    test_everywhere(suite, "the_tone_map_is_pbr_neutral", |backend, settings| {
+        check_tonemap(backend, settings, Tonemap::Neutral, 1e-5)
+    });
+    // A GPU's powers are approximate.
+    test_everywhere(suite, "the_tone_map_is_aces", |backend, settings| {
+        check_tonemap(backend, settings, Tonemap::Aces, 1e-4)
+    });
+    test_everywhere(suite, "the_tone_map_is_agx", |backend, settings| {
+        check_tonemap(backend, settings, Tonemap::Agx, 1e-4)
+    });
 }
 
 /// For each pixel, a triangle around its centre, and that centre in the world.
-fn mosaic(canvas: &Canvas) -> impl Iterator<Item = ([Vec3; 3], DVec3)> {
+pub fn mosaic(canvas: &Canvas) -> impl Iterator<Item = ([Vec3; 3], DVec3)> {
     (0..SIZE.height).flat_map(|y| (0..SIZE.width).map(move |x| (x, y))).map(|(x, y)| {
         let (x, y) = (f64::from(x), f64::from(y));
         let corners = canvas.triangle([[x, y], [x + 0.5, y + 1.0], [x + 1.0, y]], DISTANCE);
@@ -81,7 +90,7 @@ fn the_brdf_is_that_of_gltf(backend: &mut dyn Backend, mut settings: Settings) -
 }
 
 /// Half of them lie in or beside the highlight, however narrow it is.
-fn random_point(
+pub fn random_point(
     rng: &mut Rng,
     position: DVec3,
     toward_camera: DVec3,
@@ -108,8 +117,13 @@ fn random_point(
 }
 
 /// Each surface shows its emission alone, as its occlusion map shuts out the default lighting.
-fn the_tone_map_is_pbr_neutral(backend: &mut dyn Backend, mut settings: Settings) -> Outcome {
-    (settings.size, settings.tonemap) = (SIZE, Tonemap::Neutral);
+fn check_tonemap(
+    backend: &mut dyn Backend,
+    mut settings: Settings,
+    tonemap: Tonemap,
+    tolerance: f64,
+) -> Outcome {
+    (settings.size, settings.tonemap) = (SIZE, tonemap);
     let (canvas, rng, mut expected) = (Canvas::flat(SIZE), &mut Rng::with_seed(0), Vec::new());
     let mut scene = Scene::default();
     for (index, (corners, _)) in (0..).zip(mosaic(&canvas)) {
@@ -117,7 +131,7 @@ fn the_tone_map_is_pbr_neutral(backend: &mut dyn Backend, mut settings: Settings
         let (share, other) = (rng.f64(), rng.f64());
         let mut emissive = [1.0, rng.pick(&[0.0, 1.0, share]), other].map(|it| (peak * it) as f32);
         rng.shuffle(&mut emissive);
-        expected.push(pbr_neutral(Vec3::from(emissive).as_dvec3()).extend(1.0));
+        expected.push(tonemapped(tonemap, Vec3::from(emissive).as_dvec3()).extend(1.0));
         let mut material = Material::default();
         (material.emissive, material.occlusion_texture) = (emissive, Some(TextureUse::new(0)));
         scene.materials.push(material);
@@ -126,5 +140,5 @@ fn the_tone_map_is_pbr_neutral(backend: &mut dyn Backend, mut settings: Settings
     }
     scene.instances.push(Instance::new(0..SIZE.pixel_count() as u32, DAffine3::IDENTITY));
     scene.textures.push(Texture::new(Size::new(1, 1), vec![[0; 4]]));
-    must_be_near(&colors(backend, scene, canvas.camera, &settings)?, &expected, 1e-5)
+    must_be_near(&colors(backend, scene, canvas.camera, &settings)?, &expected, tolerance)
 }

@@ -3,7 +3,9 @@
 mod agreement;
 mod blending;
 mod exposure;
+mod extensions;
 mod formulas;
+mod furnace;
 mod huge_triangles;
 mod known_values;
 mod mipmaps;
@@ -18,6 +20,8 @@ use rastrum_tests::{Outcome, Suite, Target, ensure};
 pub fn register(suite: &mut Suite) {
     known_values::register(suite);
     formulas::register(suite);
+    extensions::register(suite);
+    furnace::register(suite);
     blending::register(suite);
     exposure::register(suite);
     huge_triangles::register(suite);

@@ -212,6 +212,12 @@ impl Material {
         used.into_iter().filter(move |&(_, is_used)| is_used && is_lit).map(|(name, _)| name)
     }
 
+    /// Whether [`Self::extensions`] names any.
+    #[doc(hidden)]
+    pub fn has_extensions(&self) -> bool {
+        self.extensions().next().is_some()
+    }
+
     /// Fails unless each input of an extension is in its range.
     pub(super) fn check_ranges(&self) -> Result<(), String> {
         let (share, any) = ((0.0..=1.0, "from 0 to 1"), (f32::MIN..=f32::MAX, "finite"));

@@ -54,6 +54,8 @@ pub struct DrawFrame {
     pub tangent_matrix: Mat3,
     /// For normals: the inverse transpose, also where the transform flattens.
     pub normal_matrix: Mat3,
+    /// The root mean square of the axes' lengths, by which a volume's thickness grows.
+    pub scale: f32,
 }
 
 impl DrawFrame {
@@ -63,9 +65,11 @@ impl DrawFrame {
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
         let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
         let sign = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
+        let squares = world_from_model.matrix3.to_cols_array().into_iter().map(|it| it * it);
         Self {
             tangent_matrix: linear.as_mat3(),
             normal_matrix: unit_scale(cofactors * sign).as_mat3(),
+            scale: (squares.sum::<f64>() / 3.0).sqrt() as f32,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! What every back end prepares on the host before it shades. See `docs/shading.md`.
 
+mod albedo_fits;
 mod frames;
 mod lights;
 mod meter;
 mod mipmaps;
 
+pub use albedo_fits::{GGX_EDGE, GGX_LOSS, SHEEN_ALBEDO};
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights, max_light_count};
 pub use meter::{auto_stops, auto_stops_under};
@@ -31,6 +33,23 @@ pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];
 
 /// The environment's radiance from overhead.
 pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
+
+/// Whether lit colour needs the rich shader, which has all that the plain one leaves out for speed.
+/// `has_extensions` is whether `Material::extensions` names any, for the materials in question.
+pub fn is_rich(has_extensions: bool, settings: &Settings) -> bool {
+    has_extensions && settings.materials
+}
+
+/// The polynomial in `x` and `y` with the coefficients `rows`, as nested calls of a shading
+/// language's function `fma`.
+pub fn polynomial_code<const N: usize>(rows: &[[f32; N]], [x, y]: [&str; 2], fma: &str) -> String {
+    let horner = |terms: Vec<String>, variable| {
+        let step = |sum, term| format!("{fma}({sum}, {variable}, {term})");
+        terms.into_iter().rev().reduce(step).unwrap_or_default()
+    };
+    let row = |row: &[f32; N]| horner(row.iter().map(|it| format!("{it:?}f")).collect(), y);
+    horner(rows.iter().map(row).collect(), x)
+}
 
 /// Those of `Material::textures` that a frame with `settings` reads.
 pub fn textures_read(

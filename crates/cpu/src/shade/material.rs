@@ -2,8 +2,9 @@
 
 use glam::Affine2;
 pub use rastrum_core::Slot;
-use rastrum_core::shading::{MipChains, textures_read};
+use rastrum_core::shading::{MipChains, is_rich, textures_read};
 use rastrum_core::{AlphaMode, Material, Scene, Settings, Shading};
+use rastrum_kernels::layouts::ExtensionFactors;
 
 use super::sampler::MipSampler;
 
@@ -17,6 +18,8 @@ pub struct BoundTexture<'a> {
 pub struct BoundMaterial<'a> {
     pub factors: Material,
     pub lit: bool,
+    /// Its extensions, if it needs the rich shader.
+    pub rich: Option<ExtensionFactors>,
     /// Those that the frame reads.
     textures: [Option<BoundTexture<'a>>; Slot::COUNT],
 }
@@ -43,6 +46,7 @@ impl<'a> BoundMaterial<'a> {
         Self {
             factors: material.clone(),
             lit: settings.shading == Shading::Pbr && !material.unlit,
+            rich: is_rich(material.has_extensions(), settings).then(|| material.into()),
             textures,
         }
     }

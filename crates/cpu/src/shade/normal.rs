@@ -42,13 +42,23 @@ impl<S: Simd> Surface<'_, S> {
     /// is 0 for a line or point without normals.
     #[inline(always)]
     pub(super) fn normal(&self) -> Floats<S, 3> {
+        self.mapped_normal(Slot::Normal, self.shader.material.factors.normal_scale)
+    }
+
+    /// The same for the map in `slot`, whose x and y are multiplied by `scale`.
+    #[inline(always)]
+    pub(super) fn mapped_normal(&self, slot: Slot, scale: f32) -> Floats<S, 3> {
         out_of_line(
             self.simd,
             #[inline(always)]
             || {
                 let Direction { unit: mut normal, exists } = self.unmapped_normal();
-                if let Some(map) = self.shader.material.texture(Slot::Normal) {
-                    normal = self.mapped(normal, map).or(normal);
+                if let Some(map) = self.shader.material.texture(slot) {
+                    let (tangent, bitangent) = self.axes(normal, Some(map));
+                    let [x, y, z, _] = (self.texel(slot) * 2.0 - 1.0).components();
+                    let bent =
+                        Direction::of((tangent.unit * x + bitangent * y) * scale + normal * z);
+                    normal = (tangent.exists & bent.exists).select(bent.unit, normal);
                 }
                 if self.is_triangle() {
                     let winding = self.weights.counter_clockwise;
@@ -58,6 +68,22 @@ impl<S: Simd> Surface<'_, S> {
                 exists.select(normal, Floats::splat(self.simd, 0.0))
             },
         )
+    }
+
+    /// The flat triangle's unit normal on the camera's side. Lines and points face the camera.
+    #[inline(always)]
+    pub(super) fn geometric_normal(&self, toward_camera: Floats<S, 3>) -> Floats<S, 3> {
+        let normal =
+            if self.is_triangle() { self.flat_normal().or(toward_camera) } else { toward_camera };
+        normal * sign(normal.dot(toward_camera))
+    }
+
+    /// The tangent and bitangent of `map`, or of the first texture coordinates, or else 0.
+    #[inline(always)]
+    pub(super) fn tangents(&self, map: Option<&BoundTexture>) -> [Floats<S, 3>; 2] {
+        let (tangent, bitangent) = self.axes(self.unmapped_normal().unit, map);
+        let none = Floats::splat(self.simd, 0.0);
+        [tangent.or(none), tangent.exists.select(bitangent, none)]
     }
 
     /// The smooth one, or the flat one where that fails.
@@ -71,9 +97,14 @@ impl<S: Simd> Surface<'_, S> {
         if smooth.exists.all() || !self.is_triangle() {
             return smooth;
         }
-        let [first, second] = self.edges();
-        let flat = Direction::of(first.cross(second).transformed(matrix));
+        let flat = self.flat_normal();
         Direction { unit: smooth.or(flat.unit), exists: smooth.exists | flat.exists }
+    }
+
+    #[inline(always)]
+    fn flat_normal(&self) -> Direction<S> {
+        let [first, second] = self.edges();
+        Direction::of(first.cross(second).transformed(&self.shader.frame.normal_matrix))
     }
 
     /// The edges from corner 0 in model space, scaled so that their largest component is 1.
@@ -84,19 +115,28 @@ impl<S: Simd> Surface<'_, S> {
         [(b - a) * scale, (c - a) * scale]
     }
 
+    /// The tangent and the bitangent, at right angles to `normal`.
     #[inline(always)]
-    fn mapped(&self, normal: Floats<S, 3>, map: &BoundTexture) -> Direction<S> {
+    fn axes(
+        &self,
+        normal: Floats<S, 3>,
+        map: Option<&BoundTexture>,
+    ) -> (Direction<S>, Floats<S, 3>) {
         let (tangent, sign) = match self.attribute(&self.shader.primitive.tangents) {
             Some(tangents) => self.vertex_tangent(tangents),
-            None if self.is_triangle() => self.uv_tangent(normal, self.transformed_uvs(map)),
-            None => return Direction { unit: normal, exists: Mask::splat(self.simd, false) },
+            None if self.is_triangle() => {
+                let uvs = match map {
+                    Some(map) => self.transformed_uvs(map),
+                    None => self.uvs(0),
+                };
+                self.uv_tangent(normal, uvs)
+            }
+            None => {
+                return (Direction { unit: normal, exists: Mask::splat(self.simd, false) }, normal);
+            }
         };
         let tangent = Direction::of(tangent - normal * normal.dot(tangent));
-        let bitangent = normal.cross(tangent.unit) * sign;
-        let [x, y, z, _] = (self.texel(Slot::Normal) * 2.0 - 1.0).components();
-        let scale = self.shader.material.factors.normal_scale;
-        let mapped = Direction::of((tangent.unit * x + bitangent * y) * scale + normal * z);
-        Direction { exists: tangent.exists & mapped.exists, ..mapped }
+        (tangent, normal.cross(tangent.unit) * sign)
     }
 
     /// The tangent in the world's axes, and the sign of the bitangent.

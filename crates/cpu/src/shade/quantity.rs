@@ -3,12 +3,11 @@
 use pulp::Simd;
 use rastrum_core::{AlphaMode, ColorOutput, Output, OutputSource, SurfaceOutput, Tonemap};
 
-use super::lighting::{LitPoint, neutral_tonemap};
 use super::material::Slot;
 use super::shader::DrawShader;
 use super::surface::Surface;
 use super::weights::Weights;
-use crate::simd::{Floats, Mask, out_of_line};
+use crate::simd::{Floats, Mask};
 
 /// What is wanted of a fragment. Colours have straight alpha.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,16 +71,8 @@ impl<S: Simd> Surface<'_, S> {
     fn color(&self, base: Floats<S, 4>, may_tonemap: bool) -> Floats<S, 4> {
         let (DrawShader { material, primitive, view, .. }, mut color) = (self.shader, base);
         if material.lit && (self.is_triangle() || !primitive.normals.is_empty()) {
-            let point = self.lit_point(base.resized(0.0));
-            let mut lit = out_of_line(
-                self.simd,
-                #[inline(always)]
-                || point.radiance(&view.lights, view.frame.up, view.exposure),
-            );
-            if may_tonemap && view.settings.tonemap == Tonemap::Neutral {
-                lit = neutral_tonemap(lit);
-            }
-            color = lit.at_least(0.0).resized(color.at(3));
+            let tonemap = if may_tonemap { view.settings.tonemap } else { Tonemap::None };
+            color = self.lit_color(base.resized(0.0), tonemap).resized(color.at(3));
         }
         match view.settings.wireframe.filter(|_| self.is_triangle()) {
             Some([red, green, blue]) => self.is_wire().select([red, green, blue, 1.0], color),
@@ -109,25 +100,5 @@ impl<S: Simd> Surface<'_, S> {
             opacity => Floats::splat(self.simd, opacity.unwrap_or(1.0)),
         };
         color.resized::<3>(0.0).at_least(0.0).resized(alpha)
-    }
-
-    #[inline(always)]
-    fn lit_point(&self, base_color: Floats<S, 3>) -> LitPoint<S> {
-        let (factors, position) = (&self.shader.material.factors, self.position());
-        let toward_camera = match self.shader.view.frame.toward_camera.to_array() {
-            [0.0, 0.0, 0.0] => position * (-1.0 / position.dot(position).sqrt()),
-            parallel => Floats::splat(self.simd, parallel),
-        };
-        let metallic_roughness = self.texel(Slot::MetallicRoughness);
-        LitPoint {
-            position,
-            normal: self.normal(),
-            toward_camera,
-            base_color,
-            metallic: metallic_roughness.at(2) * factors.metallic,
-            roughness: metallic_roughness.at(1) * factors.roughness,
-            occlusion: 1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0),
-            emissive: self.texel(Slot::Emissive).resized::<3>(0.0) * factors.emissive,
-        }
     }
 }

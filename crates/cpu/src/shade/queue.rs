@@ -159,8 +159,7 @@ impl WithSimd for FillValues<'_, '_> {
             };
             let count = run_length::<S>(shader.draw, &ids[start..]);
             let pixels = pixels(self.origin, Integers::load(simd, &places[start..][..count]));
-            let surface =
-                Surface::new(shader, Integers::load(simd, &ids[start..][..count]), pixels, purpose);
+            let surface = Surface::new(shader, &ids[start..][..count], pixels, purpose);
             surface.value(self.quantity).store(&mut values[start..]);
             start += count;
         }

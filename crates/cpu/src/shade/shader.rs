@@ -1,9 +1,11 @@
 //! Each step holds what the next would otherwise repeat: a [`Shader`] for a frame, a
 //! [`ViewShader`] for a camera and a [`DrawShader`] for a draw.
 
-use glam::{DMat4, Vec3};
-use rastrum_core::shading::{self, DrawFrame, MipChains, ShadingLight, ViewFrame};
+use glam::DMat4;
+use rastrum_core::shading::{self, DrawFrame, MipChains, ViewFrame};
 use rastrum_core::{Camera, Draw, Material, MovableScene, Primitive, Settings};
+use rastrum_kernels::layouts::ShadeView;
+use rastrum_lighting::FrameLight;
 
 use super::material::BoundMaterial;
 use crate::raster::{ClipFromModel, Viewport};
@@ -14,7 +16,7 @@ pub struct Shader<'a> {
     settings: &'a Settings,
     /// The scene's, or the one plain material where materials are off.
     materials: Vec<BoundMaterial<'a>>,
-    lights: Vec<ShadingLight>,
+    light: FrameLight,
 }
 
 impl<'a> Shader<'a> {
@@ -31,24 +33,23 @@ impl<'a> Shader<'a> {
             scene,
             settings,
             materials,
-            lights: shading::lights(&scene.lights, settings, scene.auto_stops),
+            light: FrameLight::new(
+                &shading::lights(&scene.lights, settings, scene.auto_stops),
+                settings,
+            ),
         }
     }
 
     pub fn view(&self, camera: &Camera) -> ViewShader<'_> {
-        let frame = ViewFrame::new(camera, self.settings);
-        let in_eye_space = |light: &ShadingLight| {
-            (*light, light.position.map(|position| (position - frame.eye).as_vec3()))
-        };
         ViewShader {
             scene: self.scene,
             settings: self.settings,
             materials: &self.materials,
             clip_from_world: camera.clip_from_world(self.settings.size),
             viewport: Viewport::new(self.settings.size),
-            frame,
-            exposure: self.settings.exposure.factor(),
-            lights: self.lights.iter().map(in_eye_space).collect(),
+            frame: ViewFrame::new(camera, self.settings),
+            camera: ShadeView::new(camera, self.settings),
+            light: &self.light,
         }
     }
 }
@@ -61,10 +62,9 @@ pub struct ViewShader<'a> {
     clip_from_world: DMat4,
     pub(super) viewport: Viewport,
     pub(super) frame: ViewFrame,
-    /// What the sky and emission are multiplied by. The lights hold it already.
-    pub(super) exposure: f32,
-    /// Each light, and its position in eye space if it has one.
-    pub(super) lights: Vec<(ShadingLight, Option<Vec3>)>,
+    /// The same, as the lighting code reads it.
+    pub(super) camera: ShadeView,
+    pub(super) light: &'a FrameLight,
 }
 
 /// What one draw shades with in one view.

@@ -20,18 +20,21 @@ pub struct Surface<'a, S: Simd> {
     vertices: [Integers<S>; 3],
     /// Clip z and w at the pixel.
     clip_zw: [Floats<S>; 2],
-    pixel: Floats<S, 2>,
+    pub(super) pixel: Floats<S, 2>,
+    /// How many lanes, from the first, are wanted.
+    pub(super) count: usize,
 }
 
 impl<'a, S: Simd> Surface<'a, S> {
     #[inline(always)]
     pub fn new(
         shader: &'a DrawShader<'a>,
-        ids: Integers<S>,
+        ids: &[u32],
         pixel: Floats<S, 2>,
         purpose: Purpose,
     ) -> Self {
         let DrawShader { primitive, draw, view, .. } = shader;
+        let (count, ids) = (ids.len(), Integers::load(pixel.simd(), ids));
         let vertices = vertices(ids + draw.first_id.wrapping_neg(), shader);
         let positions = each!(corner in 3 => vertices[corner].floats_from(&primitive.positions));
         let (clip, viewport) = (clip_corners(positions, shader), &view.viewport);
@@ -42,7 +45,7 @@ impl<'a, S: Simd> Surface<'a, S> {
         let zw =
             each!(corner in 3 => Floats::from_components([clip.z.at(corner), clip.w.at(corner)]));
         let clip_zw = weights.interpolate_place(zw).components();
-        Self { simd: pixel.simd(), shader, weights, positions, vertices, clip_zw, pixel }
+        Self { simd: pixel.simd(), shader, weights, positions, vertices, clip_zw, pixel, count }
     }
 
     /// In eye space.

@@ -78,6 +78,16 @@ impl<S: Simd, const N: usize> Floats<S, N> {
     }
 
     #[inline(always)]
+    pub fn from_vectors(simd: S, vectors: [S::f32s; N]) -> Self {
+        Self(simd, vectors)
+    }
+
+    #[inline(always)]
+    pub fn vectors(self) -> [S::f32s; N] {
+        self.1
+    }
+
+    #[inline(always)]
     pub fn components(self) -> [Floats<S>; N] {
         each!(index in N => self.at(index))
     }

@@ -18,4 +18,4 @@ pub use mesh_arrays::MeshArrays;
 pub(crate) use motion::Motion;
 pub(crate) use scene::DeviceScene;
 pub use source::{DeviceArray, NumberType, Source};
-pub(crate) use surfaces::{Geometry, Reach, flags, rows};
+pub(crate) use surfaces::{Geometry, Reach, flags};

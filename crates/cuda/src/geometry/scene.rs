@@ -40,6 +40,8 @@ pub(crate) struct DeviceScene {
     pub draws: Buffer<DrawRecord>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
+    /// Whether any material uses an extension of glTF.
+    pub has_extensions: bool,
     /// The triangles of one view.
     pub drawn_triangles: u64,
     /// Those of the primitives that are drawn, each counted once.
@@ -70,6 +72,7 @@ impl DeviceScene {
             light_moves: 0,
             visible: scene.instances.iter().map(|instance| instance.visible).collect(),
             metered: None,
+            has_extensions: scene.materials.iter().any(|it| it.has_extensions()),
             deformers: Deformers::new(heap),
             auto_stops: auto_stops(&metered, &list),
             scene,

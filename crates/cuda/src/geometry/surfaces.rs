@@ -3,7 +3,6 @@
 use std::ops::BitOr;
 
 use bytemuck::Zeroable;
-use glam::Mat3;
 use rastrum_core::shading::DrawFrame;
 use rastrum_core::{AlphaMode, Draw, DrawList, MeshArray, Result, Scene, Topology};
 use rastrum_gpu::{Buffer, Role};
@@ -109,14 +108,10 @@ fn chunk_draws(list: &DrawList, shift: u32) -> Vec<u32> {
 }
 
 fn surface_instance(frame: DrawFrame) -> SurfaceInstance {
-    SurfaceInstance {
-        normal_matrix: rows(frame.normal_matrix),
-        tangent_matrix: rows(frame.tangent_matrix),
-    }
-}
-
-pub fn rows(matrix: Mat3) -> [Float4; 3] {
-    [0, 1, 2].map(|row| Float4(matrix.row(row).extend(0.0).into()))
+    let [normal_matrix, mut tangent_matrix] =
+        [frame.normal_matrix, frame.tangent_matrix].map(Float4::rows);
+    tangent_matrix[0].0[3] = frame.scale;
+    SurfaceInstance { normal_matrix, tangent_matrix }
 }
 
 /// The union of the bits that are paired with true.

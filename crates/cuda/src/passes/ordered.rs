@@ -138,11 +138,14 @@ impl Pass for OrderedPass {
             start = START_OPAQUE;
         }
         let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
+        let is_rich = recording.is_rich(self.output);
         let last_run = self.runs.len() - 1;
         for (index, (fine, lists)) in self.runs.iter_mut().enumerate() {
             let kernel = match fine {
                 Fine::Flat => TILED_FLAT,
+                Fine::Sorted if is_rich => TILED_SORTED_RICH,
                 Fine::Sorted => TILED_SORTED,
+                Fine::Ordered if is_rich => TILED_ORDERED_RICH,
                 Fine::Ordered if is_lean => TILED_ORDERED,
                 Fine::Ordered => TILED_ORDERED_FULL,
             };

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{ColorOutput, Output, OutputSource, Result, Settings, Size};
+use rastrum_core::shading::is_rich;
+use rastrum_core::{ColorOutput, Output, OutputSource, Result, Settings, Size, Tonemap};
 use rastrum_gpu::{Heap, Launch, Uploads};
 use rastrum_kernels::layouts::{Counters, Frame, ShadeUniforms};
 use rastrum_kernels::{Cells, Kernel, Span};
@@ -62,7 +63,9 @@ impl Recording<'_> {
         let OutputSource::Color(output) = output.source() else { return self.uniforms };
         match output {
             ColorOutput::Color => self.uniforms,
-            ColorOutput::LinearColor => ShadeUniforms { tonemap: 0, ..self.uniforms },
+            ColorOutput::LinearColor => {
+                ShadeUniforms { tonemap: Tonemap::None as u16, ..self.uniforms }
+            }
             ColorOutput::Albedo => {
                 ShadeUniforms { lit: 0, is_albedo: 1, wireframe_reach: 0.0, ..self.uniforms }
             }
@@ -72,6 +75,11 @@ impl Recording<'_> {
     /// Whether the frame needs the kernels that test alpha masks and keep the tally.
     pub fn is_full(&self) -> bool {
         self.keeps_tally || self.scene.has_masks
+    }
+
+    /// Whether `output` needs the kernels that have the rich shader.
+    pub fn is_rich(&self, output: Output) -> bool {
+        output.is_lit() && is_rich(self.scene.has_extensions, self.settings)
     }
 
     /// Adds a launch of exactly `blocks` blocks.

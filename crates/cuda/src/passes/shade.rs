@@ -44,6 +44,7 @@ impl ShadePass {
         let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
         let kernels = match self.settings.sampler {
             _ if !lit => [SHADE_UNLIT, SHADE_SAMPLES_UNLIT],
+            _ if recording.is_rich(self.output) => [SHADE_RICH, SHADE_SAMPLES_RICH],
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
             _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
         };

@@ -1,5 +1,7 @@
 //! Materials in the kernels' form.
 
+use std::iter::zip;
+
 use bytemuck::Zeroable;
 use glam::Affine2;
 use rastrum_core::shading::{Encoding, textures_read};
@@ -39,15 +41,29 @@ pub(crate) fn filters_textures(settings: &Settings) -> bool {
     MaterialNeeds::of(settings).filters.contains(&true)
 }
 
-/// The materials of a frame with `settings`. This uploads the textures that they newly read.
-pub fn material_table(
+/// The materials of a frame with `settings`, and their extensions. This uploads the textures that
+/// they newly read.
+pub fn material_tables(
     scene: &Scene,
     settings: &Settings,
     textures: &mut Textures,
-) -> Result<Vec<SurfaceMaterial>> {
+) -> Result<(Vec<SurfaceMaterial>, Vec<SurfaceExtensions>)> {
     let plain = [Material::default()];
     let materials = if settings.materials { &scene.materials[..] } else { &plain };
-    materials.iter().map(|material| surface_material(material, scene, settings, textures)).collect()
+    let (mut surfaces, mut extensions) = (Vec::new(), vec![untextured_extensions(&plain[0])]);
+    for material in materials {
+        let (mut surface, more) = surface_material(material, scene, settings, textures)?;
+        if let Some(more) = more {
+            surface.extensions = extensions.len() as u32;
+            extensions.push(more);
+        }
+        surfaces.push(surface);
+    }
+    Ok((surfaces, extensions))
+}
+
+fn untextured_extensions(material: &Material) -> SurfaceExtensions {
+    SurfaceExtensions { factors: material.into(), ..Zeroable::zeroed() }
 }
 
 fn surface_material(
@@ -55,7 +71,7 @@ fn surface_material(
     scene: &Scene,
     settings: &Settings,
     textures: &mut Textures,
-) -> Result<SurfaceMaterial> {
+) -> Result<(SurfaceMaterial, Option<SurfaceExtensions>)> {
     let cutoff = match material.alpha_mode {
         AlphaMode::Mask { cutoff } => Some(cutoff),
         _ => None,
@@ -77,9 +93,10 @@ fn surface_material(
         ..Zeroable::zeroed()
     };
     let uses_units = filters_textures(settings) && settings.sampler == Sampler::Hardware;
-    for (slot, used) in
-        textures_read(material, settings).into_iter().enumerate().take(Slot::CORE_COUNT)
-    {
+    let mut more = material.has_extensions().then(|| untextured_extensions(material));
+    let more_records = more.iter_mut().flat_map(|more| &mut more.textures);
+    let records = surface.textures.iter_mut().chain(more_records);
+    for (slot, (used, record)) in zip(textures_read(material, settings), records).enumerate() {
         let Some(used) = used else { continue };
         let encoding = Slot::ALL[slot].encoding();
         let mut texture = material_texture(&used, encoding, scene);
@@ -91,11 +108,12 @@ fn surface_material(
             texture.units = textures.units(scene, &used, encoding)?;
         }
         let one_unit = texture.units[0] != 0 && texture.units[0] == texture.units[1];
-        let plain = one_unit && used.uv_set == 0 && texture.transformed == 0;
+        let plain =
+            slot < Slot::CORE_COUNT && one_unit && used.uv_set == 0 && texture.transformed == 0;
         surface.flags |= flags([(MATERIAL_TEXTURE, true), (MATERIAL_PLAIN_TEXTURE, plain)]) << slot;
-        surface.textures[slot] = texture;
+        *record = texture;
     }
-    Ok(surface)
+    Ok((surface, more))
 }
 
 /// All but where the texels are.

@@ -3,7 +3,6 @@
 mod materials;
 mod mipmaps;
 mod textures;
-mod uniforms;
 
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use rastrum_core::shading::lights;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Camera, Edit, Exposure, Lights, Result, Settings, Shading, Tonemap, rules};
+use rastrum_core::{Camera, Edit, Exposure, Lights, Result, Settings, Shading, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
@@ -19,10 +18,9 @@ use rastrum_kernels::layouts::*;
 use crate::geometry::DeviceScene;
 use crate::geometry::{Geometry, Reach};
 pub(crate) use materials::filters_textures;
-use materials::{MaterialNeeds, material_table};
+use materials::{MaterialNeeds, material_tables};
 pub use mipmaps::MipChain;
 use textures::Textures;
-use uniforms::{shade_light, shade_view};
 
 /// One scene's surfaces, materials and lights.
 pub(crate) struct ShadingTables {
@@ -30,6 +28,7 @@ pub(crate) struct ShadingTables {
     geometry: Option<Geometry>,
     textures: Textures,
     materials: Buffer<SurfaceMaterial>,
+    extensions: Buffer<SurfaceExtensions>,
     /// What `materials` and `srgb_to_linear` were made for, and the heap's count of
     /// moves then, since `materials` holds addresses.
     materials_for: Option<(MaterialNeeds, u64)>,
@@ -49,6 +48,7 @@ impl ShadingTables {
             geometry: None,
             textures: Textures::new(heap),
             materials: Buffer::with_role(heap, Role::Geometry),
+            extensions: Buffer::with_role(heap, Role::Geometry),
             materials_for: None,
             srgb_to_linear: Buffer::empty(heap),
             constant_lights: Vec::new(),
@@ -111,7 +111,7 @@ impl ShadingTables {
         if !shades {
             return Ok(ShadeUniforms { surfaces, ..Zeroable::zeroed() });
         }
-        let views: Vec<_> = cameras.iter().map(|camera| shade_view(camera, settings)).collect();
+        let views: Vec<_> = cameras.iter().map(|camera| ShadeView::new(camera, settings)).collect();
         uploads.assign(&mut self.views, &views)?;
         Ok(self.uniforms(surfaces, settings))
     }
@@ -130,7 +130,10 @@ impl ShadingTables {
         let needs = Some((MaterialNeeds::of(settings), self.heap.move_count()));
         if self.materials_for != needs {
             self.materials_for = None;
-            self.materials.assign(&material_table(&scene.scene, settings, &mut self.textures)?)?;
+            let (materials, extensions) =
+                material_tables(&scene.scene, settings, &mut self.textures)?;
+            self.materials.assign(&materials)?;
+            self.extensions.assign(&extensions)?;
             self.srgb_to_linear.assign(&*LINEAR_OF_BYTE)?;
             self.materials_for = needs;
         }
@@ -141,8 +144,10 @@ impl ShadingTables {
         let needs = Some((settings.lights, settings.exposure, settings.up, scene.light_moves));
         if self.lights_for != needs {
             self.lights_for = None;
-            let mut lights: Vec<_> =
-                lights(&scene.lights, settings, scene.auto_stops).iter().map(shade_light).collect();
+            let mut lights: Vec<_> = lights(&scene.lights, settings, scene.auto_stops)
+                .iter()
+                .map(ShadeLight::from)
+                .collect();
             self.more_lights
                 .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
             (self.constant_lights, self.lights_for) = (lights, needs);
@@ -172,23 +177,23 @@ impl ShadingTables {
     }
 
     fn uniforms(&self, surfaces: Surfaces, settings: &Settings) -> ShadeUniforms {
-        let mut lights = [ShadeLight::zeroed(); CONSTANT_LIGHTS as usize];
-        lights[..self.constant_lights.len()].copy_from_slice(&self.constant_lights);
         ShadeUniforms {
-            lights,
-            more_lights: self.more_lights.span(),
+            illumination: Illumination::new(
+                &self.constant_lights,
+                self.more_lights.span(),
+                settings,
+            ),
+            extensions: self.extensions.span(),
             views: self.views.span(),
             surfaces,
-            light_count: self.constant_lights.len() as u32,
             lit: (settings.shading == Shading::Pbr).into(),
-            tonemap: (settings.tonemap == Tonemap::Neutral).into(),
+            tonemap: settings.tonemap as u16,
             opacity: settings.opacity.unwrap_or(-1.0),
             wireframe_reach: settings.wireframe.map_or(0.0, |_| 0.5 * settings.line_width),
             wireframe_color: settings.wireframe.unwrap_or_default(),
             inverse_size: [settings.size.width, settings.size.height].map(|side| 1.0 / side as f32),
             is_albedo: 0,
-            up: settings.up.normalize().as_vec3().into(),
-            exposure: settings.exposure.factor(),
+            padding: 0,
         }
     }
 }

@@ -23,7 +23,7 @@ struct ViewRecord {
     toward_camera: vec3f,
     light_count: u32,
     lit: u32,
-    tonemapped: u32,
+    tonemap: u32,
     width: u32,
     opacity: f32,
     wire_color: vec3f,
@@ -31,6 +31,7 @@ struct ViewRecord {
     up: vec3f,
     exposure: f32,
     inverse_size: vec2f,
+    sky_strength: f32,
     lights: array<LightRecord>,
 }
 

@@ -1,5 +1,5 @@
-// Lights, the environment and tone mapping, as in docs/shading.md. The host declares
-// MIN_ROUGHNESS, HUGE_RATIO and the sky's FLOOR, HORIZON and ZENITH.
+// Lights and the sky on glTF's core material, as in docs/shading.md. The host declares
+// MIN_ROUGHNESS, HUGE_RATIO, ggx_loss, ggx_edge and the sky's FLOOR, HORIZON and ZENITH.
 
 const PI = 3.14159265;
 
@@ -8,10 +8,33 @@ struct Point {
     normal: vec3f,
     to_camera: vec3f,
     nv: f32,
-    diffuse: vec3f,
-    f0: vec3f,
     roughness: f32,
     occlusion: f32,
+    lobes: Lobes,
+}
+
+struct Lobes {
+    // The glossy lobe's reflectance head on and edge on, with all its bounces.
+    facing: vec3f,
+    grazing: vec3f,
+    // The shares of an even light that each lobe reflects.
+    glossy: vec3f,
+    diffuse: vec3f,
+}
+
+fn lobes(base: vec3f, metallic: f32, roughness: f32, nv: f32) -> Lobes {
+    let alpha = roughness * roughness;
+    let s = alpha / (nv + alpha);
+    let loss = s * ggx_loss(s, alpha);
+    let edge = fifth_power(saturate(1.0 - nv + ggx_edge(s, roughness)));
+    // The metal's three channels, and the dielectric.
+    let f0 = vec4f(base, 0.04);
+    let gain = 1.0 / (1.0 - loss * saturate(mix(f0, vec4f(1.0), 1.0 / 21.0)));
+    let facing = mix(vec3f(f0.a * gain.a), base * gain.rgb, metallic);
+    let grazing = mix(vec3f(gain.a), gain.rgb, metallic);
+    let entering = saturate(1.0 - mix(f0.a, 1.0, edge) * gain.a * (1.0 - loss));
+    let glossy = mix(facing, grazing, edge) * (1.0 - loss);
+    return Lobes(facing, grazing, glossy, base * (1.0 - metallic) * entering);
 }
 
 fn fifth_power(x: f32) -> f32 {
@@ -26,10 +49,8 @@ fn sky(y: f32, blur: f32) -> vec3f {
 fn environment(p: Point) -> vec3f {
     let alpha = p.roughness * p.roughness;
     let reflected = mix(reflect(-p.to_camera, p.normal), p.normal, alpha * alpha);
-    let grazing = max(vec3f(1.0 - p.roughness), p.f0);
-    let fresnel = (p.f0 + (grazing - p.f0) * fifth_power(1.0 - p.nv)) * (1.0 - 0.25 * alpha);
-    return p.diffuse * (1.0 - fresnel) * sky(dot(p.normal, view.up), 4.0)
-        + fresnel * sky(dot(reflected, view.up), 0.02 + 2.0 * alpha);
+    return p.lobes.diffuse * sky(dot(p.normal, view.up), 4.0)
+        + p.lobes.glossy * sky(dot(reflected, view.up), 0.02 + 2.0 * alpha);
 }
 
 fn reflected_share(p: Point, to_light: vec3f, softness: f32) -> vec3f {
@@ -44,8 +65,8 @@ fn reflected_share(p: Point, to_light: vec3f, softness: f32) -> vec3f {
     let visibility = 0.5
         / (nl * sqrt(p.nv * p.nv * (1.0 - a2) + a2) + p.nv * sqrt(nl * nl * (1.0 - a2) + a2));
     let f = fifth_power(1.0 - dot(p.to_camera, half));
-    let specular = mix(p.f0, vec3f(1.0), f) * distribution * visibility;
-    let share = nl / PI * (p.diffuse * 0.96 * (1.0 - f) + specular);
+    let specular = mix(p.lobes.facing, p.lobes.grazing, f) * distribution * visibility;
+    let share = nl / PI * (p.lobes.diffuse + specular);
     return select(vec3f(0.0), share, nl > 0.0 && spread > 0.0);
 }
 
@@ -79,31 +100,21 @@ fn lit_color(surface: Surface, base: vec3f, normal: vec3f) -> vec3f {
     let position = eye_position(surface);
     let parallel = view.toward_camera;
     let to_camera = select(parallel, direction(-position), is_zero(parallel));
+    let nv = max(abs(dot(normal, to_camera)), 1e-4);
+    let roughness = clamp(material.roughness * metal_rough.g, MIN_ROUGHNESS, 1.0);
     let p = Point(
         position,
         normal,
         to_camera,
-        max(abs(dot(normal, to_camera)), 1e-4),
-        base * (1.0 - metallic),
-        mix(vec3f(0.04), base, metallic),
-        clamp(material.roughness * metal_rough.g, MIN_ROUGHNESS, 1.0),
+        nv,
+        roughness,
         1.0 + material.occlusion_strength * (occlusion - 1.0),
+        lobes(base, metallic, roughness, nv),
     );
-    var color = (emissive * material.emissive + p.occlusion * environment(p)) * view.exposure;
+    let ambient = p.occlusion * view.sky_strength * environment(p);
+    var color = (emissive * material.emissive + ambient) * view.exposure;
     for (var index = 0u; index < view.light_count; index++) {
         color += direct_light(p, view.lights[index]);
     }
     return color;
-}
-
-// Khronos PBR Neutral.
-fn tonemap(color: vec3f) -> vec3f {
-    let low = min(color.r, min(color.g, color.b));
-    let c = color - select(0.04, low - 6.25 * low * low, low < 0.08);
-    let peak = max(c.r, max(c.g, c.b));
-    if peak <= 0.76 {
-        return c;
-    }
-    let top = 1.0 - 0.24 * 0.24 / (peak - 0.52);
-    return mix(vec3f(top), c * top / peak, 1.0 / (0.15 * (peak - top) + 1.0));
 }

@@ -21,13 +21,13 @@ fn is_wire(weights: vec3f) -> bool {
     return CORNERS == 3u && any(weights <= 0.5 * view.wire_width * per_pixel);
 }
 
-fn shaded_color(surface: Surface, front: bool, tonemapped: bool) -> vec4f {
+fn shaded_color(surface: Surface, front: bool, tonemap: u32) -> vec4f {
     var color = base_color(surface);
     if view.lit != 0u && material.unlit == 0u {
         let normal = shading_normal(surface, front);
         let lit = lit_color(surface, color.rgb, normal);
         if CORNERS == 3u || !is_zero(normal) {
-            color = vec4f(not_negative(select(lit, tonemap(lit), tonemapped)), color.a);
+            color = vec4f(not_negative(tonemapped(lit, tonemap)), color.a);
         }
     }
     if view.wire_width > 0.0 && is_wire(surface.corner_weights) {
@@ -39,12 +39,12 @@ fn shaded_color(surface: Surface, front: bool, tonemapped: bool) -> vec4f {
 
 @fragment
 fn color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return shaded_color(surface, front, view.tonemapped != 0u);
+    return shaded_color(surface, front, view.tonemap);
 }
 
 @fragment
 fn linear_color(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return shaded_color(surface, front, false);
+    return shaded_color(surface, front, TONEMAP_NONE);
 }
 
 @fragment

@@ -36,7 +36,7 @@ class Settings(TypedDict, total=False):
     """The world's up direction, which the sky and the studio lights follow. The default is +y."""
     materials: bool
     """When false, everything is opaque in one plain material."""
-    tonemap: Literal["none", "neutral"]
+    tonemap: Literal["none", "neutral", "aces", "agx"]
     """For lit colour. With the encoding "srgb8", the default is "neutral"."""
     cull: Literal["auto", "back", "front", "none"]
     """Which faces are dropped. "auto" drops the backs of materials that are not double-sided."""

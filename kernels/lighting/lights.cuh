@@ -1,0 +1,41 @@
+// Directional, point and spot lights, as KHR_lights_punctual has them.
+#pragma once
+#include "common/layouts.cuh"
+#include "lighting/lanes.cuh"
+
+namespace lighting {
+
+// What reaches a point from one light.
+struct Incidence {
+    float3 toward;
+    f32 share; // of the light's intensity
+};
+
+// `position` is measured from `eye`.
+DEVICE Incidence incidence(const ShadeLight& light, const WorldPoint& eye, float3 position) {
+    if (!light.positioned) return {xyz(light.toward), 1};
+    const float3 offset = (xyz(light.position.coarse) - xyz(eye.coarse)) +
+                          (xyz(light.position.fine) - xyz(eye.fine)) - position;
+    const f32 squared_distance = fmaxf(dot(offset, offset), 1e-20f);
+    const float3 toward = offset * fast_rsqrt(squared_distance);
+    const f32 reach = squared_distance * light.inverse_range_squared;
+    const f32 cone =
+        __saturatef(fmaf(light.cone[0], dot(toward, xyz(light.toward)), light.cone[1]));
+    const f32 fade = __saturatef(fmaf(-reach, reach, 1)) * cone * cone;
+    return {toward, fade * fast_reciprocal(squared_distance)};
+}
+
+// Calls `visit` with the index of each light, and the ShadeLight.
+template <typename Visit>
+DEVICE void for_each_light(const Illumination& illumination, Visit visit) {
+    const u32 count = illumination.light_count, more = u32(illumination.more_lights.length);
+    // Two loops let the first read constant memory, but a rich shader is too long to have twice.
+#pragma unroll 1
+    for (u32 i = 0; i < count + (RICH ? more : 0); i++)
+        visit(i, i < count ? illumination.lights[i] : illumination.more_lights[i - count]);
+#pragma unroll 1
+    for (u32 i = 0; !RICH && i < more; i++)
+        visit(count + i, illumination.more_lights[i]);
+}
+
+} // namespace lighting

@@ -1,0 +1,30 @@
+// What the built-in shader and the CPU back end both call: a point's radiance in its frame's
+// surroundings. Under RICH, materials have glTF's extensions.
+#pragma once
+#include "lighting/radiance.cuh"
+
+namespace lighting {
+
+DEVICE SkySurroundings surroundings(const ShadingPoint& point, const Illumination& illumination,
+                                    const ShadeView& view) {
+    return {xyz(illumination.up), illumination.sky_strength};
+}
+
+#if RICH
+DEVICE float3 lit_color(const ShadingPoint& point, const ExtensionPoint& more,
+                        const Illumination& illumination, const ShadeView& view) {
+    const LayeredBrdf brdf(point, more);
+    return radiance(point, brdf, point.emission * brdf.through_coat(),
+                    surroundings(point, illumination, view), illumination, view);
+}
+#else
+DEVICE float3 lit_color(const ShadingPoint& point, const Illumination& illumination,
+                        const ShadeView& view) {
+    const Brdf brdf(point.normal, point.toward_camera, point.base_color, point.metallic,
+                    point.roughness);
+    return radiance(point, brdf, point.emission, surroundings(point, illumination, view),
+                    illumination, view);
+}
+#endif
+
+} // namespace lighting
