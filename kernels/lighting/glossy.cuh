@@ -81,7 +81,8 @@ struct GlossyLobe {
         const auto squares = [&](float3 a, f32 up) {
             return by_channel({dot(a, tangent), dot(a, cross(normal, tangent)), up}, squared);
         };
-        const f32 spread = dot(squares(half, dot(half, normal)), by_channel(alphas2, fast_reciprocal));
+        const f32 spread =
+            dot(squares(half, dot(half, normal)), by_channel(alphas2, fast_reciprocal));
         const f32 seen = view_cosine(normal, toward_camera);
         const f32 masking = cosine * fast_sqrt(dot(squares(toward_camera, seen), alphas2)) +
                             seen * fast_sqrt(dot(squares(toward, cosine), alphas2));

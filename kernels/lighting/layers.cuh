@@ -1,5 +1,5 @@
-// A material with glTF's extensions: a clear coat over sheen over the base. Each layer passes on the
-// light that it does not reflect. The formulas are in docs/shading.md.
+// A material with glTF's extensions: a clear coat over sheen over the base. Each layer passes on
+// the light that it does not reflect. The formulas are in docs/shading.md.
 #pragma once
 #include "lighting/brdf.cuh"
 #include "lighting/thin_film.cuh"
@@ -31,7 +31,8 @@ DEVICE Brdf extended_base(const ShadingPoint& point, const ExtensionPoint& more)
         cover(dielectric);
         cover(metal);
     }
-    return {lobe, {seen, fast_sqrt(lobe.alpha())}, point.base_color, point.metallic, dielectric, metal};
+    return {lobe, {seen, fast_sqrt(lobe.alpha())}, point.base_color, point.metallic, dielectric,
+            metal};
 }
 
 // It offers what Brdf does. A layer that the point lacks costs a test.
@@ -41,8 +42,10 @@ class LayeredBrdf {
         : base(extended_base(point, more)), coat(more.clearcoat) {
         if (coat > 0) {
             const f32 roughness = usable_roughness(more.clearcoat_roughness);
-            const GlossyAlbedo albedo(view_cosine(more.clearcoat_normal, point.toward_camera), roughness);
-            coat_lobe = GlossyLobe::isotropic(more.clearcoat_normal, point.toward_camera, squared(roughness));
+            const GlossyAlbedo albedo(view_cosine(more.clearcoat_normal, point.toward_camera),
+                                      roughness);
+            coat_lobe = GlossyLobe::isotropic(more.clearcoat_normal, point.toward_camera,
+                                              squared(roughness));
             coat_fresnel = albedo.with_all_bounces(plain_dielectric());
             coat_albedo = coat * albedo.with(coat_fresnel).x;
         }
@@ -63,7 +66,8 @@ class LayeredBrdf {
     DEVICE f32 through_coat() const { return 1 - coat_albedo; }
 
     DEVICE bool takes_light(float3 toward) const {
-        return base.takes_light(toward) || transmits() || (coat > 0 && dot(coat_lobe.normal, toward) > 0);
+        return base.takes_light(toward) || transmits() ||
+               (coat > 0 && dot(coat_lobe.normal, toward) > 0);
     }
 
     DEVICE float3 reflect(float3 toward, f32 share, f32 softness) const {

@@ -14,7 +14,8 @@ class SheenLobe {
     SheenLobe() = default;
 
     DEVICE SheenLobe(float3 normal, float3 toward_camera, f32 roughness)
-        : normal(normal), toward_camera(toward_camera), alpha(squared(usable_roughness(roughness))) {
+        : normal(normal), toward_camera(toward_camera),
+          alpha(squared(usable_roughness(roughness))) {
         const f32 seen = fminf(view_cosine(normal, toward_camera), 1);
         const f32 whole = tabulated_albedo(seen, usable_roughness(roughness));
         albedo = fminf(whole, 1);
@@ -60,7 +61,9 @@ class SheenLobe {
         const f32 least = sqrtf(MIN_ROUGHNESS), x = fast_sqrt(cosine) * (COLUMNS - 1);
         const f32 y = __saturatef((fast_sqrt(roughness) - least) * (1 / (1 - least))) * (ROWS - 1);
         const u32 column = u32(fminf(x, COLUMNS - 2)), row = u32(fminf(y, ROWS - 2));
-        const auto along = [&](const f32* at) { return mix(at[column], at[column + 1], x - column); };
+        const auto along = [&](const f32* at) {
+            return mix(at[column], at[column + 1], x - column);
+        };
         return mix(along(SHEEN_ALBEDO[row]), along(SHEEN_ALBEDO[row + 1]), y - row);
     }
 };

@@ -29,16 +29,22 @@ struct SkySurroundings {
     }
 
 #if RICH
-    DEVICE float3 sheen(const SheenLobe& lobe) const { return diffuse(lobe.direction()); }
+    DEVICE float3 sheen(const SheenLobe& lobe) const {
+        return diffuse(lobe.direction());
+    }
 
     DEVICE float3 transmitted(const TransmittedLobe& lobe) const {
         return blurred(lobe.direction, lobe.alpha);
     }
 #endif
 
-    DEVICE f32 visibility(u32, const ShadeLight&) const { return 1; }
+    DEVICE f32 visibility(u32, const ShadeLight&) const {
+        return 1;
+    }
 
-    DEVICE f32 occlusion(f32 mapped) const { return mapped; }
+    DEVICE f32 occlusion(f32 mapped) const {
+        return mapped;
+    }
 
   private:
     DEVICE float3 blurred(float3 direction, f32 alpha) const {

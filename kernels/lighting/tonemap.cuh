@@ -29,7 +29,8 @@ DEVICE f32 from_srgb(f32 code) {
     return where_positive(code - 0.04045f, curved, code * (1 / 12.92f));
 }
 
-// Stephen Hill's fit to ACES, brightened by 1 / 0.6 and meant for a gamma of 2.2, as in web viewers.
+// Stephen Hill's fit to ACES, brightened by 1 / 0.6 and meant for a gamma of 2.2, as in web
+// viewers.
 DEVICE float3 aces_tonemap(float3 color) {
     color = by_rows(color, {0.59719f, 0.35458f, 0.04823f}, {0.07600f, 0.90834f, 0.01566f},
                     {0.02840f, 0.13383f, 0.83777f});

@@ -12,7 +12,8 @@ DEVICE float4 shade(const Fragment& fragment) {
     const auto& material = fragment.material();
     const float4 base = fragment.base_color(base_texel);
     lighting::ShadingPoint point;
-    point.pixel = {f32(fragment.pixel.x), f32(fragment.pixel.y)};
+    point.column = f32(fragment.pixel.x);
+    point.row = f32(fragment.pixel.y);
     point.position = fragment.position();
     point.normal = normal;
     point.geometric_normal = fragment.geometric_normal();

@@ -103,9 +103,7 @@ class Surface {
     }
 
     // The unit normal after the normal map, reversed on a back face, or 0 if there is none.
-    DEVICE float3 normal() const {
-        return mapped_normal(NORMAL_MAP, material().normal_scale);
-    }
+    DEVICE float3 normal() const { return mapped_normal(NORMAL_MAP, material().normal_scale); }
 
     // The flat triangle's unit normal on the camera's side. Lines and points face the camera.
     DEVICE float3 geometric_normal() const {
@@ -199,8 +197,10 @@ class Surface {
 
     DEVICE bool find_tangents(TextureSlot slot, float3 normal, float3& tangent,
                               float3& bitangent) const {
-        const float4 along_u = element.draw.tangent_row ? vertex_tangent() : uv_tangent(slot, normal);
-        if (!set_direction(tangent, mad(normal, -dot(normal, xyz(along_u)), xyz(along_u)))) return false;
+        const float4 along_u =
+            element.draw.tangent_row ? vertex_tangent() : uv_tangent(slot, normal);
+        if (!set_direction(tangent, mad(normal, -dot(normal, xyz(along_u)), xyz(along_u))))
+            return false;
         bitangent = cross(normal, tangent * along_u.w);
         return true;
     }

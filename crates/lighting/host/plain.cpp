@@ -25,9 +25,12 @@ using vectors::Color;
 } // namespace
 
 // The pointers have no types, since those of an unnamed namespace would hide the functions.
-extern "C" [[gnu::flatten]] void FOR_LANES(rastrum_lit_color, LANES)(const void* illumination, const void* view, const void* point, void* color) {
-    *(Color*)color = lighting::lit_color(*(const lighting::ShadingPoint*)point,
-                                         *(const Illumination*)illumination, *(const ShadeView*)view);
+extern "C" [[gnu::flatten]] void FOR_LANES(rastrum_lit_color,
+                                           LANES)(const void* illumination, const void* view,
+                                                  const void* point, void* color) {
+    *(Color*)color =
+        lighting::lit_color(*(const lighting::ShadingPoint*)point,
+                            *(const Illumination*)illumination, *(const ShadeView*)view);
 }
 
 extern "C" [[gnu::flatten]] void FOR_LANES(rastrum_tonemap, LANES)(u32 tonemap, void* color) {

@@ -19,14 +19,16 @@ T lane_of(const float* vectors, u32 lanes, u32 lane) {
 // which is null where the material has no texture.
 extern "C" void rastrum_rich_color(const void* illumination, const void* view, const void* factors,
                                    const float* points, const float* frames,
-                                   const float* const* texels, u32 lanes, u32 count, float* colors) {
+                                   const float* const* texels, u32 lanes, u32 count,
+                                   float* colors) {
     using namespace lighting;
     for (u32 lane = 0; lane < count; lane++) {
         const auto texel = [&](TextureSlot slot, float4 absent) {
             const float* found = texels[slot - CORE_SLOTS];
             return found ? lane_of<float4>(found, lanes, lane) : absent;
         };
-        const ExtensionPoint more = extension_point(*(const ExtensionFactors*)factors, lane_of<ExtensionFrame>(frames, lanes, lane), texel);
+        const ExtensionPoint more = extension_point(
+            *(const ExtensionFactors*)factors, lane_of<ExtensionFrame>(frames, lanes, lane), texel);
         const float3 color = lit_color(lane_of<ShadingPoint>(points, lanes, lane), more,
                                        *(const Illumination*)illumination, *(const ShadeView*)view);
         colors[lane] = color.x;

@@ -5,7 +5,7 @@
 
 use rastrum_core::shading::{GGX_EDGE, GGX_LOSS, SHEEN_ALBEDO, polynomial_code};
 
-/// Declares structs whose fields each have 1 to 3 numbers, and a function that gives their twins.
+/// Declares structs whose fields each have 1 or 3 numbers, and a function that gives their twins.
 macro_rules! points {
     ($($(#[doc = $doc:literal])+ struct $name:ident {
         $($(#[doc = $field_doc:literal])+ $field:ident: $count:literal,)+
@@ -23,7 +23,7 @@ macro_rules! points {
             $(
                 code += concat!("struct ", stringify!($name), " {\n");
                 $(
-                    let kind = ["f32", "float2", "float3"][$count - 1];
+                    let kind = if $count == 1 { "f32" } else { "float3" };
                     code += &format!("    {kind} {};\n", stringify!($field));
                 )+
                 let count = size_of::<$name<u8>>();
@@ -38,8 +38,10 @@ points! {
     /// A point of a surface, with its material's inputs after textures. Directions are unit vectors
     /// along the world's axes.
     struct ShadingPoint {
-        /// The column and row of its pixel.
-        pixel: 2,
+        /// The column of its pixel.
+        column: 1,
+        /// The row of its pixel.
+        row: 1,
         /// From the eye.
         position: 3,
         /// After the normal map, and reversed on a back face.

@@ -40,7 +40,8 @@ impl<S: Simd> Surface<'_, S> {
         let occlusion =
             1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0);
         ShadingPoint {
-            pixel: self.pixel.vectors(),
+            column: self.pixel.at(0).vectors(),
+            row: self.pixel.at(1).vectors(),
             position: position.vectors(),
             normal: self.normal().vectors(),
             geometric_normal: toward_camera.vectors(),
