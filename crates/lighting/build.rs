@@ -1,8 +1,11 @@
-//! Compiles `kernels/lighting` for the CPU, through each `.cpp` file of `host/`.
+//! Compiles `kernels/lighting` for the CPU, through each `.cpp` file of `host/`, and writes the
+//! table of its kernels.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
+
+use rastrum_kernels::{KERNELS, Kernel};
 
 /// Products are not fused, so that every instruction set gives the same bits.
 const FLAGS: &str = "-std=c++17 -ffp-contract=off -fno-strict-aliasing -fno-math-errno \
@@ -22,7 +25,7 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let mut build = cc::Build::new();
     build.cpp(true).cpp_link_stdlib(None).opt_level(2).debug(false).flags(FLAGS.split(' '));
-    build.warnings(false).include(&out);
+    build.warnings(false).include(&out).include("host");
 
     let mut inputs = DefaultHasher::new();
     (include_str!("build.rs"), format!("{:?}", build.get_compiler().to_command()))
@@ -51,6 +54,18 @@ fn main() -> io::Result<()> {
     }
     fs::write(&stamp_path, "")?;
     files.retain(|path| path != Path::new(PLAIN) && path.extension() == Some("cpp".as_ref()));
+    let mut entries = String::new();
+    for Kernel { name, path, .. } in KERNELS.iter().filter(|it| it.path.starts_with("lighting/")) {
+        let unit = out.join(name).with_extension("cpp");
+        let text = format!(
+            "#define KERNEL_NAME rastrum_host_{name}\n#include \"scalar.h\"\n\
+             namespace {{\n#include \"{path}\"\n}}\n"
+        );
+        fs::write(&unit, text)?;
+        files.push(unit);
+        entries += &format!("entry!({name:?}, rastrum_host_{name}),");
+    }
+    fs::write(out.join("entries.rs"), format!("&[{entries}]"))?;
     let is_x86 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
     let plain = WIDTHS.map(|(lanes, flags)| {
         let mut build = build.clone();

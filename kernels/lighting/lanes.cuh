@@ -7,6 +7,10 @@
 #ifndef RICH
 #define RICH 0
 #endif
+// An environment and shadows are the part of RICH that a kernel can have alone.
+#ifndef SHADOWED
+#define SHADOWED RICH
+#endif
 
 namespace lighting {
 

@@ -2,13 +2,27 @@
 // surroundings. Under RICH, materials have glTF's extensions.
 #pragma once
 #include "lighting/radiance.cuh"
+#if SHADOWED
+#include "lighting/surroundings.cuh"
+#endif
 
 namespace lighting {
 
-DEVICE SkySurroundings surroundings(const ShadingPoint& point, const Illumination& illumination,
-                                    const ShadeView& view) {
+#if SHADOWED
+using Surroundings = CachedSurroundings;
+
+DEVICE Surroundings surroundings(const ShadingPoint& point, const Illumination& illumination,
+                                 const ShadeView& view) {
+    return {point, illumination, view.eye};
+}
+#else
+using Surroundings = SkySurroundings;
+
+DEVICE Surroundings surroundings(const ShadingPoint& point, const Illumination& illumination,
+                                 const ShadeView& view) {
     return {xyz(illumination.up), illumination.sky_strength};
 }
+#endif
 
 #if RICH
 DEVICE float3 lit_color(const ShadingPoint& point, const ExtensionPoint& more,

@@ -46,7 +46,6 @@ struct SkySurroundings {
         return mapped;
     }
 
-  private:
     DEVICE float3 blurred(float3 direction, f32 alpha) const {
         return sky(dot(direction, up), fmaf(2, alpha, 0.02f)) * strength;
     }

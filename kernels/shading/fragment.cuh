@@ -11,6 +11,7 @@ struct Light {
     float3 toward, color;
     f32 fade; // with distance, and across a spot's cone
     f32 softness;
+    f32 visibility; // the share of it that no shadow hides
 };
 
 class Fragment : public Surface {
@@ -62,10 +63,24 @@ class Fragment : public Surface {
     template <typename Visit>
     DEVICE void for_each_light(Visit visit) const {
         const float3 place = position();
-        lighting::for_each_light(frame.illumination, [&](u32, const ShadeLight& light) {
+        const auto around = surroundings(geometric_normal());
+        lighting::for_each_light(frame.illumination, [&](u32 index, const ShadeLight& light) {
             const auto [toward, fade] = lighting::incidence(light, view.eye, place);
-            visit(Light{toward, xyz(light.intensity), fade, light.softness});
+            visit(Light{toward, xyz(light.intensity), fade, light.softness,
+                        around.visibility(index, light)});
         });
+    }
+
+    // The environment in the unit `direction`, as a surface of that `roughness` mirrors it. Nothing
+    // is in its way, and its suns are left out, as they are among the lights.
+    DEVICE float3 environment(float3 direction, f32 roughness = 0) const {
+        return surroundings(direction).blurred(direction, roughness * roughness);
+    }
+
+    // What a white, matt surface with this `normal` reflects here of the environment and of other
+    // surfaces, with their shadows.
+    DEVICE float3 ambient(float3 normal) const {
+        return surroundings(normal).diffuse(normal);
     }
 
     // The light that leaves `point` toward the camera, with the material's extensions.
@@ -126,6 +141,15 @@ class Fragment : public Surface {
     const u32 camera_index, id;
     mutable bool is_discarded = false;
     mutable f32 written_depth = -1;
+
+    DEVICE lighting::Surroundings surroundings(float3 normal) const {
+        lighting::ShadingPoint point = {};
+        point.position = position();
+        point.normal = normal;
+        point.geometric_normal = geometric_normal();
+        point.toward_camera = toward_camera();
+        return lighting::surroundings(point, frame.illumination, view);
+    }
 
 #if RICH
     DEVICE lighting::ExtensionPoint extension_point() const {

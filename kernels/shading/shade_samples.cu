@@ -110,7 +110,7 @@ DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* 
 }
 
 // As many blocks on a multiprocessor as leave the built-in shaders enough registers.
-constexpr u32 SHADE_BLOCKS = RICH ? 3 : UNITS_ONLY ? 7 : 4;
+constexpr u32 SHADE_BLOCKS = RICH ? 3 : SHADOWED && UNITS_ONLY ? 6 : UNITS_ONLY ? 7 : 4;
 
 extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {

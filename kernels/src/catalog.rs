@@ -210,6 +210,19 @@ kernels! {
     /// Writes an output where it is wanted, in the form that is wanted.
     ENCODE = "encode", "output/encode.cu", ENCODE_THREADS;
 
+    /// Makes one level of an environment.
+    ENVIRONMENT_PREFILTER = "environment_prefilter", "lighting/environment_prefilter.cu", LIGHT_THREADS;
+    /// Makes surfels of the views through a grid's slabs.
+    SURFEL_COLLECT = "surfel_collect", "lighting/surfel_collect.cu", LIGHT_THREADS;
+    /// Finds how far each cell is from a surfel.
+    SURFEL_CLEARANCE = "surfel_clearance", "lighting/surfel_clearance.cu", LIGHT_THREADS;
+    /// Lights surfels by the lights and the environment.
+    SURFEL_LIGHT = "surfel_light", "lighting/surfel_light.cu", LIGHT_THREADS;
+    /// Lights them by each other.
+    SURFEL_BOUNCE = "surfel_bounce", "lighting/surfel_bounce.cu", LIGHT_THREADS;
+    /// Puts the environment and the ground behind colour.
+    BACKDROP = "backdrop", "lighting/backdrop.cu", LIGHT_THREADS;
+
     /// Makes a texture's smaller mip levels.
     MIPMAP = "mipmap", "shading/mipmap.cu", MIPMAP_THREADS;
     /// Composes the matrices that shaders and alpha masks look up.
@@ -223,6 +236,9 @@ kernels! {
     /// `SHADE_PBR` with the rich shader, and either sampler.
     SHADE_RICH = "shade_rich", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "RICH=1";
+    /// `SHADE_PBR` with an environment and shadows.
+    SHADE_SHADOWED = "shade_shadowed", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "SHADOWED=1";
     /// Gives each pixel its base colour.
     SHADE_UNLIT = "shade_unlit", "shading/shade.cu", SHADE_THREADS, "SHADER=\"shading/unlit.cuh\"";
     /// `SHADE_PBR` for several samples in a pixel.
@@ -234,6 +250,9 @@ kernels! {
     /// `SHADE_RICH` for several samples in a pixel.
     SHADE_SAMPLES_RICH = "shade_samples_rich", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "RICH=1";
+    /// `SHADE_SHADOWED` for several samples in a pixel.
+    SHADE_SAMPLES_SHADOWED = "shade_samples_shadowed", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "SHADOWED=1";
     /// `SHADE_UNLIT` for several samples in a pixel.
     SHADE_SAMPLES_UNLIT = "shade_samples_unlit", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/unlit.cuh\"";

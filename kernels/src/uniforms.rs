@@ -32,6 +32,7 @@ impl Illumination {
         Self {
             lights,
             more_lights,
+            cache: LightCache::zeroed(),
             up: settings.up.normalize().as_vec3().into(),
             exposure,
             sky_strength: exposure * settings.environment_strength,

@@ -14,6 +14,7 @@ mod gpu_meshes;
 mod hardware;
 mod inspection;
 mod kernels;
+mod light;
 mod memory;
 mod motion;
 mod occlusion;
@@ -61,6 +62,7 @@ fn main() -> ExitCode {
     suite.group("reuse", reuse::register);
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);
+    suite.group("light", light::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.group_on_request("stress", stress::register);

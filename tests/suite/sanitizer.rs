@@ -18,6 +18,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::GPU, "frames", |target| draw(target, &FAMILIES));
     suite.test_on([Target::INDEXED[1]], "frames", |target| draw(target, &FAMILIES));
     suite.test_on([Target::GPU[1]], "ordered_frames", crate::ordered::frames_without_races);
+    suite.test_on([Target::GPU[1]], "lit_frames", crate::light::every_kernel);
     let tiny = Target::GPU.map(|target| Target { tiny_queues: true, ..target });
     suite.test_on(tiny, "frames", |target| draw(target, &["mixed_triangles", "near_plane"]));
 }

@@ -80,6 +80,10 @@ pub trait Backend: std::any::Any + Send {
     /// Copies one of the last frame's `Settings::outputs` to the host.
     fn read(&mut self, output: Output, view: usize) -> Result<Image>;
 
+    /// Drops the shadow maps and all other light that frames share, so that making it can be timed.
+    #[doc(hidden)]
+    fn forget_light(&mut self) {}
+
     /// The viewer's way in, if this is a software back end.
     #[doc(hidden)]
     fn inspector(&mut self) -> Option<&mut dyn crate::inspect::Inspect> {

@@ -17,7 +17,7 @@ impl DrawList {
     /// Whether a colour output is wanted and depends on more than each sample's nearest surface.
     /// This takes constant time.
     pub fn is_ordered(&self, settings: &Settings) -> bool {
-        let blends = settings.blends_all() || (settings.materials && self.has_blended);
+        let blends = settings.blends_all() || (settings.blends_materials() && self.has_blended);
         (blends || !self.states.is_empty()) && settings.outputs.iter().any(|name| name.is_color())
     }
 
@@ -59,6 +59,7 @@ impl Settings {
 impl Draw {
     /// Whether this is blended for its material's sake, rather than by a state of its own.
     pub fn is_transparent(&self, settings: &Settings) -> bool {
-        self.state.is_none() && (settings.blends_all() || (settings.materials && self.blended))
+        self.state.is_none()
+            && (settings.blends_all() || (settings.blends_materials() && self.blended))
     }
 }

@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::settings::named_enum;
-use crate::{Error, Result};
+use crate::{Error, Result, Settings};
 
 named_enum! {
     /// Which lights shine beside the sky, which is always there.
     Lights, "choice of lights" {
-        /// The scene's own, or the studio's if it has none.
+        /// The scene's own, or the studio's if it has none and no environment is given.
         Auto = "auto",
         /// The scene's own, even if it has none.
         File = "file",
@@ -89,5 +89,13 @@ impl FromStr for Exposure {
         })?;
         exposure.validate()?;
         Ok(exposure)
+    }
+}
+
+impl Settings {
+    /// Whether the light from far away is the built-in sky, with nothing in its way.
+    #[doc(hidden)]
+    pub fn has_plain_sky(&self) -> bool {
+        self.environment.is_none() && self.lighting == Lighting::Direct
     }
 }

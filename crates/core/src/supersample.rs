@@ -119,6 +119,10 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         self.frame(cameras, settings, B::profile)
     }
 
+    fn forget_light(&mut self) {
+        self.backend.forget_light();
+    }
+
     fn inspector(&mut self) -> Option<&mut dyn crate::inspect::Inspect> {
         self.backend.inspector()
     }

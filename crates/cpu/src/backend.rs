@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Culling, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MovableScene, Output,
-    Result, Scene, Settings, Size, check_frame,
+    Pixels, Result, Scene, Settings, Size, check_frame,
 };
+use rastrum_lighting::{Backdrop, Extent, HostLight, HostScene};
 use rayon::prelude::*;
 
 use crate::frame::Frame;
@@ -27,6 +28,7 @@ const BATCH_BYTES: usize = 128 << 20;
 /// Renders on all the processor's cores. `RAYON_NUM_THREADS` sets their number.
 pub struct CpuBackend {
     prepared: PreparedScene,
+    light: HostLight,
     /// One for each view that is drawn at a time.
     workspaces: Vec<Workspace>,
     /// One for each view of the last frame, or for each workspace if its views are in `packed`.
@@ -48,6 +50,7 @@ impl CpuBackend {
         let prepared = PreparedScene::default();
         Self {
             prepared,
+            light: HostLight::default(),
             workspaces: Vec::new(),
             images: Vec::new(),
             packed: None,
@@ -61,7 +64,23 @@ impl CpuBackend {
         let PreparedScene { scene, clusters, .. } = &mut self.prepared;
         let cut: Vec<_> = moved.par_iter().map(|&at| clusters::cut(scene.primitive(at))).collect();
         moved.into_iter().zip(cut).for_each(|(at, cut)| clusters[at] = cut);
+        self.forget();
+    }
+
+    /// Drops the last frame and the shadows, as it must when the scene changes.
+    fn forget(&mut self) {
         self.last_frame = None;
+        self.light.forget_scene();
+    }
+
+    fn prepare_light(&mut self, settings: &Settings) -> Result<()> {
+        let MovableScene { lights, auto_stops, .. } = &self.prepared.scene;
+        let (own, auto_stops) = (lights.clone(), *auto_stops);
+        // The light's own frames need none.
+        let mut light = std::mem::take(&mut self.light);
+        let prepared = light.prepare(self, (&own, auto_stops), settings);
+        (self.light, self.last_frame) = (light, None);
+        prepared
     }
 
     fn add_memory(&self, stats: &mut FrameStats) {
@@ -95,7 +114,7 @@ impl Backend for CpuBackend {
         let shares_pictures = scene.original.textures == old.scene.original.textures;
         let mips = if shares_pictures { old.mips } else { Default::default() };
         self.prepared = PreparedScene { scene, clusters, mips };
-        self.last_frame = None;
+        self.forget();
         Ok(())
     }
 
@@ -112,7 +131,7 @@ impl Backend for CpuBackend {
 
     fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
         self.prepared.scene.set_poses(first, poses);
-        self.last_frame = None;
+        self.forget();
         Ok(())
     }
 
@@ -127,6 +146,9 @@ impl Backend for CpuBackend {
         if let Edit::Texture(index, _) = edit {
             self.prepared.mips.forget(index);
         }
+        if edit.changes_surfaces() {
+            self.forget();
+        }
         self.last_frame = None;
         Ok(())
     }
@@ -137,13 +159,15 @@ impl Backend for CpuBackend {
 
     fn profile(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {
         check_frame(BackendKind::Cpu, cameras, settings)?;
-        self.last_frame = None;
+        self.prepare_light(settings)?;
         self.prepared.mips.prepare(&self.prepared.scene.original, settings);
         let start = Instant::now();
         // Each thread takes a share of the views, and helps the others once it is done.
         let share = cameras.len().div_ceil(rayon::current_num_threads());
         self.workspaces.resize_with(cameras.len().div_ceil(share), Workspace::default);
-        let frame = Frame::new(&self.prepared, settings, self.batch_bytes / self.workspaces.len());
+        let drawn_with = Backdrop::frame_settings(self.light.backdrop(), settings);
+        let batch_bytes = self.batch_bytes / self.workspaces.len();
+        let frame = Frame::new(&self.prepared, &self.light, &drawn_with, batch_bytes);
         let mut stats = FrameStats::default();
         self.workspaces.iter_mut().for_each(|workspace| workspace.cost = Cost::default());
         let is_packed = share > 1 && PackedImages::suit(settings);
@@ -182,6 +206,10 @@ impl Backend for CpuBackend {
         Ok(stats)
     }
 
+    fn forget_light(&mut self) {
+        (self.light, self.last_frame) = Default::default();
+    }
+
     fn inspector(&mut self) -> Option<&mut dyn Inspect> {
         Some(self)
     }
@@ -190,14 +218,42 @@ impl Backend for CpuBackend {
         let missing = || Error::Invalid(format!("the last frame has no {output} for view {view}"));
         let (cameras, settings) = self.last_frame.as_ref().ok_or_else(missing)?;
         let camera = cameras.get(view).filter(|_| settings.outputs.contains(&output));
-        let decoder = camera.ok_or_else(missing)?.depth_decoder();
+        let camera = camera.ok_or_else(missing)?;
+        let decoder = camera.depth_decoder();
         let pixels = match &self.packed {
             Some(packed) => Some(packed.read(settings, output, view)),
             None => {
                 self.images[view].read(output, settings.size, &self.prepared.scene.list, decoder)
             }
         };
-        Image::new(settings.size, output.channels(), pixels.ok_or_else(missing)?)
+        let mut pixels = pixels.ok_or_else(missing)?;
+        if let (Pixels::F32(rgba), true) = (&mut pixels, output.is_color()) {
+            self.light.add_backdrop(camera, settings, output, rgba);
+        }
+        Image::new(settings.size, output.channels(), pixels)
+    }
+}
+
+impl HostScene for CpuBackend {
+    fn extent(&self, up: Option<DVec3>) -> Extent {
+        let scene = &self.prepared.scene;
+        Extent::of(&scene.list.draws, &scene.original.materials, |index| scene.primitive(index), up)
+    }
+
+    fn draw_into(
+        &mut self,
+        cameras: &[Camera],
+        settings: &Settings,
+        targets: Vec<&mut [u32]>,
+    ) -> Result<()> {
+        self.draw(cameras, settings)?;
+        for (&output, target) in settings.outputs.iter().zip(targets) {
+            for (view, words) in target.chunks_mut(target.len() / cameras.len()).enumerate() {
+                let image = self.read(output, view)?;
+                words.copy_from_slice(bytemuck::cast_slice(image.as_f32().unwrap_or_default()));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -232,7 +288,10 @@ impl Inspect for CpuBackend {
     }
 
     fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {
-        let images = self.images.first().filter(|_| self.packed.is_none())?;
+        let images = self
+            .images
+            .first()
+            .filter(|_| self.packed.is_none() && self.light.backdrop().is_none())?;
         images.read_srgb8(output, self.last_frame.as_ref()?.1.size)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use rastrum_core::{AlphaMode, Camera, Draw, Ordering, Output, Settings};
+use rastrum_core::{Camera, Draw, Ordering, Output, Settings};
+use rastrum_lighting::HostLight;
 
 use crate::geometry::PreparedScene;
 use crate::output::{PackedImages, TiledImages};
@@ -30,12 +31,17 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     /// Each view's set-up triangles will take about `batch_bytes` at a time.
-    pub fn new(prepared: &'a PreparedScene, settings: &'a Settings, batch_bytes: usize) -> Self {
+    pub fn new(
+        prepared: &'a PreparedScene,
+        light: &'a HostLight,
+        settings: &'a Settings,
+        batch_bytes: usize,
+    ) -> Self {
         let PreparedScene { scene, clusters, mips } = prepared;
         let (list, draws) = (&scene.list, &scene.list.draws);
         let is_masked = |draw: &Draw| {
-            let alpha_mode = scene.original.materials[draw.material as usize].alpha_mode;
-            settings.materials && matches!(alpha_mode, AlphaMode::Mask { .. })
+            let material = &scene.original.materials[draw.material as usize];
+            settings.materials && material.is_masked(settings.caster_cutoff)
         };
         let ordered = (settings.msaa > 1 || list.is_ordered(settings)).then(|| {
             let orderings = draws.iter().map(|draw| list.ordering(draw, settings)).collect();
@@ -45,7 +51,7 @@ impl<'a> Frame<'a> {
         Self {
             prepared,
             settings,
-            shader: Shader::new(scene, mips, settings),
+            shader: Shader::new(scene, mips, light, settings),
             masked: draws.iter().filter(|_| any_masked).map(is_masked).collect(),
             by_id: DrawOrder::new(0..draws.len() as u32, draws, clusters),
             hierarchy: Hierarchy::new(draws, clusters, settings.size),

@@ -43,17 +43,21 @@ pub fn culling(
         outside.map(|is_outside| if is_outside { Fate::Outside } else { Fate::Hidden }).collect()
     };
     let mut fates: Vec<Vec<_>> = list.draws.iter().map(dropped).collect();
-    Frame::new(prepared, settings, batch_bytes).watch(camera, tiles, |binner| {
-        for (index, piece) in binner.order.pieces() {
-            let draw = &list.draws[index as usize];
-            let first =
-                clusters(draw).partition_point(|it| it.first_element < piece[0].first_element);
-            let matrix = matrix(draw);
-            for (fate, cluster) in fates[index as usize][first..].iter_mut().zip(piece) {
-                *fate = view.fate(&matrix, cluster.bounds, binner.hiding);
+    Frame::new(prepared, &Default::default(), settings, batch_bytes).watch(
+        camera,
+        tiles,
+        |binner| {
+            for (index, piece) in binner.order.pieces() {
+                let draw = &list.draws[index as usize];
+                let first =
+                    clusters(draw).partition_point(|it| it.first_element < piece[0].first_element);
+                let matrix = matrix(draw);
+                for (fate, cluster) in fates[index as usize][first..].iter_mut().zip(piece) {
+                    *fate = view.fate(&matrix, cluster.bounds, binner.hiding);
+                }
             }
-        }
-    });
+        },
+    );
     let numbers = |clusters: &Vec<Cluster>| {
         let sizes = clusters.iter().map(|cluster| cluster.corners()[0].len());
         sizes.zip(0..).flat_map(|(size, number)| std::iter::repeat_n(number, size)).collect()

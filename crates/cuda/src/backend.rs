@@ -226,7 +226,10 @@ impl Backend for CudaBackend {
     }
 
     fn edit(&mut self, edit: Edit) -> Result<()> {
-        self.chain.forget();
+        if edit.changes_surfaces() {
+            self.chain.forget();
+        }
+        self.chain.forget_job();
         self.chain.state.edit(edit)
     }
 
@@ -248,6 +251,10 @@ impl Backend for CudaBackend {
 
     fn read(&mut self, output: Output, view: usize) -> Result<Image> {
         self.chain.read(output, view)
+    }
+
+    fn forget_light(&mut self) {
+        self.chain.release();
     }
 
     fn inspector(&mut self) -> Option<&mut dyn Inspect> {

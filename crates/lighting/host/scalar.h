@@ -1,6 +1,7 @@
 // What kernels/lighting needs of CUDA, for the host's compiler, with one fragment at a time.
 #pragma once
 #define RASTRUM_EMULATOR
+#define RASTRUM_HOST
 #define __device__
 #define __forceinline__ inline
 
@@ -52,6 +53,12 @@ UNARY(__expf, expf) UNARY(__log2f, log2f) UNARY(__sinf, sinf) UNARY(__cosf, cosf
 
 inline float __powf(float x, float y) { return __builtin_powf(x, y); }
 inline float atan2f(float y, float x) { return __builtin_atan2f(y, x); }
+inline float copysignf(float x, float y) { return __builtin_copysignf(x, y); }
+inline unsigned __float2uint_rz(float x) { return unsigned(fminf(fmaxf(x, 0), 0x1p31f)); }
+inline int __float2int_rd(float x) {
+    const int whole = int(fminf(fmaxf(x, -0x1p30f), 0x1p30f));
+    return whole - (x < float(whole));
+}
 inline unsigned min(unsigned a, unsigned b) { return a < b ? a : b; }
 inline unsigned max(unsigned a, unsigned b) { return a > b ? a : b; }
 // clang-format on

@@ -4,6 +4,9 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+mod host_light;
+mod shared;
+
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
@@ -14,6 +17,9 @@ use rastrum_core::{Settings, Tonemap};
 use rastrum_kernels::Span;
 use rastrum_kernels::layouts::points::{ExtensionFrame, ShadingPoint};
 use rastrum_kernels::layouts::*;
+
+pub use host_light::{HostLight, HostScene};
+pub use shared::{Backdrop, Extent, LightDevice, Memory, PreparedLight, SharedLight, blocks};
 
 /// Calls the one of four functions that was compiled for the vectors of `$S`.
 macro_rules! by_width {
@@ -53,17 +59,20 @@ pub struct Extensions<'a, T> {
 }
 
 /// The light of a frame, with the memory that it points to.
-pub struct FrameLight {
+pub struct FrameLight<'a> {
     illumination: Illumination,
     _lights: Vec<ShadeLight>,
+    _shared: &'a HostLight,
 }
 
-impl FrameLight {
-    /// That of `lights` and the sky of `settings`.
-    pub fn new(lights: &[ShadingLight], settings: &Settings) -> Self {
+impl<'a> FrameLight<'a> {
+    /// What `shared` has prepared, or else that of `lights` and the sky of `settings`.
+    pub fn new(shared: &'a HostLight, lights: &[ShadingLight], settings: &Settings) -> Self {
         let lights: Vec<_> = lights.iter().map(ShadeLight::from).collect();
         let (first, more) = lights.split_at(lights.len().min(CONSTANT_LIGHTS as usize));
-        Self { illumination: Illumination::new(first, span(more), settings), _lights: lights }
+        let plain = || Illumination::new(first, span(more), settings);
+        let illumination = shared.illumination().copied().unwrap_or_else(plain);
+        Self { illumination, _lights: lights, _shared: shared }
     }
 
     /// The radiance of a vector of points, by the plain shader.

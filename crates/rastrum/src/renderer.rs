@@ -251,6 +251,12 @@ impl Renderer {
         drawn
     }
 
+    /// Drops the shadow maps and all other light that frames share, so that making it can be timed.
+    #[doc(hidden)]
+    pub fn forget_light(&mut self) {
+        self.backend.forget_light();
+    }
+
     /// Copies one of the last frame's [`Settings::outputs`] to the host. Views count from 0.
     pub fn read(&mut self, output: Output, view: usize) -> Result<Image> {
         let images = match &self.last_frame {

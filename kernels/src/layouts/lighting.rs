@@ -2,7 +2,7 @@
 
 use rastrum_core::{Tonemap, shading};
 
-use crate::{Float4, Span};
+use crate::Float4;
 
 shared! {
     /// How many lights are in constant memory. Any more are in global memory.
@@ -59,24 +59,6 @@ shared! {
             orthographic: u32,
             /// The origin of eye space.
             eye: WorldPoint,
-            /// Unused.
-            padding: [u32; 2],
-        }
-
-        /// The light of a frame, which all its views share. On the host its spans hold host addresses.
-        struct Illumination align(16) {
-            /// The first lights.
-            lights: [ShadeLight; CONSTANT_LIGHTS as usize],
-            /// The lights after those.
-            more_lights: Span<ShadeLight>,
-            /// The unit direction toward the zenith.
-            up: [f32; 3],
-            /// What emission is multiplied by. The lights hold it already.
-            exposure: f32,
-            /// What the sky is multiplied by, the exposure included.
-            sky_strength: f32,
-            /// How many of `lights` there are.
-            light_count: u32,
             /// Unused.
             padding: [u32; 2],
         }

@@ -26,6 +26,7 @@ const NEUTRAL: &[&str] = &[
     ", light_quality: 4",
     ", ground: false",
     ", variant: None",
+    ", caster_cutoff: None",
 ];
 
 pub struct Fingerprints {

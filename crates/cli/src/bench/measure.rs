@@ -37,6 +37,8 @@ pub struct Measurement {
     pub wall_ms: f64,
     pub prepare_ms: f64,
     pub first_frame_ms: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relit_ms: Option<f64>,
     #[serde(serialize_with = "as_object")]
     pub stages: Vec<(&'static str, f64)>,
     #[serde(serialize_with = "as_object")]
@@ -63,6 +65,11 @@ impl Method {
         let Shot { scene, cameras, settings, .. } = shot;
         let ((), prepare_ms) = clocked(|| renderer.set_scene(scene.clone()))?;
         let (_, first_frame_ms) = clocked(|| renderer.draw(cameras, settings))?;
+        let relight = |_| {
+            renderer.forget_light();
+            Ok(clocked(|| renderer.draw(cameras, settings))?.1)
+        };
+        let relit_times = (!settings.has_plain_sky()).then(|| side_frames(self.frames, relight));
         let profiles = side_frames(self.frames, |_| renderer.profile(cameras, settings))?;
         let wall_times = side_frames(self.frames, |frame| {
             let turned = turn(cameras, f64::from(frame + 1) * TURN_RADIANS);
@@ -81,6 +88,7 @@ impl Method {
             wall_ms: median(wall_times),
             prepare_ms,
             first_frame_ms,
+            relit_ms: relit_times.transpose()?.map(median),
             stages: stage_medians(&profiles),
             counters: last_profile.counters.clone(),
             memory_bytes: last.memory_bytes,

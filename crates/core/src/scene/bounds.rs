@@ -48,7 +48,8 @@ impl Scene {
 
 impl Bounds {
     /// That of `instances`, after `map` is applied to the world.
-    pub(crate) fn of<'a>(
+    #[doc(hidden)]
+    pub fn of<'a>(
         instances: impl Iterator<Item = Instance>,
         primitive: impl Fn(usize) -> Option<&'a Primitive>,
         map: DMat3,

@@ -21,6 +21,11 @@ pub enum Edit<'a> {
 }
 
 impl Edit<'_> {
+    /// Whether it changes what light falls on, and not only the light.
+    pub fn changes_surfaces(self) -> bool {
+        !matches!(self, Self::Lights(_))
+    }
+
     /// Makes the change in `scene`, which it must fit.
     pub fn apply(self, scene: &mut Scene) {
         match self {

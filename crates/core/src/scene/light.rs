@@ -29,7 +29,7 @@ pub enum LightKind {
     },
 }
 
-/// A light that casts no shadow.
+/// A light with no size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {

@@ -33,7 +33,7 @@ const STUDIO: [([f32; 3], [f32; 3], f32); 3] = [
 /// `auto_stops` is what [`auto_stops`](super::auto_stops) gave for it.
 pub fn lights(own: &[Light], settings: &Settings, auto_stops: f64) -> Vec<ShadingLight> {
     let (mut lights, auto_stops) = match settings.lights {
-        Lights::Auto if own.is_empty() => (studio(settings), 0.0),
+        Lights::Auto if own.is_empty() && settings.environment.is_none() => (studio(settings), 0.0),
         Lights::Auto | Lights::File => (own.iter().map(ShadingLight::new).collect(), auto_stops),
         Lights::Studio => (studio(settings), 0.0),
         Lights::None => (Vec::new(), 0.0),
@@ -64,6 +64,18 @@ fn studio(settings: &Settings) -> Vec<ShadingLight> {
 }
 
 impl ShadingLight {
+    /// A far disc of `radius`, in radians, that lies in the unit direction `toward`.
+    pub fn disc(toward: Vec3, intensity: Vec3, radius: f32) -> Self {
+        let kind = LightKind::Directional { direction: -toward.as_dvec3() };
+        // A half vector turns half as far as the light's direction does.
+        Self { softness: (radius / 2.0).powi(2), ..Self::new(&Light::new(kind, intensity.into())) }
+    }
+
+    /// That of the disc which it stands for.
+    pub fn radius(&self) -> f32 {
+        2.0 * self.softness.sqrt()
+    }
+
     pub(super) fn new(light: &Light) -> Self {
         const NO_CONE: [f32; 2] = [0.0, 1.0];
         let (position, direction, cone) = match light.kind {

@@ -19,7 +19,8 @@ impl MipChains {
     /// Builds what a frame with `settings` reads and is not yet built.
     pub fn prepare(&mut self, scene: &Scene, settings: &Settings) {
         let missing: BTreeSet<_> = (scene.materials.iter())
-            .flat_map(|material| std::iter::zip(textures_read(material, settings), Slot::ALL))
+            .map(|material| material.as_drawn(settings.caster_cutoff))
+            .flat_map(|material| std::iter::zip(textures_read(&material, settings), Slot::ALL))
             .filter_map(|(used, slot)| Some((used?.texture, slot.encoding())))
             .filter(|key| !self.below_full_size.contains_key(key))
             .collect();

@@ -1,6 +1,7 @@
 //! What every back end prepares on the host before it shades. See `docs/shading.md`.
 
 mod albedo_fits;
+mod casters;
 mod frames;
 mod lights;
 mod meter;
@@ -37,7 +38,7 @@ pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
 /// Whether lit colour needs the rich shader, which has all that the plain one leaves out for speed.
 /// `has_extensions` is whether `Material::extensions` names any, for the materials in question.
 pub fn is_rich(has_extensions: bool, settings: &Settings) -> bool {
-    has_extensions && settings.materials
+    (has_extensions && settings.materials) || !settings.has_plain_sky()
 }
 
 /// The polynomial in `x` and `y` with the coefficients `rows`, as nested calls of a shading

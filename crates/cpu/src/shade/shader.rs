@@ -5,7 +5,7 @@ use glam::DMat4;
 use rastrum_core::shading::{self, DrawFrame, MipChains, ViewFrame};
 use rastrum_core::{Camera, Draw, Material, MovableScene, Primitive, Settings};
 use rastrum_kernels::layouts::ShadeView;
-use rastrum_lighting::FrameLight;
+use rastrum_lighting::{FrameLight, HostLight};
 
 use super::material::BoundMaterial;
 use crate::raster::{ClipFromModel, Viewport};
@@ -16,14 +16,21 @@ pub struct Shader<'a> {
     settings: &'a Settings,
     /// The scene's, or the one plain material where materials are off.
     materials: Vec<BoundMaterial<'a>>,
-    light: FrameLight,
+    light: FrameLight<'a>,
 }
 
 impl<'a> Shader<'a> {
-    /// `mips` must have been prepared for `scene` and `settings`.
-    pub fn new(scene: &'a MovableScene, mips: &'a MipChains, settings: &'a Settings) -> Self {
-        let bind =
-            |material: &Material| BoundMaterial::new(material, &scene.original, mips, settings);
+    /// `mips` and `light` must have been prepared for `scene` and `settings`.
+    pub fn new(
+        scene: &'a MovableScene,
+        mips: &'a MipChains,
+        light: &'a HostLight,
+        settings: &'a Settings,
+    ) -> Self {
+        let bind = |material: &Material| {
+            let material = material.as_drawn(settings.caster_cutoff);
+            BoundMaterial::new(&material, &scene.original, mips, settings)
+        };
         let materials = if settings.materials {
             scene.original.materials.iter().map(bind).collect()
         } else {
@@ -34,6 +41,7 @@ impl<'a> Shader<'a> {
             settings,
             materials,
             light: FrameLight::new(
+                light,
                 &shading::lights(&scene.lights, settings, scene.auto_stops),
                 settings,
             ),
@@ -64,7 +72,7 @@ pub struct ViewShader<'a> {
     pub(super) frame: ViewFrame,
     /// The same, as the lighting code reads it.
     pub(super) camera: ShadeView,
-    pub(super) light: &'a FrameLight,
+    pub(super) light: &'a FrameLight<'a>,
 }
 
 /// What one draw shades with in one view.

@@ -9,7 +9,6 @@ use rastrum_kernels::layouts::Tally;
 use super::plan::Load;
 use super::request::{Cost, Request};
 use super::state::FrameState;
-use crate::shading::ShadingTables;
 
 impl FrameState {
     pub fn set_limits(&mut self, limits: MemoryLimits) {
@@ -84,7 +83,7 @@ impl FrameState {
                 return Err(self.refusal(request, wanted)?);
             }
             self.scene.drop_forms();
-            self.shading = ShadingTables::new(&self.heap);
+            self.shading.drop_scene();
             self.heap.flush();
         }
     }

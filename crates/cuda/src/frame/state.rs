@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 use rastrum_core::{Camera, Edit, Result, Scene, Settings, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
+use rastrum_lighting::Backdrop;
 
 use super::plan::{Load, Plan};
 use super::request::{Batch, Cost, Request, Run};
@@ -15,7 +16,7 @@ use super::schedule::{Shape, Views};
 use super::user_code::ShaderBuffer;
 use super::{schedule, user_code};
 use crate::geometry::{DeviceScene, Motion};
-use crate::passes::{Capacities, Demand, Images, Pass, Recording};
+use crate::passes::{Capacities, Demand, Images, Pass, Recording, record_backdrop};
 use crate::shading::ShadingTables;
 
 const _: () = {
@@ -165,8 +166,9 @@ impl FrameState {
         self.frame = self.begin(request, &views, uniforms.surfaces, &mut uploads)?;
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
+        let backdrop = self.shading.shared.and_then(|shared| shared.backdrop);
         let mut recording = Recording {
-            settings,
+            settings: &Backdrop::frame_settings(backdrop.as_ref(), settings),
             frame: self.frame,
             uniforms,
             images: &self.images,
@@ -182,6 +184,9 @@ impl FrameState {
             if goes_alone {
                 self.rescue.record(&**pass, &mut recording)?;
             }
+        }
+        if let Some(backdrop) = &backdrop {
+            record_backdrop(backdrop, settings, &mut recording);
         }
         user_code::edit(&mut recording.launches, settings);
         recording.uploads.queue(&*self.heap.device)?;

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under};
 use rastrum_core::{
-    AlphaMode, Cull, Draw, DrawList, Edit, Effects, Error, Light, Material, MeshArray, Result,
-    Scene, Settings, Topology,
+    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Result, Scene, Settings, Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::layouts::*;
@@ -19,7 +18,7 @@ use super::normals;
 use super::surfaces::Geometry;
 
 /// The cull mode, use of materials and shader that the draws' flags are made for.
-type FlagsFor = (Cull, bool, Effects);
+type FlagsFor = (Cull, bool, Option<f32>, Effects);
 
 pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,
@@ -89,7 +88,8 @@ impl DeviceScene {
 
     /// Brings `draws` up to date with `settings`.
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
-        let wanted = (settings.cull, settings.materials, Effects::of(settings));
+        let wanted =
+            (settings.cull, settings.materials, settings.caster_cutoff, Effects::of(settings));
         if self.flags_for == Some(wanted) {
             return Ok(());
         }
@@ -113,7 +113,10 @@ impl DeviceScene {
                 }
             }
             Edit::Material(index, material) => {
-                let masks_anew = is_masked(material) != is_masked(&self.scene.materials[index]);
+                let old = &self.scene.materials[index];
+                let masks_anew = material.is_masked(None) != old.is_masked(None)
+                    || material.is_translucent()
+                    || old.is_translucent();
                 self.edit_own_copy(edit);
                 if self.list.follow_material(&self.scene, index) || masks_anew {
                     self.flags_for = None;
@@ -242,12 +245,9 @@ impl DeviceScene {
     }
 }
 
-fn is_masked(material: &Material) -> bool {
-    matches!(material.alpha_mode, AlphaMode::Mask { .. })
-}
-
-fn draw_flags(scene: &Scene, draw: &Draw, (cull, materials, effects): FlagsFor) -> u32 {
-    let (faces, masked) = (draw.faces(cull), is_masked(&scene.materials[draw.material as usize]));
+fn draw_flags(scene: &Scene, draw: &Draw, (cull, materials, cutoff, effects): FlagsFor) -> u32 {
+    let (faces, masked) =
+        (draw.faces(cull), scene.materials[draw.material as usize].is_masked(cutoff));
     let flag = |set: bool, flag: u32| if set { flag } else { 0 };
     flag(faces.counter_clockwise, KEEP_COUNTER_CLOCKWISE)
         | flag(faces.clockwise, KEEP_CLOCKWISE)

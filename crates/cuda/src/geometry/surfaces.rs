@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use bytemuck::Zeroable;
 use rastrum_core::shading::DrawFrame;
-use rastrum_core::{AlphaMode, Draw, DrawList, MeshArray, Result, Scene, Topology};
+use rastrum_core::{Draw, DrawList, MeshArray, Result, Scene, Topology};
 use rastrum_gpu::{Buffer, Role};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
@@ -47,7 +47,9 @@ impl Geometry {
             .map(|instance| surface_instance(DrawFrame::new(&instance.world_from_model)))
             .collect();
         let is_masked = |draw: &Draw| {
-            matches!(scene.materials[draw.material as usize].alpha_mode, AlphaMode::Mask { .. })
+            // Shadow maps mask what is translucent.
+            let material = &scene.materials[draw.material as usize];
+            material.is_masked(None) || material.is_translucent()
         };
         let read = list.primitives(|draw| reach == Reach::All || is_masked(draw));
         let vertices = VertexRows::new(meshes, read)?;

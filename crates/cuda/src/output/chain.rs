@@ -5,6 +5,7 @@ use std::ops::Range;
 use rastrum_core::{Error, FrameStats, Image, Output, Result, Sampler, Size};
 use rastrum_gpu::{Device, Role};
 use rastrum_kernels::layouts::Tally;
+use rastrum_lighting::SharedLight;
 
 use super::encode::{Encoder, Encoding, check_length};
 use super::job::{Drawing, Job};
@@ -15,6 +16,7 @@ use crate::passes::Images;
 /// A device's frame, and the finished images of the last job.
 pub(crate) struct Chain {
     pub state: FrameState,
+    light: SharedLight,
     resolved: Images,
     lens: Option<Lens>,
     /// The last job's views, size and outputs, if it is whole.
@@ -23,21 +25,33 @@ pub(crate) struct Chain {
 
 impl Chain {
     pub fn new(state: FrameState) -> Self {
-        Self { state, resolved: Images::default(), lens: None, last: None }
+        Self {
+            state,
+            light: SharedLight::default(),
+            resolved: Images::default(),
+            lens: None,
+            last: None,
+        }
     }
 
     pub fn device(&self) -> &dyn Device {
         &*self.state.heap.device
     }
 
-    /// Makes the last job unreadable, as it must be when the scene changes.
-    pub fn forget(&mut self) {
+    /// Makes the last job unreadable.
+    pub fn forget_job(&mut self) {
         self.last = None;
     }
 
-    /// Forgets it, and lets go of its finished images.
+    /// Does that and drops the shadows, as it must when the scene's surfaces change.
+    pub fn forget(&mut self) {
+        self.forget_job();
+        self.light.forget_scene();
+    }
+
+    /// Forgets the last job, and lets go of its finished images and all light.
     pub fn release(&mut self) {
-        (self.resolved, self.lens, self.last) = Default::default();
+        (self.resolved, self.lens, self.light, self.last) = Default::default();
     }
 
     pub fn draw(&mut self, job: Job) -> Result<(FrameStats, Tally)> {
@@ -49,8 +63,10 @@ impl Chain {
             target.check(output, job.encoding, pixels)?;
         }
         let cost = match self.draw_finishing_in(Role::Transit, job) {
-            // The finished images may have taken the room that the frame needs.
-            Err(Error::Memory { .. }) if job.lens.is_some() || settings.ssaa > 1 => {
+            // The finished images or the light may have taken the room that the frame needs.
+            Err(Error::Memory { .. })
+                if job.lens.is_some() || settings.ssaa > 1 || SharedLight::is_needed(settings) =>
+            {
                 self.release();
                 self.draw_finishing_in(Role::Host, job)
             }
@@ -62,6 +78,7 @@ impl Chain {
 
     fn draw_finishing_in(&mut self, role: Role, job: Job) -> Result<Cost> {
         let mut drawing = Drawing { state: &mut self.state, role, cost: Cost::default() };
+        drawing.prepare_light(&mut self.light, job.settings)?;
         match job.lens {
             Some(map) => {
                 let lens = self.lens.get_or_insert_with(|| Lens::new(&drawing.state.heap, role));

@@ -5,6 +5,7 @@ mod chain;
 mod encode;
 mod job;
 mod lens;
+mod light;
 pub mod resolve;
 mod window;
 

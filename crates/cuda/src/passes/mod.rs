@@ -1,5 +1,6 @@
 //! The passes of a frame. Each owns its queues and adds its launches to a `Recording`.
 
+mod backdrop;
 mod capacities;
 mod count;
 mod hierarchy;
@@ -16,6 +17,7 @@ mod tile_lists;
 mod tiled;
 mod write_order;
 
+pub(crate) use backdrop::record_backdrop;
 pub use capacities::{Capacities, Clustering, Occlusion};
 pub(crate) use count::CountPass;
 pub(crate) use images::Images;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rastrum_core::{Output, Result, Sampler, Settings, Shading};
+use rastrum_core::{Lighting, Output, Result, Sampler, Settings, Shading};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
@@ -44,6 +44,9 @@ impl ShadePass {
         let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
         let kernels = match self.settings.sampler {
             _ if !lit => [SHADE_UNLIT, SHADE_SAMPLES_UNLIT],
+            Sampler::Hardware if is_only_shadowed(recording) => {
+                [SHADE_SHADOWED, SHADE_SAMPLES_SHADOWED]
+            }
             _ if recording.is_rich(self.output) => [SHADE_RICH, SHADE_SAMPLES_RICH],
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
             _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
@@ -77,6 +80,12 @@ impl ShadePass {
         };
         (visibility, blocks[0] * blocks[1] * (self.views.len() as u32 / samples))
     }
+}
+
+/// Whether an environment and shadows are all that the frame needs of the rich shader.
+fn is_only_shadowed(Recording { scene, settings, .. }: &Recording) -> bool {
+    let has_extensions = scene.has_extensions && settings.materials;
+    !(settings.has_plain_sky() || has_extensions || settings.lighting == Lighting::Bounced)
 }
 
 impl Pass for ShadePass {

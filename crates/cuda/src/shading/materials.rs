@@ -21,6 +21,7 @@ pub struct MaterialNeeds {
     materials: bool,
     sampler: Sampler,
     shading: Shading,
+    caster_cutoff: Option<f32>,
     /// Whether there is each thing that filters textures: three outputs, and a user's shader.
     filters: [bool; 4],
 }
@@ -31,8 +32,8 @@ impl MaterialNeeds {
         let [color, albedo, normal] =
             [any(Output::is_lit), any(Output::is_color), any(|it| it == Output::Normal)];
         let filters = [color, albedo, normal, settings.shader.is_some()];
-        let Settings { materials, sampler, shading, .. } = *settings;
-        Self { materials, sampler, shading, filters }
+        let Settings { materials, sampler, shading, caster_cutoff, .. } = *settings;
+        Self { materials, sampler, shading, caster_cutoff, filters }
     }
 }
 
@@ -52,6 +53,7 @@ pub fn material_tables(
     let materials = if settings.materials { &scene.materials[..] } else { &plain };
     let (mut surfaces, mut extensions) = (Vec::new(), vec![untextured_extensions(&plain[0])]);
     for material in materials {
+        let material = &material.as_drawn(settings.caster_cutoff);
         let (mut surface, more) = surface_material(material, scene, settings, textures)?;
         if let Some(more) = more {
             surface.extensions = extensions.len() as u32;

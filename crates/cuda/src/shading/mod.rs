@@ -14,6 +14,7 @@ use rastrum_core::{Camera, Edit, Exposure, Lights, Result, Settings, Shading, ru
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
 use rastrum_kernels::COMPOSE;
 use rastrum_kernels::layouts::*;
+use rastrum_lighting::PreparedLight;
 
 use crate::geometry::DeviceScene;
 use crate::geometry::{Geometry, Reach};
@@ -24,6 +25,8 @@ use textures::Textures;
 
 /// One scene's surfaces, materials and lights.
 pub(crate) struct ShadingTables {
+    /// What the frame has beyond the plain sky.
+    pub shared: Option<PreparedLight>,
     heap: Arc<Heap>,
     geometry: Option<Geometry>,
     textures: Textures,
@@ -44,6 +47,7 @@ pub(crate) struct ShadingTables {
 impl ShadingTables {
     pub fn new(heap: &Arc<Heap>) -> Self {
         Self {
+            shared: None,
             heap: heap.clone(),
             geometry: None,
             textures: Textures::new(heap),
@@ -62,6 +66,11 @@ impl ShadingTables {
     /// Lets go of what grows with the number of cameras.
     pub fn release(&mut self) {
         (self.views, self.clip_from_model) = (Buffer::empty(&self.heap), Buffer::empty(&self.heap));
+    }
+
+    /// Lets go of all that it has uploaded.
+    pub fn drop_scene(&mut self) {
+        *self = Self { shared: self.shared, ..Self::new(&self.heap) };
     }
 
     /// Lets go of the textures that only the texture units read.
@@ -101,8 +110,13 @@ impl ShadingTables {
         let shades = shades(settings);
         let matrices = cameras.len() * matrices_per_camera(scene, settings);
         self.clip_from_model.resize(matrices)?;
+        if shades {
+            let view = |camera| ShadeView::new(camera, settings);
+            uploads.assign(&mut self.views, &Vec::from_iter(cameras.iter().map(view)))?;
+        }
         if matrices == 0 {
-            return Ok(Zeroable::zeroed());
+            // An empty scene still has a backdrop.
+            return Ok(ShadeUniforms { views: self.views.span(), ..Zeroable::zeroed() });
         }
         self.prepare_materials(scene, settings)?;
         self.prepare_lights(scene, settings)?;
@@ -111,8 +125,6 @@ impl ShadingTables {
         if !shades {
             return Ok(ShadeUniforms { surfaces, ..Zeroable::zeroed() });
         }
-        let views: Vec<_> = cameras.iter().map(|camera| ShadeView::new(camera, settings)).collect();
-        uploads.assign(&mut self.views, &views)?;
         Ok(self.uniforms(surfaces, settings))
     }
 
@@ -177,12 +189,9 @@ impl ShadingTables {
     }
 
     fn uniforms(&self, surfaces: Surfaces, settings: &Settings) -> ShadeUniforms {
+        let plain = || Illumination::new(&self.constant_lights, self.more_lights.span(), settings);
         ShadeUniforms {
-            illumination: Illumination::new(
-                &self.constant_lights,
-                self.more_lights.span(),
-                settings,
-            ),
+            illumination: self.shared.map_or_else(plain, |shared| shared.illumination),
             extensions: self.extensions.span(),
             views: self.views.span(),
             surfaces,

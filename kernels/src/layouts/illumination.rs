@@ -1,0 +1,176 @@
+//! The light that all views of a scene share.
+
+use super::{CONSTANT_LIGHTS, ShadeLight, WorldPoint};
+use crate::{Float4, Span};
+
+shared! {
+    /// Prefiltered levels of an environment: a sharp one, and GGX's alpha from 1/64 to 1.
+    const ENVIRONMENT_LEVELS: u32 = 8;
+    /// The most zones: a scene's detailed part, and the whole.
+    const MAX_ZONES: u32 = 2;
+    /// The greatest value in `SurfelGrid::clearance`.
+    const MAX_CLEARANCE: u32 = 12;
+
+    structs {
+        /// An octahedral map, whose texels lie on the corners of its cells.
+        struct EnvironmentLevel {
+            /// Its first texel.
+            start: u32,
+            /// Cells along a side.
+            side: u32,
+        }
+
+        /// A part of the environment that counts as one direction.
+        struct EnvironmentPatch align(16) {
+            /// The unit direction of its middle, in the world.
+            toward: [f32; 3],
+            /// In steradians.
+            solid_angle: f32,
+            /// Its mean radiance × `solid_angle`.
+            power: [f32; 3],
+            /// The sum of those channels.
+            brightness: f32,
+        }
+
+        /// An environment without its suns.
+        struct EnvironmentMaps align(16) {
+            /// Takes a direction to the picture's axes, by rows.
+            from_world: [Float4; 3],
+            /// Those of all levels, or none where the sky's closed form is used.
+            texels: Span<Float4>,
+            /// They cover the sphere.
+            patches: Span<EnvironmentPatch>,
+            /// From sharp to rough.
+            levels: [EnvironmentLevel; ENVIRONMENT_LEVELS as usize],
+            /// What its radiance is multiplied by.
+            strength: f32,
+            /// Unused.
+            padding: [u32; 3],
+        }
+
+        /// Takes a point to a map's column, row and raw depth, or an offset from a light to
+        /// column × w, row × w and w.
+        struct ShadowMap align(16) {
+            /// Rows.
+            rows: [Float4; 3],
+        }
+
+        /// The shadow maps of one light, or of the environment's patches.
+        struct ShadowSet {
+            /// For parallel rays: by zone, finest first, and then by direction. For a light with a
+            /// position: `count` narrow ones, and perhaps a cube's +x, -x, +y, -y, +z and -z.
+            maps: Span<ShadowMap>,
+            /// Each map's raw depths.
+            depths: Span<f32>,
+            /// Directions, or narrow maps.
+            count: u32,
+            /// Texels along a map's side.
+            side: u32,
+            /// The width of a texel in each zone. For a light with a position, it is that at a
+            /// distance of 1 in each narrow map and then in the cube.
+            texel: [f32; MAX_ZONES as usize + 2],
+            /// The light's position.
+            center: [f32; 3],
+            /// The near plane of its maps, or 0 if the rays are parallel.
+            near: f32,
+        }
+
+        /// The first surface that one sees on entering a grid's cell through one of its faces.
+        struct Surfel align(16) {
+            /// Where it is.
+            position: [f32; 3],
+            /// Tells it from the others, whatever its place in the list.
+            seed: u32,
+            /// Its unit normal.
+            normal: [f32; 3],
+            /// The share of the environment that the shadow maps hide from it.
+            blocked: f32,
+            /// The share of light that it reflects.
+            albedo: [f32; 3],
+            /// What it emits.
+            emission: [f32; 3],
+            /// That, and what it reflects of the lights and the environment.
+            direct: [f32; 3],
+            /// Unused.
+            padding: [u32; 3],
+        }
+
+        /// The light at a surfel after some bounces.
+        struct SurfelLight align(16) {
+            /// What leaves it.
+            radiance: [f32; 3],
+            /// The share of its rays that hit a surfel.
+            hit_share: f32,
+            /// The mean radiance along its rays, counting a miss as 0.
+            gathered: [f32; 3],
+            /// Unused.
+            padding: u32,
+        }
+
+        /// Cubic cells over a zone, with x running fastest.
+        struct SurfelGrid {
+            /// Six for each cell, by the side that they face: 1 + a surfel's index, or 0.
+            faces: Span<u32>,
+            /// For each cell, how many steps along any or all axes lead to one with a surfel.
+            clearance: Span<u8>,
+            /// The lowest corner.
+            corner: [f32; 3],
+            /// 1 / the side of a cell.
+            inverse_cell: f32,
+            /// Cells along each axis.
+            size: [u32; 3],
+            /// The side of a cell.
+            cell: f32,
+        }
+
+        /// The light that surfaces give each other.
+        struct Bounce {
+            /// Finest first.
+            grids: [SurfelGrid; MAX_ZONES as usize],
+            /// Those of all grids.
+            surfels: Span<Surfel>,
+            /// One for each surfel.
+            light: Span<SurfelLight>,
+            /// 0 if light does not bounce.
+            grid_count: u32,
+            /// The most rays that follow a fragment's glossy lobe.
+            glossy_rays: u32,
+        }
+
+        /// All light that does not depend on the camera. It is zero under the plain sky.
+        struct LightCache align(16) {
+            /// The light from far away.
+            environment: EnvironmentMaps,
+            /// One direction for each of its patches.
+            environment_shadows: ShadowSet,
+            /// One for each of the frame's lights, or none.
+            light_shadows: Span<ShadowSet>,
+            /// Its radiance is that before the exposure.
+            bounce: Bounce,
+            /// From which the places in all of these are measured.
+            origin: WorldPoint,
+            /// Unused.
+            padding: [u32; 2],
+        }
+
+        /// The light of a frame, which all its views share. On the host its spans hold host addresses.
+        struct Illumination align(16) {
+            /// The first lights.
+            lights: [ShadeLight; CONSTANT_LIGHTS as usize],
+            /// The lights after those.
+            more_lights: Span<ShadeLight>,
+            /// What has been prepared of it.
+            cache: LightCache,
+            /// The unit direction toward the zenith.
+            up: [f32; 3],
+            /// What emission is multiplied by. The lights hold it already.
+            exposure: f32,
+            /// What the sky is multiplied by, the exposure included.
+            sky_strength: f32,
+            /// How many of `lights` there are.
+            light_count: u32,
+            /// Unused.
+            padding: [u32; 2],
+        }
+    }
+}
