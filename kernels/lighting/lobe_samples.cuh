@@ -8,13 +8,13 @@ namespace lighting {
 struct LobeSample {
     float3 direction;
     f32 weight;
+    f32 blur; // the alpha of the share of the lobe that it stands for
 };
 
 // Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps" (2023).
 class LobeSamples {
   public:
     u32 count;
-    f32 blur; // the alpha of the share of the lobe that each sample stands for
 
     DEVICE LobeSamples(const GlossyLobe& lobe, u32 most)
         : basis(basis_of(lobe)), alphas{lobe.alpha_along, lobe.alpha_across, 1} {
@@ -33,13 +33,16 @@ class LobeSamples {
         const float3 on_cap = spiral.next(fmaf(1 - share, 1 + stretched.z, -stretched.z));
         const float3 half = normalize((on_cap + stretched) * alphas);
         const float3 reflected = mad(half, 2 * dot(view, half), -view);
+        // Samples thin out toward the edge of the lobe.
+        const f32 widened = count == 1 ? blur : fminf(blur / (1 - share), fmaxf(blur, 0.4f));
         // The share of it that other facets do not shadow.
         const f32 height = fmaxf(reflected.z, 0);
-        return {basis.to_world(reflected), height / (height + length(reflected * alphas) + 1e-20f)};
+        return {basis.to_world(reflected), height / (height + length(reflected * alphas) + 1e-20f), widened};
     }
 
   private:
     Basis basis;
+    f32 blur;
     float3 alphas, view, stretched;
     Spiral spiral;
     u32 taken = 0;

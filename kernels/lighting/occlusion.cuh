@@ -4,6 +4,19 @@
 
 namespace lighting {
 
+// Neighbouring patches whose maps are read together, so that a GPU waits once for all of them.
+#ifdef RASTRUM_HOST
+constexpr u32 PATCH_GROUP = 1;
+#else
+constexpr u32 PATCH_GROUP = 2;
+#endif
+
+// Power and solid angle. The low bits that an upper half keeps are a last digit's noise.
+DEVICE float4 unpack(PatchWeights weights) {
+    return {__uint_as_float(weights.red_green), __uint_as_float(weights.red_green << 16),
+            __uint_as_float(weights.blue_area), __uint_as_float(weights.blue_area << 16)};
+}
+
 // Both are weighted by a lobe.
 template <typename Light>
 struct Openness {
@@ -32,24 +45,39 @@ struct Occlusion {
 DEVICE Occlusion find_occlusion(const LightCache& cache, const Receiver& receiver, float3 normal,
                                 Cone cone) {
     const ShadowSet& set = cache.environment_shadows;
-    if (!set.count) return {};
+    if (!set.zone_count) return {};
     // Power and solid angle, and brightness and solid angle.
     float4 diffuse = {}, diffuse_hidden = {};
     float2 glossy = {}, glossy_hidden = {};
-    for (u32 index = 0; index < set.count; index++) {
-        const EnvironmentPatch patch = cache.environment.patches[index];
-        const float3 toward = xyz(patch.toward);
-        if (dot(toward, receiver.normal) <= 0) continue;
-        const f32 cosine = __saturatef(dot(toward, normal));
-        const f32 in_cone = __saturatef(dot(toward, cone.axis) - cone.least_cosine);
-        const auto add = [&](float4& wide, float2& narrow) {
-            wide = extend(mad(xyz(patch.power), cosine, xyz(wide)),
-                          fmaf(patch.solid_angle, cosine, wide.w));
-            narrow = {fmaf(patch.brightness, in_cone, narrow.x),
-                      fmaf(patch.solid_angle, in_cone, narrow.y)};
+    const auto add = [&](u32 index, float3 toward, bool is_above, ShadowTest test) {
+        const float4 weights = unpack(cache.environment.patch_weights[index]);
+        const f32 cosine = is_above ? __saturatef(dot(toward, normal)) : 0;
+        const f32 in_cone = is_above ? __saturatef(dot(toward, cone.axis) - cone.least_cosine) : 0;
+        const f32 brightness = weights.x + weights.y + weights.z;
+        const auto add_to = [&](float4& wide, float2& narrow) {
+            wide = extend(mad(xyz(weights), cosine, xyz(wide)), fmaf(weights.w, cosine, wide.w));
+            narrow = {fmaf(brightness, in_cone, narrow.x), fmaf(weights.w, in_cone, narrow.y)};
         };
-        add(diffuse, glossy);
-        if (!is_reached(set, index, receiver)) add(diffuse_hidden, glossy_hidden);
+        add_to(diffuse, glossy);
+        if (!is_reached(set, index, receiver, test)) add_to(diffuse_hidden, glossy_hidden);
+    };
+#pragma unroll 1
+    for (u32 first = 0; first < u32(set.axes.length); first += PATCH_GROUP) {
+        ShadowAxes axes[PATCH_GROUP];
+        bool is_above[PATCH_GROUP], any_above = false;
+#pragma unroll
+        for (u32 at = 0; at < PATCH_GROUP; at++) {
+            axes[at] = set.axes[first + at];
+            any_above |= is_above[at] = dot(direction_of(axes[at]), receiver.normal) > 0;
+        }
+        if (!any_above) continue;
+        ShadowTest tests[PATCH_GROUP];
+#pragma unroll
+        for (u32 at = 0; at < PATCH_GROUP; at++)
+            tests[at] = test_in_zone(set, 0, first + at, axes[at], receiver);
+#pragma unroll
+        for (u32 at = 0; at < PATCH_GROUP; at++)
+            add(first + at, direction_of(axes[at]), is_above[at], tests[at]);
     }
     // A little of the whole hemisphere speaks for a cone that holds no patch.
     const auto widened = [](float2 narrow, float4 wide) {

@@ -18,30 +18,56 @@ struct Receiver {
     DEVICE float3 lifted(f32 height) const { return mad(normal, height, position); }
 };
 
-DEVICE float3 project(const ShadowMap& map, float3 point) {
-    const auto row = [&](float4 r) {
-        return fmaf(r.x, point.x, fmaf(r.y, point.y, fmaf(r.z, point.z, r.w)));
-    };
-    return {row(map.rows[0]), row(map.rows[1]), row(map.rows[2])};
+DEVICE float3 direction_of(const ShadowAxes& axes) {
+    return {axes.heading[0] * axes.elevation[0], axes.elevation[1], axes.heading[1] * axes.elevation[0]};
 }
 
-// An empty texel holds 0, which must not shadow what lies past the far plane.
-DEVICE bool is_lit_in(const ShadowSet& set, u32 map, u32 x, u32 y, f32 depth) {
-    return set.depths[(map * set.side + y) * set.side + x] <= fmaxf(depth, 0);
+// The receiver's place in texels from a zone's middle, lifted by `lift` of them.
+DEVICE float3 in_zone(const ShadowZone& zone, const Receiver& receiver, f32 lift) {
+    return mad(receiver.position - xyz(zone.center), zone.texels_per_unit, receiver.normal * lift);
 }
 
-// Whether parallel rays from one of the set's directions reach `receiver`.
+// The column, row and raw depth of such a place in the map along `axes`.
+DEVICE float3 project(const ShadowSet& set, u32 zone, const ShadowAxes& axes, float3 place) {
+    const f32 middle = 0.5f * f32(set.side), cosine = axes.elevation[0], sine = axes.elevation[1];
+    const f32 ahead = fmaf(axes.heading[0], place.x, axes.heading[1] * place.z);
+    return {fmaf(axes.heading[1], place.x, fmaf(-axes.heading[0], place.z, middle)),
+            fmaf(sine, ahead, fmaf(-cosine, place.y, middle)),
+            fmaf(fmaf(cosine, ahead, sine * place.y), set.zones[zone].depth_per_texel, 0.5f)};
+}
+
+DEVICE f32 depth_at(const ShadowSet& set, u32 map, u32 x, u32 y) {
+    return set.depths[(map * set.side + y) * set.side + x];
+}
+
+// A map's depth, and the receiver's. Comparing them late lets several reads be under way at once.
+struct ShadowTest {
+    f32 caster, receiver;
+
+    // An empty texel holds 0, which must not shadow what lies past the far plane.
+    DEVICE bool is_lit() const { return caster <= fmaxf(receiver, 0); }
+};
+
+// The caster is -1 outside the zone's map. `axes` are those of `direction`.
+DEVICE ShadowTest test_in_zone(const ShadowSet& set, u32 zone, u32 direction, const ShadowAxes& axes,
+                               const Receiver& receiver) {
+    const float3 at = project(set, zone, axes, in_zone(set.zones[zone], receiver, OWN_TEXEL_REACH));
+    const u32 x = __float2int_rd(at.x), y = __float2int_rd(at.y);
+    const u32 map = zone * u32(set.axes.length) + direction;
+    return {max(x, y) < set.side ? depth_at(set, map, x, y) : -1, at.z};
+}
+
+// Whether parallel rays from one of the set's directions reach `receiver`, given the first zone's test.
+DEVICE bool is_reached(const ShadowSet& set, u32 direction, const Receiver& receiver,
+                       ShadowTest test) {
+    if (set.zone_count > 1 && test.caster < 0)
+        test = test_in_zone(set, 1, direction, set.axes[direction], receiver);
+    return test.is_lit();
+}
+
 DEVICE bool is_reached(const ShadowSet& set, u32 direction, const Receiver& receiver) {
-#pragma unroll
-    for (u32 zone = 0; zone < MAX_ZONES; zone++) {
-        const u32 map = zone * set.count + direction;
-        if (zone && map >= u32(set.maps.length)) break;
-        const float3 at =
-            project(set.maps[map], receiver.lifted(OWN_TEXEL_REACH * set.texel[zone]));
-        const u32 x = __float2int_rd(at.x), y = __float2int_rd(at.y);
-        if (max(x, y) < set.side) return is_lit_in(set, map, x, y, at.z);
-    }
-    return true;
+    return is_reached(set, direction, receiver,
+                      test_in_zone(set, 0, direction, set.axes[direction], receiver));
 }
 
 DEVICE bool can_filter(const ShadowSet& set, float3 at) {
@@ -58,7 +84,8 @@ DEVICE f32 filtered(const ShadowSet& set, u32 map, float3 at) {
 #pragma unroll
     for (u32 tap = 0; tap < 9; tap++) {
         const f32 share = weight(at.x - f32(column), tap % 3) * weight(at.y - f32(row), tap / 3);
-        if (!is_lit_in(set, map, column + tap % 3 - 1, row + tap / 3 - 1, at.z)) shadowed += share;
+        const f32 caster = depth_at(set, map, column + tap % 3 - 1, row + tap / 3 - 1);
+        if (!ShadowTest{caster, at.z}.is_lit()) shadowed += share;
     }
     return __saturatef(1 - shadowed);
 }
@@ -71,8 +98,8 @@ DEVICE f32 filter_lift(float3 normal, float3 axis) {
 
 DEVICE f32 sharp_visibility(const ShadowSet& set, const Receiver& receiver, float3 toward) {
     const f32 lift = filter_lift(receiver.normal, toward);
-    for (u32 zone = 0; zone < u32(set.maps.length); zone++) {
-        const float3 at = project(set.maps[zone], receiver.lifted(lift * set.texel[zone]));
+    for (u32 zone = 0; zone < set.zone_count; zone++) {
+        const float3 at = project(set, zone, set.axes[0], in_zone(set.zones[zone], receiver, lift));
         if (can_filter(set, at)) return filtered(set, zone, at);
     }
     return 1;
@@ -82,8 +109,8 @@ DEVICE f32 soft_visibility(const ShadowSet& set, const Receiver& receiver) {
     // The surface itself hides the part of the light that is under its horizon, and the cosine
     // has seen to that already.
     u32 above = 0, reached = 0;
-    for (u32 direction = 0; direction < set.count; direction++) {
-        if (dot(xyz(set.maps[direction].rows[2]), receiver.normal) <= 0) continue;
+    for (u32 direction = 0; direction < u32(set.axes.length); direction++) {
+        if (dot(direction_of(set.axes[direction]), receiver.normal) <= 0) continue;
         above++;
         reached += is_reached(set, direction, receiver);
     }
@@ -94,7 +121,7 @@ DEVICE f32 soft_visibility(const ShadowSet& set, const Receiver& receiver) {
 DEVICE f32 visibility_in(const ShadowSet& set, u32 map, f32 texel, const Receiver& from_light) {
     const float3 axis = xyz(set.maps[map].rows[2]);
     const f32 lift = filter_lift(from_light.normal, axis) * texel * dot(axis, from_light.position);
-    const float3 projected = project(set.maps[map], from_light.lifted(lift));
+    const float3 projected = rotate(set.maps[map].rows, from_light.lifted(lift));
     const float3 at = float3{projected.x, projected.y, set.near} * fast_reciprocal(projected.z);
     return projected.z > 0 && can_filter(set, at) ? filtered(set, map, at) : -1;
 }
@@ -107,8 +134,8 @@ DEVICE u32 cube_face(float3 a) {
 DEVICE f32 positioned_visibility(const ShadowSet& set, const Receiver& receiver) {
     const Receiver from_light = {receiver.position - xyz(set.center), receiver.normal};
 #pragma unroll 1
-    for (u32 step = 0; step <= set.count && step < u32(set.maps.length); step++) {
-        const u32 map = step < set.count ? step : step + cube_face(from_light.position);
+    for (u32 step = 0; step <= set.zone_count && step < u32(set.maps.length); step++) {
+        const u32 map = step < set.zone_count ? step : step + cube_face(from_light.position);
         const f32 share = visibility_in(set, map, set.texel[step], from_light);
         if (share >= 0) return share;
     }
@@ -120,8 +147,8 @@ DEVICE f32 light_visibility(const LightCache& cache, u32 index, const Receiver& 
                             float3 toward) {
     if (index >= u32(cache.light_shadows.length)) return 1;
     const ShadowSet& set = cache.light_shadows[index];
-    if (set.near > 0) return positioned_visibility(set, receiver);
-    return set.count == 1 ? sharp_visibility(set, receiver, toward)
+    if (set.maps.length) return positioned_visibility(set, receiver);
+    return set.axes.length == 1 ? sharp_visibility(set, receiver, toward)
                           : soft_visibility(set, receiver);
 }
 

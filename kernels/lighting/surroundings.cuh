@@ -47,19 +47,16 @@ class CachedSurroundings {
         float3 sum = {};
         f32 whole = 1e-30f;
         const float3 neighbors = bounces() ? nearby.of_neighbors() : splat(0);
-        for (u32 index = 0; index < u32(cache.environment.patches.length); index++) {
-            const EnvironmentPatch patch = cache.environment.patches[index];
-            const f32 weight = lobe.weight(xyz(patch.toward));
+        for (u32 index = 0; index < u32(cache.environment.patch_axes.length); index++) {
+            const float3 toward = direction_of(cache.environment.patch_axes[index]);
+            const f32 weight = lobe.weight(toward);
             if (!(weight > 0)) continue;
-            const bool is_above = dot(xyz(patch.toward), receiver.normal) > 0;
-            const bool is_hidden =
-                shadows.count && is_above && !is_reached(shadows, index, receiver);
-            const f32 share = shadows.count && !is_above ? open.glossy.light : 1;
-            sum += (is_hidden ? neighbors * patch.solid_angle
-                              : mad(xyz(patch.power), cache.environment.strength * share,
-                                    neighbors * (patch.solid_angle * (1 - share)))) *
-                   weight;
-            whole = fmaf(patch.solid_angle, weight, whole);
+            // The maps cannot speak for what is under the surface's own horizon.
+            const bool is_tested = shadows.zone_count && dot(toward, receiver.normal) > 0;
+            const f32 arriving = is_tested ? f32(is_reached(shadows, index, receiver)) : open.glossy.light;
+            const float4 patch = unpack(cache.environment.patch_weights[index]);
+            sum += mix(neighbors * patch.w, xyz(patch) * cache.environment.strength, arriving) * weight;
+            whole = fmaf(patch.w, weight, whole);
         }
         return sum * (illumination.exposure / whole);
     }
@@ -75,7 +72,7 @@ class CachedSurroundings {
 
     // An occlusion map stands in for the shadows, and would darken them twice.
     DEVICE f32 occlusion(f32 mapped) const {
-        return cache.environment_shadows.count ? 1 : mapped;
+        return cache.environment_shadows.zone_count ? 1 : mapped;
     }
 
     // The environment's mean over a GGX lobe, with nothing in the way.
@@ -115,9 +112,9 @@ class CachedSurroundings {
         f32 whole = 1e-30f;
 #pragma unroll 1
         for (u32 index = 0; index < samples.count; index++) {
-            const auto [direction, weight] = samples.next();
+            const auto [direction, weight, blur] = samples.next();
             if (!(weight > 0)) continue;
-            const float3 far = environment_around(cache.environment, direction, samples.blur);
+            const float3 far = environment_around(cache.environment, direction, blur);
             float3 light = mad(far, open.glossy.light, neighbors * open.glossy.blocked);
             if (traced > 0) {
                 const float3 missed = mix(neighbors, far, exits);

@@ -210,6 +210,8 @@ kernels! {
     /// Writes an output where it is wanted, in the form that is wanted.
     ENCODE = "encode", "output/encode.cu", ENCODE_THREADS;
 
+    /// Resizes an environment, and takes out its suns.
+    ENVIRONMENT_SHRINK = "environment_shrink", "lighting/environment_shrink.cu", LIGHT_THREADS;
     /// Makes one level of an environment.
     ENVIRONMENT_PREFILTER = "environment_prefilter", "lighting/environment_prefilter.cu", LIGHT_THREADS;
     /// Makes surfels of the views through a grid's slabs.

@@ -53,6 +53,7 @@ UNARY(__expf, expf) UNARY(__log2f, log2f) UNARY(__sinf, sinf) UNARY(__cosf, cosf
 
 inline float __powf(float x, float y) { return __builtin_powf(x, y); }
 inline float atan2f(float y, float x) { return __builtin_atan2f(y, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline float copysignf(float x, float y) { return __builtin_copysignf(x, y); }
 inline unsigned __float2uint_rz(float x) { return unsigned(fminf(fmaxf(x, 0), 0x1p31f)); }
 inline int __float2int_rd(float x) {

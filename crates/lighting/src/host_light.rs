@@ -159,8 +159,8 @@ impl Memory for HostMemory {
         Ok(())
     }
 
-    fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(&cast_slice(&self.words)[..bytes.len()]);
+    fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&cast_slice(&self.words)[first..][..bytes.len()]);
         Ok(())
     }
 }

@@ -20,16 +20,33 @@ shared! {
             side: u32,
         }
 
-        /// A part of the environment that counts as one direction.
-        struct EnvironmentPatch align(16) {
-            /// The unit direction of its middle, in the world.
-            toward: [f32; 3],
-            /// In steradians.
-            solid_angle: f32,
-            /// Its mean radiance × `solid_angle`.
-            power: [f32; 3],
-            /// The sum of those channels.
-            brightness: f32,
+        /// What a patch, a part of the environment that counts as one direction, weighs. Each word
+        /// holds the upper halves of two f32 values, as shading is bound by the bytes that it loads.
+        struct PatchWeights align(8) {
+            /// Of its mean radiance × its solid angle.
+            red_green: u32,
+            /// The blue of that, and the solid angle.
+            blue_area: u32,
+        }
+
+        /// A direction, and the axes of a map that is drawn from there, whose rows are level.
+        struct ShadowAxes align(16) {
+            /// The x and z of the level unit vector under it.
+            heading: [f32; 2],
+            /// The cosine and sine of its height over that.
+            elevation: [f32; 2],
+        }
+
+        /// Where the maps of parallel rays lie, for one zone.
+        struct ShadowZone align(16) {
+            /// Their middle.
+            center: [f32; 3],
+            /// 1 / the width of a texel.
+            texels_per_unit: f32,
+            /// The raw depth of that width.
+            depth_per_texel: f32,
+            /// Unused.
+            padding: [u32; 3],
         }
 
         /// An environment without its suns.
@@ -38,8 +55,10 @@ shared! {
             from_world: [Float4; 3],
             /// Those of all levels, or none where the sky's closed form is used.
             texels: Span<Float4>,
-            /// They cover the sphere.
-            patches: Span<EnvironmentPatch>,
+            /// The directions of its patches, which cover the sphere.
+            patch_axes: Span<ShadowAxes>,
+            /// One for each of those.
+            patch_weights: Span<PatchWeights>,
             /// From sharp to rough.
             levels: [EnvironmentLevel; ENVIRONMENT_LEVELS as usize],
             /// What its radiance is multiplied by.
@@ -48,31 +67,34 @@ shared! {
             padding: [u32; 3],
         }
 
-        /// Takes a point to a map's column, row and raw depth, or an offset from a light to
-        /// column × w, row × w and w.
+        /// Takes an offset from a light to a map's column × w, row × w and w.
         struct ShadowMap align(16) {
             /// Rows.
             rows: [Float4; 3],
         }
 
         /// The shadow maps of one light, or of the environment's patches.
-        struct ShadowSet {
-            /// For parallel rays: by zone, finest first, and then by direction. For a light with a
-            /// position: `count` narrow ones, and perhaps a cube's +x, -x, +y, -y, +z and -z.
+        struct ShadowSet align(16) {
+            /// For parallel rays, finest first.
+            zones: [ShadowZone; MAX_ZONES as usize],
+            /// For parallel rays. Each zone has a map for each.
+            axes: Span<ShadowAxes>,
+            /// For a light with a position: narrow ones, and perhaps a cube's +x, -x, +y, -y, +z and -z.
             maps: Span<ShadowMap>,
             /// Each map's raw depths.
             depths: Span<f32>,
-            /// Directions, or narrow maps.
-            count: u32,
+            /// How many of `zones` there are, or of narrow maps.
+            zone_count: u32,
             /// Texels along a map's side.
             side: u32,
-            /// The width of a texel in each zone. For a light with a position, it is that at a
-            /// distance of 1 in each narrow map and then in the cube.
-            texel: [f32; MAX_ZONES as usize + 2],
+            /// The width of a texel at a distance of 1, in each narrow map and then in the cube.
+            texel: [f32; MAX_ZONES as usize + 1],
             /// The light's position.
             center: [f32; 3],
-            /// The near plane of its maps, or 0 if the rays are parallel.
+            /// The near plane of `maps`.
             near: f32,
+            /// Unused.
+            padding: [u32; 3],
         }
 
         /// The first surface that one sees on entering a grid's cell through one of its faces.
@@ -149,8 +171,6 @@ shared! {
             bounce: Bounce,
             /// From which the places in all of these are measured.
             origin: WorldPoint,
-            /// Unused.
-            padding: [u32; 2],
         }
 
         /// The light of a frame, which all its views share. On the host its spans hold host addresses.

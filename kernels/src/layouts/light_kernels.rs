@@ -6,8 +6,32 @@ use crate::{Float4, Span};
 shared! {
     /// Threads in each of their blocks.
     const LIGHT_THREADS: u32 = 128;
+    /// The most suns in an environment.
+    const MAX_SUNS: u32 = 4;
 
     structs {
+        /// The parameters of the kernel that resizes an equirectangular picture.
+        struct ShrinkParams align(16) {
+            /// Rows from the top.
+            source: Span<f32>,
+            /// The result, which is twice as wide as high.
+            texels: Span<Float4>,
+            /// Each sun's direction, and the least cosine with it of a texel that is part of it.
+            suns: [Float4; MAX_SUNS as usize],
+            /// The width and height of `source`.
+            size: [u32; 2],
+            /// In each of its texels: 3 or 4.
+            channels: u32,
+            /// The rows of `texels`.
+            height: u32,
+            /// How many of `suns` there are.
+            sun_count: u32,
+            /// The most that is left of a sun's texel, as the sum of its channels.
+            ceiling: f32,
+            /// Unused.
+            padding: [u32; 2],
+        }
+
         /// The parameters of the kernel that makes one level of an environment.
         struct PrefilterParams {
             /// An equirectangular picture, twice as wide as high, and its halves down to one row.

@@ -60,7 +60,7 @@ fn roof(target: Target) -> Outcome {
     studio.settings.light_quality = if target.is_emulated() { 2 } else { 8 };
     studio.set(roofed(matt(1.0), matt(1.0)))?;
     // One patch near the zenith is 4 / their number of the light.
-    let tolerance = 1.5 * 4.0 / f64::from(32 * studio.settings.light_quality);
+    let tolerance = 1.5 * 4.0 / f64::from(24 * studio.settings.light_quality);
     let xs = [0.0, 0.6, 1.2, 2.9];
     must_be(studio.floor_at(xs)?, xs.map(|x| 1.0 - roof_share(x)), tolerance)
 }

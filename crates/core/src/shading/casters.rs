@@ -16,12 +16,14 @@ impl Material {
 
     /// The share of light that it stops where its alpha is 1. A texture counts as half.
     fn solidity(&self) -> f32 {
-        let halved = |value: f32, has_texture: bool| if has_texture { value / 2.0 } else { value };
+        let halved = |value: f32, by_half: bool| if by_half { value / 2.0 } else { value };
         let absorbed = |left: f32| left.powf(self.thickness / self.attenuation_distance);
         let tint = (0..3).map(|at| self.base_color[at] * absorbed(self.attenuation_color[at]));
         let passing = halved(self.transmission, self.transmission_texture.is_some())
             * (1.0 - halved(self.metallic, self.metallic_roughness_texture.is_some()))
             * halved(tint.sum::<f32>() / 3.0, self.base_color_texture.is_some());
+        // A solid bends much of the light out of its shadow.
+        let passing = halved(passing, self.thickness > 0.0);
         (1.0 - passing * (1.0 - GLASS_REFLECTS)).max(GLASS_REFLECTS)
     }
 

@@ -79,7 +79,7 @@ impl Memory for DeviceMemory {
         self.0.write(0, bytes)
     }
 
-    fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        self.0.read(0, bytes)
+    fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()> {
+        self.0.read(first, bytes)
     }
 }

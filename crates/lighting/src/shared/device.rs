@@ -16,8 +16,8 @@ pub trait Memory: Send + Sync {
     /// Overwrites the first of them.
     fn write(&mut self, bytes: &[u8]) -> Result<()>;
 
-    /// Copies out the first of them, after all earlier work.
-    fn read(&self, bytes: &mut [u8]) -> Result<()>;
+    /// Copies out those from `first` on, after all earlier work.
+    fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()>;
 }
 
 /// A back end with its scene. Operations take effect in the order of the calls, and every span that

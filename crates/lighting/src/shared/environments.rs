@@ -1,19 +1,22 @@
 //! Environments that have been prefiltered, of which the latest are kept.
 
-use glam::{Mat3, Vec3};
+use bytemuck::Zeroable;
+use glam::{Mat3, Vec3, Vec4};
 use rastrum_core::{Environment, Result};
 use rastrum_kernels::layouts::*;
-use rastrum_kernels::{ENVIRONMENT_PREFILTER, Float4};
+use rastrum_kernels::{ENVIRONMENT_PREFILTER, ENVIRONMENT_SHRINK, Float4, Span};
 
 use super::device::{Array, Kept, LightDevice};
-use super::panorama::{Panorama, Sun};
-use super::patches;
+use super::patches::{self, Patch};
 use super::shadows::dealt;
+use super::suns::{self, Sun};
 
 /// A dataset may go through a folder of them for every asset. Each takes at most 6 MB.
 const MOST_KEPT: usize = 64;
+/// Lighting reads no more rows than these. The background reads the picture as it is.
+const MOST_ROWS: u32 = 512;
 /// Those of the picture that patches are cut from.
-const PATCH_ROWS: u32 = 64;
+const PATCH_ROWS: u32 = 32;
 /// The cells along a side of the smallest level.
 const LEAST_SIDE: u32 = 32;
 /// For a texel of each level. The smaller levels can afford more.
@@ -25,7 +28,7 @@ pub struct Prefiltered {
     pub texels: Array<Float4>,
     pub levels: [EnvironmentLevel; ENVIRONMENT_LEVELS as usize],
     small_picture: Vec<Vec3>,
-    patches: Kept<usize, Vec<EnvironmentPatch>>,
+    patches: Kept<usize, Vec<Patch>>,
 }
 
 /// The one that was used last is last.
@@ -45,9 +48,14 @@ impl Environments {
 
 impl Prefiltered {
     fn new(device: &dyn LightDevice, environment: &Environment) -> Result<Self> {
-        let Panorama { suns, height, mut pictures } = Panorama::new(environment);
-        let padded = pictures.iter().flatten().map(|texel| Float4(texel.extend(0.0).into()));
-        let pyramid = device.array_of(&Vec::from_iter(padded))?;
+        let rows = environment.height().max(environment.width() / 2);
+        let height = rows.next_power_of_two().clamp(2 * PATCH_ROWS, MOST_ROWS);
+        let (suns, ceiling) = suns::find(environment);
+        let pyramid = pyramid(device, environment, height, (&suns, ceiling))?;
+        let mut small_picture = vec![Vec4::ZERO; (2 * PATCH_ROWS.pow(2)) as usize];
+        let skipped = picture(pyramid.span, height, PATCH_ROWS).address() - pyramid.span.address();
+        pyramid.memory.read(skipped as usize, bytemuck::cast_slice_mut(&mut small_picture))?;
+        let small_picture = small_picture.into_iter().map(Vec4::truncate).collect();
         let mut end = 0;
         let levels = std::array::from_fn(|level| {
             let (start, side) = (end, (512 >> level).clamp(LEAST_SIDE, height));
@@ -72,19 +80,49 @@ impl Prefiltered {
             };
             device.run(ENVIRONMENT_PREFILTER, params.texels.count(), &params)?;
         }
-        let small_picture = pictures.swap_remove((height / PATCH_ROWS).ilog2() as usize);
         let (hash, patches) = (environment.hash(), Kept::default());
         Ok(Self { hash, suns, texels, levels, small_picture, patches })
     }
 
     /// `count` patches, turned into the world.
-    pub fn patches(&mut self, count: usize, to_world: Mat3) -> Result<Vec<EnvironmentPatch>> {
+    pub fn patches(&mut self, count: usize, to_world: Mat3) -> Result<Vec<Patch>> {
         let own =
             self.patches.get(count, || Ok(dealt(&patches::cut(&self.small_picture, count))))?;
-        let turned = |patch: &EnvironmentPatch| EnvironmentPatch {
-            toward: (to_world * Vec3::from(patch.toward)).into(),
-            ..*patch
-        };
-        Ok(own.iter().map(turned).collect())
+        Ok(own.iter().map(|patch| patch.turned(to_world)).collect())
     }
+}
+
+/// The picture of `rows` in a pyramid whose first has `height`. Each has a quarter of the texels of
+/// the one before it.
+fn picture(pyramid: Span<Float4>, height: u32, rows: u32) -> Span<Float4> {
+    pyramid.slice(((height.pow(2) - rows.pow(2)) / 3 * 8) as usize, (2 * rows.pow(2)) as usize)
+}
+
+/// The environment without its suns, at `height` rows and at each half of that down to one.
+fn pyramid(
+    device: &dyn LightDevice,
+    environment: &Environment,
+    height: u32,
+    (suns, ceiling): (&[Sun], f32),
+) -> Result<Array<Float4>> {
+    let source = device.array_of(environment.texels().as_flattened())?;
+    let pyramid = device.array((height.pow(2) / 3 * 8 + 2) as usize)?;
+    let mut params = ShrinkParams {
+        source: source.span,
+        size: [environment.width(), environment.height()],
+        channels: 3,
+        sun_count: suns.len() as u32,
+        ceiling,
+        ..Zeroable::zeroed()
+    };
+    for (cone, sun) in params.suns.iter_mut().zip(suns) {
+        *cone = Float4(sun.peak.extend(suns::REACH.cos()).into());
+    }
+    for rows in (0..=height.ilog2()).map(|level| height >> level) {
+        (params.texels, params.height) = (picture(pyramid.span, height, rows), rows);
+        device.run(ENVIRONMENT_SHRINK, params.texels.count(), &params)?;
+        let (source, size) = (params.texels.cast(), [2 * rows, rows]);
+        params = ShrinkParams { source, size, channels: 4, ..Zeroable::zeroed() };
+    }
+    Ok(pyramid)
 }

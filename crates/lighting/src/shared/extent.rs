@@ -1,9 +1,10 @@
 //! Where a scene is, and so where its shadow maps and grids must be.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use rastrum_core::{Bounds, Draw, Instance, Material, Primitive};
+use rayon::prelude::*;
 
 /// The boxes that light is worked out for, and the scene's lowest point.
 #[derive(Clone, Debug, Default)]
@@ -22,17 +23,20 @@ impl Extent {
     pub fn of<'a>(
         draws: &[Draw],
         materials: &[Material],
-        primitive: impl Fn(usize) -> &'a Primitive,
+        primitive: impl Fn(usize) -> &'a Primitive + Sync,
         up: Option<DVec3>,
     ) -> Self {
         let visible = || draws.iter().filter(|draw| draw.visible);
         let instance = |draw: &Draw, pose| Instance::new(draw.primitive..draw.primitive + 1, pose);
         let primitive = |index| Some(primitive(index));
-        let mut own_boxes = HashMap::new();
+        let measure = |index: u32| {
+            let unposed = Instance::new(index..index + 1, DAffine3::IDENTITY);
+            (index, Bounds::of([unposed].into_iter(), primitive, DMat3::IDENTITY))
+        };
+        let used: HashSet<_> = visible().map(|draw| draw.primitive).collect();
+        let own_boxes: HashMap<_, _> = used.into_par_iter().map(measure).collect();
         let part = |draw: &Draw| {
-            let (unposed, pose) = (instance(draw, DAffine3::IDENTITY), draw.world_from_model);
-            let measure = || Bounds::of([unposed].into_iter(), primitive, DMat3::IDENTITY);
-            let own = (*own_boxes.entry(draw.primitive).or_insert_with(measure))?;
+            let (own, pose) = (own_boxes[&draw.primitive]?, draw.world_from_model);
             let middle = pose.transform_point3(own.center());
             let reach = pose.matrix3.abs() * (own.max - own.min) / 2.0;
             let placed = Bounds { min: middle - reach, max: middle + reach };

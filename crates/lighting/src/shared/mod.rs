@@ -10,10 +10,11 @@ mod panorama;
 mod patches;
 mod quality;
 mod shadows;
+mod suns;
 mod surfels;
 
 use bytemuck::Zeroable;
-use glam::{DQuat, DVec3, Mat3, Vec3};
+use glam::{DQuat, DVec3, Mat3};
 use rastrum_core::shading::{ShadingLight, lights};
 use rastrum_core::{Cull, Effects, Error, Exposure, Light, Lighting, Result, Settings, Shading};
 use rastrum_kernels::Float4;
@@ -24,9 +25,11 @@ use device::{Array, Kept};
 pub use device::{LightDevice, Memory, blocks};
 use environments::Environments;
 pub use extent::Extent;
-use panorama::{SKY, Sun};
+use panorama::SKY;
+use patches::Patch;
 use quality::Quality;
-use shadows::{Caster, Shadows, Source};
+use shadows::{Caster, Shadows, Source, shadow_axes};
+use suns::Sun;
 use surfels::Surfels;
 
 /// Each takes frames of its own to draw.
@@ -46,7 +49,7 @@ pub struct PreparedLight {
 #[derive(Default)]
 pub struct SharedLight {
     environments: Environments,
-    patches: Kept<PatchKey, (Vec<DVec3>, Array<EnvironmentPatch>)>,
+    patches: Kept<PatchKey, (Vec<DVec3>, Array<ShadowAxes>, Array<PatchWeights>)>,
     picture: Kept<u128, Array<f32>>,
     more_lights: Kept<Vec<ShadingLight>, Array<ShadeLight>>,
     extent: Kept<Option<DVec3>, Extent>,
@@ -97,16 +100,18 @@ impl SharedLight {
         let to_world = Mat3::from_quat(to_world.as_quat());
         let prefiltered = self.environments.get(device, environment)?;
         let patch_key = (environment.hash(), to_world, quality.patches());
-        let (directions, patches) = self.patches.get(patch_key, || {
+        let (directions, axes, weights) = self.patches.get(patch_key, || {
             let patches = prefiltered.patches(quality.patches(), to_world)?;
-            let directions = patches.iter().map(|patch| Vec3::from(patch.toward).as_dvec3());
-            Ok((directions.collect(), device.array_of(&patches)?))
+            let directions = Vec::from_iter(patches.iter().map(|patch| patch.toward.as_dvec3()));
+            let axes = device.array_of(&Vec::from_iter(directions.iter().map(shadow_axes)))?;
+            Ok((directions, axes, device.array_of(&Vec::from_iter(patches.iter().map(Patch::weights)))?))
         })?;
         let mut cache = LightCache::zeroed();
         cache.environment = EnvironmentMaps {
             from_world: Float4::rows(to_world.transpose()),
             texels: prefiltered.texels.span,
-            patches: patches.span,
+            patch_axes: axes.span,
+            patch_weights: weights.span,
             levels: prefiltered.levels,
             strength: settings.environment_strength,
             padding: [0; _],

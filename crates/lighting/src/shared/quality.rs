@@ -7,7 +7,7 @@ pub struct Quality(pub u32);
 impl Quality {
     /// The directions from which the environment casts shadows.
     pub fn patches(self) -> usize {
-        32 * self.0 as usize
+        24 * self.0 as usize
     }
 
     /// Those of a light that has a size.

@@ -1,13 +1,13 @@
 //! Aims the cameras of shadow maps, and has the back end draw them.
 
 use bytemuck::Zeroable;
-use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
+use glam::{DAffine3, DMat3, DMat4, DVec3};
 use rastrum_core::shading::ShadingLight;
 use rastrum_core::{Bounds, Camera, Cull, Output, Projection, Result, Settings, Size};
 use rastrum_kernels::Float4;
-use rastrum_kernels::layouts::{ShadowMap, ShadowSet};
+use rastrum_kernels::layouts::{ShadowAxes, ShadowMap, ShadowSet, ShadowZone};
 
-use super::device::{Array, LightDevice};
+use super::device::{LightDevice, Memory};
 use super::extent::Extent;
 use super::quality::Quality;
 
@@ -50,7 +50,7 @@ impl Source {
 
 pub struct Shadows {
     pub set: ShadowSet,
-    _memory: (Array<ShadowMap>, Array<f32>),
+    _memory: [Box<dyn Memory>; 2],
 }
 
 /// Draws the shadow maps of one scene, which has a zone.
@@ -91,24 +91,26 @@ impl Caster<'_> {
         side: u32,
     ) -> Result<Shadows> {
         let (zones, mut cameras) = (&self.extent.zones, Vec::new());
-        let mut set = ShadowSet { count: directions.len() as u32, side, ..Zeroable::zeroed() };
-        for (zone, texel) in zones.iter().zip(&mut set.texel) {
+        let axes = device.array_of(&Vec::from_iter(directions.iter().map(shadow_axes)))?;
+        let zone_count = zones.len() as u32;
+        let mut set = ShadowSet { axes: axes.span, zone_count, side, ..Zeroable::zeroed() };
+        for (zone, shared) in zones.iter().zip(&mut set.zones) {
             let poses = directions.iter().map(|&toward| looking(zone.center(), -toward));
             let width = |pose: DAffine3| (pose.matrix3.abs() * (zone.max - zone.min)).truncate();
             let widest = poses.clone().map(|pose| width(pose).max_element());
             let height = widest.fold(zone.radius() / 2.0, f64::max) * with_margin(side);
             let depth = furthest(zones, zone.center()).min(MOST_DEPTH * zone.radius()) * 1.01;
             for pose in poses {
-                cameras.push(Camera::new(
-                    pose,
-                    Projection::Orthographic { height },
-                    -depth,
-                    depth,
-                )?);
+                cameras.push(Camera::new(pose, Projection::Orthographic { height }, -depth, depth)?);
             }
-            *texel = (height / f64::from(side)) as f32;
+            *shared = ShadowZone {
+                center: (zone.center() - self.extent.origin()).as_vec3().into(),
+                texels_per_unit: (f64::from(side) / height) as f32,
+                depth_per_texel: (height / f64::from(side) / (2.0 * depth)) as f32,
+                padding: [0; _],
+            };
         }
-        self.draw(device, set, &cameras, self.extent.origin())
+        self.draw(device, set, &cameras, axes.memory)
     }
 
     /// Narrow maps of a spot's cone, or of the zones that the light is well outside. A cube shows
@@ -132,7 +134,7 @@ impl Caster<'_> {
         cones.dedup();
         let near = 1e-4 * zones[0].radius();
         let mut set = ShadowSet {
-            count: cones.len() as u32,
+            zone_count: cones.len() as u32,
             side,
             center: (position - self.extent.origin()).as_vec3().into(),
             near: near as f32,
@@ -150,32 +152,30 @@ impl Caster<'_> {
             Camera::new(looking(position, cone.0), lens, near, f64::INFINITY)
         };
         let cameras: Vec<_> = cones.iter().map(camera).collect::<Result<_>>()?;
-        self.draw(device, set, &cameras, position)
+        let map = |camera: &Camera| {
+            let clip = camera.clip_from_world(Size::new(side, side)) * DMat4::from_translation(position);
+            let ([x, y, w], half) = ([0, 1, 3].map(|row| clip.row(row)), f64::from(side) / 2.0);
+            ShadowMap { rows: [(w + x) * half, (w - y) * half, w].map(|row| Float4(row.as_vec4().into())) }
+        };
+        let maps = device.array_of(&Vec::from_iter(cameras.iter().map(map)))?;
+        self.draw(device, ShadowSet { maps: maps.span, ..set }, &cameras, maps.memory)
     }
 
-    /// Fills in the maps of `set`, which take points that are measured from `origin`.
+    /// Fills in the depths of `set`, whose maps are described in `table`.
     fn draw(
         &self,
         device: &mut dyn LightDevice,
         set: ShadowSet,
         cameras: &[Camera],
-        origin: DVec3,
+        table: Box<dyn Memory>,
     ) -> Result<Shadows> {
         let mut settings = self.settings.clone();
         (settings.size, settings.cull) = (Size::new(set.side, set.side), Cull::None);
         settings.outputs = vec![Output::RawDepth];
-        let (texels, half) = (settings.size.pixel_count(), f64::from(set.side) / 2.0);
-        let map = |camera: &Camera| {
-            let clip = camera.clip_from_world(settings.size) * DMat4::from_translation(origin);
-            let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip.row(row));
-            let rows =
-                [(w + x) * half, (w - y) * half, if camera.is_orthographic() { z } else { w }];
-            ShadowMap { rows: rows.map(|row: DVec4| Float4(row.as_vec4().into())) }
-        };
-        let maps = device.array_of(&Vec::from_iter(cameras.iter().map(map)))?;
+        let texels = settings.size.pixel_count();
         let depths = device.array::<f32>(cameras.len() * texels)?;
-        let count = set.count as usize;
-        let has_shades = self.extent.is_translucent && set.near == 0.0 && count >= SHADES;
+        let count = set.axes.count();
+        let has_shades = self.extent.is_translucent && count >= SHADES;
         let shade = |map: usize| has_shades.then(|| map % count * SHADES / count);
         let all = Vec::from_iter(0..cameras.len());
         let alike = all.chunk_by(|&a, &b| shade(a) == shade(b));
@@ -186,8 +186,7 @@ impl Caster<'_> {
             let target = depths.span.slice(group[0] * texels, group.len() * texels);
             device.draw(&cameras[group[0]..][..group.len()], &settings, &[target.cast()])?;
         }
-        let set = ShadowSet { maps: maps.span, depths: depths.span, ..set };
-        Ok(Shadows { set, _memory: (maps, depths) })
+        Ok(Shadows { set: ShadowSet { depths: depths.span, ..set }, _memory: [table, depths.memory] })
     }
 }
 
@@ -200,10 +199,22 @@ fn furthest(zones: &[Bounds], point: DVec3) -> f64 {
     zones.iter().map(|zone| zone.center().distance(point) + zone.radius()).fold(0.0, f64::max)
 }
 
-/// The pose of a camera at `eye` that looks along the unit direction `forward`.
+/// The level unit vector under `toward`.
+fn heading(toward: DVec3) -> DVec3 {
+    toward.with_y(0.0).normalize_or(DVec3::X)
+}
+
+/// Those of the map that is drawn from the unit direction `toward`.
+pub fn shadow_axes(&toward: &DVec3) -> ShadowAxes {
+    let level = heading(toward);
+    let [x, z, cosine, sine] = [level.x, level.z, level.dot(toward), toward.y].map(|it| it as f32);
+    ShadowAxes { heading: [x, z], elevation: [cosine, sine] }
+}
+
+/// The pose of a camera at `eye` that looks along the unit direction `forward`, with level rows.
 fn looking(eye: DVec3, forward: DVec3) -> DAffine3 {
     let back = -forward.normalize();
-    let right = back.any_orthonormal_vector();
+    let right = DVec3::Y.cross(heading(back));
     let matrix3 = DMat3::from_cols(right, back.cross(right), back).transpose();
     DAffine3 { matrix3, translation: -(matrix3 * eye) }
 }

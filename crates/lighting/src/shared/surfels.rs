@@ -62,7 +62,7 @@ impl Surfels {
                 seed += grid.shared.faces.count() as u32;
             }
             let mut count = 0u32;
-            counter.memory.read(bytemuck::bytes_of_mut(&mut count))?;
+            counter.memory.read(0, bytemuck::bytes_of_mut(&mut count))?;
             if count as usize <= capacity {
                 list.span = list.span.slice(0, count as usize);
                 break list;

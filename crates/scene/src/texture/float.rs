@@ -54,7 +54,12 @@ fn decode_radiance(bytes: &[u8]) -> Parsed<Floats> {
         return Err(format!("it claims {size} pixels in {} bytes", bytes.len()));
     }
     limits::check_memory("the picture", 2 * decoder.total_bytes())?;
-    let mut values = vec![0.0; 3 * size.pixel_count()];
+    let mut values = vec![0.0f32; 3 * size.pixel_count()];
     decoder.read_image(bytemuck::cast_slice_mut(&mut values)).map_err(describe)?;
+    // A byte stands for the middle of its step, as Radiance defines it. The decoder gives the bottom.
+    for pixel in values.as_chunks_mut::<3>().0 {
+        let leading_bit = pixel[0].max(pixel[1]).max(pixel[2]).to_bits() & 0xff80_0000;
+        *pixel = pixel.map(|value| value + f32::from_bits(leading_bit) / 256.0);
+    }
     Ok(Floats { size, values })
 }
