@@ -34,10 +34,11 @@ class LobeSamples {
         const float3 half = normalize((on_cap + stretched) * alphas);
         const float3 reflected = mad(half, 2 * dot(view, half), -view);
         // Samples thin out toward the edge of the lobe.
-        const f32 widened = count == 1 ? blur : fminf(blur / (1 - share), fmaxf(blur, 0.4f));
+        const f32 widened = count == 1 ? blur : fminf(0.6f * blur / (1 - share), 0.3f);
         // The share of it that other facets do not shadow.
         const f32 height = fmaxf(reflected.z, 0);
-        return {basis.to_world(reflected), height / (height + length(reflected * alphas) + 1e-20f), widened};
+        return {basis.to_world(reflected), height / (height + length(reflected * alphas) + 1e-20f),
+                widened};
     }
 
   private:

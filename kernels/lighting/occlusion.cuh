@@ -49,17 +49,17 @@ DEVICE Occlusion find_occlusion(const LightCache& cache, const Receiver& receive
     // Power and solid angle, and brightness and solid angle.
     float4 diffuse = {}, diffuse_hidden = {};
     float2 glossy = {}, glossy_hidden = {};
-    const auto add = [&](u32 index, float3 toward, bool is_above, ShadowTest test) {
+    const auto add = [&](u32 index, float3 toward, bool is_lit) {
         const float4 weights = unpack(cache.environment.patch_weights[index]);
-        const f32 cosine = is_above ? __saturatef(dot(toward, normal)) : 0;
-        const f32 in_cone = is_above ? __saturatef(dot(toward, cone.axis) - cone.least_cosine) : 0;
+        const f32 cosine = __saturatef(dot(toward, normal));
+        const f32 in_cone = __saturatef(dot(toward, cone.axis) - cone.least_cosine);
         const f32 brightness = weights.x + weights.y + weights.z;
         const auto add_to = [&](float4& wide, float2& narrow) {
             wide = extend(mad(xyz(weights), cosine, xyz(wide)), fmaf(weights.w, cosine, wide.w));
             narrow = {fmaf(brightness, in_cone, narrow.x), fmaf(weights.w, in_cone, narrow.y)};
         };
         add_to(diffuse, glossy);
-        if (!is_reached(set, index, receiver, test)) add_to(diffuse_hidden, glossy_hidden);
+        if (!is_lit) add_to(diffuse_hidden, glossy_hidden);
     };
 #pragma unroll 1
     for (u32 first = 0; first < u32(set.axes.length); first += PATCH_GROUP) {
@@ -75,9 +75,15 @@ DEVICE Occlusion find_occlusion(const LightCache& cache, const Receiver& receive
 #pragma unroll
         for (u32 at = 0; at < PATCH_GROUP; at++)
             tests[at] = test_in_zone(set, 0, first + at, axes[at], receiver);
+        if (set.zone_count > 1) {
 #pragma unroll
-        for (u32 at = 0; at < PATCH_GROUP; at++)
-            add(first + at, direction_of(axes[at]), is_above[at], tests[at]);
+            for (u32 at = 0; at < PATCH_GROUP; at++)
+                try_outer_zone(set, first + at, receiver, tests[at]);
+        }
+#pragma unroll
+        for (u32 at = 0; at < PATCH_GROUP; at++) {
+            if (is_above[at]) add(first + at, direction_of(axes[at]), tests[at].is_lit());
+        }
     }
     // A little of the whole hemisphere speaks for a cone that holds no patch.
     const auto widened = [](float2 narrow, float4 wide) {

@@ -19,7 +19,8 @@ struct Receiver {
 };
 
 DEVICE float3 direction_of(const ShadowAxes& axes) {
-    return {axes.heading[0] * axes.elevation[0], axes.elevation[1], axes.heading[1] * axes.elevation[0]};
+    return {axes.heading[0] * axes.elevation[0], axes.elevation[1],
+            axes.heading[1] * axes.elevation[0]};
 }
 
 // The receiver's place in texels from a zone's middle, lifted by `lift` of them.
@@ -49,25 +50,25 @@ struct ShadowTest {
 };
 
 // The caster is -1 outside the zone's map. `axes` are those of `direction`.
-DEVICE ShadowTest test_in_zone(const ShadowSet& set, u32 zone, u32 direction, const ShadowAxes& axes,
-                               const Receiver& receiver) {
+DEVICE ShadowTest test_in_zone(const ShadowSet& set, u32 zone, u32 direction,
+                               const ShadowAxes& axes, const Receiver& receiver) {
     const float3 at = project(set, zone, axes, in_zone(set.zones[zone], receiver, OWN_TEXEL_REACH));
     const u32 x = __float2int_rd(at.x), y = __float2int_rd(at.y);
     const u32 map = zone * u32(set.axes.length) + direction;
     return {max(x, y) < set.side ? depth_at(set, map, x, y) : -1, at.z};
 }
 
-// Whether parallel rays from one of the set's directions reach `receiver`, given the first zone's test.
-DEVICE bool is_reached(const ShadowSet& set, u32 direction, const Receiver& receiver,
-                       ShadowTest test) {
-    if (set.zone_count > 1 && test.caster < 0)
-        test = test_in_zone(set, 1, direction, set.axes[direction], receiver);
-    return test.is_lit();
+// Replaces the first zone's test, if the receiver is outside that zone's map.
+DEVICE void try_outer_zone(const ShadowSet& set, u32 direction, const Receiver& receiver,
+                           ShadowTest& test) {
+    if (test.caster < 0) test = test_in_zone(set, 1, direction, set.axes[direction], receiver);
 }
 
+// Whether parallel rays from one of the set's directions reach `receiver`.
 DEVICE bool is_reached(const ShadowSet& set, u32 direction, const Receiver& receiver) {
-    return is_reached(set, direction, receiver,
-                      test_in_zone(set, 0, direction, set.axes[direction], receiver));
+    ShadowTest test = test_in_zone(set, 0, direction, set.axes[direction], receiver);
+    if (set.zone_count > 1) try_outer_zone(set, direction, receiver, test);
+    return test.is_lit();
 }
 
 DEVICE bool can_filter(const ShadowSet& set, float3 at) {
@@ -149,7 +150,7 @@ DEVICE f32 light_visibility(const LightCache& cache, u32 index, const Receiver& 
     const ShadowSet& set = cache.light_shadows[index];
     if (set.maps.length) return positioned_visibility(set, receiver);
     return set.axes.length == 1 ? sharp_visibility(set, receiver, toward)
-                          : soft_visibility(set, receiver);
+                                : soft_visibility(set, receiver);
 }
 
 } // namespace lighting

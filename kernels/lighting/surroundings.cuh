@@ -53,9 +53,11 @@ class CachedSurroundings {
             if (!(weight > 0)) continue;
             // The maps cannot speak for what is under the surface's own horizon.
             const bool is_tested = shadows.zone_count && dot(toward, receiver.normal) > 0;
-            const f32 arriving = is_tested ? f32(is_reached(shadows, index, receiver)) : open.glossy.light;
+            const f32 arriving =
+                is_tested ? f32(is_reached(shadows, index, receiver)) : open.glossy.light;
             const float4 patch = unpack(cache.environment.patch_weights[index]);
-            sum += mix(neighbors * patch.w, xyz(patch) * cache.environment.strength, arriving) * weight;
+            sum += mix(neighbors * patch.w, xyz(patch) * cache.environment.strength, arriving) *
+                   weight;
             whole = fmaf(patch.w, weight, whole);
         }
         return sum * (illumination.exposure / whole);

@@ -7,7 +7,7 @@
 #include "shading/visibility.cuh"
 
 // As many blocks on a multiprocessor as leave the built-in shaders enough registers.
-constexpr u32 SHADE_BLOCKS = RICH ? 4 : SHADOWED ? 7 : UNITS_ONLY ? 8 : 5;
+constexpr u32 SHADE_BLOCKS = RICH ? 4 : UNITS_ONLY ? 8 : 5;
 
 extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {

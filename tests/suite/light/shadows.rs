@@ -103,6 +103,7 @@ fn translucent(target: Target) -> Outcome {
     let mut veil = matt(1.0);
     (veil.alpha_mode, veil.base_color[3]) = (AlphaMode::Blend, 0.75);
     studio.shine(|_| DVec3::ONE)?;
+    studio.settings.light_quality = 4;
     studio.set(scene_of([(square(3.0, 0.0), matt(1.0)), (square(3.0, 0.1), veil)]))?;
     must_be(studio.floor_at([0.0])?, [0.25], 0.08)
 }

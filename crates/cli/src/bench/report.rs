@@ -149,6 +149,9 @@ impl Run {
                 }
             }
         }
+        for (name, Measurement { relit_ms, .. }) in &self.workloads {
+            relit_ms.inspect(|&ms| table.row([name, "relit ms", &milliseconds(ms)]));
+        }
         for (name, reason) in &self.failures {
             table.row([name, "failed", reason]);
         }

@@ -104,7 +104,11 @@ impl SharedLight {
             let patches = prefiltered.patches(quality.patches(), to_world)?;
             let directions = Vec::from_iter(patches.iter().map(|patch| patch.toward.as_dvec3()));
             let axes = device.array_of(&Vec::from_iter(directions.iter().map(shadow_axes)))?;
-            Ok((directions, axes, device.array_of(&Vec::from_iter(patches.iter().map(Patch::weights)))?))
+            Ok((
+                directions,
+                axes,
+                device.array_of(&Vec::from_iter(patches.iter().map(Patch::weights)))?,
+            ))
         })?;
         let mut cache = LightCache::zeroed();
         cache.environment = EnvironmentMaps {

@@ -31,4 +31,3 @@ pub fn solid_angle(size: Size, row: u32) -> f32 {
     let step = PI / size.height as f32;
     2.0 * TAU / size.width as f32 * (step * (row as f32 + 0.5)).sin() * (step / 2.0).sin()
 }
-

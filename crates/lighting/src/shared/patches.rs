@@ -65,7 +65,8 @@ pub fn cut(picture: &[Vec3], count: usize) -> Vec<Patch> {
 
 fn split(texels: &mut [Texel], count: usize, patches: &mut Vec<Patch>) {
     let importance: f32 = texels.iter().map(|texel| texel.importance).sum();
-    let middle = texels.iter().map(|texel| texel.toward * texel.importance).sum::<Vec3>() / importance;
+    let middle =
+        texels.iter().map(|texel| texel.toward * texel.importance).sum::<Vec3>() / importance;
     if count == 1 {
         return patches.push(Patch {
             toward: middle.normalize_or(Vec3::Y),
@@ -74,13 +75,15 @@ fn split(texels: &mut [Texel], count: usize, patches: &mut Vec<Patch>) {
         });
     }
     let moment = |texel: &Texel| {
-        let (offset, weighted) = (texel.toward - middle, (texel.toward - middle) * texel.importance);
+        let (offset, weighted) =
+            (texel.toward - middle, (texel.toward - middle) * texel.importance);
         Mat3::from_cols(weighted * offset.x, weighted * offset.y, weighted * offset.z)
     };
     let spread: Mat3 = texels.iter().map(moment).sum();
     // Power iteration finds the axis along which the texels spread most. It starts askew, so that
     // the patches of an even sky do not line up with a scene's walls.
-    let axis = (0..4).fold(Vec3::new(0.48, 0.64, 0.6), |axis, _| (spread * axis).normalize_or(axis));
+    let axis =
+        (0..4).fold(Vec3::new(0.48, 0.64, 0.6), |axis, _| (spread * axis).normalize_or(axis));
     texels.sort_by_cached_key(|texel| (texel.toward.dot(axis) + 2.0).to_bits());
     let (first, mut left) = (count / 2, importance * (count / 2) as f32 / count as f32);
     let middle = texels.iter().position(|texel| {

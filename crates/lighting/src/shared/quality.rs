@@ -32,7 +32,7 @@ impl Quality {
 
     /// The rays of all surfels together, over all bounces.
     pub fn surfel_rays(self) -> usize {
-        (self.0.pow(2).min(4 * self.0) as usize) << 20
+        (self.0.pow(2).min(3 * self.0) as usize) << 20
     }
 
     /// The most rays in a fragment's glossy lobe.

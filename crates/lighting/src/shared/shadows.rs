@@ -101,7 +101,12 @@ impl Caster<'_> {
             let height = widest.fold(zone.radius() / 2.0, f64::max) * with_margin(side);
             let depth = furthest(zones, zone.center()).min(MOST_DEPTH * zone.radius()) * 1.01;
             for pose in poses {
-                cameras.push(Camera::new(pose, Projection::Orthographic { height }, -depth, depth)?);
+                cameras.push(Camera::new(
+                    pose,
+                    Projection::Orthographic { height },
+                    -depth,
+                    depth,
+                )?);
             }
             *shared = ShadowZone {
                 center: (zone.center() - self.extent.origin()).as_vec3().into(),
@@ -153,9 +158,12 @@ impl Caster<'_> {
         };
         let cameras: Vec<_> = cones.iter().map(camera).collect::<Result<_>>()?;
         let map = |camera: &Camera| {
-            let clip = camera.clip_from_world(Size::new(side, side)) * DMat4::from_translation(position);
+            let clip =
+                camera.clip_from_world(Size::new(side, side)) * DMat4::from_translation(position);
             let ([x, y, w], half) = ([0, 1, 3].map(|row| clip.row(row)), f64::from(side) / 2.0);
-            ShadowMap { rows: [(w + x) * half, (w - y) * half, w].map(|row| Float4(row.as_vec4().into())) }
+            ShadowMap {
+                rows: [(w + x) * half, (w - y) * half, w].map(|row| Float4(row.as_vec4().into())),
+            }
         };
         let maps = device.array_of(&Vec::from_iter(cameras.iter().map(map)))?;
         self.draw(device, ShadowSet { maps: maps.span, ..set }, &cameras, maps.memory)
@@ -186,7 +194,10 @@ impl Caster<'_> {
             let target = depths.span.slice(group[0] * texels, group.len() * texels);
             device.draw(&cameras[group[0]..][..group.len()], &settings, &[target.cast()])?;
         }
-        Ok(Shadows { set: ShadowSet { depths: depths.span, ..set }, _memory: [table, depths.memory] })
+        Ok(Shadows {
+            set: ShadowSet { depths: depths.span, ..set },
+            _memory: [table, depths.memory],
+        })
     }
 }
 

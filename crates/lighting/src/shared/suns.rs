@@ -47,7 +47,9 @@ pub fn find(environment: &Environment) -> (Vec<Sun>, f32) {
     let rows = || environment.texels().chunks(size.width as usize).zip(0..);
     let (mut total, mut brightest) = (0.0, Vec::new());
     for (texels, row) in rows() {
-        let add = |(sum, most): (Vec3, Vec3), &texel: &[f32; 3]| (sum + Vec3::from(texel), most.max(texel.into()));
+        let add = |(sum, most): (Vec3, Vec3), &texel: &[f32; 3]| {
+            (sum + Vec3::from(texel), most.max(texel.into()))
+        };
         let (sum, most) = texels.iter().fold((Vec3::ZERO, Vec3::ZERO), add);
         total += sum.element_sum() * solid_angle(size, row);
         brightest.push(most.element_sum());
@@ -65,8 +67,10 @@ pub fn find(environment: &Environment) -> (Vec<Sun>, f32) {
     }
     let next = || {
         let peak = left.iter().max_by_key(|texel| texel.excess.element_sum().to_bits())?.toward;
-        let own: Vec<_> = left.extract_if(.., |texel| texel.toward.dot(peak) > REACH.cos()).collect();
-        (own.iter().map(BrightTexel::power).sum::<f32>() > SHARE * total).then(|| Sun::of(&own, peak))
+        let own: Vec<_> =
+            left.extract_if(.., |texel| texel.toward.dot(peak) > REACH.cos()).collect();
+        (own.iter().map(BrightTexel::power).sum::<f32>() > SHARE * total)
+            .then(|| Sun::of(&own, peak))
     };
     (std::iter::from_fn(next).take(MAX_SUNS as usize).collect(), ceiling)
 }
