@@ -1,7 +1,9 @@
 """Runs the built command, and gives the tests the libraries that read its files."""
 
+import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -41,6 +43,29 @@ def run(folder, line, code=0):
     )
     assert ran.returncode == code, ran.stdout + ran.stderr
     return ran
+
+
+@functools.cache
+def backend_options(backend):
+    """Without a GPU, CUDA's kernels run on the emulator."""
+    found = json.loads(run(ROOT, "doctor --json").stdout)["auto"] if backend == "cuda" else backend
+    return f"--backend {backend}" + ("" if found == backend else " --emulate")
+
+
+def guide_blocks(page, language):
+    """The blocks of code in a page of the guide."""
+    text = (ROOT / "docs/guide" / page).read_text().replace("\\\n", "")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+def read_image(path):
+    """As OpenCV reads it, with red first."""
+    image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    return image if image.ndim == 2 else image[..., [2, 1, 0, 3][: image.shape[2]]]
 
 
 def compare(folder, line, code):

@@ -11,6 +11,7 @@ pub const RENDER: &str = "Examples:
   rastrum render -o demo.png
   rastrum render room.obj --eye -4,1.6,0 --target 0,1,0 --fov 70 --msaa 4 -o room.png
   rastrum render model.glb --views orbit:8 -o '{view}.png' --save 'depth={view}.exr'
+  rastrum render fox.glb --animation Walk --time 0:end:24 -o walk.gif
   rastrum render scan.ply --cameras sparse/0 --save 'triangle={name}.npy'";
 
 #[cfg(feature = "viewer")]
@@ -22,6 +23,7 @@ pub const BATCH: &str = "Without -o or --save, each view is saved as color_{view
 
 Examples:
   rastrum batch models --out dataset --normalize --views sphere:24 --seed 1 --size 512x512
+  rastrum batch models --out dataset --views random:24 --elevation -10:60 --environments hdris
   rastrum batch assets.txt --out dataset --shard 0/8 --resume --backend cuda
   rastrum batch scan.ply --out truth --cameras sparse/0 --save 'depth=depth/{name}.npy'";
 

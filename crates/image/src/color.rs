@@ -12,6 +12,18 @@ pub fn straight_srgb8(premultiplied: &[f32]) -> Vec<u8> {
     pixels.into_flattened()
 }
 
+/// The RGB that 8-bit sRGB with straight alpha shows on black, for formats that have no alpha.
+pub(crate) fn over_black(rgba: &[u8]) -> Vec<u8> {
+    let unit = |code: u8| f32::from(code) / 255.0;
+    let flatten = |&[red, green, blue, alpha]: &[u8; 4]| match alpha {
+        0 => [0; 3],
+        u8::MAX => [red, green, blue],
+        _ => [red, green, blue]
+            .map(|code| srgb8_from_linear(linear_from_srgb(unit(code)) * unit(alpha))),
+    };
+    rgba.as_chunks().0.iter().map(flatten).collect::<Vec<_>>().into_flattened()
+}
+
 /// Nothing is left under an alpha of 0, not even a NaN.
 pub(crate) fn premultiply([red, green, blue, alpha]: [f64; 4]) -> [f64; 4] {
     if alpha == 0.0 { [0.0; 4] } else { [red * alpha, green * alpha, blue * alpha, alpha] }

@@ -12,6 +12,7 @@ mod preview;
 mod readout;
 mod report;
 mod sheet;
+mod video;
 
 pub use atomic::{Delivery, check_path, write_atomically};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
@@ -26,3 +27,4 @@ pub use preview::{heat_color, id_color, write_srgb8_png};
 pub use readout::Readout;
 pub use report::{Entry, Plate, Report, Verdict};
 pub use sheet::{Thumbnail, write_contact_sheet};
+pub use video::{Video, VideoFormat};

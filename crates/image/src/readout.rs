@@ -12,7 +12,7 @@ const BACKGROUND_TOLERANCE: f32 = 1e-5;
 pub enum Readout {
     /// The values themselves.
     Image(Image),
-    /// Colour as a PNG holds it, with red in the lowest byte. It makes no other format.
+    /// Colour as a PNG holds it, with red in the lowest byte. It makes no EXR or NPY.
     Srgb8(Size, Vec<u32>),
 }
 
@@ -22,9 +22,13 @@ impl Readout {
         match self {
             Self::Image(image) => file::encode(format, image, output, options),
             Self::Srgb8(size, pixels) => {
-                assert_eq!(format, Format::Png);
+                assert!(format.is_srgb8());
                 let rgba = bytemuck::cast_slice(pixels);
-                file::png::encode_rgba8(*size, rgba, output).map_err(Error::Invalid)
+                match format {
+                    Format::Png => file::png::encode_rgba8(*size, rgba, output),
+                    _ => file::photo::encode(format, *size, rgba, options),
+                }
+                .map_err(Error::Invalid)
             }
         }
     }

@@ -25,6 +25,7 @@ mod doubled;
 mod edits;
 mod lens;
 mod motion;
+mod random;
 mod renderer;
 mod types;
 mod viewpoint;
@@ -55,7 +56,9 @@ pub mod experimental {
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::doubled::set_scene_separated;
+    pub use crate::random::{Environments, RandomLight, ViewLight, stable_hash};
     pub use crate::renderer::{dry_renderer, ignored_options, into_backend, on_device};
+    pub use crate::viewpoint::Placement;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};
     pub use rastrum_cpu::{Piece, Trace};

@@ -24,6 +24,7 @@ mod texture;
 
 pub use cameras::load_cameras_and_files;
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
+pub use cameras::{CameraFile, load_camera_file};
 pub use context::DEMO_SCENE;
 pub use doubled::{Separation, separate_doubled_faces, separate_doubled_faces_by, suspects};
 pub use environment::{decode_environment, load_environment};

@@ -123,10 +123,11 @@ impl Job {
         draft: Draft,
         renderers: &Renderers,
         progress: impl Fn(usize) + Sync,
-    ) -> Result<(Remarks, Option<Made>)> {
+    ) -> Result<(Remarks, Option<Made>), Failure> {
         progress(0);
         let salt = asset.state.views.as_ref().map_or(0, |views| views.salt);
         let subject = Subject::aim(&self.recipe, loaded.scene, asset.path, salt)?;
+        self.recipe.decode_environments(&subject.aimed.shot).map_err(Failure::Job)?;
         let kept = self.kept(&asset, &subject, &draft)?;
         let (keeps, mut kept) = (kept.is_some(), kept.unwrap_or_default());
         let is_finished = self.resumes && kept.holds(&asset.wanted);
@@ -143,7 +144,7 @@ impl Job {
         let frames = &made.cost.frames;
         let is_crowded = frames.forced_sampler.is_some() && !self.is_alone;
         if let Some(reason) = frames.warning().filter(|_| is_crowded) {
-            return Err(Error::Memory { needed: frames.memory_bytes, reason });
+            return Err(Error::Memory { needed: frames.memory_bytes, reason }.into());
         }
         state.remarks.warnings.extend(frames.warning());
 
@@ -179,7 +180,7 @@ impl Job {
         let mut sets = match &old.views {
             _ if *change == Change::Edited => return Ok(None),
             None if old.settings == self.first_release_hash => {
-                first_release::sets_as_typed(old, wanted, &subject.shot.scene)
+                first_release::sets_as_typed(old, wanted, &subject.aimed.shot.scene)
             }
             None if same_views()? == Some(true) => first_release::sets_as_listed(folder),
             Some(old_views)
@@ -200,7 +201,7 @@ impl Job {
         if !asset.folder.exists() {
             return Ok(());
         }
-        let new = asset.wanted.iter().flat_map(|set| &set.files).map(String::as_str);
+        let new = asset.wanted.iter().flat_map(ImageSet::distinct_files).map(String::as_str);
         let new = new.chain([CAMERA_FILE]).map(|name| asset.folder.join(name));
         let mut places = Places::default();
         check_distinct(new.clone(), |path| places.of(path))?;
@@ -227,7 +228,8 @@ impl Job {
         Views {
             settings: self.fingerprints.of_views(task.path.as_ref()).into(),
             pose: serde_json::json!([options.scene, options.animation, options.time]).to_string()
-                + &options.variant.unwrap_or_default(),
+                + &options.variant.unwrap_or_default()
+                + self.fingerprints.of_variations(),
             salt: salt.unwrap_or_else(|| stable_hash(task.name.as_bytes())),
         }
     }

@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::path::Path;
 
-use rastrum::{BackendKind, Output, Sampler, SceneLighting, Settings};
+use rastrum::{BackendKind, Output, Result, Sampler, SceneLighting, Settings};
 
 use crate::files::is_png;
 use crate::options::is_staged;
@@ -27,6 +27,10 @@ const NEUTRAL: &[&str] = &[
     ", ground: false",
     ", variant: None",
     ", caster_cutoff: None",
+    ", elevation: None",
+    ", distance: None",
+    ", fov: None",
+    ", jpeg_quality: None",
 ];
 
 pub struct Fingerprints {
@@ -36,20 +40,32 @@ pub struct Fingerprints {
     looks: Vec<String>,
     /// Which options were given that override a scene file's own lighting.
     overrides: Option<String>,
+    /// Of the range of times and the random light. It is empty if there is neither.
+    variations: String,
 }
 
 impl Fingerprints {
-    pub fn new(recipe: &Recipe, backend: BackendKind) -> Self {
-        let Recipe { saves, options: _, settings, file_views, normalize, shot, backend: _ } =
-            recipe;
+    pub fn new(recipe: &Recipe, backend: BackendKind) -> Result<Self> {
+        #[rustfmt::skip]
+        let Recipe {
+            saves, settings, file_views, normalize, shot,
+            options: _, backend: _, warnings: _, fps: _, light: _,
+        } = recipe;
+        let variations = variations(recipe)?;
         // The views of a file keep their own sizes unless one is given.
         let size = if file_views.is_some() { shot.look.size } else { Some(settings.size) };
         let common = hash((REVISION, file_views, size, normalize, shot.scene.options(true)));
-        Self {
+        let common = common + &variations;
+        Ok(Self {
             views: [false, true].map(|is_staged| hash((&common, shot.camera.resolved(is_staged)))),
             looks: saves.iter().map(|save| look(recipe, save, backend)).collect(),
             overrides: overrides(recipe),
-        }
+            variations,
+        })
+    }
+
+    pub fn of_variations(&self) -> &str {
+        &self.variations
     }
 
     /// Of the cameras and the pose of the scene at `path`.
@@ -95,7 +111,19 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
     if save.output != Output::Depth || !is_png(&save.pattern) {
         options.depth_scale = None;
     }
-    hash((backend, settings, shader, stages, options))
+    if !save.is_jpeg() {
+        options.jpeg_quality = None;
+    }
+    let look = hash((backend, settings, shader, stages, options));
+    save.video().and(recipe.fps).map_or(look.clone(), |fps| hash((look, fps)))
+}
+
+fn variations(Recipe { shot, light, settings, .. }: &Recipe) -> Result<String> {
+    let environments = light.environments.as_ref().map(|all| all.content_hash()).transpose()?;
+    let turn = (!light.turns).then_some(settings.environment_turn);
+    let drawn = light.is_random().then(|| (shot.camera.seed.unwrap_or(0), environments, turn));
+    let times = shot.scene.time_range();
+    Ok(if drawn.is_some() || times.is_some() { hash((times, drawn)) } else { String::new() })
 }
 
 /// An option that is given at its default value leaves no trace in the settings.

@@ -103,7 +103,9 @@ impl Draft {
     }
 
     fn move_sets(&self, sets: &[ImageSet], folder: &Path, state: &State) -> Result<()> {
-        sets.iter().flat_map(|set| &set.files).try_for_each(|name| self.move_out(name, folder))?;
+        sets.iter()
+            .flat_map(ImageSet::distinct_files)
+            .try_for_each(|name| self.move_out(name, folder))?;
         self.move_out(CAMERA_FILE, folder)?;
         self.put_state(folder, state)
     }

@@ -4,21 +4,18 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use rastrum::unstable::Normalization;
 use rastrum::{Output, Result, Scene};
 
 use super::folder::Draft;
 use super::renderers::Renderers;
 use super::state::{CAMERA_FILE, ImageSet};
-use crate::options::Shot;
-use crate::render::{Cost, EncodedFile, Recipe, Save, ms_since, save_views, transforms};
+use crate::render::{Aimed, Cost, EncodedFile, Recipe, Save, ms_since, save_views, transforms};
 
 /// An asset with the cameras aimed at it.
 pub struct Subject<'a> {
-    pub shot: Shot,
+    pub aimed: Aimed,
     recipe: &'a Recipe,
     path: &'a Path,
-    normalization: Normalization,
 }
 
 #[derive(Default)]
@@ -33,8 +30,7 @@ pub struct Made {
 
 impl<'a> Subject<'a> {
     pub fn aim(recipe: &'a Recipe, scene: Scene, path: &'a Path, salt: u64) -> Result<Self> {
-        let (shot, normalization) = recipe.aim(scene, path, salt)?;
-        Ok(Self { shot, recipe, path, normalization })
+        Ok(Self { aimed: recipe.aim(scene, path, salt)?, recipe, path })
     }
 
     /// Makes the `sets`, each of which is that of the like-placed one of `saves`.
@@ -53,10 +49,11 @@ impl<'a> Subject<'a> {
         let sets = sets.iter().copied().cloned().collect();
         let made = Mutex::new(Made { sets, ..Made::default() });
         let store = |file: EncodedFile| {
-            let entry = draft.write(&file.save.path(file.view), &file.bytes)?;
+            let entry = file.bytes.map(|bytes| draft.write(&file.save.path(file.view), &bytes));
+            let entry = entry.transpose()?;
             let set = saves.iter().position(|save| save.pattern == file.save.pattern);
             let mut made = made.lock().expect("a panic ends the worker");
-            made.files.push(entry);
+            made.files.extend(entry);
             if let Some(set) = set.filter(|_| file.is_blank) {
                 made.sets[set].empty_views.push(file.view);
             }
@@ -64,7 +61,7 @@ impl<'a> Subject<'a> {
             Ok(())
         };
         let start = Instant::now();
-        let draw = |it: &mut _| (ms_since(start), save_views(it, &recipe, &self.shot, store));
+        let draw = |it: &mut _| (ms_since(start), save_views(it, &recipe, &self.aimed.shot, store));
         let (wait_ms, cost) = renderers.lend(|| progress(0), draw);
         let cost = cost?;
         let mut made = made.into_inner().expect("a panic ends the worker");
@@ -85,7 +82,7 @@ impl<'a> Subject<'a> {
         let depth = sets.iter().find(|set| set.output == Output::Depth.name());
         recipe.options.depth_scale = depth.and_then(|set| set.depth_scale);
         let source = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let text = transforms(&recipe, (&self.shot, self.normalization), &source, ".".as_ref())?;
+        let text = transforms(&recipe, &self.aimed, &source, ".".as_ref())?;
         draft.write(CAMERA_FILE.as_ref(), text.as_bytes())
     }
 

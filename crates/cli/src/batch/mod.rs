@@ -29,7 +29,8 @@ mod worker;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use rastrum::unstable::image::{check_format, check_path};
+use rastrum::unstable::image::check_path;
+use rastrum::unstable::stable_hash;
 use rastrum::{Error, Output, Result};
 
 use crate::Outcome;
@@ -44,6 +45,7 @@ use shard::Shard;
 use supervisor::{Halt, Supervisor};
 
 const DEFAULT_PICTURE: &str = "color_{view:03}.png";
+const DEFAULT_FRAME: &str = "color_{view:03}_{frame:04}.png";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -91,6 +93,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     claims::settle(&mut assets, &args.out, is_ours);
     args.check_files(&recipe, &assets)?;
     assets.retain(is_ours);
+    recipe.warnings.iter().for_each(console::warn);
     idle::warn_for(&recipe.saves);
     create_folder(&args.out)?;
     args.contact_sheet.iter().try_for_each(check_path)?;
@@ -124,10 +127,12 @@ impl Args {
     fn recipe(&self) -> Result<Recipe> {
         let mut recipe = Recipe::new(&self.recipe)?;
         if recipe.saves.is_empty() {
-            recipe.saves.push(Save::new(Output::Color, DEFAULT_PICTURE.into()));
+            let frames = recipe.shot.scene.time_range().map(|range| range.frames);
+            let pattern = if frames.is_some() { DEFAULT_FRAME } else { DEFAULT_PICTURE };
+            recipe.saves.push(Save { frames, ..Save::new(Output::Color, pattern.into()) });
         }
-        for Save { output, pattern, .. } in &recipe.saves {
-            check_format(pattern, *output, &recipe.options)?;
+        for save @ Save { pattern, .. } in &recipe.saves {
+            save.check_format(&recipe.options)?;
             if !pattern.to_str().is_some_and(folder::stays_inside) {
                 let reason = "a batch saves inside each asset's folder, so give a relative path \
                               in UTF-8 and without ..";
@@ -146,17 +151,12 @@ impl Args {
     /// The worker does the same for the files that each asset names.
     fn check_files(&self, recipe: &Recipe, assets: &[Asset]) -> Result<()> {
         if let Some(path) = &self.contact_sheet {
-            sheet::check_name(path)?;
+            sheet::check(path, &recipe.saves)?;
             let images: Vec<_> = all_paths(&recipe.saves, recipe.view_count()?)?.collect();
             sheet::check_place(path, &self.out, assets, &images)?;
         }
         let guard = self.guard()?;
         guard.spare(|| self.inputs.iter().chain(assets.iter().map(|asset| &asset.path)))?;
-        guard.spare(|| recipe.shot.files())
+        guard.spare(|| recipe.files())
     }
-}
-
-/// A hash that is the same on every machine and in every release.
-fn stable_hash(bytes: &[u8]) -> u64 {
-    u64::from_le_bytes(blake3::hash(bytes).as_bytes().as_chunks().0[0])
 }

@@ -11,18 +11,22 @@ use super::inputs::Asset;
 use super::state::{CAMERA_FILE, State, tidy};
 use super::tally::Tally;
 use crate::guard::{Places, check_distinct};
+use crate::render::Save;
 
 /// A larger job is shown by an even sample of its assets.
 const MOST_ASSETS: usize = 1024;
 /// A small job shows as many views of each asset as make this many pictures.
 const WANTED_PICTURES: usize = 64;
 
-pub fn check_name(path: &Path) -> Result<()> {
-    if !crate::files::is_png(path) {
-        let reason = "the name of a contact sheet must end in .png".into();
-        return Err(Error::File { path: path.into(), reason });
-    }
-    Ok(())
+pub fn check(path: &Path, saves: &[Save]) -> Result<()> {
+    let reason = if !crate::files::is_png(path) {
+        "the name of a contact sheet must end in .png"
+    } else if saves.iter().all(|save| save.video().is_some()) {
+        "a contact sheet is made of still pictures: save some beside the video"
+    } else {
+        return Ok(());
+    };
+    Err(Error::File { path: path.into(), reason: reason.into() })
 }
 
 /// Fails if the sheet would replace an image in an asset's folder: one that is there, or one of the

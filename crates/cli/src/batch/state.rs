@@ -54,12 +54,17 @@ pub struct ImageSet {
     /// A hash of all that decided them. It is empty if they must not count as finished.
     pub settings: String,
     pub depth_scale: Option<f64>,
-    /// One for each view.
+    /// One for each view. Views in a row may share a video.
     pub files: Vec<String>,
     pub empty_views: Vec<usize>,
 }
 
 impl ImageSet {
+    /// Each of its files once.
+    pub fn distinct_files(&self) -> impl Iterator<Item = &String> + Clone {
+        self.files.chunk_by(PartialEq::eq).map(|run| &run[0])
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.settings == other.settings && self.files == other.files
     }

@@ -95,9 +95,9 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     let backend = renderer.device().backend;
     let job = Job {
         view_count: recipe.view_count()?,
-        fingerprints: Fingerprints::new(&recipe, backend),
+        fingerprints: Fingerprints::new(&recipe, backend)?,
         first_release_hash: super::first_release::settings_hash(matches, &recipe, backend),
-        spared: Spared::new(recipe.shot.files()),
+        spared: Spared::new(recipe.files()),
         guard: args.guard()?,
         recipe,
         out: args.out.clone(),
@@ -118,6 +118,9 @@ fn draw_test_frame(renderer: &mut Renderer, recipe: &Recipe) -> Result<()> {
     renderer.set_scene(scene)?;
     let mut settings = frame_settings(&recipe.saves, &recipe.settings);
     settings.size = size;
+    if let Some(all) = &recipe.light.environments {
+        settings.environment = Some(all.get(0)?);
+    }
     renderer.draw(&cameras, &settings).map(drop)
 }
 

@@ -95,7 +95,7 @@ fn compare_in_folders(
 fn compare_bytes(name: &str, [a, b]: &[PathBuf; 2], page: &mut Page) -> Result<Finding> {
     let read =
         |path: &Path| std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
-    let fault = "the files differ, and only PNG, EXR and NPY can be measured";
+    let fault = "the files differ, and only PNG, JPEG, WebP, EXR and NPY can be measured";
     let faults = (read(a)? != read(b)?).then(|| fault.into());
     let finding = Finding::new(name, None, faults.into_iter().collect());
     page.add(|| Ok(finding.entry()))?;

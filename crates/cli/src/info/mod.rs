@@ -56,6 +56,7 @@ struct Animation {
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     idle::refuse(&[BackendChoice(None)])?;
+    args.shot.scene.refuse_time_range()?;
     let loaded = args.shot.scene.load(&args.scene, true)?;
     let mut summary = Summary::of(&loaded);
     if args.memory || args.device.has_memory_limit() {

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use rastrum::glam::DVec3;
-use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, Scene, Size, Viewpoint, Views};
+use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, SceneCamera};
+use rastrum::{Size, Viewpoint, Views};
 
 use super::camera_file;
-use super::values::point;
+use super::values::{point, range};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Camera")]
@@ -20,9 +21,17 @@ pub struct CameraArgs {
     /// The world's up direction, for the camera and the default lighting [default: 0,1,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     up: Option<DVec3>,
-    /// The vertical field of view in degrees [default: 40]
-    #[arg(long, value_name = "DEG", allow_hyphen_values = true)]
-    fov: Option<f64>,
+    /// The vertical field of view in degrees, or a range MIN:MAX for --views [default: 40]
+    #[arg(long, value_name = "DEG", value_parser = range, allow_hyphen_values = true)]
+    fov: Option<[f64; 2]>,
+    /// The eye's angle above the target's horizon, or a range MIN:MAX for --views
+    #[arg(long, value_name = "DEG", value_parser = range, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["eye", "camera", "cameras"])]
+    elevation: Option<[f64; 2]>,
+    /// The eye's distance from the target, or a range MIN:MAX for --views [default: fits the scene]
+    #[arg(long, value_name = "DISTANCE", value_parser = range, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["eye", "camera", "cameras"])]
+    distance: Option<[f64; 2]>,
     /// Project in parallel, with this vertical extent in scene units
     #[arg(long, value_name = "HEIGHT", allow_hyphen_values = true, conflicts_with = "fov")]
     ortho: Option<f64>,
@@ -32,11 +41,11 @@ pub struct CameraArgs {
     /// The distance of the far plane, or inf [default: fits the scene]
     #[arg(long, value_name = "DISTANCE", allow_hyphen_values = true)]
     far: Option<f64>,
-    /// Many views round the target: orbit:N or sphere:N
+    /// Many views round the target: orbit:N, sphere:N, random:N or hammersley:N
     #[arg(long, value_name = "KIND:N")]
     views: Option<Views>,
-    /// Turn the --views at random; a batch turns each asset's differently
-    #[arg(long, value_name = "N", requires = "views")]
+    /// Decide random views and light, and turn an orbit or sphere; each asset of a batch differs
+    #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// One of the scene's own cameras, which `info` lists, or one view of --cameras
     #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "views"])]
@@ -45,26 +54,49 @@ pub struct CameraArgs {
     #[arg(long, value_name = "PATH")]
     #[arg(conflicts_with_all = ["eye", "target", "views", "fov", "ortho"])]
     pub cameras: Option<PathBuf>,
+    /// Take the poses of --cameras back to before nerfstudio's applied_transform
+    #[arg(long)]
+    undo_applied_transform: bool,
 }
 
 impl CameraArgs {
-    /// With no pose given, a scene that `is_staged` is seen through its first camera, if it has
-    /// one. Any other is framed.
-    pub fn cameras(&self, scene: &Scene, is_staged: bool, size: Size) -> Result<Vec<Camera>> {
-        let is_posed = self.eye.or(self.target).is_some() || self.views.is_some();
-        let camera = match (&self.camera, scene.cameras.first()) {
-            (Some(wanted), _) => find_camera(scene, wanted)?,
+    /// The one of a scene's `own` cameras that it is seen through, or none if it is framed. With
+    /// no pose given, a scene that `is_staged` is seen through its first.
+    pub fn own_camera(&self, own: &[SceneCamera], is_staged: bool) -> Result<Option<Camera>> {
+        let is_posed = self.eye.or(self.target).is_some()
+            || self.views.is_some()
+            || self.elevation.or(self.distance).is_some();
+        let camera = match (&self.camera, own.first()) {
+            (Some(wanted), _) => find_camera(own, wanted)?,
             (None, Some(first)) if is_staged && !is_posed => first.camera,
-            _ => return self.viewpoint().frame(scene, size),
+            _ => return Ok(None),
         };
-        Ok(vec![self.adjust(camera)?])
+        self.adjust(camera).map(Some)
     }
 
+    /// The views of `--cameras`. What is worth knowing of its file is printed.
     pub fn file_views(&self) -> Result<Option<Vec<CalibratedCamera>>> {
-        self.cameras
-            .as_ref()
-            .map(|path| camera_file::read(path, self.camera.as_deref()))
-            .transpose()
+        let (views, warnings) = self.file_views_and_warnings()?;
+        warnings.iter().for_each(crate::console::warn);
+        Ok(views)
+    }
+
+    pub fn file_views_and_warnings(&self) -> Result<(Option<Vec<CalibratedCamera>>, Vec<String>)> {
+        let Some(path) = &self.cameras else { return Ok((None, Vec::new())) };
+        let read = camera_file::read(path, self.camera.as_deref(), self.undo_applied_transform);
+        read.map(|(views, warnings)| (Some(views), warnings))
+    }
+
+    /// Fails for a range that no views would draw from.
+    pub fn check_ranges(&self) -> Result<()> {
+        let ranges =
+            [("fov", self.fov), ("elevation", self.elevation), ("distance", self.distance)];
+        match ranges.iter().find(|(_, range)| range.is_some_and(|[least, most]| least < most)) {
+            Some((name, _)) if self.views.is_none() => {
+                Err(Error::Invalid(format!("a range of --{name} needs --views, such as random:8")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// How many views a scene gets. `file_views` are those of [`Self::file_views`].
@@ -81,7 +113,7 @@ impl CameraArgs {
         #[rustfmt::skip]
         let Self {
             eye: _, target: _, up: _, fov: _, ortho: _, near: _, far: _, views: _, seed: _,
-            camera, cameras,
+            elevation: _, distance: _, undo_applied_transform: _, camera, cameras,
         } = self;
         let uses_own = cameras.is_none() && (is_staged || camera.is_some());
         (self.viewpoint(), uses_own.then(|| (camera.clone(), self.lens())))
@@ -97,11 +129,14 @@ impl CameraArgs {
         viewpoint.far = self.far;
         viewpoint.views = self.views.unwrap_or_default();
         viewpoint.seed = self.seed;
+        (viewpoint.elevation, viewpoint.distance) = (self.elevation, self.distance);
+        viewpoint.fov = self.fov.filter(|[least, most]| least < most);
         viewpoint
     }
 
     fn lens(&self) -> Option<Projection> {
-        let perspective = self.fov.map(|yfov_degrees| Projection::Perspective { yfov_degrees });
+        let perspective =
+            self.fov.map(|[yfov_degrees, _]| Projection::Perspective { yfov_degrees });
         perspective.or(self.ortho.map(|height| Projection::Orthographic { height }))
     }
 
@@ -116,11 +151,11 @@ impl CameraArgs {
     }
 }
 
-fn find_camera(scene: &Scene, wanted: &str) -> Result<Camera> {
-    let by_name = scene.cameras.iter().find(|camera| camera.name == wanted);
-    let by_index = || scene.cameras.get(wanted.parse::<usize>().ok()?);
+fn find_camera(own: &[SceneCamera], wanted: &str) -> Result<Camera> {
+    let by_name = own.iter().find(|camera| camera.name == wanted);
+    let by_index = || own.get(wanted.parse::<usize>().ok()?);
     by_name.or_else(by_index).map(|found| found.camera).ok_or_else(|| {
-        let known = match scene.cameras.len() {
+        let known = match own.len() {
             0 => "it has none".into(),
             count => format!("it has {count}, numbered from 0, which `rastrum info` lists"),
         };

@@ -11,9 +11,32 @@ const MOST_STRETCH: f64 = 1.02;
 /// The near plane of a distorted view, as a share of the scene's radius.
 const NEAR_OVER_RADIUS: f64 = 1e-4;
 
-/// All the views at `path`, or the one that is `wanted`.
-pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<CalibratedCamera>> {
-    let mut views = rastrum::load_cameras(path)?;
+/// All the views at `path`, or the one that is `wanted`, and the warnings.
+pub fn read(
+    path: &Path,
+    wanted: Option<&str>,
+    undoes_transform: bool,
+) -> Result<(Vec<CalibratedCamera>, Vec<String>)> {
+    let mut file = rastrum::load_camera_file(path)?;
+    if undoes_transform {
+        (file.undo_applied_transform())
+            .map_err(|error| Error::File { path: path.into(), reason: error.to_string() })?;
+    }
+    let applied = file.applied_transform.map(|_| {
+        "nerfstudio has moved these poses by its applied_transform: for a scene in the original \
+         coordinates, such as COLMAP's, add --undo-applied-transform"
+            .to_owned()
+    });
+    let warnings = file.lost_warning().into_iter().chain(applied);
+    let warnings = warnings.map(|warning| format!("{}: {warning}", path.display())).collect();
+    Ok((pick(path, file.views, wanted)?, warnings))
+}
+
+fn pick(
+    path: &Path,
+    mut views: Vec<CalibratedCamera>,
+    wanted: Option<&str>,
+) -> Result<Vec<CalibratedCamera>> {
     let Some(wanted) = wanted else { return Ok(views) };
     let by_index = || wanted.parse().ok().filter(|&index| index < views.len());
     match views.iter().position(|view| view.name == wanted).or_else(by_index) {

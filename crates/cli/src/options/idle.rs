@@ -13,7 +13,6 @@ use rastrum::{BackendKind, Error, Output, Result};
 
 use super::{BackendChoice, DeviceArgs, ShotArgs};
 use crate::console;
-use crate::files::is_png;
 use crate::render::Save;
 
 /// Beside the library's own list. Other back ends refuse `--shader` and `--stage` themselves.
@@ -28,10 +27,15 @@ const CUDA_ONLY: [&str; 8] = [
     "check",
 ];
 
-/// The first has no effect without the second. The parser's own `requires` will not do, as it is
+/// The first has no effect without one of the others. The parser's own `requires` will not do, as it is
 /// waived whenever a third option conflicts with the second.
-const NEEDS: [(&str, &str); 4] =
-    [("seed", "views"), ("filter", "ssaa"), ("all-views", "save-ids"), ("save-chart", "sweep")];
+const NEEDS: &[(&str, &[&str])] = &[
+    ("seed", &["views", "environments"]),
+    ("undo-applied-transform", &["cameras"]),
+    ("filter", &["ssaa"]),
+    ("all-views", &["save-ids"]),
+    ("save-chart", &["sweep"]),
+];
 
 /// The first has no effect beside the second.
 const EXCLUDED_BY: [(&str, &str); 1] = [("scenes", "triangle-size")];
@@ -47,12 +51,16 @@ const LIGHTING: [&str; 6] = [
 
 type Heeds = fn(Output, bool) -> bool;
 
-/// Options, what they are for, and whether that is a given output in a file that is PNG or not.
+/// Options, what they are for, and whether that is a given output in a file of 8-bit colour or not.
 const FOR_OUTPUTS: [(&[&str], &str, Heeds); 7] = [
     (&["depth-scale"], "depth in a PNG", |output, is_png| output == Output::Depth && is_png),
-    (&["tonemap"], "colour in a PNG", |output, is_png| output == Output::Color && is_png),
+    (&["tonemap"], "colour in a PNG, JPEG, WebP or video", |output, is_png| {
+        output == Output::Color && is_png
+    }),
     (&["normal-space"], "normals", |output, _| output == Output::Normal),
-    (&["shading", "lights", "exposure", "wireframe"], "colour", |output, _| output.is_lit()),
+    (&["shading", "lights", "environments", "exposure", "wireframe"], "colour", |output, _| {
+        output.is_lit()
+    }),
     (&LIGHTING, "colour", |output, _| output.is_lit()),
     (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
     (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),
@@ -105,8 +113,14 @@ pub fn warn_for(saves: &[Save]) {
             "with --shading unlit",
         );
     }
+    if !saves.iter().any(Save::is_jpeg) {
+        warn(["jpeg-quality"].into_iter(), "on what is saved: it is for JPEG");
+    }
+    if saves.iter().all(|save| save.video().is_none()) {
+        warn(["fps"].into_iter(), "on what is saved: it is for GIF, APNG and MP4");
+    }
     for (names, purpose, heeds) in FOR_OUTPUTS {
-        if !saves.iter().any(|save| heeds(save.output, is_png(&save.pattern))) {
+        if !saves.iter().any(|save| heeds(save.output, save.is_srgb8())) {
             warn(names.iter().copied(), &format!("on what is saved: it is for {purpose}"));
         }
     }
@@ -139,9 +153,10 @@ fn cuda_options() -> impl Iterator<Item = String> {
 }
 
 fn unpaired(is_given: impl Fn(&str) -> bool) -> Option<String> {
-    let lone = NEEDS.iter().find(|(name, other)| is_given(name) && !is_given(other));
+    let lone =
+        NEEDS.iter().find(|(name, any)| is_given(name) && !any.iter().any(|it| is_given(it)));
     let excluded = EXCLUDED_BY.iter().find(|(name, other)| is_given(name) && is_given(other));
-    (lone.map(|(name, other)| format!("--{name} has no effect without --{other}")))
+    (lone.map(|(name, any)| format!("--{name} has no effect without --{}", any.join(" or --"))))
         .or(excluded.map(|(name, other)| format!("--{name} has no effect with --{other}")))
 }
 
@@ -163,7 +178,8 @@ fn values(id: &str) -> impl Iterator<Item = &'static str> {
 fn every_name_is_an_option() {
     let cli = crate::Cli::command();
     let options = || cli.get_subcommands().flat_map(Command::get_arguments);
-    let pairs = NEEDS.iter().chain(&EXCLUDED_BY).flat_map(|&(name, other)| [name, other]);
+    let needs = NEEDS.iter().flat_map(|(name, any)| any.iter().chain([name]).copied());
+    let pairs = needs.chain(EXCLUDED_BY.iter().flat_map(|&(name, other)| [name, other]));
     let for_outputs = FOR_OUTPUTS.iter().flat_map(|(names, ..)| names.iter().copied());
     for name in pairs.chain(for_outputs).map(String::from).chain(cuda_only()) {
         assert!(options().any(|arg| *arg.get_id() == *name.replace('-', "_")), "{name}");

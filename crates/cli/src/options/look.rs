@@ -52,7 +52,7 @@ pub struct LookArgs {
     /// Let a triangle cover every pixel that it overlaps
     #[arg(long)]
     conservative: bool,
-    /// How lit colour is fitted into a PNG file [default: neutral]
+    /// How lit colour is fitted into 8 bits [default: neutral]
     #[arg(long, value_parser = one_of(Tonemap::ALL, Tonemap::name))]
     tonemap: Option<Tonemap>,
     /// The axes of the normal output [default: world]

@@ -10,6 +10,7 @@ mod look;
 mod sampling;
 mod scene;
 mod shot;
+mod time;
 pub mod values;
 
 use std::path::{Path, PathBuf};
@@ -17,14 +18,16 @@ use std::sync::Arc;
 
 use rastrum::unstable::{fixed_function, load_cameras_and_files};
 use rastrum::{
-    BackendKind, CalibratedCamera, Error, Missing, Renderer, Result, Scene, Settings, Transparency,
+    BackendKind, Bounds, CalibratedCamera, Error, Missing, Renderer, Result, Scene, Settings,
+    Transparency,
 };
 
 pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use lighting::LightingArgs;
 pub use sampling::SamplingArgs;
 pub use scene::{SceneArgs, is_staged, named_files};
-pub use shot::Shot;
+pub use shot::{Shot, Variation};
+pub use time::TimeRange;
 
 /// A shot, and the one back end that draws it.
 #[derive(Clone, Debug, clap::Args)]
@@ -77,6 +80,7 @@ impl ShotArgs {
 
     /// The settings that all of `backends` draw alike.
     pub fn settings(&self, backends: impl IntoIterator<Item = BackendKind>) -> Result<Settings> {
+        self.camera.check_ranges()?;
         let mut defaults = Settings::default();
         defaults.up = self.camera.viewpoint().up;
         if backends.into_iter().any(|backend| backend == BackendKind::Wgpu) {
@@ -112,13 +116,31 @@ impl ShotArgs {
         views: Option<Vec<CalibratedCamera>>,
         settings: Settings,
     ) -> Result<Shot> {
-        Ok(if let Some(mut views) = views {
-            camera_file::fit(&mut views, self.look.size, &self.camera.viewpoint(), scene.bounds())?;
-            Shot::of_views(scene, &views, settings)
-        } else {
-            let cameras = self.camera.cameras(&scene, is_staged(path), settings.size)?;
-            Shot::new(scene, cameras, settings)
-        })
+        self.scene.refuse_time_range()?;
+        self.aim_within(None, scene, path, views, settings)
+    }
+
+    /// The same for a scene that will move within the bounds `moving`, if there are any.
+    pub fn aim_within(
+        &self,
+        moving: Option<Bounds>,
+        scene: Arc<Scene>,
+        path: &Path,
+        views: Option<Vec<CalibratedCamera>>,
+        settings: Settings,
+    ) -> Result<Shot> {
+        let (viewpoint, size) = (self.camera.viewpoint(), settings.size);
+        if let Some(mut views) = views {
+            let bounds = moving.or_else(|| scene.bounds());
+            camera_file::fit(&mut views, self.look.size, &viewpoint, bounds)?;
+            return Ok(Shot::of_views(scene, &views, settings));
+        }
+        let cameras = match self.camera.own_camera(&scene.cameras, is_staged(path))? {
+            Some(camera) => vec![camera],
+            None if moving.is_some() => viewpoint.cameras(moving, size)?,
+            None => viewpoint.frame(&scene, size)?,
+        };
+        Ok(Shot::new(scene, cameras, settings))
     }
 }
 

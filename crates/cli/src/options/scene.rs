@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rastrum::{LoadOptions, LoadedScene, Result};
+use rastrum::{Error, LoadOptions, LoadedScene, Result};
 
-use super::values::finite;
+use super::time::{Time, TimeRange};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Scene")]
@@ -18,9 +18,9 @@ pub struct SceneArgs {
     /// The animation to pose the scene by, which `info` lists
     #[arg(long, value_name = "NAME|INDEX")]
     animation: Option<String>,
-    /// The moment of the animation
-    #[arg(long, value_name = "SECONDS", value_parser = finite, allow_hyphen_values = true)]
-    time: Option<f64>,
+    /// The moment of the animation; render and batch also take FROM:TO:FRAMES, where TO may be end
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    time: Option<Time>,
     /// Refuse to read files outside the scene's own folder
     #[arg(long)]
     confine: bool,
@@ -36,15 +36,25 @@ impl SceneArgs {
         self.load(path, false).map_or_else(|_| vec![path.into()], |it| named_files(path, &it))
     }
 
+    pub fn time_range(&self) -> Option<TimeRange> {
+        self.time?.range
+    }
+
+    /// For commands that take one moment.
+    pub fn refuse_time_range(&self) -> Result<()> {
+        let fault = "only render and batch play a range of times: give --time one moment";
+        self.time_range().map_or(Ok(()), |_| Err(Error::Invalid(fault.into())))
+    }
+
     pub fn options(&self, textures: bool) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.textures = textures;
         options.scene = self.gltf_scene.clone();
         options.variant = self.variant.clone();
         options.animation = self.animation.clone();
-        options.time = self.time;
+        options.time = self.time.map(|time| time.from);
         options.confine = self.confine;
-        options.keep_animations = false;
+        options.keep_animations = self.time_range().is_some();
         options
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rastrum::unstable::ViewLight;
 use rastrum::{
     CalibratedCamera, Camera, Distortion, FrameStats, Renderer, Result, Scene, Settings, Size,
 };
@@ -14,11 +15,20 @@ pub struct Shot {
     pub settings: Settings,
     /// One for each camera, or none if all are undistorted and of the settings' size.
     pub optics: Vec<(Size, Option<Distortion>)>,
+    /// One for each camera, or none if all see the same scene in the same light.
+    pub variations: Vec<Variation>,
+}
+
+/// How the scene is posed and lit for one view.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Variation {
+    pub time: Option<f64>,
+    pub light: ViewLight,
 }
 
 impl Shot {
     pub fn new(scene: Arc<Scene>, cameras: Vec<Camera>, settings: Settings) -> Self {
-        Self { scene, cameras, settings, optics: Vec::new() }
+        Self { scene, cameras, settings, optics: Vec::new(), variations: Vec::new() }
     }
 
     pub fn of_views(scene: Arc<Scene>, views: &[CalibratedCamera], settings: Settings) -> Self {
@@ -26,7 +36,10 @@ impl Shot {
             .iter()
             .map(|view| (view.size.unwrap_or(settings.size), view.distortion))
             .collect();
-        Self { scene, cameras: views.iter().map(|view| view.camera).collect(), settings, optics }
+        Self {
+            optics,
+            ..Self::new(scene, views.iter().map(|view| view.camera).collect(), settings)
+        }
     }
 
     pub fn optics_of(&self, view: usize) -> (Size, Option<Distortion>) {
@@ -40,7 +53,10 @@ impl Shot {
         let draws: usize = self.scene.instances.iter().map(|each| each.primitives.len()).sum();
         let batch_from = move |first: usize| {
             let (size, _) = self.optics_of(first);
-            let is_plain = |view: &usize| self.optics_of(*view) == (size, None);
+            let is_plain = |&view: &usize| {
+                self.optics_of(view) == (size, None)
+                    && self.variations.get(view) == self.variations.get(first)
+            };
             let alike = (first..self.cameras.len()).take_while(is_plain);
             let count = alike
                 .take(samples / (size.pixel_count() * per_pixel).max(8 * draws))
@@ -51,7 +67,7 @@ impl Shot {
         std::iter::successors(batch_from(0), move |last| batch_from(last.end))
     }
 
-    /// Draws one view, or one of the `batches`.
+    /// Draws one view, or one of the `batches`. Its variation is for the caller to apply.
     pub fn draw(
         &self,
         renderer: &mut Renderer,

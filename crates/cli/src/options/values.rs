@@ -38,6 +38,16 @@ pub fn positive(text: &str) -> Result<f64, &'static str> {
     finite(text).ok().filter(|&number| number > 0.0).ok_or("write a number that is over 0")
 }
 
+/// `LEAST:MOST`, or one number for both.
+pub fn range(text: &str) -> Result<[f64; 2], &'static str> {
+    let (least, most) = text.split_once(':').unwrap_or((text, text));
+    match [least, most].map(finite) {
+        [Ok(least), Ok(most)] if least <= most => Ok([least, most]),
+        [Ok(_), Ok(_)] => Err("the range is reversed: write the smaller number first"),
+        _ => Err("write a finite number, or a range of two such as 20:60"),
+    }
+}
+
 /// A number with an optional unit: `MB` and `M` are powers of 1000, and `MiB` of 1024.
 pub fn byte_count(text: &str) -> Result<u64, &'static str> {
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());

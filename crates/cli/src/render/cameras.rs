@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use rastrum::unstable::Normalization;
+use rastrum::unstable::{Normalization, Placement};
 use rastrum::{CalibratedCamera, Output, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Recipe, Save};
+use super::{Aimed, Recipe, Save};
 use crate::console::to_json;
 use crate::files::{is_png, whole};
-use crate::options::Shot;
+use crate::options::Variation;
 
 /// The text of a camera file in `folder`, for the images that `recipe` saves of the scene `source`.
 pub fn transforms(
     recipe: &Recipe,
-    (shot, normalization): (&Shot, Normalization),
+    Aimed { shot, normalization, seed, placements }: &Aimed,
     source: &str,
     folder: &Path,
 ) -> Result<String> {
@@ -22,10 +22,12 @@ pub fn transforms(
         let picture = whole(&save.path(view));
         picture.strip_prefix(whole(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
     };
-    let saved = |output| recipe.saves.iter().find(|save| save.output == output);
+    let stills = || recipe.saves.iter().filter(|save| save.video().is_none());
+    let saved = |output| stills().find(|save| save.output == output);
+    let main = saved(Output::Color).or(stills().next()).unwrap_or(&recipe.saves[0]);
     let frame = |(view, &camera)| {
         let (size, distortion) = shot.optics_of(view);
-        let picture = name(saved(Output::Color).unwrap_or(&recipe.saves[0]), view);
+        let picture = name(main, view);
         let mut frame = CalibratedCamera::new(picture, camera, size);
         frame.distortion = distortion;
         frame
@@ -39,6 +41,10 @@ pub fn transforms(
         "source": source,
         "normalization": { "scale": scale, "offset": offset.to_array() },
     });
+    if let Some(seed) = seed {
+        // Many readers of JSON would round a number of 64 bits.
+        root["seed"] = seed.to_string().into();
+    }
     standard.into_iter().for_each(|(key, value)| root[key] = value);
     if let Some(scale) = recipe.options.depth_scale
         && saved(Output::Depth).is_some_and(|save| is_png(&save.pattern))
@@ -53,6 +59,30 @@ pub fn transforms(
                 frame[key] = name(save, view).into();
             }
         }
+        record(frame, recipe, placements.get(view), shot.variations.get(view));
     }
     Ok(to_json(&root) + "\n")
+}
+
+/// Notes in `frame` what its view has drawn.
+fn record(
+    frame: &mut Value,
+    recipe: &Recipe,
+    placement: Option<&Placement>,
+    variation: Option<&Variation>,
+) {
+    let mut note = |key: &str, value: Option<Value>| value.map(|value| frame[key] = value);
+    if let Some(&Placement { azimuth, elevation, distance, fov }) = placement {
+        note("azimuth", Some(azimuth.into()));
+        note("elevation", Some(elevation.into()));
+        note("distance", Some(distance.into()));
+        note("fov", fov.map(Value::from));
+    }
+    if let Some(Variation { time, light }) = variation {
+        let environment = recipe.light.environments.as_ref().zip(light.environment);
+        let turn = light.environment_turn.unwrap_or(recipe.settings.environment_turn);
+        note("time", time.map(Value::from));
+        note("environment", environment.map(|(all, index)| all.name(index).into()));
+        note("environment_turn", environment.map(|_| turn.into()));
+    }
 }

@@ -1,10 +1,13 @@
 //! `rastrum render`: views of a scene into files.
 
+mod aim;
 mod cameras;
 mod recipe;
 mod saves;
+mod videos;
 mod views;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +16,7 @@ use rastrum::unstable::image::{Delivery, check_path};
 use rastrum::{Error, Result};
 use serde_json::json;
 
+pub use aim::Aimed;
 pub use cameras::transforms;
 pub use recipe::{Recipe, RecipeArgs};
 pub use saves::{Save, all_paths, frame_settings};
@@ -43,8 +47,10 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let mut renderer = args.recipe.draw.open()?;
     let loaded = recipe.load(&args.scene)?;
     guard.spare(|| named_files(&args.scene, &loaded))?;
-    let (shot, normalization) = recipe.aim(loaded.scene, &args.scene, 0)?;
-    loaded.warnings.iter().for_each(console::warn);
+    let aimed = recipe.aim(loaded.scene, &args.scene, 0)?;
+    let shot = &aimed.shot;
+    recipe.decode_environments(shot)?;
+    recipe.warnings.iter().chain(&loaded.warnings).for_each(console::warn);
 
     let delivery = Arc::new(Delivery::default());
     let waiting = Arc::downgrade(&delivery);
@@ -52,15 +58,16 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     if let Some(path) = &args.save_cameras {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let (source, folder) = (args.scene.to_string_lossy(), folder.unwrap_or(Path::new(".")));
-        delivery.add(path, transforms(&recipe, (&shot, normalization), &source, folder)?)?;
+        delivery.add(path, transforms(&recipe, &aimed, &source, folder)?)?;
     }
     let shows = AtomicBool::new(false);
     let store = |EncodedFile { save, view, bytes, is_blank }: EncodedFile| {
         shows.fetch_or(!is_blank, Ordering::Relaxed);
+        let Some(bytes) = bytes else { return Ok(()) };
         save.create_folders(view)?;
         delivery.add(save.path(view), bytes)
     };
-    let cost = save_views(&mut renderer, &recipe, &shot, store)?;
+    let cost = save_views(&mut renderer, &recipe, shot, store)?;
     delivery.complete()?;
     if !shows.into_inner() {
         console::warn("every pixel has the background's value");
@@ -72,7 +79,8 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     announce(args.recipe.draw.backend, &renderer);
 
     let of_view = |view| recipe.saves.iter().map(move |save| save.path(view).display().to_string());
-    let files: Vec<String> = (0..shot.cameras.len()).flat_map(of_view).collect();
+    let (all, mut listed) = ((0..shot.cameras.len()).flat_map(of_view), HashSet::new());
+    let files: Vec<String> = all.filter(|file| listed.insert(file.clone())).collect();
     let device = renderer.device();
     let summary = json!({
         "backend": device.backend.name(),
@@ -95,7 +103,7 @@ impl Args {
         self.save_cameras.iter().try_for_each(check_path)?;
         let images = all_paths(&recipe.saves, recipe.view_count()?)?;
         let guard = Guard::new(self.save_cameras.clone().into_iter().chain(images))?;
-        guard.spare(|| recipe.shot.files())?;
+        guard.spare(|| recipe.files())?;
         Ok(guard)
     }
 }

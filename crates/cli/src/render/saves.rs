@@ -4,29 +4,32 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use rastrum::unstable::image::check_writable;
+use rastrum::unstable::image::{Format, VideoFormat, check_format, check_path};
 use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
 
-use crate::files::{create_parent, is_png};
+use crate::files::create_parent;
 
 const VIEW_FIELD: &str = "{view";
+const FRAME_FIELD: &str = "{frame";
 const NAME_FIELD: &str = "{name}";
 const PICTURE_EXTENSIONS: [&str; 9] =
     ["jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "exr", "npy"];
 
 /// An output and its path, in which `{view}` or `{view:04}` stands for the view's number, and
-/// `{name}` for its name.
+/// `{name}` for its name. With a range of times, `{frame}` is the time's number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Save {
     pub output: Output,
     pub pattern: PathBuf,
     /// A view that has none goes by its number.
     pub names: Arc<[String]>,
+    /// How many times each camera is drawn at, if there is a range of them.
+    pub frames: Option<usize>,
 }
 
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
-        Self { output, pattern, names: Arc::default() }
+        Self { output, pattern, names: Arc::default(), frames: None }
     }
 
     /// One whose views are in `files`, which all have one extension.
@@ -36,25 +39,63 @@ impl Save {
         }
         let ending = files.first().map_or("", |file| split(file).1);
         let names = files.iter().map(|file| split(file).0.to_owned()).collect();
-        Self { output, pattern: format!("{NAME_FIELD}{ending}").into(), names }
+        Self { output, pattern: format!("{NAME_FIELD}{ending}").into(), names, frames: None }
     }
 
+    /// The file of one of a shot's views. A camera's frames are views in a row, and views in a row
+    /// may share a video.
     pub fn path(&self, view: usize) -> PathBuf {
         let Some(pattern) = self.pattern.to_str() else { return self.pattern.clone() };
+        let numbered = self.numbered(pattern, view);
+        let view = view / self.frames.unwrap_or(1);
         let name = self.names.get(view).filter(|name| !name.is_empty());
-        fill(pattern, view).replace(NAME_FIELD, name.unwrap_or(&view.to_string())).into()
+        numbered.replace(NAME_FIELD, name.unwrap_or(&view.to_string())).into()
+    }
+
+    fn numbered(&self, text: &str, view: usize) -> String {
+        match self.frames {
+            Some(frames) => {
+                fill(&fill(text, VIEW_FIELD, view / frames), FRAME_FIELD, view % frames)
+            }
+            None => fill(text, VIEW_FIELD, view),
+        }
+    }
+
+    pub fn video(&self) -> Option<VideoFormat> {
+        VideoFormat::of(&self.pattern)
+    }
+
+    pub fn is_jpeg(&self) -> bool {
+        matches!(Format::of(&self.pattern), Ok(Format::Jpeg))
+    }
+
+    /// Whether its files hold colour as 8-bit sRGB, and not as linear light.
+    pub fn is_srgb8(&self) -> bool {
+        self.video().is_some() || Format::of(&self.pattern).is_ok_and(Format::is_srgb8)
+    }
+
+    /// The part of [`Self::check`] that does not look at the disk.
+    pub fn check_format(&self, options: &SaveOptions) -> Result<()> {
+        match (self.video(), Format::of(&self.pattern)) {
+            (Some(video), _) => video.check(&self.pattern, self.output),
+            (None, Err(Error::File { path, reason })) => {
+                Err(Error::File { path, reason: reason + ", or in .gif, .apng or .mp4 for video" })
+            }
+            _ => check_format(&self.pattern, self.output, options),
+        }
     }
 
     /// Fails as writing would for a bad name or folder, before any time is spent.
     pub fn check(&self, options: &SaveOptions) -> Result<()> {
+        self.check_format(options)?;
         let first = self.path(0);
         match self.numbered_folder() {
             // The file's own folder is still to be made, so try its name where that will be.
             Some(folder) => {
                 let beside = folder.with_file_name(first.file_name().unwrap_or_default());
-                check_writable(beside, self.output, options)
+                check_path(beside)
             }
-            None => check_writable(first, self.output, options),
+            None => check_path(first),
         }
     }
 
@@ -67,7 +108,7 @@ impl Save {
     fn numbered_folder(&self) -> Option<&Path> {
         let varies = |part: &&Path| {
             let text = part.to_str().unwrap_or_default();
-            text.contains(NAME_FIELD) || (*part != self.pattern && fill(text, 0) != text)
+            text.contains(NAME_FIELD) || (*part != self.pattern && self.numbered(text, 0) != text)
         };
         self.pattern.ancestors().filter(varies).last()
     }
@@ -75,7 +116,7 @@ impl Save {
     /// What is drawn for it. Float files hold linear light, which a tone map would spoil.
     pub fn drawn_output(&self, settings: &Settings) -> Output {
         let is_mapped = self.output == Output::Color && settings.tonemap != Tonemap::None;
-        if is_mapped && !is_png(&self.pattern) { Output::LinearColor } else { self.output }
+        if is_mapped && !self.is_srgb8() { Output::LinearColor } else { self.output }
     }
 }
 
@@ -103,19 +144,31 @@ pub fn view_names(views: &[CalibratedCamera]) -> Arc<[String]> {
 pub fn help() -> String {
     let names: Vec<&str> = Output::ALL.iter().map(|output| output.name()).collect();
     format!(
-        "Save an output as PNG, EXR or NPY; {{view}} or {{view:04}} in the path numbers the views \
-         from 0, and {{name}} is the name of a view of --cameras [names: {}]",
+        "Save an output as PNG, EXR or NPY, or colour as JPEG, WebP, GIF, APNG or MP4; {{view}} or \
+         {{view:04}} in the path numbers the views from 0, {{frame}} numbers the times, and \
+         {{name}} is the name of a view of --cameras [names: {}]",
         names.join(", ")
     )
 }
 
 /// Every file of `saves`. Fails for a pattern that cannot tell the views apart.
 pub fn all_paths(saves: &[Save], view_count: usize) -> Result<impl Iterator<Item = PathBuf>> {
-    if let Some(save) = saves.iter().find(|save| view_count > 1 && save.path(0) == save.path(1)) {
-        let reason = format!("one file cannot hold {view_count} views: put {{view}} in its name");
-        return Err(Error::File { path: save.pattern.clone(), reason });
+    for save in saves.iter().filter(|save| save.video().is_none()) {
+        let frames = save.frames.unwrap_or(1);
+        for (next, count, field) in [(1, frames, "frame"), (frames, view_count / frames, "view")] {
+            if count > 1 && save.path(0) == save.path(next) {
+                let reason =
+                    format!("one file cannot hold {count} {field}s: put {{{field}}} in its name");
+                return Err(Error::File { path: save.pattern.clone(), reason });
+            }
+        }
     }
-    Ok(saves.iter().flat_map(move |save| (0..view_count).map(|view| save.path(view))))
+    Ok(saves.iter().flat_map(move |save| {
+        let is_video = save.video().is_some();
+        let is_new =
+            move |&view: &usize| !(is_video && view > 0 && save.path(view) == save.path(view - 1));
+        (0..view_count).filter(is_new).map(|view| save.path(view))
+    }))
 }
 
 /// The settings of the one frame that fills all of `saves`.
@@ -127,18 +180,18 @@ pub fn frame_settings(saves: &[Save], settings: &Settings) -> Settings {
     frame
 }
 
-/// Replaces each `{view}` and `{view:0N}` of `pattern`. Other braces are part of the name.
-fn fill(pattern: &str, view: usize) -> String {
-    let mut pieces = pattern.split(VIEW_FIELD);
+/// Replaces each `field` of `pattern`, as in `{view}` and `{view:0N}`. Other braces are part of the name.
+fn fill(pattern: &str, field: &str, number: usize) -> String {
+    let mut pieces = pattern.split(field);
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let field = piece.split_once('}').and_then(|(format, rest)| match format {
+        let format = piece.split_once('}').and_then(|(format, rest)| match format {
             "" => Some((0, rest)),
             _ => Some((format.strip_prefix(':')?.trim_end_matches('d').parse::<u8>().ok()?, rest)),
         });
-        filled += &match field {
-            Some((width, rest)) => format!("{view:0width$}{rest}", width = width.into()),
-            None => format!("{VIEW_FIELD}{piece}"),
+        filled += &match format {
+            Some((width, rest)) => format!("{number:0width$}{rest}", width = width.into()),
+            None => format!("{field}{piece}"),
         };
     }
     filled
@@ -146,8 +199,8 @@ fn fill(pattern: &str, view: usize) -> String {
 
 #[test]
 fn views_are_numbered_in_paths() {
-    assert_eq!(fill("{view}/a_{view:04}_{view:02d}.png", 7), "7/a_0007_07.png");
-    assert_eq!(fill("{viewer} {view {x}.png", 7), "{viewer} {view {x}.png");
+    assert_eq!(fill("{view}/a_{view:04}_{view:02d}.png", VIEW_FIELD, 7), "7/a_0007_07.png");
+    assert_eq!(fill("{viewer} {view {x}.png", VIEW_FIELD, 7), "{viewer} {view {x}.png");
 }
 
 #[test]

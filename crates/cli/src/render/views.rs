@@ -7,6 +7,7 @@ use std::time::Instant;
 use rastrum::unstable::image::{Format, Readout};
 use rastrum::{Encoding, Error, FrameStats, Image, Output, Renderer, Result, Size};
 
+use super::videos::Videos;
 use super::{Recipe, Save, frame_settings};
 use crate::options::Shot;
 
@@ -22,7 +23,8 @@ const READ_PIXELS: usize = 1 << 17;
 pub struct EncodedFile<'a> {
     pub save: &'a Save,
     pub view: usize,
-    pub bytes: Vec<u8>,
+    /// None for each frame of a video but its last.
+    pub bytes: Option<Vec<u8>>,
     /// Whether it shows nothing but the background.
     pub is_blank: bool,
 }
@@ -58,8 +60,16 @@ pub fn save_views(
         }
         _ = taken.lock().map(|taken| taken.recv());
     };
+    let mut videos = Videos::new(shot, recipe.fps);
     let cost = rayon::in_place_scope(|scope| {
-        draw(renderer, shot, &recipe.saves, |save, view, readout| {
+        draw(renderer, shot, recipe, |save, view, readout| {
+            // A video's frames must come in order.
+            if save.video().is_some() {
+                let is_blank = readout.is_blank(save.output, recipe.settings.background);
+                let file = |bytes| EncodedFile { save, view, bytes, is_blank };
+                let stored = videos.add(save, view, &readout).map(file).and_then(&store);
+                return stored.map_err(|error| failure.set(error)).is_ok();
+            }
             _ = take_place.send(());
             let finish = &finish;
             scope.spawn(move |_| finish(save, view, readout));
@@ -73,22 +83,24 @@ pub fn save_views(
 fn draw<'a>(
     renderer: &mut Renderer,
     shot: &Shot,
-    saves: &'a [Save],
-    hand_over: impl Fn(&'a Save, usize, Readout) -> bool,
+    recipe: &'a Recipe,
+    mut hand_over: impl FnMut(&'a Save, usize, Readout) -> bool,
 ) -> Result<Cost> {
     let start = Instant::now();
     renderer.set_scene(shot.scene.clone())?;
     let mut cost = Cost { draw_ms: ms_since(start), ..Cost::default() };
-    let settings = frame_settings(saves, &shot.settings);
+    let saves = &recipe.saves;
+    let mut settings = frame_settings(saves, &shot.settings);
     for views in shot.batches(BATCH_SAMPLES) {
         let (start, size) = (Instant::now(), shot.optics_of(views.start).0);
+        recipe.vary(shot, views.start, renderer, &mut settings)?;
         cost.frames.add(shot.draw(renderer, views.clone(), &settings)?);
         cost.draw_ms += ms_since(start);
         let together = READ_PIXELS.div_ceil(size.pixel_count());
         for first in (0..views.len()).step_by(together) {
             for save in saves {
                 let (start, some) = (Instant::now(), first..views.len().min(first + together));
-                let form = (save.drawn_output(&settings), Format::of(&save.pattern)?);
+                let form = (save.drawn_output(&settings), save.is_srgb8());
                 let readouts = read(renderer, some, size, form)?;
                 cost.read_ms += ms_since(start);
                 let mut numbered = (views.start + first..).zip(readouts);
@@ -101,14 +113,14 @@ fn draw<'a>(
     Ok(cost)
 }
 
-/// An output of some of the last frame's views, in the form that suits files of a format.
+/// An output of some of the last frame's views, in the form that suits their files.
 fn read(
     renderer: &mut Renderer,
     views: Range<usize>,
     size: Size,
-    (output, format): (Output, Format),
+    (output, is_srgb8): (Output, bool),
 ) -> Result<Vec<Readout>> {
-    let is_bytes = output.is_color() && format == Format::Png;
+    let is_bytes = output.is_color() && is_srgb8;
     let encoding = if is_bytes { Encoding::Srgb8 } else { Encoding::Premultiplied };
     let view_words = size.pixel_count() * encoding.words(output);
     let mut words = vec![0; views.len() * view_words];
@@ -132,5 +144,5 @@ fn encode<'a>(
     let bytes = (readout.encode(Format::of(&save.pattern)?, save.output, &recipe.options))
         .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?;
     let is_blank = readout.is_blank(save.output, recipe.settings.background);
-    Ok(EncodedFile { save, view, bytes, is_blank })
+    Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank })
 }

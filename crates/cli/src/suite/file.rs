@@ -124,7 +124,9 @@ impl Test {
     pub fn reference_files(&self) -> Vec<PathBuf> {
         let ShotArgs { camera, look, .. } = &self.options.shot;
         let size = look.size.unwrap_or(Settings::default().size);
-        let views = camera.file_views().and_then(|views| camera.view_count(views.as_deref(), size));
+        let views = camera
+            .file_views_and_warnings()
+            .and_then(|(views, _)| camera.view_count(views.as_deref(), size));
         views.and_then(|views| all_paths(&self.references, views)).into_iter().flatten().collect()
     }
 

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use crate::{Camera, Light, LightKind, Projection, Scene};
+use crate::{Bounds, Camera, Light, LightKind, Projection, Scene};
 
 /// Takes a point `p` of the file to `scale * p + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +19,12 @@ impl Normalization {
 
     /// Centres the box of `scene` and makes its longest side 1. A single point is only moved.
     pub fn of(scene: &Scene) -> Self {
-        let Some(bounds) = scene.bounds() else { return Self::NONE };
+        Self::of_bounds(scene.bounds())
+    }
+
+    /// The same for a scene that stays within `bounds`.
+    pub fn of_bounds(bounds: Option<Bounds>) -> Self {
+        let Some(bounds) = bounds else { return Self::NONE };
         let scale = (bounds.max - bounds.min).max_element().recip();
         let scale = if scale.is_normal() { scale } else { 1.0 };
         Self { scale, offset: DVec3::ZERO - scale * bounds.center() }

@@ -1,7 +1,8 @@
-//! PNG, EXR and NPY files.
+//! PNG, JPEG, WebP, EXR and NPY files.
 
 mod exr;
 mod npy;
+pub(crate) mod photo;
 pub(crate) mod png;
 
 use std::fs::File;
@@ -12,6 +13,7 @@ use rastrum_core::rules::MAX_IMAGE_SIDE;
 use rastrum_core::{Error, Image, Output, Result, Size};
 
 use crate::atomic::{check_path, stream_atomically, write_atomically};
+use crate::color::straight_srgb8;
 use crate::layers::Layers;
 use crate::picture::Picture;
 
@@ -20,6 +22,9 @@ const OUTPUT_TAG: &str = "rastrum:output";
 
 /// The most pixels that are read from one file.
 const MAX_PIXELS: u64 = MAX_IMAGE_SIDE as u64 * MAX_IMAGE_SIDE as u64;
+
+const EXACT: &str = ".png, .exr or .npy";
+const PHOTO: &str = ".jpg or .webp for colour";
 
 /// What is wrong with a file's content, without its path.
 type Fault = String;
@@ -34,6 +39,10 @@ pub enum Format {
     Exr,
     /// A NumPy array.
     Npy,
+    /// JPEG, for colour without alpha.
+    Jpeg,
+    /// Lossless WebP, for colour.
+    WebP,
 }
 
 impl Format {
@@ -44,7 +53,23 @@ impl Format {
             Some("png") => Ok(Self::Png),
             Some("exr") => Ok(Self::Exr),
             Some("npy") => Ok(Self::Npy),
-            _ => Err(file_error(path, "the name must end in .png, .exr or .npy".into())),
+            Some("jpg" | "jpeg") => Ok(Self::Jpeg),
+            Some("webp") => Ok(Self::WebP),
+            _ => Err(file_error(path, format!("the name must end in {EXACT}, or in {PHOTO}"))),
+        }
+    }
+
+    /// Whether it holds colour as 8-bit sRGB, and not as linear light.
+    pub fn is_srgb8(self) -> bool {
+        matches!(self, Self::Png | Self::Jpeg | Self::WebP)
+    }
+
+    fn check(self, output: Output) -> Result<(), Fault> {
+        match self {
+            Self::Jpeg | Self::WebP if !output.is_color() => {
+                Err(format!("JPEG and WebP hold only colour: save the {output} output as {EXACT}"))
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -55,6 +80,8 @@ impl Format {
 pub struct SaveOptions {
     /// A PNG holds depth × this in 16 bits: 1000 gives millimetres for a scene in metres.
     pub depth_scale: Option<f64>,
+    /// That of a JPEG, from 1 to 100. The default is 95.
+    pub jpeg_quality: Option<u8>,
 }
 
 /// Stores a back end's `image` of `output`, whole or not at all. The extension picks the format.
@@ -77,7 +104,12 @@ pub fn encode(
     options: &SaveOptions,
 ) -> Result<Vec<u8>> {
     check_shape(image, output)?;
+    format.check(output).map_err(Error::Invalid)?;
     match format {
+        Format::Jpeg | Format::WebP => {
+            let rgba = straight_srgb8(image.as_f32().unwrap_or_default());
+            photo::encode(format, image.size(), &rgba, options)
+        }
         Format::Png => png::encode(image, output, options),
         Format::Exr => exr::encode(image, output),
         Format::Npy => Ok(npy::encode(image, output)),
@@ -94,6 +126,7 @@ pub fn check_writable(path: impl AsRef<Path>, output: Output, options: &SaveOpti
 /// The part of [`check_writable`] that does not look at the disk.
 pub fn check_format(path: impl AsRef<Path>, output: Output, options: &SaveOptions) -> Result<()> {
     let path = path.as_ref();
+    Format::of(path)?.check(output).map_err(|fault| file_error(path, fault))?;
     if Format::of(path)? == Format::Png && output == Output::Depth {
         png::depth_scale(options).map_err(|fault| file_error(path, fault))?;
     }
@@ -117,12 +150,12 @@ pub fn write_npy_stack(path: impl AsRef<Path>, images: &[Image]) -> Result<()> {
     })
 }
 
-/// Reads the [main picture](Layers::into_main) of a PNG, EXR or NPY file.
+/// Reads the [main picture](Layers::into_main) of a file in any [`Format`].
 pub fn read(path: impl AsRef<Path>) -> Result<Picture> {
     read_layers(path).map(Layers::into_main)
 }
 
-/// Reads all of a PNG, EXR or NPY file, known by its content.
+/// Reads all of a file in any [`Format`], known by its content.
 pub fn read_layers(path: impl AsRef<Path>) -> Result<Layers> {
     let path = path.as_ref();
     let unreadable = |cause: io::Error| Error::Read { path: path.into(), cause };
@@ -134,7 +167,7 @@ pub fn read_layers(path: impl AsRef<Path>) -> Result<Layers> {
     decode(&bytes).map_err(|fault| file_error(path, fault))
 }
 
-/// Decodes the main picture in the content of a PNG, EXR or NPY file.
+/// Decodes the main picture in the content of a file in any [`Format`].
 pub fn decode(bytes: &[u8]) -> Result<Picture> {
     let layers = decoder_for(bytes).and_then(|decode| decode(bytes));
     layers.map(Layers::into_main).map_err(Error::Invalid)
@@ -147,8 +180,11 @@ fn decoder_for(start: &[u8]) -> Result<Decoder, Fault> {
         [0x89, b'P', b'N', b'G', ..] => Ok(|bytes| png::decode(bytes).map(Layers::from)),
         [0x76, 0x2f, 0x31, 0x01, ..] => Ok(exr::decode),
         [0x93, b'N', b'U', b'M', ..] => Ok(|bytes| npy::decode(bytes).map(Layers::from)),
+        [0xff, 0xd8, 0xff, ..] | [b'R', b'I', b'F', b'F', ..] => {
+            Ok(|bytes| photo::decode(bytes).map(Layers::from))
+        }
         [] => Err("the file is empty".into()),
-        _ => Err("not a PNG, EXR or NPY file".into()),
+        _ => Err("not a PNG, JPEG, WebP, EXR or NPY file".into()),
     }
 }
 

@@ -124,6 +124,34 @@ pub use rastrum_scene::load_environment;
 ///
 pub use rastrum_scene::load_cameras;
 
+/// Loads a camera file, without the views whose tracking was lost.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// let text = r#"{"width": 640, "height": 480, "fx": 500, "cx": 319.5, "cy": 239.5, "views": [
+///     {"name": "a", "rvec": [0, 0, 0], "tvec": [-inf, -inf, -inf]},
+///     {"name": "b", "rvec": [0, 0, 0], "tvec": [0, 0, 4]}]}"#;
+/// std::fs::write("scan.json", text)?;
+/// let file = rastrum::load_camera_file("scan.json")?;
+/// assert_eq!((file.views.len(), file.lost), (1, vec![(0, "a".into())]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_scene::load_camera_file;
+
+/// What [`load_camera_file`] gives.
+///
+/// ```no_run
+/// let mut file: rastrum::CameraFile = rastrum::load_camera_file("transforms.json")?;
+/// if file.applied_transform.is_some() {
+///     file.undo_applied_transform()?;
+/// }
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_scene::CameraFile;
+
 /// Writes cameras in NeRF's format.
 ///
 /// ```
@@ -137,7 +165,7 @@ pub use rastrum_scene::load_cameras;
 ///
 pub use rastrum_scene::transforms_json;
 
-/// Saves an image as PNG, EXR or NPY.
+/// Saves an image as PNG, EXR or NPY, or colour as JPEG or WebP.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;

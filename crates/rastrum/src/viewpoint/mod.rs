@@ -1,11 +1,13 @@
 //! Cameras from as much or as little as the user says. The scene's bounds decide the rest.
 
+mod placement;
 #[cfg(test)]
 mod tests;
 mod views;
 
 use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3};
 
+pub use placement::Placement;
 pub use views::Views;
 
 use crate::{Bounds, Camera, Error, Projection, Result, Scene, Size};
@@ -55,8 +57,16 @@ pub struct Viewpoint {
     pub far: Option<f64>,
     /// How many views to make.
     pub views: Views,
-    /// Turns the views at random: an orbit about the up axis, and a sphere about every axis.
+    /// Decides all that is random. It also turns an orbit about the up axis, and a sphere about
+    /// every axis. Random views and ranges take none as 0.
     pub seed: Option<u64>,
+    /// The least and greatest angle of an eye above the target's horizon, from -90 to 90 degrees.
+    pub elevation: Option<[f64; 2]>,
+    /// The least and greatest distance of an eye from the target. Each view draws its own.
+    pub distance: Option<[f64; 2]>,
+    /// The least and greatest vertical field of view in degrees, in place of the projection's. Each
+    /// view draws its own.
+    pub fov: Option<[f64; 2]>,
 }
 
 impl Default for Viewpoint {
@@ -70,6 +80,9 @@ impl Default for Viewpoint {
             far: None,
             views: Views::One,
             seed: None,
+            elevation: None,
+            distance: None,
+            fov: None,
         }
     }
 }
@@ -86,7 +99,8 @@ impl Viewpoint {
     pub fn frame(&self, scene: &Scene, size: Size) -> Result<Vec<Camera>> {
         let bounds = scene.bounds();
         let cameras = self.cameras(bounds, size)?;
-        let is_free = self.eye.or(self.target).is_none() && self.views == Views::One;
+        let is_free =
+            self.eye.or(self.target).is_none() && self.views == Views::One && !self.is_placed();
         let is_centred = matches!(self.projection, Projection::Perspective { .. });
         let closer = (is_free && is_centred).then(|| self.close_in(scene, &cameras[0], size));
         match closer.flatten() {
@@ -97,11 +111,16 @@ impl Viewpoint {
 
     /// One camera for each view of a scene within `bounds`, for images of `size`.
     pub fn cameras(&self, bounds: Option<Bounds>, size: Size) -> Result<Vec<Camera>> {
-        let bounds = with_extent(bounds);
-        let up = (self.up.try_normalize()).ok_or_else(|| {
-            Error::Invalid(format!("the camera's up, {}, is no direction", self.up))
-        })?;
+        let (bounds, up) = (with_extent(bounds), self.unit_up()?);
         let target = self.target.unwrap_or(bounds.center());
+        if self.is_placed() {
+            let aim = |placement: Placement| {
+                let eye = target + placement.direction(up) * placement.distance;
+                let camera = self.with_fov(placement.fov).aimed(eye, target)?;
+                self.fit(camera, bounds, placement.distance * NEAR_OVER_TARGET)
+            };
+            return self.placements(Some(bounds), size)?.into_iter().map(aim).collect();
+        }
         let eyes = match (self.eye, self.views) {
             (Some(eye), Views::One) => vec![eye],
             (Some(eye), views) => {
@@ -136,6 +155,11 @@ impl Viewpoint {
     /// ```
     pub fn fit_planes(&self, camera: Camera, bounds: Option<Bounds>) -> Result<Camera> {
         self.fit(camera, with_extent(bounds), f64::INFINITY)
+    }
+
+    fn unit_up(&self) -> Result<DVec3> {
+        let fault = || Error::Invalid(format!("the camera's up, {}, is no direction", self.up));
+        self.up.try_normalize().ok_or_else(fault)
     }
 
     /// Moves `camera`, without turning it, until two opposite sides of its view touch the scene.

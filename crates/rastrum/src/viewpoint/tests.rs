@@ -103,3 +103,58 @@ fn a_lone_view_closes_in_on_the_vertices() {
         assert_eq!(Viewpoint::default().frame(&nothing, SIZE).unwrap(), by_box);
     }
 }
+
+fn eyes(viewpoint: Viewpoint) -> Vec<DVec3> {
+    let cameras = viewpoint.cameras(Some(UNIT), SIZE).unwrap();
+    cameras.iter().map(|camera| camera.view_from_world.inverse().translation).collect()
+}
+
+#[test]
+fn random_views_cover_their_band_by_area() {
+    // Each of 4 x 4 cells of equal area is due 256 views.
+    for (views, slack) in [(Views::Random(4096), 64), (Views::Hammersley(4096), 4)] {
+        let (elevation, distance) = (Some([-30.0, 90.0]), Some([5.0, 7.0]));
+        let mut cells = [0_i32; 16];
+        for eye in
+            eyes(Viewpoint { views, elevation, distance, up: DVec3::Z, ..Default::default() })
+        {
+            assert!((5.0..=7.0).contains(&eye.length()), "{eye}");
+            let height = (eye.normalize().z + 0.5) / 1.5;
+            assert!((0.0..1.0).contains(&height), "{eye}");
+            let quadrant = 2 * usize::from(eye.x > 0.0) + usize::from(eye.y > 0.0);
+            cells[4 * (4.0 * height) as usize + quadrant] += 1;
+        }
+        assert!(cells.iter().all(|count| (count - 256).abs() <= slack), "{views:?}: {cells:?}");
+    }
+}
+
+#[test]
+fn every_lens_of_a_range_holds_the_scene() {
+    for size in [SIZE, Size::new(50, 400)] {
+        let (views, fov) = (Views::Random(200), Some([10.0, 120.0]));
+        let cameras = Viewpoint { views, fov, ..Viewpoint::default() }.cameras(Some(UNIT), size);
+        let seen = cameras.unwrap().into_iter().flat_map(|it| projected(&it, UNIT, size));
+        let seen: Vec<DVec3> = seen.collect();
+        let reach = seen.iter().map(|at| at.x.abs().max(at.y.abs())).fold(0.0, f64::max);
+        assert!(reach <= FILL && reach > 0.95 * FILL, "{reach}");
+        assert!(seen.iter().all(between_the_planes));
+    }
+}
+
+#[test]
+fn more_random_views_keep_the_first_ones() {
+    let of =
+        |count, seed| eyes(Viewpoint { views: Views::Random(count), seed, ..Default::default() });
+    assert_eq!(of(3, Some(7)), of(9, Some(7))[..3]);
+    assert_eq!(of(3, None), of(3, Some(0)));
+    assert_ne!(of(3, Some(8))[0], of(3, Some(7))[0]);
+}
+
+#[test]
+fn an_orbit_keeps_to_one_elevation_and_distance() {
+    let (views, elevation, distance) = (Views::Orbit(4), Some([30.0; 2]), Some([6.0; 2]));
+    let eyes = eyes(Viewpoint { views, elevation, distance, ..Viewpoint::default() });
+    assert!(eyes.iter().all(|eye| (eye.y - 3.0).abs() < 1e-9 && (eye.length() - 6.0).abs() < 1e-9));
+    assert!((eyes[0] + eyes[2]).abs_diff_eq(6.0 * DVec3::Y, 1e-9));
+    assert!((eyes[0].x / eyes[0].z - 0.4).abs() < 1e-9);
+}

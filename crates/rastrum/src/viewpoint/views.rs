@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use glam::{DQuat, DVec2, DVec3};
 
+use crate::random::random_share;
 use crate::{Error, Result};
 
 const MAX_VIEWS: u64 = 1 << 20;
@@ -25,25 +26,34 @@ pub enum Views {
     Orbit(u32),
     /// An even spiral from top to bottom over the sphere round the target that holds the eye.
     Sphere(u32),
+    /// Each eye anywhere on that sphere, with equal odds for equal areas.
+    Random(u32),
+    /// A Hammersley set over that sphere, shifted at random: even, but with no pattern to learn.
+    Hammersley(u32),
 }
 
 impl Views {
-    /// Each eye's offset from the target, given that of the viewpoint's own eye. `up` is a unit.
-    pub(super) fn offsets(self, offset: DVec3, up: DVec3, seed: Option<u64>) -> Result<Vec<DVec3>> {
+    pub(super) fn count(self) -> Result<u32> {
         let count = match self {
             Self::One => 1,
-            Self::Orbit(count) | Self::Sphere(count) => count,
+            Self::Orbit(n) | Self::Sphere(n) | Self::Random(n) | Self::Hammersley(n) => n,
         };
         if count == 0 {
             return Err(Error::Invalid("there must be at least one view".into()));
         }
-        Error::check_limit("the number of views", count.into(), MAX_VIEWS)?;
+        Error::check_limit("the number of views", count.into(), MAX_VIEWS).map(|()| count)
+    }
+
+    /// Each eye's offset from the target, given that of the viewpoint's own eye. `up` is a unit.
+    /// This is for views that need no [`Placement`](super::Placement).
+    pub(super) fn offsets(self, offset: DVec3, up: DVec3, seed: Option<u64>) -> Result<Vec<DVec3>> {
+        let count = self.count()?;
         let golden_angle = PI * (3.0 - 5f64.sqrt());
         let upright = DQuat::from_rotation_arc(DVec3::Y, up);
         let place = |view: f64| match self {
             Self::One => offset,
             Self::Orbit(_) => DQuat::from_axis_angle(up, TAU * view / f64::from(count)) * offset,
-            Self::Sphere(_) => {
+            _ => {
                 let y = 1.0 - (2.0 * view + 1.0) / f64::from(count);
                 let (x, z) = (golden_angle * view).sin_cos();
                 let radius = (1.0 - y * y).sqrt();
@@ -63,21 +73,13 @@ impl Views {
             Self::One => DQuat::IDENTITY,
             Self::Orbit(_) => DQuat::from_axis_angle(up, TAU * first),
             // Uniform over all rotations: Shoemake, "Uniform Random Rotations" (1992).
-            Self::Sphere(_) => {
+            _ => {
                 let low = DVec2::from_angle(TAU * second) * (1.0 - first).sqrt();
                 let high = DVec2::from_angle(TAU * third) * first.sqrt();
                 DQuat::from_xyzw(low.x, low.y, high.x, high.y)
             }
         }
     }
-}
-
-/// A number of SplitMix64's, from 0 to 1. It stands here because a seed's views must never change.
-fn random_share(seed: u64, index: u64) -> f64 {
-    let mut bits = seed.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (bits ^ bits >> 31) as f64 / 2f64.powi(64)
 }
 
 impl FromStr for Views {
@@ -87,8 +89,11 @@ impl FromStr for Views {
         match text.split_once(':').map(|(kind, count)| (kind, count.trim().parse())) {
             Some(("orbit", Ok(count @ 1..))) => Ok(Self::Orbit(count)),
             Some(("sphere", Ok(count @ 1..))) => Ok(Self::Sphere(count)),
+            Some(("random", Ok(count @ 1..))) => Ok(Self::Random(count)),
+            Some(("hammersley", Ok(count @ 1..))) => Ok(Self::Hammersley(count)),
             _ => Err(Error::Invalid(format!(
-                "{text:?} is not a set of views: write orbit:N or sphere:N, with N from 1"
+                "{text:?} is not a set of views: write orbit:N, sphere:N, random:N or \
+                 hammersley:N, with N from 1"
             ))),
         }
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::CalibratedCamera;
 use crate::context::read_file;
 use crate::json::Json;
 use crate::load::extension;
@@ -12,9 +11,8 @@ use crate::load::extension;
 /// NeRF's synthetic scenes leave the extension out.
 const ENDINGS: [&str; 3] = ["", ".png", ".jpg"];
 
-/// The photographs, depth maps and masks that exist, of the `views` that came from `file`.
-pub fn named_by(file: &Path, views: &[CalibratedCamera]) -> Vec<PathBuf> {
-    let mut names: Vec<String> = views.iter().map(|view| view.name.clone()).collect();
+/// The photographs, depth maps and masks that exist, of the views with `names` in `file`.
+pub fn named_by(file: &Path, mut names: Vec<String>) -> Vec<PathBuf> {
     let mut folders = vec![file.with_file_name("")];
     match extension(file).as_str() {
         "json" => names.extend(other_paths(file).unwrap_or_default()),

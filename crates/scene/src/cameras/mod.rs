@@ -3,8 +3,10 @@
 mod colmap;
 mod distortion;
 mod fields;
+mod file;
 mod files;
 mod intrinsics;
+mod lost;
 mod opencv;
 mod storage;
 mod transforms;
@@ -14,6 +16,7 @@ mod write;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use glam::DAffine3;
 use rastrum_core::{Camera, Error, Projection, Result, Size, check_version};
 use serde_json::Value;
 
@@ -22,6 +25,8 @@ use crate::json::Json;
 use crate::load::extension;
 use crate::{Parsed, text};
 pub use distortion::Distortion;
+pub use file::CameraFile;
+use lost::Lost;
 pub use write::transforms_json;
 
 /// What a folder is searched for, in this order.
@@ -61,11 +66,18 @@ impl CalibratedCamera {
 }
 
 /// Reads the views of a camera file, or of the COLMAP model or transforms.json in a folder. There
-/// is at least one.
+/// is at least one. A pose that is not finite is an error, which [`load_camera_file`] passes over.
 pub fn load_cameras(path: impl AsRef<Path>) -> Result<Vec<CalibratedCamera>> {
     let path = path.as_ref();
     let file = if path.is_dir() { find_in(path)? } else { path.into() };
     load_cameras_with(&file, &read_file)
+}
+
+/// Like [`load_cameras`], but skips and lists the views whose poses are not finite, and says what
+/// nerfstudio did to the poses.
+pub fn load_camera_file(path: impl AsRef<Path>) -> Result<CameraFile> {
+    let path = path.as_ref();
+    parse(&if path.is_dir() { find_in(path)? } else { path.into() }, &read_file, true)
 }
 
 /// Like [`load_cameras`], and also lists the files that were read and the pictures that they name.
@@ -73,11 +85,13 @@ pub fn load_cameras(path: impl AsRef<Path>) -> Result<Vec<CalibratedCamera>> {
 pub fn load_cameras_and_files(path: &Path) -> Result<(Vec<CalibratedCamera>, Vec<PathBuf>)> {
     let file = if path.is_dir() { find_in(path)? } else { path.into() };
     let read = RefCell::new(Vec::new());
-    let views = load_cameras_with(&file, &|path| {
+    let note = |path: &Path| {
         read.borrow_mut().push(path.to_owned());
         read_file(path)
-    })?;
-    let files = [read.into_inner(), files::named_by(&file, &views)].concat();
+    };
+    let CameraFile { views, lost, .. } = parse(&file, &note, true)?;
+    let names = views.iter().map(|view| view.name.clone()).chain(lost.into_iter().map(|it| it.1));
+    let files = [read.into_inner(), files::named_by(&file, names.collect())].concat();
     Ok((views, files))
 }
 
@@ -87,10 +101,16 @@ pub fn load_cameras_with(
     path: &Path,
     read: &dyn Fn(&Path) -> Result<Vec<u8>>,
 ) -> Result<Vec<CalibratedCamera>> {
-    let bytes = read(path)?;
-    let cameras = match extension(path).as_str() {
+    parse(path, read, false).map(|file| file.views)
+}
+
+fn parse(path: &Path, read: &dyn Fn(&Path) -> Result<Vec<u8>>, skips: bool) -> Result<CameraFile> {
+    let (bytes, mut applied_transform) = (read(path)?, None);
+    let mut lost = Lost { skips, views: Vec::new() };
+    let from_storage = |root| opencv::load(&root, &mut lost).map_err(|fault| fault.to_string());
+    let views = match extension(path).as_str() {
         "txt" | "bin" => colmap::load(path, bytes, read)?,
-        "json" => blame(path, from_json(&bytes, path))?,
+        "json" => blame(path, from_json(&bytes, path, &mut lost, &mut applied_transform))?,
         "yml" | "yaml" => blame(path, storage::yaml(&bytes).and_then(from_storage))?,
         "xml" => blame(path, storage::xml(&bytes).and_then(from_storage))?,
         _ => blame(
@@ -98,7 +118,13 @@ pub fn load_cameras_with(
             Err("unknown format: cameras are .json, .yaml, .xml or COLMAP's .txt or .bin".into()),
         )?,
     };
-    blame(path, if cameras.is_empty() { Err("it holds no view".into()) } else { Ok(cameras) })
+    if views.is_empty() {
+        let reason = if lost.views.is_empty() { "" } else { " whose pose is finite" };
+        return blame(path, Err(format!("it holds no view{reason}")));
+    }
+    let mut file = CameraFile { views, lost: lost.views, applied_transform };
+    file.name_by_place();
+    Ok(file)
 }
 
 fn blame<T>(path: &Path, outcome: Parsed<T>) -> Result<T> {
@@ -114,21 +140,23 @@ fn find_in(folder: &Path) -> Result<PathBuf> {
     blame(folder, found.ok_or("the folder holds no COLMAP model and no transforms.json".into()))
 }
 
-fn from_json(bytes: &[u8], path: &Path) -> Parsed<Vec<CalibratedCamera>> {
+fn from_json(
+    bytes: &[u8],
+    path: &Path,
+    lost: &mut Lost,
+    applied_transform: &mut Option<DAffine3>,
+) -> Parsed<Vec<CalibratedCamera>> {
     let json = Json::new(bytes, None);
     let root: Value = json.parse()?;
     let cameras = if transforms::recognises(&root) {
         let version = root["format_version"].as_i64();
         version.map_or(Ok(()), |found| check_version(found, transforms::FORMAT_VERSION))?;
-        transforms::load(&root, path)
+        *applied_transform = transforms::applied_transform(&root);
+        transforms::load(&root, path, lost)
     } else {
-        opencv::load(&root)
+        opencv::load(&root, lost)
     };
     cameras.map_err(|fault| json.explain(fault))
-}
-
-fn from_storage(root: Value) -> Parsed<Vec<CalibratedCamera>> {
-    opencv::load(&root).map_err(|fault| fault.to_string())
 }
 
 fn unsupported_model(name: &str) -> String {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::distortion::padded;
 use super::fields::Fields;
 use super::intrinsics::{self, Intrinsics};
+use super::lost::Lost;
 use super::{CalibratedCamera, Distortion, unread};
 use crate::Parsed;
 use crate::json::{Blame, Checked};
@@ -34,11 +35,13 @@ const LISTS: [&str; 3] = ["views", "cameras", "frames"];
 /// A skew is dropped if it moves no pixel further than this.
 const NEGLIGIBLE_PIXELS: f64 = 0.02;
 
-pub fn load(root: &Value) -> Checked<Vec<CalibratedCamera>> {
+pub fn load(root: &Value, lost: &mut Lost) -> Checked<Vec<CalibratedCamera>> {
     let named = LISTS.into_iter().find_map(|list| Some((list, root.get(list)?.as_array()?)));
     if let Some((list, items)) = named.or(root.as_array().map(|items| ("views", items))) {
         let view = |(index, own)| view(Fields { own, shared: root }).at(list, index);
-        return items.iter().enumerate().map(view).collect();
+        let poses = [ROTATION, TRANSLATION, WORLD_TO_CAMERA, CAMERA_TO_WORLD].concat();
+        let kept = items.iter().enumerate().filter(|&(index, own)| lost.keeps(index, own, &poses));
+        return kept.map(view).collect();
     }
     let fields = Fields { own: root, shared: root };
     // OpenCV's calibration sample writes a rotation vector and a translation for each picture.

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use glam::DVec2;
+use glam::{DAffine3, DVec2};
 use rastrum_core::Size;
 use serde_json::Value;
 
 use super::distortion::padded;
 use super::fields::Fields;
 use super::intrinsics::{self, Intrinsics, extent};
+use super::lost::Lost;
 use super::{CalibratedCamera, Distortion, unread};
 use crate::json::{Blame, Checked};
 use crate::text::quoted;
@@ -23,11 +24,20 @@ pub fn recognises(root: &Value) -> bool {
     })
 }
 
-pub fn load(root: &Value, path: &Path) -> Checked<Vec<CalibratedCamera>> {
+pub fn load(root: &Value, path: &Path, lost: &mut Lost) -> Checked<Vec<CalibratedCamera>> {
     let frames = root["frames"].as_array().into_iter().flatten().enumerate();
     frames
+        .filter(|&(index, own)| lost.keeps(index, own, &["transform_matrix"]))
         .map(|(index, own)| view(Fields { own, shared: root }, path).at("frames", index))
         .collect()
+}
+
+/// As [`CameraFile::applied_transform`](super::CameraFile::applied_transform).
+pub fn applied_transform(root: &Value) -> Option<DAffine3> {
+    let fields = Fields { own: root, shared: root };
+    let turn = intrinsics::affine_of_rows(&fields.numbers(&["applied_transform"]).ok()??).ok()?;
+    let scale = fields.number(&["applied_scale"]).ok()?.unwrap_or(1.0);
+    Some(DAffine3::from_scale([scale; 3].into()) * turn).filter(|&it| it != DAffine3::IDENTITY)
 }
 
 fn view(fields: Fields, path: &Path) -> Parsed<CalibratedCamera> {

@@ -123,7 +123,7 @@ fn mistakes_are_named_before_anything_is_made() {
         ("print0.txt", "NUL bytes"),
         ("models --shard 4/4", "from 0 to N - 1"),
         ("models -o ../a.png", "inside each asset's folder"),
-        ("models -o a.jpg", ".png, .exr or .npy"),
+        ("models -o a.tif", ".png, .exr or .npy"),
         ("models --save depth=d.png", "--depth-scale"),
         ("models --views orbit:2 -o a.png", "put {view} in its name"),
         ("models --seed 1", "--views"),
