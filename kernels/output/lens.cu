@@ -51,7 +51,8 @@ DEVICE float4 value_of(const LensParams& params, const LensOutput& output, const
         return {depth > 0 ? f32(raw < 0 ? 0 : raw > 1 ? 1 : raw) : 0};
     }
     if (!output.source.length)
-        return {__uint_as_float(key_output(params.frame, output.output, hit.sample))};
+        return {__uint_as_float(
+            key_output(params.frame, params.object_ids, output.output, hit.sample))};
     if (output.output == OUTPUT_BARYCENTRIC && hit.exists)
         return {f32(hit.weights.x), f32(hit.weights.y), f32(hit.weights.z)};
     if (output.is_color && params.filters_colors)

@@ -9,7 +9,7 @@ from command import Image, OpenEXR, cv2, run
 COLORS = ["color", "linear-color", "albedo"]
 DEPTHS = ["depth", "raw-depth"]
 VECTORS = ["normal", "uv", "barycentric"]
-INTEGERS = ["triangle", "instance", "material", "coverage", "overdraw"]
+INTEGERS = ["triangle", "instance", "material", "object", "mask", "coverage", "overdraw"]
 OUTPUTS = COLORS + DEPTHS + VECTORS + INTEGERS
 # The scale and offset of each measurement's 16 bits.
 CODES = {"depth": (1000, 0), "normal": (32767, 32768)}
@@ -62,6 +62,8 @@ def test_numpy_reads_what_the_geometry_gives(saved):
         "normal": np.broadcast_to(normal, (32, 48, 3)),
         "uv": np.stack([(x + 1) / 2, (1 - y) / 2], -1),
         "instance": np.ones((32, 48)),
+        "object": np.ones((32, 48)),
+        "mask": np.ones((32, 48)),
         "coverage": np.full((32, 48), 15),
     }
     for name, truth in expected.items():
@@ -125,6 +127,8 @@ def test_opencv_reads_depth_as_nerfstudio_asks_for_it(saved, file):
 
 def unrounded_codes(folder, name):
     values = np.load(folder / f"{name}.npy")
+    if name == "mask":
+        return values * 255
     if name in INTEGERS:
         return values.astype("<u4")[..., None].view(np.uint8)
     values = values.astype(np.float64)

@@ -75,9 +75,32 @@ def test_the_record_is_enough_to_draw_a_view_again(folder):
     for view, frame in enumerate(frames[:4]):
         sky = f"hdris/{frame['environment']} --environment-turn {frame['environment_turn']}"
         camera = f"--cameras set/chair/transforms.json --camera {view}"
-        run(folder, f"render models/chair.ply {light} {SMALL} {camera} --environment {sky} -o a.png")
+        run(
+            folder, f"render models/chair.ply {light} {SMALL} {camera} --environment {sky} -o a.png"
+        )
         drawn = read_image(folder / "set/chair" / frame["file_path"]).astype(int)
         assert np.abs(drawn - read_image(folder / "a.png")).max() <= 1
+
+
+def test_random_lights_are_recorded_as_a_scene_file_gives_them(folder):
+    line = f"render models/chair.ply {SMALL} --views random:12 --save-cameras"
+    run(folder, f"{line} plain.json -o {{view}}.npy")
+    run(folder, f"{line} c.json -o {{view}}.npy --random-lights 1:3")
+    frames, plain = (read_json(folder / name)["frames"] for name in ("c.json", "plain.json"))
+    assert [it["transform_matrix"] for it in frames] == [it["transform_matrix"] for it in plain]
+    assert {len(frame["lights"]) for frame in frames} == {1, 2, 3}
+    for frame in frames:
+        assert 2 <= sum(light["intensity"] * light["color"][1] for light in frame["lights"]) <= 5
+        assert all(light["direction"][1] < 0 for light in frame["lights"])
+    for view, frame in enumerate(frames[:4]):
+        lines = ["version = 1", "[[model]]", "file = 'models/chair.ply'"]
+        for light in frame["lights"]:
+            lines += ["[[light]]", *(f"{key} = {value!r}" for key, value in light.items())]
+        (folder / "lit.toml").write_text("\n".join(lines))
+        run(folder, f"render lit.toml {SMALL} --cameras c.json --camera {view} -o a.npy")
+        np.testing.assert_allclose(
+            np.load(folder / "a.npy"), np.load(folder / f"{view}.npy"), atol=1e-4
+        )
 
 
 def contents(out):
@@ -87,6 +110,7 @@ def contents(out):
 
 def test_shards_resumes_and_a_lone_render_give_the_same_bytes(folder):
     job = f"--views hammersley:3 --fov 30:50 --environments hdris {SMALL} -o {{view}}.jpg"
+    job += " --random-lights 1:2"
     run(folder, f"batch models --out whole --seed 7 {job} --contact-sheet sheet.png")
     for shard in range(3):
         run(folder, f"batch models --out parts --seed 7 {job} --shard {shard}/3")
@@ -112,6 +136,7 @@ def test_a_resumed_job_notices_other_light(folder):
     assert done("--environments moved")
     assert done("--environments moved --seed 1")
     assert done("--environments moved --seed 1 --environment-turn 0")
+    assert done("--random-lights 1:2") and done("--random-lights 1:3")
 
 
 def splitmix(seed, index):
@@ -126,7 +151,9 @@ def test_what_a_seed_draws_never_changes(folder):
     views = "--views random:3 --distance 20:30 --fov 30:50 --environments hdris --seed 12345"
     run(folder, f"render models/chair.ply {SMALL} {views} -o {{view}}.png --save-cameras c.json")
     for view, frame in enumerate(read_json(folder / "c.json")["frames"]):
-        camera, sky = ([splitmix(12345, (p << 48) + view * 1024 + n) for n in range(5)] for p in (1, 2))
+        camera, sky = (
+            [splitmix(12345, (p << 48) + view * 1024 + n) for n in range(5)] for p in (1, 2)
+        )
         assert [frame[key] for key in (*ANGLES, "distance", "environment_turn")] == pytest.approx(
             [
                 360 * camera[1],
@@ -154,6 +181,9 @@ def test_what_a_seed_draws_never_changes(folder):
         ("--fov 20:40", "needs --views"),
         ("--environments models", "no .hdr or .exr"),
         ("--environments gone", "cannot read gone"),
+        ("--random-lights 3:1", "reversed"),
+        ("--random-lights 1.5", "whole numbers"),
+        ("--random-lights 17", "over the limit of 16"),
         ("--time 2:1:5", "reversed"),
         ("--time 1:1:5", "empty"),
         ("--time 0:1:0", "from 1 to"),

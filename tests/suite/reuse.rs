@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DAffine3;
-use rastrum_core::{Instance, Output, Pipeline, Primitive, Scene, Size};
+use rastrum_core::{Instance, Output, Pipeline, Primitive, Scene, SceneObject, Size};
 use rastrum_tests::cases::{FAMILIES, Family, Scale};
 use rastrum_tests::{Case, Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
@@ -114,17 +114,22 @@ fn profiled_frame(target: Target) -> Outcome {
 
 fn owner_outputs(target: Target) -> Outcome {
     let (case, mut backend) = (small_case("many_primitives"), target.open(0)?);
-    let mut owners = vec![[0, 0]];
-    for (instance, placed) in (1..).zip(&case.scene.instances) {
+    let (mut scene, object_ids) = (Scene::clone(&case.scene), [7, u32::MAX, 7]);
+    scene.objects = object_ids.map(|id| SceneObject::new("", id)).into();
+    (0..).zip(&mut scene.instances).for_each(|(index, placed)| placed.object = index % 3);
+    let mut owners = vec![[0; 4]];
+    for (instance, placed) in (1..).zip(&scene.instances) {
         for primitive in placed.primitives.clone().map(|at| &case.scene.primitives[at as usize]) {
-            owners.extend(vec![[instance, primitive.material + 1]; primitive.element_count()]);
+            let owner = [instance, primitive.material + 1, object_ids[placed.object as usize], 1];
+            owners.extend(vec![owner; primitive.element_count()]);
         }
     }
     let mut settings = case.settings(target);
-    settings.outputs.extend([Output::Instance, Output::Material]);
-    backend.set_scene(Arc::clone(&case.scene))?;
+    let outputs = [Output::Instance, Output::Material, Output::Object, Output::Mask];
+    settings.outputs.extend(outputs);
+    backend.set_scene(Arc::new(scene))?;
     let views = View::draw(&mut *backend, &case.cameras, &settings)?;
-    for (column, output) in [Output::Instance, Output::Material].into_iter().enumerate() {
+    for (column, output) in outputs.into_iter().enumerate() {
         let expected: Vec<_> = views[0].ids.iter().map(|&id| owners[id as usize][column]).collect();
         ensure!(backend.read(output, 0)?.as_u32() == Some(&expected), "the {output} ids are wrong");
     }

@@ -12,6 +12,7 @@ pub const RENDER: &str = "Examples:
   rastrum render room.obj --eye -4,1.6,0 --target 0,1,0 --fov 70 --msaa 4 -o room.png
   rastrum render model.glb --views orbit:8 -o '{view}.png' --save 'depth={view}.exr'
   rastrum render fox.glb --animation Walk --time 0:end:24 -o walk.gif
+  rastrum render lm/test/000001/scene_gt.json --save-bop synthetic/000001
   rastrum render scan.ply --cameras sparse/0 --save 'triangle={name}.npy'";
 
 #[cfg(feature = "viewer")]

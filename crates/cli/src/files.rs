@@ -42,3 +42,8 @@ pub fn create_folder(path: &Path) -> Result<()> {
 pub fn create_parent(file: &Path) -> Result<()> {
     file.parent().map_or(Ok(()), create_folder)
 }
+
+/// The first folder that `create_folder` would make.
+pub fn outermost_missing(folder: &Path) -> Option<&Path> {
+    folder.ancestors().take_while(|part| !part.as_os_str().is_empty() && !part.exists()).last()
+}

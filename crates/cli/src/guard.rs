@@ -13,7 +13,7 @@ use crate::files::whole;
 const MAX_LINKS: usize = 40;
 
 /// The files that a command will write. It names them all first, and then its inputs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Guard {
     /// Those that are there already, which are the only ones that can be inputs.
     replaced: HashMap<FileId, PathBuf>,
@@ -52,6 +52,7 @@ impl Guard {
 }
 
 /// The same check the other way round, for inputs that many sets of outputs are held against.
+#[derive(Clone)]
 pub struct Spared(HashMap<FileId, PathBuf>);
 
 impl Spared {

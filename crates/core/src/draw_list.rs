@@ -22,6 +22,8 @@ pub struct Draw {
     pub primitive: u32,
     /// An index into `Scene::instances`.
     pub instance: u32,
+    /// The id of the instance's object, from 1.
+    pub object_id: u32,
     /// An index into `Scene::materials`.
     pub material: u32,
     /// What the elements are.
@@ -103,6 +105,7 @@ impl DrawList {
                     first_id: list.id_count + 1,
                     element_count,
                     world_from_model: instance.world_from_model,
+                    object_id: scene.object_id(instance),
                     mirrored,
                     double_sided: material.double_sided && !primitive.front_only,
                     blended,

@@ -94,6 +94,10 @@ outputs! {
         Overdraw = "overdraw", CountOutput, [u32; 1];
         /// `Color` without the tone map, so that one frame can give both.
         LinearColor = "linear-color", ColorOutput, [f32; 4];
+        /// The id of the object, however many instances that has, as u32. The background is 0.
+        Object = "object", KeyOutput, [u32; 1];
+        /// 1 where there is a surface and 0 elsewhere, as u32.
+        Mask = "mask", KeyOutput, [u32; 1];
     }
 }
 
@@ -114,7 +118,7 @@ macro_rules! groups {
 }
 
 groups! {
-    KeyOutput { Depth, RawDepth, Triangle, Instance, Material }
+    KeyOutput { Depth, RawDepth, Triangle, Instance, Material, Object, Mask }
     ColorOutput { Color, Albedo, LinearColor }
     SurfaceOutput { Normal, Uv, Barycentric }
     CountOutput { Coverage, Overdraw }

@@ -242,6 +242,8 @@ impl Backend for HardwareBackend {
             Key(KeyOutput::Triangle) => Pixels::U32(ids()?),
             Key(KeyOutput::Instance) => owners(|draw| draw.instance)?,
             Key(KeyOutput::Material) => owners(|draw| draw.material)?,
+            Key(KeyOutput::Object) => owners(|draw| draw.object_id - 1)?,
+            Key(KeyOutput::Mask) => owners(|_| 0)?,
             Key(KeyOutput::RawDepth) => Pixels::F32(depths()?),
             Key(KeyOutput::Depth) => {
                 let decoder = frame.cameras[view].depth_decoder();

@@ -33,6 +33,22 @@ impl Readout {
         }
     }
 
+    /// Like [`encode`](Self::encode), but a PNG of colour has no alpha, and is black behind.
+    pub fn encode_opaque(
+        &self,
+        format: Format,
+        output: Output,
+        options: &SaveOptions,
+    ) -> Result<Vec<u8>> {
+        match (self, format) {
+            (Self::Srgb8(size, pixels), Format::Png) => {
+                let rgba = bytemuck::cast_slice(pixels);
+                file::png::encode_opaque(*size, rgba, output).map_err(Error::Invalid)
+            }
+            _ => self.encode(format, output, options),
+        }
+    }
+
     /// Whether it shows nothing but `background`, which is premultiplied linear RGBA.
     pub fn is_blank(&self, output: Output, background: [f32; 4]) -> bool {
         let blank = if output.is_color() { background } else { [0.0; 4] };

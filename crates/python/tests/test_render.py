@@ -19,6 +19,8 @@ LAYOUTS = {
     "triangle": (1, "uint32"),
     "instance": (1, "uint32"),
     "material": (1, "uint32"),
+    "object": (1, "uint32"),
+    "mask": (1, "uint32"),
 }
 
 

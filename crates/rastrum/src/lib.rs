@@ -66,6 +66,7 @@ pub mod unstable {
     pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};
     pub use rastrum_image as image;
     pub use rastrum_probe as probe;
+    pub use rastrum_scene::{BopScene, bop_pose, is_bop_scene};
     pub use rastrum_scene::{MODEL_EXTENSIONS, Separation};
     pub use rastrum_scene::{load_cameras_and_files, local_origin};
     pub use rastrum_workloads::{SceneCache, Workload, Workloads};

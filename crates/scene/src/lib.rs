@@ -2,6 +2,7 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+mod bop;
 mod cameras;
 mod context;
 mod doubled;
@@ -22,7 +23,9 @@ mod stl;
 mod text;
 mod texture;
 
+pub use bop::BopScene;
 pub use cameras::load_cameras_and_files;
+pub use cameras::{BopImage, bop_pose, is_bop_scene};
 pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with, transforms_json};
 pub use cameras::{CameraFile, load_camera_file};
 pub use context::DEMO_SCENE;

@@ -82,6 +82,8 @@ shared! {
             frame: Frame,
             /// The scene's.
             meshes: Meshes,
+            /// For each draw, the id of its object. It is read only for the `object` output.
+            object_ids: Span<u32>,
             /// For each draw, the corners of an element.
             corner_counts: Span<u32>,
             /// For each pixel, its direction in the lens's view space, or zero.
@@ -120,6 +122,8 @@ shared! {
         struct EncodeParams {
             /// What keys are read from. Its first views are the cameras at pixel centres.
             frame: Frame,
+            /// For each draw, the id of its object. It is read only for the `object` output.
+            object_ids: Span<u32>,
             /// What all else is read from.
             image: Span<u32>,
             /// It is filled.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use rastrum::{Error, LoadedScene, Output, Result};
+use rastrum::{BackendKind, Error, LoadedScene, Output, Result};
 
 use super::earlier::{self, Change, Kept};
 use super::fingerprint::Fingerprints;
@@ -17,10 +17,12 @@ use super::{first_release, stable_hash};
 use crate::guard::{Guard, Places, Spared, check_distinct};
 use crate::render::{Recipe, Save, ms_since};
 
-/// What is the same for every asset.
+/// What is the same for every asset, but for those that bring their own views.
+#[derive(Clone)]
 pub struct Job {
     pub recipe: Recipe,
     pub view_count: usize,
+    pub backend: BackendKind,
     pub fingerprints: Fingerprints,
     /// As `State::settings`.
     pub first_release_hash: String,
@@ -55,7 +57,7 @@ struct Asset<'a> {
     folder: PathBuf,
     old: Option<State>,
     change: Change,
-    /// One for each of the recipe's saves.
+    /// One for each of the recipe's saves, and then one for any annotations.
     wanted: Vec<ImageSet>,
     /// The folder's state to be, so far without any files.
     state: State,
@@ -64,6 +66,21 @@ struct Asset<'a> {
 impl Job {
     /// Calls `progress` with the number of views written, whenever it has got on.
     pub fn make(
+        &self,
+        task: &Task,
+        renderers: &Renderers,
+        progress: impl Fn(usize) + Sync,
+    ) -> Result<Verdict, Failure> {
+        let Some(recipe) = self.recipe.for_scene(task.path.as_ref())? else {
+            return self.make_by_recipe(task, renderers, progress);
+        };
+        let (view_count, fingerprints) =
+            (recipe.view_count()?, Fingerprints::new(&recipe, self.backend)?);
+        Self { recipe, view_count, fingerprints, ..self.clone() }
+            .make_by_recipe(task, renderers, progress)
+    }
+
+    fn make_by_recipe(
         &self,
         task: &Task,
         renderers: &Renderers,
@@ -118,7 +135,7 @@ impl Job {
     /// Renders what the folder lacks. Nothing is made if it lacks nothing.
     fn fill(
         &self,
-        asset: Asset,
+        mut asset: Asset,
         loaded: LoadedScene,
         draft: Draft,
         renderers: &Renderers,
@@ -128,6 +145,13 @@ impl Job {
         let salt = asset.state.views.as_ref().map_or(0, |views| views.salt);
         let subject = Subject::aim(&self.recipe, loaded.scene, asset.path, salt)?;
         self.recipe.decode_environments(&subject.aimed.shot).map_err(Failure::Job)?;
+        if let Some((annotations, set)) =
+            self.recipe.annotations.as_ref().zip(asset.wanted.last_mut())
+        {
+            let files = annotations.other_files(&self.recipe, &subject.aimed.shot)?;
+            set.other_files = files.iter().map(|file| tidy(file)).collect();
+            check_distinct(asset.wanted.iter().flat_map(ImageSet::distinct_files), Path::to_owned)?;
+        }
         let kept = self.kept(&asset, &subject, &draft)?;
         let (keeps, mut kept) = (kept.is_some(), kept.unwrap_or_default());
         let is_finished = self.resumes && kept.holds(&asset.wanted);
@@ -135,9 +159,10 @@ impl Job {
             self.check_files(&asset, keeps)?;
         }
         let Asset { folder, old, wanted, mut state, .. } = asset;
-        let lacking = (self.recipe.saves.iter().zip(&wanted))
-            .filter(|(_, set)| !self.resumes || kept.find(set).is_none());
-        let (saves, lacking): (Vec<&Save>, Vec<&ImageSet>) = lacking.unzip();
+        let lacks = |set: &&ImageSet| !self.resumes || kept.find(set).is_none();
+        let saves = self.recipe.saves.iter().zip(&wanted).filter(|(_, set)| lacks(set));
+        let saves: Vec<&Save> = saves.map(|(save, _)| save).collect();
+        let lacking: Vec<&ImageSet> = wanted.iter().filter(lacks).collect();
         kept.make_way_for(&lacking);
         let made = subject.render(&saves, &lacking, &draft, renderers, progress)?;
         // An image must not depend on how many assets happened to share the memory.
@@ -212,14 +237,20 @@ impl Job {
     }
 
     fn wanted_sets(&self, path: &Path) -> Vec<ImageSet> {
-        let set = |(save, settings): (&Save, String)| ImageSet {
+        let set = |save: &Save| ImageSet {
             output: save.output.name().into(),
-            settings,
             depth_scale: self.recipe.options.depth_scale.filter(|_| save.output == Output::Depth),
             files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
-            empty_views: Vec::new(),
+            ..ImageSet::default()
         };
-        self.recipe.saves.iter().zip(self.fingerprints.of_saves(path)).map(set).collect()
+        let objects = self.recipe.annotations.iter().map(|annotations| ImageSet {
+            output: "annotations".into(),
+            files: vec![tidy(&annotations.main_file())],
+            ..ImageSet::default()
+        });
+        let sets = self.recipe.saves.iter().map(set).chain(objects);
+        let settings = self.fingerprints.of_saves(path);
+        sets.zip(settings).map(|(set, settings)| ImageSet { settings, ..set }).collect()
     }
 
     fn views(&self, task: &Task, old: Option<&State>) -> Views {

@@ -24,7 +24,7 @@ pub struct Kept {
 impl Kept {
     pub fn new(old: &State, mut sets: Vec<ImageSet>, folder: &Path) -> Self {
         let files = old.intact_outputs(folder);
-        sets.retain(|set| set.files.iter().all(|name| files.contains_key(name)));
+        sets.retain(|set| set.distinct_files().all(|name| files.contains_key(name)));
         Self { files, sets }
     }
 
@@ -39,8 +39,8 @@ impl Kept {
 
     /// Gives up the sets of which `new` will replace a file.
     pub fn make_way_for(&mut self, new: &[&ImageSet]) {
-        let taken: HashSet<&String> = new.iter().flat_map(|set| &set.files).collect();
-        self.sets.retain(|set| !set.files.iter().any(|name| taken.contains(name)));
+        let taken: HashSet<&String> = new.iter().flat_map(|set| set.distinct_files()).collect();
+        self.sets.retain(|set| !set.distinct_files().any(|name| taken.contains(name)));
     }
 }
 

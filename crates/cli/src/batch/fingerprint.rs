@@ -33,10 +33,11 @@ const NEUTRAL: &[&str] = &[
     ", jpeg_quality: None",
 ];
 
+#[derive(Clone)]
 pub struct Fingerprints {
     /// For a model file, and for a scene that has a camera of its own.
     views: [String; 2],
-    /// For each of the recipe's saves.
+    /// For each of the recipe's saves, and then for its annotations.
     looks: Vec<String>,
     /// Which options were given that override a scene file's own lighting.
     overrides: Option<String>,
@@ -49,16 +50,20 @@ impl Fingerprints {
         #[rustfmt::skip]
         let Recipe {
             saves, settings, file_views, normalize, shot,
-            options: _, backend: _, warnings: _, fps: _, light: _,
+            options: _, backend: _, warnings: _, fps: _, light: _, annotations, bop_models: _, bop: _,
         } = recipe;
         let variations = variations(recipe)?;
         // The views of a file keep their own sizes unless one is given.
         let size = if file_views.is_some() { shot.look.size } else { Some(settings.size) };
         let common = hash((REVISION, file_views, size, normalize, shot.scene.options(true)));
         let common = common + &variations;
+        let objects = annotations.as_ref().map(|annotations| {
+            let masks = look(recipe, &Save::new(Output::Mask, "mask.png".into()), backend);
+            hash((masks, annotations.is_bop.then_some(recipe.options.depth_scale)))
+        });
         Ok(Self {
             views: [false, true].map(|is_staged| hash((&common, shot.camera.resolved(is_staged)))),
-            looks: saves.iter().map(|save| look(recipe, save, backend)).collect(),
+            looks: saves.iter().map(|save| look(recipe, save, backend)).chain(objects).collect(),
             overrides: overrides(recipe),
             variations,
         })
@@ -115,13 +120,16 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
         options.jpeg_quality = None;
     }
     let look = hash((backend, settings, shader, stages, options));
+    let look = if save.is_bop { hash((look, "opaque")) } else { look };
     save.video().and(recipe.fps).map_or(look.clone(), |fps| hash((look, fps)))
 }
 
 fn variations(Recipe { shot, light, settings, .. }: &Recipe) -> Result<String> {
     let environments = light.environments.as_ref().map(|all| all.content_hash()).transpose()?;
     let turn = (!light.turns).then_some(settings.environment_turn);
-    let drawn = light.is_random().then(|| (shot.camera.seed.unwrap_or(0), environments, turn));
+    let drawn = light
+        .is_random()
+        .then(|| (shot.camera.seed.unwrap_or(0), environments, turn, light.lights));
     let times = shot.scene.time_range();
     Ok(if drawn.is_some() || times.is_some() { hash((times, drawn)) } else { String::new() })
 }

@@ -33,7 +33,8 @@ impl<'a> Subject<'a> {
         Ok(Self { aimed: recipe.aim(scene, path, salt)?, recipe, path })
     }
 
-    /// Makes the `sets`, each of which is that of the like-placed one of `saves`.
+    /// Makes the `sets`, each of which is that of the like-placed one of `saves`. One more is
+    /// that of the annotations.
     pub fn render(
         &self,
         saves: &[&Save],
@@ -42,10 +43,11 @@ impl<'a> Subject<'a> {
         renderers: &Renderers,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Made> {
-        if saves.is_empty() {
+        if sets.is_empty() {
             return Ok(Made::default());
         }
         let recipe = self.saving(saves.iter().copied().cloned().collect());
+        let annotations = self.recipe.annotations.as_ref().filter(|_| sets.len() > saves.len());
         let sets = sets.iter().copied().cloned().collect();
         let made = Mutex::new(Made { sets, ..Made::default() });
         let store = |file: EncodedFile| {
@@ -61,7 +63,25 @@ impl<'a> Subject<'a> {
             Ok(())
         };
         let start = Instant::now();
-        let draw = |it: &mut _| (ms_since(start), save_views(it, &recipe, &self.aimed.shot, store));
+        let store_annotation = |path: &Path, bytes: Vec<u8>| {
+            let entry = draft.write(path, &bytes)?;
+            made.lock().expect("a panic ends the worker").files.push(entry);
+            progress(self.aimed.shot.cameras.len());
+            Ok(())
+        };
+        let draw_all = |renderer: &mut _| -> Result<Cost> {
+            let (shot, mut cost) = (&self.aimed.shot, Cost::default());
+            if !saves.is_empty() {
+                cost = save_views(renderer, &recipe, shot, store)?;
+            }
+            if let Some(annotations) = annotations {
+                let empty_views = annotations.save(renderer, (&recipe, shot), store_annotation)?;
+                made.lock().expect("a panic ends the worker").sets[saves.len()].empty_views =
+                    empty_views;
+            }
+            Ok(cost)
+        };
+        let draw = |renderer: &mut _| (ms_since(start), draw_all(renderer));
         let (wait_ms, cost) = renderers.lend(|| progress(0), draw);
         let cost = cost?;
         let mut made = made.into_inner().expect("a panic ends the worker");

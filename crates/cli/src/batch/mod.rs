@@ -26,7 +26,7 @@ mod supervisor;
 mod tally;
 mod worker;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rastrum::unstable::image::check_path;
@@ -133,12 +133,9 @@ impl Args {
         }
         for save @ Save { pattern, .. } in &recipe.saves {
             save.check_format(&recipe.options)?;
-            if !pattern.to_str().is_some_and(folder::stays_inside) {
-                let reason = "a batch saves inside each asset's folder, so give a relative path \
-                              in UTF-8 and without ..";
-                return Err(Error::File { path: pattern.clone(), reason: reason.into() });
-            }
+            check_inside(pattern)?;
         }
+        recipe.annotations.iter().try_for_each(|annotations| check_inside(&annotations.folder))?;
         check_distinct(all_paths(&recipe.saves, recipe.view_count()?)?, state::tidy)?;
         Ok(recipe)
     }
@@ -159,4 +156,13 @@ impl Args {
         guard.spare(|| self.inputs.iter().chain(assets.iter().map(|asset| &asset.path)))?;
         guard.spare(|| recipe.files())
     }
+}
+
+fn check_inside(path: &Path) -> Result<()> {
+    if path.to_str().is_some_and(folder::stays_inside) {
+        return Ok(());
+    }
+    let reason = "a batch saves inside each asset's folder, so give a relative path in UTF-8 and \
+                  without ..";
+    Err(Error::File { path: path.into(), reason: reason.into() })
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use rastrum::unstable::is_bop_scene;
+
 use super::inputs::Asset;
 use super::stable_hash;
 use crate::files::whole;
@@ -51,7 +53,13 @@ fn candidate(asset: &Asset, tries: u8) -> String {
     }
 }
 
+/// All BOP scenes have one file name, so those go by their folders.
 fn stem(path: &Path) -> String {
+    if is_bop_scene(path) {
+        return tame(
+            &whole(path).with_file_name("").file_name().unwrap_or_default().to_string_lossy(),
+        );
+    }
     tame(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 

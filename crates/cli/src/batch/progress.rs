@@ -52,7 +52,9 @@ impl Progress {
             [assets, self.assets, failed].map(|count| grouped(count as u64));
         let mut text = format!("{assets}/{all} assets, {failed} failed");
         let rate = views_written as f64 / self.writing_since.elapsed().as_secs_f64();
-        if let Ok(left) = Duration::try_from_secs_f64((self.views - views_passed) as f64 / rate) {
+        if let Ok(left) =
+            Duration::try_from_secs_f64(self.views.saturating_sub(views_passed) as f64 / rate)
+        {
             text += &format!(", {rate:.1} views/s, {:#} left", HumanDuration(left));
         }
         if self.bar.is_hidden() {

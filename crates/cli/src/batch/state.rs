@@ -57,12 +57,16 @@ pub struct ImageSet {
     /// One for each view. Views in a row may share a video.
     pub files: Vec<String>,
     pub empty_views: Vec<usize>,
+    /// Those of the objects' annotations, which are known only once the asset is loaded. Their set
+    /// has one file in all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_files: Vec<String>,
 }
 
 impl ImageSet {
     /// Each of its files once.
     pub fn distinct_files(&self) -> impl Iterator<Item = &String> + Clone {
-        self.files.chunk_by(PartialEq::eq).map(|run| &run[0])
+        self.files.chunk_by(PartialEq::eq).map(|run| &run[0]).chain(&self.other_files)
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -95,6 +95,7 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
     let backend = renderer.device().backend;
     let job = Job {
         view_count: recipe.view_count()?,
+        backend,
         fingerprints: Fingerprints::new(&recipe, backend)?,
         first_release_hash: super::first_release::settings_hash(matches, &recipe, backend),
         spared: Spared::new(recipe.files()),

@@ -87,6 +87,12 @@ impl CameraArgs {
         read.map(|(views, warnings)| (Some(views), warnings))
     }
 
+    /// Whether any option says where the camera is, or what lens it has.
+    pub fn places_a_camera(&self) -> bool {
+        let Self { up, near, far, seed, .. } = *self;
+        *self != Self { up, near, far, seed, ..Self::default() }
+    }
+
     /// Fails for a range that no views would draw from.
     pub fn check_ranges(&self) -> Result<()> {
         let ranges =
@@ -116,7 +122,10 @@ impl CameraArgs {
             elevation: _, distance: _, undo_applied_transform: _, camera, cameras,
         } = self;
         let uses_own = cameras.is_none() && (is_staged || camera.is_some());
-        (self.viewpoint(), uses_own.then(|| (camera.clone(), self.lens())))
+        let mut viewpoint = self.viewpoint();
+        let seed = if viewpoint.is_random() { self.seed.or(Some(0)) } else { self.seed };
+        viewpoint.seed = seed.filter(|_| self.views.is_some());
+        (viewpoint, uses_own.then(|| (camera.clone(), self.lens())))
     }
 
     pub fn viewpoint(&self) -> Viewpoint {

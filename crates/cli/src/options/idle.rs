@@ -30,8 +30,9 @@ const CUDA_ONLY: [&str; 8] = [
 /// The first has no effect without one of the others. The parser's own `requires` will not do, as it is
 /// waived whenever a third option conflicts with the second.
 const NEEDS: &[(&str, &[&str])] = &[
-    ("seed", &["views", "environments"]),
+    ("seed", &["views", "environments", "random-lights"]),
     ("undo-applied-transform", &["cameras"]),
+    ("bop-color", &["save-bop"]),
     ("filter", &["ssaa"]),
     ("all-views", &["save-ids"]),
     ("save-chart", &["sweep"]),
@@ -58,9 +59,11 @@ const FOR_OUTPUTS: [(&[&str], &str, Heeds); 7] = [
         output == Output::Color && is_png
     }),
     (&["normal-space"], "normals", |output, _| output == Output::Normal),
-    (&["shading", "lights", "environments", "exposure", "wireframe"], "colour", |output, _| {
-        output.is_lit()
-    }),
+    (
+        &["shading", "lights", "environments", "random-lights", "exposure", "wireframe"],
+        "colour",
+        |output, _| output.is_lit(),
+    ),
     (&LIGHTING, "colour", |output, _| output.is_lit()),
     (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
     (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),

@@ -36,6 +36,10 @@ impl SceneArgs {
         self.load(path, false).map_or_else(|_| vec![path.into()], |it| named_files(path, &it))
     }
 
+    pub fn is_posed(&self) -> bool {
+        self.time.is_some() || self.animation.is_some()
+    }
+
     pub fn time_range(&self) -> Option<TimeRange> {
         self.time?.range
     }

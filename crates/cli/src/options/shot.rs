@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rastrum::glam::DAffine3;
 use rastrum::unstable::ViewLight;
 use rastrum::{
     CalibratedCamera, Camera, Distortion, FrameStats, Renderer, Result, Scene, Settings, Size,
@@ -24,6 +25,8 @@ pub struct Shot {
 pub struct Variation {
     pub time: Option<f64>,
     pub light: ViewLight,
+    /// The only objects that show, each with its pose.
+    pub placed: Option<Vec<(usize, DAffine3)>>,
 }
 
 impl Shot {
@@ -65,6 +68,20 @@ impl Shot {
             (first < self.cameras.len()).then_some(first..first + count)
         };
         std::iter::successors(batch_from(0), move |last| batch_from(last.end))
+    }
+
+    /// Puts the scene that `renderer` holds into the pose of `view`.
+    pub fn pose(&self, renderer: &mut Renderer, view: usize) -> Result<()> {
+        let Some(Variation { time, placed, .. }) = self.variations.get(view) else { return Ok(()) };
+        if let Some(time) = time.filter(|_| !self.scene.rigs.is_empty()) {
+            renderer.set_time(None, time)?;
+        }
+        let Some(placed) = placed else { return Ok(()) };
+        renderer.set_visible(0, &vec![false; self.scene.instances.len()])?;
+        placed.iter().try_for_each(|&(object, pose)| {
+            renderer.set_object_pose(object, pose)?;
+            renderer.set_object_visible(object, true)
+        })
     }
 
     /// Draws one view, or one of the `batches`. Its variation is for the caller to apply.

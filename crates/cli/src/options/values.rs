@@ -48,6 +48,13 @@ pub fn range(text: &str) -> Result<[f64; 2], &'static str> {
     }
 }
 
+/// Likewise, of whole numbers.
+pub fn count_range(text: &str) -> Result<[u32; 2], &'static str> {
+    let ends = range(text)?;
+    let are_whole = ends.iter().all(|&end| end == f64::from(end as u32));
+    are_whole.then(|| ends.map(|end| end as u32)).ok_or("write whole numbers from 0, such as 1:3")
+}
+
 /// A number with an optional unit: `MB` and `M` are powers of 1000, and `MiB` of 1024.
 pub fn byte_count(text: &str) -> Result<u64, &'static str> {
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());

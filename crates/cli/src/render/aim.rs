@@ -24,6 +24,10 @@ impl Recipe {
     pub fn aim(&self, mut scene: Scene, path: &Path, salt: u64) -> Result<Aimed> {
         let times = self.shot.scene.time_range().map(|range| moments(range, &scene)).transpose()?;
         let moving = swept_bounds(&mut scene, times.as_deref().unwrap_or_default())?;
+        let moving = self.bop.as_ref().map_or(moving, |bop| bop.bounds(&scene));
+        if self.light.lights.is_some() {
+            scene.lights.clear();
+        }
         let mut normalization = Normalization::NONE;
         if self.normalize {
             normalization = Normalization::of_bounds(moving.or_else(|| scene.bounds()));
@@ -50,9 +54,10 @@ impl Recipe {
         let variation = |view: usize| Variation {
             time: times.as_ref().map(|times| times[view % frames]),
             // A camera keeps its light through an animation.
-            light: self.light.draw(seed, view / frames),
+            light: self.light.draw(seed, view / frames, viewpoint.up),
+            placed: self.bop.as_ref().map(|bop| bop.placed(view)),
         };
-        if times.is_some() || self.light.is_random() {
+        if times.is_some() || self.light.is_random() || self.bop.is_some() {
             shot.variations = (0..shot.cameras.len()).map(variation).collect();
         }
         self.follow_own_camera(&mut shot, path)?;
@@ -78,10 +83,9 @@ impl Recipe {
         renderer: &mut Renderer,
         settings: &mut Settings,
     ) -> Result<()> {
-        let Some(Variation { time, light }) = shot.variations.get(view) else { return Ok(()) };
-        if let Some(time) = time.filter(|_| is_animated(&shot.scene)) {
-            renderer.set_time(None, time)?;
-        }
+        let Some(Variation { light, .. }) = shot.variations.get(view) else { return Ok(()) };
+        shot.pose(renderer, view)?;
+        light.lights.iter().try_for_each(|lights| renderer.set_lights(lights))?;
         if let Some((all, index)) = self.light.environments.as_ref().zip(light.environment) {
             settings.environment = Some(all.get(index)?);
         }

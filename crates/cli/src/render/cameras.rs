@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rastrum::unstable::{Normalization, Placement};
-use rastrum::{CalibratedCamera, Output, Result};
+use rastrum::{CalibratedCamera, Light, LightKind, Output, Result};
 use serde_json::{Map, Value, json};
 
 use super::{Aimed, Recipe, Save};
@@ -24,10 +24,10 @@ pub fn transforms(
     };
     let stills = || recipe.saves.iter().filter(|save| save.video().is_none());
     let saved = |output| stills().find(|save| save.output == output);
-    let main = saved(Output::Color).or(stills().next()).unwrap_or(&recipe.saves[0]);
+    let main = saved(Output::Color).or(stills().next()).or(recipe.saves.first());
     let frame = |(view, &camera)| {
         let (size, distortion) = shot.optics_of(view);
-        let picture = name(main, view);
+        let picture = main.map(|save| name(save, view)).unwrap_or_default();
         let mut frame = CalibratedCamera::new(picture, camera, size);
         frame.distortion = distortion;
         frame
@@ -78,11 +78,20 @@ fn record(
         note("distance", Some(distance.into()));
         note("fov", fov.map(Value::from));
     }
-    if let Some(Variation { time, light }) = variation {
+    if let Some(Variation { time, light, .. }) = variation {
         let environment = recipe.light.environments.as_ref().zip(light.environment);
         let turn = light.environment_turn.unwrap_or(recipe.settings.environment_turn);
         note("time", time.map(Value::from));
         note("environment", environment.map(|(all, index)| all.name(index).into()));
         note("environment_turn", environment.map(|_| turn.into()));
+        note("lights", light.lights.as_ref().map(|lights| lights.iter().map(describe).collect()));
     }
+}
+
+/// With the keys of a TOML scene's light.
+fn describe(&Light { kind, intensity, .. }: &Light) -> Value {
+    let LightKind::Directional { direction } = kind else { return Value::Null };
+    let most = intensity.into_iter().fold(0.0, f32::max);
+    let color = intensity.map(|channel| channel / most);
+    json!({ "type": "directional", "direction": direction.to_array(), "color": color, "intensity": most })
 }

@@ -1,6 +1,7 @@
 //! `rastrum render`: views of a scene into files.
 
 mod aim;
+mod annotations;
 mod cameras;
 mod recipe;
 mod saves;
@@ -24,13 +25,14 @@ pub use views::{Cost, EncodedFile, ms_since, save_views};
 
 use crate::Outcome;
 use crate::console::{self, Console, one_line};
+use crate::files::{create_parent, outermost_missing};
 use crate::guard::Guard;
 use crate::interrupt::Interrupt;
 use crate::options::{announce, idle, named_files};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A glTF, GLB, OBJ, PLY, STL or TOML scene file
+    /// A glTF, GLB, OBJ, PLY, STL or TOML scene file, or a BOP scene's scene_gt.json
     #[arg(default_value = rastrum::DEMO_SCENE)]
     scene: PathBuf,
     /// Save the views' cameras as a transforms.json, which names the saved images
@@ -42,13 +44,20 @@ pub struct Args {
 
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let recipe = Recipe::new(&args.recipe)?;
-    let guard = args.check(&recipe)?;
+    let recipe = recipe.for_scene(&args.scene)?.unwrap_or(recipe);
+    let guard = args.check(&recipe, Vec::new())?;
     idle::refuse(&[args.recipe.draw.backend])?;
     let mut renderer = args.recipe.draw.open()?;
     let loaded = recipe.load(&args.scene)?;
-    guard.spare(|| named_files(&args.scene, &loaded))?;
+    let inputs = named_files(&args.scene, &loaded);
+    guard.spare(|| &inputs)?;
     let aimed = recipe.aim(loaded.scene, &args.scene, 0)?;
-    let shot = &aimed.shot;
+    let (shot, mut annotation_files) = (&aimed.shot, Vec::new());
+    if let Some(annotations) = &recipe.annotations {
+        annotation_files = annotations.other_files(&recipe, shot)?;
+        annotation_files.push(annotations.main_file());
+        args.check(&recipe, annotation_files.clone())?.spare(|| &inputs)?;
+    }
     recipe.decode_environments(shot)?;
     recipe.warnings.iter().chain(&loaded.warnings).for_each(console::warn);
 
@@ -68,6 +77,12 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         delivery.add(save.path(view), bytes)
     };
     let cost = save_views(&mut renderer, &recipe, shot, store)?;
+    if let Some(annotations) = &recipe.annotations {
+        let store =
+            |path: &Path, bytes| create_parent(path).and_then(|()| delivery.add(path, bytes));
+        let empty_views = annotations.save(&mut renderer, (&recipe, shot), store)?;
+        shows.fetch_or(empty_views.len() < shot.cameras.len(), Ordering::Relaxed);
+    }
     delivery.complete()?;
     if !shows.into_inner() {
         console::warn("every pixel has the background's value");
@@ -80,6 +95,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
     let of_view = |view| recipe.saves.iter().map(move |save| save.path(view).display().to_string());
     let (all, mut listed) = ((0..shot.cameras.len()).flat_map(of_view), HashSet::new());
+    let all = all.chain(annotation_files.iter().map(|path| path.display().to_string()));
     let files: Vec<String> = all.filter(|file| listed.insert(file.clone())).collect();
     let device = renderer.device();
     let summary = json!({
@@ -95,13 +111,16 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
 impl Args {
     /// Fails for a file that could not be written, before any time is spent.
-    fn check(&self, recipe: &Recipe) -> Result<Guard> {
-        if recipe.saves.is_empty() {
+    fn check(&self, recipe: &Recipe, other_files: Vec<PathBuf>) -> Result<Guard> {
+        if recipe.saves.is_empty() && recipe.annotations.is_none() {
             return Err(Error::Invalid("nothing to save: give -o FILE or --save NAME=PATH".into()));
         }
         recipe.saves.iter().try_for_each(|save| save.check(&recipe.options))?;
         self.save_cameras.iter().try_for_each(check_path)?;
-        let images = all_paths(&recipe.saves, recipe.view_count()?)?;
+        if let Some(annotations) = &recipe.annotations {
+            check_path(outermost_missing(&annotations.folder).unwrap_or(&annotations.main_file()))?;
+        }
+        let images = all_paths(&recipe.saves, recipe.view_count()?)?.chain(other_files);
         let guard = Guard::new(self.save_cameras.clone().into_iter().chain(images))?;
         guard.spare(|| recipe.files())?;
         Ok(guard)

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rastrum::unstable::image::VideoFormat;
-use rastrum::unstable::{Environments, RandomLight};
+use rastrum::unstable::{BopScene, Environments, RandomLight, is_bop_scene};
 use rastrum::{
-    BackendKind, CalibratedCamera, Error, LoadedScene, Output, Result, SaveOptions, Settings,
+    BackendKind, CalibratedCamera, Error, Lights, LoadedScene, Output, Result, SaveOptions,
+    Settings,
 };
 
+use super::annotations::{AnnotationArgs, Annotations};
 use super::saves::{self, Save};
 use crate::options::{DrawArgs, ShotArgs, values};
 
@@ -34,6 +36,15 @@ pub struct RecipeArgs {
     /// Light each view by one of this folder's HDR and EXR pictures, drawn and turned at random
     #[arg(long, value_name = "DIR", conflicts_with = "environment", help_heading = "Lighting")]
     environments: Option<PathBuf>,
+    /// Light each view by this many directional lights of random direction, strength and tint
+    #[arg(long, value_name = "MIN:MAX", value_parser = values::count_range)]
+    #[arg(conflicts_with = "lights", help_heading = "Lighting")]
+    random_lights: Option<[u32; 2]>,
+    /// The models of a BOP scene_gt.json [default: the dataset's own folder, models]
+    #[arg(long, value_name = "DIR", help_heading = "Scene")]
+    bop_models: Option<PathBuf>,
+    #[command(flatten)]
+    annotations: AnnotationArgs,
     /// Centre the scene on the origin and scale its longest side to 1, before cameras are placed
     #[arg(long)]
     normalize: bool,
@@ -53,6 +64,10 @@ pub struct Recipe {
     pub warnings: Vec<String>,
     pub fps: Option<f64>,
     pub light: RandomLight,
+    pub annotations: Option<Annotations>,
+    pub bop_models: Option<PathBuf>,
+    /// The scene that this recipe was made for, if it is BOP's.
+    pub bop: Option<Arc<BopScene>>,
     pub normalize: bool,
     pub shot: ShotArgs,
     /// The one that was named.
@@ -63,26 +78,61 @@ impl Recipe {
     pub fn new(args: &RecipeArgs) -> Result<Self> {
         let colors = args.output.iter().map(|path| Save::new(Output::Color, path.clone()));
         let mut options = SaveOptions::default();
-        options.depth_scale = args.depth_scale;
+        let annotations = args.annotations.resolve();
+        options.depth_scale =
+            args.depth_scale.or(annotations.as_ref().and_then(Annotations::depth_scale));
         options.jpeg_quality = args.jpeg_quality;
         let (file_views, warnings) = args.draw.shot.camera.file_views_and_warnings()?;
         let frames = args.draw.shot.scene.time_range().map(|range| range.frames);
         let environments = args.environments.as_deref().map(Environments::find).transpose()?;
         let turns = args.draw.shot.look.light.given(None).environment_turn.is_none();
         let names = saves::view_names(file_views.as_deref().unwrap_or_default());
-        let saves = colors.chain(args.save.iter().cloned());
+        let saves = colors.chain(args.save.iter().cloned()).chain(args.annotations.saves());
+        let (lights, environments) = (args.random_lights, environments.map(Arc::new));
+        let light = RandomLight { lights, environments, turns };
+        light.validate()?;
+        let mut settings = args.draw.shot.settings(args.draw.backend.0)?;
+        if light.lights.is_some() {
+            settings.lights = Lights::File;
+        }
         Ok(Self {
             saves: saves.map(|save| Save { names: names.clone(), frames, ..save }).collect(),
             options,
-            settings: args.draw.shot.settings(args.draw.backend.0)?,
+            settings,
             file_views,
             warnings,
             fps: args.fps,
-            light: RandomLight { environments: environments.map(Arc::new), turns },
+            light,
+            annotations,
+            bop_models: args.bop_models.clone(),
+            bop: None,
             normalize: args.normalize,
             shot: args.draw.shot.clone(),
             backend: args.draw.backend.0,
         })
+    }
+
+    /// The recipe for the scene at `path`, if that brings views of its own.
+    pub fn for_scene(&self, path: &Path) -> Result<Option<Self>> {
+        if !is_bop_scene(path) {
+            let reason = "--bop-models is only for a BOP scene, whose file is scene_gt.json".into();
+            let refusal = Error::File { path: path.into(), reason };
+            return self.bop_models.as_ref().map_or(Ok(None), |_| Err(refusal));
+        }
+        if self.shot.camera.places_a_camera() || self.normalize || self.shot.scene.is_posed() {
+            let reason = "a BOP scene has its own cameras and poses: leave out the options that \
+                          place a camera, --time and --normalize";
+            return Err(Error::File { path: path.into(), reason: reason.into() });
+        }
+        let bop = BopScene::read(path, self.shot.look.size, self.bop_models.as_deref())?;
+        let views: Vec<_> = bop.images.iter().map(|image| image.view.clone()).collect();
+        let (mut recipe, names) = (self.clone(), saves::view_names(&views));
+        let numbers: Arc<[usize]> = bop.images.iter().map(|image| image.id).collect();
+        for save in &mut recipe.saves {
+            (save.names, save.numbers) = (names.clone(), numbers.clone());
+        }
+        saves::all_paths(&recipe.saves, views.len()).map(drop)?;
+        Ok(Some(Self { file_views: Some(views), bop: Some(bop.into()), ..recipe }))
     }
 
     /// How many views each scene gets: one for each camera at each time.
@@ -95,13 +145,17 @@ impl Recipe {
     }
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {
-        self.shot.scene.load(path, self.settings.materials)
+        match &self.bop {
+            Some(bop) => bop.load_models(&self.shot.scene.options(self.settings.materials)),
+            None => self.shot.scene.load(path, self.settings.materials),
+        }
     }
 
-    /// What is read for every scene.
+    /// What is read for every scene, and the pictures that its views were made from.
     pub fn files(&self) -> Vec<PathBuf> {
         let environments = self.light.environments.iter().flat_map(|all| all.files());
-        environments.cloned().chain(self.shot.files()).collect()
+        let pictures = self.bop.iter().flat_map(|bop| bop.pictures());
+        environments.cloned().chain(pictures).chain(self.shot.files()).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rastrum::unstable::image::{Format, VideoFormat, check_format, check_path};
 use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
 
-use crate::files::create_parent;
+use crate::files::{create_parent, outermost_missing};
 
 const VIEW_FIELD: &str = "{view";
 const FRAME_FIELD: &str = "{frame";
@@ -25,11 +25,16 @@ pub struct Save {
     pub names: Arc<[String]>,
     /// How many times each camera is drawn at, if there is a range of them.
     pub frames: Option<usize>,
+    /// What `{view}` stands for, if that is not the camera's place.
+    pub numbers: Arc<[usize]>,
+    /// Whether it is part of a BOP scene, whose folders are made and whose colour has no alpha.
+    pub is_bop: bool,
 }
 
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
-        Self { output, pattern, names: Arc::default(), frames: None }
+        let (names, frames, numbers, is_bop) = Default::default();
+        Self { output, pattern, names, frames, numbers, is_bop }
     }
 
     /// One whose views are in `files`, which all have one extension.
@@ -39,7 +44,7 @@ impl Save {
         }
         let ending = files.first().map_or("", |file| split(file).1);
         let names = files.iter().map(|file| split(file).0.to_owned()).collect();
-        Self { output, pattern: format!("{NAME_FIELD}{ending}").into(), names, frames: None }
+        Self { names, ..Self::new(output, format!("{NAME_FIELD}{ending}").into()) }
     }
 
     /// The file of one of a shot's views. A camera's frames are views in a row, and views in a row
@@ -57,7 +62,7 @@ impl Save {
             Some(frames) => {
                 fill(&fill(text, VIEW_FIELD, view / frames), FRAME_FIELD, view % frames)
             }
-            None => fill(text, VIEW_FIELD, view),
+            None => fill(text, VIEW_FIELD, self.numbers.get(view).copied().unwrap_or(view)),
         }
     }
 
@@ -104,13 +109,14 @@ impl Save {
         self.numbered_folder().map_or(Ok(()), |_| create_parent(&self.path(view)))
     }
 
-    /// The outermost part of the pattern that may stand for a folder of one view's own.
+    /// The outermost part of the pattern that may stand for a folder which is to be made.
     fn numbered_folder(&self) -> Option<&Path> {
         let varies = |part: &&Path| {
             let text = part.to_str().unwrap_or_default();
             text.contains(NAME_FIELD) || (*part != self.pattern && self.numbered(text, 0) != text)
         };
-        self.pattern.ancestors().filter(varies).last()
+        let lacking = self.is_bop.then(|| outermost_missing(self.pattern.parent()?)).flatten();
+        lacking.or(self.pattern.ancestors().filter(varies).last())
     }
 
     /// What is drawn for it. Float files hold linear light, which a tone map would spoil.

@@ -141,7 +141,8 @@ fn encode<'a>(
     view: usize,
     readout: Readout,
 ) -> Result<EncodedFile<'a>> {
-    let bytes = (readout.encode(Format::of(&save.pattern)?, save.output, &recipe.options))
+    let encode = if save.is_bop { Readout::encode_opaque } else { Readout::encode };
+    let bytes = encode(&readout, Format::of(&save.pattern)?, save.output, &recipe.options)
         .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?;
     let is_blank = readout.is_blank(save.output, recipe.settings.background);
     Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank })

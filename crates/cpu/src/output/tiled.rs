@@ -78,6 +78,10 @@ impl TiledImages {
                 KeyOutput::Triangle => Pixels::U32(by_rows(size, |block| nearest(block).id)),
                 KeyOutput::Instance => of_draws(|draw| draw.instance),
                 KeyOutput::Material => of_draws(|draw| draw.material),
+                KeyOutput::Object => of_draws(|draw| draw.object_id - 1),
+                KeyOutput::Mask => {
+                    Pixels::U32(by_rows(size, |block| nearest(block).id.map(|id| id.min(1))))
+                }
             },
             OutputSource::Count(count) => Pixels::U32(match count {
                 CountOutput::Coverage => by_rows(size, |block| counts[block].coverage),

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under};
 use rastrum_core::{
-    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Result, Scene, Settings, Topology,
+    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Result, Scene, Settings,
+    Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::layouts::*;
@@ -37,6 +38,8 @@ pub(crate) struct DeviceScene {
     deformers: Deformers,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
+    /// The id of each draw's object, once a frame has wanted them.
+    pub object_ids: Buffer<u32>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
     /// Whether any material uses an extension of glTF.
@@ -78,6 +81,7 @@ impl DeviceScene {
             list,
             meshes,
             draws: Buffer::with_role(heap, Role::Geometry),
+            object_ids: Buffer::with_role(heap, Role::Geometry),
             has_masks: false,
             frames: 0,
             flags_for: None,
@@ -88,6 +92,12 @@ impl DeviceScene {
 
     /// Brings `draws` up to date with `settings`.
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
+        if settings.outputs.contains(&Output::Object)
+            && self.object_ids.len() < self.list.draws.len()
+        {
+            let ids: Vec<u32> = self.list.draws.iter().map(|draw| draw.object_id).collect();
+            self.object_ids.assign(&ids)?;
+        }
         let wanted =
             (settings.cull, settings.materials, settings.caster_cutoff, Effects::of(settings));
         if self.flags_for == Some(wanted) {

@@ -103,6 +103,7 @@ impl Encoder {
             Some(image) => Self::of_image(image, output, encoding),
             None => Self(EncodeParams {
                 frame: batch.frame,
+                object_ids: batch.scene.object_ids.span(),
                 mode: ENCODE_KEY,
                 output: output as u32,
                 ..Zeroable::zeroed()

@@ -51,6 +51,7 @@ impl Lens {
         let mut params = LensParams {
             background: Float4(settings.background),
             frame: batch.frame,
+            object_ids: batch.scene.object_ids.span(),
             meshes: batch.scene.meshes.shapes()?,
             corner_counts: self.corner_counts.span(),
             rays: self.rays.span(),

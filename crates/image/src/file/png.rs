@@ -1,4 +1,4 @@
-//! PNG: colour as 8-bit sRGB, ids as four bytes, and measurements in 16 bits.
+//! PNG: colour as 8-bit sRGB, ids as four bytes, a mask as black and white, and measurements in 16 bits.
 //!
 //! A text chunk names the output, so that ids and measurements are not read back as colours.
 
@@ -8,7 +8,7 @@ use png::{BitDepth, ColorType};
 use rastrum_core::{Image, Output, Pixels, Size};
 
 use super::{Fault, OUTPUT_TAG, SaveOptions, checked_size};
-use crate::color::straight_srgb8;
+use crate::color::{over_black, straight_srgb8};
 use crate::picture::{Content, Picture};
 
 const SCALE_TAG: &str = "rastrum:depth-scale";
@@ -89,6 +89,10 @@ pub(super) fn encode(
     let size = image.size();
     let mut tags = vec![(OUTPUT_TAG, output.name().to_owned())];
     let values = match image.pixels() {
+        Pixels::U32(mask) if output == Output::Mask => {
+            let greys: Vec<u8> = mask.iter().map(|&on| if on == 0 { 0 } else { u8::MAX }).collect();
+            return compress(size, ColorType::Grayscale, BitDepth::Eight, &greys, tags);
+        }
         Pixels::U32(ids) if image.channels() == 1 => {
             let bytes: Vec<_> = ids.iter().map(|id| id.to_le_bytes()).collect();
             return encode_rgba8(size, bytes.as_flattened(), output);
@@ -117,6 +121,12 @@ pub(super) fn encode(
 pub(crate) fn encode_rgba8(size: Size, rgba: &[u8], output: Output) -> Result<Vec<u8>, Fault> {
     let tags = vec![(OUTPUT_TAG, output.name().to_owned())];
     compress(size, ColorType::Rgba, BitDepth::Eight, rgba, tags)
+}
+
+/// Like [`encode_rgba8`] on black, for readers that expect three channels.
+pub(crate) fn encode_opaque(size: Size, rgba: &[u8], output: Output) -> Result<Vec<u8>, Fault> {
+    let tags = vec![(OUTPUT_TAG, output.name().to_owned())];
+    compress(size, ColorType::Rgb, BitDepth::Eight, &over_black(rgba), tags)
 }
 
 pub(crate) fn compress(
@@ -177,6 +187,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
         Picture::from_ids(size, ids.collect())
     };
     Ok(match output.map(|output| (output, Content::of(output), output.channels() as usize)) {
+        Some((Output::Mask, ..)) if channels == 1 && !wide => {
+            Picture::from_ids(size, samples.iter().map(|&grey| u32::from(grey > 0)).collect())
+        }
         Some((_, Content::Ids, _)) if channels == 4 && !wide => ids(),
         None if channels == 4 && !wide && is_hidden_pattern(samples.as_chunks().0) => ids(),
         Some((output, Content::Data, kept)) if wide && kept <= channels => {

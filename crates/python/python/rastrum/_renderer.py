@@ -158,7 +158,8 @@ class Renderer(ReadOnly):
         """Draws all views as one batch, and gives each output as [views, height, width, channels].
 
         The outputs are "color", "albedo", "depth", "raw-depth", "normal", "uv", "barycentric",
-        "triangle", "instance", "material", "coverage", "overdraw" and "linear-color". They are new
+        "triangle", "instance", "material", "object", "mask", "coverage", "overdraw" and
+        "linear-color". They are new
         NumPy arrays, or with `on_gpu` new `GpuArray`s, or the arrays that `out` gives for their
         names. `size` replaces that of the cameras.
 

@@ -8,6 +8,7 @@ const NUMBERS_EACH: u64 = 1 << 10;
 pub enum Purpose {
     Camera = 1,
     Environment = 2,
+    Lights = 3,
 }
 
 /// The numbers of one view. They do not depend on how many views there are.

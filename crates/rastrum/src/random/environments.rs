@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::{Environment, Error, Result, load_environment};
 
@@ -19,6 +19,7 @@ pub struct Environments {
     /// The decoded ones with their bytes, oldest first. Draws are even, so none is worth more.
     kept: Mutex<VecDeque<(usize, usize)>>,
     most_bytes: usize,
+    hash: OnceLock<String>,
 }
 
 impl Environments {
@@ -38,7 +39,13 @@ impl Environments {
         }
         files.sort();
         let decoded = files.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { files, decoded, kept: Mutex::default(), most_bytes: KEPT_BYTES })
+        Ok(Self {
+            files,
+            decoded,
+            kept: Mutex::default(),
+            most_bytes: KEPT_BYTES,
+            hash: OnceLock::new(),
+        })
     }
 
     /// There is at least one.
@@ -51,8 +58,11 @@ impl Environments {
         self.files[index].file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    /// A hash of the files' names and contents. It reads them all.
-    pub fn content_hash(&self) -> Result<String> {
+    /// A hash of the files' names and contents. The first call reads them all.
+    pub fn content_hash(&self) -> Result<&str> {
+        if let Some(hash) = self.hash.get() {
+            return Ok(hash);
+        }
         let mut all = blake3::Hasher::new();
         for (index, path) in self.files.iter().enumerate() {
             let mut own = blake3::Hasher::new();
@@ -60,7 +70,7 @@ impl Environments {
                 .map_err(|cause| Error::Read { path: path.clone(), cause })?;
             all.update(self.name(index).as_bytes()).update(own.finalize().as_bytes());
         }
-        Ok(all.finalize().to_string())
+        Ok(self.hash.get_or_init(|| all.finalize().to_string()))
     }
 
     /// The picture in one of the files.

@@ -23,18 +23,14 @@ pub struct Placement {
 
 impl Placement {
     pub(super) fn direction(&self, up: DVec3) -> DVec3 {
-        direction(self.azimuth, self.elevation, up)
+        let [(x, z), (y, radius)] =
+            [self.azimuth, self.elevation].map(|it| it.to_radians().sin_cos());
+        DQuat::from_rotation_arc(DVec3::Y, up) * DVec3::new(radius * x, y, radius * z)
     }
 }
 
-/// The unit vector at these angles, in a world with the unit `up`.
-pub fn direction(azimuth: f64, elevation: f64, up: DVec3) -> DVec3 {
-    let ((x, z), (y, radius)) = (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
-    DQuat::from_rotation_arc(DVec3::Y, up) * DVec3::new(radius * x, y, radius * z)
-}
-
 /// The elevation that has `share` of a band's area below it.
-pub fn in_band([least, most]: [f64; 2], share: f64) -> f64 {
+fn in_band([least, most]: [f64; 2], share: f64) -> f64 {
     let heights = [least, most].map(|degrees| degrees.to_radians().sin());
     within(heights, share).clamp(-1.0, 1.0).asin().to_degrees().clamp(least, most)
 }

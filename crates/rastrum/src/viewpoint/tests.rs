@@ -131,7 +131,7 @@ fn random_views_cover_their_band_by_area() {
 #[test]
 fn every_lens_of_a_range_holds_the_scene() {
     for size in [SIZE, Size::new(50, 400)] {
-        let (views, fov) = (Views::Random(200), Some([10.0, 120.0]));
+        let (views, fov) = (Views::Random(4000), Some([10.0, 120.0]));
         let cameras = Viewpoint { views, fov, ..Viewpoint::default() }.cameras(Some(UNIT), size);
         let seen = cameras.unwrap().into_iter().flat_map(|it| projected(&it, UNIT, size));
         let seen: Vec<DVec3> = seen.collect();

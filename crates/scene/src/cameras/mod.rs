@@ -1,5 +1,6 @@
 //! Camera files: NeRF's transforms.json, COLMAP models and OpenCV calibrations.
 
+mod bop;
 mod colmap;
 mod distortion;
 mod fields;
@@ -24,6 +25,7 @@ use crate::context::read_file;
 use crate::json::Json;
 use crate::load::extension;
 use crate::{Parsed, text};
+pub use bop::{BopImage, bop_pose, is_bop_scene, load_bop_images, pictures_beside};
 pub use distortion::Distortion;
 pub use file::CameraFile;
 use lost::Lost;

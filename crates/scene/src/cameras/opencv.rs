@@ -60,7 +60,7 @@ fn view(fields: Fields) -> Parsed<CalibratedCamera> {
     lens(fields)?.view(name, pose(fields)?)
 }
 
-fn lens(fields: Fields) -> Parsed<Intrinsics> {
+pub fn lens(fields: Fields) -> Parsed<Intrinsics> {
     let [fx, skew, cx, _, fy, cy, ..] = matrix(fields)?;
     let skew = fields.number(&["skew"])?.filter(|&skew| skew != 0.0).unwrap_or(skew);
     let size = size(fields)?;
@@ -94,7 +94,7 @@ fn matrix(fields: Fields) -> Parsed<[f64; 9]> {
     }
 }
 
-fn size(fields: Fields) -> Parsed<Size> {
+pub fn size(fields: Fields) -> Parsed<Size> {
     let width = fields.number(&["image_width", "width", "w"])?;
     let height = fields.number(&["image_height", "height", "h"])?;
     let pair =
@@ -164,7 +164,7 @@ fn pose(fields: Fields) -> Parsed<DAffine3> {
     }
 }
 
-fn pose_of(rotation: &[f64], translation: &[f64]) -> Parsed<DAffine3> {
+pub fn pose_of(rotation: &[f64], translation: &[f64]) -> Parsed<DAffine3> {
     let matrix3 = match rotation.len() {
         3 => DMat3::from_quat(DQuat::from_scaled_axis(DVec3::from_slice(rotation))),
         9 => intrinsics::checked_rotation(DMat3::from_cols_slice(rotation).transpose())?,
