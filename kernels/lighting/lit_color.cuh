@@ -2,6 +2,9 @@
 // surroundings. Under RICH, materials have glTF's extensions.
 #pragma once
 #include "lighting/radiance.cuh"
+#if RICH
+#include "lighting/behind.cuh"
+#endif
 #if SHADOWED
 #include "lighting/surroundings.cuh"
 #endif
@@ -26,10 +29,12 @@ DEVICE Surroundings surroundings(const ShadingPoint& point, const Illumination& 
 
 #if RICH
 DEVICE float3 lit_color(const ShadingPoint& point, const ExtensionPoint& more,
-                        const Illumination& illumination, const ShadeView& view) {
+                        const Illumination& illumination, const ShadeView& view,
+                        const BehindView* behind) {
     const LayeredBrdf brdf(point, more);
-    return radiance(point, brdf, point.emission * brdf.through_coat(),
-                    surroundings(point, illumination, view), illumination, view);
+    const WithBehind<Surroundings> around = {surroundings(point, illumination, view), behind,
+                                             point.position};
+    return radiance(point, brdf, point.emission * brdf.through_coat(), around, illumination, view);
 }
 #else
 DEVICE float3 lit_color(const ShadingPoint& point, const Illumination& illumination,

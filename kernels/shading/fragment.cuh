@@ -86,7 +86,8 @@ class Fragment : public Surface {
     // The light that leaves `point` toward the camera, with the material's extensions.
     DEVICE float3 radiance(const lighting::ShadingPoint& point) const {
 #if RICH
-        return lighting::lit_color(point, extension_point(), frame.illumination, view);
+        const BehindView* behind = frame.behind.length ? &frame.behind[camera_index] : nullptr;
+        return lighting::lit_color(point, extension_point(), frame.illumination, view, behind);
 #else
         return lighting::lit_color(point, frame.illumination, view);
 #endif

@@ -222,6 +222,8 @@ kernels! {
     SURFEL_LIGHT = "surfel_light", "lighting/surfel_light.cu", LIGHT_THREADS;
     /// Lights them by each other.
     SURFEL_BOUNCE = "surfel_bounce", "lighting/surfel_bounce.cu", LIGHT_THREADS;
+    /// Makes a level of the pictures that glass shows.
+    BEHIND_LEVEL = "behind_level", "lighting/behind_level.cu", LIGHT_THREADS;
     /// Puts the environment and the ground behind colour.
     BACKDROP = "backdrop", "lighting/backdrop.cu", LIGHT_THREADS;
 

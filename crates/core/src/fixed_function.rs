@@ -1,15 +1,12 @@
 //! What the wgpu back end lacks of the software back ends' lighting.
 
-use crate::{BackendKind, Error, Lighting, Material, Result, Scene, Settings, Shading, Tonemap};
+use crate::{BackendKind, Error, Lighting, Material, Result, Scene, Settings, Shading};
 
 /// Puts back the default of each setting of lighting that wgpu lacks, and names what it took away.
 pub fn reduce_settings(settings: &mut Settings) -> Vec<String> {
     let mut lacking = Vec::new();
     if settings.environment.take().is_some() {
         lacking.push("an environment".into());
-    }
-    if std::mem::replace(&mut settings.environment_strength, 1.0) != 1.0 {
-        lacking.push("an environment strength".into());
     }
     if std::mem::take(&mut settings.environment_background) {
         lacking.push("the environment as a background".into());
@@ -20,10 +17,6 @@ pub fn reduce_settings(settings: &mut Settings) -> Vec<String> {
     match std::mem::replace(&mut settings.lighting, Lighting::Direct) {
         Lighting::Direct => {}
         mode => lacking.push(format!("{mode} lighting")),
-    }
-    if ![Tonemap::Neutral, Tonemap::None].contains(&settings.tonemap) {
-        let tonemap = std::mem::replace(&mut settings.tonemap, Tonemap::Neutral);
-        lacking.push(format!("the {tonemap} tone map"));
     }
     lacking
 }

@@ -183,19 +183,18 @@ impl Backend for CpuBackend {
             let view_words = PackedImages::view_words(settings);
             let places =
                 self.images.par_iter_mut().zip(packed.words.par_chunks_mut(share * view_words));
-            shares.zip(places).for_each(|((cameras, workspace), (images, words))| {
-                for (camera, words) in cameras.iter().zip(words.chunks_mut(view_words)) {
-                    frame.draw_packed(camera, workspace, images, words);
-                }
-            });
+            shares.zip(places).try_for_each(|((cameras, workspace), (images, words))| {
+                let mut views = cameras.iter().zip(words.chunks_mut(view_words));
+                views.try_for_each(|(camera, words)| {
+                    frame.draw_packed(camera, workspace, images, words)
+                })
+            })?;
         } else {
-            shares.zip(self.images.par_chunks_mut(share)).for_each(
-                |((cameras, workspace), images)| {
-                    for (camera, images) in cameras.iter().zip(images) {
-                        frame.draw(camera, workspace, images);
-                    }
-                },
-            );
+            let places = self.images.par_chunks_mut(share);
+            shares.zip(places).try_for_each(|((cameras, workspace), images)| {
+                let mut views = cameras.iter().zip(images);
+                views.try_for_each(|(camera, images)| frame.draw(camera, workspace, images))
+            })?;
         }
         stats.ms = start.elapsed().as_secs_f64() * 1e3;
 

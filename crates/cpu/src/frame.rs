@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use rastrum_core::{Camera, Draw, Ordering, Output, Settings};
-use rastrum_lighting::HostLight;
+use rastrum_core::shading::{is_glass, shows_glass};
+use rastrum_core::{Camera, Draw, Ordering, Output, Pixels, Result, Settings};
+use rastrum_lighting::{HostBehind, HostLight};
 
 use crate::geometry::PreparedScene;
 use crate::output::{PackedImages, TiledImages};
@@ -12,7 +13,7 @@ use crate::passes::rounds::Hierarchy;
 use crate::passes::visibility::Nearest;
 use crate::passes::{counts, deferred, visibility};
 use crate::raster::{Binner, DrawOrder, View, Workspace};
-use crate::shade::{SceneView, Shader};
+use crate::shade::{SceneView, Shader, ViewShader};
 use crate::stats::Stage;
 
 /// What the views of a frame share.
@@ -21,12 +22,19 @@ pub struct Frame<'a> {
     settings: &'a Settings,
     shader: Shader<'a>,
     masked: Vec<bool>,
+    all: Selection<'a>,
+    /// The draws that are not glass, if any are.
+    without_glass: Option<Selection<'a>>,
+    batch_bytes: usize,
+}
+
+/// Some of the scene's draws.
+struct Selection<'a> {
     by_id: DrawOrder<'a>,
     /// None unless hidden clusters are culled.
     hierarchy: Option<Hierarchy<'a>>,
     /// The draws in drawing order and each one's ordering, if colour takes a pass of its own.
     ordered: Option<(DrawOrder<'a>, Vec<Ordering>)>,
-    batch_bytes: usize,
 }
 
 impl<'a> Frame<'a> {
@@ -43,33 +51,85 @@ impl<'a> Frame<'a> {
             let material = &scene.original.materials[draw.material as usize];
             settings.materials && material.is_masked(settings.caster_cutoff)
         };
-        let ordered = (settings.msaa > 1 || list.is_ordered(settings)).then(|| {
-            let orderings = draws.iter().map(|draw| list.ordering(draw, settings)).collect();
-            (DrawOrder::new(list.order(settings), draws, clusters), orderings)
-        });
+        let select = |keeps: &dyn Fn(&Draw) -> bool| {
+            let is_kept = |index: &u32| keeps(&draws[*index as usize]);
+            let ordered = (settings.msaa > 1 || list.is_ordered(settings)).then(|| {
+                let orderings = draws.iter().map(|draw| list.ordering(draw, settings)).collect();
+                let order = list.order(settings).into_iter().filter(is_kept);
+                (DrawOrder::new(order, draws, clusters), orderings)
+            });
+            Selection {
+                by_id: DrawOrder::new((0..draws.len() as u32).filter(is_kept), draws, clusters),
+                hierarchy: Hierarchy::new(draws, clusters, settings.size, keeps),
+                ordered,
+            }
+        };
+        let materials = &scene.original.materials;
+        let has_glass = shows_glass(settings) && materials.iter().any(is_glass);
         let any_masked = draws.iter().any(is_masked);
         Self {
             prepared,
             settings,
             shader: Shader::new(scene, mips, light, settings),
             masked: draws.iter().filter(|_| any_masked).map(is_masked).collect(),
-            by_id: DrawOrder::new(0..draws.len() as u32, draws, clusters),
-            hierarchy: Hierarchy::new(draws, clusters, settings.size),
-            ordered,
+            all: select(&|_| true),
+            without_glass: has_glass
+                .then(|| select(&|draw| !is_glass(&materials[draw.material as usize]))),
             batch_bytes,
         }
     }
 
     /// Whether any output is made from each pixel's nearest surface. With none it is still found.
     pub fn needs_nearest(&self) -> bool {
-        let has_own_pass =
-            |output: &Output| output.is_count() || (output.is_color() && self.ordered.is_some());
+        let has_own_pass = |output: &Output| {
+            output.is_count() || (output.is_color() && self.all.ordered.is_some())
+        };
         self.settings.outputs.is_empty() || !self.settings.outputs.iter().all(has_own_pass)
     }
 
     /// Fills `images`, which must have been prepared for this frame.
-    pub fn draw(&self, camera: &Camera, workspace: &mut Workspace, images: &mut TiledImages) {
-        let (settings, shader) = (self.settings, &self.shader.view(camera));
+    pub fn draw(
+        &self,
+        camera: &Camera,
+        workspace: &mut Workspace,
+        images: &mut TiledImages,
+    ) -> Result<()> {
+        let mut shader = self.shader.view(camera);
+        if let Some(selection) = &self.without_glass {
+            shader.behind = Some(self.draw_behind(selection, (camera, &shader), workspace)?);
+        }
+        self.draw_selection(&self.all, (camera, &shader), workspace, images);
+        Ok(())
+    }
+
+    fn draw_behind(
+        &self,
+        selection: &Selection,
+        (camera, shader): (&Camera, &ViewShader),
+        workspace: &mut Workspace,
+    ) -> Result<HostBehind> {
+        let (mut images, mut settings) = (TiledImages::default(), self.settings.clone());
+        settings.outputs = vec![Output::LinearColor];
+        images.prepare(&settings, true)?;
+        self.draw_selection(selection, (camera, shader), workspace, &mut images);
+        let (draws, decoder) = (&self.prepared.scene.list, camera.depth_decoder());
+        let read = |output| images.read(output, settings.size, draws, decoder);
+        match [Output::LinearColor, Output::RawDepth].map(read) {
+            [Some(Pixels::F32(colors)), Some(Pixels::F32(depths))] => {
+                HostBehind::new(camera, settings.size, &colors, &depths)
+            }
+            _ => unreachable!("both were drawn, and hold floats"),
+        }
+    }
+
+    fn draw_selection(
+        &self,
+        selection: &Selection,
+        (camera, shader): (&Camera, &ViewShader),
+        workspace: &mut Workspace,
+        images: &mut TiledImages,
+    ) {
+        let settings = self.settings;
         let (centers, all_samples) =
             (&View::new(camera, settings, 1), &View::new(camera, settings, settings.msaa));
         let draws = &self.prepared.scene.list;
@@ -78,16 +138,22 @@ impl<'a> Frame<'a> {
             |order, view| Binner { order, view, batch_bytes: self.batch_bytes, hiding: None };
 
         if !images.nearest.is_empty() {
-            self.find_nearest(source(centers), workspace, &mut images.nearest, |_| {});
+            self.find_nearest(selection, source(centers), workspace, &mut images.nearest, |_| {});
         }
         if !images.counts.is_empty() {
-            binner(&self.by_id, all_samples).run(workspace, &mut images.counts, |tile, work| {
-                counts::draw(source(all_samples), tile, work);
-            });
+            binner(&selection.by_id, all_samples).run(
+                workspace,
+                &mut images.counts,
+                |tile, work| {
+                    counts::draw(source(all_samples), tile, work);
+                },
+            );
         }
         for image in &mut images.shaded {
             let (output, quantity) = (image.output, image.quantity);
-            if let Some((order, orderings)) = self.ordered.as_ref().filter(|_| output.is_color()) {
+            if let Some((order, orderings)) =
+                selection.ordered.as_ref().filter(|_| output.is_color())
+            {
                 let colors =
                     ColorPass { source: source(all_samples), settings, orderings, quantity };
                 colors.run(binner(order, all_samples), workspace, &mut image.values);
@@ -105,21 +171,22 @@ impl<'a> Frame<'a> {
         let (view, shader) = (&View::new(camera, self.settings, 1), &self.shader.view(camera));
         let source =
             SceneView { draws: &self.prepared.scene.list, view, shader, masked: &self.masked };
-        self.find_nearest(source, &mut Workspace::default(), tiles, watch);
+        self.find_nearest(&self.all, source, &mut Workspace::default(), tiles, watch);
     }
 
     fn find_nearest(
         &self,
+        Selection { by_id: order, hierarchy, .. }: &Selection,
         source: SceneView,
         workspace: &mut Workspace,
         tiles: &mut [Nearest],
         mut watch: impl FnMut(&Binner),
     ) {
-        let Self { by_id: order, batch_bytes, .. } = self;
-        if let Some(hierarchy) = &self.hierarchy {
-            return hierarchy.draw((source, *batch_bytes), workspace, tiles, watch);
+        let batch_bytes = self.batch_bytes;
+        if let Some(hierarchy) = hierarchy {
+            return hierarchy.draw((source, batch_bytes), workspace, tiles, watch);
         }
-        let binner = Binner { order, view: source.view, batch_bytes: *batch_bytes, hiding: None };
+        let binner = Binner { order, view: source.view, batch_bytes, hiding: None };
         watch(&binner);
         binner.run(workspace, tiles, |tile, work| visibility::draw::<true>(source, tile, work));
     }
@@ -131,12 +198,13 @@ impl<'a> Frame<'a> {
         workspace: &mut Workspace,
         images: &mut TiledImages,
         words: &mut [u32],
-    ) {
-        self.draw(camera, workspace, images);
+    ) -> Result<()> {
+        self.draw(camera, workspace, images)?;
         let (size, draws, decoder) =
             (self.settings.size, &self.prepared.scene.list, camera.depth_decoder());
         PackedImages::pack(self.settings, words, |output| {
             images.read(output, size, draws, decoder)
         });
+        Ok(())
     }
 }

@@ -16,9 +16,9 @@ T lane_of(const float* vectors, u32 lanes, u32 lane) {
 } // namespace
 
 // Fills the first `count` lanes of `colors`. `texels` has a pointer for each slot of an extension,
-// which is null where the material has no texture.
-extern "C" void rastrum_rich_color(const void* illumination, const void* view, const void* factors,
-                                   const float* points, const float* frames,
+// which is null where the material has no texture. `behind` may be null too.
+extern "C" void rastrum_rich_color(const void* illumination, const void* view, const void* behind,
+                                   const void* factors, const float* points, const float* frames,
                                    const float* const* texels, u32 lanes, u32 count,
                                    float* colors) {
     using namespace lighting;
@@ -30,7 +30,8 @@ extern "C" void rastrum_rich_color(const void* illumination, const void* view, c
         const ExtensionPoint more = extension_point(
             *(const ExtensionFactors*)factors, lane_of<ExtensionFrame>(frames, lanes, lane), texel);
         const float3 color = lit_color(lane_of<ShadingPoint>(points, lanes, lane), more,
-                                       *(const Illumination*)illumination, *(const ShadeView*)view);
+                                       *(const Illumination*)illumination, *(const ShadeView*)view,
+                                       (const BehindView*)behind);
         colors[lane] = color.x;
         colors[lanes + lane] = color.y;
         colors[2 * lanes + lane] = color.z;

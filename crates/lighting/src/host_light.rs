@@ -101,7 +101,7 @@ fn aligned(bytes: usize) -> Vec<Float4> {
 
 /// # Safety
 /// `params` must be the kernel's own, and point to live memory that nothing else is using.
-unsafe fn run(kernel: &Kernel, blocks: u32, params: &[u8]) {
+pub(crate) unsafe fn run(kernel: &Kernel, blocks: u32, params: &[u8]) {
     let found = ENTRIES.iter().find(|entry| entry.0 == kernel.name);
     let enter = found.expect("every kernel of kernels/lighting is compiled for the host").1;
     // SAFETY: the caller vouches for the parameters, and blocks share memory only through atomics.

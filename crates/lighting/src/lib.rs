@@ -4,6 +4,7 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+mod behind;
 mod host_light;
 mod shared;
 
@@ -18,6 +19,7 @@ use rastrum_kernels::Span;
 use rastrum_kernels::layouts::points::{ExtensionFrame, ShadingPoint};
 use rastrum_kernels::layouts::*;
 
+pub use behind::{BehindPyramid, HostBehind};
 pub use host_light::{HostLight, HostScene};
 pub use shared::{Backdrop, Extent, LightDevice, Memory, PreparedLight, SharedLight, blocks};
 
@@ -38,6 +40,7 @@ unsafe extern "C" {
     fn rastrum_rich_color(
         illumination: *const Illumination,
         view: *const ShadeView,
+        behind: *const BehindView,
         factors: *const ExtensionFactors,
         points: *const c_void,
         frames: *const c_void,
@@ -52,6 +55,8 @@ unsafe extern "C" {
 pub struct Extensions<'a, T> {
     /// The material's.
     pub factors: &'a ExtensionFactors,
+    /// What glass shows, unless that is being drawn.
+    pub behind: Option<&'a HostBehind>,
     /// The points' own.
     pub frame: ExtensionFrame<T>,
     /// The RGBA of each texture that the material has, by slot, after the core ones.
@@ -113,6 +118,7 @@ impl<'a> FrameLight<'a> {
             rastrum_rich_color(
                 &self.illumination,
                 view,
+                more.behind.map_or(ptr::null(), |behind| &behind.view),
                 more.factors,
                 untyped(points),
                 untyped(&more.frame),

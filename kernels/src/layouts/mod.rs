@@ -2,6 +2,7 @@
 //! names, in the generated `common/layouts.cuh`.
 
 mod arrays;
+mod behind;
 mod copies;
 mod deform;
 pub mod diff;
@@ -24,6 +25,7 @@ mod surfaces;
 use rastrum_core::Slot;
 
 pub use arrays::*;
+pub use behind::*;
 pub use copies::*;
 pub use deform::*;
 pub use frame::*;
@@ -67,6 +69,7 @@ pub(crate) fn header() -> String {
     lighting::write_twins(&mut header);
     illumination::write_twins(&mut header);
     light_kernels::write_twins(&mut header);
+    behind::write_twins(&mut header);
     surfaces::write_twins(&mut header);
     copies::write_twins(&mut header);
     frame::write_twins(&mut header);

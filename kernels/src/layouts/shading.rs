@@ -3,7 +3,8 @@
 use rastrum_core::shading;
 
 use super::{
-    DrawRecord, Illumination, ShadeView, SurfaceExtensions, SurfaceMatrix, Surfaces, View,
+    BehindView, DrawRecord, Illumination, ShadeView, SurfaceExtensions, SurfaceMatrix, Surfaces,
+    View,
 };
 use crate::{Float4, Span};
 
@@ -25,6 +26,8 @@ shared! {
             illumination: Illumination,
             /// The defaults, and then what `SurfaceMaterial::extensions` points to.
             extensions: Span<SurfaceExtensions>,
+            /// One for each view once what lies behind glass has been drawn, or else none.
+            behind: Span<BehindView>,
             /// The views.
             views: Span<ShadeView>,
             /// The scene.

@@ -36,7 +36,7 @@ fn extensions_are_those_of_gltf(target: Target) -> Outcome {
                 random_point(rng, at, (canvas.camera.eye() - at).normalize(), toward_light);
             point.emissive = 0.1 * rng.in_cube().abs();
             let tangent = rng.in_cube().reject_from(point.normal).normalize();
-            let (mut material, mut seen) = (random_material(rng, &point), None);
+            let (mut material, mut seen) = (random_material(rng, &point, seed % 2 == 1), None);
             if rng.bool() {
                 seen = Some(add_textures(rng, &mut scene, &mut material, (point.normal, tangent)));
             }
@@ -60,8 +60,8 @@ fn extensions_are_those_of_gltf(target: Target) -> Outcome {
     })
 }
 
-/// It has each extension by chance.
-fn random_material(rng: &mut Rng, point: &LitPoint) -> Material {
+/// It has each extension by chance. All of a scene are glass or none, so none shows another.
+fn random_material(rng: &mut Rng, point: &LitPoint, is_glass: bool) -> Material {
     let color = |rng: &mut Rng| rng.in_cube().abs().as_vec3().to_array();
     let mut material = Material::default();
     material.base_color = point.base_color.as_vec3().extend(1.0).into();
@@ -78,8 +78,8 @@ fn random_material(rng: &mut Rng, point: &LitPoint) -> Material {
         (material.clearcoat, material.clearcoat_roughness) = (rng.f32(), rng.f32());
         material.clearcoat_normal_scale = rng.f32();
     }
-    if rng.bool() {
-        (material.transmission, material.thickness) = (rng.f32(), rng.pick(&[0.0, 0.1, 0.5]));
+    if is_glass {
+        (material.transmission, material.thickness) = (1.0 - rng.f32(), rng.pick(&[0.0, 0.1, 0.5]));
         (material.attenuation_color, material.attenuation_distance) = (color(rng), 0.5 + rng.f32());
     }
     if rng.bool() {

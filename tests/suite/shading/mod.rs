@@ -6,6 +6,7 @@ mod exposure;
 mod extensions;
 mod formulas;
 mod furnace;
+mod glass;
 mod huge_triangles;
 mod known_values;
 mod mipmaps;
@@ -22,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     formulas::register(suite);
     extensions::register(suite);
     furnace::register(suite);
+    glass::register(suite);
     blending::register(suite);
     exposure::register(suite);
     huge_triangles::register(suite);

@@ -41,6 +41,17 @@ pub fn is_rich(has_extensions: bool, settings: &Settings) -> bool {
     (has_extensions && settings.materials) || !settings.has_plain_sky()
 }
 
+/// Whether a frame first draws what lies behind glass, if it has any. See [`is_glass`].
+pub fn shows_glass(settings: &Settings) -> bool {
+    let is_lit = settings.shading == Shading::Pbr && settings.outputs.iter().any(|it| it.is_lit());
+    is_lit && settings.materials && settings.caster_cutoff.is_none()
+}
+
+/// Whether `material` shows the scene behind it, by transmission.
+pub fn is_glass(material: &Material) -> bool {
+    material.transmission > 0.0 && !material.unlit
+}
+
 /// The polynomial in `x` and `y` with the coefficients `rows`, as nested calls of a shading
 /// language's function `fma`.
 pub fn polynomial_code<const N: usize>(rows: &[[f32; N]], [x, y]: [&str; 2], fma: &str) -> String {

@@ -43,8 +43,13 @@ pub struct Hierarchy<'a> {
 
 impl<'a> Hierarchy<'a> {
     /// None if the scene is too small for rounds to pay in an image of `size`. `clusters` has a
-    /// list for each primitive.
-    pub fn new(draws: &'a [Draw], clusters: &'a [Vec<Cluster>], size: Size) -> Option<Self> {
+    /// list for each primitive. It leaves out the draws that `keeps` does not.
+    pub fn new(
+        draws: &'a [Draw],
+        clusters: &'a [Vec<Cluster>],
+        size: Size,
+        keeps: impl Fn(&Draw) -> bool,
+    ) -> Option<Self> {
         let elements: usize = draws.iter().map(|draw| draw.element_count as usize).sum();
         if elements < ELEMENTS_PER_PIXEL * size.pixel_count() {
             return None;
@@ -59,7 +64,7 @@ impl<'a> Hierarchy<'a> {
             .collect();
         let (mut nodes, mut pieces) = (Vec::<Node>::new(), Vec::new());
         let mut last_instance = None;
-        for (draw, index) in draws.iter().zip(0..).filter(|(draw, _)| draw.visible) {
+        for (draw, index) in draws.iter().zip(0..).filter(|(draw, _)| draw.visible && keeps(draw)) {
             let own = clusters[draw.primitive as usize].chunks(NODE_CLUSTERS);
             for (piece, &(bounds, elements)) in own.zip(&measures[draw.primitive as usize]) {
                 let continues = last_instance.replace(draw.instance) == Some(draw.instance);

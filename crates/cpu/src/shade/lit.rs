@@ -83,7 +83,7 @@ impl<S: Simd> Surface<'_, S> {
             bitangent: axes[1].vectors(),
             scale: [simd.splat_f32s(frame.scale)],
         };
-        let more = Extensions { factors, frame, texels: &texels };
+        let more = Extensions { factors, behind: view.behind.as_ref(), frame, texels: &texels };
         view.light.rich::<S>(&view.camera, points, &more, self.count)
     }
 }

@@ -17,4 +17,4 @@ mod weights;
 pub use quantity::Quantity;
 pub use queue::{Shaded, ShadingQueue};
 pub use scene_view::SceneView;
-pub use shader::Shader;
+pub use shader::{Shader, ViewShader};

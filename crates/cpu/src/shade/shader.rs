@@ -5,7 +5,7 @@ use glam::DMat4;
 use rastrum_core::shading::{self, DrawFrame, MipChains, ViewFrame};
 use rastrum_core::{Camera, Draw, Material, MovableScene, Primitive, Settings};
 use rastrum_kernels::layouts::ShadeView;
-use rastrum_lighting::{FrameLight, HostLight};
+use rastrum_lighting::{FrameLight, HostBehind, HostLight};
 
 use super::material::BoundMaterial;
 use crate::raster::{ClipFromModel, Viewport};
@@ -58,6 +58,7 @@ impl<'a> Shader<'a> {
             frame: ViewFrame::new(camera, self.settings),
             camera: ShadeView::new(camera, self.settings),
             light: &self.light,
+            behind: None,
         }
     }
 }
@@ -73,6 +74,8 @@ pub struct ViewShader<'a> {
     /// The same, as the lighting code reads it.
     pub(super) camera: ShadeView,
     pub(super) light: &'a FrameLight<'a>,
+    /// What glass shows, once that has been drawn.
+    pub behind: Option<HostBehind>,
 }
 
 /// What one draw shades with in one view.

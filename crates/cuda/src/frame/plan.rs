@@ -10,7 +10,7 @@ use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
 
 use super::schedule::Views;
 use crate::geometry::DeviceScene;
-use crate::passes::{Capacities, Images};
+use crate::passes::{BehindPass, Capacities, Images};
 use crate::shading;
 
 /// When memory is short, queues get an eighth of it, up to this.
@@ -41,7 +41,9 @@ impl Load {
         let tables = matrices * size_of::<SurfaceMatrix>()
             + (views + 1) * size_of::<View>()
             + size_of::<ShadeView>();
-        let bytes = pixel * settings.size.pixel_count() + tables;
+        let bytes = pixel * settings.size.pixel_count()
+            + tables
+            + BehindPass::camera_bytes(scene, settings);
         let is_textured = settings.materials && !scene.scene.textures.is_empty();
         let wants_arrays = settings.sampler == Sampler::Hardware
             && !needs_exact_sampler(settings)

@@ -10,7 +10,8 @@ use rastrum_kernels::layouts::{SUBPIXEL_BITS, View};
 
 use crate::geometry::DeviceScene;
 use crate::passes::{
-    Capacities, CountPass, OrderedPass, Pass, PassSpec, ShadePass, opaque_passes, ordered,
+    BehindPass, Capacities, CountPass, OrderedPass, Pass, PassSpec, ShadePass, opaque_passes,
+    ordered,
 };
 
 /// The views that a frame rasterizes, in three runs. Each is by camera and then by sample, and is
@@ -30,6 +31,7 @@ impl Views {
         let (outputs, is_ordered) = (&settings.outputs, ordered::is_needed(scene, settings));
         let is_sampled = |output: &Output| output.is_color() && (settings.msaa > 1 || is_ordered);
         let is_nearest = |output: &Output| !is_sampled(output) && !output.is_count();
+        let has_glass = BehindPass::output(scene, settings).is_some();
         let mut end = 0;
         let mut run = |wanted: bool, samples: u32| {
             let start = end;
@@ -37,7 +39,7 @@ impl Views {
             start..end
         };
         Self {
-            nearest: run(outputs.is_empty() || outputs.iter().any(is_nearest), 1),
+            nearest: run(has_glass || outputs.is_empty() || outputs.iter().any(is_nearest), 1),
             samples: run(outputs.iter().any(is_sampled), settings.msaa),
             listed: run(is_ordered || outputs.iter().any(|output| output.is_count()), 1),
             camera_count,
@@ -107,10 +109,31 @@ pub(crate) fn passes(
     settings: &Settings,
     capacities: Capacities,
 ) -> Result<Vec<Box<dyn Pass>>> {
+    let passes_of = |draws, outputs| {
+        passes_of(heap, scene, (camera_count, capacities), settings, draws, outputs)
+    };
+    let mut passes =
+        passes_of((0..scene.list.draws.len() as u32).collect(), settings.outputs.clone())?;
+    if let Some(output) = BehindPass::output(scene, settings) {
+        let without_glass = passes_of(BehindPass::draws(scene), vec![output])?;
+        passes.insert(0, Box::new(BehindPass::new(heap, output, without_glass)));
+    }
+    Ok(passes)
+}
+
+/// Those that make `outputs`, which are among the frame's, of `draws`.
+fn passes_of(
+    heap: &Arc<Heap>,
+    scene: &DeviceScene,
+    (camera_count, capacities): (u32, Capacities),
+    settings: &Settings,
+    draws: Vec<u32>,
+    outputs: Vec<Output>,
+) -> Result<Vec<Box<dyn Pass>>> {
     let Views { nearest, samples, listed, .. } = Views::new(scene, camera_count, settings);
     let is_ordered = ordered::is_needed(scene, settings);
     let all_draws = |views: &Range<u32>| PassSpec {
-        draws: (0..scene.list.draws.len() as u32).collect(),
+        draws: draws.clone(),
         views: views.clone(),
         size: settings.size,
         clears: true,
@@ -122,7 +145,7 @@ pub(crate) fn passes(
     if !opaque_views.is_empty() {
         passes = opaque_passes(heap, scene, all_draws(&opaque_views), settings)?;
     }
-    let wanted = Output::ALL.iter().filter(|output| settings.outputs.contains(output));
+    let wanted = Output::ALL.iter().filter(|output| outputs.contains(output));
     for &output in wanted.filter(|output| output.is_shaded()) {
         let views = if output.is_color() && !samples.is_empty() { &samples } else { &nearest };
         passes.push(if output.is_color() && is_ordered {
@@ -132,7 +155,7 @@ pub(crate) fn passes(
             Box::new(ShadePass::new(output, views.clone(), settings))
         });
     }
-    if settings.outputs.iter().any(|output| output.is_count()) {
+    if outputs.iter().any(|output| output.is_count()) {
         passes.push(Box::new(CountPass::new(heap, scene, all_draws(&listed), settings)?));
     }
     Ok(passes)

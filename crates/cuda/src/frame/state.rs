@@ -169,6 +169,7 @@ impl FrameState {
         let backdrop = self.shading.shared.and_then(|shared| shared.backdrop);
         let mut recording = Recording {
             settings: &Backdrop::frame_settings(backdrop.as_ref(), settings),
+            cameras,
             frame: self.frame,
             uniforms,
             images: &self.images,

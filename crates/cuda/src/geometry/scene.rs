@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::animation::Moment;
-use rastrum_core::shading::{auto_stops, auto_stops_under};
+use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
     Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Result, Scene, Settings,
     Topology,
@@ -44,6 +44,8 @@ pub(crate) struct DeviceScene {
     pub has_masks: bool,
     /// Whether any material uses an extension of glTF.
     pub has_extensions: bool,
+    /// Whether any is glass.
+    pub has_glass: bool,
     /// The triangles of one view.
     pub drawn_triangles: u64,
     /// Those of the primitives that are drawn, each counted once.
@@ -74,6 +76,7 @@ impl DeviceScene {
             light_moves: 0,
             visible: scene.instances.iter().map(|instance| instance.visible).collect(),
             metered: None,
+            has_glass: scene.materials.iter().any(is_glass),
             has_extensions: scene.materials.iter().any(|it| it.has_extensions()),
             deformers: Deformers::new(heap),
             auto_stops: auto_stops(&metered, &list),
@@ -127,7 +130,12 @@ impl DeviceScene {
                 let masks_anew = material.is_masked(None) != old.is_masked(None)
                     || material.is_translucent()
                     || old.is_translucent();
+                let was_extended = old.has_extensions();
                 self.edit_own_copy(edit);
+                if was_extended || material.has_extensions() {
+                    self.has_extensions = self.scene.materials.iter().any(|it| it.has_extensions());
+                    self.has_glass = self.scene.materials.iter().any(is_glass);
+                }
                 if self.list.follow_material(&self.scene, index) || masks_anew {
                     self.flags_for = None;
                     return Ok(true);

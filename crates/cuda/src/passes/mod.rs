@@ -1,6 +1,7 @@
 //! The passes of a frame. Each owns its queues and adds its launches to a `Recording`.
 
 mod backdrop;
+mod behind;
 mod capacities;
 mod count;
 mod hierarchy;
@@ -18,6 +19,7 @@ mod tiled;
 mod write_order;
 
 pub(crate) use backdrop::record_backdrop;
+pub(crate) use behind::BehindPass;
 pub use capacities::{Capacities, Clustering, Occlusion};
 pub(crate) use count::CountPass;
 pub(crate) use images::Images;

@@ -59,7 +59,7 @@ impl OrderedPass {
         (output, sample_views): (Output, Range<u32>),
     ) -> Result<Self> {
         let list = &scene.list;
-        let [leading, ordered, sorted] = three_runs(scene, settings);
+        let [leading, ordered, sorted] = three_runs(scene, &spec.draws, settings);
         let states: Vec<_> = (list.draws.iter())
             .map(|draw| {
                 let color = flat_color(scene, draw, settings, output);
@@ -105,10 +105,12 @@ impl OrderedPass {
 }
 
 /// The leading opaque draws, those after them that are drawn in order, and those that are sorted.
-fn three_runs(scene: &DeviceScene, settings: &Settings) -> [Vec<u32>; 3] {
+/// `wanted` are the draws to take, in order of id.
+fn three_runs(scene: &DeviceScene, wanted: &[u32], settings: &Settings) -> [Vec<u32>; 3] {
     let list = &scene.list;
     let ordering = |&index: &u32| list.ordering(&list.draws[index as usize], settings);
     let mut draws = list.order(settings);
+    draws.retain(|draw| wanted.binary_search(draw).is_ok());
     let sorted = draws.split_off(draws.partition_point(|draw| ordering(draw) != Ordering::Sorted));
     let may_lead = !(settings.conservative && settings.msaa > 1);
     let leading = draws.iter().take_while(|draw| may_lead && ordering(draw) == Ordering::Opaque);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::shading::is_rich;
-use rastrum_core::{ColorOutput, Output, OutputSource, Result, Settings, Size, Tonemap};
+use rastrum_core::{Camera, ColorOutput, Output, OutputSource, Result, Settings, Size, Tonemap};
 use rastrum_gpu::{Heap, Launch, Uploads};
 use rastrum_kernels::layouts::{Counters, Frame, ShadeUniforms};
 use rastrum_kernels::{Cells, Kernel, Span};
@@ -47,6 +47,7 @@ pub(crate) struct Recording<'a> {
     pub scene: &'a DeviceScene,
     /// They differ from those that the passes were made for only as `frame::schedule::Shape` allows.
     pub settings: &'a Settings,
+    pub cameras: &'a [Camera],
     pub frame: Frame,
     pub uniforms: ShadeUniforms,
     pub images: &'a Images,

@@ -193,6 +193,7 @@ impl ShadingTables {
         ShadeUniforms {
             illumination: self.shared.map_or_else(plain, |shared| shared.illumination),
             extensions: self.extensions.span(),
+            behind: Zeroable::zeroed(),
             views: self.views.span(),
             surfaces,
             lit: (settings.shading == Shading::Pbr).into(),
