@@ -1,6 +1,6 @@
 //! Scenes whose pixels can be worked out by hand.
 
-use std::f32::consts::{FRAC_1_SQRT_2, PI};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, PI};
 
 use glam::{DAffine3, DQuat, DVec2, DVec3, Vec2, Vec3, Vec4};
 use rastrum_core::{
@@ -163,8 +163,9 @@ fn normal_maps_follow_the_picture(target: Target) -> Outcome {
 }
 
 fn lights_have_physical_units(target: Target) -> Outcome {
-    // Head on at roughness 1: 0.96 is diffuse, and the highlight is a quarter of the other 0.04.
-    const FULL: f32 = 0.97;
+    // Head on at roughness 1, all bounces raise the reflectance of 0.04 to 0.0425. The glossy lobe
+    // takes 1 - ln 2 of that from the diffuse one, and its highlight is a quarter of it.
+    const FULL: f32 = 1.0 + 0.0425 * (0.25 - (1.0 - LN_2));
     let centre = DVec3::new(7e6 + 0.3, -5e6, 3e6 + 0.1);
     let (position, direction) = (centre + 2.0 * DVec3::Z, DVec3::NEG_Z);
     let spot =
