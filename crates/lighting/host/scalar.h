@@ -60,7 +60,6 @@ inline int __float2int_rd(float x) {
     const int whole = int(fminf(fmaxf(x, -0x1p30f), 0x1p30f));
     return whole - (x < float(whole));
 }
-inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline unsigned min(unsigned a, unsigned b) { return a < b ? a : b; }
 inline unsigned max(unsigned a, unsigned b) { return a > b ? a : b; }
 // clang-format on
