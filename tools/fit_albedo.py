@@ -86,7 +86,9 @@ def main() -> None:
     alpha = roughness**2
     albedo, edge = np.array([ggx(*pair) for pair in zip(nv, alpha, strict=True)]).T
     s = alpha / (nv + alpha)
-    print("//! The directional albedo of the lobes in `docs/shading.md`, from `tools/fit_albedo.py`.")
+    print(
+        "//! The directional albedo of the lobes in `docs/shading.md`, from `tools/fit_albedo.py`."
+    )
     print("//!\n//! With `nv` the view's cosine, `s` is `alpha / (nv + alpha)`.")
     print("#![allow(clippy::approx_constant)]")
     loss = minimax(s, alpha, (1 - albedo) / s, s / albedo, (4, 4))
