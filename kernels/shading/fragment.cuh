@@ -31,10 +31,6 @@ class Fragment : public Surface {
         return element.draw.instance + 1;
     }
 
-    DEVICE float3 world_position() const {
-        return xyz(view.eye.coarse) + (xyz(view.eye.fine) + position());
-    }
-
     // What `vertex` left in its member of this name, interpolated.
     DEVICE float4 varying() const {
         return element.varying(weights);

@@ -87,9 +87,7 @@ DEVICE auto bilinear(const MaterialTexture& texture, u32 level, float2 folded, b
     const Neighbours down = neighbours(folded.y, height, texture.wrap[1], linear);
     const u32 start = __ldg(&texture.texels[level]);
     const auto row = [&](u32 y) {
-        const auto texel = [&](u32 x) {
-            return decode(__ldg(&texture.texels[start + y * width + x]));
-        };
+        const auto texel = [&](u32 x) { return decode(start + y * width + x); };
         return step_toward(texel(across.first), texel(across.second), across.weight);
     };
     return step_toward(row(down.first), row(down.second), down.weight);
@@ -107,11 +105,21 @@ DEVICE auto trilinear(const MaterialTexture& texture, float2 uv, const Probes& p
                        toward_coarser);
 }
 
+// The colour of the texel whose bytes are at `place`, in a picture of floats.
+DEVICE float3 floats_at(const MaterialTexture& texture, u32 place) {
+    const u32 first = __ldg(&texture.texels[MIP_TABLE_WORDS - 1]) + 4 * (place - MIP_TABLE_WORDS);
+    const auto value = [&](u32 word) { return __uint_as_float(__ldg(&texture.texels[word])); };
+    return {value(first), value(first + 1), value(first + 2)};
+}
+
 // Linear RGBA.
 DEVICE float4 sample(const MaterialTexture& texture, const Footprint& footprint,
                      const Span<f32>& srgb_to_linear) {
-    const bool srgb = texture.srgb;
-    const auto decode = [&](u32 texel) -> float4 {
+    const bool srgb = texture.format == TEXELS_SRGB, bytes = texture.format == TEXELS_LINEAR;
+    const auto decode = [&](u32 place) -> float4 {
+        const u32 texel = __ldg(&texture.texels[place]);
+        if (texture.format == TEXELS_FLOAT)
+            return extend(floats_at(texture, place), f32(texel >> 24));
         const auto channel = [&](u32 byte) {
             return srgb ? __ldg(&srgb_to_linear[byte]) : f32(byte);
         };
@@ -126,12 +134,12 @@ DEVICE float4 sample(const MaterialTexture& texture, const Footprint& footprint,
         const f32 along = (f32(index) + 0.5f) * share - 0.5f;
         sum = sum + trilinear(texture, footprint.uv + probes.axis * along, probes, decode);
     }
-    return sum * share * extend(splat(srgb ? 1 : BYTE_TO_UNIT), BYTE_TO_UNIT);
+    return sum * share * extend(splat(bytes ? BYTE_TO_UNIT : 1), BYTE_TO_UNIT);
 }
 
 // The alpha that a mask tests.
 DEVICE f32 mask_alpha(const MaterialTexture& texture, const Footprint& footprint) {
-    const auto decode = [](u32 texel) { return f32(texel >> 24); };
+    const auto decode = [&](u32 place) { return f32(__ldg(&texture.texels[place]) >> 24); };
     return trilinear(texture, footprint.uv, plan(texture, footprint, false), decode) * BYTE_TO_UNIT;
 }
 

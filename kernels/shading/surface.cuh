@@ -53,6 +53,20 @@ class Surface {
         return {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
     }
 
+    DEVICE float3 world_position() const {
+        return xyz(view.eye.coarse) + (xyz(view.eye.fine) + position());
+    }
+
+    // In the mesh's own coordinates.
+    DEVICE float3 model_position() const {
+        const float3 a = element.position(0), b = element.position(1), c = element.position(2);
+        if (!weights.is_huge) return weights.blend(a, b, c);
+        return {weights.interpolate_wide(a.x, b.x, c.x), weights.interpolate_wide(a.y, b.y, c.y),
+                weights.interpolate_wide(a.z, b.z, c.z)};
+    }
+
+    DEVICE u32 instance_index() const { return element.draw.instance; }
+
     DEVICE float3 toward_camera() const {
         // With no branch, this shares its `position` with the lights.
         const float3 toward_eye = -normalize(position());

@@ -1,6 +1,6 @@
-//! What the wgpu back end lacks of the software back ends' lighting.
+//! What the wgpu back end lacks of the software back ends' lighting and outputs.
 
-use crate::{BackendKind, Error, Lighting, Material, Result, Scene, Settings, Shading};
+use crate::{BackendKind, Error, Lighting, Material, Output, Result, Scene, Settings, Shading};
 
 /// Puts back the default of each setting of lighting that wgpu lacks, and names what it took away.
 pub fn reduce_settings(settings: &mut Settings) -> Vec<String> {
@@ -21,9 +21,16 @@ pub fn reduce_settings(settings: &mut Settings) -> Vec<String> {
     lacking
 }
 
+/// Whether wgpu can draw `output`.
+pub fn has_output(output: Output) -> bool {
+    !matches!(output, Output::Position | Output::ObjectPosition)
+}
+
 /// Fails, naming all that it lacks, unless wgpu can draw with `settings`.
 pub(crate) fn check_settings(settings: &Settings) -> Result<()> {
-    let lacking = reduce_settings(&mut settings.clone());
+    let mut lacking = reduce_settings(&mut settings.clone());
+    let outputs = settings.outputs.iter().filter(|&&output| !has_output(output));
+    lacking.extend(outputs.map(|output| format!("the {output} output")));
     if lacking.is_empty() {
         return Ok(());
     }
@@ -47,6 +54,7 @@ pub fn ignored_extensions(materials: &[Material], settings: &Settings) -> Vec<&'
 pub fn reduce_materials(scene: &mut Scene) {
     for material in &mut scene.materials {
         *material = Material {
+            name: std::mem::take(&mut material.name),
             base_color: material.base_color,
             base_color_texture: material.base_color_texture,
             metallic: material.metallic,

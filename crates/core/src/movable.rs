@@ -1,9 +1,9 @@
 //! A scene that moves on the host. The scene itself is shared, so what has moved is kept beside it.
 //! It is copied once, when a material or a texture first changes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DMat3, Vec3};
+use glam::{Affine3A, DAffine3, DMat3, Vec3};
 use rayon::prelude::*;
 
 use crate::animation::Moment;
@@ -27,6 +27,7 @@ pub struct MovableScene {
     primitives: Vec<Option<Box<Primitive>>>,
     /// Each instance's.
     poses: Vec<DAffine3>,
+    object_spaces: OnceLock<Vec<Affine3A>>,
     /// Likewise.
     visible: Vec<bool>,
 }
@@ -44,7 +45,14 @@ impl MovableScene {
             poses: scene.instances.iter().map(|instance| instance.world_from_model).collect(),
             visible: scene.instances.iter().map(|instance| instance.visible).collect(),
             original: scene,
+            object_spaces: OnceLock::new(),
         })
+    }
+
+    /// [`Scene::object_spaces`] of the scene as it was given, so that a point keeps its coordinates
+    /// when its instance moves. The first call starts work on other threads, and must not be on one.
+    pub fn object_spaces(&self) -> &[Affine3A] {
+        self.object_spaces.get_or_init(|| self.original.object_spaces())
     }
 
     /// A primitive with its present vertices.

@@ -98,6 +98,17 @@ outputs! {
         Object = "object", KeyOutput, [u32; 1];
         /// 1 where there is a surface and 0 elsewhere, as u32.
         Mask = "mask", KeyOutput, [u32; 1];
+        /// The surface's place in the world, as three f32. The background is 0.
+        Position = "position", SurfaceOutput, [f32; 3];
+        /// Its place in its object's box, whose diagonal is 1 and whose middle is at 0.5, as three
+        /// f32. The background is 0.
+        ObjectPosition = "object-position", SurfaceOutput, [f32; 3];
+        /// The material's metalness, as f32. The background is 0.
+        Metallic = "metallic", SurfaceOutput, [f32; 1];
+        /// The material's roughness, as f32. The background is 0.
+        Roughness = "roughness", SurfaceOutput, [f32; 1];
+        /// The light that the material emits, as linear RGB in f32. The background is 0.
+        Emission = "emission", SurfaceOutput, [f32; 3];
     }
 }
 
@@ -120,7 +131,7 @@ macro_rules! groups {
 groups! {
     KeyOutput { Depth, RawDepth, Triangle, Instance, Material, Object, Mask }
     ColorOutput { Color, Albedo, LinearColor }
-    SurfaceOutput { Normal, Uv, Barycentric }
+    SurfaceOutput { Normal, Uv, Barycentric, Position, ObjectPosition, Metallic, Roughness, Emission }
     CountOutput { Coverage, Overdraw }
 }
 

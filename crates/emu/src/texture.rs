@@ -8,8 +8,8 @@ use std::sync::Arc;
 use glam::{Vec2, Vec4};
 use rastrum_core::shading::{Encoding, mip_sizes};
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Error, Result, Size, Texture, TextureFilter, Wrap};
-use rastrum_gpu::{TextureUnits, UnitSampler};
+use rastrum_core::{Error, Result, Size, TextureFilter, Wrap};
+use rastrum_gpu::{ArrayShape, TextureUnits, UnitSampler};
 
 use crate::Emulator;
 use crate::memory::Place;
@@ -17,20 +17,28 @@ use crate::memory::Place;
 /// Every live array and texture object, by its handle.
 #[derive(Default)]
 pub struct Textures {
-    arrays: BTreeMap<u64, Arc<[Texture]>>,
+    arrays: BTreeMap<u64, Arc<[Level]>>,
     objects: BTreeMap<u64, Box<TextureObject>>,
     last_array: u64,
 }
 
+struct Level {
+    shape: ArrayShape,
+    bytes: Vec<u8>,
+}
+
 pub(crate) struct TextureObject {
-    levels: Arc<[Texture]>,
+    levels: Arc<[Level]>,
     sampler: UnitSampler,
 }
 
 impl TextureUnits for Emulator {
-    fn create_array(&self, size: Size) -> Result<u64> {
-        let level = |size: Size| Texture::new(size, vec![[0xa5; 4]; size.pixel_count()]);
-        let levels: Arc<[Texture]> = mip_sizes(size).map(level).collect();
+    fn create_array(&self, shape: ArrayShape) -> Result<u64> {
+        let level = |size: Size| Level {
+            shape: ArrayShape { size, ..shape },
+            bytes: vec![0xa5; shape.texel_bytes() * size.pixel_count()],
+        };
+        let levels: Arc<[Level]> = mip_sizes(shape.size).map(level).collect();
         let crate::State { memory, textures, .. } = &mut *self.state();
         memory.reserve(bytes_of(&levels), Place::Device)?;
         textures.last_array += 1;
@@ -38,12 +46,12 @@ impl TextureUnits for Emulator {
         Ok(textures.last_array)
     }
 
-    fn fill_array(&self, array: u64, size: Size, mut address: u64) -> Result<()> {
+    fn fill_array(&self, array: u64, shape: ArrayShape, mut address: u64) -> Result<()> {
         let crate::State { memory, textures, .. } = &mut *self.state();
         let levels = textures.arrays.get_mut(&array).and_then(Arc::get_mut);
         let levels = levels.expect("it is live and unread");
-        assert_eq!(levels[0].size, size);
-        for bytes in levels.iter_mut().map(|level| level.texels.as_flattened_mut()) {
+        assert_eq!(levels[0].shape, shape);
+        for bytes in levels.iter_mut().map(|level| level.bytes.as_mut_slice()) {
             bytes.copy_from_slice(memory.range(address, bytes.len())?);
             address += bytes.len() as u64;
         }
@@ -72,8 +80,8 @@ impl TextureUnits for Emulator {
     }
 }
 
-fn bytes_of(levels: &[Texture]) -> usize {
-    levels.iter().map(|level| size_of_val(&level.texels[..])).sum()
+fn bytes_of(levels: &[Level]) -> usize {
+    levels.iter().map(|level| level.bytes.len()).sum()
 }
 
 impl TextureObject {
@@ -97,7 +105,7 @@ impl TextureObject {
     }
 
     fn extent(&self, level: usize) -> Vec2 {
-        let size = self.levels[level].size;
+        let size = self.levels[level].shape.size;
         Vec2::new(size.width as f32, size.height as f32)
     }
 
@@ -114,10 +122,14 @@ impl TextureObject {
     }
 
     fn texel(&self, level: usize, at: Vec2) -> Vec4 {
-        let Texture { size, texels, .. } = &self.levels[level];
+        let Level { shape: shape @ ArrayShape { size, has_floats }, bytes } = &self.levels[level];
         let x = wrap(at.x as i64, size.width.into(), self.sampler.wrap[0]);
         let y = wrap(at.y as i64, size.height.into(), self.sampler.wrap[1]);
-        let bytes = texels[y * size.width as usize + x];
+        let bytes = &bytes[shape.texel_bytes() * (y * size.width as usize + x)..];
+        if *has_floats {
+            assert_eq!(self.sampler.encoding, Encoding::Linear);
+            return Vec4::from_array(bytemuck::pod_read_unaligned(&bytes[..16]));
+        }
         Vec4::from_array(std::array::from_fn(|channel| match self.sampler.encoding {
             Encoding::Srgb if channel < 3 => LINEAR_OF_BYTE[usize::from(bytes[channel])],
             _ => f32::from(bytes[channel]) / 255.0,

@@ -1,6 +1,6 @@
 //! A device that holds nothing and runs nothing, on which a frame shows what memory it needs.
 
-use rastrum_core::{Result, Size};
+use rastrum_core::Result;
 use rastrum_kernels::Kernel;
 
 use crate::{Device, Launch, TextureUnits, UnitSampler};
@@ -79,11 +79,11 @@ impl Device for DryDevice {
 }
 
 impl TextureUnits for DryDevice {
-    fn create_array(&self, _: Size) -> Result<u64> {
+    fn create_array(&self, _: crate::ArrayShape) -> Result<u64> {
         Ok(NOWHERE)
     }
 
-    fn fill_array(&self, _: u64, _: Size, _: u64) -> Result<()> {
+    fn fill_array(&self, _: u64, _: crate::ArrayShape, _: u64) -> Result<()> {
         Ok(())
     }
 

@@ -24,4 +24,4 @@ pub use dry::DryDevice;
 pub use heap::{Block, Heap, MemoryLimits, Role, Shape, Usage};
 pub use small_copies::{Uploads, read_few};
 pub use stream::Stream;
-pub use texture_units::{TextureUnits, UnitSampler};
+pub use texture_units::{ArrayShape, TextureUnits, UnitSampler};

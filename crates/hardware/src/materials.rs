@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
+use half::f16;
 use rastrum_core::shading::{Encoding, MAX_ANISOTROPY, MipChains, textures_read};
 use rastrum_core::{
     AlphaMode, Edit, Material, Result, Scene, Settings, Size, Slot, Texture, TextureFilter,
@@ -114,6 +115,7 @@ fn upload(gpu: &Gpu, levels: &[&Texture], encoding: Encoding) -> Result<TextureV
     let shape = TextureShape {
         size: levels[0].size,
         format: match encoding {
+            _ if !levels[0].floats.is_empty() => TextureFormat::Rgba16Float,
             Encoding::Srgb => TextureFormat::Rgba8UnormSrgb,
             Encoding::Linear => TextureFormat::Rgba8Unorm,
         },
@@ -124,10 +126,14 @@ fn upload(gpu: &Gpu, levels: &[&Texture], encoding: Encoding) -> Result<TextureV
     let texture = gpu.texture("a texture", shape)?;
     for (mip_level, level) in std::iter::zip(0.., levels) {
         let Size { width, height } = level.size;
+        let half = |value: f32| f16::from_f32(value.min(f16::MAX.into())).to_le_bytes();
+        let halves = Vec::from_iter(level.float_texels().flatten().flat_map(half));
+        let bytes = if halves.is_empty() { level.texels.as_flattened() } else { &halves };
+        let bytes_per_row = Some((bytes.len() / height as usize) as u32);
         gpu.queue.write_texture(
             wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
-            level.texels.as_flattened(),
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * width), ..Default::default() },
+            bytes,
+            wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }

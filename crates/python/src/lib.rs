@@ -7,6 +7,7 @@ mod diff_scene;
 mod discovery;
 mod dlpack;
 mod doubled;
+mod environment;
 mod errors;
 mod gpu_array;
 mod mesh;
@@ -30,6 +31,8 @@ mod _native {
     use crate::diff_scene::{placed_meshes, texels};
     #[pymodule_export]
     use crate::discovery::{add_nvrtc_folders, has_gpu};
+    #[pymodule_export]
+    use crate::environment::{Environment, scene_lighting};
     #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]

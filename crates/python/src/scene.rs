@@ -99,7 +99,7 @@ impl Scene {
         // Users see the file's own meshes. Doubled faces are separated for renderers alone.
         options.separate_doubled_faces = false;
         (options.animation, options.time) = (how.animation, how.time);
-        options.keep_animations = how.keep_animations;
+        (options.variant, options.keep_animations) = (how.variant, how.keep_animations);
         work(py, || {
             let mut loaded = match content {
                 Some(bytes) => load_bytes(bytes, path, &options)?,
@@ -181,6 +181,7 @@ pub struct Loading {
     confine: bool,
     normalize: bool,
     scene: Option<String>,
+    variant: Option<String>,
     animation: Option<String>,
     time: Option<f64>,
     keep_animations: bool,

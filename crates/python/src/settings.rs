@@ -12,6 +12,7 @@ use rastrum::{Error, Output, Size, Tonemap};
 
 use self::value as number;
 use crate::dlpack::DataType;
+use crate::environment::Environment;
 use crate::errors::OrRaise;
 
 #[pyclass(frozen, module = "rastrum._native")]
@@ -82,6 +83,9 @@ impl Settings {
             "encoding" => self.encoding = encoding(given.extract()?)?,
             "id_type" => self.id_type = id_type(given.extract()?)?,
             "shader" => settings.shader = Some(given.cast::<Shader>()?.get().0.clone()),
+            "environment" => {
+                settings.environment = Some(given.cast::<Environment>()?.get().0.clone())
+            }
             "up" => settings.up = given.extract::<[f64; 3]>()?.into(),
             _ => {
                 return Err(PyTypeError::new_err("there is no such setting: see rastrum.Settings"));

@@ -17,7 +17,7 @@ const MAX_WARNINGS: usize = 100;
 const USUAL_FOLDERS: [&str; 7] =
     ["textures", "texture", "tex", "images", "maps", "../textures", "../materials/textures"];
 
-/// A path that stands for the scene that is built in, a raked gravel garden.
+/// A path that stands for the scene that is built in, a raked gravel garden. It asks for shadows.
 pub const DEMO_SCENE: &str = "builtin:demo";
 
 /// Reads a whole file. Anything else, such as a pipe that might never end, is refused.

@@ -17,8 +17,7 @@ pub fn load_environment(path: impl AsRef<Path>) -> Result<Environment> {
     Ok(decode_environment(&read_file(path)?).map_err(faulty)?.with_file(path.into()))
 }
 
-/// Like [`load_environment`], from a file's content.
-pub fn decode_environment(bytes: &[u8]) -> Parsed<Environment> {
+fn decode_environment(bytes: &[u8]) -> Parsed<Environment> {
     if !float::is_float(bytes) {
         let what = impostor(bytes).unwrap_or("neither");
         return Err(format!("an environment is a Radiance HDR or EXR picture, but this is {what}"));

@@ -30,7 +30,7 @@ pub use cameras::{CalibratedCamera, Distortion, load_cameras, load_cameras_with,
 pub use cameras::{CameraFile, load_camera_file};
 pub use context::DEMO_SCENE;
 pub use doubled::{Separation, separate_doubled_faces, separate_doubled_faces_by, suspects};
-pub use environment::{decode_environment, load_environment};
+pub use environment::load_environment;
 pub use load::{LoadOptions, LoadedScene, MODEL_EXTENSIONS, load, load_bytes, load_watched};
 pub use mesh::local_origin;
 pub use missing::{Missing, MissingKind};

@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use rastrum_core::animation::AnimationInfo;
-use rastrum_core::{Error, Result, Scene, SceneObject};
+use rastrum_core::{Error, Lighting, Result, Scene, SceneObject};
 
 use crate::context::{Context, DEMO_SCENE, Named, read_file};
 use crate::text::{self, quoted};
@@ -154,6 +154,9 @@ fn parse(
     let mut loaded = read(bytes, &mut context).map_err(faulty)?;
     if is_model {
         loaded.scene.set_object(SceneObject::new(object_name(path), 1));
+    }
+    if path.as_os_str() == DEMO_SCENE {
+        loaded.scene.lighting.lighting = Some(Lighting::Shadowed);
     }
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
     if options.separate_doubled_faces {

@@ -41,11 +41,14 @@ impl Missing {
         // A shader may read any texture.
         let is_lit = settings.shading != Shading::Unlit || settings.shader.is_some();
         let shows_light = output.is_lit() && is_lit;
+        let shows_finish =
+            matches!(output, Output::Metallic | Output::Roughness | Output::Emission);
         match self.kind {
-            MissingKind::MaterialLibrary | MissingKind::ColorTexture => output.is_color(),
+            MissingKind::MaterialLibrary => output.is_color() || shows_finish,
+            MissingKind::ColorTexture => output.is_color(),
             MissingKind::MaskTexture => true,
             MissingKind::NormalTexture => shows_light || output == Output::Normal,
-            MissingKind::LightingTexture => shows_light,
+            MissingKind::LightingTexture => shows_light || shows_finish,
         }
     }
 }

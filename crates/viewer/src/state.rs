@@ -211,7 +211,9 @@ impl State {
     /// Only an output of a software back end's own shaders has a counterpart in hardware.
     pub fn can_compare(&self) -> bool {
         let is_users = self.backend == BackendKind::Cuda && self.code.shader.is_some();
-        self.backend != BackendKind::Wgpu && !is_users && matches!(self.layer, Layer::Output(_))
+        self.backend != BackendKind::Wgpu
+            && !is_users
+            && matches!(self.layer, Layer::Output(output) if fixed_function::has_output(output))
     }
 
     /// The frame to show, if there is a scene.

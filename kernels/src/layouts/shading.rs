@@ -98,7 +98,7 @@ shared! {
             warp_pixels: u32,
         }
 
-        /// The parameters of the kernel that writes normals, texture coordinates or weights.
+        /// The parameters of the kernel that writes a value of the visible surface.
         struct SurfaceOutputParams align(16) {
             /// The scene and views.
             uniforms: ShadeUniforms,
@@ -106,6 +106,8 @@ shared! {
             visibility: Visibility,
             /// The channels of each pixel.
             values: Span<f32>,
+            /// The three rows of each of `Scene::object_spaces`, for their output.
+            object_spaces: Span<Float4>,
             /// An `OUTPUT_` value.
             output: u32,
             /// The values in a pixel.

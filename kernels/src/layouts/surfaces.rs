@@ -39,6 +39,12 @@ shared! {
     /// A coordinate outside 0 to 1 finds the nearest edge.
     const WRAP_CLAMP: u8 = 2;
 
+    /// Red, green and blue are the bytes / 255.
+    const TEXELS_LINEAR: u8 = 0;
+    /// They are bytes under the sRGB curve.
+    const TEXELS_SRGB: u8 = 1;
+    /// They are floats, four to a texel, from the word that the last of the table names.
+    const TEXELS_FLOAT: u8 = 2;
     /// The words at the start of `MaterialTexture::texels` that say where each mip level starts.
     const MIP_TABLE_WORDS: u32 = 16;
 
@@ -94,8 +100,8 @@ shared! {
             uv_set: u32,
             /// Whether `transform` is other than the identity.
             transformed: u8,
-            /// Whether red, green and blue are under the sRGB curve.
-            srgb: u8,
+            /// A `TEXELS_` value.
+            format: u8,
             /// `WRAP_` values along u and v.
             wrap: [u8; 2],
             /// Whether texels are interpolated where they are smaller than a pixel.

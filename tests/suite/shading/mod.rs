@@ -4,6 +4,7 @@ mod agreement;
 mod blending;
 mod exposure;
 mod extensions;
+mod float_textures;
 mod formulas;
 mod furnace;
 mod glass;
@@ -11,6 +12,7 @@ mod huge_triangles;
 mod known_values;
 mod mipmaps;
 pub mod random_scene;
+mod surface_outputs;
 
 use std::sync::Arc;
 
@@ -29,6 +31,8 @@ pub fn register(suite: &mut Suite) {
     huge_triangles::register(suite);
     agreement::register(suite);
     mipmaps::register(suite);
+    surface_outputs::register(suite);
+    float_textures::register(suite);
 }
 
 /// Adds a test for each software target and for wgpu. It is given [`color_settings`].

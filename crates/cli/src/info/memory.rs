@@ -32,7 +32,7 @@ struct Placement {
 
 impl Memory {
     pub fn of(scene: &Scene) -> Self {
-        let textures = scene.textures.iter().map(|texture| bytes(&texture.texels));
+        let textures = scene.textures.iter().map(|it| bytes(&it.texels) + bytes(&it.floats));
         let geometry_bytes = scene.primitives.iter().map(primitive_bytes).sum();
         Self { geometry_bytes, texture_bytes: textures.sum(), cuda: None }
     }

@@ -12,7 +12,7 @@ pub fn register(suite: &mut Suite) {
     suite.test("wgpu_says_what_it_lacks", wgpu_says_what_it_lacks);
 }
 
-/// A Radiance picture of one colour, whose channels are these bytes / 128.
+/// A Radiance picture of one colour, whose channels are about these bytes / 128.
 fn uniform([red, green, blue]: [u8; 3]) -> Vec<u8> {
     [&b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n"[..], &[red, green, blue, 129]].concat()
 }

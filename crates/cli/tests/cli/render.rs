@@ -137,7 +137,7 @@ fn info_counts_and_measures() {
 fn the_demo_scene_needs_no_file() {
     let sandbox = Sandbox::with_project_folder("scenes");
     sandbox.run("render --size 48x27 -o demo.png").exits(0);
-    sandbox.run("render scenes/garden.glb --size 48x27 -o garden.png").exits(0);
+    sandbox.run("render scenes/garden.glb --size 48x27 --lighting shadowed -o garden.png").exits(0);
     assert!(sandbox.image("demo.png") == sandbox.image("garden.png"));
 }
 

@@ -12,6 +12,7 @@ mod merge;
 mod normalize;
 mod normals;
 mod object;
+mod object_space;
 mod primitive;
 pub mod sieve;
 pub(crate) mod slots;

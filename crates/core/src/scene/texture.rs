@@ -1,8 +1,9 @@
 //! Pictures and how they are sampled.
 
 use crate::Size;
+use crate::srgb::Encoder;
 
-/// An 8-bit RGBA picture with straight alpha. Its use in a material says whether it is sRGB.
+/// An RGBA picture with straight alpha. Its use in a material says whether its bytes are sRGB.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Texture {
@@ -10,12 +11,33 @@ pub struct Texture {
     pub size: Size,
     /// Rows from the top.
     pub texels: Vec<[u8; 4]>,
+    /// Empty, or for each texel the linear red, green and blue that are read in place of its bytes.
+    /// They must be finite, and may exceed 1.
+    pub floats: Vec<[f32; 3]>,
 }
 
 impl Texture {
     /// A picture of `size` made of `texels`.
     pub fn new(size: Size, texels: Vec<[u8; 4]>) -> Self {
-        Self { size, texels }
+        Self { size, texels, floats: Vec::new() }
+    }
+
+    /// A picture of linear RGBA with straight alpha. Alpha is kept at 8 bits, and `texels` get the
+    /// nearest sRGB colours.
+    pub fn from_floats(size: Size, texels: &[[f32; 4]]) -> Self {
+        let encoder = Encoder::get();
+        let bytes = |texel: &[f32; 4]| encoder.bytes(texel.map(|value| value.clamp(0.0, 1.0)));
+        let floats = texels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        Self { size, texels: texels.iter().map(bytes).collect(), floats }
+    }
+
+    /// Its floats with its alpha. There are none in a picture of bytes.
+    #[doc(hidden)]
+    pub fn float_texels(&self) -> impl Iterator<Item = [f32; 4]> {
+        let with_alpha = |(&[red, green, blue], texel): (&[f32; 3], &[u8; 4])| {
+            [red, green, blue, f32::from(texel[3]) / 255.0]
+        };
+        self.floats.iter().zip(&self.texels).map(with_alpha)
     }
 }
 

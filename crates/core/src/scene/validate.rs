@@ -109,12 +109,18 @@ impl Texture {
     /// Fails unless it can be drawn.
     #[doc(hidden)]
     pub fn check(&self) -> Result<(), String> {
-        let Self { size, texels } = self;
+        let Self { size, texels, floats } = self;
         if size.validate().is_err() {
             return Err(format!("is {size}, but each side must be from 1 to {MAX_IMAGE_SIDE}"));
         }
         if texels.len() != size.pixel_count() {
             return Err(format!("is {size} but has {} texels", texels.len()));
+        }
+        if !floats.is_empty() && floats.len() != texels.len() {
+            return Err(format!("is {size} but has floats for {} texels", floats.len()));
+        }
+        if !floats.as_flattened().iter().all(|value| value.is_finite()) {
+            return Err("has a value that is not finite".into());
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::{Encoding, textures_read};
@@ -91,7 +91,21 @@ fn halve(source: &Texture, encoding: Encoding) -> Texture {
             }
         },
     );
-    Texture::new(size, texels)
+    Texture { size, texels, floats: halve_floats(source) }
+}
+
+fn halve_floats(source: &Texture) -> Vec<[f32; 3]> {
+    let (Size { width, height }, size) = (source.size, halved(source.size));
+    let mean = |index: u32| {
+        let row = |(y, weight): (usize, f32)| {
+            let row = &source.floats[y * width as usize..];
+            let texels = taps(index % size.width, width);
+            texels.map(|(x, weight)| Vec3::from(row[x]) * weight).sum::<Vec3>() * weight
+        };
+        taps(index / size.width, height).map(row).sum::<Vec3>().to_array()
+    };
+    let count = if source.floats.is_empty() { 0 } else { size.pixel_count() as u32 };
+    (0..count).into_par_iter().with_min_len(4096).map(mean).collect()
 }
 
 /// The texels along a side of length `side` that lie under texel `index` of the next level.

@@ -77,6 +77,8 @@ pub fn textures_read(
     let built_in = |slot| match slot {
         Slot::BaseColor => base,
         Slot::Normal => lit || wants(Output::Normal),
+        Slot::MetallicRoughness => lit || wants(Output::Metallic) || wants(Output::Roughness),
+        Slot::Emissive => lit || wants(Output::Emission),
         _ => lit,
     };
     let is_read = |slot| settings.materials && (settings.shader.is_some() || built_in(slot));

@@ -29,6 +29,18 @@ impl<S: Simd> Surface<'_, S> {
         Floats::from_vectors(simd, tonemapped(simd, radiance, tonemap))
     }
 
+    /// The metalness and the roughness.
+    #[inline(always)]
+    pub(super) fn finish(&self) -> [Floats<S>; 2] {
+        let (factors, texel) = (&self.shader.material.factors, self.texel(Slot::MetallicRoughness));
+        [texel.at(2) * factors.metallic, texel.at(1) * factors.roughness]
+    }
+
+    #[inline(always)]
+    pub(super) fn emission(&self) -> Floats<S, 3> {
+        self.texel(Slot::Emissive).resized::<3>(0.0) * self.shader.material.factors.emissive
+    }
+
     #[inline(always)]
     fn shading_points(&self, base_color: Floats<S, 3>) -> ShadingPoint<S::f32s> {
         let (factors, position) = (&self.shader.material.factors, self.position());
@@ -36,7 +48,7 @@ impl<S: Simd> Surface<'_, S> {
             [0.0, 0.0, 0.0] => position * (-1.0 / position.dot(position).sqrt()),
             parallel => Floats::splat(self.simd, parallel),
         };
-        let metallic_roughness = self.texel(Slot::MetallicRoughness);
+        let [metallic, roughness] = self.finish();
         let occlusion =
             1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0);
         ShadingPoint {
@@ -47,10 +59,10 @@ impl<S: Simd> Surface<'_, S> {
             geometric_normal: toward_camera.vectors(),
             toward_camera: toward_camera.vectors(),
             base_color: base_color.vectors(),
-            metallic: (metallic_roughness.at(2) * factors.metallic).vectors(),
-            roughness: (metallic_roughness.at(1) * factors.roughness).vectors(),
+            metallic: metallic.vectors(),
+            roughness: roughness.vectors(),
             occlusion: occlusion.vectors(),
-            emission: (self.texel(Slot::Emissive).resized::<3>(0.0) * factors.emissive).vectors(),
+            emission: self.emission().vectors(),
         }
     }
 

@@ -7,7 +7,7 @@ use super::material::Slot;
 use super::shader::DrawShader;
 use super::surface::Surface;
 use super::weights::Weights;
-use crate::simd::{Floats, Mask};
+use crate::simd::{Floats, Mask, each};
 
 /// What is wanted of a fragment. Colours have straight alpha.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,9 +47,34 @@ impl<S: Simd> Surface<'_, S> {
                 SurfaceOutput::Normal => self.output_normal().resized(0.0),
                 SurfaceOutput::Uv => self.weights.interpolate_place(self.uvs(0)).resized(0.0),
                 SurfaceOutput::Barycentric => self.weights.at.resized(0.0),
+                SurfaceOutput::Position => self.world_position().resized(0.0),
+                SurfaceOutput::ObjectPosition => self.object_position().resized(0.0),
+                SurfaceOutput::Metallic => self.finish()[0].saturate().resized(0.0),
+                SurfaceOutput::Roughness => self.finish()[1].saturate().resized(0.0),
+                SurfaceOutput::Emission => self.emission().resized(0.0),
             },
             Quantity::Mask => self.passes_mask().select(1.0, Floats::splat(self.simd, 0.0)),
         }
+    }
+
+    #[inline(always)]
+    fn world_position(&self) -> Floats<S, 3> {
+        let eye = &self.shader.view.camera.eye;
+        self.position() + eye.fine + eye.coarse
+    }
+
+    #[inline(always)]
+    fn object_position(&self) -> Floats<S, 3> {
+        let space = self.shader.view.object_spaces[self.shader.draw.instance as usize];
+        let pair = |axis: usize| {
+            let corners = self.positions;
+            each!(at in 3 => Floats::from_components([corners[at].at(axis), corners[at].at(2)]))
+        };
+        let [x, z] = self.weights.interpolate_place(pair(0)).components();
+        let y = self.weights.interpolate_place(pair(1)).at(0);
+        let (point, rows) = (Floats::from_components([x, y, z]), space.matrix3.transpose());
+        let turned = each!(row in 3 => point.dot(rows.col(row).to_array()));
+        Floats::from_components(turned) + space.translation.to_array()
     }
 
     #[inline(always)]

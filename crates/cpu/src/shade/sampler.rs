@@ -44,7 +44,8 @@ impl MipSampler<'_> {
     /// Linear RGBA.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, footprint: &Footprint<S>) -> Floats<S, 4> {
-        let scale = if self.encoding == Encoding::Srgb { 1.0 } else { BYTE_TO_UNIT };
+        let is_decoded = self.encoding == Encoding::Srgb || !self.levels[0].floats.is_empty();
+        let scale = if is_decoded { 1.0 } else { BYTE_TO_UNIT };
         self.filter(footprint, self.sampler.is_anisotropic(), &self.channels)
             * [scale, scale, scale, BYTE_TO_UNIT]
     }
@@ -144,7 +145,7 @@ impl MipSampler<'_> {
     #[inline(always)]
     fn bilinear<S: Simd>(
         &self,
-        Texture { size, texels, .. }: &Texture,
+        Texture { size, texels, floats, .. }: &Texture,
         columns: Neighbours<S>,
         rows: Neighbours<S>,
         channels: &Range<usize>,
@@ -156,7 +157,12 @@ impl MipSampler<'_> {
         let mut value = [Floats::splat(rows.share.simd(), 0.0); 4];
         for (channel, value) in value.iter_mut().enumerate() {
             if channels.contains(&channel) {
-                let [a, b, c, d] = self.decode(quad, channel);
+                let [a, b, c, d] = if floats.is_empty() || channel == ALPHA {
+                    self.decode(quad, channel)
+                } else {
+                    let table = &floats.as_flattened()[channel..];
+                    each!(texel in 4 => (places[texel] * 3).floats_from(table))
+                };
                 *value = a.mix(b, columns.share).mix(c.mix(d, columns.share), rows.share);
             }
         }

@@ -1,9 +1,9 @@
 //! Each step holds what the next would otherwise repeat: a [`Shader`] for a frame, a
 //! [`ViewShader`] for a camera and a [`DrawShader`] for a draw.
 
-use glam::DMat4;
+use glam::{Affine3A, DMat4};
 use rastrum_core::shading::{self, DrawFrame, MipChains, ViewFrame};
-use rastrum_core::{Camera, Draw, Material, MovableScene, Primitive, Settings};
+use rastrum_core::{Camera, Draw, Material, MovableScene, Output, Primitive, Settings};
 use rastrum_kernels::layouts::ShadeView;
 use rastrum_lighting::{FrameLight, HostBehind, HostLight};
 
@@ -17,6 +17,7 @@ pub struct Shader<'a> {
     /// The scene's, or the one plain material where materials are off.
     materials: Vec<BoundMaterial<'a>>,
     light: FrameLight<'a>,
+    object_spaces: &'a [Affine3A],
 }
 
 impl<'a> Shader<'a> {
@@ -40,6 +41,11 @@ impl<'a> Shader<'a> {
             scene,
             settings,
             materials,
+            object_spaces: if settings.outputs.contains(&Output::ObjectPosition) {
+                scene.object_spaces()
+            } else {
+                &[]
+            },
             light: FrameLight::new(
                 light,
                 &shading::lights(&scene.lights, settings, scene.auto_stops),
@@ -59,6 +65,7 @@ impl<'a> Shader<'a> {
             camera: ShadeView::new(camera, self.settings),
             light: &self.light,
             behind: None,
+            object_spaces: self.object_spaces,
         }
     }
 }
@@ -76,6 +83,8 @@ pub struct ViewShader<'a> {
     pub(super) light: &'a FrameLight<'a>,
     /// What glass shows, once that has been drawn.
     pub behind: Option<HostBehind>,
+    /// One for each instance, if the frame has their output.
+    pub(super) object_spaces: &'a [Affine3A],
 }
 
 /// What one draw shades with in one view.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::Mat4;
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
@@ -10,6 +11,7 @@ use rastrum_core::{
     Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
+use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
 
 use super::clusters::{Clusters, Trees};
@@ -40,6 +42,8 @@ pub(crate) struct DeviceScene {
     pub draws: Buffer<DrawRecord>,
     /// The id of each draw's object, once a frame has wanted them.
     pub object_ids: Buffer<u32>,
+    /// The rows of `Scene::object_spaces`, once a frame has wanted them.
+    pub object_spaces: Buffer<Float4>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
     /// Whether any material uses an extension of glTF.
@@ -85,6 +89,7 @@ impl DeviceScene {
             meshes,
             draws: Buffer::with_role(heap, Role::Geometry),
             object_ids: Buffer::with_role(heap, Role::Geometry),
+            object_spaces: Buffer::with_role(heap, Role::Geometry),
             has_masks: false,
             frames: 0,
             flags_for: None,
@@ -100,6 +105,12 @@ impl DeviceScene {
         {
             let ids: Vec<u32> = self.list.draws.iter().map(|draw| draw.object_id).collect();
             self.object_ids.assign(&ids)?;
+        }
+        if settings.outputs.contains(&Output::ObjectPosition) && self.object_spaces.len() == 0 {
+            let rows = |space| Mat4::from(space).transpose().to_cols_array_2d().map(Float4);
+            let spaces = self.scene.object_spaces().into_iter().map(rows);
+            self.object_spaces
+                .assign(&Vec::from_iter(spaces.flat_map(|[x, y, z, _]| [x, y, z])))?;
         }
         let wanted =
             (settings.cull, settings.materials, settings.caster_cutoff, Effects::of(settings));

@@ -58,8 +58,15 @@ impl ShadePass {
         let (visibility, blocks) = self.visibility(&recording.frame, 1, 32);
         let (uniforms, values) = (recording.uniforms, recording.images.span(self.output));
         let (output, channels) = (self.output as u32, self.output.channels());
-        let params =
-            SurfaceOutputParams { uniforms, visibility, values, output, channels, padding: [0; 2] };
+        let params = SurfaceOutputParams {
+            uniforms,
+            visibility,
+            values,
+            object_spaces: recording.scene.object_spaces.span(),
+            output,
+            channels,
+            padding: [0; 2],
+        };
         recording.launch(SURFACE_OUTPUT, blocks, &params);
     }
 

@@ -22,16 +22,18 @@ pub struct MaterialNeeds {
     sampler: Sampler,
     shading: Shading,
     caster_cutoff: Option<f32>,
-    /// Whether there is each thing that filters textures: three outputs, and a user's shader.
-    filters: [bool; 4],
+    /// Whether there is each thing that filters textures: five kinds of output, and a user's shader.
+    filters: [bool; 6],
 }
 
 impl MaterialNeeds {
     pub fn of(settings: &Settings) -> Self {
         let any = |is: fn(Output) -> bool| settings.outputs.iter().copied().any(is);
-        let [color, albedo, normal] =
-            [any(Output::is_lit), any(Output::is_color), any(|it| it == Output::Normal)];
-        let filters = [color, albedo, normal, settings.shader.is_some()];
+        let has = |output| settings.outputs.contains(&output);
+        let finish = has(Output::Metallic) || has(Output::Roughness);
+        let (color, albedo, shader) =
+            (any(Output::is_lit), any(Output::is_color), settings.shader.is_some());
+        let filters = [color, albedo, has(Output::Normal), finish, has(Output::Emission), shader];
         let Settings { materials, sampler, shading, caster_cutoff, .. } = *settings;
         Self { materials, sampler, shading, caster_cutoff, filters }
     }
@@ -127,7 +129,11 @@ fn material_texture(used: &TextureUse, encoding: Encoding, scene: &Scene) -> Mat
         last_level: sampler.mipmap.map_or(0, |_| size.width.max(size.height).ilog2()),
         uv_set: used.uv_set,
         transformed: (used.transform != Affine2::IDENTITY).into(),
-        srgb: (encoding == Encoding::Srgb).into(),
+        format: match encoding {
+            _ if !scene.textures[used.texture as usize].floats.is_empty() => TEXELS_FLOAT,
+            Encoding::Srgb => TEXELS_SRGB,
+            Encoding::Linear => TEXELS_LINEAR,
+        },
         wrap: sampler.wrap.map(|wrap| match wrap {
             Wrap::Repeat => WRAP_REPEAT,
             Wrap::Mirror => WRAP_MIRROR,

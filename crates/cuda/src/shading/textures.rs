@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
-use rastrum_core::{Result, Scene, Size, TextureUse};
-use rastrum_gpu::{Block, Heap, Role, Shape, UnitSampler};
+use rastrum_core::{Result, Scene, TextureUse};
+use rastrum_gpu::{ArrayShape, Block, Heap, Role, Shape, UnitSampler};
 use rastrum_kernels::Span;
 
 use super::mipmaps::MipChain;
@@ -59,7 +59,10 @@ impl Textures {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let texture = &scene.textures[used.texture as usize];
-                let array = Array::new(&self.heap, texture.size)?;
+                let array = Array::new(
+                    &self.heap,
+                    ArrayShape { size: texture.size, has_floats: !texture.floats.is_empty() },
+                )?;
                 // The memory of a chain that is dropped here serves the next one, in stream order.
                 match self.buffers.get(&key) {
                     Some(chain) => array.fill(chain),
@@ -71,6 +74,7 @@ impl Textures {
             }
         };
         let sampler = used.sampler;
+        let encoding = if array.shape.has_floats { Encoding::Linear } else { encoding };
         let (wrap, mipmap) = (sampler.wrap, sampler.mipmap);
         let max_anisotropy = if sampler.is_anisotropic() { MAX_ANISOTROPY } else { 1 };
         let mut unit =
@@ -83,18 +87,18 @@ impl Textures {
 struct Array {
     heap: Arc<Heap>,
     block: Arc<Block>,
-    size: Size,
+    shape: ArrayShape,
     units: HashMap<UnitSampler, u64>,
 }
 
 impl Array {
-    fn new(heap: &Arc<Heap>, size: Size) -> Result<Self> {
-        let block = heap.take(Shape::Array(size), Role::Array)?;
-        Ok(Self { heap: heap.clone(), block, size, units: HashMap::new() })
+    fn new(heap: &Arc<Heap>, shape: ArrayShape) -> Result<Self> {
+        let block = heap.take(Shape::Array(shape), Role::Array)?;
+        Ok(Self { heap: heap.clone(), block, shape, units: HashMap::new() })
     }
 
     fn fill(&self, chain: &MipChain) -> Result<()> {
-        self.heap.device.fill_array(self.block.address(), self.size, chain.levels().address())
+        self.heap.device.fill_array(self.block.address(), self.shape, chain.levels().address())
     }
 
     fn unit(&mut self, sampler: UnitSampler) -> Result<u64> {

@@ -4,41 +4,45 @@ use std::{mem, ptr};
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUfilter_mode, CUmemorytype, CUmipmappedArray};
 use rastrum_core::shading::{Encoding, mip_sizes};
-use rastrum_core::{Result, Size, TextureFilter, Wrap};
+use rastrum_core::{Result, TextureFilter, Wrap};
 
 use super::Gpu;
 use super::status::{check, check_taking};
 use crate::heap::Shape;
-use crate::{TextureUnits, UnitSampler};
+use crate::{ArrayShape, TextureUnits, UnitSampler};
 
 const ACTION: &str = "make a texture";
 /// Above the last level of the largest texture.
 const EVERY_LEVEL: f32 = 16.0;
 
 impl TextureUnits for Gpu {
-    fn create_array(&self, size: Size) -> Result<u64> {
-        let _state = self.lock()?;
+    fn create_array(&self, shape: ArrayShape) -> Result<u64> {
+        let (_state, size) = (self.lock()?, shape.size);
         let description = sys::CUDA_ARRAY3D_DESCRIPTOR {
             Width: size.width as usize,
             Height: size.height as usize,
             Depth: 0,
-            Format: sys::CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
+            Format: match shape.has_floats {
+                true => sys::CUarray_format::CU_AD_FORMAT_FLOAT,
+                false => sys::CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
+            },
             NumChannels: 4,
             Flags: 0,
         };
         let (mut array, levels) = (ptr::null_mut(), size.width.max(size.height).ilog2() + 1);
         // SAFETY: both pointers are valid.
         let status = unsafe { sys::cuMipmappedArrayCreate(&mut array, &description, levels) };
-        check_taking(status, ACTION, Shape::Array(size).bytes()).map(|()| array as u64)
+        check_taking(status, ACTION, Shape::Array(shape).bytes()).map(|()| array as u64)
     }
 
-    fn fill_array(&self, array: u64, size: Size, mut address: u64) -> Result<()> {
+    fn fill_array(&self, array: u64, shape: ArrayShape, mut address: u64) -> Result<()> {
         let (_state, array) = (self.lock()?, array as CUmipmappedArray);
-        for (size, index) in mip_sizes(size).zip(0..) {
+        for (size, index) in mip_sizes(shape.size).zip(0..) {
             let mut level = ptr::null_mut();
             // SAFETY: the array has this level.
             check(unsafe { sys::cuMipmappedArrayGetLevel(&mut level, array, index) }, ACTION)?;
-            let (row_bytes, rows) = (4 * size.width as usize, size.height as usize);
+            let (row_bytes, rows) =
+                (shape.texel_bytes() * size.width as usize, size.height as usize);
             // SAFETY: the level has this size, and the caller's memory holds every level.
             unsafe { self.copy_to_array(level, address, row_bytes, rows) }?;
             address += (row_bytes * rows) as u64;

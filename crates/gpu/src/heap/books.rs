@@ -166,7 +166,7 @@ impl Books {
             _ if !fits => Err(Error::OutOfMemory { bytes: footprint }),
             Shape::Bytes(bytes) if on_host => self.device.allocate_mapped(bytes as usize),
             Shape::Bytes(bytes) => self.device.allocate(bytes as usize),
-            Shape::Array(size) => self.device.create_array(size),
+            Shape::Array(array) => self.device.create_array(array),
         }?;
         self.allocations += 1;
         Ok(address)
@@ -198,14 +198,14 @@ impl Books {
 impl Shape {
     /// An array's levels are stored in tiles of 16 × 8 texels, stacked up to 16 high.
     pub fn bytes(self) -> u64 {
-        let size = match self {
+        let (size, texel_bytes) = match self {
             Self::Bytes(bytes) => return bytes,
-            Self::Array(size) => size,
+            Self::Array(array) => (array.size, array.texel_bytes() as u64),
         };
         let level_bytes = |level: u32| {
             let [width, height] = [size.width, size.height].map(|side| (side >> level).max(1));
             let rows = height.next_multiple_of(height.next_power_of_two().clamp(8, 128));
-            4 * u64::from(width.next_multiple_of(16)) * u64::from(rows)
+            texel_bytes * u64::from(width.next_multiple_of(16)) * u64::from(rows)
         };
         (0..=size.width.max(size.height).ilog2()).map(level_bytes).sum()
     }

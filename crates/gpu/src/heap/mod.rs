@@ -7,7 +7,7 @@ mod spares;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rastrum_core::{Result, Size};
+use rastrum_core::Result;
 
 use crate::Device;
 use books::Books;
@@ -44,8 +44,8 @@ pub enum Role {
 pub enum Shape {
     /// This many bytes.
     Bytes(u64),
-    /// A texture of this size, with all its mip levels.
-    Array(Size),
+    /// A texture with all its mip levels.
+    Array(crate::ArrayShape),
 }
 
 /// One allocation. It lives until `Heap::give_back`.

@@ -73,6 +73,27 @@ fn barycentric(surface: Surface) -> @location(0) vec4f {
     return vec4f(surface.corner_weights, 0.0);
 }
 
+@fragment
+fn metallic(surface: Surface) -> @location(0) vec4f {
+    let finish = texel(surface, METAL_ROUGH, metal_rough_texture, metal_rough_sampler);
+    apply_mask(surface);
+    return vec4f(saturate(material.metallic * finish.b));
+}
+
+@fragment
+fn roughness(surface: Surface) -> @location(0) vec4f {
+    let finish = texel(surface, METAL_ROUGH, metal_rough_texture, metal_rough_sampler);
+    apply_mask(surface);
+    return vec4f(saturate(material.roughness * finish.g));
+}
+
+@fragment
+fn emission(surface: Surface) -> @location(0) vec4f {
+    let color = texel(surface, EMISSIVE, emissive_texture, emissive_sampler).rgb;
+    apply_mask(surface);
+    return vec4f(material.emissive * color, 0.0);
+}
+
 fn pixel_index(surface: Surface) -> u32 {
     return u32(surface.position.y) * view.width + u32(surface.position.x);
 }

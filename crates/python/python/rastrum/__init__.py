@@ -9,6 +9,7 @@
 """
 
 from ._cameras import Cameras, load_cameras
+from ._environment import Environment
 from ._mesh import Material, Mesh
 from ._native import VERSION as _VERSION
 from ._native import DeviceError, GpuArray
@@ -21,6 +22,7 @@ __version__ = _VERSION
 __all__ = [
     "Cameras",
     "DeviceError",
+    "Environment",
     "GpuArray",
     "Material",
     "Mesh",

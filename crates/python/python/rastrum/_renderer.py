@@ -18,7 +18,7 @@ from ._native import GpuArray
 from ._read_only import ReadOnly
 from ._results import Results
 from ._scene import Scene
-from ._settings import Settings, native_settings, output_names
+from ._settings import Settings, native_settings, output_names, over_scene, scene_lighting
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -100,6 +100,10 @@ class Renderer(ReadOnly):
         _arrays.instance_of("scene", scene, Scene)
         scene._give_to(self._native)
         self._mesh_count = scene.mesh_count
+        self._lighting = scene_lighting(scene._native)
+        if self._lighting and self.backend == "wgpu":
+            self._lighting = {}
+            warnings.warn("wgpu draws without the lighting that the scene asks for", stacklevel=2)
         self._mover = _origins.Mover(self._native, scene)
 
     @overload
@@ -158,8 +162,8 @@ class Renderer(ReadOnly):
         """Draws all views as one batch, and gives each output as [views, height, width, channels].
 
         The outputs are "color", "albedo", "depth", "raw-depth", "normal", "uv", "barycentric",
-        "triangle", "instance", "material", "object", "mask", "coverage", "overdraw" and
-        "linear-color". They are new
+        "position", "object-position", "metallic", "roughness", "emission", "triangle", "instance",
+        "material", "object", "mask", "coverage", "overdraw" and "linear-color". They are new
         NumPy arrays, or with `on_gpu` new `GpuArray`s, or the arrays that `out` gives for their
         names. `size` replaces that of the cameras.
 
@@ -180,7 +184,7 @@ class Renderer(ReadOnly):
         if extent is None:
             raise ValueError("the cameras have no one size: pass size=(width, height)")
         names, rows = output_names(outputs), cameras._rows.tobytes()
-        how = native_settings(extent, names, settings)
+        how = native_settings(extent, names, over_scene(settings, self._lighting))
         largest_id = self._native.largest_id
         if largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
             raise ValueError(f"the scene's ids reach {largest_id}, too high for int32")

@@ -150,6 +150,7 @@ def load(
     normalize: bool = False,
     confine: bool = False,
     scene: str | int | None = None,
+    variant: str | int | None = None,
     animation: str | int | None = None,
     time: float | None = None,
     keep_animations: bool = True,
@@ -160,8 +161,8 @@ def load(
     and PLY do not need, as their first bytes tell their format.
 
     `normalize` centres it and scales it into a unit cube. `confine` refuses to read files outside
-    its folder. `scene` and `animation` are names or indices, and `time` is in seconds. Without
-    `keep_animations` it takes less memory, but `Renderer.set_time` cannot play it.
+    its folder. `scene`, `variant` and `animation` are names or indices, and `time` is in seconds.
+    Without `keep_animations` it takes less memory, but `Renderer.set_time` cannot play it.
 
     >>> rastrum.load("builtin:demo", normalize=True).bounds.max().round(6).item()
     0.5
@@ -171,6 +172,7 @@ def load(
         "normalize": bool(normalize),
         "confine": bool(confine),
         "scene": None if scene is None else str(scene),
+        "variant": None if variant is None else str(variant),
         "animation": None if animation is None else str(animation),
         "time": None if time is None else float(time),
         "keep_animations": bool(keep_animations),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict
@@ -9,6 +10,7 @@ from typing import Any, Literal, TypedDict
 from numpy.typing import ArrayLike
 
 from . import _arrays, _colors, _native
+from ._environment import Environment, as_environment
 from ._shader import Shader
 
 
@@ -22,8 +24,8 @@ class Settings(TypedDict, total=False):
     """Colour and albedo as in an NPY file, an EXR file or a PNG."""
     id_type: Literal["uint32", "int32"]
     """Of ids and counts. PyTorch computes and indexes only with "int32"."""
-    background: ArrayLike
-    """Linear RGB, or RGBA with straight alpha. The default is transparent."""
+    background: ArrayLike | Literal["environment"]
+    """Linear RGB, RGBA with straight alpha, or the environment. The default is transparent."""
     shading: Literal["pbr", "unlit"]
     """glTF's material model, or the base colour as it is."""
     shader: Shader | None
@@ -32,6 +34,18 @@ class Settings(TypedDict, total=False):
     """Which lights shine. "auto" takes the scene's own, or the studio's if it has none."""
     exposure: Literal["auto"] | float
     """Each stop doubles lit colour. "auto" dims lights that would turn the scene white."""
+    environment: Environment | str | os.PathLike[str] | ArrayLike | None
+    """The light from far away, or what makes an `Environment`. The default is the built-in sky."""
+    environment_strength: float
+    """What the environment or the sky is multiplied by. The default is 1."""
+    environment_turn: float
+    """Degrees about the up axis."""
+    lighting: Literal["direct", "shadowed", "bounced"]
+    """Whether there are shadows, and whether surfaces also light each other."""
+    light_quality: int
+    """Of shadows and bounced light, from 1 to 16. The default is 4."""
+    ground: bool
+    """Catches shadows on an unseen plane under the scene. It turns shadows on."""
     up: ArrayLike
     """The world's up direction, which the sky and the studio lights follow. The default is +y."""
     materials: bool
@@ -74,8 +88,31 @@ def output_names(outputs: str | Iterable[str]) -> list[str]:
     return names
 
 
+def scene_lighting(scene: _native.Scene) -> dict[str, Any]:
+    """The keywords that a scene's file asks for."""
+    asked = {name: it for name, it in _native.scene_lighting(scene).items() if it is not None}
+    if "environment" in asked:
+        asked["environment"] = Environment._of(asked["environment"])
+    return asked
+
+
+def over_scene(given: Settings, asked: dict[str, Any]) -> Any:
+    """Direct lighting and a ground exclude each other, so either also overrides the other."""
+    keywords = {**asked, **given}
+    if keywords.get("ground") and keywords.get("lighting") == "direct":
+        keywords = {**keywords, "ground": None, "lighting": None, **given}
+    return keywords
+
+
 def native_settings(size: tuple[int, int], names: list[str], given: Settings) -> _native.Settings:
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if "environment" in keywords:
+        keywords["environment"] = as_environment(keywords["environment"])._native
+    if keywords.get("ground"):
+        keywords.setdefault("lighting", "shadowed")
+    if isinstance(keywords.get("background"), str) and keywords["background"] == "environment":
+        del keywords["background"]
+        keywords["environment_background"] = True
     if "background" in keywords:
         color = _colors.linear("background", keywords["background"], "3", "4", glows=True)
         red, green, blue, alpha = _colors.with_alpha(color, 1).tolist()

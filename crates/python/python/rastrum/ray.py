@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, _native, load
 from ._arrays import SizeLike
 from ._cameras import DEFAULT_SIZE
+from ._environment import as_environment
 from ._renderer import Backend
 from ._settings import native_settings, output_names
 
@@ -69,6 +70,9 @@ def render(
     if size is None:
         size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
     extent, names = _arrays.size(size), output_names(outputs)
+    # Its texels travel with the job, so that no node needs its file.
+    if settings.get("environment") is not None:
+        settings["environment"] = as_environment(settings["environment"])
     # A mistake in the arguments is raised here, rather than once for each asset.
     layouts = dict(zip(names, native_settings(extent, names, settings).layouts(), strict=True))
     loading = {"normalize": normalize, "confine": confine}

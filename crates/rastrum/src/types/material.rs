@@ -34,6 +34,7 @@ pub use rastrum_core::AlphaMode;
 ///
 /// let (black, white) = ([0, 0, 0, 255], [255; 4]);
 /// let checks = Texture::new(Size::new(2, 2), vec![black, white, white, black]);
+/// let embers = Texture::from_floats(Size::new(1, 1), &[[40.0, 6.0, 0.5, 1.0]]);
 /// ```
 ///
 pub use rastrum_core::Texture;

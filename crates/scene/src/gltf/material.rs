@@ -118,7 +118,10 @@ fn index_of(number: Option<f64>) -> Option<Whole> {
 fn image_of(info: &TextureInfo, document: &Document) -> Checked<Option<usize>> {
     let Some(index) = index_of(info.index) else { return Ok(None) };
     let texture = index.of(&document.textures, "texture")?;
-    let Some(image) = texture.extensions.webp.source.or(texture.source) else { return Ok(None) };
+    // Where a file has both, Basis Universal is the one that has lost more.
+    let sources =
+        [texture.extensions.webp.source, texture.source, texture.extensions.basisu.source];
+    let Some(image) = sources.into_iter().flatten().next() else { return Ok(None) };
     image.of(&document.images, "image").at("textures", index.0)?;
     Ok(Some(image.0))
 }

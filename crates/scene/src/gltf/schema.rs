@@ -349,6 +349,8 @@ objects! {
     TextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
         webp: TextureSource,
+        #[serde(rename = "KHR_texture_basisu")]
+        basisu: TextureSource,
     }
     TextureSource {
         source: Option<Whole>,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
+use rastrum_core::shading::Encoding;
 use rastrum_core::{Material, TextureUse};
 
 use super::material::color;
@@ -68,7 +69,7 @@ impl Conversions {
         if let Some(&made) = self.0.get(&key) {
             return Ok(made);
         }
-        let made = textures.combine(sources, |texels| {
+        let made = textures.combine(sources, Encoding::Srgb, |texels| {
             let [diffuse, specular] = [0, 1].map(|i| factors[i] * srgb::decode(texels[i]));
             let (base_color, metallic) = solve(diffuse, specular.xyz());
             [srgb::encode(base_color), [0.0, 1.0 - specular.w, metallic, 1.0].map(srgb::byte)]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
+use rastrum_core::shading::Encoding;
 use rastrum_core::{AlphaMode, Material, Scene, TextureUse, Wrap};
 
 use super::mtl::{Definition, Map};
@@ -139,7 +140,9 @@ impl Maps<'_> {
             used.texture = made;
         } else if sources[0] != sources[1] {
             [used.texture] =
-                self.textures.combine(sources, |[rough, metal]| [[0, rough[1], metal[2], 255]])?;
+                self.textures.combine(sources, Encoding::Linear, |[rough, metal]| {
+                    [[0, rough[1], metal[2], 255]]
+                })?;
             self.finishes.insert(sources, used.texture);
         }
         material.metallic_roughness_texture = Some(used);
@@ -156,7 +159,9 @@ impl Maps<'_> {
         }
         let lane = opacity_lane(self.textures.get(opacity));
         let [made] =
-            self.textures.combine(sources, |[[r, g, b, _], opacity]| [[r, g, b, opacity[lane]]])?;
+            self.textures.combine(sources, Encoding::Srgb, |[[r, g, b, _], opacity]| {
+                [[r, g, b, opacity[lane]]]
+            })?;
         self.with_opacity.insert(sources, made);
         Ok(made)
     }

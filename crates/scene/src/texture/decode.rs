@@ -10,6 +10,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::{float, ktx2};
 use crate::{Parsed, limits};
 
 /// A picture of up to this many pixels costs too little to doubt its size.
@@ -48,8 +49,8 @@ fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
         (Ok(format), _) => format,
         // TGA has no signature: these are the colour map flags and image types that it allows.
         (_, [_, 0 | 1, 1..=3 | 9..=11, ..]) => ImageFormat::Tga,
-        (_, [0xab, b'K', b'T', b'X', ..]) => return Err("KTX textures are not read".into()),
-        _ => return Err("it is not PNG, JPEG, WebP, TGA, BMP, GIF or TIFF".into()),
+        (_, [0xab, b'K', b'T', b'X', ..]) => return Err("of KTX, only version 2 is read".into()),
+        _ => return Err("it is not PNG, JPEG, WebP, TGA, BMP, GIF, TIFF, KTX2, EXR or HDR".into()),
     };
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut allowed = image::Limits::no_limits();
@@ -67,6 +68,7 @@ fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
 
 /// What decoding a picture takes.
 pub struct Cost {
+    /// One of floats counts as four, as it takes that much memory.
     pub texels: u64,
     /// Beside the texture itself, and only for a while.
     pub scratch_bytes: u64,
@@ -74,6 +76,14 @@ pub struct Cost {
 
 /// From the header alone.
 pub fn cost(bytes: &[u8]) -> Parsed<Cost> {
+    if ktx2::is_ktx2(bytes) {
+        let texels = ktx2::size(bytes)?.pixel_count() as u64;
+        return Ok(Cost { texels, scratch_bytes: 4 * texels });
+    }
+    if float::is_float(bytes) {
+        let pixels = float::size(bytes)?.pixel_count() as u64;
+        return Ok(Cost { texels: 4 * pixels, scratch_bytes: 32 * pixels });
+    }
     let decoder = open(bytes)?;
     let (width, height) = decoder.dimensions();
     Ok(Cost { texels: u64::from(width) * u64::from(height), scratch_bytes: decoder.total_bytes() })
@@ -82,6 +92,12 @@ pub fn cost(bytes: &[u8]) -> Parsed<Cost> {
 /// Texels are decoded straight into their place where that can be done. A second buffer would cost
 /// about as much as the decoding.
 pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
+    if ktx2::is_ktx2(bytes) {
+        return ktx2::decode(bytes);
+    }
+    if float::is_float(bytes) {
+        return float::decode(bytes)?.into_texture();
+    }
     let decoder = open(bytes)?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width, height);

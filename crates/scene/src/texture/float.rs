@@ -1,8 +1,9 @@
 //! Decodes the pictures that hold floats: Radiance HDR and EXR.
 
+use exr::meta::MetaData;
 use image::ImageDecoder;
 use image::codecs::hdr::HdrDecoder;
-use rastrum_core::Size;
+use rastrum_core::{Size, Texture};
 
 use crate::{Parsed, limits};
 
@@ -24,6 +25,22 @@ impl Floats {
             _ => [pixel[0], pixel[0], pixel[0], 1.0],
         })
     }
+
+    /// An EXR's colour is premultiplied by its alpha, and a texture's is not.
+    pub fn into_texture(self) -> Parsed<Texture> {
+        let straight = |[red, green, blue, alpha]: [f32; 4]| {
+            let scale = if alpha > 0.0 { 1.0 / alpha.min(1.0) } else { 1.0 };
+            [red * scale, green * scale, blue * scale, alpha]
+        };
+        let mut texels: Vec<_> = self.pixels().map(straight).collect();
+        for value in texels.as_flattened_mut() {
+            if !value.is_finite() {
+                return Err("it has a value that is not finite".into());
+            }
+            *value = value.max(0.0);
+        }
+        Ok(Texture::from_floats(self.size, &texels))
+    }
 }
 
 /// Whether `bytes` begin as one of the two formats does.
@@ -31,35 +48,55 @@ pub fn is_float(bytes: &[u8]) -> bool {
     bytes.starts_with(EXR_SIGNATURE) || bytes.starts_with(b"#?")
 }
 
-/// `bytes` must be of a picture that [`is_float`].
-pub fn decode(bytes: &[u8]) -> Parsed<Floats> {
-    if bytes.starts_with(EXR_SIGNATURE) { decode_exr(bytes) } else { decode_radiance(bytes) }
-}
-
-fn decode_exr(bytes: &[u8]) -> Parsed<Floats> {
-    let picture = rastrum_image::decode(bytes).map_err(|error| error.to_string())?;
-    let values = picture.image().as_f32().ok_or("the EXR holds integers")?.to_vec();
-    Ok(Floats { size: picture.size(), values })
-}
-
-fn decode_radiance(bytes: &[u8]) -> Parsed<Floats> {
-    let describe = |error| format!("the Radiance HDR file is damaged or cut off: {error}");
-    // A strict decoder would refuse the signature "#?RGBE".
-    let decoder = HdrDecoder::new_nonstrict(bytes).map_err(describe)?;
-    let (width, height) = decoder.dimensions();
-    limits::TEXTURE_SIDE.check(width.max(height).into())?;
-    let size = Size::new(width, height);
-    // Two bytes hold a run of at most 127 in one of a pixel's four bytes.
-    if !(1..=16 * bytes.len()).contains(&size.pixel_count()) {
+/// The size of a picture that [`is_float`], from its header alone.
+pub fn size(bytes: &[u8]) -> Parsed<Size> {
+    let (size, most_per_byte) = if bytes.starts_with(EXR_SIGNATURE) {
+        let headers = MetaData::read_from_buffered(bytes, false)
+            .map_err(|error| damaged("EXR", error))?
+            .headers;
+        let window = headers.first().ok_or("the EXR is empty")?.shared_attributes.display_window;
+        // Deflate makes at most 1032 bytes of one, and DWA gives it little for a plain block.
+        (Size::new(window.size.0 as u32, window.size.1 as u32), 1 << 16)
+    } else {
+        let (width, height) = open_radiance(bytes)?.dimensions();
+        // Two bytes hold a run of at most 127 in one of a pixel's four bytes.
+        (Size::new(width, height), 16)
+    };
+    limits::TEXTURE_SIDE.check(size.width.max(size.height).into())?;
+    if !(1..=most_per_byte * bytes.len()).contains(&size.pixel_count()) {
         return Err(format!("it claims {size} pixels in {} bytes", bytes.len()));
     }
-    limits::check_memory("the picture", 2 * decoder.total_bytes())?;
+    Ok(size)
+}
+
+/// `bytes` must be of a picture that [`is_float`].
+pub fn decode(bytes: &[u8]) -> Parsed<Floats> {
+    let size = size(bytes)?;
+    limits::check_memory("the picture", 32 * size.pixel_count() as u64)?;
+    if bytes.starts_with(EXR_SIGNATURE) {
+        let picture = rastrum_image::decode(bytes).map_err(|error| error.to_string())?;
+        if picture.size() != size {
+            return Err("the EXR has pixels outside its display window".into());
+        }
+        let values = picture.image().as_f32().ok_or("the EXR holds integers")?.to_vec();
+        return Ok(Floats { size, values });
+    }
     let mut values = vec![0.0f32; 3 * size.pixel_count()];
-    decoder.read_image(bytemuck::cast_slice_mut(&mut values)).map_err(describe)?;
+    let read = open_radiance(bytes)?.read_image(bytemuck::cast_slice_mut(&mut values));
+    read.map_err(|error| damaged("Radiance HDR", error))?;
     // A byte stands for the middle of its step, as Radiance defines it. The decoder gives the bottom.
     for pixel in values.as_chunks_mut::<3>().0 {
         let leading_bit = pixel[0].max(pixel[1]).max(pixel[2]).to_bits() & 0xff80_0000;
         *pixel = pixel.map(|value| value + f32::from_bits(leading_bit) / 256.0);
     }
     Ok(Floats { size, values })
+}
+
+/// A strict decoder would refuse the signature "#?RGBE".
+fn open_radiance(bytes: &[u8]) -> Parsed<HdrDecoder<&[u8]>> {
+    HdrDecoder::new_nonstrict(bytes).map_err(|error| damaged("Radiance HDR", error))
+}
+
+fn damaged(format: &str, error: impl std::fmt::Display) -> String {
+    format!("the {format} file is damaged or cut off: {error}")
 }

@@ -2,16 +2,18 @@
 
 mod decode;
 pub mod float;
+mod ktx2;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
 
+use rastrum_core::shading::Encoding;
 use rastrum_core::{Material, Scene, Size, Texture, TextureUse};
 use rayon::prelude::*;
 
 use crate::context::{self, Context, Source};
 use crate::text::quoted;
-use crate::{Parsed, limits};
+use crate::{Parsed, limits, srgb};
 pub use decode::size_of_file;
 
 /// Textures, some of them known by the `Key` that their file has for them.
@@ -67,10 +69,11 @@ impl<Key: Eq + Hash + Sync> Textures<Key> {
     }
 
     /// Makes `N` textures, as large as the larger source, from the texels that two sources have at
-    /// each place. A source that is `None` is white.
+    /// each place. A source that is `None` is white, and one of floats gives bytes in `encoding`.
     pub fn combine<const N: usize>(
         &mut self,
         sources: [Option<u32>; 2],
+        encoding: Encoding,
         mix: impl Fn([[u8; 4]; 2]) -> [[u8; 4]; N] + Sync,
     ) -> Parsed<[u32; N]> {
         let sources = sources.map(|index| index.map(|index| &self.list[index as usize]));
@@ -80,8 +83,11 @@ impl<Key: Eq + Hash + Sync> Textures<Key> {
         limits::TEXELS.check(self.texel_count)?;
         limits::check_memory("a combined texture", (2 * 4 * N * size.pixel_count()) as u64)?;
         let at = |place| {
-            mix(sources
-                .map(|source| source.map_or([255; 4], |texture| nearest(texture, size, place))))
+            mix(sources.map(|source| {
+                source.map_or([255; 4], |texture| {
+                    bytes_at(texture, nearest(texture, size, place), encoding)
+                })
+            }))
         };
         let mixed: Vec<_> = (0..size.pixel_count()).into_par_iter().map(at).collect();
         Ok(std::array::from_fn(|part| {
@@ -98,15 +104,23 @@ fn push(list: &mut Vec<Texture>, texture: Texture) -> u32 {
     list.len() as u32 - 1
 }
 
-/// The texel of `texture` under the centre of texel `place` of a picture of `size`.
-fn nearest(texture: &Texture, size: Size, place: usize) -> [u8; 4] {
+fn bytes_at(texture: &Texture, index: usize, encoding: Encoding) -> [u8; 4] {
+    let mut bytes = texture.texels[index];
+    if let (Some(floats), Encoding::Linear) = (texture.floats.get(index), encoding) {
+        bytes[..3].copy_from_slice(&floats.map(srgb::byte));
+    }
+    bytes
+}
+
+/// The index of the texel of `texture` under the centre of texel `place` of a picture of `size`.
+fn nearest(texture: &Texture, size: Size, place: usize) -> usize {
     if texture.size == size {
-        return texture.texels[place];
+        return place;
     }
     let scale = |at: usize, from: u32, to: u32| (2 * at + 1) * to as usize / (2 * from as usize);
     let x = scale(place % size.width as usize, size.width, texture.size.width);
     let y = scale(place / size.width as usize, size.height, texture.size.height);
-    texture.texels[y * texture.size.width as usize + x]
+    y * texture.size.width as usize + x
 }
 
 /// Questions about a texture's content.
@@ -140,7 +154,7 @@ impl Shared {
         if let Some(&known) = self.by_hash.get(&hash).filter(|&&at| list[at as usize] == texture) {
             return Ok(known);
         }
-        self.texel_count += texture.texels.len() as u64;
+        self.texel_count += (texture.texels.len() + 3 * texture.floats.len()) as u64;
         limits::TEXELS.check(self.texel_count)?;
         self.by_hash.insert(hash, list.len() as u32);
         Ok(push(list, texture))

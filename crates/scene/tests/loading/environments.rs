@@ -7,7 +7,13 @@ use super::*;
 /// Two rows of two pixels, stored flat.
 pub const RADIANCE: &[u8] = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 2\n\
     \x80\x40\x20\x81\x80\x80\x80\x8c\x00\x00\x00\x00\x80\x00\xc0\x80";
-pub const TEXELS: [[f32; 3]; 4] = [[1.0, 0.5, 0.25], [2048.0; 3], [0.0; 3], [0.5, 0.0, 0.75]];
+/// A byte stands for the middle of its step.
+pub const TEXELS: [[f32; 3]; 4] = [
+    [128.5 / 128.0, 64.5 / 128.0, 32.5 / 128.0],
+    [128.5 * 16.0; 3],
+    [0.0; 3],
+    [128.5 / 256.0, 0.5 / 256.0, 192.5 / 256.0],
+];
 
 /// An opaque EXR that is two pixels wide.
 pub fn exr(texels: &[[f32; 3]]) -> Vec<u8> {

@@ -12,6 +12,7 @@ mod gltf_materials;
 mod lenses;
 mod missing;
 mod obj;
+mod pictures;
 mod ply;
 mod samples;
 mod scene_file;

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use rastrum_core::{Primitive, Size, Wrap};
+use glam::{Vec2, Vec3};
+use rastrum_core::{Primitive, Size};
 
 use super::mesh::{mapped, sheet};
 use super::noise::tiled;
@@ -13,8 +13,7 @@ const FURROW_WIDTH: f32 = 0.08;
 const FURROWS_IN_TEXTURE: f32 = 2.0;
 const TEXTURE_WIDTH: f32 = FURROW_WIDTH * FURROWS_IN_TEXTURE;
 
-/// Returns the index of a white texture that covers the gravel once, for its shadows.
-pub fn add(garden: &mut Garden) -> u32 {
+pub fn add(garden: &mut Garden) {
     let crest = |uv: Vec2| (uv.y * FURROWS_IN_TEXTURE * PI).sin().powi(2);
     let mut material = dielectric(0.95);
     material.base_color = [0.66, 0.62, 0.54, 1.0];
@@ -25,18 +24,8 @@ pub fn add(garden: &mut Garden) -> u32 {
         let level = (255.0 * (0.5 + 0.42 * crest(uv).sqrt() + 0.08 * tiled(uv, 24))) as u8;
         [level, level, level, 255]
     }));
-    let mut shadows = garden.texture(Size::new(420, 276), |_| [255; 4]);
-    shadows.uv_set = 1;
-    shadows.sampler.wrap = [Wrap::Clamp; 2];
-    material.base_color_texture = Some(shadows);
-
     let rings = ISLANDS.iter().zip(1u8..).map(|(island, layer)| rings(island, layer));
-    let parts = std::iter::once(waves()).chain(rings).map(|mut part| {
-        part.uvs[1] = part.positions.iter().map(|at| 0.5 + 0.5 * at.xz() / HALF_EXTENT).collect();
-        part
-    });
-    garden.add(material, parts);
-    shadows.texture
+    garden.add(material, std::iter::once(waves()).chain(rings));
 }
 
 fn waves() -> Primitive {

@@ -2,7 +2,6 @@
 //!
 //! Lengths are in metres, y is up, and the gravel lies at y = 0.
 
-mod bake;
 mod glb;
 mod gravel;
 mod maple;
@@ -45,13 +44,12 @@ pub fn write(path: &Path) -> Result<()> {
         LightKind::Directional { direction: -TOWARD_SUN.normalize().as_dvec3() },
         SUNLIGHT.into(),
     ));
-    let gravel = gravel::add(&mut garden);
+    gravel::add(&mut garden);
     let stone = stones::add(&mut garden);
     maple::add(&mut garden);
     props::add(&mut garden, stone);
     let Garden(mut scene) = garden;
     scene.instances = vec![Instance::new(0..scene.primitives.len() as u32, DAffine3::IDENTITY)];
-    bake::shadows(&mut scene, gravel)?;
     rastrum_image::write_atomically(path, glb::encode(&scene)?)
 }
 

@@ -1,5 +1,6 @@
 //! What one back end made of the view.
 
+use rastrum::glam::{DVec3, Vec3};
 use rastrum::unstable::image::{Picture, straight_srgb8};
 use rastrum::{Output, Renderer, Result, Scene, Size, Texture};
 use serde::Serialize;
@@ -99,7 +100,10 @@ fn with_flat_textures(scene: &Scene) -> Scene {
     for texture in &mut flat.textures {
         let sum = |at: usize| texture.texels.iter().map(|texel| u64::from(texel[at])).sum::<u64>();
         let mean = [0, 1, 2, 3].map(|at| (sum(at) / texture.texels.len().max(1) as u64) as u8);
+        let count = texture.floats.len() as f64;
+        let sum: DVec3 = texture.floats.iter().map(|&texel| Vec3::from(texel).as_dvec3()).sum();
         *texture = Texture::new(Size::new(1, 1), vec![mean]);
+        texture.floats.extend((count > 0.0).then(|| (sum / count).as_vec3().to_array()));
     }
     flat
 }
