@@ -1,7 +1,10 @@
 // Takes one face's share of a distorted view. crates/core/src/lens.rs tells how faces cover a lens.
 //
-// Reads:  rays, and the face's keys and images.
-// Writes: each output's target, at the pixels whose rays meet this face.
+// It runs twice. Before the face is shaded, it picks each pixel's sample, so that only those need
+// to be, and writes what follows from the keys and rays. Afterwards it reads the face's images.
+//
+// Reads:  rays, and the face's keys, or else picks and the face's images.
+// Writes: picks; each output's target, at the pixels whose rays meet this face.
 // A thread takes one pixel.
 #include "common/vector.cuh"
 #include "output/pick.cuh"
@@ -43,21 +46,22 @@ DEVICE float4 interpolate(const LensOutput& output, u32 width, float2 place) {
     return between(row(0), row(1), place.y - 0.5f - y);
 }
 
-DEVICE float4 value_of(const LensParams& params, const LensOutput& output, const Hit& hit,
-                       f32 depth, float2 place) {
-    if (output.output == OUTPUT_DEPTH) return {depth};
-    if (output.output == OUTPUT_RAW_DEPTH) {
+DEVICE float4 picked_value(const LensParams& params, u32 output, const Hit& hit, f32 depth) {
+    if (output == OUTPUT_DEPTH) return {depth};
+    if (output == OUTPUT_RAW_DEPTH) {
         const f64 raw = params.depth_encoder[0] / depth - params.depth_encoder[1];
         return {depth > 0 ? f32(raw < 0 ? 0 : raw > 1 ? 1 : raw) : 0};
     }
-    if (!output.source.length)
-        return {__uint_as_float(
-            key_output(params.frame, params.object_ids, output.output, hit.sample))};
-    if (output.output == OUTPUT_BARYCENTRIC && hit.exists)
+    if (output == OUTPUT_BARYCENTRIC)
         return {f32(hit.weights.x), f32(hit.weights.y), f32(hit.weights.z)};
+    return {__uint_as_float(key_output(params.frame, params.object_ids, output, hit.sample))};
+}
+
+DEVICE float4 image_value(const LensParams& params, const LensOutput& output, u32 sample,
+                          float2 place) {
     if (output.is_color && params.filters_colors)
         return interpolate(output, params.frame.width, place);
-    const float4 value = load(output, hit.sample);
+    const float4 value = load(output, sample);
     if (output.output != OUTPUT_NORMAL || !params.turns_normals) return value;
     const auto& rows = params.face_from_view;
     const auto back = [&](int i) {
@@ -71,6 +75,7 @@ extern "C" __global__ void __launch_bounds__(LENS_THREADS)
     const u32 pixel = blockIdx.x * LENS_THREADS + threadIdx.x;
     if (pixel >= params.rays.length) return;
     const Position ray = params.rays[pixel];
+    if (params.is_picking) params.picks[pixel] = NO_PICK;
     if (ray.x == 0 && ray.y == 0 && ray.z == 0) {
         for (u32 i = 0; params.writes_blanks && i < params.output_count; i++)
             store(params.outputs[i], pixel,
@@ -85,9 +90,19 @@ extern "C" __global__ void __launch_bounds__(LENS_THREADS)
     const f32 along_axis = -in_face(2);
     const float2 place = {f32(f64(in_face(0)) / along_axis * params.scale[0] + params.offset[0]),
                           f32(f64(-in_face(1)) / along_axis * params.scale[1] + params.offset[1])};
+    if (!params.is_picking) {
+        const u32 pick = params.picks[pixel];
+        for (u32 i = 0; i < params.output_count; i++) {
+            const LensOutput& output = params.outputs[i];
+            if (output.output != OUTPUT_BARYCENTRIC || !(pick & PICK_IS_MET))
+                store(output, pixel, image_value(params, output, pick & ~PICK_IS_MET, place));
+        }
+        return;
+    }
     const Hit hit =
         Picker{params, {ray.x, ray.y, ray.z}, i32(place.x), i32(place.y)}.pick(along_axis);
+    params.picks[pixel] = hit.sample | (hit.exists ? PICK_IS_MET : 0);
     const f32 depth = hit.distance == 0 ? 0 : f32(hit.distance) * -ray.z;
     for (u32 i = 0; i < params.output_count; i++)
-        store(params.outputs[i], pixel, value_of(params, params.outputs[i], hit, depth, place));
+        store(params.outputs[i], pixel, picked_value(params, params.outputs[i].output, hit, depth));
 }

@@ -237,6 +237,12 @@ kernels! {
     /// `SHADE_PBR` with the software sampler.
     SHADE_PBR_EXACT = "shade_pbr_exact", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"";
+    /// `SHADE_PBR` for only the samples that a lens reads.
+    SHADE_PICKS = "shade_picks", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "ONLY_PICKS=1";
+    /// The same with the software sampler.
+    SHADE_PICKS_EXACT = "shade_picks_exact", "shading/shade.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "ONLY_PICKS=1";
     /// `SHADE_PBR` with the rich shader, and either sampler.
     SHADE_RICH = "shade_rich", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "RICH=1";

@@ -10,6 +10,10 @@ shared! {
     const RESCUE_THREADS: u32 = 128;
     /// Threads in a block of the lens kernel.
     const LENS_THREADS: u32 = 128;
+    /// In `LensParams::picks`: the pixel takes nothing from this face.
+    const NO_PICK: u32 = u32::MAX;
+    /// A bit of any other pick: the ray meets the sample's triangle.
+    const PICK_IS_MET: u32 = 1 << 31;
     /// The side of the square of samples that is searched for the tip of a triangle.
     const LENS_SIDE: u32 = lens::SEARCHED_SAMPLES.isqrt() as u32;
     /// As `lens::SAME_SURFACE`.
@@ -88,6 +92,8 @@ shared! {
             corner_counts: Span<u32>,
             /// For each pixel, its direction in the lens's view space, or zero.
             rays: Span<Position>,
+            /// For each pixel, the sample that it takes.
+            picks: Span<u32>,
             /// The first `output_count` are made.
             outputs: [LensOutput; Output::ALL.len()],
             /// The lens's pose, by rows.
@@ -114,8 +120,10 @@ shared! {
             filters_colors: u32,
             /// 1 if normals are in the face's axes, and so must be turned.
             turns_normals: u32,
+            /// 1 to find the picks, and 0 to read the face's images at them.
+            is_picking: u32,
             /// Unused.
-            padding: [u32; 3],
+            padding: [u32; 2],
         }
 
         /// The parameters of the encode kernel.

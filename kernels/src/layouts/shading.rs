@@ -96,6 +96,8 @@ shared! {
             sample_share: f32,
             /// How many pixels a warp shades.
             warp_pixels: u32,
+            /// For a kernel that shades only the samples that a lens reads: `LensParams::picks`.
+            picks: Span<u32>,
         }
 
         /// The parameters of the kernel that writes a value of the visible surface.

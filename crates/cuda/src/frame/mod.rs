@@ -10,6 +10,6 @@ mod schedule;
 mod state;
 mod user_code;
 
-pub(crate) use request::{Batch, Cost, Ending, Request, Run};
+pub(crate) use request::{Batch, Cost, Ending, Picker, Request, Run};
 pub(crate) use state::FrameState;
 pub(crate) use user_code::is_among;

@@ -8,7 +8,7 @@ use rastrum_gpu::Launch;
 use rastrum_kernels::layouts::{Frame, Tally};
 
 use crate::geometry::DeviceScene;
-use crate::passes::Images;
+use crate::passes::{Images, Picking};
 
 /// A frame of pinhole views, with no supersampling.
 #[derive(Clone, Copy)]
@@ -19,7 +19,11 @@ pub(crate) struct Request<'a> {
     pub run: Run<'a>,
     /// Gives what is to follow each batch. A batch that overflows is followed by it each time.
     pub ending: &'a dyn Fn(&Batch) -> Result<Ending>,
+    pub picker: Option<Picker<'a>>,
 }
+
+/// Gives the samples of a batch of one camera that are to be shaded, in place of all.
+pub(crate) type Picker<'a> = &'a dyn Fn(&Batch) -> Result<Picking>;
 
 /// How a frame's launches are run.
 #[derive(Clone, Copy)]
@@ -62,7 +66,7 @@ impl<'a> Request<'a> {
     /// One that is waited for, and that nothing follows.
     pub fn new(cameras: &'a [Camera], settings: &'a Settings) -> Self {
         let ending = &|_: &Batch| Ok(Ending::default());
-        Self { cameras, settings, keep_tally: false, run: Run::Wait, ending }
+        Self { cameras, settings, keep_tally: false, run: Run::Wait, ending, picker: None }
     }
 }
 

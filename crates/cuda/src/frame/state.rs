@@ -167,6 +167,9 @@ impl FrameState {
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
         let backdrop = self.shading.shared.and_then(|shared| shared.backdrop);
+        let mut picking = request.picker.map(|picker| picker(&self.batch())).transpose()?;
+        // A backdrop reads every sample's colour.
+        picking.iter_mut().for_each(|picking| picking.covers_colors &= backdrop.is_none());
         let mut recording = Recording {
             settings: &Backdrop::frame_settings(backdrop.as_ref(), settings),
             cameras,
@@ -177,6 +180,7 @@ impl FrameState {
             scene: &self.scene,
             keeps_tally: request.keep_tally,
             uploads,
+            picking,
             launches: Vec::from_iter(self.shading.compose(&self.frame, views.step())),
         };
         self.shader.bind(&mut recording, views.step(), settings)?;
@@ -186,6 +190,7 @@ impl FrameState {
                 self.rescue.record(&**pass, &mut recording)?;
             }
         }
+        recording.pick();
         if let Some(backdrop) = &backdrop {
             record_backdrop(backdrop, settings, &mut recording);
         }

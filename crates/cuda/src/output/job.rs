@@ -15,7 +15,7 @@ use rastrum_kernels::Span;
 use super::encode::{Encoder, Encoding, GpuSlice};
 use super::lens::Lens;
 use super::resolve;
-use crate::frame::{Batch, Cost, Ending, FrameState, Request, Run};
+use crate::frame::{Batch, Cost, Ending, FrameState, Picker, Request, Run};
 use crate::passes::Images;
 
 /// Supersampled views are drawn together up to this many samples, which fill any GPU.
@@ -33,13 +33,24 @@ pub(crate) struct Job<'a> {
     pub encoding: Encoding,
     pub keep_tally: bool,
     pub run: Run<'a>,
+    /// That of a lens's face.
+    pub picker: Option<Picker<'a>>,
 }
 
 impl<'a> Job<'a> {
     /// Pinhole views that are waited for, and stay on the device.
     pub fn new(cameras: &'a [Camera], settings: &'a Settings) -> Self {
         let (encoding, run) = (Encoding::Premultiplied, Run::Wait);
-        Self { cameras, settings, lens: None, targets: &[], encoding, keep_tally: false, run }
+        Self {
+            cameras,
+            settings,
+            lens: None,
+            targets: &[],
+            encoding,
+            keep_tally: false,
+            run,
+            picker: None,
+        }
     }
 
     /// The launches that write `views` of each output for which `source` has an encoder.
@@ -79,10 +90,11 @@ impl Drawing<'_> {
         lens.images.prepare((&self.state.heap, self.role), outputs, settings.size.pixel_count())?;
         for (index, face) in map.faces.iter().enumerate() {
             let (cameras, face_settings) = (&[face.camera(camera)], &face.settings(settings));
-            let face_job = Job { cameras, settings: face_settings, targets: &[], ..job };
+            let (view, share) = ((camera, settings), (face, index == 0));
+            let picker: Option<Picker> = Some(&|batch| lens.picking(view, share, batch));
+            let face_job = Job { cameras, settings: face_settings, targets: &[], picker, ..job };
             self.pinhole(face_job, resolved, &|batch, resolved| {
-                let finishing =
-                    vec![lens.launch((camera, settings), (face, index == 0), (batch, resolved))?];
+                let finishing = Vec::from_iter(lens.gather(view, share, (batch, resolved))?);
                 let is_last = index + 1 == map.faces.len();
                 let source = |output| {
                     let image = lens.images.get(output).filter(|_| is_last)?;
@@ -105,7 +117,7 @@ impl Drawing<'_> {
         let plain = halves.as_ref().map_or(job.settings, |[_, plain]| plain);
         match &halves {
             Some([large, _]) if !large.outputs.is_empty() && !job.cameras.is_empty() => {
-                self.supersampled(job, large, resolved)?;
+                self.supersampled(Job { picker: None, ..job }, large, resolved)?;
                 if plain.outputs.is_empty() {
                     return Ok(());
                 }
@@ -166,8 +178,8 @@ impl Drawing<'_> {
         (cameras, settings): (&[Camera], &Settings),
         ending: &dyn Fn(&Batch) -> Result<Ending>,
     ) -> Result<()> {
-        let request =
-            Request { cameras, settings, keep_tally: job.keep_tally, run: job.run, ending };
+        let Job { keep_tally, run, picker, .. } = job;
+        let request = Request { cameras, settings, keep_tally, run, ending, picker };
         self.state.draw(request, &mut self.cost)
     }
 }

@@ -5,27 +5,34 @@ use std::sync::{Arc, Weak};
 
 use bytemuck::Zeroable;
 use rastrum_core::lens::{Face, LensMap, SEARCH_ORDER};
-use rastrum_core::{Camera, Effects, NormalSpace, Result, Settings};
+use rastrum_core::{Camera, Effects, NormalSpace, Output, Result, Settings};
 use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Float4, LENS, Span};
 
 use crate::frame::Batch;
 use crate::geometry::DeviceScene;
-use crate::passes::Images;
+use crate::passes::{Images, Picking};
 
 /// A lens on the device, and the images of its last view.
 pub(super) struct Lens {
     pub images: Images,
     map: Weak<LensMap>,
     rays: Buffer<Position>,
+    picks: Buffer<u32>,
     corner_counts: Buffer<u32>,
 }
 
 impl Lens {
     pub fn new(heap: &Arc<Heap>, role: Role) -> Self {
         let (rays, corner_counts) = (Buffer::with_role(heap, role), Buffer::with_role(heap, role));
-        Self { images: Images::default(), map: Weak::new(), rays, corner_counts }
+        Self {
+            images: Images::default(),
+            map: Weak::new(),
+            rays,
+            picks: Buffer::with_role(heap, role),
+            corner_counts,
+        }
     }
 
     pub fn prepare(&mut self, map: &Arc<LensMap>, scene: &DeviceScene) -> Result<()> {
@@ -34,18 +41,52 @@ impl Lens {
             self.rays.assign(bytemuck::cast_slice(&map.rays))?;
             self.map = Arc::downgrade(map);
         }
+        self.picks.resize(self.rays.len())?;
         let counts = scene.list.draws.iter().map(|draw| draw.topology.corners() as u32);
         self.corner_counts.assign(&Vec::from_iter(counts))
     }
 
-    /// The launch that takes the share of `face`. The face is in `batch`, but for the colours that
-    /// `resolved` has. The view's first launch `writes_blanks`.
-    pub fn launch(
+    /// Finds the samples that the pixels take from `face`, and the outputs that need no image of it.
+    pub fn picking(
+        &self,
+        view: (&Camera, &Settings),
+        share: (&Face, bool),
+        batch: &Batch,
+    ) -> Result<Picking> {
+        let source = |output: Output| {
+            let has_image = output.is_shaded() || output.is_count();
+            (!has_image || output == Output::Barycentric).then_some(Span::new(0, 0))
+        };
+        let params = LensParams { is_picking: 1, ..self.params(view, share, batch, source)? };
+        let (launch, covers_colors) = (Some(self.launch(&params)), !filters_colors(view.1));
+        Ok(Picking { launch, picks: self.picks.span(), covers_colors })
+    }
+
+    /// The launch that then reads the face's images, if it has any. They are in `batch`, but for the
+    /// colours that `resolved` has.
+    pub fn gather(
+        &self,
+        view: (&Camera, &Settings),
+        share: (&Face, bool),
+        (batch, resolved): (&Batch, &Images),
+    ) -> Result<Option<Launch>> {
+        let source = |output| resolved.get(output).or(batch.images.get(output));
+        let params = self.params(view, share, batch, source)?;
+        Ok((params.output_count > 0).then(|| self.launch(&params)))
+    }
+
+    fn launch(&self, params: &LensParams) -> Launch {
+        Launch::new(LENS, (self.rays.len() as u32).div_ceil(LENS_THREADS), params)
+    }
+
+    /// For the outputs that have a `source`. The view's first face `writes_blanks`.
+    fn params(
         &self,
         (camera, settings): (&Camera, &Settings),
         (face, writes_blanks): (&Face, bool),
-        (batch, resolved): (&Batch, &Images),
-    ) -> Result<Launch> {
+        batch: &Batch,
+        source: impl Fn(Output) -> Option<Span<u32>>,
+    ) -> Result<LensParams> {
         let (clip, effects) = (camera.clip_from_view(settings.size), Effects::of(settings));
         let pose = camera.view_from_world.to_cols_array_2d();
         let mut params = LensParams {
@@ -55,6 +96,7 @@ impl Lens {
             meshes: batch.scene.meshes.shapes()?,
             corner_counts: self.corner_counts.span(),
             rays: self.rays.span(),
+            picks: self.picks.span(),
             view_from_world: from_fn(|index| pose[index % 4][index / 4]),
             scale: face.scale.into(),
             offset: face.offset.into(),
@@ -66,16 +108,17 @@ impl Lens {
             side: face.side.map_or(-1, |side| side as i32),
             writes_blanks: writes_blanks.into(),
             meets_triangles: (!effects.moves_vertices && !effects.writes_depth).into(),
-            filters_colors: (settings.msaa * settings.ssaa > 1).into(),
+            filters_colors: filters_colors(settings).into(),
             turns_normals: (settings.normal_space == NormalSpace::Camera).into(),
             ..Zeroable::zeroed()
         };
-        for (slot, (output, target)) in params.outputs.iter_mut().zip(self.images.iter()) {
+        let made = self
+            .images
+            .iter()
+            .filter_map(|(output, target)| Some((output, source(output)?, target)));
+        for (slot, (output, source, target)) in params.outputs.iter_mut().zip(made) {
             *slot = LensOutput {
-                source: resolved
-                    .get(output)
-                    .or(batch.images.get(output))
-                    .unwrap_or(Span::new(0, 0)),
+                source,
                 target,
                 output: output as u32,
                 channels: output.channels(),
@@ -84,6 +127,10 @@ impl Lens {
             };
             params.output_count += 1;
         }
-        Ok(Launch::new(LENS, (self.rays.len() as u32).div_ceil(LENS_THREADS), &params))
+        Ok(params)
     }
+}
+
+fn filters_colors(settings: &Settings) -> bool {
+    settings.msaa * settings.ssaa > 1
 }

@@ -25,7 +25,7 @@ pub(crate) use count::CountPass;
 pub(crate) use images::Images;
 pub(crate) use opaque::opaque_passes;
 pub(crate) use ordered::OrderedPass;
-pub(crate) use pass::{Demand, Overflow, Pass, PassSpec, Recording};
+pub(crate) use pass::{Demand, Overflow, Pass, PassSpec, Picking, Recording};
 pub(crate) use shade::ShadePass;
 pub use write_order::RaceResult;
 pub(crate) use write_order::races;

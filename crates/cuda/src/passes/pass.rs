@@ -56,6 +56,17 @@ pub(crate) struct Recording<'a> {
     /// They arrive before the first launch.
     pub uploads: Uploads,
     pub launches: Vec<Launch>,
+    pub picking: Option<Picking>,
+}
+
+/// The few samples of a frame's one view that a lens will read.
+pub(crate) struct Picking {
+    /// It finds them from the keys at pixel centres. None once it is recorded.
+    pub launch: Option<Launch>,
+    /// As `LensParams::picks`.
+    pub picks: Span<u32>,
+    /// Whether colour is read at them too, and not filtered.
+    pub covers_colors: bool,
 }
 
 impl Recording<'_> {
@@ -81,6 +92,11 @@ impl Recording<'_> {
     /// Whether `output` needs the kernels that have the rich shader.
     pub fn is_rich(&self, output: Output) -> bool {
         output.is_lit() && is_rich(self.scene.has_extensions, self.settings)
+    }
+
+    /// Has the samples picked, unless that is done. The keys at pixel centres must be finished.
+    pub fn pick(&mut self) {
+        self.launches.extend(self.picking.as_mut().and_then(|picking| picking.launch.take()));
     }
 
     /// Adds a launch of exactly `blocks` blocks.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rastrum_core::{Lighting, Output, Result, Sampler, Settings, Shading};
+use rastrum_core::{Lighting, Output, Result, Sampler, Settings, Shading, Stage};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
@@ -31,7 +31,7 @@ impl ShadePass {
         let samples = self.settings.msaa;
         let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(8) };
         let (visibility, blocks) = self.visibility(&recording.frame, samples, warp_pixels);
-        let params = ShadeParams {
+        let mut params = ShadeParams {
             uniforms: recording.uniforms_for(self.output),
             visibility,
             colors,
@@ -40,6 +40,7 @@ impl ShadePass {
             resolve: resolve.into(),
             sample_share: 1.0 / samples as f32,
             warp_pixels,
+            picks: Span::new(0, 0),
         };
         let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
         let kernels = match self.settings.sampler {
@@ -51,7 +52,22 @@ impl ShadePass {
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
             _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
         };
-        recording.launch(kernels[usize::from(samples > 1)], blocks, &params);
+        let kernel = kernels[usize::from(samples > 1)];
+        let Some((sparse, picks)) = self.sparse_form(kernel, recording).filter(|_| resolve) else {
+            return recording.launch(kernel, blocks, &params);
+        };
+        params.picks = picks;
+        recording.pick();
+        recording.launch(sparse, (picks.count() as u32).div_ceil(SHADE_THREADS), &params);
+    }
+
+    /// The twin of `kernel` that shades only the samples that a lens will read, and those.
+    fn sparse_form(&self, kernel: &Kernel, recording: &Recording) -> Option<(&'static Kernel, Span<u32>)> {
+        // A user's own stage may know nothing of picks.
+        let is_replaced = self.settings.experiment.stages.contains_key(&Stage::Shade);
+        let picking = recording.picking.as_ref().filter(|it| it.covers_colors && !is_replaced)?;
+        let twins = [(SHADE_PBR, SHADE_PICKS), (SHADE_PBR_EXACT, SHADE_PICKS_EXACT)];
+        twins.into_iter().find(|twin| twin.0 == kernel).map(|twin| (twin.1, picking.picks))
     }
 
     fn record_values(&self, recording: &mut Recording) {
