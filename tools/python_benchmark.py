@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +61,17 @@ def single_views(scenes: Path) -> None:
     view = workloads["sponza"]
     renderer.set_scene(rastrum.load(scenes / view["mesh"]))
     wide = rastrum.Cameras.look_at(view["eye"], view["target"], size=view["size"], fov=view["yfov"])
-    # This sees 180 degrees across the image.
-    focal, (width, height) = view["size"][0] / np.pi, view["size"]
-    lens = [[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]
-    fisheye = rastrum.Cameras.from_opencv(
-        lens, wide.to_opencv()[1], view["size"], distortion=[0] * 4, fisheye=True
-    )
     report("Sponza at 1080p, as sRGB", lambda: drawn(renderer, wide, encoding="srgb8"))
     report("  with ssaa=2", lambda: drawn(renderer, wide, encoding="srgb8", ssaa=2))
-    report("  through a fisheye", lambda: drawn(renderer, fisheye, encoding="srgb8"))
+    width, height = view["size"]
+    for angle in np.pi, 2:
+        focal = width / angle
+        lens = [[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]
+        fisheye = rastrum.Cameras.from_opencv(
+            lens, wide.to_opencv()[1], view["size"], distortion=[0] * 4, fisheye=True
+        )
+        name = f"  through a fisheye of {np.degrees(angle):.0f} degrees"
+        report(name, partial(drawn, renderer, fisheye, encoding="srgb8"))
 
 
 def changing_meshes() -> None:

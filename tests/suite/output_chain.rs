@@ -109,10 +109,13 @@ fn rendered(renderer: &mut Renderer, batch: &Batch) -> Outcome<Vec<Vec<u32>>> {
 fn lenses_equal_the_hosts(target: Target) -> Outcome {
     let bent = Distortion::from_opencv(&[-0.3, 0.02, 0.01, -0.02])?;
     let lenses = [Some(Distortion::Fisheye { radial: [-0.02, 0.0, 0.0, 0.0] }), None, bent];
-    for_seeds(3, |seed, rng| {
+    for_seeds(4, |seed, rng| {
         use Output::*;
         let outputs = [Triangle, Depth, RawDepth, Instance, Coverage, Albedo, Normal, Barycentric];
+        let outputs = [&outputs[..], &[Color, Uv]].concat();
         let mut settings = settings(target, Size::new(21, 16), &outputs);
+        // Without materials no draw keeps order, so that only the picked samples' colours are shaded.
+        settings.materials = seed % 6 != 3;
         (settings.ssaa, settings.normal_space) =
             ([1, 2, 3][seed as usize % 3], NormalSpace::Camera);
         let (scene, [mut camera, _]) = (random_scene::scene(rng), random_scene::cameras(rng));

@@ -56,13 +56,23 @@ impl Readout {
         let is_near = |(value, blank): (&f32, &f32)| (value - blank).abs() <= tolerance;
         match self {
             Self::Image(image) => match image.as_f32() {
-                Some(values) => values.iter().zip(blank.iter().cycle()).all(is_near),
-                None => image.as_u32().unwrap_or_default().iter().all(|&id| id == 0),
+                Some(values) => from_middle(values)
+                    .all(|part| part.iter().zip(blank.iter().cycle()).all(is_near)),
+                None => {
+                    from_middle(image.as_u32().unwrap_or_default()).flatten().all(|&id| id == 0)
+                }
             },
             Self::Srgb8(_, pixels) => {
                 let code: u32 = bytemuck::pod_read_unaligned(&straight_srgb8(&blank));
-                pixels.iter().all(|&pixel| pixel == code)
+                from_middle(pixels).flatten().all(|&pixel| pixel == code)
             }
         }
     }
+}
+
+/// The second half of `values` and then the first, as a subject is most often in the middle. A pixel
+/// of four values stays whole.
+fn from_middle<T>(values: &[T]) -> impl Iterator<Item = &[T]> {
+    let (top, bottom) = values.split_at(values.len() / 8 * 4);
+    [bottom, top].into_iter()
 }

@@ -14,6 +14,8 @@ use super::messages::{Fault, Report, send};
 
 /// Its presence makes `rastrum batch` a worker.
 pub const WORKER_VARIABLE: &str = "RASTRUM_BATCH_WORKER";
+/// glibc reads its settings from this as a process starts.
+const TUNABLES: &str = "GLIBC_TUNABLES";
 /// How often the worker's memory is measured, and the longest that `listen` waits.
 const TICK: Duration = Duration::from_millis(25);
 /// A process that hangs in a driver may never die. The job goes on without it.
@@ -36,10 +38,14 @@ pub struct Child {
 }
 
 impl Child {
-    /// Runs `program` with this process's own arguments.
-    pub fn spawn(program: &Path) -> io::Result<Self> {
+    /// Runs `program` with this process's own arguments. If it `keeps_memory` that it frees, glibc is
+    /// asked for huge pages, which take a twentieth of the faults.
+    pub fn spawn(program: &Path, keeps_memory: bool) -> io::Result<Self> {
         let mut command = Command::new(program);
         command.args(std::env::args_os().skip(1)).env(WORKER_VARIABLE, "1");
+        if keeps_memory && std::env::var_os(TUNABLES).is_none() {
+            command.env(TUNABLES, "glibc.malloc.hugetlb=1");
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(target_os = "linux")]
         tie_to_this_process(&mut command);

@@ -113,11 +113,12 @@ impl<'a> Supervisor<'a> {
         // One job has all the memory to itself, so nothing loads beside it.
         let lanes = if jobs == 1 { 1 } else { queue.len().min(2 * jobs) };
         let is_ample = self.job_memory / cores() as u64 >= AMPLE_BYTES_PER_CORE;
-        let mut child = Child::spawn(&self.program).map_err(cannot_start)?;
+        let keeps_memory = is_ample && self.tally.restarts == 0;
+        let mut child = Child::spawn(&self.program, keeps_memory).map_err(cannot_start)?;
         child.tell(&Orders {
             lanes,
             renderers: jobs.min(lanes),
-            keeps_memory: is_ample && self.tally.restarts == 0,
+            keeps_memory,
             backend: self.tally.backend.clone(),
             drafts: self.log.fresh_drafts(self.tally.restarts).into(),
         });

@@ -40,11 +40,16 @@ impl Mapping {
         let code = |value: f32| f64::from(value) * self.scale + self.offset + 0.5;
         // In a depth, the code 0 says that no surface is there.
         let lowest = if matches!(output, Output::Depth | Output::RawDepth) { 1.0 } else { 0.0 };
-        let fits = |value: f32| value == 0.0 || (lowest..FULL + 1.0).contains(&code(value));
-        match values.iter().find(|&&value| !fits(value)) {
-            None => Ok(values.iter().map(|&value| code(value) as u16).collect()),
-            Some(&value) => Err(self.refusal(value, code(value).floor(), output)),
+        // Without branches or an early end, both loops are vectorised.
+        let fits =
+            |value: f32| (value == 0.0) | (code(value) >= lowest) & (code(value) < FULL + 1.0);
+        if !values.iter().fold(true, |all, &value| all & fits(value)) {
+            let value = values.iter().copied().find(|&value| !fits(value)).unwrap_or_default();
+            return Err(self.refusal(value, code(value).floor(), output));
         }
+        // SAFETY: each code is within 16 bits, as is that of 0 under a finite scale.
+        let whole = |&value: &f32| unsafe { code(value).to_int_unchecked::<i32>() as u16 };
+        Ok(values.iter().map(whole).collect())
     }
 
     fn refusal(self, value: f32, code: f64, output: Output) -> Fault {

@@ -131,8 +131,8 @@ fn decode_ycbcr_jpeg(bytes: &[u8], size: Size) -> Option<Parsed<Vec<[u8; 4]>>> {
     (decoder.input_colorspace()? == ColorSpace::YCbCr).then(|| {
         let mut texels = vec![[0; 4]; size.pixel_count()];
         decoder.decode_into(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
-        // What a file that is cut off lacks is filled with 128, even its alpha.
-        texels.iter_mut().for_each(|it| *it = (u32::from_le_bytes(*it) | 255 << 24).to_le_bytes());
+        // The end that a file lacks is filled with 128, even its alpha.
+        texels.iter_mut().rev().take_while(|it| it[3] != 255).for_each(|it| it[3] = 255);
         Ok(texels)
     })
 }
@@ -165,6 +165,8 @@ fn a_jpeg_that_is_cut_off_stays_opaque() {
     let stripes = image::RgbImage::from_fn(64, 64, |x, y| [(x * y) as u8; 3].into());
     let mut file = Cursor::new(Vec::new());
     stripes.write_to(&mut file, ImageFormat::Jpeg).unwrap();
-    let texture = decode(&file.get_ref()[..file.get_ref().len() * 2 / 3]).unwrap();
-    assert!(texture.texels.iter().all(|texel| texel[3] == 255));
+    for end in (file.get_ref().len() * 2 / 3..file.get_ref().len()).step_by(37) {
+        let texture = decode(&file.get_ref()[..end]).unwrap();
+        assert!(texture.texels.iter().all(|texel| texel[3] == 255), "{end}");
+    }
 }
