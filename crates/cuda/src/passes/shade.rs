@@ -62,7 +62,11 @@ impl ShadePass {
     }
 
     /// The twin of `kernel` that shades only the samples that a lens will read, and those.
-    fn sparse_form(&self, kernel: &Kernel, recording: &Recording) -> Option<(&'static Kernel, Span<u32>)> {
+    fn sparse_form(
+        &self,
+        kernel: &Kernel,
+        recording: &Recording,
+    ) -> Option<(&'static Kernel, Span<u32>)> {
         // A user's own stage may know nothing of picks.
         let is_replaced = self.settings.experiment.stages.contains_key(&Stage::Shade);
         let picking = recording.picking.as_ref().filter(|it| it.covers_colors && !is_replaced)?;
