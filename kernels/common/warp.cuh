@@ -76,6 +76,31 @@ DEVICE u32 warp_or(u32 value) {
 #endif
 }
 
+// Lane i gets bit i of every lane's `bits`, that of lane j as its bit j.
+DEVICE u32 transposed(u32 bits) {
+    u32 low = 0xffff;
+#pragma unroll
+    for (u32 width = 16; width; width /= 2, low ^= low << width) {
+        const u32 other = __shfl_xor_sync(ALL_LANES, bits, width);
+        bits = lane_index() & width ? (bits & ~low) | (other >> width & low)
+                                    : (bits & low) | (other & low) << width;
+    }
+    return bits;
+}
+
+// Like `last_where`, in a fifth of the steps.
+template <typename Predicate>
+DEVICE u32 warp_last_where(u32 count, Predicate holds) {
+    u32 first = 0;
+    while (count > 1) {
+        const u32 step = (count + 31) / 32, offset = lane_index() * step;
+        const u32 passed = (__popc(ballot(offset < count && holds(first + offset))) - 1) * step;
+        first += passed;
+        count = min(step, count - passed);
+    }
+    return first;
+}
+
 // The sum over this lane and those before it. It is right in the first LANES.
 template <u32 LANES = 32>
 DEVICE u32 warp_running_sum(u32 value) {

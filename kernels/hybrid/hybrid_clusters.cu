@@ -6,13 +6,11 @@
 // A warp takes one cluster. A lane stands for a vertex, then for a triangle, then for a triangle
 // whose box holds a sample. No order is kept. What does not fit a queue is only counted.
 #include "common/block.cuh"
-#include "hybrid/survivors.cuh"
+#include "hybrid/cluster_vertices.cuh"
 #include "shading/moved.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 8;
-// Rounds of 32 vertices that are fetched at once. Few clusters have more.
-constexpr u32 USUAL_ROUNDS = 3;
 
 // What a warp knows of its cluster.
 struct Job {
@@ -21,60 +19,17 @@ struct Job {
     u32 vertex_count;
 };
 
-DEVICE Position position_in(const Cluster& cluster, u32 vertex) {
-    return {cluster.x[vertex], cluster.y[vertex], cluster.z[vertex]};
-}
-
 DEVICE Matrix matrix_of(const PlacedGroup& group) {
     const float4* rows = reinterpret_cast<const float4*>(group.clip_from_model);
     return {rows[0], rows[1], rows[2], rows[3]};
 }
 
-DEVICE void snap_any_vertices(const Frame& frame, const Job& job, WarpMemory& memory) {
-    const Matrix matrix = matrix_of(job.group);
-#pragma unroll 1
-    for (u32 index = lane_index(); index < job.vertex_count; index += 32) {
-        const float4 clip = transform(matrix, position_in(job.cluster, index));
-        Corner corner;
-        corner.outcode =
-            snap_any(frame, clip, offset_ahead(job.group.sample_offset), corner.vertex);
-        keep_corner(memory, index, corner);
-    }
-}
-
-// Spare places repeat a vertex, so no lane needs a test.
-DEVICE void snap_unclipped_vertices(const Frame& frame, const Job& job, WarpMemory& memory) {
-    const Matrix matrix = matrix_of(job.group);
-    const int2 offset = offset_ahead(job.group.sample_offset);
-    const auto snap_vertex = [&](u32 index, Position position) {
-        const float4 clip = transform(matrix, position);
-        keep_corner(memory, index, {snap(frame, clip, reciprocal_in_range(clip.w), offset)});
-    };
-    Position positions[USUAL_ROUNDS];
-#pragma unroll
-    for (u32 round = 0; round < USUAL_ROUNDS; round++)
-        positions[round] = position_in(job.cluster, 32 * round + lane_index());
-    // No load may move past this, so they all wait for memory together.
-    __syncwarp();
-#pragma unroll
-    for (u32 round = 0; round < USUAL_ROUNDS; round++)
-        snap_vertex(32 * round + lane_index(), positions[round]);
-    static_assert(CLUSTER_VERTICES == 32 * (USUAL_ROUNDS + 1));
-    const u32 last = 32 * USUAL_ROUNDS + lane_index();
-    if (job.vertex_count > 32 * USUAL_ROUNDS) snap_vertex(last, position_in(job.cluster, last));
-}
-
 // Packs the triangles that need setup into memory.survivors, and returns their number.
 template <bool MAY_CLIP>
 DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemory& memory) {
-    const uint4 words = reinterpret_cast<const uint4*>(job.cluster.triangles)[lane_index()];
-    const uint4 elements = reinterpret_cast<const uint4*>(job.cluster.elements)[lane_index()];
-    if (MAY_CLIP)
-        snap_any_vertices(params.frame, job, memory);
-    else
-        snap_unclipped_vertices(params.frame, job, memory);
-    reinterpret_cast<uint4*>(memory.elements)[lane_index()] = elements;
-    __syncwarp();
+    const uint4 words =
+        load_cluster<MAY_CLIP>(params.frame, job.cluster, job.vertex_count, matrix_of(job.group),
+                               offset_ahead(job.group.sample_offset), memory);
     const u32 triangles[4] = {words.x, words.y, words.z, words.w};
     u32 count = 0;
 #pragma unroll

@@ -128,6 +128,12 @@ kernels! {
         "FULL=1", "QUEUE_ONLY=1";
     /// Draws the fragments that wait for their alpha masks.
     HYBRID_MASKS = "hybrid_masks", "hybrid/hybrid_masks.cu", MASK_THREADS;
+    /// Clears the sieve's marks.
+    TILED_UNMARK = "tiled_unmark", "tiled/tiled_unmark.cu", SIEVE_THREADS;
+    /// Marks the triangles that may cover a sample.
+    TILED_SIEVE = "tiled_sieve", "tiled/tiled_sieve.cu", SIEVE_THREADS, "FULL=0";
+    /// The same, in full.
+    TILED_SIEVE_FULL = "tiled_sieve_full", "tiled/tiled_sieve.cu", SIEVE_THREADS, "FULL=1";
     /// Transforms, clips and culls triangles.
     TILED_SETUP = "tiled_setup", "tiled/tiled_setup.cu", CHUNK_TRIANGLES, "FULL=0";
     /// The same, in full.

@@ -120,18 +120,6 @@ DEVICE u64 overlap_mask(const Triangle& triangle, const Box& tile, const Box& ar
     return mask_within(edges, tile, box_of(triangle).within(area));
 }
 
-// Lane i gets bit i of every lane's `bits`, that of lane j as its bit j.
-DEVICE u32 transposed(u32 bits) {
-    u32 low = 0xffff;
-#pragma unroll
-    for (u32 width = 16; width; width /= 2, low ^= low << width) {
-        const u32 other = __shfl_xor_sync(ALL_LANES, bits, width);
-        bits = lane_index() & width ? (bits & ~low) | (other >> width & low)
-                                    : (bits & low) | (other & low) << width;
-    }
-    return bits;
-}
-
 struct TileFragment {
     bool exists;
     u32 source; // the lane whose mask it is from

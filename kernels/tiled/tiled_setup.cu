@@ -1,10 +1,11 @@
 // Tiled, stage 1: transforms, clips, snaps and culls triangles.
 //
-// Reads:  draws, meshes, the frame's views and draws.
+// Reads:  draws, meshes, marks, the frame's views and draws.
 // Writes: `triangles` and its counter; chunk_runs.
-// A block takes one chunk in one view, and a thread one triangle. Each chunk's survivors form one
-// run, in draw order. A run that does not fit is only counted, and the later stages then stand
-// down. Only the FULL variant knows lines, points, `rows` and `reach`.
+// A block takes `task_chunks` chunks in one view. It packs their marked triangles, or all if there
+// are no marks, and a thread takes one at a time. Each turn's survivors form one run, and the runs
+// of all chunks are in draw order. A run that does not fit is only counted, and the later stages
+// then stand down. Only the FULL variant knows lines, points, `rows` and `reach`.
 #include "common/block.cuh"
 #include "shading/moved.cuh"
 #include "tiled/segment.cuh"
@@ -21,14 +22,56 @@ struct Input {
     bool exists;
 };
 
-DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
-    const ChunkedDraw chunked = params.draws[last_where(
-        params.draws.length, [&](u32 draw) { return params.draws[draw].first_chunk <= chunk; })];
+// Consecutive chunks of one draw in one view.
+struct Stretch {
+    ChunkedDraw chunked;
+    u32 view; // counted from the part's first
+    u32 first_chunk, chunk_count;
+};
+
+// The marked triangles of a stretch, numbered in order. It lives in shared memory.
+struct Marked {
+    ChunkMarks chunks[CHUNK_TRIANGLES];
+    u32 before[CHUNK_TRIANGLES];
+
+    // Returns their number. All threads of a block call this together.
+    DEVICE u32 load(const Marks& marks, const Stretch& stretch) {
+        const u32 first =
+            stretch.view * marks.view_chunks + stretch.first_chunk - marks.first_chunk;
+        const ChunkMarks own =
+            threadIdx.x < stretch.chunk_count ? marks.chunks[first + threadIdx.x] : ChunkMarks{};
+        const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count_in(own, 0) + count_in(own, 1));
+        chunks[threadIdx.x] = own;
+        before[threadIdx.x] = sum.before;
+        __syncthreads();
+        return sum.total;
+    }
+
+    // The place in the stretch of the triangle that has `rank` marked ones before it.
+    DEVICE u32 place_of(const Stretch& stretch, u32 rank) const {
+        const u32 chunk =
+            last_where(stretch.chunk_count, [&](u32 at) { return before[at] <= rank; });
+        const u32 within = rank - before[chunk], in_first = count_in(chunks[chunk], 0);
+        const u32 half = within >= in_first;
+        return chunk * CHUNK_TRIANGLES + 64 * half +
+               nth_set_bit(bits_of(chunks[chunk], half), within - half * in_first);
+    }
+
+  private:
+    static DEVICE u64 bits_of(const ChunkMarks& marks, u32 half) {
+        return u64(marks.words[2 * half + 1]) << 32 | marks.words[2 * half];
+    }
+    static DEVICE u32 count_in(const ChunkMarks& marks, u32 half) {
+        return __popcll(bits_of(marks, half));
+    }
+};
+
+DEVICE Input fetch(const TiledParams& params, const Stretch& stretch, f32 matrix_entry, u32 element,
+                   bool exists) {
+    const ChunkedDraw& chunked = stretch.chunked;
     const DrawRecord& draw = params.frame.draws[chunked.draw];
-    const View& view = params.frame.views[view_index];
-    const u32 wanted = (chunk - chunked.first_chunk) * CHUNK_TRIANGLES + threadIdx.x;
-    const u32 element = min(wanted, draw.element_count - 1);
-    const Matrix matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
+    const u32 view_index = params.part.first_view + stretch.view;
+    const Matrix matrix = gather_matrix(matrix_entry);
     Input input;
     input.corners = FULL ? chunked.corners : 3;
     input.half_width = chunked.half_width;
@@ -41,8 +84,8 @@ DEVICE Input fetch(const TiledParams& params, u32 view_index, u32 chunk) {
     input.origin = {draw.first_id + element, view_index,
                     chunked.draw << DRAW_FLAG_BITS | draw.flags};
     if (MOVES_VERTICES) load_moved_corners(params.frame, view_index, input.origin.id, input.clip);
-    input.sample_offset = sample_offset_of(view);
-    input.exists = wanted == element && (draw.flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE));
+    input.sample_offset = sample_offset_of(params.frame.views[view_index]);
+    input.exists = exists;
     return input;
 }
 
@@ -146,15 +189,51 @@ DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
     return run;
 }
 
-extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
-    KERNEL_NAME(const __grid_constant__ TiledParams params) {
-    wait_for_previous_kernel();
+DEVICE void set_up_stretch(const TiledParams& params, const Stretch& stretch, Marked& marked) {
     const Part& part = params.part;
-    for (u32 index = blockIdx.x; index < part.view_count * part.item_count; index += gridDim.x) {
-        const Input input = fetch(params, part.first_view + index / part.item_count,
-                                  part.first_item + index % part.item_count);
+    const DrawRecord& draw = params.frame.draws[stretch.chunked.draw];
+    const f32 matrix_entry =
+        compose_entry(params.frame.views[part.first_view + stretch.view], draw, lane_index() % 16);
+    const u32 first_run = stretch.view * part.item_count + stretch.first_chunk - part.first_item;
+    if (threadIdx.x < stretch.chunk_count) params.chunk_runs[first_run + threadIdx.x] = {};
+    if (!(draw.flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE))) return;
+
+    const u32 first_element = (stretch.first_chunk - stretch.chunked.first_chunk) * CHUNK_TRIANGLES;
+    const bool is_sieved = params.marks.chunks.length && stretch.chunked.corners == 3;
+    const u32 count =
+        is_sieved ? marked.load(params.marks, stretch)
+                  : min(stretch.chunk_count * CHUNK_TRIANGLES, draw.element_count - first_element);
+    const u32 turns = divide_up(count, CHUNK_TRIANGLES);
+#pragma unroll 1
+    for (u32 turn = 0; turn < turns; turn++) {
+        const u32 wanted = turn * CHUNK_TRIANGLES + threadIdx.x, rank = min(wanted, count - 1);
+        const u32 element = first_element + (is_sieved ? marked.place_of(stretch, rank) : rank);
+        const Input input = fetch(params, stretch, matrix_entry, element, wanted == rank);
         const Run run =
             input.corners == 3 ? set_up_triangles(params, input) : set_up_segments(params, input);
-        if (threadIdx.x == 0) params.chunk_runs[index] = run;
+        // The runs are spread over the chunks, so that the bin stage's blocks get like shares.
+        if (threadIdx.x == 0)
+            params.chunk_runs[first_run + turn * stretch.chunk_count / turns] = run;
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
+    KERNEL_NAME(const __grid_constant__ TiledParams params) {
+    __shared__ Marked marked;
+    wait_for_previous_kernel();
+    const Part& part = params.part;
+    const u32 view_tasks = divide_up(part.item_count, params.task_chunks);
+    for (u32 task = blockIdx.x; task < part.view_count * view_tasks; task += gridDim.x) {
+        u32 first = part.first_item + task % view_tasks * params.task_chunks;
+        const u32 end = min(first + params.task_chunks, part.first_item + part.item_count);
+        u32 index = warp_last_where(
+            params.draws.length, [&](u32 draw) { return params.draws[draw].first_chunk <= first; });
+        while (first < end) {
+            const ChunkedDraw chunked = params.draws[index++];
+            const u32 stop =
+                index < params.draws.length ? min(params.draws[index].first_chunk, end) : end;
+            set_up_stretch(params, {chunked, task / view_tasks, first, stop - first}, marked);
+            first = stop;
+        }
     }
 }

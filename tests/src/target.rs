@@ -29,7 +29,7 @@ pub struct Target {
     pub pipeline: Pipeline,
     /// Whether its queues start so small that almost any frame fills them.
     pub tiny_queues: bool,
-    /// Whether `hybrid` draws clusters or plain indices. Tests do not leave that to the frame count.
+    /// Whether it draws clusters or plain indices. Tests do not leave that to the frame count.
     pub clustering: Clustering,
     /// Whether `hybrid` culls what is hidden, which it would not do in a scene as small as a test's.
     pub occlusion: Occlusion,
@@ -46,6 +46,11 @@ impl Target {
     pub const INDEXED: [Self; 2] = [
         Self { clustering: Clustering::Never, ..Self::EMULATED[1] },
         Self { clustering: Clustering::Never, ..Self::GPU[1] },
+    ];
+    /// `tiled` without clusters, and so without its sieve, on the emulator and on a GPU.
+    pub const UNSIEVED: [Self; 2] = [
+        Self { clustering: Clustering::Never, ..Self::EMULATED[0] },
+        Self { clustering: Clustering::Never, ..Self::GPU[0] },
     ];
     /// `hybrid` in three rounds, on the emulator and on a GPU.
     pub const IN_ROUNDS: [Self; 2] = [
@@ -77,11 +82,15 @@ impl Target {
         Self::all().chain(Self::cuda().map(|target| Self { tiny_queues: true, ..target }))
     }
 
-    /// [`Target::all_with_tiny_queues`], [`Target::INDEXED`] with both sizes of queue, and
-    /// [`Target::IN_ROUNDS`].
+    /// [`Target::all_with_tiny_queues`], [`Target::INDEXED`] with both sizes of queue,
+    /// [`Target::UNSIEVED`] and [`Target::IN_ROUNDS`].
     pub fn every_variant() -> impl Iterator<Item = Self> {
         let tiny = Self::INDEXED.map(|target| Self { tiny_queues: true, ..target });
-        Self::all_with_tiny_queues().chain(Self::INDEXED).chain(tiny).chain(Self::IN_ROUNDS)
+        Self::all_with_tiny_queues()
+            .chain(Self::INDEXED)
+            .chain(tiny)
+            .chain(Self::UNSIEVED)
+            .chain(Self::IN_ROUNDS)
     }
 
     /// Whether kernels run on fibers, which calls for a small frame.

@@ -24,6 +24,7 @@ mod probes;
 mod reuse;
 mod sanitizer;
 mod shading;
+mod sieve;
 mod sizes;
 mod skipping;
 mod stress;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
     suite.group("sanitizer", sanitizer::register);
     suite.group("shading", shading::register);
     suite.group("light", light::register);
+    suite.group("sieve", sieve::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.group_on_request("stress", stress::register);

@@ -32,7 +32,12 @@ pub fn register(suite: &mut Suite) {
 }
 
 /// One of a profiled frame's counters.
-fn count(backend: &mut dyn Backend, case: &Case, settings: &Settings, name: &str) -> Outcome<u64> {
+pub fn count(
+    backend: &mut dyn Backend,
+    case: &Case,
+    settings: &Settings,
+    name: &str,
+) -> Outcome<u64> {
     let counters = backend.profile(&case.cameras, settings)?.counters;
     Ok(counters.iter().find(|counter| counter.0 == name).ok_or("there is no such counter")?.1)
 }

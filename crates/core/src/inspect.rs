@@ -95,7 +95,7 @@ pub trait Inspect {
     fn dissect(&mut self, camera: &Camera, settings: &Settings, aspect: Aspect)
     -> Result<Vec<u32>>;
 
-    /// Draws a frame of ids, and returns what its culling dropped.
+    /// Draws a frame of ids, and returns what its culling dropped. `tiled` keeps no such record.
     fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling>;
 
     /// A colour output of the last frame's first view as 8-bit sRGB with straight alpha, if it is

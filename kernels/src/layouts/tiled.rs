@@ -1,6 +1,6 @@
 //! The `tiled` pipeline.
 
-use super::{Frame, Meshes, Part, Triangle};
+use super::{Cluster, ClusterBounds, Frame, Meshes, Part, Triangle};
 use crate::Span;
 
 shared! {
@@ -14,6 +14,8 @@ shared! {
     const MAX_RUNS: u32 = 1024;
     /// The most blocks that share a bin. The fine stage reads their runs with one lane each.
     const MAX_SLICES: u32 = 16;
+    /// Threads in a block of the sieve.
+    const SIEVE_THREADS: u32 = 128;
     /// Threads in a block of the bin and coarse kernels.
     const SORT_THREADS: u32 = 128;
     /// Threads in a block of the fine kernel.
@@ -38,6 +40,64 @@ shared! {
             corners: u32,
             /// For lines and points, half their width in sub-pixels.
             half_width: i32,
+        }
+
+        /// A bit for each triangle of a chunk.
+        struct ChunkMarks align(16) {
+            /// The lowest bit of the first word is the first triangle's.
+            words: [u32; CHUNK_TRIANGLES as usize / 32],
+        }
+
+        /// The triangles that may cover a sample. Lines and points have no marks.
+        struct Marks {
+            /// `[view][chunk]`, from the part's first view. It is empty if the pass is not sieved.
+            chunks: Span<ChunkMarks>,
+            /// The first chunk, as the pass numbers them.
+            first_chunk: u32,
+            /// The chunks of a view.
+            view_chunks: u32,
+            /// Unused.
+            padding: [u32; 2],
+        }
+
+        /// A draw of a pass, for the sieve.
+        struct SievedDraw {
+            /// An index into `Frame::draws`.
+            draw: u32,
+            /// The number of chunks before it in the pass.
+            first_chunk: u32,
+            /// The number of clusters before it in the pass.
+            clusters_before: u32,
+            /// An index into the scene's clusters.
+            first_cluster: u32,
+            /// The number of clusters.
+            cluster_count: u32,
+        }
+
+        /// The parameters of the sieve.
+        struct SieveParams {
+            /// The frame.
+            frame: Frame,
+            /// The draws to mark.
+            draws: Span<SievedDraw>,
+            /// The geometry.
+            clusters: Span<Cluster>,
+            /// The box of each cluster.
+            bounds: Span<ClusterBounds>,
+            /// Those of `draws`.
+            marks: Marks,
+            /// The first view.
+            first_view: u32,
+            /// The number of views.
+            view_count: u32,
+            /// That of the first draw.
+            clusters_before: u32,
+            /// The sum over `draws`.
+            cluster_count: u32,
+            /// The clusters that a warp takes, at most 32.
+            task_clusters: u32,
+            /// Unused.
+            padding: u32,
         }
 
         /// The parameters of all four stages. Views are counted from the part's first.
@@ -76,8 +136,10 @@ shared! {
             reach: [i32; 2],
             /// 1 if a triangle covers each pixel that it overlaps. The views then sample centres.
             conservative: u32,
-            /// Unused.
-            padding: u32,
+            /// The chunks that a block of the setup stage takes, at most `CHUNK_TRIANGLES`.
+            task_chunks: u32,
+            /// The sieve's output.
+            marks: Marks,
         }
     }
 }

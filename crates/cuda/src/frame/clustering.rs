@@ -1,11 +1,11 @@
-//! When a scene gets clusters. They make `hybrid` faster, but take time to build and memory to keep.
+//! When a scene gets clusters. They make a frame faster, but take time to build and memory to keep.
 
 use rastrum_core::{Error, Pipeline, Result, Stage};
 
 use super::request::Request;
 use super::schedule::Views;
 use super::state::FrameState;
-use crate::passes::Clustering;
+use crate::passes::{Clustering, sieve};
 
 /// A scene that is drawn this often is likely to be drawn many times more.
 const FRAMES: u32 = 4;
@@ -25,8 +25,11 @@ impl FrameState {
         if self.plan.needs_clusters {
             return self.scene.build_clusters();
         }
-        let is_open = is_hybrid && self.scene.clusters().is_none() && !self.plan.forgoes_clusters;
-        if is_open && self.clusters_pay(request) {
+        let views = Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
+        let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);
+        let reads_them = is_hybrid || sieve::is_wanted(settings, &self.plan.capacities, drawn);
+        let is_open = reads_them && self.scene.clusters().is_none() && !self.plan.forgoes_clusters;
+        if is_open && self.clusters_pay(request, drawn) {
             self.plan.forgoes_clusters = match self.build_on_device() {
                 Err(Error::OutOfMemory { .. }) => true,
                 built => !built?,
@@ -35,16 +38,14 @@ impl FrameState {
         Ok(())
     }
 
-    fn clusters_pay(&self, Request { settings, keep_tally, .. }: Request) -> bool {
+    /// The frame has `drawn` triangles over all its views.
+    fn clusters_pay(&self, Request { keep_tally, .. }: Request, drawn: u64) -> bool {
         match self.plan.capacities.clustering {
             Clustering::AtOnce => true,
             Clustering::Never => false,
             // A profile is of the frame as it will be from then on.
             Clustering::WhenItPays if keep_tally || self.scene.frames >= FRAMES => true,
             Clustering::WhenItPays => {
-                let views =
-                    Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
-                let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);
                 drawn >= self.scene.stored_triangles * DRAWS_PER_TRIANGLE + FIXED_TRIANGLES
             }
         }

@@ -13,6 +13,7 @@ mod parts;
 mod pass;
 mod rounds;
 mod shade;
+pub(crate) mod sieve;
 mod states;
 mod tile_lists;
 mod tiled;

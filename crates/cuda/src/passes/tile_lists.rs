@@ -4,7 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{Result, Settings, Topology, rules};
+use bytemuck::Zeroable;
+use rastrum_core::{Result, Settings, Stage, Topology, rules};
 use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
@@ -12,11 +13,17 @@ use rastrum_kernels::*;
 use super::capacities::Room;
 use super::parts::{Extent, Parts};
 use super::pass::{PassSpec, Recording};
+use super::sieve::{self, Sieve};
 use crate::geometry::DeviceScene;
 
 /// The bin and coarse stages aim at this many times the blocks that fill the device, since their
 /// blocks get uneven work.
 const SORT_WAVES: u32 = 2;
+
+/// A block of the setup stage takes one chunk until there are this many times the blocks that fill
+/// the device, and then up to so many.
+const SETUP_WAVES: u32 = 2;
+const MAX_TASK_CHUNKS: u32 = 64;
 
 /// The most chunks in a part, whose runs the bin stage's blocks hold in shared memory.
 pub(crate) const MAX_CHUNKS: u32 = MAX_RUNS * MAX_RUNS;
@@ -54,6 +61,9 @@ pub(crate) struct TileLists {
     wanted_blocks: [u32; 2],
     bin_room: Room,
     tile_room: Room,
+    /// `draws` on the host, if the pass is to be sieved once the scene has clusters.
+    to_sieve: Option<Vec<ChunkedDraw>>,
+    sieve: Option<Sieve>,
     draws: Buffer<ChunkedDraw>,
     triangles: Buffer<Triangle>,
     chunk_runs: Buffer<Run>,
@@ -111,6 +121,12 @@ impl TileLists {
         let (draws, chunk_count) = chunked_draws(scene, &spec.draws, settings);
         let reach = reach(samples, settings.conservative);
         let only_triangles = draws.iter().all(|draw| draw.corners == 3);
+        let solid = draws.iter().filter(|draw| draw.corners == 3);
+        let triangles: u64 =
+            solid.map(|it| u64::from(scene.list.draws[it.draw as usize].element_count)).sum();
+        let is_sieved = triangles > 0
+            && reach == [0; 2]
+            && sieve::is_wanted(settings, &spec.capacities, triangles * spec.views.len() as u64);
         let wanted = |kernel| heap.device.resident_blocks(kernel).map(|count| count * SORT_WAVES);
         Ok(Self {
             parts: parts(heap, &spec, split, chunk_count),
@@ -124,6 +140,8 @@ impl TileLists {
             tile_room: spec.capacities.entries,
             spec,
             draws: Buffer::from_slice(heap, &draws)?,
+            to_sieve: is_sieved.then_some(draws),
+            sieve: None,
             triangles: Buffer::empty(heap),
             chunk_runs: Buffer::empty(heap),
             bin_entries: Buffer::empty(heap),
@@ -148,12 +166,25 @@ impl TileLists {
         let [bin_columns, bin_rows] = self.spec.grid(self.spec.cells.bin_shift);
         let setup =
             if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
-        for (extent, part) in self.parts.begin(&mut recording.uploads)? {
+        let parts = self.parts.begin(&mut recording.uploads)?;
+        self.prepare_sieve(recording, &parts)?;
+        let filling = SETUP_WAVES * recording.heap.device.resident_blocks(setup)?;
+        // A user's setup stage may know only of one chunk for a block.
+        let is_replaced = recording.settings.experiment.stages.contains_key(&Stage::Setup);
+        let most_chunks = if is_replaced { 1 } else { MAX_TASK_CHUNKS };
+        for (extent, part) in parts {
             let share = self.share(&extent);
             let division = Division::new(&self.spec, &share, self.wanted_blocks);
             let Share { views, chunks, rows } = share;
             let (is_first, is_last) = (chunks.start == 0, chunks.end == self.chunk_count);
             let clears = u32::from(self.spec.clears && is_first);
+            let marks = match self.sieve.as_mut().zip(recording.scene.clusters()) {
+                Some((sieve, clusters)) => {
+                    sieve.mark(recording, clusters, (&extent.views, &chunks))?
+                }
+                None => Marks::zeroed(),
+            };
+            let task_chunks = (views * chunks.len() as u32 / filling).clamp(1, most_chunks);
             let params = TiledParams {
                 frame: recording.frame,
                 part: Part {
@@ -177,9 +208,11 @@ impl TileLists {
                 rows: [rows.start as i32, rows.end as i32],
                 reach: self.reach,
                 conservative: self.conservative.into(),
-                padding: 0,
+                task_chunks,
+                marks,
             };
-            recording.launch_looping(setup, (4, views as usize * chunks.len()), &params)?;
+            let tasks = views as usize * chunks.len().div_ceil(task_chunks as usize);
+            recording.launch_looping(setup, (8, tasks), &params)?;
             recording.launch(TILED_BIN, division.windows * division.partitions, &params);
             recording.launch(TILED_COARSE, division.bins * division.slices, &params);
             let blocks = division.tiles / (FINE_THREADS / 32);
@@ -195,6 +228,21 @@ impl TileLists {
             (&mut self.bin_room, |counters| counters.bin_entries),
             (&mut self.tile_room, |counters| counters.tile_entries),
         ])
+    }
+
+    fn prepare_sieve(&mut self, recording: &Recording, parts: &[(Extent, Part)]) -> Result<()> {
+        let held = self.sieve.take();
+        let Some((draws, clusters)) = self.to_sieve.as_ref().zip(recording.scene.clusters()) else {
+            return Ok(());
+        };
+        let mut sieve = match held.filter(|sieve| sieve.of_clusters == clusters.serial) {
+            Some(sieve) => sieve,
+            None => Sieve::new(recording, clusters, (draws, self.chunk_count))?,
+        };
+        let shares = parts.iter().map(|(extent, _)| self.share(extent));
+        sieve.prepare(shares.map(|share| (share.views, share.chunks)))?;
+        self.sieve = Some(sieve);
+        Ok(())
     }
 
     /// The inverse of the numbering in `parts`.

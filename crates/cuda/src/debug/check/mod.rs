@@ -58,7 +58,9 @@ fn check_frame(chain: &mut Chain, cameras: &[Camera], settings: &Settings) -> Re
     let (device, cells) = (chain.state.heap.device.clone(), Cells::of(&settings.experiment));
     let (is_ids, blamed) = (settings.outputs[0] == Output::Triangle, RefCell::default());
     let run = |launches: &[Launch]| {
-        launches.iter().filter(|_| is_ids).take(2).try_for_each(|it| blank_keys(&*device, it))?;
+        if is_ids {
+            blank_keys(&*device, launches)?;
+        }
         blamed.replace(suspects(launches, settings));
         launches.iter().try_for_each(|launch| run_checked(&*device, launch, cells))
     };
@@ -105,11 +107,10 @@ fn suspects(launches: &[Launch], settings: &Settings) -> String {
     }
 }
 
-/// Marks the keys as unwritten, if `launch` is the first stage of either pipeline.
-fn blank_keys(device: &dyn Device, launch: &Launch) -> Result<()> {
-    if !matches!(launch.kernel.stage(), "setup" | "cull" | "rounds") {
-        return Ok(());
-    }
+/// Marks the keys as unwritten. The first stage of either pipeline knows where they are.
+fn blank_keys(device: &dyn Device, launches: &[Launch]) -> Result<()> {
+    let is_first = |launch: &&Launch| matches!(launch.kernel.stage(), "setup" | "cull" | "rounds");
+    let Some(launch) = launches.iter().find(is_first) else { return Ok(()) };
     let frame: Frame = bytemuck::pod_read_unaligned(&launch.params[..size_of::<Frame>()]);
     blank(device, frame.keys)
 }
