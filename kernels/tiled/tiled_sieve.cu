@@ -20,7 +20,7 @@ struct alignas(16) PlacedDraw {
     u32 first_chunk; // an index into the marks
 };
 
-DEVICE void mark(const SieveParams& params, const PlacedDraw& draw, const WarpMemory& memory,
+DEVICE void mark(const MarkParams& params, const PlacedDraw& draw, const WarpMemory& memory,
                  u32 triangle) {
     const u32 element = pick<3>(memory.elements, triangle);
     ChunkMarks& chunk = params.marks.chunks[draw.first_chunk + element / CHUNK_TRIANGLES];
@@ -43,7 +43,7 @@ DEVICE bool may_cover(const Frame& frame, const WarpMemory& memory, u32 flags, u
 }
 
 template <bool MAY_CLIP>
-DEVICE void sieve_cluster(const SieveParams& params, const PlacedDraw& draw, const Cluster& cluster,
+DEVICE void sieve_cluster(const MarkParams& params, const PlacedDraw& draw, const Cluster& cluster,
                           u32 vertex_count, WarpMemory& memory) {
     const uint4 words = load_cluster<MAY_CLIP>(params.frame, cluster, vertex_count,
                                                Matrix(draw.matrix), draw.offset, memory);
@@ -70,7 +70,7 @@ DEVICE void sieve_cluster(const SieveParams& params, const PlacedDraw& draw, con
 }
 
 // Sieves `count` clusters of one draw, from `first`.
-DEVICE void sieve_clusters(const SieveParams& params, const PlacedDraw& draw, u32 first, u32 count,
+DEVICE void sieve_clusters(const MarkParams& params, const PlacedDraw& draw, u32 first, u32 count,
                            WarpMemory& memory) {
     const Frame& frame = params.frame;
     const ClusterBounds box = params.bounds[first + min(lane_index(), count - 1)];
@@ -93,7 +93,7 @@ DEVICE void sieve_clusters(const SieveParams& params, const PlacedDraw& draw, u3
     }
 }
 
-DEVICE void place_draw(const SieveParams& params, u32 view_in_part, const SievedDraw& sieved,
+DEVICE void place_draw(const MarkParams& params, u32 view_in_part, const SievedDraw& sieved,
                        PlacedDraw& placed) {
     const View& view = params.frame.views[params.first_view + view_in_part];
     const DrawRecord& draw = params.frame.draws[sieved.draw];
@@ -111,7 +111,7 @@ DEVICE void place_draw(const SieveParams& params, u32 view_in_part, const Sieved
 }
 
 extern "C" __global__ void __launch_bounds__(SIEVE_THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    KERNEL_NAME(const __grid_constant__ SieveParams params) {
+    KERNEL_NAME(const __grid_constant__ MarkParams params) {
     __shared__ WarpMemory memories[WARPS];
     __shared__ PlacedDraw placed[WARPS];
     wait_for_previous_kernel();

@@ -75,7 +75,7 @@ shared! {
         }
 
         /// The parameters of the sieve.
-        struct SieveParams {
+        struct MarkParams {
             /// The frame.
             frame: Frame,
             /// The draws to mark.

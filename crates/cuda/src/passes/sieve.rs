@@ -101,7 +101,7 @@ impl Sieve {
         let warps = SIEVE_THREADS / 32;
         let filling = WAVES * warps * recording.heap.device.resident_blocks(kernel)?;
         let task_clusters = (view_count.saturating_mul(cluster_count) / filling).clamp(1, 32);
-        let params = SieveParams {
+        let params = MarkParams {
             frame: recording.frame,
             draws: self.draws.slice(draws.start, draws.len()),
             clusters: clusters.clusters.span(),
