@@ -16,10 +16,11 @@ struct Brdf {
     // The shares of an even light that the two lobes reflect.
     float3 glossy, diffuse;
 
-    DEVICE Brdf(float3 normal, float3 toward_camera, float3 base_color, f32 metallic, f32 roughness)
+    DEVICE Brdf(float3 normal, float3 toward_camera, float3 base_color, f32 metallic, f32 roughness,
+                Fresnel dielectric = plain_dielectric())
         : Brdf(GlossyLobe::isotropic(normal, toward_camera, squared(usable_roughness(roughness))),
                {view_cosine(normal, toward_camera), usable_roughness(roughness)}, base_color,
-               metallic, plain_dielectric(), {base_color, splat(1)}) {}
+               metallic, dielectric, {base_color, splat(1)}) {}
 
     DEVICE Brdf(const GlossyLobe& lobe, const GlossyAlbedo& albedo, float3 base_color, f32 metallic,
                 Fresnel dielectric, Fresnel metal)

@@ -39,8 +39,9 @@ DEVICE float3 lit_color(const ShadingPoint& point, const ExtensionPoint& more,
 #else
 DEVICE float3 lit_color(const ShadingPoint& point, const Illumination& illumination,
                         const ShadeView& view) {
+    const Fresnel dielectric = {splat(point.facing_reflectance), splat(point.grazing_reflectance)};
     const Brdf brdf(point.normal, point.toward_camera, point.base_color, point.metallic,
-                    point.roughness);
+                    point.roughness, dielectric);
     return radiance(point, brdf, point.emission, surroundings(point, illumination, view),
                     illumination, view);
 }

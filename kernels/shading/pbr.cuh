@@ -21,6 +21,8 @@ DEVICE float4 shade(const Fragment& fragment) {
     point.base_color = xyz(base);
     point.metallic = material.metallic * finish.z;
     point.roughness = material.roughness * finish.y;
+    point.facing_reflectance = material.reflectance[0];
+    point.grazing_reflectance = material.reflectance[1];
     point.occlusion = fmaf(material.occlusion_strength, occlusion_texel - 1, 1);
     point.emission = emissive_texel * xyz(material.emissive);
     return extend(fragment.tonemapped(fragment.radiance(point)), base.w);

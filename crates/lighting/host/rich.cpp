@@ -17,10 +17,11 @@ T lane_of(const float* vectors, u32 lanes, u32 lane) {
 
 // Fills the first `count` lanes of `colors`. `texels` has a pointer for each slot of an extension,
 // which is null where the material has no texture. `behind` may be null too.
-extern "C" void rastrum_rich_color(const void* illumination, const void* view, const void* behind,
-                                   const void* factors, const float* points, const float* frames,
-                                   const float* const* texels, u32 lanes, u32 count,
-                                   float* colors) {
+extern "C" [[gnu::flatten]] void rastrum_rich_color(const void* illumination, const void* view,
+                                                    const void* behind, const void* factors,
+                                                    const float* points, const float* frames,
+                                                    const float* const* texels, u32 lanes,
+                                                    u32 count, float* colors) {
     using namespace lighting;
     for (u32 lane = 0; lane < count; lane++) {
         const auto texel = [&](TextureSlot slot, float4 absent) {

@@ -56,6 +56,10 @@ points! {
         metallic: 1,
         /// Perceptual roughness.
         roughness: 1,
+        /// What a dielectric reflects head on. The rich shader works this and the next out for itself.
+        facing_reflectance: 1,
+        /// What it reflects edge on.
+        grazing_reflectance: 1,
         /// What the occlusion map lets through.
         occlusion: 1,
         /// Before the exposure.

@@ -134,8 +134,8 @@ shared! {
             cutoff: f32,
             /// An index into `ShadeUniforms::extensions`.
             extensions: u32,
-            /// Unused.
-            padding: [u32; 2],
+            /// `Material::reflectance`.
+            reflectance: [f32; 2],
             /// By slot.
             textures: [MaterialTexture; CORE_SLOTS as usize],
         }

@@ -7,9 +7,9 @@ use rastrum_core::{
     AlphaMode, Instance, Light, LightKind, Material, Scene, Size, Texture, TextureUse, Transparency,
 };
 use rastrum_tests::oracle::LitPoint;
-use rastrum_tests::{Dice, Outcome, Suite, Target, for_seeds, meshes};
+use rastrum_tests::{Dice, Outcome, Suite, Target, ensure, for_seeds, meshes};
 
-use super::formulas::{SIZE, mosaic, random_point};
+use super::formulas::{SIZE, dressed, mosaic, random_point};
 use super::{color_settings, colors, must_be_near};
 
 /// Of every instance, which a volume's thickness follows.
@@ -17,6 +17,33 @@ const SCALE: f32 = 2.0;
 
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "extensions_are_those_of_gltf", extensions_are_those_of_gltf);
+    suite.test_on(Target::all(), "the_plain_shader_has_ior_and_specular", plain_reflectance);
+}
+
+/// Materials with no more than these do not take the rich shader.
+fn plain_reflectance(target: Target) -> Outcome {
+    let (mut backend, mut settings) = (target.open(0)?, color_settings(target));
+    (settings.size, settings.exposure) = (SIZE, "0".parse()?);
+    for_seeds(6, |seed, rng| {
+        let (canvas, toward_light) = (rng.canvas(SIZE), rng.in_cube().normalize());
+        let light = Light::new(LightKind::Directional { direction: -toward_light }, [3.0; 3]);
+        let point = |(_, at): (_, DVec3)| {
+            random_point(rng, at, (canvas.camera.eye() - at).normalize(), toward_light)
+        };
+        let points = Vec::from_iter(mosaic(&canvas).map(point));
+        let mut scene = dressed(&canvas, &points);
+        let material = &mut scene.materials[0];
+        (material.ior, material.specular) = ([1.45, 2.4, 0.0][seed as usize % 3], rng.f32());
+        material.specular_color = [3.0 * rng.f32(); 3];
+        ensure!(!material.has_extensions(), "{material:?} takes the rich shader");
+        let radiance = |it: &LitPoint| {
+            it.extended(material, it.normal.any_orthonormal_vector(), it.normal, &[light])
+                .extend(1.0)
+        };
+        let expected = Vec::from_iter(points.iter().map(radiance));
+        scene.lights.push(light);
+        must_be_near(&colors(&mut *backend, scene, canvas.camera, &settings)?, &expected, 1e-3)
+    })
 }
 
 /// The seeds take turns with the kernels that shade.

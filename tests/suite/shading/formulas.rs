@@ -39,7 +39,7 @@ pub fn mosaic(canvas: &Canvas) -> impl Iterator<Item = ([Vec3; 3], DVec3)> {
 }
 
 /// The mosaic with the normal, colour, metalness and roughness of each of `points`.
-fn dressed(canvas: &Canvas, points: &[LitPoint]) -> Scene {
+pub fn dressed(canvas: &Canvas, points: &[LitPoint]) -> Scene {
     let mut primitive = meshes::soup(mosaic(canvas).map(|(corners, _)| corners));
     let mut texels = Vec::new();
     for (index, point) in points.iter().enumerate() {

@@ -212,10 +212,24 @@ impl Material {
         used.into_iter().filter(move |&(_, is_used)| is_used && is_lit).map(|(name, _)| name)
     }
 
-    /// Whether [`Self::extensions`] names any.
+    /// Whether it uses more of [`Self::extensions`] than [`Self::reflectance`] says. Blender gives
+    /// most materials an `ior` and a `specular`, so those alone must not cost the rich shader.
     #[doc(hidden)]
     pub fn has_extensions(&self) -> bool {
-        self.extensions().next().is_some()
+        let is_even = self.specular_color == [self.specular_color[0]; 3]
+            && self.specular_texture.or(self.specular_color_texture).is_none();
+        self.extensions().any(|name| match name {
+            "KHR_materials_ior" => false,
+            "KHR_materials_specular" => !is_even,
+            _ => true,
+        })
+    }
+
+    /// What its dielectric reflects head on and edge on, if that has no tint and no texture.
+    #[doc(hidden)]
+    pub fn reflectance(&self) -> [f32; 2] {
+        let facing = ((self.ior - 1.0) / (self.ior + 1.0)).powi(2) * self.specular_color[0];
+        [facing.min(1.0) * self.specular, self.specular]
     }
 
     /// Fails unless each input of an extension is in its range.

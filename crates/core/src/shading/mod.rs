@@ -36,7 +36,7 @@ pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];
 pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
 
 /// Whether lit colour needs the rich shader, which has all that the plain one leaves out for speed.
-/// `has_extensions` is whether `Material::extensions` names any, for the materials in question.
+/// `has_extensions` is whether `Material::has_extensions` holds for any of the materials in question.
 pub fn is_rich(has_extensions: bool, settings: &Settings) -> bool {
     (has_extensions && settings.materials) || !settings.has_plain_sky()
 }

@@ -51,6 +51,7 @@ impl<S: Simd> Surface<'_, S> {
         let [metallic, roughness] = self.finish();
         let occlusion =
             1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0);
+        let [facing, grazing] = self.shader.material.reflectance;
         ShadingPoint {
             column: self.pixel.at(0).vectors(),
             row: self.pixel.at(1).vectors(),
@@ -61,6 +62,8 @@ impl<S: Simd> Surface<'_, S> {
             base_color: base_color.vectors(),
             metallic: metallic.vectors(),
             roughness: roughness.vectors(),
+            facing_reflectance: [self.simd.splat_f32s(facing)],
+            grazing_reflectance: [self.simd.splat_f32s(grazing)],
             occlusion: occlusion.vectors(),
             emission: self.emission().vectors(),
         }

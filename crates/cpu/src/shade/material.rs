@@ -18,6 +18,7 @@ pub struct BoundTexture<'a> {
 pub struct BoundMaterial<'a> {
     pub factors: Material,
     pub lit: bool,
+    pub reflectance: [f32; 2],
     /// Its extensions, if it needs the rich shader.
     pub rich: Option<ExtensionFactors>,
     /// Those that the frame reads.
@@ -46,6 +47,7 @@ impl<'a> BoundMaterial<'a> {
         Self {
             factors: material.clone(),
             lit: settings.shading == Shading::Pbr && !material.unlit,
+            reflectance: material.reflectance(),
             rich: is_rich(material.has_extensions(), settings).then(|| material.into()),
             textures,
         }

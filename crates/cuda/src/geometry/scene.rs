@@ -46,7 +46,7 @@ pub(crate) struct DeviceScene {
     pub object_spaces: Buffer<Float4>,
     /// Whether any of `draws` has an alpha mask.
     pub has_masks: bool,
-    /// Whether any material uses an extension of glTF.
+    /// Whether `Material::has_extensions` holds for any material.
     pub has_extensions: bool,
     /// Whether any is glass.
     pub has_glass: bool,

@@ -94,10 +94,11 @@ fn surface_material(
             (MATERIAL_VERTEX_COLORS, settings.materials),
         ]),
         cutoff: cutoff.unwrap_or(0.0),
+        reflectance: material.reflectance(),
         ..Zeroable::zeroed()
     };
     let uses_units = filters_textures(settings) && settings.sampler == Sampler::Hardware;
-    let mut more = material.has_extensions().then(|| untextured_extensions(material));
+    let mut more = material.extensions().next().map(|_| untextured_extensions(material));
     let more_records = more.iter_mut().flat_map(|more| &mut more.textures);
     let records = surface.textures.iter_mut().chain(more_records);
     for (slot, (used, record)) in zip(textures_read(material, settings), records).enumerate() {
