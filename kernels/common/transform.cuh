@@ -13,6 +13,15 @@ struct Vertex {
     f32 z;
 };
 
+// One of the scene's draws as `view` sees it. Its pose and flags are those of the view's world.
+DEVICE const DrawRecord& draw_in(const Frame& frame, const View& view, u32 draw) {
+    return frame.camera_draws[view.first_draw + draw];
+}
+
+DEVICE bool is_hidden(const DrawRecord& draw) {
+    return !(draw.flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE));
+}
+
 // Entry `index`, by rows, of the matrix from a draw's model to a view's clip space.
 DEVICE f32 compose_entry(const View& view, const DrawRecord& draw, u32 index) {
     const f64* row = view.clip_from_world + (index & 12);

@@ -3,19 +3,7 @@
 // Reads:  source; fault in the second launch.
 // Writes: fault in the first launch, poses in the second.
 // A thread takes one pose.
-#include "geometry/strided.cuh"
-
-// What inverting or multiplying in f32 leaves in the last row.
-constexpr f64 LAST_ROW_TOLERANCE = 1e-4;
-
-DEVICE bool is_sound(const StridedArray& source, u32 index) {
-    bool sound = true;
-    for (u32 entry = 0; entry < 4 * source.rows; entry++) {
-        const f64 value = number_at(source, index, entry / 4, entry % 4);
-        sound &= entry < 12 ? isfinite(value) : fabs(value - (entry == 15)) <= LAST_ROW_TOLERANCE;
-    }
-    return sound;
-}
+#include "geometry/placing.cuh"
 
 extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
     KERNEL_NAME(const __grid_constant__ GatherPosesParams params) {

@@ -15,6 +15,8 @@ DEVICE Number number_at(const StridedArray& array, u64 matrix, u32 row, u32 colu
         return reinterpret_cast<const i32*>(array.address)[offset];
     case NUMBER_U32:
         return reinterpret_cast<const u32*>(array.address)[offset];
+    case NUMBER_U8:
+        return reinterpret_cast<const u8*>(array.address)[offset];
     default:
         return reinterpret_cast<const i64*>(array.address)[offset];
     }

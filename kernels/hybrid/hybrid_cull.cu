@@ -20,7 +20,8 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
     const u32 cluster = group.first_cluster + min(lane, group.cluster_count - 1);
     const ClusterBounds box = params.bounds[cluster];
     const View& view = frame.views[view_index];
-    const DrawRecord& draw = frame.draws[group.draw];
+    const DrawRecord& draw = draw_in(frame, view, group.draw);
+    if (is_hidden(draw)) return false;
     const Origin origin = {draw.first_id, view_index, group.draw << DRAW_FLAG_BITS | draw.flags};
     const int2 sample_offset = sample_offset_of(view);
 

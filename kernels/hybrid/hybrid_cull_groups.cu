@@ -40,8 +40,8 @@ DEVICE bool cull_group(const RoundParams& params, const GroupRun run, ListedGrou
     const CullBox box = params.group_boxes[run.first_box + own];
     const View& view = frame.views[view_index];
     const Matrix matrix =
-        gather_matrix(compose_entry(view, frame.draws[run.draw], lane_index() % 16));
-    const DrawRecord& draw = frame.draws[group.draw];
+        gather_matrix(compose_entry(view, draw_in(frame, view, run.draw), lane_index() % 16));
+    const DrawRecord& draw = draw_in(frame, view, group.draw);
     const Origin origin = {draw.first_id, view_index, group.draw << DRAW_FLAG_BITS | draw.flags};
     if (lane_index() >= run.count) return false;
 

@@ -20,7 +20,8 @@ DEVICE void draw_run(const HybridParams& params, u32 task, WarpMemory& memory) {
         return params.groups[index].first_cluster <= run;
     })];
     const View& view = frame.views[view_index];
-    const DrawRecord& draw = frame.draws[group.draw];
+    const DrawRecord& draw = draw_in(frame, view, group.draw);
+    if (is_hidden(draw)) return;
     const Origin origin = {draw.first_id, view_index, group.draw << DRAW_FLAG_BITS | draw.flags};
     const Matrix matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
     const int2 offset = offset_ahead(view.sample_offset);

@@ -37,9 +37,7 @@ DEVICE void sample_node(const RoundParams& params, u32 view, BlockMemory& memory
     // A fixed stride could follow one row of a grid.
     const CullNode node = params.nodes[first + __umulhi(threadIdx.x * 0x9e3779b9u, length)];
     const auto [verdict, samples, nearest] = footprint_of(params, node, view);
-    const u32 flags = params.hybrid.frame.draws[node.draw].flags;
-    const bool is_visible = flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE);
-    if (!is_visible || !may_show(verdict) || samples.is_empty()) return;
+    if (!may_show(verdict) || samples.is_empty()) return;
     memory.sampled[threadIdx.x] = {nearest, f32(length) * samples.width() * samples.height(),
                                    f32(length) * box_of(params, node).cluster_count};
     atomicMin(&memory.whole.x0, samples.x0);

@@ -80,6 +80,8 @@ DEVICE const CullBox& box_of(const RoundParams& params, const CullNode& node) {
 DEVICE Footprint footprint_of(const RoundParams& params, const CullNode& node, u32 view_index) {
     const Frame& frame = params.hybrid.frame;
     const View& view = frame.views[view_index];
-    return footprint_of(frame, box_of(params, node).bounds,
-                        compose_matrix(view, frame.draws[node.draw]), sample_offset_of(view));
+    const DrawRecord& draw = draw_in(frame, view, node.draw);
+    if (is_hidden(draw)) return {Verdict::Outside};
+    return footprint_of(frame, box_of(params, node).bounds, compose_matrix(view, draw),
+                        sample_offset_of(view));
 }

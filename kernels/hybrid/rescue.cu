@@ -47,10 +47,11 @@ DEVICE void draw(const Frame& frame, const Triangle& triangle, bool exists, Tria
 }
 
 DEVICE float4 corner_of(const RescueParams& params, const Origin& origin, u32 corner) {
-    const DrawRecord& draw = params.frame.draws[draw_of(origin)];
+    const View& view = params.frame.views[origin.view];
+    const DrawRecord& draw = draw_in(params.frame, view, draw_of(origin));
     const u32 vertex =
         params.meshes.indices[draw.first_index + 3 * (origin.id - draw.first_id) + corner];
-    return transform(compose_matrix(params.frame.views[origin.view], draw),
+    return transform(compose_matrix(view, draw),
                      params.meshes.positions[draw.first_vertex + vertex]);
 }
 
@@ -58,7 +59,8 @@ DEVICE void draw_ids(const RescueParams& params, u32 view, u32 before, Triangle&
     const Frame& frame = params.frame;
     const u32 id = before + min(lane_index() + 1, params.id_count - before);
     const u32 draw_index = draw_holding(frame.draws, id);
-    const Origin origin = {id, view, draw_index << DRAW_FLAG_BITS | frame.draws[draw_index].flags};
+    const u32 flags = draw_in(frame, frame.views[view], draw_index).flags;
+    const Origin origin = {id, view, draw_index << DRAW_FLAG_BITS | flags};
     const int2 sample_offset = sample_offset_of(frame.views[view]);
     Vertex v[3];
     u32 outcodes[3];

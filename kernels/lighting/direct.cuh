@@ -18,7 +18,7 @@ DEVICE DirectLight direct_light(const Illumination& illumination, const Receiver
     const auto open = find_occlusion(cache, receiver, normal, {normal, 0}).diffuse;
     const float3 above = environment_above(cache.environment, normal) * illumination.exposure;
     DirectLight sum = {above * open.light, above, open.blocked};
-    for_each_light(illumination, [&](u32 index, const ShadeLight& light) {
+    for_each_light(illumination, 0, [&](u32 index, const ShadeLight& light) {
         const auto [toward, fade] = incidence(light, cache.origin, receiver.position);
         const f32 share = fade * dot(toward, normal) * INVERSE_PI;
         if (!(share > 0)) return;

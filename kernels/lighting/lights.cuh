@@ -25,17 +25,21 @@ DEVICE Incidence incidence(const ShadeLight& light, const WorldPoint& eye, float
     return {toward, fade * fast_reciprocal(squared_distance)};
 }
 
-// Calls `visit` with the index of each light, and the ShadeLight.
+// Calls `visit` with the index of each light, and the ShadeLight. `first` is the view's
+// `first_light`.
 template <typename Visit>
-DEVICE void for_each_light(const Illumination& illumination, Visit visit) {
+DEVICE void for_each_light(const Illumination& illumination, u32 first, Visit visit) {
+    const auto stored = [&](u32 i) -> const ShadeLight& {
+        return (&illumination.more_lights[i])[first];
+    };
     const u32 count = illumination.light_count, more = u32(illumination.more_lights.length);
     // Two loops let the first read constant memory, but a rich shader is too long to have twice.
 #pragma unroll 1
     for (u32 i = 0; i < count + (RICH ? more : 0); i++)
-        visit(i, i < count ? illumination.lights[i] : illumination.more_lights[i - count]);
+        visit(i, i < count ? illumination.lights[i] : stored(i - count));
 #pragma unroll 1
     for (u32 i = 0; !RICH && i < more; i++)
-        visit(count + i, illumination.more_lights[i]);
+        visit(count + i, stored(i));
 }
 
 } // namespace lighting

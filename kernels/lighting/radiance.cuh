@@ -25,7 +25,7 @@ DEVICE float3 radiance(const ShadingPoint& point, const AnyBrdf& brdf, float3 em
                        const ShadeView& view) {
     const f32 occlusion = around.occlusion(point.occlusion);
     float3 color = mad(brdf.gather(around), occlusion, emitted * illumination.exposure);
-    for_each_light(illumination, [&](u32 index, const ShadeLight& light) {
+    for_each_light(illumination, view.first_light, [&](u32 index, const ShadeLight& light) {
         const auto [toward, fade] = incidence(light, view.eye, point.position);
         // Whole warps often face away from a light.
         if (!brdf.takes_light(toward) || (RICH && !any_positive(fade))) return;

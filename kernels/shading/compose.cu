@@ -12,7 +12,7 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS)
     const u32 entry = threadIdx.x % 16;
     const u64 matrix = u64(blockIdx.x) * (SHADE_THREADS / 16) + threadIdx.x / 16;
     if (matrix >= params.matrices.length) return;
-    const View& view = params.views[matrix / params.draws.length * params.view_step];
-    const DrawRecord& draw = params.draws[matrix % params.draws.length];
+    const View& view = params.views[matrix / params.draw_count * params.view_step];
+    const DrawRecord& draw = params.draws[view.first_draw + matrix % params.draw_count];
     reinterpret_cast<f32*>(&params.matrices[matrix])[entry] = compose_entry(view, draw, entry);
 }

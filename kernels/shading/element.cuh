@@ -27,7 +27,7 @@ struct SurfaceElement {
 
     DEVICE SurfaceElement(const Surfaces& surfaces, u32 camera, u32 id)
         : surfaces(surfaces), camera(camera), draw_index(find_draw(surfaces, id)),
-          draw(load_whole(surfaces.draws[draw_index])),
+          draw(load_whole(surfaces.draws[camera * surfaces.camera_draws + draw_index])),
           corners(surfaces.corners[id + draw.element_offset]) {
 #pragma unroll
         for (int corner = 0; corner < 3; corner++)
@@ -36,6 +36,16 @@ struct SurfaceElement {
 
     DEVICE const SurfaceMaterial& material() const {
         return surfaces.materials[draw.material & surfaces.material_mask];
+    }
+
+    // The material's base colour under the draw's tint.
+    DEVICE float4 base_factor() const {
+        if (!surfaces.tints.length) return material().base_color;
+        return material().base_color * surfaces.tints[camera * surfaces.camera_draws + draw_index];
+    }
+
+    DEVICE const SurfaceInstance& instance() const {
+        return surfaces.instances[camera * surfaces.camera_instances + draw.instance];
     }
 
     DEVICE bool is_triangle() const {
@@ -121,7 +131,7 @@ struct SurfaceElement {
 
     DEVICE Matrix clip_from_model() const {
         const float4* rows =
-            surfaces.clip_from_model[camera * surfaces.draws.length + draw_index].rows;
+            surfaces.clip_from_model[camera * surfaces.last_ids.length + draw_index].rows;
         return {rows[0], rows[1], rows[2], rows[3]};
     }
 

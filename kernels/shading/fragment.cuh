@@ -60,11 +60,12 @@ class Fragment : public Surface {
     DEVICE void for_each_light(Visit visit) const {
         const float3 place = position();
         const auto around = surroundings(geometric_normal());
-        lighting::for_each_light(frame.illumination, [&](u32 index, const ShadeLight& light) {
-            const auto [toward, fade] = lighting::incidence(light, view.eye, place);
-            visit(Light{toward, xyz(light.intensity), fade, light.softness,
-                        around.visibility(index, light)});
-        });
+        lighting::for_each_light(
+            frame.illumination, view.first_light, [&](u32 index, const ShadeLight& light) {
+                const auto [toward, fade] = lighting::incidence(light, view.eye, place);
+                visit(Light{toward, xyz(light.intensity), fade, light.softness,
+                            around.visibility(index, light)});
+            });
     }
 
     // The environment in the unit `direction`, as a surface of that `roughness` mirrors it. Nothing

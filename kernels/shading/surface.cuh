@@ -105,7 +105,7 @@ class Surface {
 
     // The same, with `texel` for the texture.
     DEVICE float4 base_color(float4 texel) const {
-        const float4 color = texel * material().base_color * vertex_color();
+        const float4 color = texel * element.base_factor() * vertex_color();
         const bool blended = material_flags & MATERIAL_BLENDED;
         const f32 alpha = blended ? __saturatef(color.w) : 1;
         return extend(at_least(xyz(color), 0), frame.opacity < 0 ? alpha : frame.opacity);
@@ -169,9 +169,7 @@ class Surface {
 
     DEVICE bool is_mirrored() const { return element.draw.flags & SURFACE_MIRRORED; }
 
-    DEVICE const SurfaceInstance& matrices() const {
-        return frame.surfaces.instances[element.draw.instance];
-    }
+    DEVICE const SurfaceInstance& matrices() const { return element.instance(); }
 
     // Leaves `direction` as it is if `vector` is too short or not finite.
     static DEVICE bool set_direction(float3& direction, float3 vector) {

@@ -207,6 +207,8 @@ kernels! {
     DEFORM = "deform", "geometry/deform.cu", DEFORM_THREADS;
     /// Gives draws new poses.
     PLACE = "place", "geometry/place.cu", ARRAY_THREADS;
+    /// Gives each camera the draws and lights of its world.
+    PLACE_WORLDS = "place_worlds", "geometry/place_worlds.cu", ARRAY_THREADS;
     /// Makes a few small copies.
     COPY_SMALL = "small_copies", "common/small_copies.cu", SMALL_COPY_THREADS;
     /// Draws a frame again without queues, if one of them was full.

@@ -18,7 +18,8 @@ impl ShadeView {
             toward_camera: frame.toward_camera.into(),
             orthographic: camera.is_orthographic().into(),
             eye: frame.eye.into(),
-            padding: [0; _],
+            first_light: 0,
+            padding: 0,
         }
     }
 }

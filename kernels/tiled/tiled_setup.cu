@@ -69,8 +69,8 @@ struct Marked {
 DEVICE Input fetch(const TiledParams& params, const Stretch& stretch, f32 matrix_entry, u32 element,
                    bool exists) {
     const ChunkedDraw& chunked = stretch.chunked;
-    const DrawRecord& draw = params.frame.draws[chunked.draw];
     const u32 view_index = params.part.first_view + stretch.view;
+    const DrawRecord& draw = draw_in(params.frame, params.frame.views[view_index], chunked.draw);
     const Matrix matrix = gather_matrix(matrix_entry);
     Input input;
     input.corners = FULL ? chunked.corners : 3;
@@ -191,12 +191,12 @@ DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
 
 DEVICE void set_up_stretch(const TiledParams& params, const Stretch& stretch, Marked& marked) {
     const Part& part = params.part;
-    const DrawRecord& draw = params.frame.draws[stretch.chunked.draw];
-    const f32 matrix_entry =
-        compose_entry(params.frame.views[part.first_view + stretch.view], draw, lane_index() % 16);
+    const View& view = params.frame.views[part.first_view + stretch.view];
+    const DrawRecord& draw = draw_in(params.frame, view, stretch.chunked.draw);
+    const f32 matrix_entry = compose_entry(view, draw, lane_index() % 16);
     const u32 first_run = stretch.view * part.item_count + stretch.first_chunk - part.first_item;
     if (threadIdx.x < stretch.chunk_count) params.chunk_runs[first_run + threadIdx.x] = {};
-    if (!(draw.flags & (KEEP_CLOCKWISE | KEEP_COUNTER_CLOCKWISE))) return;
+    if (is_hidden(draw)) return;
 
     const u32 first_element = (stretch.first_chunk - stretch.chunked.first_chunk) * CHUNK_TRIANGLES;
     const bool is_sieved = params.marks.chunks.length && stretch.chunked.corners == 3;

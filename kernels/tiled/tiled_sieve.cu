@@ -96,7 +96,7 @@ DEVICE void sieve_clusters(const MarkParams& params, const PlacedDraw& draw, u32
 DEVICE void place_draw(const MarkParams& params, u32 view_in_part, const SievedDraw& sieved,
                        PlacedDraw& placed) {
     const View& view = params.frame.views[params.first_view + view_in_part];
-    const DrawRecord& draw = params.frame.draws[sieved.draw];
+    const DrawRecord& draw = draw_in(params.frame, view, sieved.draw);
     __syncwarp();
     if (lane_index() < 16)
         reinterpret_cast<f32*>(&placed.matrix)[lane_index()] =

@@ -30,6 +30,7 @@ mod skipping;
 mod stress;
 mod user_code;
 mod workloads;
+mod worlds;
 mod write_order;
 
 use std::process::ExitCode;
@@ -70,6 +71,7 @@ fn main() -> ExitCode {
     suite.group_on_request("stress", stress::register);
     suite.group("user_code", user_code::register);
     suite.group("workloads", workloads::register);
+    suite.group("worlds", worlds::register);
     suite.group("write_order", write_order::register);
     suite.run()
 }

@@ -194,6 +194,7 @@ fn edits_equal_fresh_scenes(backend: &mut dyn Backend, mut settings: Settings) -
             let texture = Texture::new(Size::new(3, 2), texels);
             let bulb = |_| Light::new(LightKind::Point { position: 3.0 * rng.in_cube() }, [0.9; 3]);
             let lights: Vec<_> = (0..20).map(bulb).collect();
+            let tints = [(); 4].map(|()| [(); 3].map(|()| rng.f32()));
             let mut materials = scene.materials.clone();
             for material in &mut materials {
                 material.base_color = [(); 4].map(|()| rng.f32());
@@ -204,7 +205,10 @@ fn edits_equal_fresh_scenes(backend: &mut dyn Backend, mut settings: Settings) -
                 }
             }
             let edits: Vec<_> = match step {
-                0 | 6 => vec![Edit::Visibility { first: 1, visible: &visible }],
+                0 | 6 => vec![
+                    Edit::Visibility { first: 1, visible: &visible },
+                    Edit::Tints { first: 2, tints: &tints },
+                ],
                 1 => (0..=scene.textures.len()).map(|at| Edit::Texture(at, &texture)).collect(),
                 2 => vec![Edit::Lights(&lights)],
                 _ => materials.iter().enumerate().map(|(at, it)| Edit::Material(at, it)).collect(),

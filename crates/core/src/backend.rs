@@ -6,7 +6,9 @@ use glam::{DAffine3, Vec3};
 
 use crate::animation::Moment;
 use crate::settings::named_enum;
-use crate::{Camera, Edit, Error, FrameStats, Image, Output, Result, Scene, Settings};
+use crate::{
+    Camera, Edit, Error, FrameStats, Image, Instance, Light, Output, Result, Scene, Settings,
+};
 
 named_enum! {
     /// A way to render.
@@ -62,8 +64,11 @@ pub trait Backend: std::any::Any + Send {
     /// Moves the vertices, instances and lights to a moment of the scene's animation.
     fn set_moment(&mut self, moment: &Moment) -> Result<()>;
 
-    /// Changes what is visible, a material, a texture or the lights, and prepares only that again.
+    /// Changes what is visible, a tint, a material, a texture or the lights, and prepares only that again.
     fn edit(&mut self, edit: Edit) -> Result<()>;
+
+    /// A copy of the scene's instances and lights as they now stand.
+    fn copy_placements(&self) -> Result<(Vec<Instance>, Vec<Light>)>;
 
     /// A copy of the scene as it now stands.
     fn copy_scene(&self) -> Result<Scene>;

@@ -7,6 +7,7 @@ use crate::{Error, Result, Size};
 /// How view space maps to the image.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Projection {
     /// A centred perspective with square pixels.
     Perspective {
@@ -31,6 +32,7 @@ pub enum Projection {
 /// A right-handed camera that looks along -z of view space, with y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Camera {
     /// The pose, as the transform from world to view space. It must not mirror.
     pub view_from_world: DAffine3,

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use glam::DAffine3;
+use glam::{DAffine3, Vec3, Vec4};
 
-use crate::{AlphaMode, Cull, DrawState, Scene, Topology};
+use crate::{AlphaMode, Cull, DrawState, Material, Scene, Topology};
 
 /// Which faces of a draw are kept, by their winding in the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +42,18 @@ pub struct Draw {
     pub blended: bool,
     /// Whether its instance is visible. A hidden draw keeps its ids, and none of its faces.
     pub visible: bool,
+    /// The instance's tint.
+    pub tint: [f32; 3],
     /// An index into `DrawList::states`, if the instance has a state.
     pub state: Option<u32>,
 }
 
 impl Draw {
+    /// The base colour of `material` under its tint.
+    pub fn base_color(&self, material: &Material) -> [f32; 4] {
+        (Vec4::from(material.base_color) * Vec3::from(self.tint).extend(1.0)).into()
+    }
+
     /// The windings that survive `cull`. Lines and points are drawn unless both are dropped.
     pub fn faces(&self, cull: Cull) -> Faces {
         let (front, back) = match cull {
@@ -110,6 +117,7 @@ impl DrawList {
                     double_sided: material.double_sided && !primitive.front_only,
                     blended,
                     visible: instance.visible,
+                    tint: instance.tint,
                     state,
                 });
                 list.id_count += element_count;
@@ -147,6 +155,15 @@ impl DrawList {
         let range = self.draws_of(first, visible.len());
         for draw in &mut self.draws[range.clone()] {
             draw.visible = visible[draw.instance as usize - first];
+        }
+        range
+    }
+
+    /// The same for their tints.
+    pub fn set_tints(&mut self, first: usize, tints: &[[f32; 3]]) -> Range<usize> {
+        let range = self.draws_of(first, tints.len());
+        for draw in &mut self.draws[range.clone()] {
+            draw.tint = tints[draw.instance as usize - first];
         }
         range
     }

@@ -12,10 +12,12 @@ use crate::{Error, Result, Size};
 /// With +y up, the unit direction d is at 0.5 + atan2(d.z, d.x) / 2π of the width from the left,
 /// and acos(d.y) / π of the height from the top.
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Environment {
     size: Size,
     texels: Arc<Vec<[f32; 3]>>,
     hash: u128,
+    #[cfg_attr(feature = "serde", serde(skip))]
     file: Option<Arc<Path>>,
 }
 

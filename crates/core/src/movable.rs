@@ -15,7 +15,7 @@ use crate::{Bounds, DrawList, Edit, Instance, Light, Primitive, Result, Scene};
 /// Its methods panic unless what they are given fits the scene.
 #[derive(Clone, Debug, Default)]
 pub struct MovableScene {
-    /// As it was given. Its vertices, poses, visibility and lights may be out of date.
+    /// As it was given. Its vertices, instances and lights may be out of date.
     pub original: Arc<Scene>,
     /// The draws, in their present poses.
     pub list: DrawList,
@@ -30,6 +30,8 @@ pub struct MovableScene {
     object_spaces: OnceLock<Vec<Affine3A>>,
     /// Likewise.
     visible: Vec<bool>,
+    /// Likewise.
+    tints: Vec<[f32; 3]>,
 }
 
 impl MovableScene {
@@ -44,6 +46,7 @@ impl MovableScene {
             primitives: vec![None; scene.primitives.len()],
             poses: scene.instances.iter().map(|instance| instance.world_from_model).collect(),
             visible: scene.instances.iter().map(|instance| instance.visible).collect(),
+            tints: scene.instances.iter().map(|instance| instance.tint).collect(),
             original: scene,
             object_spaces: OnceLock::new(),
         })
@@ -102,6 +105,11 @@ impl MovableScene {
                 self.visible[first..][..visible.len()].copy_from_slice(visible);
                 self.list.set_visible(first, visible);
             }
+            Edit::Tints { first, tints } => {
+                self.tints[first..][..tints.len()].copy_from_slice(tints);
+                self.list.set_tints(first, tints);
+            }
+            Edit::UnmeteredLights(lights) => self.lights.copy_from_slice(lights),
             Edit::Material(index, _) => {
                 edit.apply(Arc::make_mut(&mut self.original));
                 self.list.follow_material(&self.original, index);
@@ -116,10 +124,7 @@ impl MovableScene {
 
     /// The box of some instances, as [`Scene::bounds`] finds it.
     pub fn bounds_of(&self, instances: impl Iterator<Item = usize>) -> Option<Bounds> {
-        let placed = |index: usize| {
-            let (world_from_model, visible) = (self.poses[index], self.visible[index]);
-            Instance { world_from_model, visible, ..self.original.instances[index].clone() }
-        };
+        let placed = |index| self.instance(index);
         Bounds::of(instances.map(placed), |index| Some(self.primitive(index)), DMat3::IDENTITY)
     }
 
@@ -129,10 +134,21 @@ impl MovableScene {
         for (primitive, moved) in scene.primitives.iter_mut().zip(&self.primitives) {
             moved.as_deref().inspect(|moved| primitive.clone_from(moved));
         }
-        let instances = scene.instances.iter_mut().zip(&self.poses);
-        instances.for_each(|(instance, &pose)| instance.world_from_model = pose);
-        Edit::Visibility { first: 0, visible: &self.visible }.apply(&mut scene);
-        scene.lights.clone_from(&self.lights);
+        (scene.instances, scene.lights) = self.placements();
         scene
+    }
+
+    /// A copy of its instances and lights as they now stand.
+    pub fn placements(&self) -> (Vec<Instance>, Vec<Light>) {
+        ((0..self.poses.len()).map(|index| self.instance(index)).collect(), self.lights.clone())
+    }
+
+    fn instance(&self, index: usize) -> Instance {
+        Instance {
+            world_from_model: self.poses[index],
+            visible: self.visible[index],
+            tint: self.tints[index],
+            ..self.original.instances[index].clone()
+        }
     }
 }

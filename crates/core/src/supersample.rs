@@ -107,6 +107,10 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         self.backend.edit(edit)
     }
 
+    fn copy_placements(&self) -> Result<(Vec<crate::Instance>, Vec<crate::Light>)> {
+        self.backend.copy_placements()
+    }
+
     fn copy_scene(&self) -> Result<Scene> {
         self.backend.copy_scene()
     }

@@ -7,8 +7,8 @@ use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Culling, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MovableScene, Output,
-    Pixels, Result, Scene, Settings, Size, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, Instance, Light,
+    MovableScene, Output, Pixels, Result, Scene, Settings, Size, check_frame,
 };
 use rastrum_lighting::{Backdrop, Extent, HostLight, HostScene};
 use rayon::prelude::*;
@@ -151,6 +151,10 @@ impl Backend for CpuBackend {
         }
         self.last_frame = None;
         Ok(())
+    }
+
+    fn copy_placements(&self) -> Result<(Vec<Instance>, Vec<Light>)> {
+        Ok(self.prepared.scene.placements())
     }
 
     fn copy_scene(&self) -> Result<Scene> {

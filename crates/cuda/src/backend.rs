@@ -9,14 +9,14 @@ use rastrum_core::inspect::{Aspect, Culling, Inspect, Present, SharedMemory, Til
 use rastrum_core::lens::LensMap;
 use rastrum_core::sieve::Suspects;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, MeshArray, Output,
-    Result, Scene, Settings,
+    Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, Instance, Light,
+    MeshArray, Output, Result, Scene, Settings,
 };
 use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
 
 use crate::debug::{check, culling, inspect, profile};
 use crate::frame::{FrameState, Run};
-use crate::geometry::{Source, sieve};
+use crate::geometry::{DeviceArray, Item, Source, Worlds, sieve};
 use crate::output::{Chain, Encoding, GpuSlice, Job, Window};
 use crate::passes::{Capacities, RaceResult, races};
 
@@ -131,6 +131,39 @@ impl CudaBackend {
         self.chain.state.motion.moved_scene(&self.chain.state.scene)
     }
 
+    /// Has the frames up to `end_worlds` show `worlds`, whose arrays must live until then. They must
+    /// have been checked, which gives the slots. `parts` has each instance's object, and its pose
+    /// within that. The frames must have direct lighting, no lens and none of the user's code.
+    pub fn begin_worlds(
+        &mut self,
+        worlds: &Worlds,
+        slots_and_views: [usize; 2],
+        parts: &[(u32, DAffine3)],
+    ) -> Result<()> {
+        wait_for_arrays(self.chain.device())?;
+        self.chain.state.worlds.begin(worlds, slots_and_views, parts)?;
+        self.chain.state.scene.has_worlds = true;
+        Ok(())
+    }
+
+    /// Says which of the views of all worlds the next frame starts with.
+    pub fn start_at_view(&mut self, view: usize) {
+        self.chain.state.worlds.first_view = view;
+    }
+
+    /// Forgets the last frame. If the frames were `waited` for, it fails where a pose was not sound.
+    pub fn end_worlds(&mut self, waited: bool) -> Result<()> {
+        self.chain.forget_job();
+        self.chain.state.scene.has_worlds = false;
+        self.chain.state.worlds.end(waited)
+    }
+
+    /// The items of an array on this back end's device, which must hold such.
+    pub fn download<T: Item>(&self, array: DeviceArray) -> Result<Vec<T>> {
+        wait_for_arrays(self.chain.device())?;
+        array.download(self.chain.device())
+    }
+
     /// Draws pinhole views, and writes their outputs as `delivery` says.
     pub fn draw_to(
         &mut self,
@@ -172,6 +205,12 @@ impl CudaBackend {
             lend()
         })
     }
+}
+
+/// On the caller's stream, work is in order with the caller's own use of its arrays.
+fn wait_for_arrays(device: &dyn Device) -> Result<()> {
+    let own_stream = device.as_gpu().filter(|gpu| !gpu.has_callers_stream());
+    own_stream.map_or(Ok(()), Gpu::wait_for_default_stream)
 }
 
 fn job<'a>(cameras: &'a [Camera], settings: &'a Settings, delivery: Delivery<'a>) -> Job<'a> {
@@ -233,12 +272,13 @@ impl Backend for CudaBackend {
         self.chain.state.edit(edit)
     }
 
+    fn copy_placements(&self) -> Result<(Vec<Instance>, Vec<Light>)> {
+        let FrameState { scene, motion, .. } = &self.chain.state;
+        Ok((motion.copy_instances(scene)?, scene.lights.clone()))
+    }
+
     fn copy_scene(&self) -> Result<Scene> {
-        let held = &self.chain.state.scene;
-        let mut scene = self.moved_scene()?.unwrap_or_else(|| Scene::clone(&held.scene));
-        Edit::Visibility { first: 0, visible: &held.visible }.apply(&mut scene);
-        scene.lights.clone_from(&held.lights);
-        Ok(scene)
+        self.chain.state.motion.copy_scene(&self.chain.state.scene)
     }
 
     fn draw(&mut self, cameras: &[Camera], settings: &Settings) -> Result<FrameStats> {

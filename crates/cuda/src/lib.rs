@@ -14,7 +14,7 @@ mod passes;
 mod shading;
 
 pub use backend::{CudaBackend, Delivery};
-pub use geometry::{DeviceArray, MeshArrays, NumberType, Source};
+pub use geometry::{DeviceArray, Item, MeshArrays, NumberType, Source, Worlds};
 pub use output::{Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, Occlusion, RaceResult};
 pub use shading::MipChain;

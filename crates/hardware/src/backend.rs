@@ -8,8 +8,8 @@ use rastrum_core::OutputSource::{Color, Count, Key, Surface};
 use rastrum_core::animation::Moment;
 use rastrum_core::fixed_function::ignored_extensions;
 use rastrum_core::{
-    Backend, BackendKind, Camera, DeviceInfo, Draw, Edit, Error, FrameStats, Image, KeyOutput,
-    Output, Pixels, Result, Scene, Settings, StageTime, check_frame,
+    Backend, BackendKind, Camera, DeviceInfo, Draw, Edit, Error, FrameStats, Image, Instance,
+    KeyOutput, Light, Output, Pixels, Result, Scene, Settings, StageTime, check_frame,
 };
 
 use crate::adapter;
@@ -184,7 +184,11 @@ impl Backend for HardwareBackend {
             // Its views have room for as many lights as there were.
             self.frame = None;
         }
-        self.move_scene(|scene, _| scene.edit(edit))
+        self.move_scene(|scene, gpu| scene.edit(gpu, edit))
+    }
+
+    fn copy_placements(&self) -> Result<(Vec<Instance>, Vec<Light>)> {
+        Ok(self.scene.as_ref().map(|resident| resident.scene.placements()).unwrap_or_default())
     }
 
     fn copy_scene(&self) -> Result<Scene> {

@@ -19,10 +19,11 @@ pub fn pad(matrix: Mat3) -> PaddedMat3 {
 pub struct DrawRecord {
     pub normal_matrix: PaddedMat3,
     pub tangent_matrix: PaddedMat3,
+    pub tint: [f32; 3],
     pub first_id: u32,
     /// -1 for a mirrored instance, and otherwise 1.
     pub handedness: f32,
-    pub padding: [u32; 2],
+    pub padding: [u32; 3],
 }
 
 /// The scene's lights follow it in its buffer.
@@ -176,7 +177,7 @@ mod tests {
                 assert_eq!(fields(stringify!($record)), host);
             };
         }
-        check!(DrawRecord: normal_matrix tangent_matrix first_id handedness);
+        check!(DrawRecord: normal_matrix tangent_matrix tint first_id handedness);
         check!(ViewRecord: eye_from_clip output_from_world toward_camera light_count lit tonemap
             width opacity wire_color wire_width up exposure inverse_size sky_strength);
         check!(LightRecord: eye_position has_position toward inverse_range_squared intensity softness cone);

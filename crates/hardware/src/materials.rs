@@ -43,7 +43,7 @@ impl Materials {
                 self.textures.retain(|key, _| key.is_none_or(|(held, _)| held as usize != index));
                 self.groups.clear();
             }
-            Edit::Visibility { .. } | Edit::Lights(_) => {}
+            _ => {}
         }
     }
 

@@ -82,8 +82,11 @@ impl ResidentScene {
         }
     }
 
-    pub fn edit(&mut self, edit: Edit) {
+    pub fn edit(&mut self, gpu: &Gpu, edit: Edit) {
         self.scene.edit(edit);
+        if let Edit::Tints { first, tints } = edit {
+            self.rewrite_records(gpu, first, tints.len());
+        }
         self.materials.forget(edit);
     }
 
@@ -150,8 +153,9 @@ fn record(draw: &Draw) -> DrawRecord {
     DrawRecord {
         normal_matrix: pad(frame.normal_matrix),
         tangent_matrix: pad(frame.tangent_matrix),
+        tint: draw.tint,
         first_id: draw.first_id,
         handedness: if draw.mirrored { -1.0 } else { 1.0 },
-        padding: [0; 2],
+        padding: [0; 3],
     }
 }

@@ -75,6 +75,10 @@ impl Row {
         row
     }
 
+    pub fn size(&self) -> Size {
+        Size::new(self.size[0], self.size[1])
+    }
+
     fn camera(&self) -> Result<Camera> {
         let [a, b, c, d] = self.lens;
         let projection = match self.projection {

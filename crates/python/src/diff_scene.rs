@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use rastrum::glam::DAffine3;
-use rastrum::{Material, Primitive, Topology, Wrap};
+use rastrum::glam::{Vec3, Vec4};
+use rastrum::{Instance, Material, Primitive, Topology, Wrap};
 
 use crate::scene::Scene;
 
@@ -21,15 +21,15 @@ pub struct PlacedMesh {
     clamps: bool,
 }
 
-/// Each instance's meshes of triangles, in order.
+/// Each visible instance's meshes of triangles, in order.
 #[pyfunction]
 pub fn placed_meshes(scene: &Scene) -> Vec<PlacedMesh> {
     let scene = &scene.0;
-    let placed = scene.instances.iter().flat_map(|instance| {
+    let placed = scene.instances.iter().filter(|instance| instance.visible).flat_map(|instance| {
         let meshes = instance.primitives.clone().map(|index| &scene.primitives[index as usize]);
-        meshes.filter(|mesh| mesh.topology == Topology::Triangles).map(|mesh| {
-            place(mesh, instance.world_from_model, &scene.materials[mesh.material as usize])
-        })
+        meshes
+            .filter(|mesh| mesh.topology == Topology::Triangles)
+            .map(|mesh| place(mesh, instance, &scene.materials[mesh.material as usize]))
     });
     placed.collect()
 }
@@ -41,10 +41,11 @@ pub fn texels(scene: &Scene, texture: usize) -> PyResult<(&[u8], u32, u32)> {
     Ok((found.texels.as_flattened(), found.size.height, found.size.width))
 }
 
-fn place(mesh: &Primitive, pose: DAffine3, material: &Material) -> PlacedMesh {
+fn place(mesh: &Primitive, instance: &Instance, material: &Material) -> PlacedMesh {
     fn bytes<T: Pod>(values: impl Iterator<Item = T>) -> Vec<u8> {
         bytemuck::cast_slice(&Vec::from_iter(values)).to_vec()
     }
+    let pose = instance.world_from_model;
     let (turn, used) = (pose.matrix3.inverse().transpose(), material.base_color_texture);
     let uvs = mesh.uvs[used.map_or(0, |used| used.uv_set as usize)].iter();
     let normals = mesh.normals.iter().map(|it| (turn * it.as_dvec3()).normalize_or_zero());
@@ -56,7 +57,8 @@ fn place(mesh: &Primitive, pose: DAffine3, material: &Material) -> PlacedMesh {
         normals: bytes(normals.map(|it| it.as_vec3())),
         uvs: bytes(uvs.map(|&uv| used.map_or(uv, |used| used.transform.transform_point2(uv)))),
         colors: bytes(mesh.colors.iter().copied()),
-        base_color: material.base_color,
+        base_color: (Vec4::from(material.base_color) * Vec3::from(instance.tint).extend(1.0))
+            .into(),
         texture: used.map(|used| used.texture),
         clamps: used.is_some_and(|used| used.sampler.wrap == [Wrap::Clamp; 2]),
     }

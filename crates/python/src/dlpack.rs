@@ -32,6 +32,7 @@ pub struct DataType {
 
 impl DataType {
     pub const U8: Self = Self { code: 1, bits: 8, lanes: 1 };
+    const BOOL: Self = Self { code: 6, ..Self::U8 };
     pub const U32: Self = Self { bits: 32, ..Self::U8 };
     pub const I32: Self = Self { code: 0, ..Self::U32 };
     pub const I64: Self = Self { bits: 64, ..Self::I32 };
@@ -220,6 +221,17 @@ impl Borrowed {
             (DataType::I64, NumberType::I64),
         ];
         self.on_gpu_as(noun, &types, "int32, uint32 or int64")
+    }
+
+    /// The same for flags.
+    pub fn flags_on_gpu(&self, noun: &str) -> PyResult<DeviceArray> {
+        let types = [
+            (DataType::BOOL, NumberType::U8),
+            (DataType::U8, NumberType::U8),
+            (DataType::I32, NumberType::I32),
+            (DataType::I64, NumberType::I64),
+        ];
+        self.on_gpu_as(noun, &types, "bool, uint8, int32 or int64")
     }
 
     fn on_gpu_as(

@@ -2,6 +2,8 @@
 //! checks and converts what users give, so this takes arrays of one exact type and layout.
 
 mod cameras;
+mod changes;
+mod compose;
 mod diff;
 mod diff_scene;
 mod discovery;
@@ -9,15 +11,19 @@ mod dlpack;
 mod doubled;
 mod environment;
 mod errors;
+mod files;
 mod gpu_array;
+mod materials;
 mod mesh;
 mod missing;
+mod pickles;
 mod process;
 mod renderer;
 mod scene;
 mod settings;
 mod signals;
 mod views;
+mod worlds;
 
 use pyo3::prelude::*;
 
@@ -25,6 +31,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
+    #[pymodule_export]
+    use crate::compose::{changed, merged, ungrouped};
     #[pymodule_export]
     use crate::diff::run_operator;
     #[pymodule_export]
@@ -36,7 +44,11 @@ mod _native {
     #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]
+    use crate::files::{describe_output, save_cameras, save_image};
+    #[pymodule_export]
     use crate::gpu_array::GpuArray;
+    #[pymodule_export]
+    use crate::materials::complete_material;
     #[pymodule_export]
     use crate::mesh::Mesh;
     #[pymodule_export]
@@ -48,6 +60,8 @@ mod _native {
     #[pymodule_export]
     use crate::settings::{Settings, Shader};
 
+    #[pymodule_export]
+    const MAX_IMAGE_SIDE: u32 = rastrum::unstable::rules::MAX_IMAGE_SIDE;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytemuck::Pod;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyType};
 use rastrum::unstable::MeshArray;
 use rastrum::{MeshArrays, Primitive, Scene, Source, Topology};
 use rayon::ThreadPool;
@@ -13,7 +12,8 @@ use rayon::prelude::*;
 
 use crate::dlpack::Borrowed;
 use crate::errors::OrRaise;
-use crate::process::{note_gpu_use, refuse_gpu_after_fork, threads};
+use crate::pickles;
+use crate::process::{note_gpu_use, refuse_gpu_after_fork, threads, work};
 
 /// What one thread copies at a time.
 const PIECE_BYTES: usize = 512 << 10;
@@ -154,43 +154,43 @@ fn copy<T: Pod + Send + Sync>(
 impl Mesh {
     /// `gpu` is the number of the GPU that one of `arrays` is on, if any is.
     #[new]
-    fn new(py: Python, arrays: Arrays, gpu: Option<usize>) -> PyResult<Self> {
+    fn new(py: Python, arrays: Arrays, name: String, gpu: Option<usize>) -> PyResult<Self> {
         let (pool, mut own) = (threads(py)?, Scene::default());
         own.primitives = vec![py.detach(|| match gpu {
             Some(gpu) => arrays.to_gpu(gpu),
             None => arrays.to_host(pool),
         })?];
-        Ok(Self(Mutex::new((Arc::new(own), 0))))
+        own.primitives[0].name = name;
+        Ok(Self::within(own.into(), 0))
     }
 
-    #[expect(clippy::type_complexity, reason = "pickle's protocol")]
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyDict>, Option<usize>))> {
+    #[getter]
+    fn name(&self, py: Python) -> String {
+        let (scene, place) = &*self.held(py);
+        scene.primitives[*place].name.clone()
+    }
+
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
         let (scene, place) = self.held(py).clone();
-        let (primitive, arrays) = (&scene.primitives[place], PyDict::new(py));
-        if primitive.is_on_gpu() {
+        if scene.primitives[place].is_on_gpu() {
             return Err(PyTypeError::new_err("a mesh on a GPU cannot be pickled"));
         }
-        let from_buffer = py.import("numpy")?.getattr("frombuffer")?;
-        for (name, array, kind, width) in [
-            ("vertices", MeshArray::Positions, "float32", 3),
-            ("faces", MeshArray::Indices, "uint32", primitive.topology.corners()),
-            ("normals", MeshArray::Normals, "float32", 3),
-            ("uvs", MeshArray::Uvs, "float32", 2),
-            ("colors", MeshArray::Colors, "float32", 4),
-        ] {
-            let bytes = PyByteArray::new(py, bytemuck::cast_slice(primitive.words_of(array)));
-            let rows = from_buffer.call1((bytes, kind))?.call_method1("reshape", (-1, width))?;
-            arrays.set_item(name, rows)?;
-        }
-        arrays.set_item("smooth", false)?;
-        Ok((py.get_type::<Self>(), (arrays, None)))
+        py.detach(|| pickles::to_bytes(&scene.primitives[place]))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        let scene = Scene::from_primitive(py.detach(|| pickles::from_bytes(bytes))?);
+        work(py, || scene.validate()).map(|()| Self::within(scene.into(), 0))
     }
 }
 
 impl Mesh {
+    /// One of the primitives of a scene.
+    pub fn within(scene: Arc<Scene>, place: usize) -> Self {
+        Self(Mutex::new((scene, place)))
+    }
+
     fn held(&self, _holds_the_gil: Python) -> MutexGuard<'_, (Arc<Scene>, usize)> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -12,6 +12,7 @@ use rastrum::unstable::{RelaxedCapture, set_scene_separated};
 use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Source, Stream};
 
 use crate::cameras::pose_of;
+use crate::changes::Change;
 use crate::dlpack::Borrowed;
 use crate::doubled::{self, Separated};
 use crate::errors::OrRaise;
@@ -21,6 +22,7 @@ use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::signals;
 use crate::views::{Queue, Views, callers_stream};
+use crate::worlds;
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Renderer {
@@ -102,9 +104,12 @@ impl Renderer {
         how: &Settings,
         arrays: Vec<Bound<PyAny>>,
         queue: Queue,
+        worlds: Option<worlds::Given>,
     ) -> PyResult<Option<String>> {
-        let views = Views::new(cameras, how)?;
+        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(worlds, queue)?);
+        let worlds = borrowed.as_ref().map(worlds::Arrays::worlds).transpose()?;
         let mut batch = views.batch(how, queue);
+        batch.worlds = worlds.as_ref();
         let stream = batch.stream.unwrap_or(Stream::DEFAULT);
         let borrow = |array| Borrowed::on_stream(array, stream);
         let mut arrays = arrays.iter().map(borrow).collect::<PyResult<Vec<_>>>()?;
@@ -145,9 +150,12 @@ impl Renderer {
         cameras: &[u8],
         how: &Settings,
         queue: Queue,
+        worlds: Option<worlds::Given>,
     ) -> PyResult<(Vec<GpuArray>, Option<String>)> {
-        let views = Views::new(cameras, how)?;
-        let batch = views.batch(how, queue);
+        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(worlds, queue)?);
+        let worlds = borrowed.as_ref().map(worlds::Arrays::worlds).transpose()?;
+        let mut batch = views.batch(how, queue);
+        batch.worlds = worlds.as_ref();
         let (lent, stats) = self.draw(py, batch, rastrum::Renderer::render_on_gpu)?;
         let arrays = lent.into_iter().zip(&how.settings.outputs).map(|(memory, &output)| {
             GpuArray::new(memory, how.data_type(output), views.shape(how, output))
@@ -192,6 +200,14 @@ impl Renderer {
             Source::Host(&on_host)
         };
         self.with(py, |renderer| renderer.set_poses(first, source))
+    }
+
+    fn change(&self, py: Python, changes: Vec<Change>) -> PyResult<()> {
+        self.with(py, |renderer| changes.iter().try_for_each(|it| it.make_in_renderer(renderer)))
+    }
+
+    fn set_object_pose(&self, py: Python, object: usize, pose: [[f64; 4]; 3]) -> PyResult<()> {
+        self.with(py, |renderer| renderer.set_object_pose(object, pose_of(&pose)))
     }
 
     fn set_time(&self, py: Python, animation: Option<&str>, seconds: f64) -> PyResult<()> {
@@ -243,6 +259,19 @@ impl Renderer {
             let mut held = renderer.lock().unwrap_or_else(PoisonError::into_inner);
             job(held.as_mut().expect("it has not been dropped"))
         })
+    }
+
+    fn borrow_worlds(
+        &self,
+        given: Option<worlds::Given>,
+        queue: Queue,
+    ) -> PyResult<Option<worlds::Arrays>> {
+        let Some(given) = given else { return Ok(None) };
+        let arrays = worlds::Arrays::new(given, queue.0.map_or(Stream::DEFAULT, callers_stream))?;
+        arrays
+            .all()
+            .try_for_each(|array| self.is_on_gpu(array, "arrays of the worlds").map(drop))?;
+        Ok(Some(arrays))
     }
 
     fn is_on_gpu(&self, array: &Borrowed, noun: &str) -> PyResult<bool> {

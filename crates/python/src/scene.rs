@@ -3,83 +3,81 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pyo3::exceptions::{PyIndexError, PyValueError};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use rastrum::glam::DVec3;
 use rastrum::load_bytes;
-use rastrum::unstable::Normalization;
-use rastrum::{AlphaMode, Instance, LoadOptions, Size, Texture, TextureUse};
+use rastrum::unstable::{MeshArray, Normalization};
+use rastrum::{Instance, LoadOptions, SceneObject, Size};
 
 use crate::cameras::{self, Row, pose_of, rows_of};
+use crate::changes::Change;
 use crate::dlpack::Borrowed;
 use crate::errors::OrRaise;
+use crate::materials::{LightRecord, Picture, fields_of, material_of, texture_of};
 use crate::mesh::Mesh;
 use crate::missing::Missing;
+use crate::pickles;
 use crate::process::work;
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Scene(pub Arc<rastrum::Scene>);
 
-/// A mesh's vertices, normals and faces, and the corners of a face.
-type MeshBytes = (Vec<u8>, Vec<u8>, Vec<u8>, usize);
-
-/// The fields of `rastrum.Material`.
+/// The arguments of `rastrum.Scene`, which make each instance an object.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Material {
-    base_color: [f32; 4],
-    texture: Option<Borrowed>,
-    metallic: f32,
-    roughness: f32,
-    emissive: [f32; 3],
-    alpha_mode: String,
-    alpha_cutoff: f32,
-    double_sided: bool,
-    unlit: bool,
+pub struct Parts<'py> {
+    meshes: Vec<(Py<Mesh>, u32)>,
+    materials: Vec<Bound<'py, PyDict>>,
+    pictures: Vec<Picture>,
+    mesh_indices: Borrowed,
+    /// As the user gave them.
+    poses: Borrowed,
+    /// The same for the meshes as they are stored.
+    shifted_poses: Borrowed,
+    names: Vec<String>,
+    ids: Option<Borrowed>,
+    changes: Vec<Change>,
 }
 
-impl Material {
-    fn add_to(&self, scene: &mut rastrum::Scene) -> PyResult<()> {
-        let mut material = rastrum::Material::default();
-        (material.base_color, material.emissive) = (self.base_color, self.emissive);
-        (material.metallic, material.roughness) = (self.metallic, self.roughness);
-        (material.double_sided, material.unlit) = (self.double_sided, self.unlit);
-        material.alpha_mode = match self.alpha_mode.as_str() {
-            "opaque" => AlphaMode::Opaque,
-            "mask" => AlphaMode::Mask { cutoff: self.alpha_cutoff },
-            "blend" => AlphaMode::Blend,
-            other => {
-                let fault = format!("unknown alpha mode {other:?}: use one of opaque, mask, blend");
-                return Err(PyValueError::new_err(fault));
-            }
-        };
-        if let Some(texels) = &self.texture {
-            let size = Size::new(texels.shape()[1] as u32, texels.shape()[0] as u32);
-            material.base_color_texture = Some(TextureUse::new(scene.textures.len() as u32));
-            scene.textures.push(Texture::new(size, texels.elements()?.to_vec()));
-        }
-        scene.materials.push(material);
-        Ok(())
-    }
-}
+/// An instance's name, its first mesh and the one after its last, its object, visibility and tint.
+type InstanceRecord = (String, [u32; 2], u32, bool, [f32; 3]);
 
 #[pymethods]
 impl Scene {
     #[new]
-    fn new(
-        py: Python,
-        meshes: Vec<(Py<Mesh>, u32)>,
-        materials: Vec<Material>,
-        mesh_indices: Borrowed,
-        poses: Borrowed,
-    ) -> PyResult<Self> {
+    fn new(py: Python, parts: Parts) -> PyResult<Self> {
+        let Parts {
+            meshes,
+            materials,
+            pictures,
+            mesh_indices,
+            poses,
+            shifted_poses,
+            names,
+            ids,
+            changes,
+        } = parts;
         let mut scene = rastrum::Scene::default();
+        scene.materials = materials.iter().map(material_of).collect::<PyResult<_>>()?;
         py.detach(|| {
-            let instances = mesh_indices.elements::<u32>()?.iter().zip(poses.elements()?);
-            let place =
-                |(&mesh, pose): (&u32, &[_; 3])| Instance::new(mesh..mesh + 1, pose_of(pose));
-            scene.instances = instances.map(place).collect();
-            materials.iter().try_for_each(|material| material.add_to(&mut scene))
+            let ids: &[u32] = ids.as_ref().map_or(Ok(&[][..]), Borrowed::elements)?;
+            let poses = poses.elements::<[_; 3]>()?.iter().zip(shifted_poses.elements::<[_; 3]>()?);
+            for (index, (&mesh, (pose, shifted))) in
+                mesh_indices.elements::<u32>()?.iter().zip(poses).enumerate()
+            {
+                let mut instance = Instance::new(mesh..mesh + 1, pose_of(shifted));
+                names.get(index).inspect(|name| instance.name = name.as_str().into());
+                let id = ids.get(index).copied().unwrap_or(index as u32 + 1);
+                let mut object = SceneObject::new(instance.name.clone(), id);
+                (instance.object, object.world_from_object) = (index as u32, pose_of(pose));
+                scene.instances.push(instance);
+                scene.objects.push(object);
+            }
+            changes.iter().for_each(|change| change.make_in_scene(&mut scene));
+            scene.textures = pictures.iter().map(texture_of).collect::<PyResult<_>>()?;
+            PyResult::Ok(())
         })?;
         let meshes = Vec::from_iter(meshes.iter().map(|(mesh, material)| (mesh.get(), *material)));
         let scene = Mesh::scene_around(py, scene, &meshes);
@@ -126,20 +124,68 @@ impl Scene {
         work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
     }
 
-    fn mesh(&self, py: Python, index: usize) -> PyResult<MeshBytes> {
-        let count = self.0.primitives.len();
+    /// The numbers of objects, lights and pictures.
+    fn more_counts(&self) -> (usize, usize, usize) {
+        (self.0.objects.len(), self.0.lights.len(), self.0.textures.len())
+    }
+
+    /// One of `MeshArray::ALL` of a mesh, and the words in each of its rows.
+    fn mesh_array(&self, py: Python, index: usize, array: usize) -> PyResult<(Vec<u8>, usize)> {
+        let (count, array) = (self.0.primitives.len(), MeshArray::ALL[array]);
         let mesh = self.0.primitives.get(index).ok_or_else(|| {
             PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
         })?;
-        let mesh = work(py, || mesh.to_host())?;
-        let [vertices, normals] =
-            [&mesh.positions, &mesh.normals].map(|it| bytemuck::pod_collect_to_vec(it));
-        Ok((
-            vertices,
-            normals,
-            bytemuck::pod_collect_to_vec(&mesh.indices),
-            mesh.topology.corners(),
-        ))
+        let width =
+            if array == MeshArray::Indices { mesh.topology.corners() } else { array.words() };
+        work(py, || {
+            let downloaded = mesh.is_on_gpu().then(|| mesh.to_host()).transpose()?;
+            let words = downloaded.as_ref().unwrap_or(mesh).words_of(array);
+            Ok((bytemuck::cast_slice(words).to_vec(), width))
+        })
+    }
+
+    /// Each, and its material.
+    fn meshes(&self) -> Vec<(Mesh, u32)> {
+        let all = self.0.primitives.iter().enumerate();
+        all.map(|(place, it)| (Mesh::within(self.0.clone(), place), it.material)).collect()
+    }
+
+    fn materials<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        self.0.materials.iter().map(|material| fields_of(py, material)).collect()
+    }
+
+    fn lights(&self) -> Vec<LightRecord> {
+        self.0.lights.iter().map(LightRecord::new).collect()
+    }
+
+    fn instances(&self) -> Vec<InstanceRecord> {
+        let record = |it: &Instance| {
+            (
+                it.name.to_string(),
+                [it.primitives.start, it.primitives.end],
+                it.object,
+                it.visible,
+                it.tint,
+            )
+        };
+        self.0.instances.iter().map(record).collect()
+    }
+
+    /// Each one's name, id and pose.
+    fn objects(&self) -> Vec<(&str, u32, [[f64; 4]; 4])> {
+        self.0.objects.iter().map(|it| (&*it.name, it.id, rows_of(it.world_from_object))).collect()
+    }
+
+    /// Meshes on a GPU are downloaded.
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
+        let scene = work(py, || self.0.clone().on_host())?;
+        py.detach(|| pickles::to_bytes(&*scene))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        let scene: rastrum::Scene = py.detach(|| pickles::from_bytes(bytes))?;
+        work(py, || scene.validate().map(|()| Self(scene.into())))
     }
 
     /// Each instance's 4×4 matrix by rows, as f64.

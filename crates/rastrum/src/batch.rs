@@ -8,7 +8,7 @@ use rastrum_gpu::CurrentContext;
 
 use crate::renderer::LastFrame;
 use crate::{Camera, Distortion, Encoding, Error, FrameStats, GpuMemory, GpuSlice, Image, Output};
-use crate::{Renderer, Result, Settings, Stream};
+use crate::{Renderer, Result, Settings, Stream, Worlds};
 
 /// Views to draw into arrays. An output's array is `[view][y][x][channel]`, in words of 32 bits that
 /// hold an f32, a u32, or four bytes of colour.
@@ -34,6 +34,9 @@ pub struct Batch<'a> {
     pub cameras: &'a [Camera],
     /// One for each view, or none if no lens distorts.
     pub distortions: &'a [Option<Distortion>],
+    /// What differs between the worlds that the views show. Each world has as many views as the
+    /// others, and they follow each other. Afterwards the scene is as it was, and no frame can be read.
+    pub worlds: Option<&'a Worlds<'a>>,
     /// How to draw, and which outputs.
     pub settings: &'a Settings,
     /// The form of the colour outputs. The default is that of [`Renderer::read`].
@@ -55,6 +58,7 @@ impl<'a> Batch<'a> {
         Self {
             cameras,
             distortions: &[],
+            worlds: None,
             settings,
             encoding: Encoding::Premultiplied,
             stream: None,
@@ -67,6 +71,12 @@ impl<'a> Batch<'a> {
     /// The length of the array for `output`.
     pub fn words(&self, output: Output) -> usize {
         self.cameras.len().saturating_mul(self.view_words(output))
+    }
+
+    /// Some of its views, in the scene as it stands.
+    pub(crate) fn part(&self, views: Range<usize>) -> Self {
+        let distortions = self.distortions.get(views.clone()).unwrap_or_default();
+        Self { cameras: &self.cameras[views], distortions, worlds: None, ..*self }
     }
 
     fn view_words(&self, output: Output) -> usize {
@@ -117,10 +127,11 @@ impl Renderer {
         for (&output, array) in batch.settings.outputs.iter().zip(&*arrays) {
             check_length(output, array.len(), batch.words(output))?;
         }
-        self.on_stream(batch.stream, |renderer| {
+        let mut draw = |renderer: &mut Self, batch: &Batch, first: usize| {
             let mut stats = FrameStats::default();
             for run in batch.runs() {
                 let (views, lens) = run?;
+                renderer.cuda().into_iter().for_each(|cuda| cuda.start_at_view(views.start));
                 let cameras = &batch.cameras[views.clone()];
                 stats.add(match lens {
                     Some(lens) => renderer.draw_distorted(&cameras[0], lens, batch.settings)?,
@@ -128,12 +139,13 @@ impl Renderer {
                 });
                 for (&output, array) in batch.settings.outputs.iter().zip(&mut *arrays) {
                     let words = batch.view_words(output);
-                    let share = &mut array[views.start * words..views.end * words];
+                    let share = &mut array[(first + views.start) * words..][..views.len() * words];
                     renderer.read_into(output, 0..views.len(), batch.encoding, share)?;
                 }
             }
             Ok(stats)
-        })
+        };
+        self.on_stream(batch.stream, |renderer| renderer.draw_worlds(batch, &mut draw))
     }
 
     /// Draws a [`Batch`], and returns each of its settings' outputs in new memory on the GPU.
@@ -252,13 +264,24 @@ impl Renderer {
     }
 
     fn deliver(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
+        self.draw_worlds(batch, |renderer, part, first| renderer.deliver_part(part, first, arrays))
+    }
+
+    /// `first` is the place in `arrays` of the first view.
+    fn deliver_part(
+        &mut self,
+        batch: &Batch,
+        first: usize,
+        arrays: &[GpuSlice],
+    ) -> Result<FrameStats> {
         let (settings, mut stats) = (batch.settings, FrameStats::default());
         self.last_frame = LastFrame::Failed;
         for run in batch.runs() {
             let (views, lens) = run?;
+            self.cuda_or_fail()?.start_at_view(views.start);
             let share = |(&output, array): (&Output, &GpuSlice)| {
                 let words = batch.view_words(output);
-                array.slice(views.start * words, views.len() * words)
+                array.slice((first + views.start) * words, views.len() * words)
             };
             let targets = &Vec::from_iter(settings.outputs.iter().zip(arrays).map(share));
             let delivery = Delivery { targets, encoding: batch.encoding, waits: batch.wait };

@@ -42,6 +42,24 @@ impl Renderer {
             .try_for_each(|run| self.set_visible(run[0], &vec![visible; run.len()]))
     }
 
+    /// Replaces the [`tint`](crate::Instance::tint) of the scene's instances from `first` on.
+    ///
+    /// ```
+    /// # let mut renderer = rastrum::Renderer::new()?;
+    /// renderer.set_scene(rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene)?;
+    /// renderer.set_tints(1, &[[1.0, 0.2, 0.2]])?;
+    /// assert_eq!(renderer.scene()?.instances[1].tint, [1.0, 0.2, 0.2]);
+    /// # Ok::<(), rastrum::Error>(())
+    /// ```
+    pub fn set_tints(&mut self, first: usize, tints: &[[f32; 3]]) -> Result<()> {
+        if !tints.is_empty() {
+            let last = first.saturating_add(tints.len() - 1);
+            check_index("instance", last, self.scene.instances.len())?;
+            self.moving().edit(Edit::Tints { first, tints })?;
+        }
+        Ok(())
+    }
+
     /// Moves one of the scene's `objects` as a whole. Its instances keep the places within it that
     /// the scene or its animation gives them. Lights stay where they are.
     ///
@@ -56,20 +74,15 @@ impl Renderer {
     /// ```
     pub fn set_object_pose(&mut self, object: usize, world_from_object: DAffine3) -> Result<()> {
         let runs = self.runs_of(object)?;
-        let motion = self.motion_of(object, world_from_object);
-        if !motion.is_finite() {
-            return Err(Error::Invalid(match world_from_object.is_finite() {
-                true => format!("object {object} was placed with a scale of 0, so it cannot move"),
-                false => format!("the pose of object {object} is not finite"),
-            }));
+        if !world_from_object.is_finite() {
+            return Err(Error::Invalid(format!("the pose of object {object} is not finite")));
         }
+        let placed = |&instance: &usize| Ok(world_from_object * self.pose_within_object(instance)?);
+        let poses = runs.iter().map(|run| run.iter().map(placed).collect());
+        let poses: Vec<Vec<_>> = poses.collect::<Result<_>>()?;
         self.moved.objects.insert(object, world_from_object);
-        self.moving();
-        for run in runs {
-            let poses: Vec<_> = run.iter().map(|&at| motion * self.played_pose(at)).collect();
-            self.moving().set_poses(run[0], &poses)?;
-        }
-        Ok(())
+        let backend = self.moving();
+        runs.iter().zip(poses).try_for_each(|(run, poses)| backend.set_poses(run[0], &poses))
     }
 
     /// Replaces one of the scene's materials. No geometry or texture is uploaded again. The first
@@ -127,37 +140,48 @@ impl Renderer {
     /// ```
     pub fn set_lights(&mut self, lights: &[Light]) -> Result<()> {
         self.moving().edit(Edit::Lights(lights))?;
-        self.moved.has_new_lights = true;
+        self.moved.new_lights = Some(lights.len());
         Ok(())
     }
 
     /// `moment` with each instance where its object now stands, unless none has moved.
-    pub(crate) fn with_objects_moved(&self, moment: &Moment) -> Option<Moment> {
-        let mut moment = (!self.moved.objects.is_empty()).then(|| moment.clone())?;
+    pub(crate) fn with_objects_moved(&self, moment: &Moment) -> Result<Option<Moment>> {
+        if self.moved.objects.is_empty() {
+            return Ok(None);
+        }
+        let mut moment = moment.clone();
         for (first, poses) in &mut moment.poses {
             for (instance, pose) in self.scene.instances[*first..].iter().zip(poses) {
-                let object = instance.object as usize;
-                if let Some(&now) = self.moved.objects.get(&object) {
-                    *pose = self.motion_of(object, now) * *pose;
+                if let Some(&now) = self.moved.objects.get(&(instance.object as usize)) {
+                    *pose = now * self.within(instance.object, *pose)?;
                 }
             }
         }
-        Some(moment)
+        Ok(Some(moment))
     }
 
-    /// From where the scene has an object to `world_from_object`.
-    fn motion_of(&self, object: usize, world_from_object: DAffine3) -> DAffine3 {
-        let placed = self.scene.objects[object].world_from_object;
-        // glam may assert that a matrix has an inverse.
-        let is_flat = placed.matrix3.determinant() == 0.0;
-        if is_flat { DAffine3::NAN } else { world_from_object * placed.inverse() }
-    }
-
-    /// Where the scene, or the last moment of its animation, has an instance.
-    fn played_pose(&self, instance: usize) -> DAffine3 {
+    /// Where the scene, or the last moment of its animation, has an instance within its object.
+    pub(crate) fn pose_within_object(&self, index: usize) -> Result<DAffine3> {
+        let instance = &self.scene.instances[index];
         let mut runs = self.moved.moment.iter().flat_map(|moment| &moment.poses);
-        let played = runs.find_map(|(first, poses)| poses.get(instance.checked_sub(*first)?));
-        *played.unwrap_or(&self.scene.instances[instance].world_from_model)
+        let played = runs.find_map(|(first, poses)| poses.get(index.checked_sub(*first)?));
+        self.within(instance.object, *played.unwrap_or(&instance.world_from_model))
+    }
+
+    /// A pose in the world, as one in the space that the scene gives `object`.
+    fn within(&self, object: u32, pose: DAffine3) -> Result<DAffine3> {
+        let listed = self.scene.objects.get(object as usize);
+        match listed.map_or(DAffine3::IDENTITY, |it| it.world_from_object) {
+            placed if placed == pose => Ok(DAffine3::IDENTITY),
+            placed if placed.matrix3.determinant().is_normal() => Ok(placed.inverse() * pose),
+            _ => Err(Error::Invalid(format!(
+                "object {object} was placed with a scale of 0, so it cannot move"
+            ))),
+        }
+    }
+
+    pub(crate) fn light_count(&self) -> usize {
+        self.moved.new_lights.unwrap_or(self.scene.lights.len())
     }
 
     /// The instances of an object, in runs of neighbours.

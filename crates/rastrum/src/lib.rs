@@ -29,6 +29,7 @@ mod random;
 mod renderer;
 mod types;
 mod viewpoint;
+mod worlds;
 
 pub use batch::Batch;
 pub use glam;
@@ -57,7 +58,9 @@ pub mod experimental {
 pub mod unstable {
     pub use crate::doubled::set_scene_separated;
     pub use crate::random::{Environments, RandomLight, ViewLight, stable_hash};
-    pub use crate::renderer::{dry_renderer, ignored_options, into_backend, on_device};
+    pub use crate::renderer::{
+        dry_renderer, from_backend, ignored_options, into_backend, on_device,
+    };
     pub use crate::viewpoint::Placement;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};

@@ -22,8 +22,8 @@ pub(crate) struct Moved {
     pub moment: Option<Moment>,
     /// The poses that objects have been given.
     pub objects: BTreeMap<usize, DAffine3>,
-    /// Whether the lights were replaced, so that no animation moves them.
-    pub has_new_lights: bool,
+    /// How many lights have replaced the scene's. No animation moves them.
+    pub new_lights: Option<usize>,
     pub added_textures: usize,
 }
 
@@ -153,10 +153,10 @@ impl Renderer {
     /// ```
     pub fn set_time(&mut self, animation: Option<&str>, seconds: f64) -> Result<()> {
         let mut moment = self.scene.moment(animation, seconds)?;
-        if self.moved.has_new_lights {
+        if self.moved.new_lights.is_some() {
             moment.lights.clear();
         }
-        let placed = self.with_objects_moved(&moment);
+        let placed = self.with_objects_moved(&moment)?;
         self.moving().set_moment(placed.as_ref().unwrap_or(&moment))?;
         self.moved.moment = Some(moment);
         Ok(())

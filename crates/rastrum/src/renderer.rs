@@ -289,6 +289,11 @@ pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
     renderer.backend
 }
 
+/// A renderer around `backend`, for tests.
+pub fn from_backend(backend: Box<dyn Backend>) -> Renderer {
+    Renderer::with(backend, None)
+}
+
 /// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.
 pub fn dry_renderer(options: &RendererOptions) -> Result<Renderer> {
     on_device(Arc::new(DryDevice::default()), options)

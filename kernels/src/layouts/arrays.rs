@@ -20,6 +20,8 @@ shared! {
     const NUMBER_U32: u32 = 3;
     /// Likewise.
     const NUMBER_I64: u32 = 4;
+    /// Likewise.
+    const NUMBER_U8: u32 = 5;
     /// As `sieve::SLIVER_ASPECT`.
     const SLIVER_ASPECT: f32 = sieve::SLIVER_ASPECT;
     /// As `sieve::LEAST_LEAN`.

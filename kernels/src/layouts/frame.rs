@@ -33,8 +33,8 @@ shared! {
             sample_offset: [i32; 2],
             /// The camera's place among the frame's.
             camera: u32,
-            /// Unused.
-            padding: u32,
+            /// Where its draws start in `Frame::camera_draws`.
+            first_draw: u32,
             /// From raw depth to distance: the slope and offset of a numerator, then a denominator.
             depth_decoder: [f32; 4],
         }
@@ -157,6 +157,8 @@ shared! {
             views: Span<View>,
             /// The scene's draws.
             draws: Span<DrawRecord>,
+            /// The same, or in a frame of worlds each camera's own. `draw_in` reads them.
+            camera_draws: Span<DrawRecord>,
             /// One element in a profiled frame, else none.
             tally: Span<Tally>,
             /// Pixels in a row.

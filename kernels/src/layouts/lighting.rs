@@ -59,8 +59,10 @@ shared! {
             orthographic: u32,
             /// The origin of eye space.
             eye: WorldPoint,
+            /// How far its own lights lie after `more_lights`, in a frame of worlds. Otherwise 0.
+            first_light: u32,
             /// Unused.
-            padding: [u32; 2],
+            padding: u32,
         }
 
         /// The like-named fields of a `Material`, which glTF's extensions add.

@@ -21,6 +21,7 @@ mod rounds;
 mod shader;
 mod shading;
 mod surfaces;
+mod worlds;
 
 use rastrum_core::Slot;
 
@@ -42,6 +43,7 @@ pub use rounds::*;
 pub use shader::*;
 pub use shading::*;
 pub use surfaces::*;
+pub use worlds::*;
 mod hybrid;
 mod tiled;
 
@@ -84,6 +86,7 @@ pub(crate) fn header() -> String {
     deform::write_twins(&mut header);
     geometry::write_twins(&mut header);
     arrays::write_twins(&mut header);
+    worlds::write_twins(&mut header);
     output::write_twins(&mut header);
     ordered::write_twins(&mut header);
     header

@@ -54,14 +54,14 @@ shared! {
         struct ComposeParams {
             /// The frame's views.
             views: Span<View>,
-            /// The scene's draws.
+            /// `Frame::camera_draws`.
             draws: Span<DrawRecord>,
             /// By camera, then by draw.
             matrices: Span<SurfaceMatrix>,
             /// How many of `views` lie between a camera's first and the next camera's.
             view_step: u32,
-            /// Unused.
-            padding: u32,
+            /// The draws of a camera.
+            draw_count: u32,
         }
 
         /// The visible surfaces of a frame.

@@ -168,6 +168,8 @@ shared! {
             vertex_rows: Span<Float4>,
             /// The instances.
             instances: Span<SurfaceInstance>,
+            /// One for each of `draws`, or none if all are white.
+            tints: Span<Float4>,
             /// The materials.
             materials: Span<SurfaceMaterial>,
             /// The linear value of each sRGB byte.
@@ -184,6 +186,12 @@ shared! {
             chunk_shift: u32,
             /// 0 where every draw is in the first material, and otherwise all ones.
             material_mask: u32,
+            /// In a frame of worlds, each camera has this many `draws` of its own. Otherwise 0.
+            camera_draws: u32,
+            /// The same for `instances`.
+            camera_instances: u32,
+            /// Unused.
+            padding: [u32; 2],
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::Result;
 
 /// One of a primitive's arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum MeshArray {
     /// `Primitive::indices`.
     Indices,

@@ -5,6 +5,7 @@ use glam::DVec3;
 /// Where a light is and where it shines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum LightKind {
     /// Parallel rays.
     Directional {
@@ -32,6 +33,7 @@ pub enum LightKind {
 /// A light with no size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Light {
     /// Its shape and place.
     pub kind: LightKind,

@@ -7,6 +7,7 @@ use crate::{Environment, Lighting, Settings};
 /// A renderer goes by its settings alone, so these count only once they are [applied](Self::apply).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SceneLighting {
     /// For `Settings::environment`.
     pub environment: Option<Environment>,

@@ -7,6 +7,7 @@ use super::TextureSampler;
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum AlphaMode {
     /// Nothing: the surface is solid.
     #[default]
@@ -23,6 +24,7 @@ pub enum AlphaMode {
 /// How a material reads a texture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TextureUse {
     /// An index into `Scene::textures`.
     pub texture: u32,
@@ -49,6 +51,7 @@ impl TextureUse {
 /// How a surface looks. Colours are linear, and each texture multiplies its factor.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Material {
     /// Its name in the file, which may be empty.
     pub name: String,

@@ -10,7 +10,8 @@ use super::{Instance, Scene};
 use crate::{Error, Result};
 
 impl Scene {
-    /// Places `model` in this scene, with its objects, lights and animation. Its cameras are left out.
+    /// Places `model` in this scene, with its objects, lights and animation. Its cameras and its
+    /// `lighting` are left out.
     ///
     /// Its objects keep their names. They also keep their ids, unless this scene has those already,
     /// and then they get the lowest free ones. Once two models are animated, each plays only its

@@ -41,6 +41,7 @@ use crate::{Camera, DrawState};
 /// Some primitives under one transform.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Instance {
     /// A range of `Scene::primitives`. Many instances may share it.
     pub primitives: Range<u32>,
@@ -48,6 +49,7 @@ pub struct Instance {
     pub world_from_model: DAffine3,
     /// The blending, depth and stencil state of its draws, which then keep their place in the
     /// order. With `None` the materials decide, and blended ones are drawn last.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub state: Option<DrawState>,
     /// The name of its node in the file, which may be empty.
     pub name: Arc<str>,
@@ -56,19 +58,22 @@ pub struct Instance {
     pub object: u32,
     /// Whether it is drawn and counts toward the bounds. A hidden instance keeps its ids.
     pub visible: bool,
+    /// Linear RGB that multiplies the base colour of its materials.
+    pub tint: [f32; 3],
 }
 
 impl Instance {
     /// Places `primitives` in the world.
     pub fn new(primitives: Range<u32>, world_from_model: DAffine3) -> Self {
-        let name = Arc::default();
-        Self { primitives, world_from_model, state: None, name, object: 0, visible: true }
+        let (name, tint) = (Arc::default(), [1.0; 3]);
+        Self { primitives, world_from_model, state: None, name, object: 0, visible: true, tint }
     }
 }
 
 /// A camera that came with a scene.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SceneCamera {
     /// Its name, which may be empty.
     pub name: String,
@@ -88,6 +93,7 @@ impl SceneCamera {
 /// Ids count through the instances, then each one's primitives, then their elements.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scene {
     /// The geometry that instances refer to.
     pub primitives: Vec<Primitive>,

@@ -6,6 +6,7 @@ use crate::{Bounds, Camera, Light, LightKind, Projection, Scene};
 
 /// Takes a point `p` of the file to `scale * p + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Normalization {
     /// The same along every axis.
     pub scale: f64,

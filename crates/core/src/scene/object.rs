@@ -11,6 +11,7 @@ use crate::{Error, Result};
 /// One placed model, however many instances it has. Each of those names it in `Instance::object`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SceneObject {
     /// Its name, which may be empty. A loaded model has that of its file, without the extension.
     pub name: Arc<str>,

@@ -10,6 +10,7 @@ use super::arrays::{MeshArray, ResidentMesh, SharedMesh};
 /// What a primitive's indices describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Topology {
     /// Three indices an element. Counter-clockwise is the front.
     #[default]
@@ -34,6 +35,7 @@ impl Topology {
 /// Indexed geometry in one material. Each attribute is empty or has one value for each position.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Primitive {
     /// The name of its mesh in the file, which may be empty.
     pub name: String,
@@ -61,6 +63,7 @@ pub struct Primitive {
     /// for faces that the model has twice, once for each side.
     pub front_only: bool,
     /// The arrays, in place of the lists above, if they are on a GPU.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(super) resident: Option<SharedMesh>,
 }
 

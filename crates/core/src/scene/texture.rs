@@ -6,6 +6,7 @@ use crate::srgb::Encoder;
 /// An RGBA picture with straight alpha. Its use in a material says whether its bytes are sRGB.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Texture {
     /// The width and height in texels.
     pub size: Size,
@@ -44,6 +45,7 @@ impl Texture {
 /// What lies outside the coordinates 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Wrap {
     /// The picture again.
     #[default]
@@ -57,6 +59,7 @@ pub enum Wrap {
 /// How neighbouring texels or mip levels combine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum TextureFilter {
     /// The nearest one is taken.
     Nearest,
@@ -68,6 +71,7 @@ pub enum TextureFilter {
 /// Filtering and wrapping. The default is trilinear and repeats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TextureSampler {
     /// Along u and v.
     pub wrap: [Wrap; 2],

@@ -119,7 +119,7 @@ impl<S: Simd> Surface<'_, S> {
     #[inline(always)]
     fn base_color(&self) -> Floats<S, 4> {
         let factors = &self.shader.material.factors;
-        let color = self.texel(Slot::BaseColor) * factors.base_color * self.vertex_color();
+        let color = self.texel(Slot::BaseColor) * self.shader.base_color * self.vertex_color();
         let alpha = match self.shader.view.settings.opacity {
             None if factors.alpha_mode == AlphaMode::Blend => color.at(3).saturate(),
             opacity => Floats::splat(self.simd, opacity.unwrap_or(1.0)),

@@ -93,6 +93,8 @@ pub struct DrawShader<'a> {
     pub(super) draw: &'a Draw,
     pub(super) primitive: &'a Primitive,
     pub(super) material: &'a BoundMaterial<'a>,
+    /// The material's, under the draw's tint.
+    pub(super) base_color: [f32; 4],
     pub(super) clip_from_model: ClipFromModel,
     pub(super) frame: DrawFrame,
 }
@@ -106,6 +108,7 @@ impl<'a> DrawShader<'a> {
             draw,
             primitive: view.scene.primitive(draw.primitive as usize),
             material: &view.materials[material],
+            base_color: draw.base_color(&view.materials[material].factors),
             clip_from_model: ClipFromModel::new(&view.clip_from_world, &draw.world_from_model),
             frame: DrawFrame::new(&draw.world_from_model),
         }

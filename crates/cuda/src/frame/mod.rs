@@ -9,6 +9,7 @@ mod rescue;
 mod schedule;
 mod state;
 mod user_code;
+mod worlds;
 
 pub(crate) use request::{Batch, Cost, Ending, Picker, Request, Run};
 pub(crate) use state::FrameState;

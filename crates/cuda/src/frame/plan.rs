@@ -9,6 +9,7 @@ use rastrum_gpu::Heap;
 use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
 
 use super::schedule::Views;
+use super::worlds::DeviceWorlds;
 use crate::geometry::DeviceScene;
 use crate::passes::{BehindPass, Capacities, Images};
 use crate::shading;
@@ -31,6 +32,7 @@ pub(crate) struct Load {
 impl Load {
     pub fn of(scene: &DeviceScene, cameras: usize, settings: &Settings) -> Self {
         let matrices = shading::matrices_per_camera(scene, settings);
+        let world = if scene.has_worlds { DeviceWorlds::camera_bytes(scene) } else { 0 };
         let views = Views::new(scene, 1, settings).keyed_count();
         let colors = settings.outputs.iter().filter(|output| output.is_color()).count();
         let keeps_samples = settings.msaa > 1 && scene.list.is_ordered(settings);
@@ -40,7 +42,8 @@ impl Load {
             + blended_samples * size_of::<[f32; 4]>();
         let tables = matrices * size_of::<SurfaceMatrix>()
             + (views + 1) * size_of::<View>()
-            + size_of::<ShadeView>();
+            + size_of::<ShadeView>()
+            + world;
         let bytes = pixel * settings.size.pixel_count()
             + tables
             + BehindPass::camera_bytes(scene, settings);
@@ -49,6 +52,8 @@ impl Load {
             && !needs_exact_sampler(settings)
             && is_textured
             && shading::filters_textures(settings);
+        // A world's tables count toward the same limit.
+        let matrices = matrices + world / size_of::<SurfaceMatrix>();
         Self { cameras, camera_bytes: bytes as u64, matrices, wants_arrays }
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Views {
     /// Pixel centres without keys, for the fine stages that take all of a pixel's samples at once.
     listed: Range<u32>,
     camera_count: u32,
+    /// The draws that each camera has of its own.
+    camera_draws: u32,
 }
 
 impl Views {
@@ -43,6 +45,7 @@ impl Views {
             samples: run(outputs.iter().any(is_sampled), settings.msaa),
             listed: run(is_ordered || outputs.iter().any(|output| output.is_count()), 1),
             camera_count,
+            camera_draws: if scene.has_worlds { scene.list.draws.len() as u32 } else { 0 },
         }
     }
 
@@ -68,7 +71,7 @@ impl Views {
                     clip_from_world,
                     sample_offset: sixteenths.map(|at| i32::from(at) << (SUBPIXEL_BITS - 4)),
                     camera: index,
-                    padding: 0,
+                    first_draw: index * self.camera_draws,
                     depth_decoder: bytemuck::cast([decoder.numerator, decoder.denominator]),
                 }));
             }
@@ -86,7 +89,7 @@ impl Views {
 /// All that a frame's passes are made for. What they read afresh in each frame is left out, so a new
 /// background or uniform rebuilds nothing.
 #[derive(PartialEq)]
-pub(crate) struct Shape(usize, Settings, Option<Effects>);
+pub(crate) struct Shape(usize, Settings, Option<Effects>, bool);
 
 impl Shape {
     /// Whether one of its passes may draw in order.
@@ -94,10 +97,10 @@ impl Shape {
         self.2.is_some() || ordered::is_needed(scene, &self.1)
     }
 
-    pub fn of(camera_count: usize, settings: &Settings) -> Self {
+    pub fn of(scene: &DeviceScene, camera_count: usize, settings: &Settings) -> Self {
         let mut kept = settings.without_uniforms();
         let effects = kept.shader.take().map(|_| Effects::of(settings));
-        Self(camera_count, kept, effects)
+        Self(camera_count, kept, effects, scene.has_worlds)
     }
 }
 

@@ -14,6 +14,7 @@ use super::request::{Batch, Cost, Request, Run};
 use super::rescue::Rescue;
 use super::schedule::{Shape, Views};
 use super::user_code::ShaderBuffer;
+use super::worlds::DeviceWorlds;
 use super::{schedule, user_code};
 use crate::geometry::{DeviceScene, Motion};
 use crate::passes::{Capacities, Demand, Images, Pass, Recording, record_backdrop};
@@ -34,6 +35,7 @@ pub(crate) struct FrameState {
     pub scene: DeviceScene,
     pub shading: ShadingTables,
     pub motion: Motion,
+    pub worlds: DeviceWorlds,
     pub keys: Buffer<u64>,
     pub images: Images,
     /// The last frame, if it is whole.
@@ -63,6 +65,7 @@ impl FrameState {
             scene: DeviceScene::new(heap, Arc::default())?,
             shading: ShadingTables::new(heap),
             motion: Motion::new(heap),
+            worlds: DeviceWorlds::new(heap),
             keys: Buffer::empty(heap),
             images: Images::default(),
             last: None,
@@ -97,8 +100,10 @@ impl FrameState {
         match edit {
             Edit::Visibility { .. } => self.motion.unsettle(),
             // Passes that keep order hold the colours of flat materials.
-            Edit::Material(..) if changes_kind || self.has_ordered_pass() => self.drop_passes(),
-            Edit::Material(..) | Edit::Texture(..) | Edit::Lights(_) => {}
+            Edit::Material(..) | Edit::Tints { .. } if changes_kind || self.has_ordered_pass() => {
+                self.drop_passes();
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -114,6 +119,7 @@ impl FrameState {
         (self.images, self.held) = (Images::default(), 0..0);
         self.views = Buffer::empty(&self.heap);
         self.shading.release();
+        self.worlds.release();
     }
 
     /// The cameras that the device holds.
@@ -160,10 +166,14 @@ impl FrameState {
     fn record(&mut self, request: Request, goes_alone: bool) -> Result<Vec<Launch>> {
         let Request { cameras, settings, .. } = request;
         let mut uploads = Uploads::default();
-        let uniforms = self.shading.prepare(&self.scene, cameras, settings, &mut uploads)?;
+        let own_lights = self.worlds.has_lights();
+        let mut uniforms =
+            self.shading.prepare(&self.scene, (cameras, own_lights), settings, &mut uploads)?;
         self.motion.settle(&mut self.scene, self.shading.geometry())?;
+        let camera_draws = self.worlds.place(&self.scene, self.held.clone(), &mut uniforms)?;
         let views = Views::new(&self.scene, cameras.len() as u32, settings);
         self.frame = self.begin(request, &views, uniforms.surfaces, &mut uploads)?;
+        self.frame.camera_draws = camera_draws;
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
         let backdrop = self.shading.shared.and_then(|shared| shared.backdrop);
@@ -200,7 +210,7 @@ impl FrameState {
     }
 
     fn make_passes(&mut self, Request { cameras, settings, .. }: Request) -> Result<()> {
-        let shape = Some(Shape::of(cameras.len(), settings));
+        let shape = Some(Shape::of(&self.scene, cameras.len(), settings));
         if self.passes_for != shape {
             self.drop_passes();
             let (count, capacities) = (cameras.len() as u32, self.plan.capacities);
@@ -247,6 +257,7 @@ impl FrameState {
             keys: self.keys.span(),
             views: self.views.span(),
             draws: self.scene.draws.span(),
+            camera_draws: self.scene.draws.span(),
             tally: self.tally.span(),
             width: settings.size.width as i32,
             height: settings.size.height as i32,

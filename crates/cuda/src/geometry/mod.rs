@@ -3,6 +3,7 @@
 mod clusters;
 mod deform;
 mod gpu_mesh;
+mod items;
 mod mesh_arrays;
 mod meshes;
 mod motion;
@@ -12,10 +13,15 @@ pub(crate) mod sieve;
 mod source;
 mod surfaces;
 mod vertex_rows;
+mod worlds;
 
 pub(crate) use clusters::Clusters;
+pub use items::Item;
 pub use mesh_arrays::MeshArrays;
 pub(crate) use motion::Motion;
 pub(crate) use scene::DeviceScene;
+pub(crate) use source::pose;
 pub use source::{DeviceArray, NumberType, Source};
 pub(crate) use surfaces::{Geometry, Reach, flags};
+pub use worlds::Worlds;
+pub(crate) use worlds::unsound;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytemuck::{Zeroable, cast_slice_mut};
 use glam::DAffine3;
-use rastrum_core::{BackendKind, Error, Result, Scene};
+use rastrum_core::{BackendKind, Error, Instance, Result, Scene};
 use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::PLACE;
 use rastrum_kernels::layouts::*;
@@ -56,15 +56,14 @@ impl Motion {
     }
 
     /// A copy of the scene as it now stands, if anything has moved.
-    pub fn moved_scene(
-        &self,
-        DeviceScene { scene, meshes, .. }: &DeviceScene,
-    ) -> Result<Option<Scene>> {
-        let poses = &self.poses;
-        if meshes.moved().is_empty() && poses.is_none() {
-            return Ok(None);
-        }
-        let mut scene = Scene::clone(scene);
+    pub fn moved_scene(&self, held: &DeviceScene) -> Result<Option<Scene>> {
+        let has_moved = !held.meshes.moved().is_empty() || self.poses.is_some();
+        has_moved.then(|| self.copy_scene(held)).transpose()
+    }
+
+    /// A copy of the scene as it now stands.
+    pub fn copy_scene(&self, held: &DeviceScene) -> Result<Scene> {
+        let (mut scene, meshes) = (Scene::clone(&held.scene), &held.meshes);
         for &index in meshes.moved() {
             let primitive = &mut scene.primitives[index];
             if primitive.is_on_gpu() {
@@ -74,15 +73,25 @@ impl Motion {
                 meshes.read(index, array, cast_slice_mut(primitive.numbers_of_mut(array)))?;
             }
         }
-        if let Some(poses) = poses {
+        (scene.instances, scene.lights) = (self.copy_instances(held)?, held.lights.clone());
+        Ok(scene)
+    }
+
+    /// The same for its instances.
+    pub fn copy_instances(&self, held: &DeviceScene) -> Result<Vec<Instance>> {
+        let mut instances = held.scene.instances.clone();
+        for (index, instance) in instances.iter_mut().enumerate() {
+            (instance.visible, instance.tint) = (held.visible[index], held.tints[index]);
+        }
+        if let Some(poses) = &self.poses {
             let mut all = vec![Pose::zeroed(); poses.len()];
             poses.read(0, &mut all)?;
-            for (instance, pose) in scene.instances.iter_mut().zip(all) {
+            for (instance, pose) in instances.iter_mut().zip(all) {
                 let entry = |index: usize| pose.world_from_model[index % 3 * 4 + index / 3];
                 instance.world_from_model = DAffine3::from_cols_array(&std::array::from_fn(entry));
             }
         }
-        Ok(Some(scene))
+        Ok(instances)
     }
 
     pub fn new(heap: &Arc<Heap>) -> Self {

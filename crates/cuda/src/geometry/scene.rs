@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Mat4;
+use glam::{Mat4, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
@@ -35,6 +35,12 @@ pub(crate) struct DeviceScene {
     pub light_moves: u64,
     /// Whether each instance is drawn.
     pub visible: Vec<bool>,
+    /// Each instance's.
+    pub tints: Vec<[f32; 3]>,
+    /// Each draw's, or none if all are white. `None` until a frame needs them.
+    pub draw_tints: Option<Buffer<Float4>>,
+    /// Whether frames have a world for each camera, so that its draws are not all that they show.
+    pub has_worlds: bool,
     /// The scene with its meshes on the host, if some are not and new lights had to be metered.
     metered: Option<Arc<Scene>>,
     deformers: Deformers,
@@ -79,6 +85,9 @@ impl DeviceScene {
             lights: scene.lights.clone(),
             light_moves: 0,
             visible: scene.instances.iter().map(|instance| instance.visible).collect(),
+            tints: scene.instances.iter().map(|instance| instance.tint).collect(),
+            draw_tints: None,
+            has_worlds: false,
             metered: None,
             has_glass: scene.materials.iter().any(is_glass),
             has_extensions: scene.materials.iter().any(|it| it.has_extensions()),
@@ -112,6 +121,12 @@ impl DeviceScene {
             self.object_spaces
                 .assign(&Vec::from_iter(spaces.flat_map(|[x, y, z, _]| [x, y, z])))?;
         }
+        if self.draw_tints.is_none() {
+            let is_tinted = self.tints.iter().any(|&tint| tint != [1.0; 3]);
+            let tints = tint_records(if is_tinted { &self.list.draws } else { &[] });
+            let buffer = Buffer::with_role(&self.meshes.heap, Role::Geometry);
+            self.draw_tints = Some(buffer.holding(&tints)?);
+        }
         let wanted =
             (settings.cull, settings.materials, settings.caster_cutoff, Effects::of(settings));
         if self.flags_for == Some(wanted) {
@@ -135,6 +150,18 @@ impl DeviceScene {
                 if let Some(flags_for) = self.flags_for {
                     self.draws.write(draws.start, &self.records(draws, flags_for))?;
                 }
+            }
+            Edit::Tints { first, tints } => {
+                self.tints[first..][..tints.len()].copy_from_slice(tints);
+                let draws = self.list.set_tints(first, tints);
+                self.draw_tints.take_if(|held| held.is_empty());
+                if let Some(held) = &self.draw_tints {
+                    held.write(draws.start, &tint_records(&self.list.draws[draws]))?;
+                }
+            }
+            Edit::UnmeteredLights(lights) => {
+                self.lights.copy_from_slice(lights);
+                self.light_moves += 1;
             }
             Edit::Material(index, material) => {
                 let old = &self.scene.materials[index];
@@ -272,6 +299,10 @@ impl DeviceScene {
         self.meshes.forget_changes();
         Ok(())
     }
+}
+
+fn tint_records(draws: &[Draw]) -> Vec<Float4> {
+    draws.iter().map(|draw| Float4(Vec3::from(draw.tint).extend(1.0).into())).collect()
 }
 
 fn draw_flags(scene: &Scene, draw: &Draw, (cull, materials, cutoff, effects): FlagsFor) -> u32 {

@@ -32,15 +32,17 @@ pub enum NumberType {
     U32 = NUMBER_U32,
     /// `i64`, for indices.
     I64 = NUMBER_I64,
+    /// `u8` or `bool`, for flags.
+    U8 = NUMBER_U8,
 }
 
 /// Someone else's array on a device: vectors, or matrices of 3×4 or 4×4.
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceArray {
-    address: u64,
-    shape: [usize; 3],
-    strides: [i64; 3],
-    number_type: NumberType,
+    pub(super) address: u64,
+    pub(super) shape: [usize; 3],
+    pub(super) strides: [i64; 3],
+    pub(super) number_type: NumberType,
 }
 
 impl DeviceArray {
@@ -72,7 +74,7 @@ impl DeviceArray {
     /// Fails unless this holds vectors of one of `widths`, of the kind that `array` takes.
     pub(super) fn check_vectors(self, array: MeshArray, widths: &[usize]) -> Result<()> {
         let (noun, [_, rows, columns], found) = (array.noun(), self.shape, self.number_type);
-        let is_float = matches!(found, NumberType::F32 | NumberType::F64);
+        let is_float = found.is_float();
         let fault = if is_float == (array == MeshArray::Indices) {
             format!(
                 "{noun} must be {}, not {found:?}",
@@ -101,7 +103,7 @@ impl DeviceArray {
         Launch::new(GATHER_ARRAY, target.count().div_ceil(ARRAY_THREADS as usize) as u32, &params)
     }
 
-    fn layout(self) -> StridedArray {
+    pub(crate) fn layout(self) -> StridedArray {
         let Self { address, shape: [_, rows, _], strides, number_type } = self;
         StridedArray { address, strides, rows: rows as u32, number_type: number_type as u32 }
     }
@@ -173,7 +175,7 @@ impl Source<'_, DAffine3> {
     }
 }
 
-pub(super) fn pose(transform: &DAffine3) -> Pose {
+pub(crate) fn pose(transform: &DAffine3) -> Pose {
     let columns = transform.to_cols_array_2d();
     Pose { world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]) }
 }

@@ -143,8 +143,10 @@ impl Drawing<'_> {
         let filter = Resolve::new(job.settings.ssaa, job.settings.filter);
         let most = (SUPERSAMPLED_BATCH / (large.size.pixel_count() * large.msaa as usize)).max(1);
         let length = count.div_ceil(count.div_ceil(most));
+        let first_view = self.state.worlds.first_view;
         // The last group overlaps the one before it, so that all share their passes.
         for first in (0..count).step_by(length).map(|first| first.min(count - length)) {
+            self.state.worlds.first_view = first_view + first;
             self.frame(job, (&job.cameras[first..first + length], large), &|batch| {
                 let views = first + batch.cameras.start..first + batch.cameras.end;
                 let share = |image: Span<u32>| {
@@ -169,6 +171,7 @@ impl Drawing<'_> {
                 })
             })?;
         }
+        self.state.worlds.first_view = first_view;
         Ok(())
     }
 

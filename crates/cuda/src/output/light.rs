@@ -31,10 +31,13 @@ impl Drawing<'_> {
 impl LightDevice for Drawing<'_> {
     fn extent(&self, up: Option<DVec3>) -> Result<Extent> {
         let held = &self.state.scene;
-        let scene =
-            self.state.motion.moved_scene(held)?.map_or_else(|| held.scene.clone(), Arc::new);
+        let instances = self.state.motion.copy_instances(held)?;
+        let scene = match held.meshes.moved().is_empty() {
+            true => held.scene.clone(),
+            false => Arc::new(self.state.motion.copy_scene(held)?),
+        };
         let placed = |draw: &Draw| Draw {
-            world_from_model: scene.instances[draw.instance as usize].world_from_model,
+            world_from_model: instances[draw.instance as usize].world_from_model,
             ..*draw
         };
         let draws: Vec<_> = held.list.draws.iter().map(placed).collect();

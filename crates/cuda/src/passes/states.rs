@@ -31,12 +31,13 @@ pub fn flat_color(
     let has_colors = !scene.scene.primitives[draw.primitive as usize].colors.is_empty();
     let is_lit = settings.shading != Shading::Unlit && !material.unlit;
     let varies = settings.shader.is_some()
+        || scene.has_worlds
         || material.base_color_texture.is_some()
         || matches!(material.alpha_mode, AlphaMode::Mask { .. })
         || (settings.materials && has_colors)
         || (output.is_lit() && (is_lit || settings.wireframe.is_some()));
     let [red, green, blue, alpha] =
-        material.base_color.map(|value| if value > 0.0 { value } else { 0.0 });
+        draw.base_color(material).map(|value| if value > 0.0 { value } else { 0.0 });
     let alpha = if material.alpha_mode == AlphaMode::Blend { alpha.min(1.0) } else { 1.0 };
     (!varies).then_some([red, green, blue, settings.opacity.unwrap_or(alpha)])
 }

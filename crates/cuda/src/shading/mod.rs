@@ -39,7 +39,7 @@ pub(crate) struct ShadingTables {
     constant_lights: Vec<ShadeLight>,
     more_lights: Buffer<ShadeLight>,
     /// The settings and the count of the lights' moves that they were made for.
-    lights_for: Option<(Lights, Exposure, DVec3, u64)>,
+    lights_for: Option<(Lights, Exposure, DVec3, u64, bool)>,
     views: Buffer<ShadeView>,
     clip_from_model: Buffer<SurfaceMatrix>,
 }
@@ -90,7 +90,7 @@ impl ShadingTables {
                 self.materials_for = None;
                 self.textures.forget(index as u32);
             }
-            Edit::Visibility { .. } | Edit::Lights(_) => {}
+            _ => {}
         }
     }
 
@@ -100,10 +100,11 @@ impl ShadingTables {
     }
 
     /// Uploads what a frame reads and the device lacks. The result is all zero if it reads nothing.
+    /// If each camera is to have its `own_lights`, none is put in constant memory.
     pub fn prepare(
         &mut self,
         scene: &DeviceScene,
-        cameras: &[Camera],
+        (cameras, own_lights): (&[Camera], bool),
         settings: &Settings,
         uploads: &mut Uploads,
     ) -> Result<ShadeUniforms> {
@@ -111,15 +112,20 @@ impl ShadingTables {
         let matrices = cameras.len() * matrices_per_camera(scene, settings);
         self.clip_from_model.resize(matrices)?;
         if shades {
-            let view = |camera| ShadeView::new(camera, settings);
-            uploads.assign(&mut self.views, &Vec::from_iter(cameras.iter().map(view)))?;
+            let step = if own_lights { scene.lights.len() as u32 } else { 0 };
+            let view = |(camera, index)| ShadeView {
+                first_light: index * step,
+                ..ShadeView::new(camera, settings)
+            };
+            uploads
+                .assign(&mut self.views, &Vec::from_iter(cameras.iter().zip(0u32..).map(view)))?;
         }
         if matrices == 0 {
             // An empty scene still has a backdrop.
             return Ok(ShadeUniforms { views: self.views.span(), ..Zeroable::zeroed() });
         }
         self.prepare_materials(scene, settings)?;
-        self.prepare_lights(scene, settings)?;
+        self.prepare_lights(scene, settings, own_lights)?;
         let surfaces =
             self.surfaces(scene, settings, if shades { Reach::All } else { Reach::Masked })?;
         if !shades {
@@ -132,8 +138,10 @@ impl ShadingTables {
     /// its first view `view_step` after that of the camera before it.
     pub fn compose(&self, frame: &Frame, view_step: u32) -> Option<Launch> {
         let threads = self.clip_from_model.len() * 16;
-        let (views, draws, matrices) = (frame.views, frame.draws, self.clip_from_model.span());
-        let params = ComposeParams { views, draws, matrices, view_step, padding: 0 };
+        let (views, draws, matrices) =
+            (frame.views, frame.camera_draws, self.clip_from_model.span());
+        let draw_count = frame.draws.count() as u32;
+        let params = ComposeParams { views, draws, matrices, view_step, draw_count };
         let blocks = threads.div_ceil(SHADE_THREADS as usize) as u32;
         (threads > 0).then(|| Launch::new(COMPOSE, blocks, &params))
     }
@@ -152,16 +160,22 @@ impl ShadingTables {
         Ok(())
     }
 
-    fn prepare_lights(&mut self, scene: &DeviceScene, settings: &Settings) -> Result<()> {
-        let needs = Some((settings.lights, settings.exposure, settings.up, scene.light_moves));
+    fn prepare_lights(
+        &mut self,
+        scene: &DeviceScene,
+        settings: &Settings,
+        own_lights: bool,
+    ) -> Result<()> {
+        let needs =
+            Some((settings.lights, settings.exposure, settings.up, scene.light_moves, own_lights));
         if self.lights_for != needs {
             self.lights_for = None;
             let mut lights: Vec<_> = lights(&scene.lights, settings, scene.auto_stops)
                 .iter()
                 .map(ShadeLight::from)
                 .collect();
-            self.more_lights
-                .assign(&lights.split_off(lights.len().min(CONSTANT_LIGHTS as usize)))?;
+            let constant = if own_lights { 0 } else { lights.len().min(CONSTANT_LIGHTS as usize) };
+            self.more_lights.assign(&lights.split_off(constant))?;
             (self.constant_lights, self.lights_for) = (lights, needs);
         }
         Ok(())
@@ -178,6 +192,7 @@ impl ShadingTables {
             None => Geometry::new(&scene.meshes, &scene.list, reach)?,
         };
         Ok(Surfaces {
+            tints: scene.draw_tints.as_ref().map_or(Zeroable::zeroed(), Buffer::span),
             materials: self.materials.span(),
             srgb_to_linear: self.srgb_to_linear.span(),
             clip_from_model: self.clip_from_model.span(),

@@ -3,6 +3,7 @@
 struct DrawRecord {
     normal_matrix: mat3x3f,
     tangent_matrix: mat3x3f,
+    tint: vec3f,
     first_id: u32,
     handedness: f32,
 }

@@ -58,7 +58,7 @@ fn surface_vertex(
         record.normal_matrix * vertex.normal,
         vec4f(record.tangent_matrix * vertex.tangent.xyz, vertex.tangent.w * record.handedness),
         vec4f(vertex.uv0, vertex.uv1),
-        vertex.color,
+        vertex.color * vec4f(record.tint, 1.0),
         vec3f(vec3u(index % CORNERS) == vec3u(0u, 1u, 2u)),
         max(max(abs(clip.x), abs(clip.y)), abs(clip.w)),
     );

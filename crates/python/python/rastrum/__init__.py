@@ -10,13 +10,17 @@
 
 from ._cameras import Cameras, load_cameras
 from ._environment import Environment
-from ._mesh import Material, Mesh
+from ._files import save
+from ._light import Light
+from ._material import Material, Texture
+from ._mesh import Mesh
 from ._native import VERSION as _VERSION
 from ._native import DeviceError, GpuArray
 from ._renderer import Renderer
-from ._scene import Scene, load
+from ._scene import Instance, Scene, SceneObject, load
 from ._settings import Settings
 from ._shader import Shader
+from ._worlds import Worlds
 
 __version__ = _VERSION
 __all__ = [
@@ -24,12 +28,18 @@ __all__ = [
     "DeviceError",
     "Environment",
     "GpuArray",
+    "Instance",
+    "Light",
     "Material",
     "Mesh",
     "Renderer",
     "Scene",
+    "SceneObject",
     "Settings",
     "Shader",
+    "Texture",
+    "Worlds",
     "load",
     "load_cameras",
+    "save",
 ]

@@ -134,12 +134,16 @@ class Cameras(ReadOnly):
         target: ArrayLike = (0.0, 0.0, 0.0),
         *,
         up: ArrayLike = (0.0, 1.0, 0.0),
-        fov: ArrayLike = 40.0,
+        fov: ArrayLike | None = None,
+        ortho: ArrayLike | None = None,
         size: SizeLike = DEFAULT_SIZE,
         near: ArrayLike = NEAR,
-        far: ArrayLike = math.inf,
+        far: ArrayLike | None = None,
     ) -> Cameras:
-        """Perspective cameras at `eye`. `fov` is in degrees from top to bottom.
+        """Cameras at `eye`. `fov` is in degrees from top to bottom, and 40 by default.
+
+        With `ortho` they are orthographic, and show that height of the world. Such a camera needs a
+        far plane, which by default is ten times as far away as its target.
 
         >>> rastrum.Cameras.look_at(eye=(0, 0, 3), target=[[0, 0, 0], [1, 0, 0]], size=(64, 48))
         Cameras(views=2, size=(64, 48))
@@ -148,12 +152,18 @@ class Cameras(ReadOnly):
         aims = {
             name: _arrays.finite(name, it, "3", "n 3").reshape(-1, 3) for name, it in given.items()
         }
-        fovs = _scalars("fov", fov)
-        planes = {"near": _scalars("near", near), "far": _scalars("far", far)}
-        count = _common_length(**aims, fov=fovs, **planes)
-        rows = _rows(lens=np.broadcast_to(fovs[:, None] * (1, 0, 0, 0), (count, 4)), **planes)
-        rows["size"], rows["projection"] = _arrays.size(size), _PERSPECTIVE
+        if fov is not None and ortho is not None:
+            raise TypeError("a camera has fov or ortho, not both")
+        name, lens = ("fov", 40.0 if fov is None else fov) if ortho is None else ("ortho", ortho)
+        lenses, end = _scalars(name, lens), math.inf if far is None else far
+        planes = {"near": _scalars("near", near), "far": _scalars("far", end)}
+        count = _common_length(**aims, **{name: lenses}, **planes)
+        rows = _rows(lens=np.broadcast_to(lenses[:, None] * (1, 0, 0, 0), (count, 4)), **planes)
+        rows["size"] = _arrays.size(size)
+        rows["projection"] = _PERSPECTIVE if ortho is None else _ORTHOGRAPHIC
         stacked = np.stack([np.broadcast_to(aim, (count, 3)) for aim in aims.values()], axis=1)
+        if ortho is not None and far is None:
+            rows["far"] = 10 * np.linalg.norm(stacked[:, 0] - stacked[:, 1], axis=1)
         return cls._of(_native.look_at(rows.tobytes(), stacked.tobytes()))
 
     @classmethod
@@ -248,6 +258,22 @@ class Cameras(ReadOnly):
         k[:, [0, 1], [0, 1]] = p[:, [0, 1], [0, 1]] * sizes / 2
         k[:, :2, 2] = (1 + p[:, :2, 2] * (-1, 1)) * sizes / 2 - 0.5
         return k, _arrays.square(_FLIP * self._rows["pose"])
+
+    def save(self, path: str | os.PathLike[str], names: Iterable[str] | None = None) -> None:
+        """Writes a transforms.json, which `load_cameras` and nerfstudio read. It has no planes.
+
+        `names` are the paths of the views' pictures, by default their own `names`.
+
+        >>> rastrum.Cameras.look_at((0, 0, 3), size=64).save("transforms.json", ["front.png"])
+        >>> rastrum.load_cameras("transforms.json")
+        Cameras(views=1, size=(64, 64))
+        """
+        chosen = [os.fspath(name) for name in (self._names if names is None else names)]
+        if isinstance(names, str) or len(chosen) != len(self):
+            raise ValueError(f"names must be a list with one for each of the {len(self)} views")
+        if not self._rows["size"].all():
+            raise ValueError("only cameras that have a size can be saved")
+        _native.save_cameras(_arrays.path("path", path), self._rows.tobytes(), chosen)
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -27,7 +27,9 @@ class Separated:
             for pieces in meshes
         ]
         self._vertex_counts = {
-            mesh: len(whole.mesh(mesh)[0]) // 12 for mesh, pieces in enumerate(meshes) if pieces
+            mesh: len(whole.mesh_array(mesh, 1)[0]) // 12
+            for mesh, pieces in enumerate(meshes)
+            if pieces
         }
         if warning:
             warnings.warn(warning, stacklevel=2)

@@ -1,8 +1,9 @@
-"""The parts from which a scene is built."""
+"""Meshes, from which a scene is built."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -10,46 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _colors, _native, _origins
 from ._arrays import Tensor
+from ._material import Material
 from ._read_only import ReadOnly
-
-
-class Material(ReadOnly):
-    """glTF's metallic-roughness material. Colours are linear from 0 to 1, or sRGB in uint8.
-
-    `texture` is uint8 sRGB of [height, width, 3 or 4] with row 0 on top, and multiplies
-    `base_color`. Under `alpha_mode="mask"`, what has less alpha than `alpha_cutoff` is absent.
-
-    >>> glass = rastrum.Material((0.2, 0.4, 0.9, 0.5), roughness=0.1, alpha_mode="blend")
-    """
-
-    _advice = "make a new Material, and a new Mesh and Scene with it"
-
-    def __init__(
-        self,
-        base_color: ArrayLike = (1.0, 1.0, 1.0, 1.0),
-        *,
-        texture: ArrayLike | None = None,
-        metallic: float = 0.0,
-        roughness: float = 0.6,
-        emissive: ArrayLike = (0.0, 0.0, 0.0),
-        alpha_mode: Literal["opaque", "mask", "blend"] = "opaque",
-        alpha_cutoff: float = 0.5,
-        double_sided: bool = True,
-        unlit: bool = False,
-    ) -> None:
-        scalars = {"metallic": metallic, "roughness": roughness, "alpha_cutoff": alpha_cutoff}
-        color = _colors.with_alpha(_colors.linear("base_color", base_color, "3", "4"), 1)
-        self._fields: dict[str, Any] = {
-            "base_color": _arrays.shares("base_color", color, "4").tolist(),
-            "texture": None if texture is None else _texels(texture),
-            "emissive": _colors.linear("emissive", emissive, "3", glows=True).tolist(),
-            "alpha_mode": str(alpha_mode),
-            "double_sided": bool(double_sided),
-            "unlit": bool(unlit),
-            **{name: float(_arrays.shares(name, value, "")) for name, value in scalars.items()},
-        }
-        if alpha_cutoff != 0.5 and alpha_mode != "mask":
-            raise ValueError(f"alpha_cutoff is for alpha_mode='mask', not {alpha_mode!r}")
 
 
 class Mesh(ReadOnly):
@@ -81,6 +44,7 @@ class Mesh(ReadOnly):
         uvs: ArrayLike | Tensor | None = None,
         colors: ArrayLike | Tensor | None = None,
         material: Material | None = None,
+        name: str = "",
     ) -> None:
         gpus = []
 
@@ -111,11 +75,38 @@ class Mesh(ReadOnly):
             "colors": take("colors", colors, _linear_colors, f"{count} 3", f"{count} 4"),
             "smooth": smooth,
         }
-        self._native = _native.Mesh(arrays, gpus[0] if gpus else None)
+        self._native = _native.Mesh(arrays, str(name), gpus[0] if gpus else None)
         self._material = (_GREY if colors is None else _WHITE) if material is None else material
         _arrays.instance_of("material", self._material, Material)
-        if uvs is None and self._material._fields["texture"] is not None:
+        if uvs is None and self._material._textures:
             raise ValueError("the material has a texture, so the mesh needs uvs")
+
+    @classmethod
+    def _of(cls, native: _native.Mesh, origin: Any, material: Material) -> Mesh:
+        mesh = cls.__new__(cls)
+        mesh._native, mesh._origin, mesh._material = native, origin, material
+        return mesh
+
+    @cached_property
+    def name(self) -> str:
+        """Its name, which may be empty."""
+        return self._native.name
+
+    @cached_property
+    def material(self) -> Material:
+        """How its surface looks."""
+        return self._material
+
+    def with_material(self, material: Material) -> Mesh:
+        """The same arrays in another material. Where it has no uvs, textures are read at (0, 0)."""
+        _arrays.instance_of("material", material, Material)
+        return Mesh._of(self._native, self._origin, material)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_native": self._native.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _native=_native.Mesh.from_bytes(state["_native"]))
 
 
 def is_smooth(normals: object) -> bool:
@@ -129,14 +120,6 @@ def _floats(name: str, values: ArrayLike, *forms: str) -> NDArray[np.float32]:
     array = _arrays.as_array(name, values)
     _arrays.check_shape(name, array.shape, *forms)
     return _arrays.dense(array, np.float32)
-
-
-def _texels(texture: ArrayLike) -> NDArray[np.uint8]:
-    texels = _arrays.as_array("texture", texture)
-    _arrays.check_shape("texture", texels.shape, "height width 3", "height width 4")
-    if texels.dtype != np.uint8:
-        raise TypeError(f"texture must be uint8, not {texels.dtype}")
-    return _colors.with_alpha(texels, 255)
 
 
 def _linear_colors(name: str, colors: ArrayLike, *forms: str) -> NDArray[np.float32]:

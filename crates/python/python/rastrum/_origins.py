@@ -95,6 +95,7 @@ class Mover:
         # The poses that were set, by their first instance and count, oldest first. A mesh that
         # gets another origin needs them again.
         self._moves: dict[tuple[int, int], Any] = {}
+        self._has_moved_objects = False
 
     def set_vertices(self, mesh: int, vertices: Any, normals: Any, stream: int | None) -> None:
         local, origin = split("vertices", vertices)
@@ -104,7 +105,7 @@ class Mover:
             return self._set_vertices(mesh, local, normals, None if is_shifted else stream)
         firsts, ends = self._ranges.T
         instances = np.flatnonzero((firsts <= mesh) & (mesh < ends))
-        if (ends - firsts)[instances].max(initial=1) > 1 or self._scene.animations:
+        if (ends - firsts)[instances].max(initial=1) > 1 or self._is_placed_by_renderer():
             return self._set_vertices(mesh, self._among_others(mesh, vertices), normals)
         self._set_vertices(mesh, local, normals)
         self._origins[mesh] = origin
@@ -128,6 +129,22 @@ class Mover:
         if len(self._moves) > _MOST_RANGES:
             self._poses()
 
+    def set_object_pose(self, index: int, pose: Floats) -> None:
+        self.check_origins()
+        self._renderer.set_object_pose(index, pose.tolist())
+        self._has_moved_objects = True
+
+    def check_origins(self) -> None:
+        """Objects are placed as the scene has their meshes, so those must have kept their origins."""
+        if not np.array_equal(self._origins, self._scene._origins):
+            raise ValueError(
+                "set_vertices has moved a mesh so far that whole objects can no longer be placed: "
+                "use set_poses, or make a new Scene"
+            )
+
+    def _is_placed_by_renderer(self) -> bool:
+        return self._has_moved_objects or bool(self._scene.animations)
+
     def _place(self, first: int, poses: Floats) -> None:
         ranges = self._ranges[first : first + len(poses)]
         # The renderer refuses more poses than there are instances.
@@ -144,7 +161,7 @@ class Mover:
         return poses
 
     def _among_others(self, mesh: int, vertices: Any) -> Any:
-        """A mesh keeps its origin if it shares an instance, or if animations may place it."""
+        """A mesh keeps its origin if it shares an instance, or if the renderer places it."""
         origin = self._origins[mesh]
         if _arrays.is_on_gpu(vertices) and not origin.any():
             local, samples = vertices, _devices.on_host(vertices[:: _step(vertices)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -10,15 +11,18 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _devices, _native, _nvrtc, _origins
+from . import _arrays, _changes, _devices, _native, _nvrtc, _origins
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
+from ._light import Light
+from ._material import Material
 from ._mesh import is_smooth
 from ._native import GpuArray
 from ._read_only import ReadOnly
 from ._results import Results
 from ._scene import Scene
 from ._settings import Settings, native_settings, output_names, over_scene, scene_lighting
+from ._worlds import Worlds
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -77,6 +81,7 @@ class Renderer(ReadOnly):
             )
         self._mesh_count: int | None = None
         self._results = Results()
+        self._material_lock = threading.Lock()
         if scene is not None:
             self.set_scene(scene)
 
@@ -96,7 +101,7 @@ class Renderer(ReadOnly):
         return self._native.fallback_reason
 
     def set_scene(self, scene: Scene) -> None:
-        """Makes `scene` the one to draw. What had been moved is forgotten."""
+        """Makes `scene` the one to draw. What had been changed is forgotten."""
         _arrays.instance_of("scene", scene, Scene)
         scene._give_to(self._native)
         self._mesh_count = scene.mesh_count
@@ -105,6 +110,8 @@ class Renderer(ReadOnly):
             self._lighting = {}
             warnings.warn("wgpu draws without the lighting that the scene asks for", stacklevel=2)
         self._mover = _origins.Mover(self._native, scene)
+        self._scene, self._light_count = scene, scene._native.more_counts()[1]
+        self._pictures: _changes.Pictures | None = None
 
     @overload
     def render(
@@ -112,6 +119,7 @@ class Renderer(ReadOnly):
         cameras: Cameras,
         outputs: str | Iterable[str] = ...,
         *,
+        worlds: Worlds | None = ...,
         size: SizeLike | None = ...,
         on_gpu: Literal[False] = ...,
         out: None = ...,
@@ -125,6 +133,7 @@ class Renderer(ReadOnly):
         cameras: Cameras,
         outputs: str | Iterable[str] = ...,
         *,
+        worlds: Worlds | None = ...,
         size: SizeLike | None = ...,
         on_gpu: Literal[True],
         out: None = ...,
@@ -139,6 +148,7 @@ class Renderer(ReadOnly):
         cameras: Cameras,
         outputs: str | Iterable[str] = ...,
         *,
+        worlds: Worlds | None = ...,
         size: SizeLike | None = ...,
         on_gpu: bool = ...,
         out: Mapping[str, Any] | None = ...,
@@ -152,6 +162,7 @@ class Renderer(ReadOnly):
         cameras: Cameras,
         outputs: str | Iterable[str] = "color",
         *,
+        worlds: Worlds | None = None,
         size: SizeLike | None = None,
         on_gpu: bool = False,
         out: Mapping[str, Any] | None = None,
@@ -166,6 +177,9 @@ class Renderer(ReadOnly):
         "material", "object", "mask", "coverage", "overdraw" and "linear-color". They are new
         NumPy arrays, or with `on_gpu` new `GpuArray`s, or the arrays that `out` gives for their
         names. `size` replaces that of the cameras.
+
+        With `worlds`, the cameras are dealt to them in order and in equal shares, so that view
+        `world * share + i` is camera `i` of its world. A single camera serves every world.
 
         `stream` is a CUDA stream of PyTorch or CuPy, or its handle, on which to draw. With
         `wait=False`, outputs on the GPU are only queued on it when this returns.
@@ -183,7 +197,10 @@ class Renderer(ReadOnly):
         extent = cameras.size if size is None else _arrays.size(size)
         if extent is None:
             raise ValueError("the cameras have no one size: pass size=(width, height)")
-        names, rows = output_names(outputs), cameras._rows.tobytes()
+        names, rows, views = output_names(outputs), cameras._rows.tobytes(), len(cameras)
+        arranged = None if worlds is None else self._arrays_of_worlds(worlds)
+        if worlds is not None and views == 1:
+            rows, views = rows * len(worlds), len(worlds)
         how = native_settings(extent, names, over_scene(settings, self._lighting))
         largest_id = self._native.largest_id
         if largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
@@ -192,13 +209,13 @@ class Renderer(ReadOnly):
         arrays: list[Any]
         if out is not None:
             arrays = _arrays_of(out, names)
-            warning = self._native.render(rows, how, arrays, queue)
+            warning = self._native.render(rows, how, arrays, queue, arranged)
         elif on_gpu:
-            arrays, warning = self._native.render_on_gpu(rows, how, queue)
+            arrays, warning = self._native.render_on_gpu(rows, how, queue, arranged)
         else:
-            shape = (len(cameras), extent[1], extent[0])
+            shape = (views, extent[1], extent[0])
             arrays = self._results.empty([((*shape, last), kind) for last, kind in how.layouts()])
-            warning = self._native.render(rows, how, arrays, queue)
+            warning = self._native.render(rows, how, arrays, queue, arranged)
         if warning:
             warnings.warn(warning, stacklevel=2)
         return dict(zip(names, arrays, strict=True))
@@ -256,6 +273,76 @@ class Renderer(ReadOnly):
             matrices = _arrays.poses("poses", poses)
         self._mover.set_poses(_arrays.whole("first", first), matrices)
 
+    def set_object(
+        self,
+        which: int | str,
+        *,
+        pose: ArrayLike | None = None,
+        visible: bool | None = None,
+        tint: ArrayLike | None = None,
+    ) -> None:
+        """Moves, hides or tints one of `scene.objects`, given by its name or place, as a whole.
+
+        `pose` is [4, 4] or [3, 4], and replaces the object's own. It holds while `set_time` plays.
+        `tint` multiplies the base colour of its materials. Its lights stay as they are.
+
+        >>> scene = rastrum.load("builtin:demo")
+        >>> renderer = rastrum.Renderer(scene)
+        >>> renderer.set_object("demo", visible=False)
+        >>> renderer.render(rastrum.Cameras.around(scene, size=8), "depth")["depth"].any().item()
+        False
+        """
+        self._check_scene()
+        objects = self._scene.objects
+        index = _changes.find("object", which, [each.name for each in objects])
+        members, changes = np.array(objects[index].instances, int), []
+        runs = np.split(members, np.flatnonzero(np.diff(members) != 1) + 1) if len(members) else []
+        for run in runs:
+            if visible is not None:
+                changes.append(_changes.visible(int(run[0]), [visible] * len(run), "n"))
+            if tint is not None:
+                _arrays.check_shape("tint", np.shape(tint), "3")
+                changes.append(_changes.tints(int(run[0]), np.tile(tint, (len(run), 1)), "n 3"))
+        if pose is not None:
+            _arrays.check_shape("pose", np.shape(pose), "4 4", "3 4")
+            self._mover.set_object_pose(index, _arrays.poses("pose", pose)[0])
+        self._native.change(changes)
+
+    def set_visible(self, visible: ArrayLike, *, first: int = 0) -> None:
+        """Shows or hides the instances from `first` on: [n] booleans, or one. Ids do not change."""
+        self._check_scene()
+        self._native.change([_changes.visible(_arrays.whole("first", first), visible, "n", "")])
+
+    def set_tints(self, tints: ArrayLike, *, first: int = 0) -> None:
+        """Gives the instances from `first` on [n, 3] colours, which multiply their base colours."""
+        self._check_scene()
+        self._native.change([_changes.tints(_arrays.whole("first", first), tints, "n 3")])
+
+    def set_material(self, which: int | str, material: Material) -> None:
+        """Replaces one of `scene.materials`, given by its name or place, in this renderer alone.
+
+        Of its textures, only those that the renderer lacks are uploaded.
+
+        >>> scene = rastrum.load("builtin:demo")
+        >>> rastrum.Renderer(scene).set_material(0, scene.materials[0].replace(roughness=0.1))
+        """
+        self._check_scene()
+        index = _changes.find("material", which, [each.name for each in self._scene.materials])
+        with self._material_lock:
+            self._pictures = self._pictures or self._scene._pictures()
+            self._native.change(self._pictures.give(index, material))
+
+    def set_lights(self, lights: Light | Iterable[Light]) -> None:
+        """Replaces all the scene's lights, in this renderer alone. With none, the studio's shine.
+
+        >>> renderer = rastrum.Renderer(rastrum.load("builtin:demo"))
+        >>> renderer.set_lights([rastrum.Light("point", position=(0, 3, 0), intensity=20)])
+        """
+        self._check_scene()
+        change = _changes.lights(lights)
+        self._native.change([change])
+        self._light_count = len(change[2])
+
     def set_time(self, time: float, *, animation: str | int | None = None) -> None:
         """Poses the scene at `time` seconds into an animation, in this renderer alone.
 
@@ -265,6 +352,12 @@ class Renderer(ReadOnly):
         """
         self._check_scene()
         self._native.set_time(None if animation is None else str(animation), float(time))
+
+    def _arrays_of_worlds(self, worlds: Worlds) -> tuple[int, list[Any]]:
+        _arrays.instance_of("worlds", worlds, Worlds)
+        if "poses" in worlds._arrays:
+            self._mover.check_origins()
+        return worlds._flattened(self._scene._native.more_counts()[0], self._light_count)
 
     def _check_scene(self) -> None:
         if self._mesh_count is None:

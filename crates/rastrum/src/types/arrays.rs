@@ -16,6 +16,32 @@ pub use rastrum_cuda::Encoding;
 /// let nothing = unsafe { rastrum::GpuSlice::new(0, 0) };
 /// ```
 pub use rastrum_cuda::GpuSlice;
+/// The value of [`Batch::worlds`](crate::Batch::worlds).
+///
+/// ```
+/// use rastrum::glam::{DAffine3, DVec3, Vec3};
+/// use rastrum::{Batch, Output, Primitive, Renderer, Scene, Settings, Size, Source, Viewpoint, Worlds};
+///
+/// let corners = vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y];
+/// let scene = Scene::from_primitive(Primitive::triangles(corners, vec![0, 1, 2]));
+/// let mut settings = Settings::default();
+/// (settings.size, settings.outputs) = (Size::new(1, 1), vec![Output::Triangle]);
+/// let cameras = Viewpoint::default().cameras(scene.bounds(), settings.size)?.repeat(2);
+/// let mut renderer = Renderer::new()?;
+/// renderer.set_scene(scene)?;
+///
+/// // In the second world, the triangle is out of sight.
+/// let poses = [DAffine3::IDENTITY, DAffine3::from_translation(DVec3::Y * 50.0)];
+/// let mut worlds = Worlds::new(2);
+/// worlds.poses = Some(Source::Host(&poses));
+/// let (mut batch, mut ids) = (Batch::new(&cameras, &settings), [0; 2]);
+/// batch.worlds = Some(&worlds);
+/// renderer.render(&batch, &mut [&mut ids])?;
+/// assert_eq!(ids, [1, 0]);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_cuda::Worlds;
 /// What [`Renderer::render_on_gpu`](crate::Renderer::render_on_gpu) returns.
 ///
 /// ```

@@ -9,6 +9,7 @@ use super::nodes::{NodePose, unit_rotation};
 /// One of a file's animations.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct AnimationInfo {
     /// Its name, which may be empty.
     pub name: String,
@@ -26,6 +27,7 @@ impl AnimationInfo {
 
 /// An animation with its keys.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Animation {
     /// Its name and length.
     pub info: AnimationInfo,
@@ -35,6 +37,7 @@ pub struct Animation {
 
 /// One property of one node over time.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Channel {
     /// The node's index.
     pub node: usize,
@@ -46,6 +49,7 @@ pub struct Channel {
 
 /// What a channel changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Property {
     /// `NodePose::translation`.
     Translation,
@@ -59,6 +63,7 @@ pub enum Property {
 
 /// What lies between two keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Interpolation {
     /// The earlier one.
     Step,
@@ -70,6 +75,7 @@ pub enum Interpolation {
 
 /// Vectors of 1 to 4 numbers, which many curves may share.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Elements {
     /// The vectors, end to end.
     pub numbers: Arc<[f32]>,
@@ -79,6 +85,7 @@ pub struct Elements {
 
 /// Values at key times.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Curve {
     /// What lies between the keys.
     pub interpolation: Interpolation,

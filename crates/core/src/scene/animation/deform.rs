@@ -16,6 +16,7 @@ pub type Joint = [Vec3; 4];
 
 /// What one morph target adds to one attribute.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct MorphTarget {
     /// Which of the weights scales it.
     pub index: usize,
@@ -28,6 +29,7 @@ pub struct MorphTarget {
 /// A joint's share in a vertex.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Influence {
     /// An index into the skin's joints.
     pub joint: u32,
@@ -37,6 +39,7 @@ pub struct Influence {
 
 /// All that is needed to pose one primitive.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Deformer {
     /// The numbers at rest of each attribute that can change.
     pub rest: Vec<(MeshArray, Vec<f32>)>,

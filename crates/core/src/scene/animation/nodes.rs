@@ -7,6 +7,7 @@ use crate::{Camera, LightKind, Projection, Result};
 
 /// What an animation can change about a node.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct NodePose {
     /// If there is one, it stands for the next three.
     pub matrix: Option<DAffine3>,
@@ -38,6 +39,7 @@ pub fn unit_rotation(xyzw: DVec4) -> DQuat {
 
 /// A node under one parent.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Link {
     /// The node's index.
     pub node: usize,
@@ -47,6 +49,7 @@ pub struct Link {
 
 /// Nodes, each after its parent. One that has several parents may be linked under each.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Hierarchy(pub Vec<Link>);
 
 impl Hierarchy {
@@ -67,6 +70,7 @@ impl Hierarchy {
 
 /// The joints that bend a mesh. There is at least one.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Skin {
     /// Each one's link, and its inverse bind matrix.
     pub joints: Vec<(usize, DAffine3)>,

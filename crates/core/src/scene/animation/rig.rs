@@ -12,6 +12,7 @@ use crate::Normalization;
 /// One model's nodes and animations. It lists only the parts that an animation can change, and
 /// counts instances and lights from the model's first.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rig {
     /// At least one. Where a scene has several rigs, each has exactly one.
     pub animations: Vec<Animation>,
@@ -63,6 +64,7 @@ impl Rig {
 
 /// A primitive under morph targets, a skin or both.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RiggedPrimitive {
     /// An index into `Scene::primitives`.
     pub index: usize,
@@ -78,6 +80,7 @@ pub struct RiggedPrimitive {
 
 /// The instances of one node.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RiggedInstances {
     /// The first of them.
     pub first: usize,
@@ -91,6 +94,7 @@ pub struct RiggedInstances {
 
 /// What an instance follows.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Anchor {
     /// A link of `Rig::visits`.
     Visit(usize),
@@ -100,6 +104,7 @@ pub enum Anchor {
 
 /// One place of a model in a scene. The default is that of a model that is the whole scene.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Placement {
     /// Where its instances start in the scene.
     pub first_instance: usize,
