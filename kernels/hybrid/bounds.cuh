@@ -71,16 +71,16 @@ DEVICE float2 sample_range(Interval device, f32 scale, f32 half_viewport, i32 sa
 }
 
 // Where a box lands in a view. Unless it is Unclipped, that may be anywhere.
-struct Footprint {
+struct BoxFootprint {
     Verdict verdict;
     Box samples; // those of the image that may be covered
     i32 nearest; // the bits of a depth above 0 that no fragment exceeds
 };
 
-DEVICE Footprint footprint_of(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
-                              int2 sample_offset) {
+DEVICE BoxFootprint footprint_of(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
+                                 int2 sample_offset) {
     const auto anywhere = [&](Verdict verdict) {
-        return Footprint{verdict, image_box(frame), __float_as_int(1.0f)};
+        return BoxFootprint{verdict, image_box(frame), __float_as_int(1.0f)};
     };
     const Coordinate x = coordinate_over(box, matrix.x), y = coordinate_over(box, matrix.y);
     const Coordinate z = coordinate_over(box, matrix.z), w = coordinate_over(box, matrix.w);

@@ -4,7 +4,7 @@
 // Writes: visible and counters.clusters.
 // A warp takes one group, and a lane one cluster. No order is kept, and the queue is never full.
 #include "common/block.cuh"
-#include "hybrid/occlusion.cuh"
+#include "hybrid/box_tests.cuh"
 
 constexpr u32 WARPS = CULL_THREADS / 32;
 // A warp gathers survivors until it has this many, as atomics on one counter take turns.
@@ -18,7 +18,7 @@ DEVICE bool cull_cluster(const RoundParams& params, const ListedGroup group,
     const u32 cluster = group.first_cluster + lane_index();
     const ClusterBounds box = hybrid.bounds[cluster];
     const PlacedGroup& placed = hybrid.placed_groups[group.placed];
-    const Footprint footprint =
+    const BoxFootprint footprint =
         footprint_of(hybrid.frame, box, *reinterpret_cast<const Matrix*>(placed.clip_from_model),
                      make_int2(placed.sample_offset[0], placed.sample_offset[1]));
     const Verdict verdict = judge_in_round(params, group.view, footprint);

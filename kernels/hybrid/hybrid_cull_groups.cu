@@ -5,7 +5,7 @@
 // A warp takes one run, and a lane one group. No order is kept, and the queue is never full.
 #include "common/block.cuh"
 #include "common/vector.cuh"
-#include "hybrid/occlusion.cuh"
+#include "hybrid/box_tests.cuh"
 
 constexpr u32 WARPS = CULL_THREADS / 32;
 // A group faces away if its mean normal has this much of the direction in which it is seen.
@@ -13,7 +13,7 @@ constexpr f32 FACING_AWAY = 0.05f;
 
 // The far side of a dense mesh is likely to be hidden by its near side, so it waits for the next
 // round. It may not be dropped for its normals, as snapping can flip a sliver.
-DEVICE bool is_put_off(const CullBox& box, const Matrix& matrix, const Footprint& footprint) {
+DEVICE bool is_put_off(const CullBox& box, const Matrix& matrix, const BoxFootprint& footprint) {
     const auto [x, y, z] = box.bounds.centre;
     const float4 clip = transform(matrix, {x, y, z});
     // The direction in the model in which a coordinate over w grows.
@@ -46,7 +46,7 @@ DEVICE bool cull_group(const RoundParams& params, const GroupRun run, ListedGrou
     if (lane_index() >= run.count) return false;
 
     const int2 sample_offset = sample_offset_of(view);
-    const Footprint footprint = footprint_of(frame, box.bounds, matrix, sample_offset);
+    const BoxFootprint footprint = footprint_of(frame, box.bounds, matrix, sample_offset);
     const bool is_late =
         params.round - run.is_late + 1 < params.round_count && is_put_off(box, matrix, footprint);
     if (is_late && !run.is_late) ask_for_round(params, view_index, params.round + 1);

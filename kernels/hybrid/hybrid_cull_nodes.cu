@@ -8,7 +8,7 @@
 #include "common/bits.cuh"
 #include "common/block.cuh"
 #include "hybrid/clearing.cuh"
-#include "hybrid/occlusion.cuh"
+#include "hybrid/box_tests.cuh"
 
 // In node_rounds: the node has been dropped.
 constexpr u32 NO_ROUND = 255;
@@ -36,7 +36,7 @@ DEVICE GroupRun cull_node(const RoundParams& params, u32 view_in_part, const Cul
         if (round != params.round) return {};
     }
 
-    const Footprint footprint = footprint_of(params, node, view);
+    const BoxFootprint footprint = footprint_of(params, node, view);
     const Verdict verdict = judge_in_round(params, view, footprint);
     if (params.round == 0 && may_show(verdict)) {
         round = round_by_depth(rounds_of(params, view), footprint.nearest);

@@ -5,7 +5,7 @@
 // A block takes 64 × 64 texels of the source, and a thread 4 × 4 of them.
 #include "common/bits.cuh"
 #include "common/block.cuh"
-#include "hybrid/occlusion.cuh"
+#include "hybrid/box_tests.cuh"
 
 constexpr i32 BLOCK_SIDE = 1 << LEVELS_AT_ONCE, THREAD_SIDE = 4, THREADS_ACROSS = 16;
 static_assert(THREADS_ACROSS * THREAD_SIDE == BLOCK_SIDE);

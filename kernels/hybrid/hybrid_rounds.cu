@@ -8,7 +8,7 @@
 // overlaps has all in its first round.
 #include "common/block.cuh"
 #include "hybrid/clearing.cuh"
-#include "hybrid/occlusion.cuh"
+#include "hybrid/box_tests.cuh"
 
 // The first round's boxes cover the scene this many times, and each later round doubles the sum.
 constexpr f32 FIRST_LAYERS = 1.0f;

@@ -54,7 +54,7 @@ DEVICE i32 farthest_in(const RoundParams& params, u32 view, const Box& samples) 
     return farthest;
 }
 
-DEVICE Verdict judge_in_round(const RoundParams& params, u32 view, const Footprint& footprint) {
+DEVICE Verdict judge_in_round(const RoundParams& params, u32 view, const BoxFootprint& footprint) {
     if (footprint.verdict != Verdict::Unclipped) return footprint.verdict;
     if (footprint.samples.is_empty()) return Verdict::Outside;
     // An equal depth proves nothing, as the earlier triangle keeps a tie.
@@ -77,7 +77,7 @@ DEVICE const CullBox& box_of(const RoundParams& params, const CullNode& node) {
     return params.node_boxes[node.own_box];
 }
 
-DEVICE Footprint footprint_of(const RoundParams& params, const CullNode& node, u32 view_index) {
+DEVICE BoxFootprint footprint_of(const RoundParams& params, const CullNode& node, u32 view_index) {
     const Frame& frame = params.hybrid.frame;
     const View& view = frame.views[view_index];
     const DrawRecord& draw = draw_in(frame, view, node.draw);
