@@ -59,6 +59,13 @@ def write_sliding_box(path, camera=False):
     path.write_text(json.dumps(root))
 
 
+def write_sky(path, color):
+    """Its left half has this colour, and its right half is dark."""
+    path.parent.mkdir(exist_ok=True)
+    row = bytes([*color, 130] * 2 + [*color, 126] * 2)
+    path.write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + row * 2)
+
+
 def nerf_camera(root, frame):
     """K and the 4×4 pose from the world, in OpenCV's conventions, of a frame of transforms.json."""
     lens = root | frame

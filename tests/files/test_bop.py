@@ -170,6 +170,14 @@ def test_the_guide_makes_a_scene_of_placed_models(folder, backend):
         np.testing.assert_allclose(placed, pose([0, 0, np.radians(30)], [120, 20, 25]), atol=1e-6)
 
 
+def test_an_images_shadows_owe_nothing_to_the_one_before(folder):
+    line = f"render {GT} --backend cpu --lighting shadowed --light-quality 1"
+    run(folder, f"{line} -o all_{{view}}.png")
+    (folder / GT).write_text(json.dumps({"12": read_json(folder / GT)["12"]}))
+    run(folder, f"{line} -o alone.png")
+    assert (read_image(folder / "all_12.png") == read_image(folder / "alone.png")).all()
+
+
 def test_a_batch_of_scenes_is_sharded_and_resumed(folder):
     write_scene(folder / "parts/test/000007")
     line = guide_line(2).replace("*", "000002") + " parts/test/000007/scene_gt.json --backend cpu"

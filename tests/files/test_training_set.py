@@ -3,20 +3,13 @@
 import numpy as np
 import pytest
 from command import backend_options, guide_blocks, read_image, read_json, run
-from geometry import check_box, nerf_camera, write_box
+from geometry import check_box, nerf_camera, write_box, write_sky
 
 BOXES = {"chair": (3, 2, 1), "post": (20, 50, 10)}
 SKIES = {"blue.hdr": (8, 8, 128), "red.hdr": (128, 8, 8)}
 ANGLES = ("azimuth", "elevation", "fov")
 OUTPUTS = ("depth", "normal")
 SMALL = "--size 24x24 --backend cpu"
-
-
-def write_sky(path, color):
-    """Its left half has this colour, and its right half is dark."""
-    path.parent.mkdir(exist_ok=True)
-    row = bytes([*color, 130] * 2 + [*color, 126] * 2)
-    path.write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + row * 2)
 
 
 @pytest.fixture
@@ -80,6 +73,7 @@ def test_the_record_is_enough_to_draw_a_view_again(folder):
         )
         drawn = read_image(folder / "set/chair" / frame["file_path"]).astype(int)
         assert np.abs(drawn - read_image(folder / "a.png")).max() <= 1
+        assert drawn[0, 0, :3].argmax() == np.argmax(SKIES[frame["environment"]])
 
 
 def test_random_lights_are_recorded_as_a_scene_file_gives_them(folder):

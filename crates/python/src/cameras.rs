@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rastrum::glam::{DAffine3, DMat4, DVec2, DVec3};
+use rastrum::unstable::swept_bounds;
 use rastrum::{CalibratedCamera, Camera, Distortion, Error, Projection, Result, Size, Viewpoint};
 
 use crate::errors::OrRaise;
@@ -175,24 +176,45 @@ pub fn around(
     scene: &Scene,
     views: Option<&str>,
     size: [u32; 2],
-    fov: f64,
-    up: [f64; 3],
+    ranges: ([f64; 2], Option<[f64; 2]>, Option<[f64; 2]>),
+    world: ([f64; 3], Vec<f64>),
     seed: Option<u64>,
 ) -> PyResult<Vec<u8>> {
+    let ((fov, elevation, distance), (up, times)) = (ranges, world);
     work(py, || {
         let (mut viewpoint, size) = (Viewpoint::default(), Size::new(size[0], size[1]));
         size.validate()?;
         viewpoint.views = views.map_or(Ok(Default::default()), str::parse)?;
-        viewpoint.projection = Projection::Perspective { yfov_degrees: fov };
+        viewpoint.projection = Projection::Perspective { yfov_degrees: fov[0] };
+        viewpoint.fov = (fov[0] != fov[1]).then_some(fov);
+        (viewpoint.elevation, viewpoint.distance) = (elevation, distance);
         (viewpoint.up, viewpoint.seed) = (up.into(), seed);
-        let cameras = viewpoint.frame(&scene.0, size)?;
+        let posed = (!times.is_empty()).then(|| rastrum::Scene::clone(&scene.0));
+        let cameras = match posed.map(|mut it| swept_bounds(&mut it, &times)).transpose()? {
+            Some(moving @ Some(_)) => viewpoint.cameras(moving, size)?,
+            _ => viewpoint.frame(&scene.0, size)?,
+        };
         Ok(bytes(cameras.into_iter().map(|camera| Row::new(camera, size, None))))
     })
 }
 
+/// The rows, their names, and the warnings.
 #[pyfunction]
-pub fn load_cameras(py: Python, path: PathBuf) -> PyResult<(Vec<u8>, Vec<String>)> {
-    let views = work(py, || rastrum::load_cameras(path))?;
+pub fn load_cameras(
+    py: Python,
+    path: PathBuf,
+    undoes_transform: Option<bool>,
+) -> PyResult<(Vec<u8>, Vec<String>, Vec<String>)> {
+    let mut file = work(py, || rastrum::load_camera_file(path))?;
+    if undoes_transform == Some(true) {
+        file.undo_applied_transform().or_raise()?;
+    }
+    let applied = file.applied_transform.filter(|_| undoes_transform.is_none()).map(|_| {
+        "nerfstudio has moved these poses by its applied_transform: pass undo_applied_transform as \
+         True for the original coordinates, or as False to keep these"
+            .to_owned()
+    });
+    let (warnings, views) = (file.lost_warning().into_iter().chain(applied).collect(), file.views);
     let rows = bytes(views.iter().map(|view| {
         let size = view.size.unwrap_or(UNSTATED_SIZE);
         let mut row = Row::new(view.camera_at(size), size, view.distortion);
@@ -201,5 +223,5 @@ pub fn load_cameras(py: Python, path: PathBuf) -> PyResult<(Vec<u8>, Vec<String>
         }
         row
     }));
-    Ok((rows, views.into_iter().map(|view| view.name).collect()))
+    Ok((rows, views.into_iter().map(|view| view.name).collect(), warnings))
 }

@@ -18,6 +18,7 @@ mod mesh;
 mod missing;
 mod pickles;
 mod process;
+mod random;
 mod renderer;
 mod scene;
 mod settings;
@@ -53,6 +54,8 @@ mod _native {
     use crate::mesh::Mesh;
     #[pymodule_export]
     use crate::missing::Missing;
+    #[pymodule_export]
+    use crate::random::{RandomLight, asset_seed};
     #[pymodule_export]
     use crate::renderer::{Renderer, ignored_options};
     #[pymodule_export]

@@ -216,7 +216,7 @@ impl Renderer {
 }
 
 impl Renderer {
-    fn with<T: Send>(
+    pub(crate) fn with<T: Send>(
         &self,
         py: Python,
         job: impl FnOnce(&mut rastrum::Renderer) -> Result<T> + Send,

@@ -111,6 +111,26 @@ def keep_all_that_is_known_of_a_view(home):
         assert (row["error"], bool(row["missing"])) == ("", lacks)
 
 
+def draw_each_assets_own_views_and_light(home):
+    paths = [home / name for name in ("0.obj", "1.obj", "2.obj")]
+    (home / "hdris").mkdir()
+    (home / "hdris/sky.hdr").write_bytes(
+        b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n@@@\x81"
+    )
+    random = {"distance": (8, 9), "environments": home / "hdris", "random_lights": (1, 2)}
+    job = rastrum.ray.render(paths, "random:2", size=8, seed=3, times=[0, 1], actors=1, **random)
+    rows = job.take_all()
+    drawn = [row for row in rows if not row["error"]]
+    assert len(rows) == 9 and [(row["view"], row["time"]) for row in drawn[:3]] == [
+        (0, 0),
+        (0, 1),
+        (1, 0),
+    ]
+    for column in ("world_to_camera", "environment_turn", "lights"):
+        assert len({str(row[column]) for row in drawn}) == 4
+    assert {row["environment"] for row in drawn} == {"sky.hdr"}
+
+
 def run_the_manuals_example(home):
     (example,) = [code for code in examples() if "rastrum.ray" in code]
     (home / "models").mkdir()
@@ -134,5 +154,6 @@ if __name__ == "__main__":
     survive_a_killed_actor(Path.home())
     give_up_on_a_fatal_asset(Path.home())
     keep_all_that_is_known_of_a_view(Path.home())
+    draw_each_assets_own_views_and_light(Path.home())
     run_the_manuals_example(Path.home())
     ray.shutdown()

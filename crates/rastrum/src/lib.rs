@@ -61,7 +61,7 @@ pub mod unstable {
     pub use crate::renderer::{
         dry_renderer, from_backend, ignored_options, into_backend, on_device,
     };
-    pub use crate::viewpoint::Placement;
+    pub use crate::viewpoint::{Placement, swept_bounds};
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};
     pub use rastrum_cpu::{Piece, Trace};

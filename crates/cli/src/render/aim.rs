@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rastrum::unstable::{Normalization, Placement};
+use rastrum::unstable::{Normalization, Placement, swept_bounds};
 use rastrum::{Bounds, Renderer, Result, Scene, Settings};
 
 use super::Recipe;
@@ -115,16 +115,6 @@ fn moments(range: TimeRange, scene: &Scene) -> Result<Vec<f64>> {
     // Several models play as one animation.
     let chosen = if let [rig] = &scene.rigs[..] { rig.default_animation } else { 0 };
     range.moments(scene.animations().get(chosen).map(|animation| animation.seconds))
-}
-
-/// The box around all the poses of `scene` at `times`. It is left in the first.
-fn swept_bounds(scene: &mut Scene, times: &[f64]) -> Result<Option<Bounds>> {
-    let mut swept = None;
-    for &time in times.iter().rev().take(if is_animated(scene) { usize::MAX } else { 0 }) {
-        scene.set_time(None, time)?;
-        swept = swept.into_iter().chain(scene.bounds()).reduce(Bounds::union);
-    }
-    Ok(swept)
 }
 
 fn repeat<T: Clone>(items: &[T], times: usize) -> Vec<T> {

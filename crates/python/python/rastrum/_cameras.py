@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -173,14 +174,19 @@ class Cameras(ReadOnly):
         views: str | None = None,
         *,
         size: SizeLike = DEFAULT_SIZE,
-        fov: float = 40.0,
+        fov: ArrayLike = 40.0,
+        elevation: ArrayLike | None = None,
+        distance: ArrayLike | None = None,
         up: ArrayLike = (0.0, 1.0, 0.0),
         seed: int | None = None,
+        times: ArrayLike = (),
     ) -> Cameras:
-        """Cameras that frame `scene`: one, or `views` of "orbit:N" or "sphere:N".
+        """Cameras that frame `scene`: one, or "orbit:N", "sphere:N", "random:N" or "hammersley:N".
 
         They stand where the command line's `--views` and `--seed` put them. They have no far plane
-        and a close near one, so that what moves later is not cut off.
+        and a close near one, so that what moves later is not cut off. `fov`, `elevation` and
+        `distance` are each a number, or a range (least, most) from which every view draws its own.
+        With `times`, they frame the scene's poses at all those seconds of its animation.
 
         >>> rastrum.Cameras.around(rastrum.load("builtin:demo"), "sphere:24", size=128)
         Cameras(views=24, size=(128, 128))
@@ -192,8 +198,8 @@ class Cameras(ReadOnly):
             scene._native,
             None if views is None else str(views),
             _arrays.size(size),
-            float(fov),
-            _arrays.finite("up", up, "3").tolist(),
+            (_range("fov", fov), _range("elevation", elevation), _range("distance", distance)),
+            (_arrays.finite("up", up, "3").tolist(), _scalars("times", times).tolist()),
             None if seed is None else _arrays.whole("seed", seed, 2**64 - 1),
         )
         rows = np.frombuffer(framed, ROW).copy()
@@ -290,8 +296,14 @@ class Cameras(ReadOnly):
         return f"Cameras(views={len(self)}, size={self.size})"
 
 
-def load_cameras(path: str | os.PathLike[str]) -> Cameras:
+def load_cameras(
+    path: str | os.PathLike[str], *, undo_applied_transform: bool | None = None
+) -> Cameras:
     """Reads a transforms.json, a COLMAP model or an OpenCV calibration, with its distortion.
+
+    A view whose pose is not finite is skipped, and a warning names it. `undo_applied_transform`
+    says whether poses that nerfstudio has moved go back to the original coordinates. If it is not
+    given they stay, with a warning.
 
     >>> import json
     >>> frame = {"file_path": "front", "transform_matrix": np.eye(4).tolist()}
@@ -300,7 +312,16 @@ def load_cameras(path: str | os.PathLike[str]) -> Cameras:
     >>> rastrum.load_cameras("transforms.json").names
     ('front',)
     """
-    return Cameras._of(*_native.load_cameras(_arrays.path("path", path)))
+    rows, names, remarks = _native.load_cameras(_arrays.path("path", path), undo_applied_transform)
+    for remark in remarks:
+        warnings.warn(f"{os.fsdecode(path)}: {remark}", stacklevel=2)
+    return Cameras._of(rows, names)
+
+
+def _range(name: str, value: ArrayLike | None) -> list[float] | None:
+    if value is None:
+        return None
+    return list(np.broadcast_to(_arrays.finite(name, value, "", "2"), 2).tolist())
 
 
 def _scalars(name: str, values: ArrayLike) -> Floats:

@@ -16,12 +16,14 @@ __all__ = [
     "GpuArray",
     "Mesh",
     "Missing",
+    "RandomLight",
     "Renderer",
     "Scene",
     "Settings",
     "Shader",
     "add_nvrtc_folders",
     "around",
+    "asset_seed",
     "changed",
     "check_cameras",
     "clip_from_view",
@@ -134,6 +136,15 @@ class Settings:
     def layouts(self) -> list[tuple[int, str]]: ...
 
 @final
+class RandomLight:
+    def __new__(cls, lights: Sequence[int] | None, folder: str | None, turns: bool) -> Self: ...
+    def draw(
+        self, renderer: Renderer, seed: int, view: int, up: list[float]
+    ) -> tuple[
+        tuple[str, Environment] | None, float | None, list[tuple[list[float], list[float]]]
+    ]: ...
+
+@final
 class Renderer:
     def __new__(
         cls,
@@ -180,8 +191,8 @@ def around(
     scene: Scene,
     views: str | None,
     size: tuple[int, int],
-    fov: float,
-    up: list[float],
+    ranges: tuple[list[float] | None, ...],
+    world: tuple[list[float], list[float]],
     seed: int | None,
 ) -> bytes: ...
 def changed(scene: Scene, changes: Sequence[tuple[str, int, Any]]) -> Scene: ...
@@ -195,11 +206,14 @@ def save_cameras(path: str, cameras: bytes, names: list[str]) -> None: ...
 def save_image(
     path: str, image: NDArray[np.float32], output: str, depth_scale: float | None
 ) -> None: ...
+def asset_seed(seed: int, name: bytes) -> int: ...
 def check_cameras(cameras: bytes) -> None: ...
 def clip_from_view(cameras: bytes) -> bytes: ...
 def has_gpu() -> bool: ...
 def ignored_options(backend: str) -> list[str]: ...
-def load_cameras(path: str) -> tuple[bytes, list[str]]: ...
+def load_cameras(
+    path: str, undoes_transform: bool | None
+) -> tuple[bytes, list[str], list[str]]: ...
 def scene_lighting(scene: Scene) -> dict[str, Any]: ...
 def local_origin(samples: bytes) -> list[float]: ...
 def look_at(cameras: bytes, aims: bytes) -> bytes: ...

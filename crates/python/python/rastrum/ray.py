@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import ray
 import ray.data
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, _native, load
 from ._arrays import SizeLike
@@ -20,6 +20,7 @@ from ._cameras import DEFAULT_SIZE
 from ._environment import as_environment
 from ._renderer import Backend
 from ._settings import native_settings, output_names
+from ._variations import Variations, asset_seed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,6 +41,12 @@ def render(
     confine: bool = False,
     allow_incomplete: bool = False,
     seed: int | None = None,
+    fov: ArrayLike | None = None,
+    elevation: ArrayLike | None = None,
+    distance: ArrayLike | None = None,
+    environments: str | os.PathLike[str] | None = None,
+    random_lights: int | Sequence[int] | None = None,
+    times: ArrayLike | None = None,
     backend: Backend = "auto",
     actors: int | None = None,
     memory_limit: int | None = None,
@@ -48,7 +55,12 @@ def render(
     """A lazy dataset with a row for each view of each asset.
 
     `assets` are paths that every node can read, or a dataset whose column "path" holds them.
-    `views` is as for `Cameras.around`, with the setting `up`, or the cameras for all assets.
+    `views` is as for `Cameras.around`, with `fov`, `elevation`, `distance` and the setting `up`, or
+    the cameras for all assets. Each view draws one of the folder `environments`, which every node
+    must be able to read, and a number of `random_lights` from (least, most). Each is drawn at all
+    the `times` of an asset's animation. What is random differs for each asset, by `seed` and the
+    name of its file, and is what `rastrum batch` draws.
+
     A row has the asset's own columns, "view", "error", "missing", the arguments of
     `Cameras.from_opencv`, and each output as [height, width, channels]. An asset's column that has
     one of these names gets "asset_" before it.
@@ -63,7 +75,12 @@ def render(
     """
     if backend not in ("auto", "cuda", "cpu"):
         raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
-    if seed is not None and isinstance(views, Cameras):
+    given = {"fov": fov, "elevation": elevation, "distance": distance}
+    ranges = {name: it for name, it in given.items() if it is not None}
+    if ranges and isinstance(views, Cameras):
+        raise ValueError(f"{', '.join(ranges)} would do nothing to given cameras")
+    has_random_light = environments is not None or random_lights is not None
+    if seed is not None and isinstance(views, Cameras) and not has_random_light:
         raise ValueError("seed turns views such as 'orbit:8', and does nothing to given cameras")
     if memory_limit is not None and backend == "cpu":
         raise ValueError("memory_limit does nothing on the cpu back end")
@@ -76,8 +93,11 @@ def render(
     # A mistake in the arguments is raised here, rather than once for each asset.
     layouts = dict(zip(names, native_settings(extent, names, settings).layouts(), strict=True))
     loading = {"normalize": normalize, "confine": confine}
-    job = _Job(views, seed, extent, layouts, settings, loading, allow_incomplete)
-    _calibration(job.cameras(Scene([])))
+    variations = Variations(environments, random_lights, times, settings)
+    job = _Job(
+        views, ranges, seed, variations, extent, layouts, settings, loading, allow_incomplete
+    )
+    _calibration(job.cameras(Scene([]), asset_seed(seed, "")))
     dataset = _one_asset_to_a_block(assets)
     gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))
     if backend == "cuda" and not (gpus or actors):
@@ -114,7 +134,9 @@ def _one_asset_to_a_block(
 @dataclass
 class _Job:
     views: str | Cameras
+    ranges: Mapping[str, Any]
     seed: int | None
+    variations: Variations
     size: tuple[int, int]
     # The channels and type of each output.
     outputs: dict[str, tuple[int, str]]
@@ -122,31 +144,36 @@ class _Job:
     loading: Mapping[str, Any]
     allow_incomplete: bool
 
-    def cameras(self, scene: Scene) -> Cameras:
+    def cameras(self, scene: Scene, own_seed: int) -> Cameras:
         if not isinstance(self.views, Cameras):
             given = self.settings.get("up")
             up = (0, 1, 0) if given is None else given
-            return Cameras.around(scene, self.views, size=self.size, up=up, seed=self.seed)
+            has_range = any(np.ptp(it) > 0 for it in self.ranges.values())
+            is_random = has_range or str(self.views).startswith(("random", "hammersley"))
+            seed, times = own_seed if is_random else self.seed, self.variations.times
+            return Cameras.around(
+                scene, self.views, size=self.size, up=up, seed=seed, times=times, **self.ranges
+            )
         rows = self.views._rows.copy()
         rows["size"] = self.size
         return Cameras._of(rows.tobytes())
 
     def draw(self, renderer: Renderer, path: str) -> _Columns:
-        scene = load(path, **{"keep_animations": False, **self.loading})
-        cameras = self.cameras(scene)
-        renderer.set_scene(scene)
-        images = renderer.render(cameras, self.outputs, **self.settings)
+        scene = load(path, **{"keep_animations": bool(self.variations.times), **self.loading})
+        seed = asset_seed(self.seed, path)
+        cameras = self.cameras(scene, seed)
+        views, images = self.variations.draw(renderer, scene, cameras, self.outputs, seed)
         how = native_settings(self.size, list(self.outputs), self.settings)
         missing = ", ".join(scene._missing.needed_by(how))
         error = f"{path}: it lacks {missing}" if missing and not self.allow_incomplete else ""
-        return _labels(np.arange(len(cameras)), error, missing) | _calibration(cameras) | images
+        return _labels(views, error, missing) | _calibration(cameras[views]) | images
 
     def failure(self, cause: str) -> _Columns:
         calibration = _calibration(Cameras.look_at((0, 0, 1)))
         zeros = {name: np.zeros_like(column) for name, column in calibration.items()}
         shape = (1, *self.size[::-1])
         blanks = {name: np.zeros((*shape, n), kind) for name, (n, kind) in self.outputs.items()}
-        return _labels(np.array([-1]), cause, "") | zeros | blanks
+        return _labels(np.array([-1]), cause, "") | zeros | self.variations.blank() | blanks
 
 
 def _labels(views: NDArray[Any], error: str, missing: str) -> _Columns:

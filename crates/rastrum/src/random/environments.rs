@@ -30,7 +30,11 @@ impl Environments {
                 return Ok(vec![path.into()]);
             }
             let all = path.read_dir()?.map(|entry| Ok(entry?.path()));
-            Ok(all.collect::<io::Result<Vec<_>>>()?.into_iter().filter(is_picture).collect())
+            Ok(all
+                .collect::<io::Result<Vec<_>>>()?
+                .into_iter()
+                .filter(|path| is_picture(path))
+                .collect())
         };
         let mut files = list().map_err(|cause| Error::Read { path: path.into(), cause })?;
         if files.is_empty() {
@@ -90,7 +94,7 @@ impl Environments {
     }
 }
 
-fn is_picture(path: &PathBuf) -> bool {
+fn is_picture(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     (extension == "hdr" || extension == "exr") && !is_hidden && !path.is_dir()

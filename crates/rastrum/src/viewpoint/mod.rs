@@ -241,3 +241,14 @@ fn corners(Bounds { min, max }: Bounds, transform: DAffine3) -> [DVec3; 8] {
         transform.transform_point3(DVec3::select(at_max.into(), max, min))
     })
 }
+
+/// The box around the poses of `scene` at all of `times`, unless it has no animation. It is left in
+/// the first.
+pub fn swept_bounds(scene: &mut Scene, times: &[f64]) -> Result<Option<Bounds>> {
+    let (mut swept, times) = (None, if scene.rigs.is_empty() { &[] } else { times });
+    for &time in times.iter().rev() {
+        scene.set_time(None, time)?;
+        swept = swept.into_iter().chain(scene.bounds()).reduce(Bounds::union);
+    }
+    Ok(swept)
+}

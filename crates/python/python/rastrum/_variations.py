@@ -1,0 +1,104 @@
+"""The times and the random light of a Ray job's views. It is apart from Ray, which is optional."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native
+from ._cameras import Cameras
+from ._environment import Environment
+from ._renderer import Renderer
+from ._scene import Scene
+from ._settings import Settings
+
+Columns = dict[str, NDArray[Any]]
+
+# It holds the decoded environments, so a process keeps it from one asset to the next.
+_random_light = functools.lru_cache(1)(_native.RandomLight)
+
+
+def asset_seed(seed: int | None, path: str) -> int:
+    """That of `rastrum batch`, for an asset whose folder is named after its file."""
+    given = _arrays.whole("seed", seed or 0, 2**64 - 1)
+    return _native.asset_seed(given, os.fsencode(Path(path).stem))
+
+
+class Variations:
+    """Fails for a bad argument when it is made."""
+
+    def __init__(
+        self,
+        environments: str | os.PathLike[str] | None,
+        random_lights: int | Sequence[int] | None,
+        times: ArrayLike | None,
+        settings: Settings,
+    ) -> None:
+        self.settings, self.folder, self.lights, self.times = settings, None, None, []
+        if environments is not None:
+            if settings.get("environment") is not None:
+                raise ValueError("give environment or environments, not both")
+            self.folder = os.path.abspath(_arrays.path("environments", environments))
+        if random_lights is not None:
+            if settings.get("lights") is not None:
+                raise ValueError("give lights or random_lights, not both")
+            _arrays.check_shape("random_lights", np.shape(random_lights), "", "2")
+            ends = np.broadcast_to(random_lights, 2)
+            self.lights = tuple(_arrays.whole("random_lights", end, 2**32 - 1) for end in ends)
+            self.settings = settings | {"lights": "file"}
+        if times is not None:
+            self.times = _arrays.finite("times", times, "n").tolist()
+            if not self.times:
+                raise ValueError("times is empty")
+        self.is_random = self.folder is not None or self.lights is not None
+        self.turns = settings.get("environment_turn") is None
+        _native.RandomLight(self.lights, self.folder, self.turns)
+
+    def draw(
+        self, renderer: Renderer, scene: Scene, cameras: Cameras, outputs: Iterable[str], seed: int
+    ) -> tuple[NDArray[Any], Columns]:
+        """Each row's camera, and its images and what it drew. A camera's times come in a row."""
+        renderer.set_scene(scene)
+        views = np.repeat(np.arange(len(cameras)), max(len(self.times), 1))
+        if not (self.is_random or self.times):
+            return views, dict(renderer.render(cameras, outputs, **self.settings))
+        rows = []
+        for index, view in enumerate(views.tolist()):
+            row = self.blank()
+            if self.times:
+                row["time"][0] = time = self.times[index % len(self.times)]
+                if scene.animations:
+                    renderer.set_time(time)
+            settings = self._light(renderer, seed, view, row)
+            rows.append(row | renderer.render(cameras[view], outputs, **settings))
+        return views, {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
+
+    def blank(self) -> Columns:
+        """One row of the columns that say what was drawn."""
+        row: Columns = {"time": np.zeros(1)} if self.times else {}
+        if self.folder is not None:
+            row |= {"environment": np.full(1, "", object), "environment_turn": np.zeros(1)}
+        if self.lights is not None:
+            row["lights"] = np.zeros((1, max(self.lights[1], 1), 2, 3))
+        return row
+
+    def _light(self, renderer: Renderer, seed: int, view: int, row: Columns) -> Settings:
+        """Gives `renderer` the view's lights, notes its light in `row`, and returns its settings."""
+        settings, up = self.settings.copy(), self.settings.get("up")
+        source = _random_light(self.lights, self.folder, self.turns)
+        upward = [0.0, 1.0, 0.0] if up is None else _arrays.finite("up", up, "3").tolist()
+        environment, turn, lights = source.draw(renderer._native, seed, view, upward)
+        if environment is not None:
+            settings["environment"] = Environment._of(environment[1])
+            settings["environment_turn"] = settings["environment_turn"] if turn is None else turn
+            row["environment"][0] = environment[0]
+            row["environment_turn"][0] = settings["environment_turn"]
+        if lights:
+            row["lights"][0, : len(lights)] = lights
+        return settings
