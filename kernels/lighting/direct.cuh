@@ -24,7 +24,7 @@ DEVICE DirectLight direct_light(const Illumination& illumination, const Receiver
         if (!(share > 0)) return;
         const float3 arriving = xyz(light.intensity) * share;
         sum.unshadowed += arriving;
-        sum.shadowed += arriving * light_visibility(cache, index, receiver, toward);
+        sum.shadowed += arriving * light_visibility(cache, index, receiver);
     });
     return sum;
 }

@@ -97,8 +97,8 @@ DEVICE f32 filter_lift(float3 normal, float3 axis) {
     return fmaf(FILTER_REACH, fast_sqrt(__saturatef(fmaf(-cosine, cosine, 1))), 0.5f);
 }
 
-DEVICE f32 sharp_visibility(const ShadowSet& set, const Receiver& receiver, float3 toward) {
-    const f32 lift = filter_lift(receiver.normal, toward);
+DEVICE f32 sharp_visibility(const ShadowSet& set, const Receiver& receiver) {
+    const f32 lift = filter_lift(receiver.normal, direction_of(set.axes[0]));
     for (u32 zone = 0; zone < set.zone_count; zone++) {
         const float3 at = project(set, zone, set.axes[0], in_zone(set.zones[zone], receiver, lift));
         if (can_filter(set, at)) return filtered(set, zone, at);
@@ -143,14 +143,12 @@ DEVICE f32 positioned_visibility(const ShadowSet& set, const Receiver& receiver)
     return 1;
 }
 
-// The share of the frame's light number `index`, which lies `toward`, that reaches `receiver`.
-DEVICE f32 light_visibility(const LightCache& cache, u32 index, const Receiver& receiver,
-                            float3 toward) {
+// The share of the frame's light number `index` that reaches `receiver`.
+DEVICE f32 light_visibility(const LightCache& cache, u32 index, const Receiver& receiver) {
     if (index >= u32(cache.light_shadows.length)) return 1;
     const ShadowSet& set = cache.light_shadows[index];
     if (set.maps.length) return positioned_visibility(set, receiver);
-    return set.axes.length == 1 ? sharp_visibility(set, receiver, toward)
-                                : soft_visibility(set, receiver);
+    return set.axes.length == 1 ? sharp_visibility(set, receiver) : soft_visibility(set, receiver);
 }
 
 } // namespace lighting

@@ -68,8 +68,8 @@ class CachedSurroundings {
     }
 #endif
 
-    DEVICE f32 visibility(u32 index, const ShadeLight& light) const {
-        return light_visibility(cache, index, receiver, xyz(light.toward));
+    DEVICE f32 visibility(u32 index, const ShadeLight&) const {
+        return light_visibility(cache, index, receiver);
     }
 
     // An occlusion map stands in for the shadows, and would darken them twice.

@@ -41,6 +41,7 @@ fn every_light(target: Target) -> Outcome {
             (slanting().kind, [0.5, 1.5]),
             (LightKind::Point { position: over(2.0) }, [-1.0, 1.0]),
             (LightKind::Point { position: over(51.0) }, [-0.51, 0.51]),
+            (LightKind::Point { position: over(1e5) }, [-0.5, 0.5]),
             (spot, [-1.0, 1.0]),
         ] {
             let mut scene = roofed(Material::default(), Material::default());

@@ -46,12 +46,14 @@ impl Chain {
     /// Does that and drops the shadows, as it must when the scene's surfaces change.
     pub fn forget(&mut self) {
         self.forget_job();
+        self.state.shading.shared = None;
         self.light.forget_scene();
     }
 
     /// Forgets the last job, and lets go of its finished images and all light.
     pub fn release(&mut self) {
         (self.resolved, self.lens, self.light, self.last) = Default::default();
+        self.state.shading.shared = None;
     }
 
     pub fn draw(&mut self, job: Job) -> Result<(FrameStats, Tally)> {

@@ -20,6 +20,9 @@ const MARGIN: f64 = 6.0;
 const MOST_DEPTH: f64 = 256.0;
 /// A light of a smaller radius, in radians, casts a sharp shadow.
 const SHARP_RADIUS: f64 = 0.02;
+/// From further away than this many of the scene's radii, a light's rays count as parallel, since
+/// f32 could not tell the distances from it apart.
+const FAR_AWAY: f64 = 1000.0;
 /// Any more lights share the texels that this many would have.
 const FULL_LIGHTS: usize = 4;
 /// Translucent surfaces are solid in some of a set's maps and absent in the rest, in this many steps.
@@ -38,7 +41,8 @@ pub enum Source {
 
 impl Source {
     pub fn of(light: &ShadingLight) -> Self {
-        let (toward, [scale, offset]) = (light.toward.as_dvec3(), light.cone.map(f64::from));
+        let (toward, [scale, offset]) =
+            (light.toward.as_dvec3().normalize_or(DVec3::Y), light.cone.map(f64::from));
         match light.position {
             None => Self::Far { toward, radius: light.radius().into() },
             Some(position) => {
@@ -72,11 +76,17 @@ impl Caster<'_> {
         let crowding = light_count.div_ceil(FULL_LIGHTS) as u32;
         let side = (self.quality.sharp_side() / crowding.isqrt()).max(128);
         let count = self.quality.soft_directions() / crowding;
+        let whole = self.extent.zones[self.extent.zones.len() - 1];
         match source {
             Source::Far { toward, radius } if radius > SHARP_RADIUS && count > 1 => {
                 self.parallel(device, &over_disc(toward, radius, count), self.quality.soft_side())
             }
             Source::Far { toward, .. } => self.parallel(device, &[toward], side),
+            Source::Near { position, .. }
+                if position.distance(whole.center()) > FAR_AWAY * whole.radius() =>
+            {
+                self.parallel(device, &[(position - whole.center()).normalize()], side)
+            }
             Source::Near { position, axis, reach } => {
                 self.diverging(device, position, (axis, reach), side / 2)
             }
