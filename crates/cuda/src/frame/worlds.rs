@@ -143,7 +143,7 @@ impl DeviceWorlds {
             surface_draws: surfaces.draws,
             tints: surfaces.tints,
             instances: surfaces.instances,
-            lights: lights,
+            lights,
         };
         let is_tinted = own.tints.count() > 0 || arrays.tints.address != 0;
         let instances = if arrays.poses.address != 0 { own.instances.count() } else { 0 };

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Zeroable, cast_slice_mut};
+use bytemuck::Zeroable;
 use glam::DAffine3;
 use rastrum_core::{BackendKind, Error, Instance, Result, Scene};
 use rastrum_gpu::{Buffer, Heap, Launch, Role};
@@ -63,15 +63,9 @@ impl Motion {
 
     /// A copy of the scene as it now stands.
     pub fn copy_scene(&self, held: &DeviceScene) -> Result<Scene> {
-        let (mut scene, meshes) = (Scene::clone(&held.scene), &held.meshes);
-        for &index in meshes.moved() {
-            let primitive = &mut scene.primitives[index];
-            if primitive.is_on_gpu() {
-                *primitive = primitive.to_host()?;
-            }
-            for array in meshes.overwritten() {
-                meshes.read(index, array, cast_slice_mut(primitive.numbers_of_mut(array)))?;
-            }
+        let mut scene = Scene::clone(&held.scene);
+        for &index in held.meshes.moved() {
+            scene.primitives[index] = held.copy_moved(index)?;
         }
         (scene.instances, scene.lights) = (self.copy_instances(held)?, held.lights.clone());
         Ok(scene)

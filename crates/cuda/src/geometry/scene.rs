@@ -7,7 +7,7 @@ use glam::{Mat4, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
-    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Result, Scene, Settings,
+    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Primitive, Result, Scene, Settings,
     Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
@@ -217,6 +217,16 @@ impl DeviceScene {
             }
         };
         self.list.draws[draws].iter().map(record).collect()
+    }
+
+    /// A primitive that has moved, with its present vertices.
+    pub fn copy_moved(&self, index: usize) -> Result<Primitive> {
+        let mut primitive = self.scene.primitives[index].to_host()?;
+        for array in self.meshes.overwritten() {
+            let numbers = bytemuck::cast_slice_mut(primitive.numbers_of_mut(array));
+            self.meshes.read(index, array, numbers)?;
+        }
+        Ok(primitive)
     }
 
     /// The clusters, if they have been built.

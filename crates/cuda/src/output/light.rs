@@ -1,7 +1,7 @@
 //! Has the light that a job's views share prepared, before they are drawn. Shadow maps and slabs
 //! are frames like any other, which are delivered into the light's own memory.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use glam::DVec3;
 use rastrum_core::{Camera, Draw, Result, Settings};
@@ -32,16 +32,16 @@ impl LightDevice for Drawing<'_> {
     fn extent(&self, up: Option<DVec3>) -> Result<Extent> {
         let held = &self.state.scene;
         let instances = self.state.motion.copy_instances(held)?;
-        let scene = match held.meshes.moved().is_empty() {
-            true => held.scene.clone(),
-            false => Arc::new(self.state.motion.copy_scene(held)?),
-        };
+        let moved = held.meshes.moved().iter().map(|&index| Ok((index, held.copy_moved(index)?)));
+        let moved: HashMap<_, _> = moved.collect::<Result<_>>()?;
+        let scene = &*held.scene;
+        let primitive = |index| moved.get(&index).unwrap_or(&scene.primitives[index]);
         let placed = |draw: &Draw| Draw {
             world_from_model: instances[draw.instance as usize].world_from_model,
             ..*draw
         };
         let draws: Vec<_> = held.list.draws.iter().map(placed).collect();
-        Ok(Extent::of(&draws, &scene.materials, |index| &scene.primitives[index], up))
+        Ok(Extent::of(&draws, &scene.materials, primitive, up))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {

@@ -49,7 +49,7 @@ pub struct PreparedLight {
 #[derive(Default)]
 pub struct SharedLight {
     environments: Environments,
-    patches: Kept<PatchKey, (Vec<DVec3>, Array<ShadowAxes>, Array<PatchWeights>)>,
+    patches: Kept<PatchKey, Patches>,
     picture: Kept<u128, Array<f32>>,
     more_lights: Kept<Vec<ShadingLight>, Array<ShadeLight>>,
     extent: Kept<Option<DVec3>, Extent>,
@@ -59,6 +59,9 @@ pub struct SharedLight {
 
 /// An environment's hash, its turn into the world and the number of patches.
 type PatchKey = (u128, Mat3, usize);
+
+/// The patches' directions in the world, and the patches as the kernels read them.
+type Patches = (Vec<DVec3>, Array<ShadowAxes>, Array<PatchWeights>);
 
 /// What has been drawn of the scene.
 #[derive(Default)]
