@@ -115,7 +115,7 @@ impl DeviceScene {
             let ids: Vec<u32> = self.list.draws.iter().map(|draw| draw.object_id).collect();
             self.object_ids.assign(&ids)?;
         }
-        if settings.outputs.contains(&Output::ObjectPosition) && self.object_spaces.len() == 0 {
+        if settings.outputs.contains(&Output::ObjectPosition) && self.object_spaces.is_empty() {
             let rows = |space| Mat4::from(space).transpose().to_cols_array_2d().map(Float4);
             let spaces = self.scene.object_spaces().into_iter().map(rows);
             self.object_spaces
