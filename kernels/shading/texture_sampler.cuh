@@ -27,10 +27,7 @@ DEVICE float4 sample_texture(const MaterialTexture& texture, const Footprint& fo
     if (!UNITS_ONLY && !unit)
         return sample_in_software(texture, footprint, surfaces.srgb_to_linear);
     // A CUDA texture object has one filter, where glTF has one each for large and small texels.
-    if (unit != magnifying_unit) {
-        const f32 major = fmaxf(software_sampler::squared_texels(texture, footprint.along_x),
-                                software_sampler::squared_texels(texture, footprint.along_y));
-        if (!(major > 1)) unit = magnifying_unit;
-    }
+    if (unit != magnifying_unit && software_sampler::strip_of(texture, footprint).length <= 1)
+        unit = magnifying_unit;
     return sample_unit(unit, footprint);
 }

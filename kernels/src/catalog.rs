@@ -173,6 +173,8 @@ kernels! {
     PROBE_READS_SHARED = "probe_reads_shared", "probe/probe_reads.cu", READS_THREADS, "SHARED=1";
     /// Copies to and from mapped host memory.
     PROBE_COPY = "probe_copy", "probe/probe_copy.cu", COPY_THREADS;
+    /// Filters footprints with the texture units and in software.
+    PROBE_SAMPLER = "probe_sampler", "probe/probe_sampler.cu", SAMPLER_THREADS;
     /// Filters a supersampled image down, each thread reading its pixel's samples.
     RESOLVE_GLOBAL = "resolve_global", "output/resolve.cu", RESOLVE_THREADS, "SPACE=SPACE_GLOBAL";
     /// The same, through a texture.

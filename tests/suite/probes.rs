@@ -16,6 +16,8 @@ pub fn register(suite: &mut Suite) {
     suite.test("reads_are_checked::gpu", move || reads(&gpu()?, 5));
     suite.test("filters_are_checked::emu", move || filters(&emulated()));
     suite.test("filters_are_checked::gpu", move || filters(&gpu()?));
+    suite.test("the_software_sampler_follows_the_units::emu", move || sampler(&emulated()));
+    suite.test("the_software_sampler_follows_the_units::gpu", move || sampler(&gpu()?));
     suite.test("transfers_are_checked::gpu", move || {
         let rates = gpu()?.transfers(&[16, (1 << 20) + 48])?;
         ensure!(rates.len() == 10, "not five kinds at two sizes: {rates:?}");
@@ -40,6 +42,25 @@ fn filters(probe: &Probe) -> Outcome {
     let defaults: Vec<_> =
         times.iter().filter(|time| time.is_default).map(|time| time.taps).collect();
     ensure!(times.len() == 24 && defaults == [5, 6, 9, 12], "it timed {times:?}");
+    Ok(())
+}
+
+/// The levels and weights are an H100's.
+fn sampler(probe: &Probe) -> Outcome {
+    let report = probe.sampler()?;
+    let levels = [2.0, 2.08, 1.93, 1.0, 0.92, 1.07, 1.0];
+    ensure!(report.levels.len() == levels.len(), "it measured {:?}", report.levels);
+    for ((strip, found), level) in report.levels.iter().zip(levels) {
+        ensure!(found.iter().all(|it| (it - level).abs() < 0.015), "{strip}: level {found:?}");
+    }
+    let (_, weights) = report.weights.iter().find(|it| it.0.length == 5.0).ok_or("no 5 by 1")?;
+    for found in weights {
+        let is_near = found.iter().zip([0.2, 0.2, 0.1]).all(|(a, b)| (a - b).abs() < 0.005);
+        ensure!(found.len() == 3 && is_near, "five texels have the weights {found:?}");
+    }
+    ensure!(report.weight_steps[0] == 256, "{:?} steps between texels", report.weight_steps);
+    let [median, high] = report.noise_error;
+    ensure!(median > 0.0 && median < 0.6 && high < 3.0, "noise differs by {median} and {high}");
     Ok(())
 }
 

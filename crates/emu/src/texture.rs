@@ -1,4 +1,4 @@
-//! Texture units, after the OpenGL specification's reference formulas.
+//! Texture units that choose levels and probes as an H100's were measured to.
 //!
 //! They are close to the software sampler but not equal to it, as real ones are.
 
@@ -86,22 +86,39 @@ fn bytes_of(levels: &[Level]) -> usize {
 
 impl TextureObject {
     fn sample(&self, uv: Vec2, derivatives: [Vec2; 2]) -> Vec4 {
-        let [along_x, along_y] = derivatives.map(|step| (step * self.extent(0)).length());
-        let (major, minor) = (along_x.max(along_y), along_x.min(along_y).max(1.0));
-        let count = ((major / minor).round() as u32).clamp(1, self.sampler.max_anisotropy);
-        let level = (major / count as f32).max(1.0).log2().min((self.levels.len() - 1) as f32);
+        let [dx, dy] = derivatives.map(|step| step * self.extent(0));
+        let measure = |axis: Vec2| axis.abs().max_element() + axis.abs().min_element() * 0.34375;
+        let axes = [dx, dy, (dx + dy) * 0.6875, (dx - dy) * 0.6875].into_iter();
+        let axis = axes.fold(Vec2::ZERO, |a, b| if measure(b) > measure(a) { b } else { a });
+        let length = measure(axis).clamp(1.0, f32::MAX);
+        let narrowest = (length / self.sampler.max_anisotropy as f32).max(1.0);
+        let width = (dx.perp_dot(dy).abs() / length).min(length).max(narrowest);
+        let level = in_256ths(width.log2()).min((self.levels.len() - 1) as f32);
         let level = match self.sampler.mipmap {
             Some(TextureFilter::Nearest) => level.round(),
             Some(_) => level,
             None => 0.0,
         };
-        let axis = derivatives[usize::from(along_y > along_x)];
-        let probe = |index| {
-            let uv = uv + axis * ((index as f32 + 0.5) / count as f32 - 0.5);
-            let [finer, coarser] = [level.floor(), level.ceil()].map(|level| level as usize);
-            self.filter(finer, uv).lerp(self.filter(coarser, uv), level.fract())
+        let [finer, coarser] = [level.floor(), level.ceil()].map(|level| {
+            let spacing = width.max(level.exp2());
+            let step = direction(axis) * spacing / self.extent(0);
+            self.along(level as usize, uv, step, length / spacing)
+        });
+        finer.lerp(coarser, level.fract())
+    }
+
+    /// The mean of one level over a strip that is `ratio` times as long as `step`.
+    fn along(&self, level: usize, uv: Vec2, step: Vec2, ratio: f32) -> Vec4 {
+        let pair = |steps: f32| {
+            self.filter(level, uv - step * steps).midpoint(self.filter(level, uv + step * steps))
         };
-        (0..count).map(probe).sum::<Vec4>() / count as f32
+        match ratio / 2.0 {
+            ..=0.5 => self.filter(level, uv),
+            ..=1.0 => pair(1.0 - ratio.recip()),
+            half => (0..half.ceil() as u32)
+                .map(|index| pair(index as f32 + 0.5) * (half - index as f32).min(1.0) / half)
+                .sum(),
+        }
     }
 
     fn extent(&self, level: usize) -> Vec2 {
@@ -115,8 +132,7 @@ impl TextureObject {
             return self.texel(level, position.floor());
         }
         let corner = (position - 0.5).floor();
-        // CUDA keeps 8 bits of each weight.
-        let weight = ((position - 0.5 - corner) * 256.0).round() / 256.0;
+        let weight = (position - 0.5 - corner).map(in_256ths);
         let row = |at| self.texel(level, at).lerp(self.texel(level, at + Vec2::X), weight.x);
         row(corner).lerp(row(corner + Vec2::Y), weight.y)
     }
@@ -135,6 +151,18 @@ impl TextureObject {
             _ => f32::from(bytes[channel]) / 255.0,
         }))
     }
+}
+
+/// CUDA keeps 8 bits of each weight.
+fn in_256ths(weight: f32) -> f32 {
+    (weight * 256.0).round() / 256.0
+}
+
+/// The units look a direction up by the leading bits of its parts.
+fn direction(axis: Vec2) -> Vec2 {
+    let cells = axis.abs() * (3.0 - axis.abs().max_element().log2().floor()).exp2();
+    let centre = cells.map(|cells| if cells < 0.25 { 0.0 } else { cells.floor() + 0.5 });
+    (centre.normalize_or_zero().copysign(axis) * 64.0).round() / 64.0
 }
 
 fn wrap(index: i64, side: i64, mode: Wrap) -> usize {

@@ -1,4 +1,4 @@
-//! Measurements of a GPU's memory system, which `docs/gpu-memory.md` explains.
+//! Measurements of a GPU's memory system and texture units, which `docs/gpu-memory.md` explains.
 //!
 //! Each checks what its kernels or copies produced, and fails if that is wrong. The emulator runs
 //! what it can of them for that check alone.
@@ -8,6 +8,7 @@
 mod cache;
 mod filter;
 mod reads;
+mod sampler;
 mod transfer;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 pub use cache::L1Cache;
 pub use filter::FilterTime;
 pub use reads::{MAX_WORKING_SET, ReadRate};
+pub use sampler::{Both, SamplerReport, Strip};
 pub use transfer::TransferRates;
 
 /// The shares of the most shared memory, in percent, at which L1 is measured.

@@ -1,5 +1,6 @@
 //! The probes of the memory system.
 
+use super::MaterialTexture;
 use crate::{Float4, Span};
 
 shared! {
@@ -13,6 +14,8 @@ shared! {
     const READS_SHARED_ELEMENTS: u32 = 2048;
     /// Threads in a block of the copy probe.
     const COPY_THREADS: u32 = 256;
+    /// Threads in a block of the sampler probe.
+    const SAMPLER_THREADS: u32 = 128;
 
     /// Plain loads.
     const SPACE_GLOBAL: u32 = 0;
@@ -61,6 +64,16 @@ shared! {
             space: u32,
             /// An `ACCESS_` value.
             access: u32,
+        }
+
+        /// The parameters of the sampler probe.
+        struct SamplerParams {
+            /// A linear texture, bound to the texture units and in global memory too.
+            texture: MaterialTexture,
+            /// Six numbers for each footprint: the coordinates, and their change along x and y.
+            footprints: Span<f32>,
+            /// Two colours for each: the texture units', and the software sampler's.
+            colors: Span<Float4>,
         }
 
         /// One copy.

@@ -1,6 +1,7 @@
 //! `rastrum probe`: measures a CUDA device. `docs/gpu-memory.md` has the methods.
 
 mod memory;
+mod sampler;
 mod write_order;
 
 use std::path::PathBuf;
@@ -40,6 +41,8 @@ enum Experiment {
     Memory,
     /// The Gaussian resolve through global, texture and shared memory
     Filter,
+    /// The mip levels and anisotropic probes of the texture units, beside the software sampler's
+    Sampler,
     /// Which lane wins when several of a warp store to one address in shared memory
     WriteOrder,
 }
@@ -66,6 +69,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         Transfer => memory::transfer(&probe()?, &sizes),
         Memory => memory::reads(&probe()?, &sizes),
         Filter => memory::filter(&probe()?),
+        Sampler => sampler::run(&probe()?),
         WriteOrder => write_order::run(&CudaBackend::open(args.device)?),
     }?;
     console.result(&findings.json, &findings.text)?;

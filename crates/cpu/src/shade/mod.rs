@@ -3,6 +3,7 @@
 //! Nothing is kept for a triangle: each lane fetches and projects its own, so tiny triangles fill
 //! vectors as well as large ones.
 
+mod footprint;
 mod lit;
 mod material;
 mod normal;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use pulp::Simd;
-use rastrum_core::shading::{Encoding, MAX_ANISOTROPY};
+use rastrum_core::shading::Encoding;
 use rastrum_core::srgb::LINEAR_OF_BYTE;
-use rastrum_core::{Texture, TextureFilter, TextureSampler, Wrap};
+use rastrum_core::{Texture, TextureSampler, Wrap};
 
+use super::footprint::{Footprint, Plan, Planner, Probes};
 use crate::simd::{Floats, Integers, Mask, each, out_of_line};
 
 const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
@@ -21,39 +22,19 @@ pub struct MipSampler<'a> {
     pub channels: Range<usize>,
 }
 
-/// Where a pixel lies in a texture.
-pub struct Footprint<S: Simd> {
-    pub uv: Floats<S, 2>,
-    /// The change of `uv` per pixel, along x and y.
-    pub derivatives: [Floats<S, 2>; 2],
-}
-
-/// The probes that cover a footprint.
-struct Probes<S: Simd> {
-    count: Floats<S>,
-    /// The longer derivative.
-    axis: Floats<S, 2>,
-    /// The finer of the two mip levels, and the weight of the other.
-    level: Floats<S>,
-    toward_coarser: Floats<S>,
-    /// The lanes that take the nearest texel.
-    nearest: Mask<S>,
-}
-
 impl MipSampler<'_> {
     /// Linear RGBA.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, footprint: &Footprint<S>) -> Floats<S, 4> {
         let is_decoded = self.encoding == Encoding::Srgb || !self.levels[0].floats.is_empty();
         let scale = if is_decoded { 1.0 } else { BYTE_TO_UNIT };
-        self.filter(footprint, self.sampler.is_anisotropic(), &self.channels)
-            * [scale, scale, scale, BYTE_TO_UNIT]
+        self.filter(footprint, false, &self.channels) * [scale, scale, scale, BYTE_TO_UNIT]
     }
 
     /// The alpha that a mask tests.
     #[inline(always)]
     pub fn mask_alpha<S: Simd>(&self, footprint: &Footprint<S>) -> Floats<S> {
-        self.filter(footprint, false, &(ALPHA..ALPHA + 1)).at(ALPHA) * BYTE_TO_UNIT
+        self.filter(footprint, true, &(ALPHA..ALPHA + 1)).at(ALPHA) * BYTE_TO_UNIT
     }
 
     /// Bytes are filtered as they are, but for sRGB colour.
@@ -61,85 +42,64 @@ impl MipSampler<'_> {
     fn filter<S: Simd>(
         &self,
         footprint: &Footprint<S>,
-        anisotropic: bool,
+        is_mask: bool,
         channels: &Range<usize>,
     ) -> Floats<S, 4> {
-        let simd = footprint.uv.simd();
+        let (size, last_level) = (self.levels[0].size, (self.levels.len() - 1) as f32);
+        let planner = Planner { size, last_level, sampler: self.sampler };
         out_of_line(
-            simd,
+            footprint.uv.simd(),
             #[inline(always)]
             || {
-                let probes = self.plan(footprint.derivatives, anisotropic);
-                let (share, mut sum) = (1.0 / probes.count, Floats::splat(simd, 0.0));
-                for index in 0..probes.count.range()[1] as u32 {
-                    let wanted = probes.count.greater(index as f32);
-                    let uv = footprint.uv + probes.axis * ((index as f32 + 0.5) * share - 0.5);
-                    sum = wanted.select(sum + self.trilinear(uv, &probes, wanted, channels), sum);
-                }
-                sum * share
+                let plan = if is_mask { planner.mask(footprint) } else { planner.color(footprint) };
+                self.across_levels(footprint.uv, &plan, channels)
             },
         )
     }
 
+    /// Reads each level that one of the lanes needs, which is seldom more than three.
     #[inline(always)]
-    fn plan<S: Simd>(&self, [dx, dy]: [Floats<S, 2>; 2], anisotropic: bool) -> Probes<S> {
-        let (simd, size) = (dx.simd(), self.levels[0].size);
-        let size = [size.width as f32, size.height as f32];
-        let (along_x, along_y) = ((dx * size).squared().sum(), (dy * size).squared().sum());
-        // Of a number and NaN, these take the number.
-        let major = along_x.at_least(along_y.at_least(1.0));
-        let minor = along_x.at_most(along_y.at_most(major));
-        let (minified, none) = (major.greater(1.0), Floats::splat(simd, 0.0));
-        let (mut width, mut count, mut axis) = (major, Floats::splat(simd, 1.0), none);
-        if anisotropic {
-            width = minor.at_least(major * (1.0 / MAX_ANISOTROPY.pow(2) as f32)).at_least(1.0);
-            count = (-(0.25 - (major / width).sqrt()).floor()).at_least(1.0);
-            axis = minified.select(along_x.greater(along_y).select(dx, dy), none);
-        }
-        let level = self.level(width);
-        let nearest = (minified & Mask::splat(simd, self.sampler.minify == TextureFilter::Nearest))
-            | (!minified & Mask::splat(simd, self.sampler.magnify == TextureFilter::Nearest));
-        Probes { count, axis, level: level.floor(), toward_coarser: level - level.floor(), nearest }
-    }
-
-    /// The mip level for a probe whose squared width in texels is at least 1.
-    #[inline(always)]
-    fn level<S: Simd>(&self, squared_width: Floats<S>) -> Floats<S> {
-        let bits = (squared_width.to_bits() + 1f32.to_bits().wrapping_neg()).to_floats();
-        let level = (bits * (1.0 / (1 << 24) as f32)).at_most((self.levels.len() - 1) as f32);
-        match self.sampler.mipmap {
-            Some(TextureFilter::Nearest) => (level + 0.5).floor(),
-            Some(_) => level,
-            None => level * 0.0,
-        }
-    }
-
-    /// Reads each level that one of the `wanted` lanes needs, which is seldom more than three.
-    #[inline(always)]
-    fn trilinear<S: Simd>(
+    fn across_levels<S: Simd>(
         &self,
         uv: Floats<S, 2>,
-        probes: &Probes<S>,
-        wanted: Mask<S>,
+        plan: &Plan<S>,
         channels: &Range<usize>,
     ) -> Floats<S, 4> {
-        let [wrap_u, wrap_v] = self.sampler.wrap;
-        let (u, v) = (fold(uv.at(0), wrap_u), fold(uv.at(1), wrap_v));
-        let ([lowest, highest], mut value) = (probes.level.range(), Floats::splat(uv.simd(), 0.0));
+        let (finer, mut value) = (plan.level.floor(), Floats::splat(uv.simd(), 0.0));
+        let ([lowest, highest], toward_coarser) = (finer.range(), plan.level - finer);
         for level in lowest as u8..highest as u8 + 2 {
-            let is_finer = probes.level.equal(f32::from(level));
-            let is_coarser =
-                probes.level.equal(f32::from(level) - 1.0) & probes.toward_coarser.greater(0.0);
-            if (wanted & (is_finer | is_coarser)).any() {
-                let texture = self.levels[usize::from(level)];
-                let columns = Neighbours::new(u, texture.size.width, wrap_u, probes.nearest);
-                let rows = Neighbours::new(v, texture.size.height, wrap_v, probes.nearest);
-                let read = self.bilinear(texture, columns, rows, channels);
-                value = is_coarser.select(value.mix(read, probes.toward_coarser), value);
+            let is_finer = finer.equal(f32::from(level));
+            let is_coarser = finer.equal(f32::from(level) - 1.0) & toward_coarser.greater(0.0);
+            if (is_finer | is_coarser).any() {
+                let read = self.along_strip(uv, plan, (level, is_finer | is_coarser), channels);
+                value = is_coarser.select(value.mix(read, toward_coarser), value);
                 value = is_finer.select(read, value);
             }
         }
         value
+    }
+
+    /// The mean of the probes in one level, for the `wanted` lanes.
+    #[inline(always)]
+    fn along_strip<S: Simd>(
+        &self,
+        uv: Floats<S, 2>,
+        plan: &Plan<S>,
+        (level, wanted): (u8, Mask<S>),
+        channels: &Range<usize>,
+    ) -> Floats<S, 4> {
+        let (texture, [wrap_u, wrap_v]) = (self.levels[usize::from(level)], self.sampler.wrap);
+        let (probes, mut sum) = (Probes::new(plan, level), Floats::splat(uv.simd(), 0.0));
+        for index in 0..(!wanted).select(0.0, probes.count).range()[1] as u32 {
+            let place = probes.place(index as f32);
+            let [u, v] = (uv + probes.step * place).components();
+            let columns =
+                Neighbours::new(fold(u, wrap_u), texture.size.width, wrap_u, plan.nearest);
+            let rows = Neighbours::new(fold(v, wrap_v), texture.size.height, wrap_v, plan.nearest);
+            let read = self.bilinear(texture, columns, rows, channels) * probes.weight(place);
+            sum = probes.count.greater(index as f32).select(sum + read, sum);
+        }
+        sum * (1.0 / probes.ratio)
     }
 
     #[inline(always)]
@@ -218,7 +178,7 @@ impl<S: Simd> Neighbours<S> {
 mod tests {
     use glam::Vec2;
     use pulp::Scalar;
-    use rastrum_core::Size;
+    use rastrum_core::{Size, TextureFilter};
 
     use super::*;
 
@@ -256,7 +216,7 @@ mod tests {
         let levels = [row(&[0; 4]), row(&[100; 2]), row(&[200])];
         let texels_wide = [0.5, 1.0, 1.25f32.sqrt(), 2.0, 3f32.sqrt(), 4.0, 1e30];
         for (mipmap, expected) in [
-            (Some(TextureFilter::Linear), [0.0, 0.0, 12.5, 100.0, 75.0, 200.0, 200.0]),
+            (Some(TextureFilter::Linear), [0.0, 0.0, 16.1, 100.0, 79.2, 200.0, 200.0]),
             (Some(TextureFilter::Nearest), [0.0, 0.0, 0.0, 100.0, 100.0, 200.0, 200.0]),
             (None, [0.0; 7]),
         ] {
@@ -267,6 +227,37 @@ mod tests {
                 assert!((found - expected).abs() <= 0.5, "{mipmap:?}, {width} wide: {found}");
             }
         }
+    }
+
+    #[test]
+    fn masks_keep_their_own_level() {
+        let levels = [row(&[0; 4]), row(&[100; 2]), row(&[200])];
+        let (levels, sampler) = (levels.iter().collect(), TextureSampler::default());
+        let sampler = MipSampler { levels, encoding: Encoding::Linear, sampler, channels: 0..1 };
+        // The square of 1 by 1/2 texels is 1.25, and a level is linear in that from 1 to 2.
+        let derivatives = [[0.25, 0.5], [0.0; 2]].map(|it| Floats::splat(Scalar, it));
+        let footprint = Footprint { uv: Floats::splat(Scalar, 0.5), derivatives };
+        assert_eq!(sampler.mask_alpha(&footprint).range()[0], 12.5 * BYTE_TO_UNIT);
+    }
+
+    /// The weights are those that `rastrum probe sampler` finds on an H100.
+    #[test]
+    fn the_outer_probes_fade_in() {
+        let mut texels = [0; 16];
+        texels[8] = 255;
+        let levels = [row(&texels)];
+        let weights = |length: f32| {
+            [8.0, 7.0, 6.0, 5.0].map(|centre| {
+                read(
+                    &levels,
+                    TextureSampler::default(),
+                    centre / 16.0,
+                    [Vec2::X * length / 16.0, Vec2::Y],
+                )
+            })
+        };
+        assert_eq!(weights(3.0), [85.0, 43.0, 0.0, 0.0]);
+        assert_eq!(weights(5.0), [51.0, 51.0, 26.0, 0.0]);
     }
 
     #[test]

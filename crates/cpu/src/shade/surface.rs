@@ -4,8 +4,8 @@ use bytemuck::Pod;
 use pulp::Simd;
 use rastrum_core::Topology;
 
+use super::footprint::Footprint;
 use super::material::{BoundTexture, Slot};
-use super::sampler::Footprint;
 use super::shader::DrawShader;
 use super::weights::{Corners, Purpose, Weights};
 use crate::simd::{Floats, Integers, each, out_of_line};

@@ -220,6 +220,12 @@ impl<S: Simd> Floats<S> {
         Integers(self.0, self.0.transmute_u32s_f32s(self.1[0]))
     }
 
+    /// A positive number without its mantissa.
+    #[inline(always)]
+    pub fn power_of_two_below(self) -> Self {
+        Self(self.0, [self.0.and_f32s(self.1[0], self.0.splat_f32s(f32::INFINITY))])
+    }
+
     /// For whole numbers under 2^23, which adding that leaves in the low bits.
     #[inline(always)]
     pub fn to_integers(self) -> Integers<S> {
