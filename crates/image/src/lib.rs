@@ -5,8 +5,10 @@
 mod atomic;
 mod color;
 mod compare;
+pub mod figure;
 mod file;
 mod layers;
+mod lettering;
 mod picture;
 mod preview;
 mod readout;

@@ -12,16 +12,19 @@ use crate::picture::{Content, Picture};
 /// The values that are shown as the darkest and the brightest.
 #[derive(Clone, Copy)]
 pub(crate) struct ValueRange {
-    low: f32,
-    high: f32,
+    pub low: f32,
+    pub high: f32,
 }
 
 impl ValueRange {
     /// The range of the measurements in `pictures`, without the background's 0.
     pub(crate) fn of(pictures: &[&Picture]) -> Self {
-        let values = (pictures.iter().filter(|picture| picture.content() == Content::Data))
-            .flat_map(|picture| picture.image().as_f32().unwrap_or_default())
-            .filter(|value| value.is_finite() && **value != 0.0);
+        let data = pictures.iter().filter(|picture| picture.content() == Content::Data);
+        Self::of_values(data.flat_map(|picture| picture.image().as_f32().unwrap_or_default()))
+    }
+
+    pub(crate) fn of_values<'a>(values: impl IntoIterator<Item = &'a f32>) -> Self {
+        let values = values.into_iter().filter(|value| value.is_finite() && **value != 0.0);
         values.fold(Self { low: f32::MAX, high: f32::MIN }, |range, &value| Self {
             low: range.low.min(value),
             high: range.high.max(value),
@@ -40,11 +43,7 @@ impl ValueRange {
         };
         match pixel {
             _ if pixel.iter().all(|&value| value == 0.0) => [0; 4],
-            [value] => {
-                let share = if high > low { (value - low) / (high - low) } else { 0.0 };
-                let grey = unit_byte(0.95 - 0.8 * share);
-                [grey, grey, grey, 255]
-            }
+            [value] => grey_of(if high > low { (value - low) / (high - low) } else { 0.0 }),
             _ => [byte(pixel.first()), byte(pixel.get(1)), byte(pixel.get(2)), 255],
         }
     }
@@ -92,6 +91,12 @@ pub fn heat_color(heat: f32) -> [u8; 4] {
     static MAGMA: LazyLock<Vec<u8>> = LazyLock::new(|| nv_flip::magma_lut().to_vec());
     let [red, green, blue] = MAGMA.as_chunks().0[usize::from(unit_byte(heat))];
     [red, green, blue, 255]
+}
+
+/// The colour of a single measurement, from its lowest at 0 to its highest at 1.
+pub(crate) fn grey_of(share: f32) -> [u8; 4] {
+    let grey = unit_byte(0.95 - 0.8 * share);
+    [grey, grey, grey, 255]
 }
 
 pub(crate) fn unit_byte(value: f32) -> u8 {

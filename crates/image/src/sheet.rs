@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use font8x8::legacy::BASIC_LEGACY;
 use rastrum_core::{Result, Size};
 
+use crate::lettering::{GLYPH, dots};
 use crate::{Picture, write_srgb8_png};
 
 /// A cell is a square picture above a caption. All are in pixels.
 const SIDE: usize = 160;
-const GLYPH: usize = 8;
 const GAP: usize = 4;
 const CELL: [usize; 2] = [SIDE + GAP, SIDE + GLYPH + 3 * GAP];
 
@@ -35,12 +34,8 @@ impl Thumbnail {
         for (place, &color) in self.pixels.iter().enumerate() {
             put(place % SIDE, place / SIDE, color);
         }
-        for (column, letter) in shorten(&self.caption, SIDE / GLYPH).into_iter().enumerate() {
-            let rows = BASIC_LEGACY.get(letter as usize).unwrap_or(&BASIC_LEGACY[b'?' as usize]);
-            let dots = (0..GLYPH * GLYPH).map(|dot| (dot % GLYPH, dot / GLYPH));
-            for (x, y) in dots.filter(|&(x, y)| rows[y] >> x & 1 == 1) {
-                put(column * GLYPH + x, SIDE + GAP + y, INK);
-            }
+        for [x, y] in dots(shorten(&self.caption, SIDE / GLYPH)) {
+            put(x, SIDE + GAP + y, INK);
         }
     }
 }

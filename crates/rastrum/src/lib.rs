@@ -59,7 +59,7 @@ pub mod unstable {
     pub use crate::doubled::set_scene_separated;
     pub use crate::random::{Environments, RandomLight, ViewLight, stable_hash};
     pub use crate::renderer::{
-        dry_renderer, from_backend, ignored_options, into_backend, on_device,
+        dissect, dry_renderer, from_backend, ignored_options, into_backend, on_device,
     };
     pub use crate::viewpoint::{Placement, swept_bounds};
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rastrum_core::inspect::Aspect;
 use rastrum_core::{Backend, Supersampler};
 use rastrum_cpu::CpuBackend;
 use rastrum_cuda::{Capacities, CudaBackend, Delivery};
@@ -292,6 +293,18 @@ pub fn into_backend(renderer: Renderer) -> Box<dyn Backend> {
 /// A renderer around `backend`, for tests.
 pub fn from_backend(backend: Box<dyn Backend>) -> Renderer {
     Renderer::with(backend, None)
+}
+
+/// Draws a frame of ids, and returns `aspect` of it for each pixel, row by row.
+pub fn dissect(
+    renderer: &mut Renderer,
+    camera: &Camera,
+    settings: &Settings,
+    aspect: Aspect,
+) -> Result<Vec<u32>> {
+    let (backend, what) = (renderer.device().backend, "figures of the pipeline".into());
+    let inspector = renderer.backend.inspector().ok_or(Error::Unsupported { backend, what })?;
+    inspector.dissect(camera, settings, aspect)
 }
 
 /// A renderer that places a frame's memory as CUDA would, and draws nothing. It needs no GPU.

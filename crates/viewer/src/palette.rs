@@ -1,78 +1,11 @@
-//! Outputs and pipeline maps as 8-bit sRGB.
+//! The difference between two back ends as 8-bit sRGB. Other colours are shared with `render`.
 
-use rastrum_core::inspect::{Aspect, Route};
 use rastrum_core::{Image, Output, Result};
-use rastrum_image::{Comparison, Picture, heat_color, id_color, straight_srgb8};
-use rayon::prelude::*;
-
-pub type Rgba = [u8; 4];
-
-/// Each route, with its name and colour.
-pub const ROUTES: [(Route, &str, Rgba); 4] = [
-    (Route::Tiny, "tiny: one lane", [86, 180, 233, 255]),
-    (Route::Medium, "medium: several lanes", [0, 158, 115, 255]),
-    (Route::Tiled, "through tiles", [230, 159, 0, 255]),
-    (Route::Clipped, "clipped", [204, 90, 150, 255]),
-];
+pub use rastrum_image::figure::{Painted, ROUTES, Rgba, aspect, output};
+use rastrum_image::{Comparison, Picture, heat_color};
 
 /// A difference of this many 8-bit codes is the hottest.
 const HOTTEST_CODES: u32 = 32;
-
-/// Pixels to show, and how to read them.
-pub struct Painted {
-    pub pixels: Vec<Rgba>,
-    /// For a heat map, the value at its hot end.
-    pub hottest: Option<u32>,
-}
-
-impl From<Vec<Rgba>> for Painted {
-    fn from(pixels: Vec<Rgba>) -> Self {
-        Self { pixels, hottest: None }
-    }
-}
-
-pub fn output(image: &Image, output: Output) -> Result<Painted> {
-    Ok(match (output, image.as_u32(), image.as_f32()) {
-        (Output::Overdraw, Some(counts), _) => heat(counts),
-        (Output::Coverage, Some(masks), _) => {
-            heat(&masks.iter().map(|mask| mask.count_ones()).collect::<Vec<_>>())
-        }
-        (_, _, Some(values)) if output.is_color() => {
-            let pieces: Vec<_> = values.par_chunks(1 << 16).map(straight_srgb8).collect();
-            pieces.iter().map(|piece| piece.as_chunks().0).collect::<Vec<_>>().concat().into()
-        }
-        _ => Picture::from_output(image.clone(), output)?
-            .preview_srgb8()
-            .as_chunks()
-            .0
-            .to_vec()
-            .into(),
-    })
-}
-
-/// Clusters and routes take their light and shade from the `colored` frame, so that shapes show.
-pub fn aspect(values: &[u32], aspect: Aspect, colored: &Painted) -> Painted {
-    let paint: fn(u32) -> Rgba = match aspect {
-        Aspect::TileLoad => return heat(values),
-        Aspect::Cluster => id_color,
-        Aspect::Route => {
-            |value| ROUTES.iter().find(|known| known.0 as u32 == value).map_or([0; 4], |it| it.2)
-        }
-    };
-    values.iter().copied().map(paint).zip(&colored.pixels).map(shaded).collect::<Vec<_>>().into()
-}
-
-fn shaded(([red, green, blue, alpha], light): (Rgba, &Rgba)) -> Rgba {
-    let dim = |code: u8| (f32::from(code) * (0.35 + f32::from(light[1]) / 255.0).min(1.0)) as u8;
-    [dim(red), dim(green), dim(blue), alpha]
-}
-
-/// On a square-root scale, since a few crowded pixels would otherwise leave the rest black.
-fn heat(counts: &[u32]) -> Painted {
-    let hottest = counts.iter().copied().fold(1, u32::max);
-    let pixels = counts.iter().map(|&count| heat_color((count as f32 / hottest as f32).sqrt()));
-    Painted { pixels: pixels.collect(), hottest: Some(hottest) }
-}
 
 /// How many pixels differ.
 #[derive(Clone, Copy, Debug, PartialEq)]

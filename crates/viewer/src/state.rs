@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec2;
-use rastrum_core::inspect::Aspect;
 use rastrum_core::{
     BackendKind, Bounds, Camera, Output, Result, SceneLighting, Settings, Transparency,
     fixed_function, srgb,
 };
+pub use rastrum_image::figure::Layer;
 
 use crate::code::{Code, Uniforms};
 use crate::model::Model;
@@ -17,41 +17,6 @@ use crate::timeline::Timeline;
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x24, 0x27, 0x2e];
 const TURNTABLE_RADIANS_PER_SECOND: f64 = 0.6;
-
-/// What the viewport shows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Layer {
-    Output(Output),
-    Pipeline(Aspect),
-}
-
-impl Layer {
-    pub fn all() -> Vec<Self> {
-        let aspects = [Aspect::TileLoad, Aspect::Cluster, Aspect::Route].map(Self::Pipeline);
-        // The panel has a switch for the tone map.
-        Output::ALL
-            .iter()
-            .copied()
-            .filter(|&output| output != Output::LinearColor)
-            .map(Self::Output)
-            .chain(aspects)
-            .collect()
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Output(output) => output.name(),
-            Self::Pipeline(Aspect::TileLoad) => "triangles per tile",
-            Self::Pipeline(Aspect::Cluster) => "clusters",
-            Self::Pipeline(Aspect::Route) => "path taken",
-        }
-    }
-
-    /// The output that is drawn for it.
-    pub fn output(self) -> Output {
-        if let Self::Output(output) = self { output } else { Output::Color }
-    }
-}
 
 /// How the hardware's picture is shown beside the software's.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 mod aim;
 mod annotations;
 mod cameras;
+mod figures;
 mod recipe;
 mod saves;
 mod videos;
@@ -29,6 +30,7 @@ use crate::files::{create_parent, outermost_missing};
 use crate::guard::Guard;
 use crate::interrupt::Interrupt;
 use crate::options::{announce, idle, named_files};
+use figures::Figure;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +40,8 @@ pub struct Args {
     /// Save the views' cameras as a transforms.json, which names the saved images
     #[arg(long, value_name = "FILE")]
     save_cameras: Option<PathBuf>,
+    #[arg(long, value_name = "NAME=PATH", help = figures::help())]
+    figure: Vec<Figure>,
     #[command(flatten)]
     recipe: RecipeArgs,
 }
@@ -45,6 +49,7 @@ pub struct Args {
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let recipe = Recipe::new(&args.recipe)?;
     let recipe = recipe.for_scene(&args.scene)?.unwrap_or(recipe);
+    let saves = args.saves(&recipe);
     let guard = args.check(&recipe, Vec::new())?;
     idle::refuse(&[args.recipe.draw.backend])?;
     let mut renderer = args.recipe.draw.open()?;
@@ -69,7 +74,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         let (source, folder) = (args.scene.to_string_lossy(), folder.unwrap_or(Path::new(".")));
         delivery.add(path, transforms(&recipe, &aimed, &source, folder)?)?;
     }
-    let shows = AtomicBool::new(false);
+    let shows = AtomicBool::new(recipe.saves.is_empty() && recipe.annotations.is_none());
     let store = |EncodedFile { save, view, bytes, is_blank }: EncodedFile| {
         shows.fetch_or(!is_blank, Ordering::Relaxed);
         let Some(bytes) = bytes else { return Ok(()) };
@@ -77,6 +82,12 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         delivery.add(save.path(view), bytes)
     };
     let cost = save_views(&mut renderer, &recipe, shot, store)?;
+    for (figure, save) in args.figure.iter().zip(&saves) {
+        for view in 0..shot.cameras.len() {
+            let bytes = Some(figure.draw(&mut renderer, (&recipe, shot), view)?);
+            store(EncodedFile { save, view, bytes, is_blank: true })?;
+        }
+    }
     if let Some(annotations) = &recipe.annotations {
         let store =
             |path: &Path, bytes| create_parent(path).and_then(|()| delivery.add(path, bytes));
@@ -87,13 +98,13 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     if !shows.into_inner() {
         console::warn("every pixel has the background's value");
     }
-    idle::warn_for(&recipe.saves);
+    idle::warn_for(&saves);
     if args.scene.as_os_str() == rastrum::DEMO_SCENE {
         console::note("this is the built-in demo scene: name a file to render your own");
     }
     announce(args.recipe.draw.backend, &renderer);
 
-    let of_view = |view| recipe.saves.iter().map(move |save| save.path(view).display().to_string());
+    let of_view = |view| saves.iter().map(move |save| save.path(view).display().to_string());
     let (all, mut listed) = ((0..shot.cameras.len()).flat_map(of_view), HashSet::new());
     let all = all.chain(annotation_files.iter().map(|path| path.display().to_string()));
     let files: Vec<String> = all.filter(|file| listed.insert(file.clone())).collect();
@@ -110,17 +121,30 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 }
 
 impl Args {
+    /// Those of the figures, and then the recipe's.
+    fn saves(&self, recipe: &Recipe) -> Vec<Save> {
+        let figures = self.figure.iter().map(|figure| recipe.named(figure.save.clone()));
+        figures.chain(recipe.saves.iter().cloned()).collect()
+    }
+
     /// Fails for a file that could not be written, before any time is spent.
     fn check(&self, recipe: &Recipe, other_files: Vec<PathBuf>) -> Result<Guard> {
+        let saves = self.saves(recipe);
         if recipe.saves.is_empty() && recipe.annotations.is_none() {
-            return Err(Error::Invalid("nothing to save: give -o FILE or --save NAME=PATH".into()));
+            let advice = "give -o FILE or --save NAME=PATH";
+            if saves.is_empty() {
+                return Err(Error::Invalid(format!("nothing to save: {advice}")));
+            } else if self.save_cameras.is_some() {
+                return Err(Error::Invalid(format!("--save-cameras names saved images: {advice}")));
+            }
         }
+        saves[..self.figure.len()].iter().try_for_each(Save::check_place)?;
         recipe.saves.iter().try_for_each(|save| save.check(&recipe.options))?;
         self.save_cameras.iter().try_for_each(check_path)?;
         if let Some(annotations) = &recipe.annotations {
             check_path(outermost_missing(&annotations.folder).unwrap_or(&annotations.main_file()))?;
         }
-        let images = all_paths(&recipe.saves, recipe.view_count()?)?.chain(other_files);
+        let images = all_paths(&saves, recipe.view_count()?)?.chain(other_files);
         let guard = Guard::new(self.save_cameras.clone().into_iter().chain(images))?;
         guard.spare(|| recipe.files())?;
         Ok(guard)

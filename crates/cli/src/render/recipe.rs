@@ -135,6 +135,14 @@ impl Recipe {
         Ok(Some(Self { file_views: Some(views), bop: Some(bop.into()), ..recipe }))
     }
 
+    /// `save`, with the views named and numbered as in the recipe's own.
+    pub fn named(&self, save: Save) -> Save {
+        let names = saves::view_names(self.file_views.as_deref().unwrap_or_default());
+        let frames = self.shot.scene.time_range().map(|range| range.frames);
+        let numbers = self.bop.iter().flat_map(|bop| &bop.images).map(|image| image.id).collect();
+        Save { names, frames, numbers, ..save }
+    }
+
     /// How many views each scene gets: one for each camera at each time.
     pub fn view_count(&self) -> Result<usize> {
         let cameras =

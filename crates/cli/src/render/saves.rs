@@ -93,6 +93,11 @@ impl Save {
     /// Fails as writing would for a bad name or folder, before any time is spent.
     pub fn check(&self, options: &SaveOptions) -> Result<()> {
         self.check_format(options)?;
+        self.check_place()
+    }
+
+    /// The part of [`Self::check`] that looks at the disk.
+    pub fn check_place(&self) -> Result<()> {
         let first = self.path(0);
         match self.numbered_folder() {
             // The file's own folder is still to be made, so try its name where that will be.

@@ -90,6 +90,9 @@ fn draw<'a>(
     renderer.set_scene(shot.scene.clone())?;
     let mut cost = Cost { draw_ms: ms_since(start), ..Cost::default() };
     let saves = &recipe.saves;
+    if saves.is_empty() {
+        return Ok(cost);
+    }
     let mut settings = frame_settings(saves, &shot.settings);
     for views in shot.batches(BATCH_SAMPLES) {
         let (start, size) = (Instant::now(), shot.optics_of(views.start).0);

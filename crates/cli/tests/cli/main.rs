@@ -7,6 +7,7 @@ mod cameras;
 mod compare;
 mod completions;
 mod errors;
+mod figures;
 mod hardware;
 mod idle_options;
 mod instruction_sets;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
     suite.group("compare", compare::register);
     suite.group("completions", completions::register);
     suite.group("errors", errors::register);
+    suite.group("figures", figures::register);
     suite.group("hardware", hardware::register);
     suite.group("idle_options", idle_options::register);
     suite.group("lighting", lighting::register);

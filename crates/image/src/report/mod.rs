@@ -182,7 +182,7 @@ fn definition(label: impl Display, value: impl Display) -> String {
 }
 
 /// Makes `text` safe in an element and in a quoted attribute.
-fn escape(text: impl Display) -> String {
+pub(crate) fn escape(text: impl Display) -> String {
     let mut safe = String::new();
     for character in text.to_string().chars() {
         match character {

@@ -3,6 +3,7 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, Ui, vec2};
 use rastrum_core::inspect::Aspect;
 use rastrum_core::{BackendKind, Size};
+use rastrum_image::figure::heat_marks;
 use rastrum_image::heat_color;
 
 use super::viewport::Placement;
@@ -158,12 +159,12 @@ fn heat_legend(painter: &Painter, corner: Pos2, name: &str, hottest: u32) {
         painter.text(at, anchor, text, FontId::proportional(12.0), Color32::WHITE)
     };
     text(bar.left_top() - vec2(0.0, 3.0), Align2::LEFT_BOTTOM, name.into());
-    let marks =
-        [(0, Align2::LEFT_TOP), (hottest / 4, Align2::CENTER_TOP), (hottest, Align2::RIGHT_TOP)];
-    for (value, anchor) in
-        marks.into_iter().filter(|&(value, at)| value > 0 || at == Align2::LEFT_TOP)
-    {
-        let share = (value as f32 / hottest as f32).sqrt();
-        text(bar.lerp_inside(vec2(share, 1.3)), anchor, grouped(value.into()));
+    for (share, count) in heat_marks(hottest) {
+        let anchor = match count {
+            0 => Align2::LEFT_TOP,
+            _ if count == hottest => Align2::RIGHT_TOP,
+            _ => Align2::CENTER_TOP,
+        };
+        text(bar.lerp_inside(vec2(share, 1.3)), anchor, grouped(count.into()));
     }
 }
