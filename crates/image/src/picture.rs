@@ -75,6 +75,14 @@ impl Picture {
         self.image.size()
     }
 
+    /// Its values as ids, if it has one integer in each pixel or the four bytes of a PNG.
+    pub fn ids(&self) -> Option<Vec<u32>> {
+        if self.content != Content::Srgb {
+            return self.image.as_u32().filter(|_| self.image.channels() == 1).map(Vec::from);
+        }
+        Some(self.preview_srgb8().as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).collect())
+    }
+
     /// A picture of whole pixels, at least one. Colours must have four channels.
     pub(crate) fn from_floats(size: Size, values: Vec<f32>, content: Content) -> Self {
         Self::wrap(size, values.len(), Pixels::F32(values), content)

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::finding::{Finding, Status, figures_text, outcome, tally};
-use super::{Args, Page, layers};
+use super::{Args, Limits, Page, junit, layers};
 use crate::Outcome;
-use crate::console::Console;
+use crate::console::{self, Console};
 use crate::files::create_parent;
 use crate::table::Table;
 
@@ -25,9 +25,14 @@ const OTHER_IMAGES: [&str; 14] = [
 pub fn compare_images(a: &Path, b: &Path, args: &Args, console: Console) -> Result<Outcome> {
     args.check_diff_file()?;
     let (name, mut page) = start(a, b, args)?;
-    let finding = compare_pair(&name, [a, b], args.diff.as_deref(), args, &mut page)?;
+    let rules = (&args.layer[..], &args.limits);
+    let mut finding = compare_pair(&name, [a, b], args.diff.as_deref(), rules, &mut page)?;
     if finding.is_mismatch {
-        return outcome(&[Finding { status: Status::Error, ..finding }]);
+        finding.status = Status::Error;
+    }
+    junit::write(args.junit.as_deref(), &name, std::slice::from_ref(&finding))?;
+    if finding.is_mismatch {
+        return outcome(&[finding]);
     }
     page.write()?;
     let mut table = Table::new(2);
@@ -45,6 +50,11 @@ pub fn compare_folders(a: &Path, b: &Path, args: &Args, console: Console) -> Res
     let sides = [(a, &in_a), (b, &in_b)].into_iter();
     (args.guard(heat_maps)?)
         .spare(|| sides.flat_map(|(folder, files)| files.iter().map(|file| folder.join(file))))?;
+    for rule in &args.limits_for {
+        if !in_a.union(&in_b).any(|file| rule.matches(file)) {
+            console::warn(format_args!("no image matches --limits-for {}", rule.pattern));
+        }
+    }
     let mut findings = Vec::new();
     for file in in_a.union(&in_b) {
         let name = file.display().to_string();
@@ -65,6 +75,7 @@ pub fn compare_folders(a: &Path, b: &Path, args: &Args, console: Console) -> Res
         return Err(Error::Invalid(format!("{title}: neither holds a PNG, EXR or NPY file")));
     }
     page.write()?;
+    junit::write(args.junit.as_deref(), &title, &findings)?;
     let mut table = Table::new(3);
     findings.iter().for_each(|finding| table.row(finding.row()));
     console.result(&folder_summary(&findings), format!("{table}{}", tally(&findings)))?;
@@ -89,7 +100,8 @@ fn compare_in_folders(
     }
     let diff = heat_map_of(file, args);
     diff.as_deref().map(create_parent).transpose()?;
-    compare_pair(&name, [&paths[0], &paths[1]], diff.as_deref(), args, page)
+    let rules = (&args.layer[..], args.limits_of(file));
+    compare_pair(&name, [&paths[0], &paths[1]], diff.as_deref(), rules, page)
 }
 
 fn compare_bytes(name: &str, [a, b]: &[PathBuf; 2], page: &mut Page) -> Result<Finding> {
@@ -111,13 +123,13 @@ fn compare_pair(
     name: &str,
     paths: [&Path; 2],
     diff: Option<&Path>,
-    args: &Args,
+    rules: (&[String], &Limits),
     page: &mut Page,
 ) -> Result<Finding> {
     let (a, b) = (image::read_layers(paths[0])?, image::read_layers(paths[1])?);
     let labels = paths.map(Path::to_string_lossy);
     let files = [(&*labels[0], &a), (&*labels[1], &b)];
-    let (finding, comparisons) = layers::compare(name, files, args, page)?;
+    let (finding, comparisons) = layers::compare(name, files, rules, page)?;
     if let Some(path) = diff
         && let Some(heat_map) = Comparison::joint_heat_map(&comparisons)
     {

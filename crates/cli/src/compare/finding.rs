@@ -5,6 +5,7 @@ use rastrum::unstable::image::{Comparison, Entry, Figures, Picture, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::backends::Explanation;
 use super::limits::{Check, Limits};
 use crate::console::{decimal, grouped};
 
@@ -31,6 +32,9 @@ pub struct Finding {
     pub kept: Vec<String>,
     #[serde(flatten, serialize_with = "serialize_figures")]
     pub figures: Option<Figures>,
+    /// Why its pixels differ, where a scene says so.
+    #[serde(flatten)]
+    pub explanation: Option<Explanation>,
     /// What was found in each layer, if there are several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub layers: Vec<Finding>,
@@ -43,8 +47,8 @@ impl Finding {
     /// It passes if there are no `faults`.
     pub fn new(name: impl Into<String>, figures: Option<Figures>, faults: Vec<String>) -> Self {
         let status = if faults.is_empty() { Status::Passed } else { Status::Failed };
-        let (kept, layers) = Default::default();
-        Self { name: name.into(), status, faults, kept, figures, layers, is_mismatch: false }
+        let (kept, explanation, layers, is_mismatch) = Default::default();
+        Self { name: name.into(), status, faults, kept, figures, explanation, layers, is_mismatch }
     }
 
     /// It passes if all `checks` hold.
@@ -82,7 +86,7 @@ impl Finding {
         Self { status: Status::Skipped, ..Self::new(name, None, Vec::new()) }
     }
 
-    /// A word for the status, the name and the faults.
+    /// A word for the status, the name and the remarks.
     pub fn row(&self) -> [String; 3] {
         let word = match self.status {
             Status::Skipped => "skipped",
@@ -90,7 +94,13 @@ impl Finding {
             Status::Failed => "FAILED",
             Status::Error => "ERROR",
         };
-        [word.into(), self.name.clone(), self.faults.join("; ")]
+        [word.into(), self.name.clone(), self.remarks()]
+    }
+
+    /// The faults and their explanation.
+    pub fn remarks(&self) -> String {
+        let explanation = self.explanation.iter().map(ToString::to_string);
+        self.faults.iter().cloned().chain(explanation).collect::<Vec<_>>().join("; ")
     }
 
     pub fn entry(&self) -> Entry {

@@ -7,16 +7,17 @@ use rastrum::unstable::image::{Comparison, Figures, Layer, Layers, Plate};
 use rastrum::{Error, Result};
 
 use super::finding::Finding;
-use super::{Args, Page};
+use super::{Limits, Page};
 
 /// A file's label, and the layers that are to be compared.
 type Side<'a> = (&'a str, Vec<&'a Layer>);
 
-/// Compares two labelled files and shows them. Returns the comparison of each pair of layers too.
+/// Compares the `wanted` layers of two labelled files, or all, and shows them.
+/// Returns the comparison of each pair of layers too.
 pub fn compare(
     name: &str,
     files @ [(_, a), (_, b)]: [(&str, &Layers); 2],
-    args: &Args,
+    (wanted, limits): (&[String], &Limits),
     page: &mut Page,
 ) -> Result<(Finding, Vec<Comparison>)> {
     if let Some(offset) = a.offset_from(b) {
@@ -24,13 +25,13 @@ pub fn compare(
         page.add(|| Ok(finding.entry()))?;
         return Ok((finding, Vec::new()));
     }
-    let sides = [choose(files[0], &args.layer)?, choose(files[1], &args.layer)?];
+    let sides = [choose(files[0], wanted)?, choose(files[1], wanted)?];
     if let ([a], [b]) = (&sides[0].1[..], &sides[1].1[..]) {
         let pictures = [(sides[0].0, &a.picture), (sides[1].0, &b.picture)];
-        let (finding, comparison) = page.compare(name, pictures, &args.limits)?;
+        let (finding, comparison) = page.compare(name, pictures, limits)?;
         return Ok((finding, comparison.into_iter().collect()));
     }
-    compare_by_name(name, &sides, args, page)
+    compare_by_name(name, &sides, limits, page)
 }
 
 /// The layers that `--layer` names. A file's only layer needs no name.
@@ -50,7 +51,7 @@ fn choose<'a>((label, file): (&'a str, &'a Layers), wanted: &[String]) -> Result
 fn compare_by_name(
     name: &str,
     sides: &[Side; 2],
-    args: &Args,
+    limits: &Limits,
     page: &mut Page,
 ) -> Result<(Finding, Vec<Comparison>)> {
     let by_name: [HashMap<_, _>; 2] = sides.each_ref().map(|(_, layers)| {
@@ -65,7 +66,7 @@ fn compare_by_name(
             [None, _] => missing(0),
             [_, None] => missing(1),
             [Some(a), Some(b)] => {
-                let (finding, comparison) = Finding::of_pictures(name, [a, b], &args.limits);
+                let (finding, comparison) = Finding::of_pictures(name, [a, b], limits);
                 compared.extend(comparison.map(|comparison| (name, [a, b], comparison)));
                 finding
             }

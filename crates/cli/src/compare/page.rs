@@ -52,14 +52,29 @@ impl Page {
         limits: &Limits,
     ) -> Result<(Finding, Option<Comparison>)> {
         let (finding, comparison) = Finding::of_pictures(name, [a, b], limits);
-        self.add(|| {
-            let plates = match &comparison {
-                Some(comparison) => vec![Plate::compared(pictures, comparison)],
-                None => pictures.map(|(label, picture)| Plate::single(label, picture)).into(),
-            };
-            plates.into_iter().try_fold(finding.entry(), |entry, plate| Ok(entry.plate(&plate?)))
-        })?;
+        self.show(&finding, pictures, comparison.as_ref())?;
         Ok((finding, comparison))
+    }
+
+    /// Shows the two labelled pictures of a finding.
+    pub fn show(
+        &mut self,
+        finding: &Finding,
+        pictures: [(&str, &Picture); 2],
+        comparison: Option<&Comparison>,
+    ) -> Result<()> {
+        self.add(|| {
+            let Some(comparison) = comparison else {
+                return pictures.into_iter().try_fold(finding.entry(), |entry, (label, picture)| {
+                    Ok(entry.plate(&Plate::single(label, picture)?))
+                });
+            };
+            let plate = Plate::compared(pictures, comparison)?;
+            Ok(match &finding.explanation {
+                Some(explanation) => explanation.show(finding.entry(), plate),
+                None => finding.entry().plate(&plate),
+            })
+        })
     }
 
     pub fn write(&self) -> Result<()> {

@@ -8,7 +8,7 @@ use rastrum::unstable::{Gpu, on_device};
 use rastrum::{BackendKind, FrameStats, Renderer, RendererOptions, Result};
 use rastrum_emu::Emulator;
 
-use super::values::{byte_count, finite, one_of, positive};
+use super::values::{byte_count, finite, one_of, seconds};
 use crate::console;
 
 /// A back end, or with none, `auto`.
@@ -94,11 +94,6 @@ impl DeviceArgs {
 fn byte_count_or_zero(text: &str) -> Result<u64, &'static str> {
     let is_zero = finite(text.trim_end_matches(char::is_alphabetic)) == Ok(0.0);
     if is_zero { Ok(0) } else { byte_count(text) }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = positive(text).or(Err("write a number of seconds over 0"))?;
-    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 /// Passes on the first warning that any frame has.

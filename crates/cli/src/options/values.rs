@@ -1,6 +1,8 @@
 //! Parsers for the values of options.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::time::Duration;
+
 use rastrum::glam::DVec3;
 use rastrum::unstable::image::linear_from_srgb;
 
@@ -67,6 +69,11 @@ pub fn byte_count(text: &str) -> Result<u64, &'static str> {
         (Ok(number), Some((_, scale))) if number * scale >= 1.0 => Ok((number * scale) as u64),
         _ => Err("write a size over 0, such as 512MB or 2GiB"),
     }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = positive(text).or(Err("write a number of seconds over 0"))?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 pub fn pixel(text: &str) -> Result<[u32; 2], &'static str> {

@@ -1,6 +1,7 @@
 //! The suite file. Keys that it does not define are the options of `render`, read by their parser.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -19,6 +20,32 @@ const VERSION: u32 = 1;
 /// What is wrong, without the file's name.
 type Fault = String;
 
+/// What a test is run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Backend(BackendKind),
+    /// The command line's. A suite can speak of it, but cannot say what it is.
+    Program,
+}
+
+impl Subject {
+    fn parse(name: &str) -> Result<Self, Fault> {
+        match name {
+            "program" => Ok(Self::Program),
+            _ => name.parse().map(Self::Backend).map_err(describe),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if let Self::Backend(kind) = self { kind.name() } else { "program" })
+    }
+}
+
+/// By subject, or for any with `None`, and by output.
+type Tolerances = BTreeMap<(Option<Subject>, Output), Limits>;
+
 pub struct Suite {
     /// The back ends that are used unless the command names others.
     pub backends: Vec<BackendKind>,
@@ -29,10 +56,11 @@ pub struct Test {
     pub name: String,
     pub scene: PathBuf,
     pub options: Options,
+    /// The options as the file has them.
+    pub option_keys: Table,
     pub references: Vec<Save>,
-    pub skip_backends: Vec<BackendKind>,
-    /// By back end, or for any with `None`, and by output.
-    tolerances: BTreeMap<(Option<BackendKind>, Output), Limits>,
+    pub skipped_on: Vec<Subject>,
+    tolerances: Tolerances,
 }
 
 #[derive(Parser)]
@@ -115,9 +143,9 @@ impl Suite {
 }
 
 impl Test {
-    pub fn limits(&self, backend: BackendKind, output: Output) -> Limits {
-        let find = |backend| self.tolerances.get(&(backend, output)).copied();
-        find(Some(backend)).or_else(|| find(None)).unwrap_or_default()
+    pub fn limits(&self, subject: Subject, output: Output) -> Limits {
+        let find = |subject| self.tolerances.get(&(subject, output)).copied();
+        find(Some(subject)).or_else(|| find(None)).unwrap_or_default()
     }
 
     /// The files of its references. There are none if its options are at fault, as running it says.
@@ -151,8 +179,9 @@ impl Test {
         Ok(Self {
             references: references.collect::<Result<_, Fault>>()?,
             scene: folder.join(scene),
-            skip_backends: parse_backends(&skip_backends)?,
+            skipped_on: skip_backends.iter().map(|it| Subject::parse(it)).collect::<Result<_, _>>()?,
             options: parse_options(&options, folder)?,
+            option_keys: options,
             tolerances: parse_tolerances(tolerance)?,
             name,
         })
@@ -215,15 +244,15 @@ fn argument(value: &Value, is_size: bool) -> String {
     }
 }
 
-fn parse_tolerances(keys: Table) -> Result<BTreeMap<(Option<BackendKind>, Output), Limits>, Fault> {
+fn parse_tolerances(keys: Table) -> Result<Tolerances, Fault> {
     let mut tolerances = BTreeMap::new();
     for (key, value) in keys {
-        let backend = key.parse().ok();
+        let subject = Subject::parse(&key).ok();
         let by_output =
-            if backend.is_some() { typed(value)? } else { Table::from_iter([(key, value)]) };
+            if subject.is_some() { typed(value)? } else { Table::from_iter([(key, value)]) };
         for (output, limits) in by_output {
             let output = output.parse().map_err(|error| format!("`tolerance`: {error}"))?;
-            tolerances.insert((backend, output), typed(limits)?);
+            tolerances.insert((subject, output), typed(limits)?);
         }
     }
     Ok(tolerances)
@@ -265,7 +294,7 @@ mod tests {
         let flags = ["--size", "64x48", "--eye", "-1,2.5,3", "--no-materials"];
         assert_eq!(test.options.shot, Options::parse_from(flags).shot);
         assert_eq!(test.references, [Save::new(Output::Color, "here/good/one.png".into())]);
-        let allowed = |backend, output| test.limits(backend, output).max_differing;
+        let allowed = |backend, output| test.limits(Subject::Backend(backend), output).max_differing;
         assert_eq!(allowed(BackendKind::Cpu, Output::Color), Some(5));
         assert_eq!(allowed(BackendKind::Wgpu, Output::Color), Some(9));
         assert_eq!(allowed(BackendKind::Wgpu, Output::Triangle), None);

@@ -1,31 +1,36 @@
 //! `rastrum test`: renders the scenes of a suite and checks them against reference images.
 
 mod file;
-mod junit;
+mod process;
+mod program;
 mod runner;
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use rastrum::unstable::image::{check_path, write_atomically};
+use rastrum::unstable::image::check_path;
 use rastrum::{Error, Result};
 use serde_json::json;
 
 use crate::Outcome;
-use crate::compare::Page;
+use crate::compare::{Page, junit};
 use crate::compare::finding::{outcome, tally};
 use crate::console::Console;
 use crate::guard::{Guard, Places};
-use crate::options::{BackendChoice, DeviceArgs, announce, idle};
+use crate::options::{BackendChoice, DeviceArgs, announce, idle, values};
 use crate::table::Table;
 use file::{Suite, Test};
-use runner::Runner;
+use program::Program;
+use runner::{Runner, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A TOML file of scenes, settings, references and tolerances
     suite: PathBuf,
-    /// The back ends to check; repeat it or use commas [default: the suite's, else auto]
+    /// The back ends to check; repeat it or use commas [default: the suite's, else auto; none
+    /// beside a program]
     #[arg(long, value_delimiter = ',', value_parser = BackendChoice::parser())]
     backend: Vec<BackendChoice>,
     /// Run only this test; repeatable
@@ -43,6 +48,14 @@ pub struct Args {
     /// Write one self-contained page with the pictures and figures
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// How long the program may take for one picture
+    #[arg(long, value_name = "SECONDS", default_value = "60", requires = "program")]
+    #[arg(value_parser = values::seconds)]
+    time_limit: Duration,
+    /// Another renderer to check, with its arguments. It must write {image}, and may be given
+    /// {scene}, {camera}, {output}, {width} and {height}
+    #[arg(last = true)]
+    program: Vec<OsString>,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -57,17 +70,19 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let mut runner = Runner::new(page, args.update, args.allow_incomplete);
     let backends = args.backends(&suite);
     idle::refuse(&backends)?;
-    let mut renderers = args.device.open_each(&backends)?;
+    let renderers = args.device.open_each(&backends)?;
     backends.iter().zip(&renderers).for_each(|(&choice, renderer)| announce(choice, renderer));
     runner.page.name_devices(&renderers);
 
-    tests.into_iter().try_for_each(|test| runner.run(test, &mut renderers))?;
+    let program = Program::new(&args.program, args.time_limit)?.map(Source::Program);
+    let mut sources: Vec<Source> =
+        renderers.into_iter().map(Box::new).map(Source::Backend).chain(program).collect();
+
+    tests.into_iter().try_for_each(|test| runner.run(test, &mut sources))?;
 
     let Runner { page, findings, updated, .. } = runner;
     page.write()?;
-    if let Some(path) = &args.junit {
-        write_atomically(path, junit::xml(&title, &findings))?;
-    }
+    junit::write(args.junit.as_deref(), &title, &findings)?;
     let mut table = Table::new(3);
     findings.iter().for_each(|finding| table.row(finding.row()));
     updated.iter().for_each(|path| table.row(["wrote", path]));
@@ -103,6 +118,7 @@ impl Args {
 
     fn backends(&self, suite: &Suite) -> Vec<BackendChoice> {
         match (&self.backend[..], &suite.backends[..]) {
+            ([], _) if !self.program.is_empty() => Vec::new(),
             ([], []) => vec![BackendChoice(None)],
             ([], named) => named.iter().map(|&backend| BackendChoice(Some(backend))).collect(),
             (given, _) => given.into(),

@@ -12,6 +12,7 @@ pub fn register(suite: &mut Suite) {
         limits_decide_the_exit_code,
         ids_are_compared_exactly,
         folders_name_what_is_missing,
+        folders_have_limits_by_pattern_and_junit,
         misuse_is_an_error,
         a_pixel_is_explained,
         nans_are_counted_and_break_every_limit,
@@ -28,6 +29,32 @@ fn sandbox() -> Sandbox {
         sandbox.run(&format!("render {scene} {HEAD_ON} {saves}")).exits(0);
     }
     sandbox
+}
+
+fn folders_have_limits_by_pattern_and_junit() {
+    let sandbox = sandbox();
+    for (limits, failures) in [
+        ("", 2),
+        ("--limits-for *.npy:max-differing=28", 1),
+        ("--limits-for data/*:max-differing=28 --limits-for c.*:max-error=1,min-psnr=3", 0),
+        ("--limits-for *:max-differing=28 --limits-for c.png:max-error=1,min-psnr=40", 1),
+        ("--max-differing 28 --limits-for *.png:", 1),
+    ] {
+        sandbox.run(&format!("compare a b --junit j.xml {limits}")).exits(failures.min(1));
+        let counts = format!(r#"tests="2" failures="{failures}""#);
+        assert!(sandbox.text("j.xml").contains(&counts), "{limits}");
+    }
+    let unmatched = sandbox.run("compare a a --limits-for *.exr:max-error=1").exits(0);
+    assert!(unmatched.stderr.contains("no image matches --limits-for *.exr"));
+    for (line, cause) in [
+        ("a b --limits-for *.png", "write PATTERN:LIMIT=VALUE"),
+        ("a b --limits-for *.png:error=1", "unexpected argument '--error'"),
+        ("a b --limits-for [:max-error=1", "invalid range pattern"),
+        ("a/c.png b/c.png --limits-for *:max-error=1", "only for folders"),
+        ("a b --junit a/c.png", "it is an input"),
+    ] {
+        sandbox.run(&format!("compare {line}")).fails_with(cause);
+    }
 }
 
 fn equal_images_pass() {

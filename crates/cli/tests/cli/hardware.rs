@@ -36,6 +36,14 @@ pub fn register(suite: &mut Suite) {
             Ok(())
         });
     }
+    suite.test("a_wireframe_passes_by_default", || {
+        require(BackendKind::Wgpu)?;
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command("compare --backends cpu,wgpu --size 400x300 --wireframe");
+        command.arg(test_data("corpus/gltf/samples/Duck/glTF/Duck.gltf")?);
+        Ran::from(&mut command).exits(0).prints("the border of a wire");
+        Ok(())
+    });
     for workload in ["bunny", "dragon", "sponza"] {
         suite.test(workload, move || {
             require(BackendKind::Wgpu)?;

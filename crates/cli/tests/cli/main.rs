@@ -16,6 +16,8 @@ mod lights;
 mod memory;
 #[cfg(unix)]
 mod overwriting;
+#[cfg(target_os = "linux")]
+mod program;
 mod render;
 mod sandbox;
 mod suite;
@@ -45,6 +47,8 @@ fn main() -> ExitCode {
     suite.group("instruction_sets", instruction_sets::register);
     #[cfg(unix)]
     suite.group("overwriting", overwriting::register);
+    #[cfg(target_os = "linux")]
+    suite.group("program", program::register);
     suite.group("render", render::register);
     suite.group("suite", suite::register);
     suite.group("user_code", user_code::register);

@@ -178,11 +178,7 @@ pub(crate) fn converted_to_meet<'a>(picture: &'a Picture, other: &Picture) -> Co
             let values = picture.preview_srgb8().into_iter().zip(lights).map(round);
             Picture::from_floats(size, values.collect(), Content::Srgb)
         }
-        (Content::Srgb, Content::Ids) => {
-            let bytes = picture.preview_srgb8();
-            let ids = bytes.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id));
-            Picture::from_ids(size, ids.collect())
-        }
+        (Content::Srgb, Content::Ids) => Picture::from_ids(size, picture.ids().unwrap_or_default()),
         _ => return Cow::Borrowed(picture),
     })
 }

@@ -41,7 +41,9 @@ impl<'a> Bounds<'a> {
     }
 
     pub fn on_colors(&self) -> Vec<Check> {
-        let shaded = self.counts.differing_colors - self.counts.causes[&Cause::TextureFiltering];
+        let Counts { differing_colors, ref causes, .. } = *self.counts;
+        let wires = if self.has_hardware { causes[&Cause::WireBorder] } else { 0 };
+        let shaded = differing_colors - causes[&Cause::TextureFiltering] - wires;
         let samples = u64::from(self.settings.msaa * self.settings.ssaa.pow(2));
         let shading = Check::count("colours by shading", shaded, self.allowance() * samples);
         [shading].into_iter().chain(self.counts.filtering.iter().flat_map(on_filtering)).collect()

@@ -1,5 +1,7 @@
 //! Why two rasterizers show different triangles at a pixel, judged by the rasterization rules.
 
+use rastrum::glam::{DVec2, IVec2};
+use rastrum::unstable::rules::SUBPIXEL_BITS;
 use rastrum::unstable::{DrawList, Trace};
 use rastrum::{AlphaMode, Result, Topology};
 use serde::Serialize;
@@ -18,6 +20,10 @@ const DEPTH_ROUNDING: f32 = 16.0 * f32::EPSILON;
 /// The same for a triangle whose vertices were cut from distant ones.
 const CLIPPED_DEPTH_ROUNDING: f32 = 1e-3;
 
+/// Hardware takes a wire's width from the difference between neighbouring pixels, which
+/// perspective bends. That may move its border by this share of the line width, beside snapping.
+const WIRE_WIDTH_SHARE: f64 = 1.0 / 32.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -26,17 +32,22 @@ pub enum Cause {
     DepthTie,
     Shading,
     TextureFiltering,
+    WireBorder,
+    /// One triangle has two values of an output that is neither colour nor id. Only suites see it.
+    Interpolation,
     /// No rounding accounts for it, so one of the two is likely at fault.
     Unexplained,
 }
 
 impl Cause {
-    pub const ALL: [Self; 6] = [
+    /// Those that a comparison of back ends counts.
+    pub const ALL: [Self; 7] = [
         Self::Edge,
         Self::Clipped,
         Self::DepthTie,
         Self::Shading,
         Self::TextureFiltering,
+        Self::WireBorder,
         Self::Unexplained,
     ];
 
@@ -47,6 +58,8 @@ impl Cause {
             Self::DepthTie => "a depth tie",
             Self::Shading => "shading",
             Self::TextureFiltering => "texture filtering",
+            Self::WireBorder => "the border of a wire",
+            Self::Interpolation => "interpolation",
             Self::Unexplained => "unexplained",
         }
     }
@@ -94,6 +107,23 @@ impl<'a> Inspector<'a> {
         let is_masked = settings.materials && matches!(alpha_mode, AlphaMode::Mask { .. });
         let is_line = draw.topology == Topology::Lines;
         Some(Surface { instance: draw.instance + 1, is_masked, is_line, trace })
+    }
+
+    /// Whether `pixel` is where the wireframe of the triangle `id` gives way to its surface.
+    pub fn is_wire_border(&self, id: u32, pixel @ [x, y]: [u32; 2]) -> bool {
+        let settings = &self.shot.settings;
+        let piece = settings.wireframe.and_then(|_| self.surface(id, pixel)?.trace?.piece);
+        let Some(piece) = piece else { return false };
+        let subpixels = f64::from(1 << SUBPIXEL_BITS);
+        let width = f64::from(settings.line_width) * subpixels;
+        let sample = (DVec2::new(x.into(), y.into()) + 0.5) * subpixels;
+        let [a, b, c] = piece.corners.map(|corner| IVec2::from(corner).as_dvec2());
+        // A wire is measured along a row or a column, whichever crosses its edge more squarely.
+        let distance = |(from, to): (DVec2, DVec2)| {
+            (to - from).perp_dot(sample - from).abs() / (to - from).abs().max_element()
+        };
+        let nearest = [(a, b), (b, c), (c, a)].map(distance).into_iter().fold(f64::MAX, f64::min);
+        (nearest - width / 2.0).abs() <= width * WIRE_WIDTH_SHARE + SNAP_SUBPIXELS
     }
 
     /// Why one rasterizer shows one of the unequal `ids` at `pixel`, and another the other.

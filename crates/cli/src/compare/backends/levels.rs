@@ -72,6 +72,12 @@ impl Levels {
         if blurrier >= sharper { blurrier } else { -sharper }
     }
 
+    /// The most steps by which a wrong level changes `pixel` or a neighbour.
+    pub fn effect(&self, pixel: [u32; 2]) -> u8 {
+        let at = |at: usize| self.wrong.iter().map(move |it| steps_apart(it[at], self.right[at]));
+        around(pixel, self.size).flat_map(at).max().unwrap_or_default()
+    }
+
     /// How many steps `color` is from the farthest colour that these levels give round `pixel`.
     pub fn contrast(&self, pixel: [u32; 2], color: Rgba) -> u8 {
         let at = |index: usize| self.wrong.iter().map(move |wrong| wrong[index]);

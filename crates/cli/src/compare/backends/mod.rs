@@ -3,6 +3,7 @@
 mod bounds;
 mod causes;
 mod difference;
+mod explanation;
 mod levels;
 mod pixel;
 mod rendering;
@@ -17,7 +18,7 @@ use rastrum::unstable::{SceneCache, fixed_function};
 use rastrum::{BackendKind, Error, Output, Renderer, Result};
 use serde_json::json;
 
-use super::Page;
+use super::{Page, junit};
 use super::finding::{Finding, Status, outcome};
 use crate::Outcome;
 use crate::bench::{mesh_files, read_workloads, scenes_folder};
@@ -26,6 +27,7 @@ use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, idle, values};
 use crate::table::Table;
 use causes::Inspector;
 use difference::Difference;
+pub use explanation::{Explanation, Judge};
 use pixel::PixelAccount;
 use rendering::Rendering;
 
@@ -97,7 +99,9 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     page.write()?;
     let pixels = args.pixel.iter().map(|&pixel| PixelAccount::new(pixel, &renderings, &inspector));
     print(&title, &shot, &renderings, &differences, &pixels.collect::<Vec<_>>(), console)?;
-    outcome(&differences.into_iter().map(|pair| pair.finding).collect::<Vec<Finding>>())
+    let findings: Vec<Finding> = differences.into_iter().map(|pair| pair.finding).collect();
+    junit::write(command.junit.as_deref(), &title, &findings)?;
+    outcome(&findings)
 }
 
 impl Args {

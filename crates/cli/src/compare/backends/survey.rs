@@ -11,7 +11,7 @@ use super::rendering::{Rendering, steps_apart};
 /// The page lists this many pixels of each cause.
 pub const LISTED_IN_PAGE: u64 = 200;
 /// Texture units only approximate the sRGB curve, by up to this many 8-bit steps.
-const DECODING_STEPS: u8 = 2;
+pub const DECODING_STEPS: u8 = 2;
 
 #[derive(Default, Serialize)]
 pub struct Counts {
@@ -76,8 +76,15 @@ pub fn cause_at(
             && steps_apart(color, other)
                 <= levels.contrast(pixel, color).saturating_add(DECODING_STEPS)
     };
+    // With textures, only a difference that flat textures keep can be the wire's.
+    let is_wire_border = || {
+        let flat = a.flat_colors.get(index).zip(b.flat_colors.get(index));
+        flat.is_none_or(|(&a, &b)| excess(a, b) > 0) && inspector.is_wire_border(ids[0], pixel)
+    };
     Some(if a.levels.as_ref().is_some_and(is_filtering) {
         Cause::TextureFiltering
+    } else if is_wire_border() {
+        Cause::WireBorder
     } else {
         Cause::Shading
     })

@@ -112,6 +112,23 @@ fn a_line_may_move_by_one_pixel_and_no_more() {
 }
 
 #[test]
+fn a_wires_border_may_move_a_little_and_no_more() {
+    let wired = |line_width, red| {
+        let mut shot = noisy_shot(PERSPECTIVE, |_| ());
+        shot.settings.size = Size::new(150, 102);
+        (shot.settings.wireframe, shot.settings.line_width) = (Some([red, 0.0, 0.0]), line_width);
+        shot
+    };
+    let draw = |line_width, red| Rendering::new(cpu(), &wired(line_width, red), false).unwrap();
+    let (right, near) = (draw(3.0, 0.0), draw(3.15, 0.0));
+    assert!((0..right.ids().len()).filter(|&at| right.color(at) != near.color(at)).count() > 10);
+    assert_eq!(faults_against(&wired(3.0, 0.0), near), "");
+    for wrong in [draw(3.5, 0.0), draw(3.0, 0.1)] {
+        assert!(faults_against(&wired(3.0, 0.0), wrong).contains("by shading"));
+    }
+}
+
+#[test]
 fn a_swapped_channel_and_a_slight_tint_fail_as_shading() {
     let swapped = planted(|scene| scene.textures[0].texels.iter_mut().for_each(|it| it.swap(0, 2)));
     let tinted = planted(|scene| scene.materials[0].base_color[0] = 0.96);

@@ -1,9 +1,19 @@
 //! Findings as the JUnit XML that CI systems read.
 
-use crate::compare::finding::{Finding, Status};
+use std::path::Path;
+
+use rastrum::Result;
+use rastrum::unstable::image::write_atomically;
+
+use super::finding::{Finding, Status};
+
+/// Writes the file, if there is a `path`.
+pub fn write(path: Option<&Path>, suite: &str, findings: &[Finding]) -> Result<()> {
+    path.map_or(Ok(()), |path| write_atomically(path, xml(suite, findings)))
+}
 
 /// One test case for each finding.
-pub fn xml(suite: &str, findings: &[Finding]) -> String {
+fn xml(suite: &str, findings: &[Finding]) -> String {
     let count = |status| findings.iter().filter(|finding| finding.status == status).count();
     let (tests, failures, errors) = (findings.len(), count(Status::Failed), count(Status::Error));
     let counts = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}""#);
@@ -11,8 +21,8 @@ pub fn xml(suite: &str, findings: &[Finding]) -> String {
     let suite = escape(suite);
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     xml += &format!("<testsuites {counts}>\n  <testsuite name=\"{suite}\" {counts}>\n");
-    for Finding { name, status, faults, .. } in findings {
-        let (name, message) = (escape(name), escape(&faults.join("; ")));
+    for finding @ Finding { name, status, .. } in findings {
+        let (name, message) = (escape(name), escape(&finding.remarks()));
         let body = match status {
             Status::Skipped => "<skipped/>".into(),
             Status::Passed => String::new(),
