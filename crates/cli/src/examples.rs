@@ -13,6 +13,7 @@ pub const RENDER: &str = "Examples:
   rastrum render model.glb --views orbit:8 -o '{view}.png' --save 'depth={view}.exr'
   rastrum render fox.glb --animation Walk --time 0:end:24 -o walk.gif
   rastrum render lm/test/000001/scene_gt.json --save-bop synthetic/000001
+  rastrum render model.glb --figure overdraw=heat.svg --figure triangle=ids.png
   rastrum render scan.ply --cameras sparse/0 --save 'triangle={name}.npy'";
 
 #[cfg(feature = "viewer")]
@@ -34,15 +35,17 @@ pub const INFO: &str = "Examples:
 
 pub const COMPARE: &str = "Examples:
   rastrum compare old.png new.png --max-flip 0.01 --diff heat.png
-  rastrum compare old/ new/ --report report.html
+  rastrum compare old/ new/ --limits-for '*.exr:max-error=1e-4' --report report.html
   rastrum compare model.glb --backends cuda,wgpu --pixel 412,230";
 
 pub const TEST: &str = "Examples:
   rastrum test suite.toml --update
-  rastrum test suite.toml --backend cpu,cuda --junit results.xml --report report.html";
+  rastrum test suite.toml --backend cpu,cuda --junit results.xml --report report.html
+  rastrum test suite.toml -- ./my-renderer {scene} {camera} {image}";
 
 pub const BENCH: &str = "Examples:
   rastrum bench --only layers
+  rastrum bench model.glb --shading pbr --views orbit:8
   rastrum bench --only rocks --sweep msaa=1,4 --save-chart msaa.svg
   rastrum bench --scenes meshes/ --only sponza --pipeline hybrid,tiled --json";
 

@@ -67,7 +67,7 @@ enum Command {
     /// Say which back ends work here, and how to mend the others
     #[command(after_help = examples::DOCTOR)]
     Doctor,
-    /// Measure a CUDA device's memory system
+    /// Measure a CUDA device's memory system and texture units
     #[command(after_help = examples::PROBE)]
     Probe(probe::Args),
     /// Print a script that lets a shell complete commands and options

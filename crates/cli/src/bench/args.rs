@@ -7,17 +7,21 @@ use rastrum::unstable::{SceneCache, Workload, Workloads};
 use rastrum::{Error, Output, Pipeline, Result, Settings, Shading, Size, Transparency};
 
 use super::measure::Method;
+use super::model::Model;
 use super::sweep::Sweep;
 use crate::chart::svg_path;
 use crate::files::read_text;
 use crate::options::values::one_of;
-use crate::options::{BackendChoice, DeviceArgs, LightingArgs, SamplingArgs, SceneArgs};
+use crate::options::{
+    BackendChoice, CameraArgs, DeviceArgs, LightingArgs, SamplingArgs, SceneArgs, ShotArgs,
+};
 
 const BLEND_ALPHA: f32 = 0.3;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A workload file [default: the built-in bench/workloads.json]
+    /// A workload file, or a scene file to time as it is [default: the built-in bench/workloads.json]
+    #[arg(value_name = "FILE")]
     pub(super) workloads: Option<PathBuf>,
     /// The folder of the meshes [default: scenes, beside the workload file]
     #[arg(long, value_name = "DIR")]
@@ -28,7 +32,7 @@ pub struct Args {
     /// In place of the workloads, cover a 3840x2160 image with triangles of this area
     #[arg(long, value_name = "PIXELS", conflicts_with_all = ["workloads", "only"])]
     triangle_size: Option<f64>,
-    /// The size of each view [default: the workload's]
+    /// The size of each view [default: the workload's, or 1280x720 for a scene]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// The back ends to time; repeat it or use commas
@@ -62,6 +66,9 @@ pub struct Args {
     /// Draw the sweep's times as an SVG chart
     #[arg(long, value_name = "FILE", requires = "sweep", value_parser = svg_path)]
     pub(super) save_chart: Option<PathBuf>,
+    /// The chart's title
+    #[arg(long, value_name = "TEXT", requires = "save_chart")]
+    pub(super) title: Option<String>,
     /// Write NAME.npy: the triangle ids of view 0 of the last timed frame
     #[arg(long, value_name = "DIR")]
     pub(super) save_ids: Option<PathBuf>,
@@ -74,9 +81,36 @@ pub struct Args {
     light: LightingArgs,
     #[command(flatten)]
     pub(super) device: DeviceArgs,
+    #[command(flatten)]
+    camera: CameraArgs,
+    #[command(flatten)]
+    scene: SceneArgs,
 }
 
 impl Args {
+    /// The scene file, if one is named in place of workloads.
+    pub(super) fn model(&self) -> Option<Model<'_>> {
+        let path = self.workloads.as_deref().filter(|path| Model::is_at(path))?;
+        let (camera, scene) = (self.camera.clone(), self.scene.clone());
+        let mut options = ShotArgs { camera, scene, ..ShotArgs::default() };
+        options.look.size = self.size;
+        Some(Model { path, options })
+    }
+
+    /// Fails for an option that is for the other kind of file.
+    pub(super) fn check_kind(&self) -> Result<()> {
+        let fault = match self.model() {
+            Some(_) if self.scenes.is_some() || !self.only.is_empty() => {
+                "--only and --scenes are for a workload file, not a scene"
+            }
+            None if self.camera != CameraArgs::default() || self.scene != SceneArgs::default() => {
+                "a workload has its own scene and camera"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(fault.into()))
+    }
+
     pub(super) fn selected_workloads(&self) -> Result<Vec<Workload>> {
         if let Some(area) = self.triangle_size {
             let size = self.size.unwrap_or(Size::new(3840, 2160));
@@ -97,7 +131,10 @@ impl Args {
     /// All that is read, or named by what is.
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
         let folder = scenes_folder(self.scenes.as_deref(), self.workloads.as_deref());
-        let meshes = self.workload_file().map(|file| mesh_files(&file, &folder));
+        let meshes = match self.model() {
+            Some(model) => Ok(model.files()),
+            None => self.workload_file().map(|file| mesh_files(&file, &folder)),
+        };
         let own =
             self.workloads.iter().chain(&self.baseline).chain(&self.light.environment).cloned();
         own.chain(meshes.unwrap_or_default()).chain(self.sampling.code.files()).collect()
@@ -129,8 +166,8 @@ impl Args {
         }
     }
 
-    pub(super) fn settings(&self, workload: &Workload) -> Result<Settings> {
-        let mut settings = workload.settings();
+    /// The `settings` of a workload or a model, as the options change them.
+    pub(super) fn settings(&self, mut settings: Settings) -> Result<Settings> {
         settings.materials = self.shading().is_some();
         settings.shading = self.shading().unwrap_or(Shading::Unlit);
         // This is the order that every back end has.
@@ -148,7 +185,12 @@ impl Args {
 }
 
 pub fn read_workloads(path: &Path) -> Result<Workloads> {
-    Workloads::parse(&read_text(path)?).map_err(|reason| Error::File { path: path.into(), reason })
+    let text = read_text(path)?;
+    let describe = |fault| match text.trim_start().starts_with(['{', '/']) {
+        true => fault,
+        false => "it is not a workload file, which is a JSON object".into(),
+    };
+    Workloads::parse(&text).map_err(|fault| Error::File { path: path.into(), reason: describe(fault) })
 }
 
 /// The meshes of `workloads`, and the files that they name.

@@ -3,6 +3,7 @@
 mod args;
 mod baseline;
 mod measure;
+mod model;
 mod plan;
 mod report;
 mod rows;
@@ -33,7 +34,7 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         _ => return Err(Error::Invalid("only one option can be swept at a time".into())),
     };
     if let Some(path) = &args.save_chart {
-        swept.chart().save(path)?;
+        swept.chart().titled(args.title.as_ref()).save(path)?;
     }
     deliver(args, console, &swept, &swept.reports())
 }

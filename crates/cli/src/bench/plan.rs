@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use rastrum::unstable::Workload;
+use rastrum::unstable::{SceneCache, Workload};
 use rastrum::unstable::image::write_npy_stack;
 use rastrum::{BackendKind, DeviceInfo, Error, Output, Pipeline, Renderer, Result, Settings};
 
 use super::Args;
 use super::baseline::Baseline;
 use super::measure::Measurement;
+use super::model::Model;
 use super::report::{Report, Run};
 use crate::console::{self, milliseconds};
 use crate::files::create_folder;
@@ -18,9 +19,49 @@ use crate::options::{self, BackendChoice, Shot};
 /// A run whose options, files and devices have been checked.
 pub struct Plan<'a> {
     args: &'a Args,
-    workloads: Vec<(Workload, Settings)>,
+    jobs: Vec<Job<'a>>,
     baseline: Option<Baseline>,
     devices: Vec<DeviceInfo>,
+}
+
+/// One thing to time.
+struct Job<'a> {
+    name: String,
+    settings: Settings,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Workload(Box<Workload>),
+    Model(Box<Model<'a>>),
+}
+
+impl<'a> Job<'a> {
+    fn all(args: &'a Args) -> Result<Vec<Self>> {
+        args.check_kind()?;
+        if let Some(model) = args.model() {
+            let (name, settings) = (model.name(), args.settings(model.settings())?);
+            return Ok(vec![Self { name, settings, source: Source::Model(model.into()) }]);
+        }
+        let scenes = args.scene_cache();
+        let with_hint =
+            |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
+        let job = |workload: Workload| {
+            scenes.check(&workload).map_err(with_hint)?;
+            let (name, settings) = (workload.name.clone(), args.settings(workload.settings())?);
+            Ok(Self { name, settings, source: Source::Workload(workload.into()) })
+        };
+        args.selected_workloads()?.into_iter().map(job).collect()
+    }
+
+    fn load(&self, scenes: &mut SceneCache) -> Result<Shot> {
+        match &self.source {
+            Source::Model(model) => model.load(&self.settings),
+            Source::Workload(workload) => {
+                Ok(Shot::new(scenes.scene(workload)?, workload.cameras()?, self.settings.clone()))
+            }
+        }
+    }
 }
 
 /// A back end with a pipeline, and its results so far.
@@ -34,17 +75,10 @@ struct Contender {
 impl<'a> Plan<'a> {
     /// One renderer on each device stays in `idle`, so that no driver starts anew for a workload.
     pub fn new(args: &'a Args, idle: &mut Vec<Renderer>) -> Result<Self> {
-        let (scenes, mut workloads) = (args.scene_cache(), Vec::new());
-        let with_hint =
-            |error| Error::Invalid(format!("{error}; --scenes names the meshes' folder"));
-        for workload in args.selected_workloads()? {
-            scenes.check(&workload).map_err(with_hint)?;
-            let settings = args.settings(&workload)?;
-            workloads.push((workload, settings));
-        }
+        let jobs = Job::all(args)?;
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-        for (workload, settings) in &workloads {
-            baseline.iter().try_for_each(|old| old.check(&workload.name, settings))?;
+        for Job { name, settings, .. } in &jobs {
+            baseline.iter().try_for_each(|old| old.check(name, settings))?;
         }
         options::idle::refuse(&args.backend)?;
         let mut devices = Vec::new();
@@ -53,7 +87,7 @@ impl<'a> Plan<'a> {
             idle.extend(idle.iter().all(|open| open.device() != device).then_some(renderer));
             devices.push(device);
         }
-        let plan = Self { args, workloads, baseline, devices };
+        let plan = Self { args, jobs, baseline, devices };
         plan.check_files()?;
         Ok(plan)
     }
@@ -61,7 +95,7 @@ impl<'a> Plan<'a> {
     fn check_files(&self) -> Result<()> {
         let mut outputs: Vec<PathBuf> = self.args.outputs().cloned().collect();
         for folder in self.contenders().into_iter().filter_map(|entry| entry.ids_folder) {
-            outputs.extend(self.workloads.iter().map(|(it, _)| ids_file(&folder, &it.name)));
+            outputs.extend(self.jobs.iter().map(|it| ids_file(&folder, &it.name)));
         }
         Guard::new(outputs)?.spare(|| self.args.inputs())
     }
@@ -76,13 +110,12 @@ impl<'a> Plan<'a> {
             .iter()
             .filter_map(|entry| entry.ids_folder.as_deref())
             .try_for_each(create_folder)?;
-        for (workload, settings) in &self.workloads {
-            let mut shot =
-                Shot::new(scenes.scene(workload)?, workload.cameras()?, settings.clone());
+        for job in &self.jobs {
+            let mut shot = job.load(&mut scenes)?;
             for contender in &mut contenders {
                 shot.settings.pipeline = contender.pipeline;
-                let result = self.time(contender, &workload.name, &shot);
-                contender.record(&workload.name, result);
+                let result = self.time(contender, &job.name, &shot);
+                contender.record(&job.name, result);
             }
         }
         Ok(Report::new(contenders.into_iter().map(|entry| entry.run), self.baseline.as_ref()))

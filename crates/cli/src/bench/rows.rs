@@ -1,12 +1,15 @@
 //! A benchmark's figures as CSV.
 
+use std::collections::HashMap;
+
+use super::measure::Measurement;
 use super::report::Report;
 
 /// A report, with the option and the value that a sweep made it with.
 pub type Labelled<'a> = (Option<(&'a str, &'a str)>, &'a Report);
 
 const LABELS: [&str; 6] = ["option", "value", "workload", "backend", "pipeline", "device"];
-/// Keys of a workload's JSON. Later releases may add columns after the last.
+/// Keys of a workload's JSON. Stage times and counters follow them.
 const FIGURES: [&str; 13] = [
     "ms",
     "min_ms",
@@ -27,7 +30,9 @@ const FIGURES: [&str; 13] = [
 pub fn csv(reports: &[Labelled]) -> Vec<u8> {
     const IN_MEMORY: &str = "rows of one length can be written to memory";
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(LABELS.iter().chain(&FIGURES)).expect(IN_MEMORY);
+    let columns = detail_columns(reports);
+    let header = LABELS.into_iter().chain(FIGURES).chain(columns.iter().map(String::as_str));
+    writer.write_record(header).expect(IN_MEMORY);
     for (swept, report) in reports {
         let (option, value) = swept.unwrap_or_default();
         for run in report.runs() {
@@ -37,11 +42,33 @@ pub fn csv(reports: &[Labelled]) -> Vec<u8> {
                     [option, value, name, &run.backend, pipeline, &run.device].map(as_text);
                 let json = serde_json::json!(measured);
                 let figures = FIGURES.map(|key| json[key].to_string());
-                writer.write_record(labels.iter().chain(&figures)).expect(IN_MEMORY);
+                let mut details: HashMap<_, _> = details(measured).collect();
+                let details = columns.iter().map(|name| details.remove(name).unwrap_or_default());
+                let cells = labels.into_iter().chain(figures).chain(details);
+                writer.write_record(cells).expect(IN_MEMORY);
             }
         }
     }
     writer.into_inner().expect(IN_MEMORY)
+}
+
+/// The stage times and counters, each after its column's name.
+fn details(measured: &Measurement) -> impl Iterator<Item = (String, String)> {
+    let cell = |kind, name: &str, value: String| (format!("{kind}.{}", name.replace(' ', "_")), value);
+    let stages = measured.stages.iter().map(move |(name, ms)| cell("stage_ms", name, ms.to_string()));
+    let counters = measured.counters.iter();
+    stages.chain(counters.map(move |(name, count)| cell("counter", name, count.to_string())))
+}
+
+/// Those of any row: the stages and then the counters, each in the order in which they first come.
+fn detail_columns(reports: &[Labelled]) -> Vec<String> {
+    let runs = reports.iter().flat_map(|(_, report)| report.runs());
+    let mut columns = Vec::new();
+    for (name, _) in runs.flat_map(|run| &run.workloads).flat_map(|(_, it)| details(it)) {
+        columns.extend((!columns.contains(&name)).then_some(name));
+    }
+    columns.sort_by_key(|name| name.starts_with("counter"));
+    columns
 }
 
 /// Keeps a spreadsheet from taking a name for a formula.

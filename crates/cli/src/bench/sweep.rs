@@ -19,7 +19,7 @@ use crate::options::usage_error;
 
 const MAX_VALUES: usize = 64;
 /// Options that say what to do with the figures, and cannot change them.
-const NOT_SWEPT: [&str; 6] = ["sweep", "baseline", "save-", "all-views", "json", "help"];
+const NOT_SWEPT: [&str; 7] = ["sweep", "title", "baseline", "save-", "all-views", "json", "help"];
 
 #[derive(Clone)]
 pub struct Sweep {
@@ -131,11 +131,13 @@ impl Swept {
         for run in self.values.iter().flat_map(|(_, report)| report.runs()) {
             devices.extend((!devices.contains(&&*run.device)).then_some(&*run.device));
         }
-        let mut chart = Chart::new(devices.join(", "), &self.sweep, "ms");
+        let title = format!("Frame time by {}", self.sweep);
+        let mut chart = Chart::new(devices.join(", "), &self.sweep, "ms").titled(Some(title));
         for (value, report) in &self.values {
             for run in report.runs() {
                 for (name, measured) in &run.workloads {
-                    chart.add(name, run.label(), value, measured.ms);
+                    let spread = [measured.min_ms, measured.max_ms];
+                    chart.add_with_spread((name, run.label(), value), measured.ms, Some(spread));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Figures by panel, line and step, shown as a table or drawn as an SVG chart.
 
+mod steps;
 mod svg;
 
 use std::fmt::{self, Display};
@@ -11,32 +12,53 @@ use rastrum::{Error, Result};
 use crate::console::{milliseconds as three_digits, one_line};
 use crate::table::Table;
 
-/// Panels, lines and steps keep the order in which they first come. Steps are evenly spaced.
+/// Panels, lines and steps keep the order in which they first come.
 pub struct Chart {
-    title: String,
+    /// Only the drawing has it.
+    title: Option<String>,
+    /// What was measured on.
+    subject: String,
     step_label: String,
     unit: String,
     panels: Vec<String>,
     lines: Vec<String>,
     steps: Vec<String>,
-    /// Each value, after the indices of its panel, line and step.
-    points: Vec<([usize; 3], f64)>,
+    points: Vec<Point>,
+}
+
+struct Point {
+    panel: usize,
+    line: usize,
+    step: usize,
+    value: f64,
+    /// The least and the greatest of the measurements whose median is `value`.
+    spread: Option<[f64; 2]>,
 }
 
 impl Chart {
-    pub fn new(title: impl Display, step_label: impl Display, unit: impl Display) -> Self {
-        let (title, step_label, unit) = (one_line(title), one_line(step_label), one_line(unit));
-        let (panels, lines, steps, points) = Default::default();
-        Self { title, step_label, unit, panels, lines, steps, points }
+    pub fn new(subject: impl Display, step_label: impl Display, unit: impl Display) -> Self {
+        let (subject, step_label, unit) = (one_line(subject), one_line(step_label), one_line(unit));
+        let (title, panels, lines, steps, points) = Default::default();
+        Self { title, subject, step_label, unit, panels, lines, steps, points }
+    }
+
+    /// With this title, if one is given.
+    pub fn titled(self, title: Option<impl Display>) -> Self {
+        Self { title: title.map(one_line).or(self.title), ..self }
     }
 
     pub fn add(&mut self, panel: impl Display, line: impl Display, step: impl Display, value: f64) {
-        let place = [
-            index_in(&mut self.panels, panel),
-            index_in(&mut self.lines, line),
-            index_in(&mut self.steps, step),
-        ];
-        self.points.push((place, value));
+        self.add_with_spread((panel, line, step), value, None);
+    }
+
+    pub fn add_with_spread(
+        &mut self,
+        (panel, line, step): (impl Display, impl Display, impl Display),
+        value: f64,
+        spread: Option<[f64; 2]>,
+    ) {
+        let (panel, line) = (index_in(&mut self.panels, panel), index_in(&mut self.lines, line));
+        self.points.push(Point { panel, line, step: index_in(&mut self.steps, step), value, spread });
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
@@ -44,10 +66,9 @@ impl Chart {
         write_atomically(path, svg::draw(self).map_err(|fault| failure(fault.to_string()))?)
     }
 
-    /// The steps and values of one line in one panel.
-    fn line(&self, panel: usize, line: usize) -> Vec<(usize, f64)> {
-        let own = self.points.iter().filter(|(place, _)| place[..2] == [panel, line]);
-        own.map(|&([.., step], value)| (step, value)).collect()
+    /// The points of one line in one panel.
+    fn line(&self, panel: usize, line: usize) -> Vec<&Point> {
+        self.points.iter().filter(|point| (point.panel, point.line) == (panel, line)).collect()
     }
 }
 
@@ -60,13 +81,13 @@ impl Display for Chart {
             for (line, line_name) in self.lines.iter().enumerate() {
                 let (points, mut cells) =
                     (self.line(panel, line), vec!["-".into(); self.steps.len()]);
-                points.iter().for_each(|&(step, value)| cells[step] = three_digits(value));
+                points.iter().for_each(|point| cells[point.step] = three_digits(point.value));
                 if !points.is_empty() {
                     table.row([panel_name, line_name].into_iter().chain(&cells));
                 }
             }
         }
-        write!(formatter, "{}\n\n{table}", self.title)
+        write!(formatter, "{}\n\n{table}", self.subject)
     }
 }
 

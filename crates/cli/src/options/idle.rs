@@ -36,6 +36,7 @@ const NEEDS: &[(&str, &[&str])] = &[
     ("filter", &["ssaa"]),
     ("all-views", &["save-ids"]),
     ("save-chart", &["sweep"]),
+    ("title", &["save-chart"]),
 ];
 
 /// The first has no effect beside the second.

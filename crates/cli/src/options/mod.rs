@@ -22,6 +22,7 @@ use rastrum::{
     Transparency,
 };
 
+pub use camera::CameraArgs;
 pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use lighting::LightingArgs;
 pub use sampling::SamplingArgs;

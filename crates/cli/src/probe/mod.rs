@@ -26,6 +26,9 @@ pub struct Args {
     /// Also draw the result as an SVG chart
     #[arg(long, value_name = "FILE", value_parser = svg_path)]
     save_chart: Option<PathBuf>,
+    /// The chart's title
+    #[arg(long, value_name = "TEXT", requires = "save_chart")]
+    title: Option<String>,
     /// The CUDA device, by the number that `doctor` shows
     #[arg(long, value_name = "N", default_value_t = 0)]
     device: usize,
@@ -64,15 +67,16 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     sizes.sort_unstable();
     sizes.dedup();
     let probe = || Probe::open(args.device);
-    let findings = match args.experiment {
-        Device => memory::device(&probe()?),
-        Transfer => memory::transfer(&probe()?, &sizes),
-        Memory => memory::reads(&probe()?, &sizes),
-        Filter => memory::filter(&probe()?),
-        Sampler => sampler::run(&probe()?),
-        WriteOrder => write_order::run(&CudaBackend::open(args.device)?),
-    }?;
+    let (title, findings) = match args.experiment {
+        Device => ("L1 cache", memory::device(&probe()?)?),
+        Transfer => ("Transfer speed", memory::transfer(&probe()?, &sizes)?),
+        Memory => ("Read speed", memory::reads(&probe()?, &sizes)?),
+        Filter => ("Time of the Gaussian filter", memory::filter(&probe()?)?),
+        Sampler => ("Weights along an anisotropic footprint", sampler::run(&probe()?)?),
+        WriteOrder => ("Races in shared memory", write_order::run(&CudaBackend::open(args.device)?)?),
+    };
     console.result(&findings.json, &findings.text)?;
-    args.save_chart.iter().try_for_each(|path| findings.chart.save(path))?;
+    let chart = findings.chart.titled(args.title.as_deref().or(Some(title)));
+    args.save_chart.iter().try_for_each(|path| chart.save(path))?;
     Ok(Outcome::Success)
 }

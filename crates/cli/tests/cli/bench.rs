@@ -1,5 +1,7 @@
 //! `bench`. No test here judges a time.
 
+use std::collections::HashMap;
+
 use rastrum_tests::Suite;
 use serde_json::json;
 
@@ -22,6 +24,8 @@ pub fn register(suite: &mut Suite) {
         shows_the_change_from_a_baseline,
         a_baseline_of_other_work_is_not_compared,
         faults_come_first,
+        a_scene_file_is_timed_as_it_is,
+        the_csv_has_stage_times_and_counters,
         a_sweep_gives_json_csv_and_a_chart,
         a_bad_sweep_times_nothing,
         triangles_have_the_size_asked_for
@@ -87,6 +91,46 @@ fn a_baseline_of_other_work_is_not_compared() {
     assert!(workloads["field"]["baseline_ms"].is_null());
 }
 
+fn a_scene_file_is_timed_as_it_is() {
+    let sandbox = sandbox();
+    let (bench, view) = ("bench square.obj --backend cpu --frames 1", "--size 16x16 --views orbit:3");
+    let report = sandbox.run(&format!("{bench} {view} --save-ids . --json")).exits(0).json();
+    let square = &report["workloads"]["square"];
+    assert!(square["triangles"] == 2 && square["views"] == 3, "{report}");
+    let saves = "--save triangle={view}.npy --save-cameras c.json";
+    sandbox.run(&format!("render square.obj {view} {saves}")).exits(0);
+    assert!(sandbox.image("square.npy") == sandbox.image("0.npy"));
+
+    sandbox.run(&format!("{bench} --cameras c.json --size 16x16 --shading pbr")).exits(0);
+    sandbox.run(&format!("{bench} --cameras c.json")).fails_with("give --size");
+    sandbox.run(&format!("{bench} --only field")).fails_with("for a workload file");
+    sandbox.run(&format!("{bench} --save-csv square.obj")).fails_with("it is an input");
+    sandbox.run(&format!("{BENCH} --fov 30")).fails_with("its own scene and camera");
+    sandbox.write("model.fbx", "Kaydara");
+    sandbox.run("bench model.fbx").fails_with("not a workload file");
+}
+
+fn the_csv_has_stage_times_and_counters() {
+    let sandbox = sandbox();
+    let backends = "--backend cpu,cuda --emulate --frames 1 --warmups 0 --only field";
+    let line = format!("bench w.json {backends} --save-csv s.csv --json");
+    let (report, csv) = (sandbox.run(&line).exits(0).json(), sandbox.text("s.csv"));
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let rows: Vec<HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
+    for (row, run) in rows.iter().zip([&report, &report["others"][0]]) {
+        for (key, prefix) in [("stages", "stage_ms."), ("counters", "counter.")] {
+            let expected = run["workloads"]["field"][key].as_object().unwrap();
+            let filled = row.iter().filter(|it| it.0.starts_with(prefix) && !it.1.is_empty());
+            assert!(!expected.is_empty() && filled.count() == expected.len(), "{csv}");
+            for (name, value) in expected {
+                let cell: f64 = row[&format!("{prefix}{}", name.replace(' ', "_"))].parse().unwrap();
+                assert!((cell - value.as_f64().unwrap()).abs() < 1e-9, "{name} in {csv}");
+            }
+        }
+    }
+    assert_eq!(rows.len(), 2);
+}
+
 fn faults_come_first() {
     let sandbox = sandbox();
     sandbox.run(&format!("{BENCH} --only bunny")).fails_with("use one of squares, field");
@@ -101,7 +145,7 @@ fn faults_come_first() {
 fn a_sweep_gives_json_csv_and_a_chart() {
     let sandbox = Sandbox::new();
     sandbox.write("w.json", WORKLOADS.replace("field", "=<a>,b"));
-    let sweep = "--sweep size=8x8,64x64 --save-csv s.csv --save-chart s.svg --json";
+    let sweep = "--sweep size=8x8,64x64 --save-csv s.csv --save-chart s.svg --title Sizes --json";
     let swept = sandbox.run(&format!("{BENCH} {sweep}")).exits(0).json();
     let [small, large] =
         ["8x8", "64x64"].map(|size| &swept["values"][size]["workloads"]["squares"]);
@@ -114,6 +158,7 @@ fn a_sweep_gives_json_csv_and_a_chart() {
     assert!(rows.len() == 5 && rows[0].starts_with("option,value,workload,"), "{csv}");
     assert!(rows[4].starts_with("size,64x64,\"'=<a>,b\",cpu,,"), "{csv}");
     assert!(svg.contains("=&lt;a&gt;,b") && svg.contains("64x64"), "{svg}");
+    assert!(svg.contains("Sizes") && svg.contains("with bars"), "{svg}");
     assert_eq!(svg.matches("<circle").count(), 4);
 
     let swept = sandbox.run(&format!("{BENCH} --sweep blend=off,on --json")).exits(0).json();
