@@ -190,7 +190,8 @@ pub fn read_workloads(path: &Path) -> Result<Workloads> {
         true => fault,
         false => "it is not a workload file, which is a JSON object".into(),
     };
-    Workloads::parse(&text).map_err(|fault| Error::File { path: path.into(), reason: describe(fault) })
+    Workloads::parse(&text)
+        .map_err(|fault| Error::File { path: path.into(), reason: describe(fault) })
 }
 
 /// The meshes of `workloads`, and the files that they name.

@@ -55,7 +55,9 @@ impl Model<'_> {
 fn check_optics(shot: &Shot, size: Size) -> Result<()> {
     let fault = match shot.optics.iter().find(|&&optics| optics != (size, None)) {
         Some((_, Some(_))) => "a distorted view cannot be timed".into(),
-        Some((own, None)) => format!("a view of --cameras is {own}: give --size to time all at one"),
+        Some((own, None)) => {
+            format!("a view of --cameras is {own}: give --size to time all at one")
+        }
         None => return Ok(()),
     };
     Err(Error::Invalid(fault))

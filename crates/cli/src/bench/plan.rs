@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rastrum::unstable::{SceneCache, Workload};
 use rastrum::unstable::image::write_npy_stack;
+use rastrum::unstable::{SceneCache, Workload};
 use rastrum::{BackendKind, DeviceInfo, Error, Output, Pipeline, Renderer, Result, Settings};
 
 use super::Args;

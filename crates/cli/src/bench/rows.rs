@@ -54,8 +54,10 @@ pub fn csv(reports: &[Labelled]) -> Vec<u8> {
 
 /// The stage times and counters, each after its column's name.
 fn details(measured: &Measurement) -> impl Iterator<Item = (String, String)> {
-    let cell = |kind, name: &str, value: String| (format!("{kind}.{}", name.replace(' ', "_")), value);
-    let stages = measured.stages.iter().map(move |(name, ms)| cell("stage_ms", name, ms.to_string()));
+    let cell =
+        |kind, name: &str, value: String| (format!("{kind}.{}", name.replace(' ', "_")), value);
+    let stages =
+        measured.stages.iter().map(move |(name, ms)| cell("stage_ms", name, ms.to_string()));
     let counters = measured.counters.iter();
     stages.chain(counters.map(move |(name, count)| cell("counter", name, count.to_string())))
 }

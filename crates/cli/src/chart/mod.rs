@@ -58,7 +58,13 @@ impl Chart {
         spread: Option<[f64; 2]>,
     ) {
         let (panel, line) = (index_in(&mut self.panels, panel), index_in(&mut self.lines, line));
-        self.points.push(Point { panel, line, step: index_in(&mut self.steps, step), value, spread });
+        self.points.push(Point {
+            panel,
+            line,
+            step: index_in(&mut self.steps, step),
+            value,
+            spread,
+        });
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

@@ -31,7 +31,8 @@ impl StepAxis {
         sorted.sort_by(f64::total_cmp);
         let is_logarithmic = match sorted[..] {
             [least, second, .., most] if least > 0.0 => {
-                let is_even = |pair: &[f64]| ((pair[1] - pair[0]) / (second - least) - 1.0).abs() < 1e-6;
+                let is_even =
+                    |pair: &[f64]| ((pair[1] - pair[0]) / (second - least) - 1.0).abs() < 1e-6;
                 most >= LEAST_LOGARITHMIC_SPAN * least && !sorted.windows(2).all(is_even)
             }
             _ => false,
@@ -69,7 +70,9 @@ impl StepAxis {
 /// Of a number, a percentage, a count of bytes or an image's size.
 fn value_of(step: &str) -> Option<f64> {
     let number = step.trim_end_matches('%').parse().ok().filter(|it: &f64| it.is_finite());
-    number.or_else(|| Some(byte_count(&step.replace(' ', "")).ok()? as f64)).or_else(|| pixels_of(step))
+    number
+        .or_else(|| Some(byte_count(&step.replace(' ', "")).ok()? as f64))
+        .or_else(|| pixels_of(step))
 }
 
 fn pixels_of(step: &str) -> Option<f64> {

@@ -45,7 +45,8 @@ pub fn draw(chart: &Chart) -> Drawn<String> {
     let columns = columns.unwrap_or(count.min(3));
     let rows = count.div_ceil(columns);
     let step_width = chart.steps.iter().map(|step| text_width(step) + 2).max().unwrap_or(0);
-    let panel_width = (PANEL_FRAME + step_width * chart.steps.len().min(MOST_LABELS) as u32 * 5 / 4).max(360);
+    let panel_width =
+        (PANEL_FRAME + step_width * chart.steps.len().min(MOST_LABELS) as u32 * 5 / 4).max(360);
     let legend_width: u32 = chart.lines.iter().map(|name| legend_entry_width(name)).sum();
     let title_width = text_width(chart.title.as_deref().unwrap_or_default()) * 3 / 2;
     let heading_width = 24 + legend_width.max(title_width).max(text_width(&subtitle(chart)));
@@ -118,7 +119,8 @@ where
     Axis: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
 {
     let axis = StepAxis::new(&chart.steps);
-    let length = f64::from(area.dim_in_pixel().0 - PANEL_FRAME) / (StepAxis::RANGE.end - StepAxis::RANGE.start);
+    let length = f64::from(area.dim_in_pixel().0 - PANEL_FRAME)
+        / (StepAxis::RANGE.end - StepAxis::RANGE.start);
     let labelled = axis.labelled(|step| f64::from(text_width(&chart.steps[step]) + 4) / length);
     let mut plot = ChartBuilder::on(area)
         .caption(&chart.panels[panel], (FONT, 17))
@@ -138,7 +140,8 @@ where
         .y_label_formatter(&|&value| decimal(value))
         .y_desc(&chart.unit)
         .draw()?;
-    let (bottom, (left, top)) = (plot.plotting_area().get_pixel_range().1.end, area.get_base_pixel());
+    let (bottom, (left, top)) =
+        (plot.plotting_area().get_pixel_range().1.end, area.get_base_pixel());
     let centred = TextStyle::from((FONT, 14)).pos(Pos::new(HPos::Center, VPos::Top));
     for step in labelled {
         let x = plot.backend_coord(&(axis.places[step], 1.0)).0 - left;
@@ -149,13 +152,18 @@ where
         let mut points = chart.line(panel, line);
         points.retain(|point| is_drawable(point.value));
         points.sort_by(|a, b| axis.places[a.step].total_cmp(&axis.places[b.step]));
-        for (place, [least, most]) in points.iter().filter_map(|it| Some((axis.places[it.step], it.spread?))) {
-            let cap = |value| EmptyElement::at((place, value)) + PathElement::new([(-4, 0), (4, 0)], color);
+        for (place, [least, most]) in
+            points.iter().filter_map(|it| Some((axis.places[it.step], it.spread?)))
+        {
+            let cap = |value| {
+                EmptyElement::at((place, value)) + PathElement::new([(-4, 0), (4, 0)], color)
+            };
             plot.draw_series([PathElement::new([(place, least), (place, most)], color)])?;
             plot.draw_series([least, most].map(cap))?;
         }
         // Each line's dots are smaller than those before, so that equal figures all show.
-        let dot = if points.len() > MOST_DOTS { 0 } else { 1 + (chart.lines.len() - line).min(5) as u32 };
+        let dot =
+            if points.len() > MOST_DOTS { 0 } else { 1 + (chart.lines.len() - line).min(5) as u32 };
         let points = points.iter().map(|point| (axis.places[point.step], point.value));
         plot.draw_series(LineSeries::new(points, color.filled().stroke_width(2)).point_size(dot))?;
     }
@@ -166,7 +174,9 @@ where
 fn dots_lie_at_their_steps_and_bars_show_the_spread() {
     let drawn = |spread| {
         let mut chart = Chart::new("card", "size", "ms").titled(Some("<Title>"));
-        [10, 20, 11].into_iter().for_each(|step| chart.add_with_spread(("a", "x", step), 2.0, spread));
+        [10, 20, 11]
+            .into_iter()
+            .for_each(|step| chart.add_with_spread(("a", "x", step), 2.0, spread));
         draw(&chart).unwrap()
     };
     let (plain, svg) = (drawn(None), drawn(Some([1.9, 2.1])));

@@ -65,9 +65,11 @@ impl Page {
     ) -> Result<()> {
         self.add(|| {
             let Some(comparison) = comparison else {
-                return pictures.into_iter().try_fold(finding.entry(), |entry, (label, picture)| {
-                    Ok(entry.plate(&Plate::single(label, picture)?))
-                });
+                return pictures
+                    .into_iter()
+                    .try_fold(finding.entry(), |entry, (label, picture)| {
+                        Ok(entry.plate(&Plate::single(label, picture)?))
+                    });
             };
             let plate = Plate::compared(pictures, comparison)?;
             Ok(match &finding.explanation {

@@ -73,7 +73,9 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         Memory => ("Read speed", memory::reads(&probe()?, &sizes)?),
         Filter => ("Time of the Gaussian filter", memory::filter(&probe()?)?),
         Sampler => ("Weights along an anisotropic footprint", sampler::run(&probe()?)?),
-        WriteOrder => ("Races in shared memory", write_order::run(&CudaBackend::open(args.device)?)?),
+        WriteOrder => {
+            ("Races in shared memory", write_order::run(&CudaBackend::open(args.device)?)?)
+        }
     };
     console.result(&findings.json, &findings.text)?;
     let chart = findings.chart.titled(args.title.as_deref().or(Some(title)));

@@ -179,7 +179,10 @@ impl Test {
         Ok(Self {
             references: references.collect::<Result<_, Fault>>()?,
             scene: folder.join(scene),
-            skipped_on: skip_backends.iter().map(|it| Subject::parse(it)).collect::<Result<_, _>>()?,
+            skipped_on: skip_backends
+                .iter()
+                .map(|it| Subject::parse(it))
+                .collect::<Result<_, _>>()?,
             options: parse_options(&options, folder)?,
             option_keys: options,
             tolerances: parse_tolerances(tolerance)?,
@@ -294,7 +297,8 @@ mod tests {
         let flags = ["--size", "64x48", "--eye", "-1,2.5,3", "--no-materials"];
         assert_eq!(test.options.shot, Options::parse_from(flags).shot);
         assert_eq!(test.references, [Save::new(Output::Color, "here/good/one.png".into())]);
-        let allowed = |backend, output| test.limits(Subject::Backend(backend), output).max_differing;
+        let allowed =
+            |backend, output| test.limits(Subject::Backend(backend), output).max_differing;
         assert_eq!(allowed(BackendKind::Cpu, Output::Color), Some(5));
         assert_eq!(allowed(BackendKind::Wgpu, Output::Color), Some(9));
         assert_eq!(allowed(BackendKind::Wgpu, Output::Triangle), None);

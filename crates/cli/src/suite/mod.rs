@@ -15,8 +15,8 @@ use rastrum::{Error, Result};
 use serde_json::json;
 
 use crate::Outcome;
-use crate::compare::{Page, junit};
 use crate::compare::finding::{outcome, tally};
+use crate::compare::{Page, junit};
 use crate::console::Console;
 use crate::guard::{Guard, Places};
 use crate::options::{BackendChoice, DeviceArgs, announce, idle, values};

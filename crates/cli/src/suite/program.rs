@@ -46,7 +46,13 @@ impl Program {
             to_stop.stop();
             _ = std::fs::remove_dir_all(&to_remove);
         });
-        Ok(Some(Self { name: name.clone(), arguments: arguments.into(), time_limit, folder, running }))
+        Ok(Some(Self {
+            name: name.clone(),
+            arguments: arguments.into(),
+            time_limit,
+            folder,
+            running,
+        }))
     }
 
     /// The content of the file that the program makes for one view of a test's `reference`.

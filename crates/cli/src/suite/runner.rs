@@ -166,7 +166,13 @@ impl Runner {
         Ok(())
     }
 
-    fn compare(&mut self, name: &str, pair: [&Picture; 2], output: Output, view: &View) -> Result<()> {
+    fn compare(
+        &mut self,
+        name: &str,
+        pair: [&Picture; 2],
+        output: Output,
+        view: &View,
+    ) -> Result<()> {
         let limits = view.test.limits(view.subject, output);
         let (mut finding, comparison) = Finding::of_pictures(name, pair, &limits);
         let is_of_interest = finding.status == Status::Failed || view.subject == Subject::Program;

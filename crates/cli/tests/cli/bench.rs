@@ -93,7 +93,8 @@ fn a_baseline_of_other_work_is_not_compared() {
 
 fn a_scene_file_is_timed_as_it_is() {
     let sandbox = sandbox();
-    let (bench, view) = ("bench square.obj --backend cpu --frames 1", "--size 16x16 --views orbit:3");
+    let (bench, view) =
+        ("bench square.obj --backend cpu --frames 1", "--size 16x16 --views orbit:3");
     let report = sandbox.run(&format!("{bench} {view} --save-ids . --json")).exits(0).json();
     let square = &report["workloads"]["square"];
     assert!(square["triangles"] == 2 && square["views"] == 3, "{report}");
@@ -123,7 +124,8 @@ fn the_csv_has_stage_times_and_counters() {
             let filled = row.iter().filter(|it| it.0.starts_with(prefix) && !it.1.is_empty());
             assert!(!expected.is_empty() && filled.count() == expected.len(), "{csv}");
             for (name, value) in expected {
-                let cell: f64 = row[&format!("{prefix}{}", name.replace(' ', "_"))].parse().unwrap();
+                let cell: f64 =
+                    row[&format!("{prefix}{}", name.replace(' ', "_"))].parse().unwrap();
                 assert!((cell - value.as_f64().unwrap()).abs() < 1e-9, "{name} in {csv}");
             }
         }

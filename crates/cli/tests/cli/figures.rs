@@ -39,7 +39,9 @@ fn a_heat_map_has_its_scale() {
     let layers = (0..8).map(|z| format!("v -1 -1 {z}\nv 1 -1 {z}\nv 0 1 {z}\nf -3 -2 -1\n"));
     sandbox.write("stack.obj", layers.collect::<String>());
     let view = "--size 16x16 --eye 0,0,20 --target 0,0,0 --ortho 3";
-    sandbox.run(&format!("render stack.obj {view} --figure overdraw=a.png --figure overdraw=a.svg")).exits(0);
+    sandbox
+        .run(&format!("render stack.obj {view} --figure overdraw=a.png --figure overdraw=a.svg"))
+        .exits(0);
     let rows = rows(&sandbox, "a.png");
     assert_eq!([rows[0][0], rows[8][8]], [0.0, 1.0].map(heat_color));
     assert!(rows[16..].concat().contains(&heat_color(1.0)));
@@ -52,7 +54,8 @@ fn the_pipelines_maps_are_saved_for_each_view() {
     let figures = "--figure triangles-per-tile={view}/t.svg --figure path-taken={view}/p.svg \
                    --figure clusters={view}/c.png";
     for backend in ["cpu", "cuda --emulate"] {
-        let line = format!("render square.obj --size 64x64 --views orbit:2 {figures} --backend {backend}");
+        let line =
+            format!("render square.obj --size 64x64 --views orbit:2 {figures} --backend {backend}");
         sandbox.run(&line).exits(0);
         assert!(sandbox.text("1/t.svg").contains(">triangles per tile<"));
         assert!(sandbox.text("0/p.svg").contains(">through tiles<"));

@@ -93,7 +93,8 @@ fn differing_pixels_are_explained_by_the_rules() {
     assert_eq!(nearer, [json!({"shading": 136}), json!({"interpolation": 136}), Value::Null]);
 
     sandbox.write("other.obj", nudged);
-    let limits = ["color", "depth", "triangle"].map(|it| format!("tolerance.program.{it}.max-differing = 16\n"));
+    let limits = ["color", "depth", "triangle"]
+        .map(|it| format!("tolerance.program.{it}.max-differing = 16\n"));
     sandbox.write("s.toml", format!("{SUITE}{}", limits.concat()));
     run(&sandbox, "", &[&RENDER[..], &["other.obj"]].concat()).exits(0).prints("at an edge (16");
 }
@@ -134,7 +135,9 @@ fn a_time_limit_ends_all_that_the_program_started() {
 fn a_suite_file_cannot_name_a_program() {
     let sandbox = with_references(SUITE);
     let key = "program = ['touch', 'x', '{image}']\n";
-    for text in [format!("{key}{SUITE}"), format!("{SUITE}{key}"), format!("backends = ['program']{SUITE}")] {
+    for text in
+        [format!("{key}{SUITE}"), format!("{SUITE}{key}"), format!("backends = ['program']{SUITE}")]
+    {
         sandbox.write("s.toml", text);
         sandbox.run("test s.toml").fails_with("program");
     }

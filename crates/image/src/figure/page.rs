@@ -91,7 +91,8 @@ impl<'a> Figure<'a> {
         self.patches.iter().for_each(|&(place, color)| fill(place, color));
         let dot = self.letter / GLYPH;
         for ([left, top], text) in &self.labels {
-            dots(text.chars()).for_each(|[x, y]| fill([left + x * dot, top + y * dot, dot, dot], INK));
+            dots(text.chars())
+                .for_each(|[x, y]| fill([left + x * dot, top + y * dot, dot, dot], INK));
         }
         rgba_png(Size::new(self.width as u32, self.height as u32), page.as_flattened())
     }

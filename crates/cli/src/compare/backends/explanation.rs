@@ -131,7 +131,8 @@ impl Explanation {
 
     /// Adds the counts to `entry`, and the pixels to its `plate`.
     pub fn show(&self, entry: Entry, plate: Plate) -> Entry {
-        let row = |(cause, &count): (&Cause, _)| [format!("cause: {}", cause.label()), grouped(count)];
+        let row =
+            |(cause, &count): (&Cause, _)| [format!("cause: {}", cause.label()), grouped(count)];
         let rows = self.listed.iter().map(|&DifferingPixel { x, y, ids: [a, b], cause }| {
             let ids = if a == b { a.to_string() } else { format!("{a} and {b}") };
             ([x, y], vec![ids, cause.label().into()])

@@ -18,8 +18,8 @@ use rastrum::unstable::{SceneCache, fixed_function};
 use rastrum::{BackendKind, Error, Output, Renderer, Result};
 use serde_json::json;
 
-use super::{Page, junit};
 use super::finding::{Finding, Status, outcome};
+use super::{Page, junit};
 use crate::Outcome;
 use crate::bench::{mesh_files, read_workloads, scenes_folder};
 use crate::console::{Console, grouped, milliseconds};
