@@ -95,6 +95,7 @@ fn camera_json(test: &Test, shot: &Shot, view: usize, image: &Path) -> Result<St
     let rows = |matrix: DMat4| json!(matrix.transpose().to_cols_array_2d());
     root["view_from_world"] = rows(camera.view_from_world.into());
     root["clip_from_view"] = rows(camera.clip_from_view(size));
+    (root["near"], root["far"]) = (camera.near.into(), camera.far.into());
     root["test"] = json!({"name": test.name, "view": view, "options": test.option_keys});
     Ok(to_json(&root) + "\n")
 }

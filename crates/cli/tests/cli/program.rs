@@ -8,8 +8,16 @@ use serde_json::{Value, json};
 use crate::sandbox::{Ran, Sandbox, tests};
 
 const RASTRUM: &str = env!("CARGO_BIN_EXE_rastrum");
-const RENDER: [&str; 8] =
-    [RASTRUM, "render", "--cameras", "{camera}", "--save", "{output}={image}", "--backend", "cpu"];
+/// `--cameras` does not read the near and far planes.
+const RENDER: [&str; 7] = [
+    RASTRUM,
+    "render",
+    "--backend=cpu",
+    "--cameras={camera}",
+    "--near=1",
+    "--far=20",
+    "--save={output}={image}",
+];
 
 /// A pixel is one unit, and the triangle's long edge goes through 16 samples.
 const TRIANGLE: &str = "v -8 -8 0\nv 8 -8 0\nv 8 8 0\nf 1 2 3\n";
@@ -76,6 +84,7 @@ fn a_right_renderer_passes() {
     let camera: Value = serde_json::from_str(&sandbox.text("16x16.json")).unwrap();
     assert_eq!(camera["view_from_world"][2], json!([0.0, 0.0, 1.0, -10.0]));
     assert_eq!(camera["clip_from_view"][0][0], 0.125);
+    assert_eq!([&camera["near"], &camera["far"]], [1.0, 20.0]);
     assert_eq!(camera["test"]["options"]["ortho"], 16);
 }
 
