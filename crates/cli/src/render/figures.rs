@@ -4,7 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use rastrum::unstable::dissect;
-use rastrum::unstable::image::figure::{self, Legend, Layer};
+use rastrum::unstable::image::figure::{self, Layer, Legend};
 use rastrum::{Error, Renderer, Result};
 
 use super::{Recipe, Save};
