@@ -161,11 +161,13 @@ where
             plot.draw_series([PathElement::new([(place, least), (place, most)], color)])?;
             plot.draw_series([least, most].map(cap))?;
         }
-        // Each line's dots are smaller than those before, so that equal figures all show.
-        let dot =
-            if points.len() > MOST_DOTS { 0 } else { 1 + (chart.lines.len() - line).min(5) as u32 };
+        // Each line's dots or stroke are smaller than those before, so that equal figures all show.
+        let rank = (chart.lines.len() - line).min(5) as u32;
+        let (dot, width) = if points.len() > MOST_DOTS { (0, 3 * rank - 1) } else { (1 + rank, 2) };
         let points = points.iter().map(|point| (axis.places[point.step], point.value));
-        plot.draw_series(LineSeries::new(points, color.filled().stroke_width(2)).point_size(dot))?;
+        plot.draw_series(
+            LineSeries::new(points, color.filled().stroke_width(width)).point_size(dot),
+        )?;
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ impl Running {
                 _ => break Some(format!("was stopped at the time limit of {limit:?}")),
             }
         };
-        self.stop();
+        self.with(stop);
         let Some(fault) = fault else { return Ok(()) };
         match output.recv_timeout(TIME_TO_FINISH_WRITING).unwrap_or_default().trim() {
             "" => Err(fault),
@@ -45,20 +45,11 @@ impl Running {
         }
     }
 
-    /// Ends the program if it still runs, and on Linux all that it started.
-    pub fn stop(&self) {
-        let Some(mut child) = self.with(Option::take) else { return };
-        if !matches!(child.try_wait(), Ok(None)) {
-            return;
-        }
-        #[cfg(target_os = "linux")]
-        // SAFETY: it takes no pointer. The child has not been reaped, so the group is still its own.
-        unsafe {
-            libc::killpg(child.id() as libc::pid_t, libc::SIGKILL);
-        }
-        _ = child.kill();
-        // One that hangs in a driver may never die.
-        thread::spawn(move || child.wait());
+    /// For when this process is about to end. The lock is kept, so that no other program starts.
+    pub fn stop_for_good(&self) {
+        let mut child = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        stop(&mut child);
+        std::mem::forget(child);
     }
 
     /// The end of what the program prints arrives once it has closed its output.
@@ -76,6 +67,22 @@ impl Running {
     fn with<T>(&self, work: impl FnOnce(&mut Option<Child>) -> T) -> T {
         work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+/// Ends the program if it still runs, and on Linux all that it started.
+fn stop(running: &mut Option<Child>) {
+    let Some(mut child) = running.take() else { return };
+    if !matches!(child.try_wait(), Ok(None)) {
+        return;
+    }
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes no pointer. The child has not been reaped, so the group is still its own.
+    unsafe {
+        libc::killpg(child.id() as libc::pid_t, libc::SIGKILL);
+    }
+    _ = child.kill();
+    // One that hangs in a driver may never die.
+    thread::spawn(move || child.wait());
 }
 
 fn ending_of(stream: impl Read) -> String {

@@ -43,7 +43,7 @@ impl Program {
         let running = Running::default();
         let (to_stop, to_remove) = (running.clone(), folder.path().to_owned());
         Interrupt::watch()?.end_after(move || {
-            to_stop.stop();
+            to_stop.stop_for_good();
             _ = std::fs::remove_dir_all(&to_remove);
         });
         Ok(Some(Self {

@@ -1,5 +1,6 @@
 //! `test` with someone else's renderer, for which `rastrum render` and shell scripts stand in.
 
+use std::path::Path;
 use std::process::Command;
 
 use rastrum_tests::Suite;
@@ -42,6 +43,7 @@ pub fn register(suite: &mut Suite) {
         colour_alone_is_explained_too,
         each_failure_is_reported,
         a_time_limit_ends_all_that_the_program_started,
+        an_interrupt_starts_no_other_program_and_leaves_no_file,
         a_suite_file_cannot_name_a_program,
     );
 }
@@ -139,6 +141,15 @@ fn a_time_limit_ends_all_that_the_program_started() {
     let text = results.json().to_string();
     // The output ends, and so is shown, only once the helper has let go of it too.
     assert!(text.contains("stopped at the time limit of 2s: helper"), "{text}");
+}
+
+fn an_interrupt_starts_no_other_program_and_leaves_no_file() {
+    let sandbox = with_references(SUITE);
+    let program = ["sh", "-c", "echo $0 >> runs; kill -TERM $PPID; exec sleep 600", "{image}"];
+    assert_eq!(run(&sandbox, "", &program).code, None);
+    let runs = sandbox.text("runs");
+    assert_eq!(runs.lines().count(), 1);
+    assert!(!Path::new(runs.trim()).ancestors().nth(2).unwrap().exists());
 }
 
 fn a_suite_file_cannot_name_a_program() {

@@ -68,6 +68,10 @@ impl Judge {
         let expected = reference_ids.as_ref().unwrap_or(ids);
         let shown = shown.filter(|shown| shown.len() == expected.len());
 
+        // With more samples than the centre, a pixel of the background may show some of a surface.
+        let has_one_sample = colors.is_none() || shot.settings.msaa * shot.settings.ssaa == 1;
+        let is_empty = |index: usize| has_one_sample && expected[index] == 0;
+
         let mut explanation = Explanation { causes: BTreeMap::new(), listed: Vec::new() };
         for (x, y) in comparison.differing() {
             let (pixel, index) = ([x, y], (y * width + x) as usize);
@@ -83,7 +87,7 @@ impl Judge {
             };
             let (ids, cause) = dispute.unwrap_or_else(|| {
                 let cause = match colors {
-                    _ if output.is_integer() || expected[index] == 0 => Cause::Unexplained,
+                    _ if output.is_integer() || is_empty(index) => Cause::Unexplained,
                     Some(colors) => cause_of_color(levels.as_ref(), colors, pixel),
                     None => Cause::Interpolation,
                 };
