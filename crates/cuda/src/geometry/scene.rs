@@ -7,8 +7,8 @@ use glam::{Mat4, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
-    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Primitive, Result, Scene, Settings,
-    Topology,
+    Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Primitive, Result, Scene,
+    Settings, Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::Float4;
