@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DVec2, DVec3, Vec3};
+use rastrum_core::inspect::Inspect;
+use rastrum_core::pixel_history::Fate;
 use rastrum_core::{
     Blend, BlendEquation, BlendFactor, BlendOperation, Compare, DrawState, Output, Size, Stencil,
     StencilFace, StencilOperation, Transparency, WriteOrder,
@@ -23,6 +25,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all_with_tiny_queues(), "many_draws", many_draws);
     suite.test_on(Target::all(), "draws_of_one_colour", draws_of_one_color);
     suite.test("cpu_batches_and_slabs_change_nothing", small_batches);
+    suite.test("a_pixels_history_adds_up_to_the_serial_loops_pixel", histories_add_up);
 }
 
 const SIZE: Size = Size::new(90, 70);
@@ -120,6 +123,34 @@ fn any_states_mix(target: Target) -> Outcome {
         frame.settings.opacity = (seed % 8 == 5).then_some(0.3);
         frame.settings.outputs.extend((seed % 4 == 1).then_some(Output::Albedo));
         frame.check(&mut *target.open(seed)?).map(drop)
+    })
+}
+
+fn histories_add_up() -> Outcome {
+    for_seeds(12, |_, rng| {
+        let (frame, mut backend) = (any_frame(Target::CPU, rng, SIZE, 12, 15), CpuBackend::new());
+        let Painted { scene, camera, settings } = &frame;
+        let (serial, size) = (oracle::draw_ordered(scene, camera, settings), settings.size);
+        frame.draw(&mut backend)?;
+        for _ in 0..30 {
+            let pixel @ [x, y] = [rng.u32(..size.width), rng.u32(..size.height)];
+            let (at, samples) =
+                ((y * size.width + x) as usize, backend.history(camera, settings, pixel)?);
+            let ends =
+                samples.iter().map(|it| it.last().map_or(settings.background, |it| it.result));
+            let sum = ends.map(glam::Vec4::from).reduce(|sum, end| sum + end).unwrap_or_default();
+            let color = (sum * (1.0 / settings.msaa as f32)).to_array();
+            ensure!(
+                color == serial.color[4 * at..][..4],
+                "{pixel:?} ends as {color:?}: {samples:?}"
+            );
+            let count = samples[0].iter().filter(|fragment| fragment.fate != Fate::Culled).count();
+            ensure!(
+                settings.msaa > 1 || count == serial.overdraw[at] as usize,
+                "{pixel:?} has {count}"
+            );
+        }
+        Ok(())
     })
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rastrum::{Error, Result};
+use rastrum_viewer::FirstView;
 
 use crate::Outcome;
 use crate::console::{self, Console};
@@ -34,7 +35,14 @@ pub fn run(args: Args, console: Console) -> Result<Outcome> {
         lighting: shot.look.lighting(&settings),
         renderer: args.draw.open()?,
         device_words: args.draw.device.words(),
-        aim: Box::new(move |scene| Ok(shot.aim(scene, &path, views, settings)?.cameras[0])),
+        aim: Box::new(move |scene| {
+            let (viewpoint, size) = (shot.camera.viewpoint(), settings.size);
+            let camera = shot.aim(scene.clone(), &path, views, settings)?.cameras[0];
+            // `render` frames a scene for one direction, and the viewer has to for all of them.
+            let is_free = viewpoint.eye.or(viewpoint.target).is_none() && !camera.is_orthographic();
+            let is_framed = is_free && viewpoint.frame(&scene, size)?[0] == camera;
+            Ok(if is_framed { FirstView::Like(camera) } else { FirstView::Through(camera) })
+        }),
     })?;
     Ok(Outcome::Success)
 }

@@ -1,6 +1,7 @@
 //! What the viewer asks of a software back end besides images. None of it is stable.
 
-use crate::{Camera, DrawList, Output, Result, Settings, Size};
+use crate::pixel_history::PixelHistory;
+use crate::{Camera, DrawList, Error, Output, Result, Settings, Size};
 
 /// The cells into which a back end sorts triangles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +98,11 @@ pub trait Inspect {
 
     /// Draws a frame of ids, and returns what its culling dropped. `tiled` keeps no such record.
     fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling>;
+
+    /// What makes the `color` of `pixel` in a frame without supersampling.
+    fn history(&mut self, _: &Camera, _: &Settings, _pixel: [u32; 2]) -> Result<PixelHistory> {
+        Err(Error::Invalid("only the cpu back end traces a pixel".into()))
+    }
 
     /// A colour output of the last frame's first view as 8-bit sRGB with straight alpha, if it is
     /// on the host and so need not be read as floats first.

@@ -18,6 +18,7 @@ pub mod lens;
 mod light_settings;
 mod movable;
 mod output;
+pub mod pixel_history;
 mod resolve;
 pub mod rules;
 mod scene;

@@ -6,6 +6,7 @@ use std::time::Instant;
 use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Aspect, Culling, Inspect, Tiling, ids_only, map_ids};
+use rastrum_core::pixel_history::PixelHistory;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, Instance, Light,
     MovableScene, Output, Pixels, Result, Scene, Settings, Size, check_frame,
@@ -288,6 +289,24 @@ impl Inspect for CpuBackend {
         self.draw(&[*camera], settings)?;
         let tiles = &mut self.images[0].nearest;
         Ok(inspect::culling((&self.prepared, self.batch_bytes), camera, settings, tiles))
+    }
+
+    fn history(
+        &mut self,
+        camera: &Camera,
+        settings: &Settings,
+        pixel @ [x, y]: [u32; 2],
+    ) -> Result<PixelHistory> {
+        let (mut settings, size) = (settings.clone(), settings.size);
+        if x >= size.width || y >= size.height {
+            return Err(Error::Invalid(format!("the pixel {x},{y} is outside an image of {size}")));
+        }
+        // A frame of one pixel prepares all that shading needs.
+        (settings.outputs, settings.size, settings.ssaa) =
+            (vec![Output::Color], Size::new(1, 1), 1);
+        self.draw(&[*camera], &settings)?;
+        settings.size = size;
+        Frame::new(&self.prepared, &self.light, &settings, self.batch_bytes).history(camera, pixel)
     }
 
     fn color_as_srgb8(&self, output: Output) -> Option<Vec<[u8; 4]>> {

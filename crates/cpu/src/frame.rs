@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
+use rastrum_core::pixel_history::PixelHistory;
 use rastrum_core::shading::{is_glass, shows_glass};
-use rastrum_core::{Camera, Draw, Ordering, Output, Pixels, Result, Settings};
+use rastrum_core::{Camera, ColorOutput, Cull, Draw, Ordering, Output, Pixels, Result, Settings};
 use rastrum_lighting::{HostBehind, HostLight};
 
 use crate::geometry::PreparedScene;
@@ -13,7 +14,7 @@ use crate::passes::rounds::Hierarchy;
 use crate::passes::visibility::Nearest;
 use crate::passes::{counts, deferred, visibility};
 use crate::raster::{Binner, DrawOrder, View, Workspace};
-use crate::shade::{SceneView, Shader, ViewShader};
+use crate::shade::{Quantity, SceneView, Shader, ViewShader};
 use crate::stats::Stage;
 
 /// What the views of a frame share.
@@ -94,12 +95,18 @@ impl<'a> Frame<'a> {
         workspace: &mut Workspace,
         images: &mut TiledImages,
     ) -> Result<()> {
+        let shader = self.view_shader(camera, workspace)?;
+        self.draw_selection(&self.all, (camera, &shader), workspace, images);
+        Ok(())
+    }
+
+    /// It holds what glass shows, if there is any.
+    fn view_shader(&self, camera: &Camera, workspace: &mut Workspace) -> Result<ViewShader<'_>> {
         let mut shader = self.shader.view(camera);
         if let Some(selection) = &self.without_glass {
             shader.behind = Some(self.draw_behind(selection, (camera, &shader), workspace)?);
         }
-        self.draw_selection(&self.all, (camera, &shader), workspace, images);
-        Ok(())
+        Ok(shader)
     }
 
     fn draw_behind(
@@ -189,6 +196,21 @@ impl<'a> Frame<'a> {
         let binner = Binner { order, view: source.view, batch_bytes, hiding: None };
         watch(&binner);
         binner.run(workspace, tiles, |tile, work| visibility::draw::<true>(source, tile, work));
+    }
+
+    /// The fragments that `draw` makes the colour of `pixel` from, and those that it drops.
+    pub fn history(&self, camera: &Camera, pixel: [u32; 2]) -> Result<PixelHistory> {
+        let (settings, shader) =
+            (self.settings, &self.view_shader(camera, &mut Workspace::default())?);
+        let (draws, mut both_faces) = (&self.prepared.scene.list, settings.clone());
+        both_faces.cull = Cull::None;
+        let view = &View::new(camera, &both_faces, settings.msaa);
+        let order = &DrawOrder::new(draws.order(settings), &draws.draws, &self.prepared.clusters);
+        let orderings: Vec<_> = draws.draws.iter().map(|it| draws.ordering(it, settings)).collect();
+        let source = SceneView { draws, view, shader, masked: &self.masked };
+        let quantity = Quantity::Color(ColorOutput::Color);
+        Ok(ColorPass { source, settings, orderings: &orderings, quantity }
+            .history(Binner { order, view, batch_bytes: self.batch_bytes, hiding: None }, pixel))
     }
 
     /// Like `draw`, and then copies the view out of `images` into its `words` of a `PackedImages`.

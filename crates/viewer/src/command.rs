@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::path::Path;
 
 use glam::DVec3;
-use rastrum_core::{BackendKind, Output, Projection, SceneLighting, Settings, Tonemap, srgb};
+use rastrum_core::{
+    BackendKind, Lighting, Output, Projection, SceneLighting, Settings, Tonemap, srgb,
+};
 
-use crate::state::{Request, State};
+use crate::state::{Layer, Request, State};
 
 #[derive(Default)]
 struct Words(Vec<String>);
@@ -28,7 +30,8 @@ impl Words {
 }
 
 /// One line for a POSIX shell. Numbers have all their digits, so the picture is the same to the bit.
-pub fn render_command(state: &State, request: &Request) -> String {
+/// It comes with what to tell the user of it.
+pub fn render_command(state: &State, request: &Request) -> (String, &'static str) {
     let (model, settings) = (&request.model, &heeded(request));
     let mut words = Words(vec!["rastrum".into(), "render".into(), absolute(&model.path)]);
     words.flag("backend", request.backend);
@@ -42,12 +45,20 @@ pub fn render_command(state: &State, request: &Request) -> String {
     words.switch("confine", model.options.confine);
     add_settings(&mut words, settings, &model.scene.lighting);
     add_code(&mut words, state, settings);
-    match request.layer.output() {
-        Output::Color => words.0.extend(["-o".into(), "view.png".into()]),
-        Output::Albedo => words.flag("save", "albedo=view.png"),
-        output => words.flag("save", format!("{output}=view.exr")),
+    match request.layer {
+        Layer::Output(Output::Color) => words.0.extend(["-o".into(), "view.png".into()]),
+        Layer::Output(Output::Albedo) => words.flag("save", "albedo=view.png"),
+        Layer::Output(output) => words.flag("save", format!("{output}=view.exr")),
+        Layer::Pipeline(_) => words.flag("figure", format!("{}=view.png", request.layer.word())),
     }
-    words.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    let notice = if request.frozen.is_some() {
+        "Copied the render command, which does not show culling"
+    } else if request.visible != model.visible_at_first {
+        "Copied the render command, which ignores what you have hidden or shown"
+    } else {
+        "Copied the render command"
+    };
+    (words.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "), notice)
 }
 
 /// The settings without those that have no effect, which `render` would refuse.
@@ -59,6 +70,11 @@ fn heeded(request: &Request) -> Settings {
     }
     if settings.ssaa == 1 {
         settings.filter = default.filter;
+    }
+    if settings.lighting == Lighting::Direct {
+        let mut own = Settings::default();
+        request.model.scene.lighting.apply(&mut own);
+        settings.light_quality = own.light_quality;
     }
     settings
 }

@@ -7,11 +7,19 @@ use rastrum_core::Result;
 use rastrum_hardware::Screen;
 use rastrum_image::{write_atomically, write_srgb8_png};
 
+use crate::shapes::painted_over;
 use crate::state::{Request, Versus};
 use crate::studio::Frame;
+use crate::ui;
 
-/// Saves the viewport without its overlays. `split` is where the hardware's side starts.
-pub fn screenshot(screen: &Screen, frame: &Frame, split: f32) -> Result<String> {
+/// Saves the viewport with its legend and no other overlay. `split` is where the hardware's side
+/// starts.
+pub fn screenshot(
+    screen: &Screen,
+    frame: &Frame,
+    split: f32,
+    pixels_per_point: f32,
+) -> Result<String> {
     let mut pixels = screen.read(&frame.picture)?;
     if let Some(hardware) =
         frame.hardware.as_ref().filter(|_| frame.request.versus == Versus::Split)
@@ -24,6 +32,8 @@ pub fn screenshot(screen: &Screen, frame: &Frame, split: f32) -> Result<String> 
             row[start..].copy_from_slice(&other[start..]);
         }
     }
+    let legend = |painter: &egui::Painter| ui::legend(painter, frame);
+    let pixels = painted_over(screen, (frame.size(), &pixels), pixels_per_point, legend)?;
     let path = free_name("screenshot", "png");
     write_srgb8_png(&path, frame.size(), pixels.as_flattened())?;
     Ok(format!("Saved {}", path.display()))

@@ -6,20 +6,29 @@
 //! |---|---|
 //! | `state`, `orbit`, `timeline` | What the user has chosen, as plain data |
 //! | `session` | Keeps loading and drawing, in the background, up with the state |
+//! | `files`, `model` | Sort and load what the user opens |
 //! | `code`, `reload` | The user's shader and stages, read again when they are saved |
-//! | `studio`, `palette` | Turn a request into a texture |
+//! | `pace` | Chooses each frame's size and samples |
+//! | `backends`, `studio`, `palette`, `frozen`, `pick` | Turn a request into a texture, or into a pixel's history |
+//! | `command`, `export`, `shapes` | What leaves the window: commands, cameras and screenshots |
 //! | `ui` | Shows a session with egui, and turns input into changes of the state |
 //! | `window` | Connects that to winit and a surface |
 
+mod backends;
 mod code;
 mod command;
 mod export;
+mod files;
+mod frozen;
 mod job;
 mod model;
 mod orbit;
+mod pace;
 mod palette;
+mod pick;
 mod reload;
 mod session;
+mod shapes;
 mod state;
 mod studio;
 mod timeline;
@@ -32,21 +41,24 @@ use std::time::{Duration, Instant};
 
 use rastrum::unstable::into_backend;
 use rastrum::{
-    BackendKind, Camera, Error, LoadOptions, Renderer, Result, Scene, SceneLighting, Settings,
+    BackendKind, Error, LoadOptions, Renderer, Result, Scene, SceneLighting, Settings, Size,
 };
 use rastrum_hardware::Screen;
 
+use crate::backends::Backends;
+use crate::files::Files;
 use crate::job::Waker;
 use crate::session::Session;
+pub use crate::state::FirstView;
 use crate::state::State;
-use crate::studio::{Backends, Studio};
+use crate::studio::Studio;
 use crate::window::Desktop;
 
 /// A file that fails this quickly is reported before any window opens.
 const WAIT_BEFORE_WINDOW: Duration = Duration::from_millis(300);
 
-/// Gives the first camera for a scene.
-pub type Aim = Box<dyn FnOnce(Arc<Scene>) -> Result<Camera>>;
+/// Says where a scene is first seen from.
+pub type Aim = Box<dyn FnOnce(Arc<Scene>) -> Result<FirstView>>;
 
 /// What the viewer starts with.
 pub struct Start {
@@ -73,7 +85,7 @@ impl Start {
         session.state.device_words.insert(session.state.backend, device_words);
         session.state.given_lighting = lighting;
         session.confine = load.confine;
-        session.open(path, load, Some(aim));
+        session.open(Files::of_scene(path), load, Some(aim));
         let open = |kind: BackendKind| Renderer::on(kind).map(into_backend);
         (session, Backends::new(into_backend(renderer), open))
     }
@@ -90,8 +102,9 @@ pub fn view(start: Start) -> Result<()> {
 }
 
 /// Turns the scene once round in `frames` frames, as the viewer would but with no window, and
-/// with the field of view divided by `magnification`. Returns the milliseconds from each frame to the next.
-pub fn time_one_turn(start: Start, magnification: f64, frames: u32) -> Result<Vec<f64>> {
+/// with the field of view divided by `magnification`. Returns the milliseconds from each frame to
+/// the next, and the size at which it was drawn.
+pub fn time_one_turn(start: Start, magnification: f64, frames: u32) -> Result<Vec<(f64, Size)>> {
     let (mut session, backends) = start.into_session(Arc::new(|| {}));
     let screen = Arc::new(Screen::open(&Screen::instance(), None)?);
     session.set_studio(Studio::new(&screen, backends));
@@ -103,10 +116,11 @@ pub fn time_one_turn(start: Start, magnification: f64, frames: u32) -> Result<Ve
             session.update(Duration::from_secs(1))?;
         }
         screen.finish()?;
-        session
-            .frame_error
-            .take()
-            .map_or(Ok(start.elapsed().as_secs_f64() * 1e3), |cause| Err(Error::Device(cause)))
+        let ms = start.elapsed().as_secs_f64() * 1e3;
+        match (session.frame_error.take(), &session.frame) {
+            (None, Some(frame)) => Ok((ms, frame.size())),
+            (cause, _) => Err(Error::Device(cause.unwrap_or("nothing was drawn".into()))),
+        }
     };
     next_frame(&mut session, 0.0)?;
     session.state.steer().fov_degrees /= magnification;

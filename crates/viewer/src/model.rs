@@ -1,12 +1,13 @@
 //! A loaded file, in one pose.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{DVec3, DVec4};
+use glam::DVec3;
 use rastrum::{AnimationInfo, LoadOptions};
 use rastrum_core::animation::Moment;
-use rastrum_core::{Bounds, Camera, Draw, MovableScene, Result, Scene, SceneCamera, Size};
+use rastrum_core::{Bounds, Draw, Edit, MovableScene, Result, Scene, SceneCamera};
 use rastrum_scene::Progress;
 
 #[derive(Clone)]
@@ -23,10 +24,20 @@ pub struct Model {
     pub triangles: u64,
     pub animations: Vec<AnimationInfo>,
     pub warnings: Vec<String>,
-    /// The host's own view of this pose, for the camera's planes and the magnifier.
+    pub objects: Arc<Vec<Object>>,
+    /// Whether the file shows each instance.
+    pub visible_at_first: Arc<Vec<bool>>,
+    /// The host's own view of this pose, with nothing hidden, for the camera's planes and outlines.
     posed: MovableScene,
     /// The box of the instances that no animation changes, once there is a `moment`.
     still_bounds: Option<Bounds>,
+}
+
+/// A model that the scene was put together from.
+pub struct Object {
+    pub name: Arc<str>,
+    /// In rising order.
+    pub instances: Vec<u32>,
 }
 
 /// What is framed when there is nothing to draw.
@@ -37,16 +48,20 @@ impl Model {
         options.keep_animations = true;
         let loaded = rastrum_scene::load_watched(path, &options, progress)?;
         let scene = Arc::new(loaded.scene);
+        let (mut posed, count) = (MovableScene::new(scene.clone())?, scene.instances.len());
+        posed.edit(Edit::Visibility { first: 0, visible: &vec![true; count] });
         Ok(Self {
             path: path.into(),
             options,
             moment: None,
             cameras: scene.cameras.clone(),
-            bounds: scene.bounds().unwrap_or(EMPTY_BOUNDS),
+            bounds: posed.bounds_of(0..count).unwrap_or(EMPTY_BOUNDS),
             triangles: scene.triangle_count(),
             animations: scene.animations(),
             warnings: loaded.warnings,
-            posed: MovableScene::new(scene.clone())?,
+            objects: Arc::new(objects(&scene)),
+            visible_at_first: Arc::new(scene.instances.iter().map(|each| each.visible).collect()),
+            posed,
             still_bounds: None,
             scene,
         })
@@ -74,24 +89,52 @@ impl Model {
 
     /// The draw that holds `id`. The background has none.
     pub fn draw_of(&self, id: u32) -> Option<&Draw> {
-        (id > 0).then(|| &self.posed.list.draws[self.posed.list.index_of(id)])
+        (1..=self.posed.list.id_count)
+            .contains(&id)
+            .then(|| &self.posed.list.draws[self.posed.list.index_of(id)])
     }
 
-    /// The clip coordinates of the corners of element `id`.
-    pub fn corners(&self, id: u32, camera: &Camera, size: Size) -> Vec<DVec4> {
+    /// Where the corners of element `id` are in the world.
+    pub fn corners(&self, id: u32) -> Vec<DVec3> {
         let Some(draw) = self.draw_of(id) else { return Vec::new() };
         let primitive = self.posed.primitive(draw.primitive as usize);
         let count = draw.topology.corners();
         let place = |&index: &u32| {
-            let world =
-                draw.world_from_model.transform_point3(primitive.positions[index as usize].into());
-            camera.clip_from_world(size) * world.extend(1.0)
+            draw.world_from_model.transform_point3(primitive.positions[index as usize].into())
         };
         primitive.indices[(id - draw.first_id) as usize * count..][..count]
             .iter()
             .map(place)
             .collect()
     }
+
+    /// The box of the instances that are `visible`, or of all if none is.
+    pub fn bounds_of(&self, visible: &[bool]) -> Bounds {
+        let shown = (0..visible.len()).filter(|&index| visible[index]);
+        visible
+            .contains(&false)
+            .then(|| self.posed.bounds_of(shown))
+            .flatten()
+            .unwrap_or(self.bounds)
+    }
+
+    /// Its number in the `instance` output, and the name of its node or else of its mesh.
+    pub fn instance_name(&self, index: u32) -> String {
+        let instance = &self.scene.instances[index as usize];
+        let mesh = instance.primitives.clone().next().map(|at| &self.scene.primitives[at as usize]);
+        let name = mesh.filter(|_| instance.name.is_empty()).map_or(&*instance.name, |it| &it.name);
+        format!("{} {name}", index + 1)
+    }
+}
+
+fn objects(scene: &Scene) -> Vec<Object> {
+    let mut members = BTreeMap::<u32, Vec<u32>>::new();
+    for (index, instance) in (0..).zip(&scene.instances) {
+        members.entry(instance.object).or_default().push(index);
+    }
+    let name = |object: u32| scene.objects.get(object as usize).map(|listed| listed.name.clone());
+    let object = |(object, instances)| Object { name: name(object).unwrap_or_default(), instances };
+    members.into_iter().map(object).collect()
 }
 
 /// What the window calls the file at `path`.

@@ -55,17 +55,13 @@ impl Orbit {
         upright.into_iter().find(|it| it.axes()[0].abs_diff_eq(right, 1e-4)).unwrap_or(rolled)
     }
 
-    /// Moves along the present view direction to where all of `bounds` shows.
+    /// Moves along the present view direction to where all of `bounds` shows, however it is turned.
     pub fn frame(&mut self, bounds: Bounds, aspect: f64) {
-        let [right, top, back] = self.axes();
-        let slope = self.half_height_per_unit() / 1.1;
-        let distance = corners(bounds).into_iter().map(|corner| {
-            let offset = corner - bounds.center();
-            let across = (offset.dot(right).abs() / aspect).max(offset.dot(top).abs());
-            across / slope + if self.orthographic { 0.0 } else { offset.dot(back) }
-        });
+        let slope = self.half_height_per_unit() * aspect.min(1.0);
+        let share = if self.orthographic { slope.min(1.0) } else { slope.atan().sin() };
+        let back = self.axes()[2];
         self.target = bounds.center();
-        self.eye = self.target + back * distance.fold(1.1 * radius(bounds), f64::max);
+        self.eye = self.target + back * 1.02 * radius(bounds) / share;
     }
 
     /// Turns the eye about the target, as if the scene were dragged right and down by `radians`.
@@ -156,10 +152,6 @@ pub fn radius(bounds: Bounds) -> f64 {
     if bounds.radius() > 0.0 { bounds.radius() } else { 1.0 }
 }
 
-fn corners(Bounds { min, max }: Bounds) -> [DVec3; 8] {
-    std::array::from_fn(|bits| DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), max, min))
-}
-
 #[cfg(test)]
 mod tests {
     use rastrum_core::Size;
@@ -181,13 +173,20 @@ mod tests {
     }
 
     #[test]
-    fn framing_shows_the_whole_scene_and_fills_the_image() {
-        for orbit in [framed(false), framed(true)] {
-            let places = corners(BOUNDS).map(|corner| on_screen(&orbit, corner));
-            let reach =
-                places.iter().map(|place| place.truncate().abs().max_element()).fold(0.0, f64::max);
-            assert!((0.85..1.0).contains(&reach), "{reach}");
-            assert!(places.iter().all(|place| (0.0..1.0).contains(&place.z)));
+    fn framing_shows_the_whole_scene_from_every_side_and_fills_the_image() {
+        let corners: [DVec3; 8] = std::array::from_fn(|bits| {
+            DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), BOUNDS.max, BOUNDS.min)
+        });
+        for mut orbit in [framed(false), framed(true)] {
+            let mut reach: f64 = 0.0;
+            for step in 0..400 {
+                orbit.turn(DVec2::new(0.1, 0.05 * (f64::from(step) / 25.0).cos()));
+                for place in corners.map(|corner| on_screen(&orbit, corner)) {
+                    reach = reach.max(place.truncate().abs().max_element());
+                    assert!((0.0..1.0).contains(&place.z));
+                }
+            }
+            assert!((0.9..1.0).contains(&reach), "{reach}");
         }
     }
 

@@ -3,15 +3,18 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rastrum::LoadOptions;
 use rastrum_core::{Error, FrameStats, Result};
-use rastrum_scene::{MODEL_EXTENSIONS, Progress};
+use rastrum_scene::Progress;
 
 use crate::Aim;
+use crate::files::{Files, Opened};
 use crate::job::{Job, Waker};
-use crate::model::{Model, file_name};
+use crate::model::Model;
+use crate::pace::{Allowed, Pace};
+use crate::pick::Pick;
 use crate::reload::Reloader;
 use crate::state::{Request, State, Versus};
 use crate::studio::{Frame, Studio};
@@ -25,14 +28,6 @@ pub enum Notice {
     Done(String),
     /// It stays until the user does something else.
     Failed(String),
-}
-
-/// What a click found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pick {
-    pub pixel: [i32; 2],
-    /// The triangle, instance and material, counted from 1, and the depth.
-    pub surface: Option<([u32; 3], f32)>,
 }
 
 /// What the user is waiting for.
@@ -52,12 +47,12 @@ pub struct Session {
     pub history: VecDeque<FrameStats>,
     pub notice: Option<Notice>,
     pub pick: Option<Pick>,
-    /// A pixel that waits for a frame with ids.
-    pub clicked: Option<[i32; 2]>,
+    /// Whether the next frame must not be a draft, since it is to be saved.
+    pub needs_full_frame: bool,
     /// Whether a dropped scene may read only from its own folder.
     pub confine: bool,
     wake: Waker,
-    loading: Option<Job<Model>>,
+    loading: Option<Job<Opened>>,
     loading_name: String,
     loading_progress: Progress,
     aim: Option<Aim>,
@@ -65,6 +60,10 @@ pub struct Session {
     pose: Option<(usize, f64)>,
     studio: Option<Arc<Mutex<Studio>>>,
     drawing: Option<Job<Frame>>,
+    picking: Option<Job<Pick>>,
+    pace: Pace,
+    /// The picture that `pace` follows, and the last frame of it that was started.
+    wanted: Option<Request>,
     asked: Option<Request>,
 }
 
@@ -79,7 +78,7 @@ impl Session {
             history: VecDeque::new(),
             notice: None,
             pick: None,
-            clicked: None,
+            needs_full_frame: false,
             confine: false,
             wake,
             loading: None,
@@ -90,6 +89,9 @@ impl Session {
             pose: None,
             studio: None,
             drawing: None,
+            picking: None,
+            pace: Pace::new(Instant::now()),
+            wanted: None,
             asked: None,
         }
     }
@@ -98,13 +100,18 @@ impl Session {
         self.studio = Some(Arc::new(Mutex::new(studio)));
     }
 
-    /// Starts to load a file. With an `aim` it is the one named at the start, whose failure
+    /// Starts to load files. With an `aim` they are the scene named at the start, whose failure
     /// ends the session. Any other's leaves the scene as it is.
-    pub fn open(&mut self, path: PathBuf, options: LoadOptions, aim: Option<Aim>) {
-        (self.loading_name, self.aim, self.notice) = (file_name(&path), aim, None);
+    pub fn open(&mut self, files: Files, options: LoadOptions, aim: Option<Aim>) {
+        let Some(name) = files.name() else { return };
+        if self.loading.is_some() && files.scene.is_none() {
+            let busy = format!("{name} was not opened, as {} is still loading", self.loading_name);
+            return self.report(Err(Error::Invalid(busy)));
+        }
+        (self.loading_name, self.aim, self.notice) = (name, aim, None);
         let progress = Progress::default();
         self.loading_progress = progress.clone();
-        self.loading = Some(Job::start(&self.wake, move || Model::load(&path, options, &progress)));
+        self.loading = Some(Job::start(&self.wake, move || files.load(options, &progress)));
     }
 
     /// Frames that come quickly are not mentioned.
@@ -119,21 +126,49 @@ impl Session {
         (elapsed > Duration::from_millis(500)).then_some(wait)
     }
 
-    /// Opens the scene among `paths`, which may have come with its buffers and textures.
-    pub fn open_dropped(&mut self, paths: &[PathBuf]) {
-        let is_scene = |path: &&PathBuf| {
-            let ending = path.extension().unwrap_or_default();
-            MODEL_EXTENSIONS.iter().chain(&["toml"]).any(|known| ending.eq_ignore_ascii_case(known))
+    /// Opens files that were dropped or chosen.
+    pub fn open_paths(&mut self, paths: &[PathBuf]) {
+        let mut options = LoadOptions::default();
+        options.confine = self.confine;
+        self.open(Files::sort(paths), options, None);
+    }
+
+    /// Starts to find out about a pixel of the viewport.
+    pub fn click(&mut self, pixel: [i32; 2]) {
+        let (Some(studio), Some(Ok(request))) = (self.studio.clone(), self.state.request()) else {
+            return;
         };
-        if let Some(path) = paths.iter().find(is_scene).or(paths.first()) {
-            let mut options = LoadOptions::default();
-            options.confine = self.confine;
-            self.open(path.clone(), options, None);
-        }
+        let within = |place: i32, side: u32| (place.max(0) as u32).min(side - 1);
+        let size = request.settings.size;
+        let pixel = [within(pixel[0], size.width), within(pixel[1], size.height)];
+        self.picking = Some(Job::start(&self.wake, move || {
+            let mut studio = studio.lock().unwrap_or_else(PoisonError::into_inner);
+            Pick::new(&mut studio.backends, request, pixel)
+        }));
     }
 
     pub fn is_busy(&self) -> bool {
-        self.loading.is_some() || self.posing.is_some() || self.drawing.is_some()
+        self.loading.is_some()
+            || self.posing.is_some()
+            || self.drawing.is_some()
+            || self.picking.is_some()
+    }
+
+    /// How long it is until a resting picture is improved.
+    pub fn until_next_step(&self) -> Option<Duration> {
+        self.pace.until_next_step(Instant::now(), self.allowed_efforts())
+    }
+
+    /// What the state asks for, at its full size and with as many samples as are showing.
+    pub fn shown_request(&self) -> Option<Result<Request>> {
+        let effort = self.frame.as_ref().map(|frame| frame.request.effort);
+        let effort = effort.filter(|it| !it.is_draft() && self.allowed_efforts().more_samples);
+        Some(self.state.request()?.map(|full| effort.map(|it| full.with(it)).unwrap_or(full)))
+    }
+
+    fn allowed_efforts(&self) -> Allowed {
+        let allowed = self.state.allowed_efforts();
+        Allowed { drafts: allowed.drafts && !self.needs_full_frame, ..allowed }
     }
 
     /// Takes in what has finished, waiting up to `patience` for each, and starts what is due.
@@ -145,6 +180,11 @@ impl Session {
             Some(Ok(frame)) => self.show(frame),
             Some(Err(error)) if self.blame_new_code(&error) => {}
             Some(Err(error)) => self.refuse(&error),
+            None => {}
+        }
+        match Job::finish(&mut self.picking, patience) {
+            Some(Ok(pick)) => self.pick = Some(pick),
+            Some(Err(error)) => self.report(Err(error)),
             None => {}
         }
         self.start_what_is_due();
@@ -161,6 +201,7 @@ impl Session {
     /// Waits for the frame under way, so that no thread is inside a driver when the process ends.
     pub fn close(&mut self) {
         Job::finish(&mut self.drawing, Duration::from_secs(5));
+        Job::finish(&mut self.picking, Duration::from_secs(5));
     }
 
     pub fn report(&mut self, outcome: Result<String>) {
@@ -171,19 +212,32 @@ impl Session {
     fn finish_loading(&mut self, patience: Duration) -> Result<()> {
         let Some(result) = Job::finish(&mut self.loading, patience) else { return Ok(()) };
         match (result, self.aim.take()) {
-            (Ok(model), aim) => {
-                let camera = aim.map(|aim| aim(model.scene.clone())).transpose()?;
-                self.state.open(Arc::new(model), camera);
-                (self.posing, self.pose) = (None, self.state.timeline.pose());
-                (self.pick, self.clicked) = (None, None);
-                Ok(())
-            }
+            (Ok(opened), aim) => self.take(opened, aim),
             (Err(error), Some(_)) => Err(error),
             (Err(error), None) => {
                 self.report(Err(error));
                 Ok(())
             }
         }
+    }
+
+    fn take(&mut self, opened: Opened, aim: Option<Aim>) -> Result<()> {
+        let Opened { model, environment, views, complaints } = opened;
+        if let Some(model) = model {
+            let first = aim.map(|aim| aim(model.scene.clone())).transpose()?;
+            self.state.open(Arc::new(model), first);
+            (self.posing, self.pose) = (None, self.state.timeline.pose());
+            (self.pick, self.picking) = (None, None);
+        }
+        self.state.settings.environment = environment.or(self.state.settings.environment.take());
+        if let Some(views) = views {
+            self.state.views = views;
+            self.state.go_to_view(0);
+        }
+        if !complaints.is_empty() {
+            self.notice = Some(Notice::Failed(complaints.join(" ")));
+        }
+        Ok(())
     }
 
     fn finish_posing(&mut self, patience: Duration) {
@@ -216,14 +270,19 @@ impl Session {
         let (Some(studio), Some(request)) = (self.studio.clone(), self.state.request()) else {
             return;
         };
-        let mut request = match request {
-            Ok(request) => request,
+        let (wanted, now) = match request {
+            Ok(request) => (request, Instant::now()),
             Err(error) => return self.refuse(&error),
         };
-        request.with_surfaces |= self.clicked.is_some();
+        if !self.wanted.as_ref().is_some_and(|before| before.covers(&wanted)) {
+            let moved = self.wanted.as_ref().is_some_and(|before| wanted.has_moved_from(before));
+            self.pace.change(now, moved);
+            (self.wanted, self.asked) = (Some(wanted.clone()), None);
+        }
+        let request = wanted.with(self.pace.effort(now, self.allowed_efforts()));
         let repeats = self.state.continuous && self.frame_error.is_none();
         if !repeats && self.asked.as_ref().is_some_and(|asked| asked.covers(&request)) {
-            return self.resolve_click();
+            return;
         }
         self.asked = Some(request.clone());
         let draw = move || studio.lock().unwrap_or_else(PoisonError::into_inner).draw(request);
@@ -238,8 +297,8 @@ impl Session {
         if frame.request.code.as_ref().is_some_and(|code| self.reloader.worked(code)) {
             self.notice = Some(Notice::Done("Reloaded your code".into()));
         }
+        self.pace.drew(frame.request.effort, frame.wall_ms);
         (self.frame, self.frame_error) = (Some(frame), None);
-        self.resolve_click();
     }
 
     fn blame_new_code(&mut self, error: &Error) -> bool {
@@ -251,7 +310,6 @@ impl Session {
 
     /// A back end that cannot start is switched off again. Any other cause is the user's to mend.
     fn refuse(&mut self, error: &Error) {
-        self.clicked = None;
         match (error, &self.frame) {
             (Error::Unavailable { .. }, Some(frame)) => {
                 (self.state.backend, self.state.versus) = (frame.request.backend, Versus::Off);
@@ -259,18 +317,6 @@ impl Session {
             }
             _ => self.frame_error = Some(error.to_string()),
         }
-    }
-
-    fn resolve_click(&mut self) {
-        let Some(frame) = self.frame.as_ref().filter(|frame| frame.surfaces.is_some()) else {
-            return;
-        };
-        let Some(pixel) = self.clicked.take() else { return };
-        let surface = frame.surface_at(pixel).and_then(|(id, depth)| {
-            let draw = frame.request.model.draw_of(id)?;
-            Some(([id, draw.instance + 1, draw.material + 1], depth))
-        });
-        self.pick = Some(Pick { pixel, surface });
     }
 }
 
@@ -289,7 +335,7 @@ mod tests {
     fn open(session: &mut Session, content: &str, aim: Option<Aim>) -> Result<()> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.obj"), content).unwrap();
-        session.open(folder.path().join("a.obj"), LoadOptions::default(), aim);
+        session.open(Files::of_scene(folder.path().join("a.obj")), LoadOptions::default(), aim);
         assert_eq!(session.wait().unwrap().what.split(':').next(), Some("Loading a.obj"));
         session.update(Duration::from_secs(60))
     }
@@ -322,7 +368,7 @@ mod tests {
         let mut session = session();
         open(&mut session, TRIANGLE, None).unwrap();
         let before = request(&session);
-        (session.state.grid, session.state.help, session.state.split) = (true, true, 0.2);
+        (session.state.tiles, session.state.help, session.state.split) = (true, true, 0.2);
         session.state.advance(1.0);
         assert!(before.covers(&request(&session)));
         session.state.turntable = true;

@@ -1,20 +1,16 @@
 //! Turns requests into frames. It owns the back ends, and works in the background.
 
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::time::Instant;
 
-use rastrum_core::animation::Moment;
 use rastrum_core::inspect::{Tiling, ids_only};
-use rastrum_core::{Backend, BackendKind, Error, FrameStats, Image, Output, Result, Scene, Size};
+use rastrum_core::{BackendKind, Error, FrameStats, Image, Output, Result, Size};
 use rastrum_hardware::{Canvas, Screen, Transfer};
 
-use crate::model::Model;
+use crate::backends::Backends;
+use crate::frozen::Dropped;
 use crate::palette::{self, Differing, Painted};
 use crate::state::{Layer, Request, Versus};
-
-/// Opens a back end of a kind.
-pub type Opener = fn(BackendKind) -> Result<Box<dyn Backend>>;
 
 /// A finished picture and what is known of it.
 pub struct Frame {
@@ -23,11 +19,13 @@ pub struct Frame {
     pub transfer: Transfer,
     pub device: String,
     pub stats: FrameStats,
-    /// From the request until the pixels are handed to the window's device.
+    /// From the request until the frame can be shown.
     pub wall_ms: f64,
     pub tiling: Option<Tiling>,
     /// For a heat map, the value at its hot end.
     pub hottest: Option<u32>,
+    /// If culling is frozen, the clusters that met each of `FATES`.
+    pub clusters: Option<[usize; 4]>,
     pub hardware: Option<HardwareSide>,
     /// Ids and depth, if they were asked for.
     pub surfaces: Option<[Image; 2]>,
@@ -55,65 +53,31 @@ impl Frame {
     }
 }
 
-/// The back ends that have been opened.
-pub struct Backends {
-    open: Opener,
-    held: BTreeMap<BackendKind, Held>,
-}
-
-/// A back end, the scene that it holds, and the moment that it has moved that to.
-struct Held {
-    backend: Box<dyn Backend>,
-    scene: Arc<Scene>,
-    moment: Option<Arc<Moment>>,
-}
-
-impl Held {
-    fn new(backend: Box<dyn Backend>) -> Self {
-        Self { backend, scene: Arc::default(), moment: None }
-    }
-}
-
-impl Backends {
-    pub fn new(first: Box<dyn Backend>, open: Opener) -> Self {
-        Self { open, held: [(first.device().backend, Held::new(first))].into() }
-    }
-
-    fn holding(&mut self, kind: BackendKind, model: &Model) -> Result<&mut dyn Backend> {
-        let held = match self.held.entry(kind) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Held::new((self.open)(kind)?)),
-        };
-        if !Arc::ptr_eq(&held.scene, &model.scene) {
-            held.backend.set_scene(model.scene.clone())?;
-            (held.scene, held.moment) = (model.scene.clone(), None);
-        }
-        // A model that has been posed never returns to the pose in which it was loaded.
-        if let Some(moment) = &model.moment
-            && held.moment.as_ref().is_none_or(|held| !Arc::ptr_eq(held, moment))
-        {
-            held.backend.set_moment(moment)?;
-            held.moment = Some(moment.clone());
-        }
-        Ok(&mut *held.backend)
-    }
-}
-
 pub struct Studio {
-    backends: Backends,
+    pub backends: Backends,
     canvas: Canvas,
     hardware_canvas: Canvas,
+    dropped: Option<Dropped>,
 }
 
 impl Studio {
     pub fn new(screen: &Arc<Screen>, backends: Backends) -> Self {
-        Self { backends, canvas: Canvas::new(screen), hardware_canvas: Canvas::new(screen) }
+        Self {
+            backends,
+            canvas: Canvas::new(screen),
+            hardware_canvas: Canvas::new(screen),
+            dropped: None,
+        }
     }
 
     pub fn draw(&mut self, request: Request) -> Result<Frame> {
         let start = Instant::now();
-        let Request { model, camera, settings, .. } = &request;
-        let backend = self.backends.holding(request.backend, model)?;
+        let Request { camera, settings, .. } = &request;
+        let backend = self.backends.holding(request.backend, &request)?;
+        let last = self.dropped.take();
+        if let Some(frozen) = request.frozen {
+            self.dropped = Some(Dropped::find(last, backend, &request, frozen)?);
+        }
         let stats = backend.profile(&[*camera], settings)?;
         let device = backend.device().name;
         let tiling = backend.inspector().map(|inspector| inspector.tiling(settings));
@@ -125,8 +89,8 @@ impl Studio {
                 (Transfer::Host, painted.hottest, hardware)
             }
         };
-        let wall_ms = start.elapsed().as_secs_f64() * 1e3;
         let surfaces = request.with_surfaces.then(|| self.surfaces(&request)).transpose()?;
+        let wall_ms = start.elapsed().as_secs_f64() * 1e3;
         let picture = self.canvas.picture()?;
         Ok(Frame {
             request,
@@ -137,6 +101,7 @@ impl Studio {
             wall_ms,
             tiling,
             hottest,
+            clusters: self.dropped.as_ref().map(|dropped| dropped.counts),
             hardware,
             surfaces,
         })
@@ -146,8 +111,9 @@ impl Studio {
     fn deliver_directly(&mut self, request: &Request) -> Result<Option<Transfer>> {
         let Layer::Output(output) = request.layer else { return Ok(None) };
         let size = request.settings.size;
-        let is_plain = output.is_color() && request.versus == Versus::Off;
-        let backend = self.backends.holding(request.backend, &request.model)?;
+        let is_plain =
+            output.is_color() && request.versus == Versus::Off && request.frozen.is_none();
+        let backend = self.backends.holding(request.backend, request)?;
         let Some(inspector) = backend.inspector().filter(|_| is_plain) else { return Ok(None) };
         // A back end on the host does not hold supersampled colour itself.
         if request.settings.ssaa == 1
@@ -159,11 +125,14 @@ impl Studio {
     }
 
     fn paint(&mut self, request: &Request) -> Result<(Painted, Option<HardwareSide>)> {
-        let Request { model, camera, settings, .. } = request;
-        let backend = self.backends.holding(request.backend, model)?;
+        let Request { camera, settings, .. } = request;
+        let backend = self.backends.holding(request.backend, request)?;
         let output = request.layer.output();
         let image = backend.read(output, 0)?;
-        let painted = palette::output(&image, output)?;
+        let mut painted = palette::output(&image, output)?;
+        if let Some(dropped) = &self.dropped {
+            dropped.tint(backend, request, &mut painted.pixels)?;
+        }
         if let Layer::Pipeline(aspect) = request.layer {
             let what = format!("the view \"{}\"", request.layer.name());
             let inspector =
@@ -175,7 +144,7 @@ impl Studio {
             return Ok((painted, None));
         }
 
-        let hardware = self.backends.holding(BackendKind::Wgpu, model)?;
+        let hardware = self.backends.holding(BackendKind::Wgpu, request)?;
         let mut plain = settings.clone();
         plain.experiment = Default::default();
         let (ms, device) = (hardware.draw(&[*camera], &plain)?.ms, hardware.device().name);
@@ -189,7 +158,7 @@ impl Studio {
     }
 
     fn surfaces(&mut self, request: &Request) -> Result<[Image; 2]> {
-        let backend = self.backends.holding(request.backend, &request.model)?;
+        let backend = self.backends.holding(request.backend, request)?;
         let mut settings = ids_only(&request.settings);
         settings.outputs.push(Output::Depth);
         backend.draw(&[request.camera], &settings)?;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use egui::{CollapsingHeader, ComboBox, Grid, Ui};
 use glam::DVec3;
 use rastrum_core::{
-    BackendKind, Cull, Exposure, Lights, Pipeline, Shading, Tonemap, Transparency, WriteOrder,
+    BackendKind, Cull, Lighting, Pipeline, Shading, Tonemap, Transparency, WriteOrder,
 };
 
 use super::Action;
@@ -13,10 +13,13 @@ use crate::state::{Layer, State, Versus};
 
 const WIRE_COLOR: [f32; 3] = [0.0; 3];
 
-pub fn show(ui: &mut Ui, state: &mut State, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, state: &mut State, picked: Option<u32>, actions: &mut Vec<Action>) {
     ui.add_space(6.0);
     ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 3.0;
         let buttons = [
+            ("Open", Action::Open),
             ("Screenshot", Action::Screenshot),
             ("Copy command", Action::CopyCommand),
             ("Save camera", Action::SaveCamera),
@@ -28,6 +31,9 @@ pub fn show(ui: &mut Ui, state: &mut State, actions: &mut Vec<Action>) {
                 .map(|(_, action)| action),
         );
     });
+    CollapsingHeader::new(egui::RichText::new("Scene").strong())
+        .show_unindented(ui, |ui| super::tree::show(ui, state, picked));
+    section(ui, "Light", false, |ui| super::light::show(ui, state, actions));
     if !state.code.is_empty() {
         section(ui, "Your code", true, |ui| super::code::show(ui, state));
     }
@@ -58,7 +64,7 @@ pub fn numbered(index: usize, name: &str) -> String {
     format!("{index} {name}").trim().into()
 }
 
-fn choice<T: Copy + PartialEq + Display>(
+pub fn choice<T: Copy + PartialEq + Display>(
     ui: &mut Ui,
     label: &str,
     enabled: bool,
@@ -90,8 +96,23 @@ fn view(ui: &mut Ui, state: &mut State) {
     let all = [Versus::Off, Versus::Split, Versus::Difference];
     choice(ui, "Hardware", state.can_compare(), &mut state.versus, &all);
     row(ui, "Overlays", |ui| {
-        ui.checkbox(&mut state.grid, "grid");
+        ui.checkbox(&mut state.axes, "grid");
+        ui.checkbox(&mut state.tiles, "tiles");
         ui.checkbox(&mut state.magnifier, "magnifier");
+    });
+    row(ui, "Culling", |ui| {
+        let mut is_frozen = state.frozen.is_some();
+        let switch = egui::Checkbox::new(&mut is_frozen, "freeze, and tint what it drops");
+        if ui.add_enabled(state.backend != BackendKind::Wgpu, switch).changed() {
+            state.toggle_frozen();
+        }
+    });
+    row(ui, "Adapt", |ui| {
+        ui.checkbox(&mut state.drafts, "size")
+            .on_hover_text("Draw smaller while the picture moves, if frames are slow");
+        let refines = egui::Checkbox::new(&mut state.refines, "samples");
+        ui.add_enabled(state.settings.lighting != Lighting::Direct, refines)
+            .on_hover_text("Draw with more samples while the picture rests");
     });
     row(ui, "Keep drawing", |ui| {
         ui.checkbox(&mut state.continuous, "still");
@@ -118,16 +139,6 @@ fn rasterizer(ui: &mut Ui, state: &mut State) {
 fn look(ui: &mut Ui, state: &mut State) {
     let settings = &mut state.settings;
     choice(ui, "Shading", true, &mut settings.shading, Shading::ALL);
-    choice(ui, "Lights", true, &mut settings.lights, Lights::ALL);
-    row(ui, "Exposure", |ui| {
-        let mut is_auto = settings.exposure == Exposure::Auto;
-        if ui.checkbox(&mut is_auto, "auto").changed() {
-            settings.exposure = if is_auto { Exposure::Auto } else { Exposure::Stops(0.0) };
-        }
-        if let Exposure::Stops(stops) = &mut settings.exposure {
-            ui.add(egui::DragValue::new(stops).speed(0.05).range(Exposure::STOPS).suffix(" stops"));
-        }
-    });
     choice(ui, "Tone map", true, &mut settings.tonemap, Tonemap::ALL);
     row(ui, "Surfaces", |ui| {
         ui.checkbox(&mut settings.materials, "materials");
@@ -138,9 +149,6 @@ fn look(ui: &mut Ui, state: &mut State) {
     });
     row(ui, "Coverage", |ui| {
         ui.checkbox(&mut settings.conservative, "conservative");
-    });
-    row(ui, "Background", |ui| {
-        ui.color_edit_button_srgb(&mut state.background_srgb);
     });
 }
 
@@ -162,6 +170,15 @@ fn camera(ui: &mut Ui, state: &mut State) {
                 }
             });
     });
+    if let Some(last) = state.views.len().checked_sub(1) {
+        row(ui, "Camera file", |ui| {
+            let mut index = state.view;
+            if ui.add(egui::DragValue::new(&mut index).range(0..=last).prefix("view ")).changed() {
+                state.go_to_view(index);
+            }
+            ui.add(egui::Label::new(&state.views[state.view].name).truncate());
+        });
+    }
     let is_free = state.scene_camera.is_none();
     row(ui, "Field of view", |ui| {
         let slider = egui::Slider::new(&mut state.orbit.fov_degrees, 5.0..=120.0);

@@ -1,4 +1,4 @@
-//! The panel's figures: the pick, the stage times and the counters.
+//! The panel's figures: the stage times and the counters.
 
 use std::collections::VecDeque;
 
@@ -9,7 +9,7 @@ use rastrum_core::FrameStats;
 use rastrum_hardware::Transfer;
 
 use super::grouped;
-use crate::session::{HISTORY_LENGTH, Pick, Session};
+use crate::session::{HISTORY_LENGTH, Session};
 use crate::studio::Frame;
 
 const STAGE_COLORS: [Color32; 7] = [
@@ -23,9 +23,6 @@ const STAGE_COLORS: [Color32; 7] = [
 ];
 
 pub fn show(ui: &mut Ui, session: &Session) {
-    if let Some(pick) = session.pick {
-        block(ui, "Picked", |ui| picked(ui, pick));
-    }
     let Some(frame) = &session.frame else { return };
     block(ui, "Time", |ui| {
         graph(ui, &session.history);
@@ -68,15 +65,6 @@ fn figure(ui: &mut Ui, label: impl Into<RichText>, value: impl Into<String>) {
         ui.label(label.into());
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.monospace(value.into()));
     });
-}
-
-fn picked(ui: &mut Ui, Pick { pixel: [x, y], surface }: Pick) {
-    figure(ui, "pixel", format!("{x},{y}"));
-    let Some((numbers, depth)) = surface else { return figure(ui, "triangle", "none") };
-    for (name, number) in ["triangle", "instance", "material"].into_iter().zip(numbers) {
-        figure(ui, name, number.to_string());
-    }
-    figure(ui, "depth", depth.to_string());
 }
 
 /// A stacked bar for each recent frame, the newest on the right.

@@ -7,23 +7,24 @@ use super::{ACCENT, Action};
 use crate::orbit::radius;
 use crate::state::{Layer, State, Versus};
 
-const MOUSE_HELP: [(&str, &str); 8] = [
+const MOUSE_HELP: [(&str, &str); 9] = [
     ("Drag", "Orbit"),
     ("Middle or Shift drag", "Pan"),
     ("Wheel", "Zoom"),
     ("Right drag", "Look around"),
     ("W A S D, Q E", "Fly, down and up; faster with Shift"),
-    ("Click", "Pick a triangle"),
+    ("Click", "Show a pixel's triangle and history"),
     ("Drop a file", "Open it"),
+    ("Ctrl O", "Choose a file to open"),
     ("Ctrl Q", "Quit"),
 ];
 
 type Shortcut = (Key, &'static str, fn(&mut State, &mut Vec<Action>));
 
-const SHORTCUTS: [Shortcut; 14] = [
+const SHORTCUTS: [Shortcut; 16] = [
     (Key::F, "Frame the scene", |state, _| state.frame_scene()),
     (Key::T, "Turntable", |state, _| state.turntable ^= true),
-    (Key::N, "The scene's next camera", |state, _| next_camera(state)),
+    (Key::N, "The next camera", |state, _| next_camera(state)),
     (Key::Space, "Play or pause", |state, _| {
         state.model.iter().for_each(|model| state.timeline.toggle(model))
     }),
@@ -39,7 +40,9 @@ const SHORTCUTS: [Shortcut; 14] = [
     (Key::X, "Multisample 4×, or not", |state, _| {
         state.settings.msaa = if state.settings.msaa == 1 { 4 } else { 1 }
     }),
-    (Key::G, "Bin and tile grid", |state, _| state.grid ^= true),
+    (Key::G, "Bin and tile grid", |state, _| state.tiles ^= true),
+    (Key::B, "Grid under the scene, and axes", |state, _| state.axes ^= true),
+    (Key::Z, "Freeze culling, and show what it drops", |state, _| state.toggle_frozen()),
     (Key::M, "Magnifier", |state, _| state.magnifier ^= true),
     (Key::P, "Save a screenshot", |_, actions| actions.push(Action::Screenshot)),
     (Key::C, "Copy the render command", |_, actions| actions.push(Action::CopyCommand)),
@@ -57,6 +60,7 @@ pub fn apply(ui: &Ui, state: &mut State, seconds: f64, actions: &mut Vec<Action>
         };
         match key {
             Key::Q if modifiers.command => actions.push(Action::Quit),
+            Key::O if modifiers.command => actions.push(Action::Open),
             Key::Escape => state.help = false,
             Key::F1 | Key::Questionmark => state.help ^= true,
             _ if modifiers.command || modifiers.alt => {}
@@ -87,7 +91,11 @@ fn fly(ui: &Ui, state: &mut State, seconds: f64) {
     }
 }
 
+/// That of a camera file if one is open, or else the scene's.
 fn next_camera(state: &mut State) {
+    if !state.views.is_empty() {
+        return state.go_to_view((state.view + 1) % state.views.len());
+    }
     let count = state.model.as_ref().map_or(0, |model| model.scene.cameras.len());
     state.scene_camera =
         Some(state.scene_camera.map_or(0, |index| index + 1)).filter(|&next| next < count);

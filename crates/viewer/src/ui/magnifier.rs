@@ -1,12 +1,11 @@
 //! Single pixels, with their samples and the edges of the triangle in the middle.
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
-use glam::{DVec2, DVec4};
 use rastrum_core::rules::sample_positions;
 
+use super::lines::Projector;
 use super::overlays::label;
 use super::viewport::{Placement, Sides};
-use crate::studio::Frame;
 
 /// The pixels on each side of the one under the pointer.
 const REACH: i32 = 4;
@@ -38,7 +37,8 @@ pub fn show(painter: &Painter, placement: Placement, sides: &Sides, pointer: Pos
         let is_won = id.is_some() && frame.surface_at(pixel).map(|(id, _)| id) == id;
         samples(painter, cell, frame.request.settings.msaa, is_won);
     }
-    for ends in id.map(|id| edges(frame, id, pixels)).unwrap_or_default() {
+    let corners = id.map(|id| frame.request.model.corners(id)).unwrap_or_default();
+    for ends in Projector::new(&frame.request.camera, frame.size(), pixels).edges(&corners) {
         painter.line_segment(ends.map(magnify), Stroke::new(3.0, Color32::BLACK));
         painter.line_segment(ends.map(magnify), Stroke::new(1.5, EDGE));
     }
@@ -71,53 +71,5 @@ fn samples(painter: &Painter, cell: Rect, count: u32, is_won: bool) {
     }
     if is_won {
         painter.circle(cell.center(), 2.6, EDGE, outline);
-    }
-}
-
-/// The parts of the edges of element `id` that lie over `pixels`, in pixels.
-fn edges(frame: &Frame, id: u32, pixels: Rect) -> Vec<[Pos2; 2]> {
-    let size = frame.size();
-    let half = DVec2::new(size.width.into(), size.height.into()) / 2.0;
-    // Homogeneous pixel coordinates.
-    let place = |clip: &DVec4| {
-        DVec4::new((clip.w + clip.x) * half.x, (clip.w - clip.y) * half.y, clip.z, clip.w)
-    };
-    let corners: Vec<_> =
-        frame.request.model.corners(id, &frame.request.camera, size).iter().map(place).collect();
-    let next = corners.iter().cycle().skip(1);
-    corners.iter().zip(next).filter_map(|(&a, &b)| cut([a, b], pixels)).collect()
-}
-
-/// Cutting comes before the division, since an end may lie behind the camera.
-fn cut(mut ends: [DVec4; 2], pixels: Rect) -> Option<[Pos2; 2]> {
-    let planes = [
-        DVec4::W - DVec4::Z,
-        DVec4::X - DVec4::W * f64::from(pixels.left()),
-        DVec4::Y - DVec4::W * f64::from(pixels.top()),
-        DVec4::W * f64::from(pixels.right()) - DVec4::X,
-        DVec4::W * f64::from(pixels.bottom()) - DVec4::Y,
-    ];
-    for plane in planes {
-        let [a, b] = ends.map(|end| end.dot(plane));
-        match (a >= 0.0, b >= 0.0) {
-            (true, true) => {}
-            (false, false) => return None,
-            (keeps_a, _) => ends[usize::from(keeps_a)] = ends[0].lerp(ends[1], a / (a - b)),
-        }
-    }
-    Some(ends.map(|end| pos2((end.x / end.w) as f32, (end.y / end.w) as f32)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_edge_that_passes_behind_the_camera_leaves_on_its_own_side() {
-        let pixels = Rect::from_min_max(pos2(10.0, 10.0), pos2(20.0, 20.0));
-        let (ahead, behind) =
-            (DVec4::new(30.0, 30.0, 0.1, 2.0), DVec4::new(30.0, -15.0, 0.1, -1.0));
-        assert_eq!(cut([ahead, behind], pixels), Some([pos2(15.0, 15.0), pos2(20.0, 15.0)]));
-        assert_eq!(cut([behind, behind], pixels), None);
     }
 }

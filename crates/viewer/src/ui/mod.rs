@@ -1,12 +1,17 @@
 //! What the window shows, and how input changes the state.
 
+mod axes;
 mod bars;
 mod code;
 mod controls;
 mod figures;
 mod keys;
+mod light;
+mod lines;
 mod magnifier;
 mod overlays;
+mod picked;
+mod tree;
 mod viewport;
 
 use std::time::Duration;
@@ -14,6 +19,8 @@ use std::time::Duration;
 use egui::{CentralPanel, Color32, Panel, TextureId, Ui};
 use rastrum_core::Size;
 
+pub use self::overlays::legend;
+use crate::pick::Pick;
 use crate::session::Session;
 use crate::state::State;
 
@@ -33,6 +40,7 @@ pub struct Pictures {
 /// What the user asked for that reaches outside the state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
+    Open,
     Screenshot,
     CopyCommand,
     SaveCamera,
@@ -42,6 +50,8 @@ pub enum Action {
 pub fn context() -> egui::Context {
     let context = egui::Context::default();
     context.set_theme(egui::Theme::Dark);
+    // A slow frame may come between a press and its release.
+    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
     context.all_styles_mut(|style| {
         style.visuals.panel_fill = Color32::from_rgb(27, 29, 34);
         style.visuals.window_fill = style.visuals.panel_fill;
@@ -55,10 +65,14 @@ pub fn context() -> egui::Context {
 
 /// The size in points of a window whose viewport has the size of the settings.
 pub fn window_size(state: &State) -> [f32; 2] {
-    let is_animated = state.model.as_ref().is_some_and(|model| !model.animations.is_empty());
-    let bars = STATUS_HEIGHT + if is_animated { TIMELINE_HEIGHT } else { 0.0 };
     let Size { width, height } = state.settings.size;
-    [width as f32 + PANEL_WIDTH, height as f32 + bars]
+    [width as f32 + PANEL_WIDTH, height as f32 + bars_height(state)]
+}
+
+/// The points below the viewport.
+pub fn bars_height(state: &State) -> f32 {
+    let is_animated = state.model.as_ref().is_some_and(|model| !model.animations.is_empty());
+    STATUS_HEIGHT + if is_animated { TIMELINE_HEIGHT } else { 0.0 }
 }
 
 pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &mut Vec<Action>) {
@@ -75,7 +89,8 @@ pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &
         root,
         |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                controls::show(ui, &mut session.state, actions);
+                let picked = session.pick.as_ref().and_then(Pick::chosen_instance);
+                controls::show(ui, &mut session.state, picked, actions);
                 figures::show(ui, session);
             });
         },
@@ -96,6 +111,8 @@ pub fn show(root: &mut Ui, session: &mut Session, pictures: Pictures, actions: &
         root.ctx().request_repaint_after(Duration::from_millis(100));
     } else if session.state.is_moving() {
         root.ctx().request_repaint();
+    } else if let Some(delay) = session.until_next_step() {
+        root.ctx().request_repaint_after(delay);
     }
 }
 

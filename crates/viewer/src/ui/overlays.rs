@@ -6,20 +6,23 @@ use rastrum_core::{BackendKind, Size};
 use rastrum_image::figure::heat_marks;
 use rastrum_image::heat_color;
 
+use super::lines::{Projector, flat, with_wide_planes};
 use super::viewport::Placement;
 use super::{ERROR, color, grouped};
+use crate::frozen::FATES;
+use crate::orbit::radius;
 use crate::palette::{Differing, ROUTES};
 use crate::session::{Notice, Session};
 use crate::state::{Layer, State, Versus};
 use crate::studio::Frame;
 
-const MARGIN: f32 = 12.0;
+pub const MARGIN: f32 = 12.0;
 const MOST_ERROR_LINES: usize = 18;
-const PLATE: Color32 = Color32::from_black_alpha(200);
+pub const PLATE: Color32 = Color32::from_black_alpha(200);
 
 pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &State) {
     let (inner, request) = (placement.rect.shrink(MARGIN), &frame.request);
-    if let Some(tiling) = frame.tiling.filter(|_| state.grid) {
+    if let Some(tiling) = frame.tiling.filter(|_| state.tiles) {
         grid(painter, placement, tiling.tile, Color32::GRAY.gamma_multiply(0.3));
         grid(painter, placement, tiling.bin, super::ACCENT.gamma_multiply(0.55));
         let text = format!("tiles of {} in bins of {}", tiling.tile, tiling.bin);
@@ -38,15 +41,39 @@ pub fn annotate(painter: &Painter, placement: Placement, frame: &Frame, state: &
     if request.versus == Versus::Split {
         split(painter, placement.rect, state.split, request.backend);
     }
+    if let Some(frozen) = request.frozen {
+        let camera = with_wide_planes(request.camera, radius(state.bounds));
+        let projector = Projector::new(&camera, placement.size, placement.pixels());
+        for ends in frozen.edges(state.bounds).into_iter().filter_map(|ends| projector.line(ends)) {
+            let ends = ends.map(|end| placement.point(flat(end).to_vec2()));
+            painter.line_segment(ends, Stroke::new(1.5, Color32::WHITE));
+        }
+    }
+    legend(painter, frame);
+}
+
+/// What the colours of a heat map, the paths or culling mean, in the corner of all that `painter` covers.
+pub fn legend(painter: &Painter, frame: &Frame) {
+    let (inner, request) = (painter.clip_rect().shrink(MARGIN), &frame.request);
     if let Some(hottest) = frame.hottest {
         let is_difference = request.versus == Versus::Difference;
         let name = if is_difference { "difference, of 255" } else { request.layer.name() };
         heat_legend(painter, inner.left_bottom(), name, hottest);
     } else if request.layer == Layer::Pipeline(Aspect::Route) {
-        let mut corner = inner.left_bottom();
-        for &(_, name, rgba) in ROUTES.iter().rev() {
-            corner.y = label(painter, corner, Align2::LEFT_BOTTOM, name, color(rgba)).top() - 2.0;
-        }
+        keys(painter, inner.left_bottom(), ROUTES.map(|(_, name, rgba)| (name.into(), rgba)));
+    } else if let Some(counts) = frame.clusters {
+        let key = |place: usize| {
+            let ((_, name, tint), count) = (FATES[place], grouped(counts[place] as u64));
+            (format!("{count} clusters {name}"), tint.unwrap_or([255; 4]))
+        };
+        keys(painter, inner.left_bottom(), std::array::from_fn(key));
+    }
+}
+
+/// Texts in their colours, one over the other.
+fn keys(painter: &Painter, mut corner: Pos2, keys: [(String, [u8; 4]); 4]) {
+    for (text, rgba) in keys.into_iter().rev() {
+        corner.y = label(painter, corner, Align2::LEFT_BOTTOM, text, color(rgba)).top() - 2.0;
     }
 }
 

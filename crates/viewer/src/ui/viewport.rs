@@ -5,7 +5,7 @@ use glam::DVec2;
 use rastrum_core::Size;
 use rastrum_core::rules::MAX_IMAGE_SIDE;
 
-use super::{Pictures, magnifier, overlays};
+use super::{Pictures, axes, magnifier, overlays, picked};
 use crate::session::Session;
 use crate::state::{State, Versus};
 use crate::studio::Frame;
@@ -34,6 +34,11 @@ impl Placement {
         vec2(self.size.width as f32, self.size.height as f32)
     }
 
+    /// All the frame's.
+    pub fn pixels(&self) -> Rect {
+        Rect::from_min_size(Pos2::ZERO, self.extent())
+    }
+
     /// The point at `pixels` from the picture's top-left corner.
     pub fn point(&self, pixels: Vec2) -> Pos2 {
         self.rect.lerp_inside(pixels / self.extent())
@@ -51,8 +56,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, pictures: Pictures) {
     let response = ui.allocate_rect(placement.rect, Sense::CLICK | Sense::DRAG);
     session.state.settings.size = placement.size;
     steer(ui, &response, &mut session.state);
-    if response.clicked() {
-        session.clicked = response.interact_pointer_pos().map(|point| placement.pixel(point));
+    if let Some(point) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+        session.click(placement.pixel(point));
     }
 
     let painter = ui.painter_at(placement.rect);
@@ -60,16 +65,22 @@ pub fn show(ui: &mut Ui, session: &mut Session, pictures: Pictures) {
     if let Some(frame) = &session.frame {
         let (state, placement) =
             (&mut session.state, Placement { size: frame.size(), ..placement });
-        let whole = Rect::from_min_size(Pos2::ZERO, placement.extent());
         if frame.request.versus == Versus::Split {
             drag_split(ui, placement, &mut state.split);
         }
         let sides = Sides { frame, pictures, split: state.split };
-        sides.paint(&painter, whole, placement.rect);
+        sides.paint(&painter, placement.pixels(), placement.rect);
+        if state.axes {
+            axes::show(&painter, placement, frame, state.bounds);
+        }
+        session.pick.iter().for_each(|pick| picked::highlight(&painter, placement, frame, pick));
         overlays::annotate(&painter, placement, frame, state);
         if let Some(point) = response.hover_pos().filter(|_| state.magnifier) {
             magnifier::show(&painter, placement, &sides, point);
         }
+    }
+    if session.pick.take_if(|pick| !picked::window(ui, placement.rect, pick)).is_some() {
+        ui.ctx().request_repaint();
     }
     overlays::messages(ui, placement.rect, session);
 }

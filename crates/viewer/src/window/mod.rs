@@ -1,5 +1,6 @@
 //! The window and its events. Only this module names winit.
 
+mod dialog;
 mod painter;
 
 use std::path::PathBuf;
@@ -14,12 +15,13 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
 use self::painter::Painter;
+use crate::backends::Backends;
 use crate::command::render_command;
 use crate::export;
-use crate::job::Waker;
+use crate::job::{Job, Waker};
 use crate::model::file_name;
 use crate::session::Session;
-use crate::studio::{Backends, Studio};
+use crate::studio::Studio;
 use crate::ui::{self, Action};
 
 /// The connection to the desktop.
@@ -46,7 +48,8 @@ impl Desktop {
 
     /// Shows `session` until the window is closed.
     pub fn run(self, session: Session, backends: Backends) -> Result<()> {
-        let mut app = App { session, backends: Some(backends), open: None, outcome: Ok(()) };
+        let wake = self.waker();
+        let mut app = App { session, wake, backends: Some(backends), open: None, outcome: Ok(()) };
         let ended = self.0.run_app(&mut app);
         ended.map_err(|error| Error::Device(format!("the window failed: {error}"))).and(app.outcome)
     }
@@ -54,6 +57,7 @@ impl Desktop {
 
 struct App {
     session: Session,
+    wake: Waker,
     /// Held until there is a window to draw for.
     backends: Option<Backends>,
     open: Option<OpenWindow>,
@@ -68,6 +72,10 @@ struct OpenWindow {
     title: String,
     /// The files of one drop, which come as an event each.
     dropped: Vec<PathBuf>,
+    dialog: Option<Job<Vec<PathBuf>>>,
+    /// What the window's size allows for.
+    bars_height: f32,
+    wake: Waker,
     occluded: bool,
     window: Arc<Window>,
 }
@@ -79,7 +87,7 @@ impl App {
         let attributes = Window::default_attributes()
             .with_title("Rastrum")
             .with_inner_size(LogicalSize::new(width, height))
-            .with_min_inner_size(LogicalSize::new(400, 200));
+            .with_min_inner_size(LogicalSize::new(width.min(400.0), height.min(200.0)));
         let window = events.create_window(attributes);
         let window = Arc::new(
             window.map_err(|error| Error::Device(format!("the window did not open: {error}")))?,
@@ -96,6 +104,9 @@ impl App {
             clipboard: None,
             title: String::new(),
             dropped: Vec::new(),
+            dialog: None,
+            bars_height: ui::bars_height(&self.session.state),
+            wake: self.wake.clone(),
             occluded: false,
             window,
         });
@@ -113,8 +124,9 @@ impl App {
         {
             return Ok(());
         }
-        session.open_dropped(&std::mem::take(&mut open.dropped));
+        open.open_files(session);
         session.update(Duration::ZERO)?;
+        open.make_room_for_bars(session);
         let pictures = open.painter.register(session.frame.as_ref());
         let (context, mut actions) = (open.input.egui_ctx().clone(), Vec::new());
         let input = open.input.take_egui_input(&open.window);
@@ -123,6 +135,7 @@ impl App {
         for action in actions {
             open.act(action, session, events);
         }
+        open.save_screenshot_if_due(session);
         session.start_what_is_due();
         open.input
             .handle_platform_output(&open.window, std::mem::take(&mut output.platform_output));
@@ -150,26 +163,70 @@ impl App {
 }
 
 impl OpenWindow {
+    fn open_files(&mut self, session: &mut Session) {
+        session.open_paths(&std::mem::take(&mut self.dropped));
+        match Job::finish(&mut self.dialog, Duration::ZERO) {
+            Some(Ok(paths)) => session.open_paths(&paths),
+            Some(Err(error)) => session.report(Err(error)),
+            None => {}
+        }
+    }
+
+    /// A timeline comes and goes with the scene, and the viewport keeps its size.
+    fn make_room_for_bars(&mut self, session: &Session) {
+        let bars_height = ui::bars_height(&session.state);
+        let points = bars_height - std::mem::replace(&mut self.bars_height, bars_height);
+        if points != 0.0 && !self.window.is_maximized() && self.window.fullscreen().is_none() {
+            let scale = self.window.scale_factor() as f32 * self.input.egui_ctx().zoom_factor();
+            let mut size = self.window.inner_size();
+            size.height = size.height.saturating_add_signed((points * scale).round() as i32).max(1);
+            let _ = self.window.request_inner_size(size);
+        }
+    }
+
     fn act(&mut self, action: Action, session: &mut Session, events: &ActiveEventLoop) {
-        let outcome = match (action, &session.frame, session.state.request()) {
-            (Action::Quit, ..) => return events.exit(),
-            (Action::Screenshot, Some(frame), _) => {
-                export::screenshot(&self.painter.screen, frame, session.state.split)
+        let no_scene = || Err(Error::Invalid("there is no scene yet".into()));
+        let request = session.shown_request().unwrap_or_else(no_scene);
+        match action {
+            Action::Quit => events.exit(),
+            Action::Open => self.start_dialog(session),
+            Action::Screenshot => session.needs_full_frame = true,
+            Action::SaveCamera => session.report(request.and_then(|it| export::camera(&it))),
+            Action::CopyCommand => {
+                let outcome = request.and_then(|request| {
+                    let (command, notice) = render_command(&session.state, &request);
+                    self.copy(command).map(|()| notice.into())
+                });
+                session.report(outcome);
             }
-            (Action::SaveCamera, _, Some(request)) => {
-                request.and_then(|request| export::camera(&request))
+        }
+        self.window.request_redraw();
+    }
+
+    fn start_dialog(&mut self, session: &Session) {
+        let scene = session.state.model.as_ref().and_then(|it| it.path.canonicalize().ok());
+        let folder = scene.and_then(|path| Some(path.parent()?.to_owned()));
+        let folder = folder.or(std::env::current_dir().ok()).unwrap_or_default();
+        self.dialog.get_or_insert_with(|| Job::start(&self.wake, || dialog::choose_files(folder)));
+    }
+
+    fn save_screenshot_if_due(&mut self, session: &mut Session) {
+        let outcome = match &session.frame {
+            _ if !session.needs_full_frame => return,
+            Some(frame) if frame.request.effort.is_draft() => return,
+            Some(frame) => {
+                let scale = self.input.egui_ctx().pixels_per_point();
+                export::screenshot(&self.painter.screen, frame, session.state.split, scale)
             }
-            (Action::CopyCommand, _, Some(request)) => {
-                request.and_then(|request| self.copy(render_command(&session.state, &request)))
-            }
-            _ => Err(Error::Invalid("there is no scene yet".into())),
+            None => Err(Error::Invalid("there is no picture yet".into())),
         };
+        session.needs_full_frame = false;
         session.report(outcome);
         self.window.request_redraw();
     }
 
     /// It goes to standard output too, where it outlasts the window.
-    fn copy(&mut self, command: String) -> Result<String> {
+    fn copy(&mut self, command: String) -> Result<()> {
         use std::io::Write;
         drop(writeln!(std::io::stdout(), "{command}"));
         let copied = self.clipboard.take().map_or_else(arboard::Clipboard::new, Ok);
@@ -177,8 +234,7 @@ impl OpenWindow {
             copied.and_then(|clipboard| self.clipboard.insert(clipboard).set_text(command));
         copied.map_err(|error| {
             Error::Device(format!("the command was printed, but not copied: {error}"))
-        })?;
-        Ok("Copied the render command".into())
+        })
     }
 
     fn name_after(&mut self, session: &Session) {

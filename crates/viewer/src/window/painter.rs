@@ -8,12 +8,13 @@ use rastrum_hardware::Screen;
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
+use crate::shapes::ShapeRenderer;
 use crate::studio::Frame;
 use crate::ui::Pictures;
 
 pub struct Painter {
     pub screen: Arc<Screen>,
-    renderer: egui_wgpu::Renderer,
+    renderer: ShapeRenderer,
     /// The software's and the hardware's picture, as egui knows them.
     registered: [Option<TextureId>; 2],
     surface: wgpu::Surface<'static>,
@@ -39,8 +40,7 @@ impl Painter {
             .find(|format| offered.contains(format))
             .unwrap_or(configuration.format);
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        let renderer = egui_wgpu::Renderer::new(screen.device(), configuration.format, options);
+        let renderer = ShapeRenderer::new(&screen, configuration.format);
         Ok(Self {
             screen,
             renderer,
@@ -57,14 +57,16 @@ impl Painter {
     pub fn register(&mut self, frame: Option<&Frame>) -> Pictures {
         let hardware = frame.and_then(|frame| frame.hardware.as_ref());
         let views = [frame.map(|frame| &frame.picture), hardware.map(|side| &side.picture)];
-        let (device, filter) = (self.screen.device(), wgpu::FilterMode::Nearest);
+        let is_draft = frame.is_some_and(|frame| frame.request.effort.is_draft());
+        let filter = if is_draft { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+        let (device, renderer) = (self.screen.device(), &mut self.renderer.0);
         for (slot, view) in self.registered.iter_mut().zip(views) {
             match (*slot, view) {
                 (Some(id), Some(view)) => {
-                    self.renderer.update_egui_texture_from_wgpu_texture(device, view, filter, id)
+                    renderer.update_egui_texture_from_wgpu_texture(device, view, filter, id)
                 }
                 (None, Some(view)) => {
-                    *slot = Some(self.renderer.register_native_texture(device, view, filter))
+                    *slot = Some(renderer.register_native_texture(device, view, filter))
                 }
                 (_, None) => {}
             }
@@ -74,25 +76,21 @@ impl Painter {
     }
 
     /// Returns false if the surface was not ready, and this must be tried again.
-    pub fn paint(&mut self, context: &egui::Context, mut output: egui::FullOutput) -> Result<bool> {
+    pub fn paint(&mut self, context: &egui::Context, output: egui::FullOutput) -> Result<bool> {
         let screen = self.screen.clone();
         let _turn = screen.take_turn();
-        let (device, queue) = (screen.device(), screen.queue());
-        for (id, changes) in output.textures_delta.set.drain() {
-            changes
-                .iter()
-                .for_each(|change| self.renderer.update_texture(device, queue, id, change));
-        }
-        let freed = std::mem::take(&mut output.textures_delta.free);
         let target = self.acquire()?;
-        let shown = target.is_some();
+        let (shown, clear) = (target.is_some(), wgpu::LoadOp::Clear(wgpu::Color::BLACK));
+        self.renderer.draw(
+            &screen,
+            context,
+            output,
+            target.as_ref().map(|it| (&it.texture, clear)),
+        );
         if let Some(target) = target {
-            let shapes = context.tessellate(output.shapes, output.pixels_per_point);
-            self.draw(&target.texture, &shapes, output.pixels_per_point);
             self.window.pre_present_notify();
-            queue.present(target);
+            screen.queue().present(target);
         }
-        freed.iter().for_each(|id| self.renderer.free_texture(id));
         screen.check().map(|()| shown)
     }
 
@@ -120,35 +118,6 @@ impl Painter {
         }
         self.is_configured = false;
         Ok(None)
-    }
-
-    fn draw(
-        &mut self,
-        target: &wgpu::Texture,
-        shapes: &[egui::ClippedPrimitive],
-        pixels_per_point: f32,
-    ) {
-        let (device, queue) = (self.screen.device(), self.screen.queue());
-        let extent = egui_wgpu::ScreenDescriptor {
-            size_in_pixels: [target.width(), target.height()],
-            pixels_per_point,
-        };
-        let mut encoder = device.create_command_encoder(&Default::default());
-        let uploads = self.renderer.update_buffers(device, queue, &mut encoder, shapes, &extent);
-        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: &target.create_view(&Default::default()),
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
-                    store: wgpu::StoreOp::Store,
-                },
-            })],
-            ..Default::default()
-        });
-        self.renderer.render(&mut pass.forget_lifetime(), shapes, &extent);
-        queue.submit(uploads.into_iter().chain([encoder.finish()]));
     }
 }
 

@@ -52,7 +52,7 @@ pub struct Desktop<'a> {
 
 impl<'a> Desktop<'a> {
     /// Runs `rastrum view` with `options`. Its window is at the screen's top-left corner, and
-    /// it prefers libraries in the sandbox's `lib`.
+    /// it prefers the sandbox's `lib` and `bin`. It has no session bus.
     pub fn start(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Self> {
         crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
         let lacks = |program: &'static str| {
@@ -79,9 +79,13 @@ impl<'a> Desktop<'a> {
         let display = format!(":{}", server.lines.recv_timeout(PATIENCE)?);
         let mut viewer = sandbox.command(&format!("view {options}"));
         viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
-        let others = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let folders = [sandbox.path("lib")].into_iter().chain(std::env::split_paths(&others));
-        viewer.env("LD_LIBRARY_PATH", std::env::join_paths(folders)?).env_remove("WAYLAND_DISPLAY");
+        for (variable, own) in [("LD_LIBRARY_PATH", "lib"), ("PATH", "bin")] {
+            let others = std::env::var_os(variable).unwrap_or_default();
+            let folders = [sandbox.path(own)].into_iter().chain(std::env::split_paths(&others));
+            viewer.env(variable, std::env::join_paths(folders)?);
+        }
+        let no_bus = format!("unix:path={}", sandbox.path("no-bus").display());
+        viewer.env("DBUS_SESSION_BUS_ADDRESS", no_bus).env_remove("WAYLAND_DISPLAY");
         let viewer = Running::start(&mut viewer)?;
         let mut desktop = Self { viewer, _server: server, sandbox, display, window: String::new() };
         desktop.window = until("the window to open", || {
@@ -107,6 +111,24 @@ impl<'a> Desktop<'a> {
     /// Runs xdotool's `commands`, in which `WINDOW` is the viewer's.
     pub fn send(&self, commands: &str) -> Outcome {
         self.tool("xdotool", &commands.replace("WINDOW", &self.window)).map(drop)
+    }
+
+    pub fn click(&self, [x, y]: [u32; 2]) -> Outcome {
+        self.send(&format!("mousemove {x} {y} click 1"))
+    }
+
+    /// Clicks a header of the panel, and waits until the section under it has stopped growing.
+    pub fn unfold(&self, header @ [x, y]: [u32; 2]) -> Outcome {
+        let area = Size::new(x + 200, y + 200);
+        let below = || Ok(self.shot(area)?.split_off(((y + 12) * area.width) as usize));
+        let (folded, mut last): (Outcome<_>, _) = (below(), Vec::new());
+        let folded = folded?;
+        self.click(header)?;
+        until("the section to unfold", || {
+            std::thread::sleep(Duration::from_millis(500));
+            let before = std::mem::replace(&mut last, below()?);
+            Ok((last == before && last != folded).then_some(()))
+        })
     }
 
     /// Drags with `button` until the viewport of `size` has changed.

@@ -2,6 +2,8 @@
 
 mod desktop;
 mod dropping;
+mod looking;
+mod opening;
 
 use std::process::Command;
 use std::time::Duration;
@@ -16,6 +18,7 @@ use crate::sandbox::{HEAD_ON, Ran, Sandbox, tests};
 /// A viewport, and the one that a window of 680x306 has.
 const SIZE: Size = Size::new(320, 240);
 const RESIZED: Size = Size::new(360, 280);
+const BACKGROUND: Rgb = [0x24, 0x27, 0x2e];
 const SCENE: &str = "scenes/rules/interlocked.obj --backend cpu --size 320x240";
 
 pub fn register(suite: &mut Suite) {
@@ -23,11 +26,13 @@ pub fn register(suite: &mut Suite) {
     suite.test("a_paused_animation_is_what_render_gives_at_that_time", playing);
     suite.test("every_switch_shows", switches);
     suite.test("a_dense_display_gets_all_its_pixels", dense_display);
-    suite.test("dropped_files_open_and_a_bad_one_keeps_the_scene", dropped_files);
+    suite.test("cuda_draws_what_the_window_shows", cuda);
     suite.test("a_lost_surface_is_replaced", lost_surface);
     suite.test("a_saved_shader_is_reloaded_and_a_broken_one_is_not", reloading);
     suite.test("without_a_file_it_shows_the_demo_scene", demo);
     tests!(suite, a_bad_start_is_a_clear_error);
+    looking::register(suite);
+    opening::register(suite);
 }
 
 fn png(sandbox: &Sandbox, name: &str) -> Outcome<(Size, Vec<Rgb>)> {
@@ -36,17 +41,16 @@ fn png(sandbox: &Sandbox, name: &str) -> Outcome<(Size, Vec<Rgb>)> {
     Ok((picture.size(), rgba.as_chunks().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect()))
 }
 
+fn run_copied(sandbox: &Sandbox, command: &str) {
+    let script = format!("rastrum() {{ \"$0\" \"$@\"; }}; {command}");
+    let words = ["-c", &script, env!("CARGO_BIN_EXE_rastrum")];
+    Ran::from(Command::new("sh").current_dir(sandbox.path("")).args(words)).exits(0);
+}
+
 /// Waits until the viewport is, to the bit, what the copied command renders at `size`.
 fn reproduced(desktop: &Desktop, sandbox: &Sandbox, size: Size) -> Outcome<Vec<Rgb>> {
     until("the viewport to equal the command's image", || {
-        let script = format!("rastrum() {{ \"$0\" \"$@\"; }}; {}", desktop.copy_command()?);
-        let mut shell = Command::new("sh");
-        Ran::from(shell.current_dir(sandbox.path("")).args([
-            "-c",
-            &script,
-            env!("CARGO_BIN_EXE_rastrum"),
-        ]))
-        .exits(0);
+        run_copied(sandbox, &desktop.copy_command()?);
         let (rendered_size, rendered) = png(sandbox, "view.png")?;
         let has_scene = rendered.iter().any(|pixel| *pixel != rendered[0]);
         Ok((rendered_size == size && has_scene && desktop.shot(size)? == rendered)
@@ -57,7 +61,7 @@ fn reproduced(desktop: &Desktop, sandbox: &Sandbox, size: Size) -> Outcome<Vec<R
 /// The first frame shows the default background in its corner.
 fn opened<'a>(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Desktop<'a>> {
     let desktop = Desktop::start(sandbox, options, scale)?;
-    desktop.expect("the first frame", Size::new(1, 1), |corner| corner == [[0x24, 0x27, 0x2e]])?;
+    desktop.expect("the first frame", Size::new(1, 1), |corner| corner == [BACKGROUND])?;
     Ok(desktop)
 }
 
@@ -125,7 +129,7 @@ fn switches() -> Outcome {
     type Sign<'a> = &'a dyn Fn(&[Rgb]) -> bool;
     let trips: [(&str, &str, Sign, &str); 6] = [
         ("help", "h", &differs, "Escape"),
-        ("the grid", "g", &differs, "g"),
+        ("the tiles", "g", &differs, "g"),
         ("the magnifier", "m", &|shot| shot.contains(&[255; 3]), "m"),
         (
             "the split",
@@ -171,28 +175,21 @@ fn demo() -> Outcome {
     reproduced(&opened(&sandbox, "--backend cpu --size 320x240", 1)?, &sandbox, SIZE).map(drop)
 }
 
-fn shows_an_error(shot: &[Rgb]) -> bool {
-    shot.contains(&[255, 128, 120])
+fn cuda() -> Outcome {
+    crate::sandbox::require(rastrum::BackendKind::Cuda)?;
+    let sandbox = Sandbox::new();
+    let desktop = opened(&sandbox, "--backend cuda --size 320x240", 1)?;
+    reproduced(&desktop, &sandbox, SIZE)?;
+    desktop.drag(SIZE, 1, [160, 120], [30, 12])?;
+    desktop.send("windowsize WINDOW 680 306")?;
+    reproduced(&desktop, &sandbox, RESIZED)?;
+    ensure!(desktop.copy_command()?.contains("--backend cuda"), "another back end took over");
+    ensure!(desktop.quit()? == Some(0), "the viewer failed as it closed");
+    Ok(())
 }
 
-fn dropped_files() -> Outcome {
-    let sandbox = Sandbox::with_project_folder("scenes");
-    sandbox.write("bad.obj", "v 0 0 0\nf 1 2 9\n");
-    sandbox.write("square.mtl", "");
-    let desktop = opened(&sandbox, SCENE, 1)?;
-    let mut shown = reproduced(&desktop, &sandbox, SIZE)?;
-    for names in [&["square.mtl", "square.obj", "square.mtl"][..], &["scenes/rules/ties.obj"]] {
-        desktop.drop_files(&["bad.obj"])?;
-        desktop.expect("the bad file's error", SIZE, shows_an_error)?;
-        desktop.send("key Escape")?;
-        desktop.expect("the scene to be as it was", SIZE, |shot| shot == shown)?;
-
-        desktop.drop_files(names)?;
-        let scene = names[names.len() / 2];
-        until("the dropped scene", || Ok(desktop.copy_command()?.contains(scene).then_some(())))?;
-        shown = reproduced(&desktop, &sandbox, SIZE)?;
-    }
-    Ok(())
+fn shows_an_error(shot: &[Rgb]) -> bool {
+    shot.contains(&[255, 128, 120])
 }
 
 fn lost_surface() -> Outcome {

@@ -2,6 +2,7 @@
 //! stencil states, and exact transparency. It follows `docs/ordered-output.md`.
 
 mod blend;
+mod history;
 mod samples;
 mod sorted;
 
