@@ -1,5 +1,6 @@
 //! The window and its events. Only this module names winit.
 
+mod clipboard;
 mod dialog;
 mod painter;
 
@@ -14,6 +15,7 @@ use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
+use self::clipboard::Clipboard;
 use self::painter::Painter;
 use crate::backends::Backends;
 use crate::command::render_command;
@@ -29,13 +31,20 @@ pub struct Desktop(EventLoop<()>);
 
 impl Desktop {
     pub fn connect() -> Result<Self> {
-        EventLoop::new().map(Self).map_err(|_| {
-            let cause = match std::env::var("DISPLAY") {
-                Ok(name) if !name.is_empty() => format!("the display {name} cannot be opened"),
-                _ => "there is no display (DISPLAY is not set)".into(),
+        let named = |variable| std::env::var(variable).ok().filter(|name| !name.is_empty());
+        let (x11, mut events) = (named("DISPLAY"), EventLoop::builder());
+        // winit takes dropped files on X11 and XWayland, and not on Wayland.
+        #[cfg(target_os = "linux")]
+        if x11.is_some() {
+            winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut events);
+        }
+        events.build().map(Self).map_err(|_| {
+            let cause = match x11.or(named("WAYLAND_DISPLAY")) {
+                Some(name) => format!("the display {name} cannot be opened"),
+                None => "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)".into(),
             };
             Error::Device(format!(
-                "{cause}: the viewer needs X11 or XWayland, and `rastrum render` needs neither"
+                "{cause}: the viewer needs X11 or Wayland, and `rastrum render` needs neither"
             ))
         })
     }
@@ -67,8 +76,7 @@ struct App {
 struct OpenWindow {
     painter: Painter,
     input: egui_winit::State,
-    /// On X11, what was copied lasts as long as this.
-    clipboard: Option<arboard::Clipboard>,
+    clipboard: Clipboard,
     title: String,
     /// The files of one drop, which come as an event each.
     dropped: Vec<PathBuf>,
@@ -101,7 +109,7 @@ impl App {
         self.open = Some(OpenWindow {
             painter,
             input,
-            clipboard: None,
+            clipboard: Clipboard::new(&window),
             title: String::new(),
             dropped: Vec::new(),
             dialog: None,
@@ -229,10 +237,7 @@ impl OpenWindow {
     fn copy(&mut self, command: String) -> Result<()> {
         use std::io::Write;
         drop(writeln!(std::io::stdout(), "{command}"));
-        let copied = self.clipboard.take().map_or_else(arboard::Clipboard::new, Ok);
-        let copied =
-            copied.and_then(|clipboard| self.clipboard.insert(clipboard).set_text(command));
-        copied.map_err(|error| {
+        self.clipboard.copy(command).map_err(|error| {
             Error::Device(format!("the command was printed, but not copied: {error}"))
         })
     }

@@ -1,12 +1,13 @@
 //! A private X server with the viewer on it, driven by real input events.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::DirBuilderExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use rastrum::Size;
-use rastrum_tests::{Need, Outcome, ensure};
+use rastrum_tests::{Need, Outcome, Stop, ensure};
 
 use crate::sandbox::Sandbox;
 
@@ -44,6 +45,8 @@ impl Drop for Running {
 
 pub struct Desktop<'a> {
     viewer: Running,
+    /// Weston, if the viewer is a Wayland client. The window is then the compositor's.
+    compositor: Option<Running>,
     _server: Running,
     sandbox: &'a Sandbox,
     display: String,
@@ -54,10 +57,37 @@ impl<'a> Desktop<'a> {
     /// Runs `rastrum view` with `options`. Its window is at the screen's top-left corner, and
     /// it prefers the sandbox's `lib` and `bin`. It has no session bus.
     pub fn start(sandbox: &'a Sandbox, options: &str, scale: u32) -> Outcome<Self> {
+        let (server, display) = Self::server(sandbox)?;
+        let mut viewer = viewer_command(sandbox, options)?;
+        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
+        let (viewer, window) = (Running::start(&mut viewer)?, String::new());
+        Self { viewer, compositor: None, _server: server, sandbox, display, window }
+            .focus("--name Rastrum")
+    }
+
+    /// Likewise, but the viewer has no X server. It fills a Wayland compositor of `size`, which is
+    /// a window on ours and so passes on input and shows its pixels.
+    pub fn start_on_wayland(sandbox: &'a Sandbox, options: &str, size: Size) -> Outcome<Self> {
+        let (server, display) = Self::server(sandbox)?;
+        Command::new("wl-paste").arg("--version").output().map_err(lacks("wl-paste"))?;
+        std::fs::DirBuilder::new().mode(0o700).create(sandbox.path("run"))?;
+        let mut weston = Command::new("weston");
+        weston.args(["--backend=x11-backend.so", "--shell=kiosk-shell.so", "--use-pixman"]);
+        weston.args(["--no-config", "--idle-time=0", "--socket=wayland"]);
+        weston.args([format!("--width={}", size.width), format!("--height={}", size.height)]);
+        weston.env("DISPLAY", &display).env("XDG_RUNTIME_DIR", sandbox.path("run"));
+        let weston = weston.env_remove("WAYLAND_DISPLAY").stderr(Stdio::null());
+        let compositor = Some(Running::start(weston).map_err(lacks("weston"))?);
+        until("the compositor", || Ok(sandbox.path("run/wayland").exists().then_some(())))?;
+        let viewer = Running::start(on_wayland(&mut viewer_command(sandbox, options)?, sandbox))?;
+        let window = String::new();
+        Self { viewer, compositor, _server: server, sandbox, display, window }
+            .focus("--class Weston")
+    }
+
+    /// An X server and the name of its display.
+    fn server(sandbox: &Sandbox) -> Outcome<(Running, String)> {
         crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
-        let lacks = |program: &'static str| {
-            move |error| Need::Desktop.lacking(format!("{program}: {error}"))
-        };
         for (program, flag) in [("xdotool", "version"), ("xclip", "-version")] {
             Command::new(program).arg(flag).output().map_err(lacks(program))?;
         }
@@ -77,22 +107,14 @@ impl<'a> Desktop<'a> {
         let server = Running::start(server.arg(sandbox.path("")).stderr(Stdio::null()))
             .map_err(lacks("Xvfb"))?;
         let display = format!(":{}", server.lines.recv_timeout(PATIENCE)?);
-        let mut viewer = sandbox.command(&format!("view {options}"));
-        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
-        for (variable, own) in [("LD_LIBRARY_PATH", "lib"), ("PATH", "bin")] {
-            let others = std::env::var_os(variable).unwrap_or_default();
-            let folders = [sandbox.path(own)].into_iter().chain(std::env::split_paths(&others));
-            viewer.env(variable, std::env::join_paths(folders)?);
-        }
-        let no_bus = format!("unix:path={}", sandbox.path("no-bus").display());
-        viewer.env("DBUS_SESSION_BUS_ADDRESS", no_bus).env_remove("WAYLAND_DISPLAY");
-        let viewer = Running::start(&mut viewer)?;
-        let mut desktop = Self { viewer, _server: server, sandbox, display, window: String::new() };
-        desktop.window = until("the window to open", || {
-            Ok(desktop.tool("xdotool", "search --onlyvisible --name Rastrum").ok())
-        })?;
-        desktop.send("windowfocus --sync WINDOW")?;
-        Ok(desktop)
+        Ok((server, display))
+    }
+
+    fn focus(mut self, pattern: &str) -> Outcome<Self> {
+        let search = format!("search --onlyvisible {pattern}");
+        self.window = until("the window to open", || Ok(self.tool("xdotool", &search).ok()))?;
+        self.send("windowfocus --sync WINDOW")?;
+        Ok(self)
     }
 
     fn tool(&self, program: &str, line: &str) -> Outcome<String> {
@@ -159,7 +181,14 @@ impl<'a> Desktop<'a> {
     pub fn copy_command(&self) -> Outcome<String> {
         self.send("key c")?;
         let printed = self.viewer.lines.recv_timeout(PATIENCE)?;
-        let copied = || self.tool("xclip", "-selection clipboard -out").ok();
+        let copied = || match self.compositor {
+            None => self.tool("xclip", "-selection clipboard -out").ok(),
+            Some(_) => {
+                let pasted =
+                    on_wayland(&mut Command::new("wl-paste"), self.sandbox).output().ok()?;
+                Some(String::from_utf8_lossy(&pasted.stdout).trim().into())
+            }
+        };
         until("the command to be copied", || Ok(copied().filter(|copied| *copied == printed)))
     }
 
@@ -195,6 +224,27 @@ impl<'a> Desktop<'a> {
         self.send("key ctrl+q")?;
         Ok(until("the viewer to end", || Ok(self.viewer.child.try_wait()?))?.code())
     }
+}
+
+fn lacks(program: &'static str) -> impl Fn(std::io::Error) -> Stop {
+    move |error| Need::Desktop.lacking(format!("{program}: {error}"))
+}
+
+fn viewer_command(sandbox: &Sandbox, options: &str) -> Outcome<Command> {
+    let mut viewer = sandbox.command(&format!("view {options}"));
+    for (variable, own) in [("LD_LIBRARY_PATH", "lib"), ("PATH", "bin")] {
+        let others = std::env::var_os(variable).unwrap_or_default();
+        let folders = [sandbox.path(own)].into_iter().chain(std::env::split_paths(&others));
+        viewer.env(variable, std::env::join_paths(folders)?);
+    }
+    let no_bus = format!("unix:path={}", sandbox.path("no-bus").display());
+    viewer.env("DBUS_SESSION_BUS_ADDRESS", no_bus).env_remove("WAYLAND_DISPLAY");
+    Ok(viewer)
+}
+
+fn on_wayland<'c>(command: &'c mut Command, sandbox: &Sandbox) -> &'c mut Command {
+    command.env("XDG_RUNTIME_DIR", sandbox.path("run")).env("WAYLAND_DISPLAY", "wayland");
+    command.env_remove("DISPLAY")
 }
 
 pub fn until<T>(what: &str, mut attempt: impl FnMut() -> Outcome<Option<T>>) -> Outcome<T> {

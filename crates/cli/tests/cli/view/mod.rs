@@ -26,6 +26,7 @@ pub fn register(suite: &mut Suite) {
     suite.test("a_paused_animation_is_what_render_gives_at_that_time", playing);
     suite.test("every_switch_shows", switches);
     suite.test("a_dense_display_gets_all_its_pixels", dense_display);
+    suite.test("it_runs_on_wayland_without_an_x_server", wayland);
     suite.test("cuda_draws_what_the_window_shows", cuda);
     suite.test("a_lost_surface_is_replaced", lost_surface);
     suite.test("a_saved_shader_is_reloaded_and_a_broken_one_is_not", reloading);
@@ -173,6 +174,19 @@ fn dense_display() -> Outcome {
 fn demo() -> Outcome {
     let sandbox = Sandbox::new();
     reproduced(&opened(&sandbox, "--backend cpu --size 320x240", 1)?, &sandbox, SIZE).map(drop)
+}
+
+fn wayland() -> Outcome {
+    let sandbox = Sandbox::with_project_folder("scenes");
+    let desktop = Desktop::start_on_wayland(&sandbox, SCENE, Size::new(680, 306))?;
+    let shows_the_scene = |shot: &[Rgb]| shot[0] == BACKGROUND && covered(shot) > 0;
+    desktop.expect("the first frame", RESIZED, shows_the_scene)?;
+    desktop.drag(RESIZED, 1, [160, 120], [30, 12])?;
+    // The compositor draws the pointer into the picture.
+    desktop.send("mousemove 600 290")?;
+    reproduced(&desktop, &sandbox, RESIZED)?;
+    ensure!(desktop.quit()? == Some(0), "the viewer failed as it closed");
+    Ok(())
 }
 
 fn cuda() -> Outcome {
