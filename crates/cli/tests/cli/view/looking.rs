@@ -158,11 +158,11 @@ fn frozen_culling() -> Outcome {
         let upper = shot[..130 * 320].iter();
         upper.filter(|it| u32::from(it[channel]) > 100 && it[channel] / 3 > it[2 - channel]).count()
     };
-    desktop.send("key z mousemove 160 120 click --repeat 10 5")?;
+    desktop.send("key z mousemove 160 120 click --repeat 6 5")?;
     desktop.expect("the square, tinted as outside", SIZE, |shot| count(shot, 2) > 50)?;
-    desktop.drag(SIZE, 1, [20, 120], [290, 0])?;
+    desktop.send("key t")?;
     desktop.expect("the sheet, tinted as hidden", SIZE, |shot| count(shot, 0) > 50)?;
-    desktop.send("key z")?;
+    desktop.send("key t z")?;
     reproduced(&desktop, &sandbox, SIZE).map(drop)
 }
 
