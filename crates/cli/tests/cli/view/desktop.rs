@@ -9,11 +9,13 @@ use std::time::{Duration, Instant};
 use rastrum::Size;
 use rastrum_tests::{Need, Outcome, Stop, ensure};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);
 const SCREEN: &str = "1100x700x24";
+/// A GPU's own Vulkan driver may crash on Xvfb, so the window gets a software one.
+const SOFTWARE_VULKAN: (&str, &str) = ("VK_LOADER_DRIVERS_SELECT", "*lvp*,*swiftshader*");
 
 pub type Rgb = [u8; 3];
 
@@ -87,7 +89,11 @@ impl<'a> Desktop<'a> {
 
     /// An X server and the name of its display.
     fn server(sandbox: &Sandbox) -> Outcome<(Running, String)> {
-        crate::sandbox::require(rastrum::BackendKind::Wgpu)?;
+        let mut trial = sandbox.command("render square.obj --size 1x1 --backend wgpu -o trial.npy");
+        let Ran { code, stderr, .. } = Ran::from(trial.envs([SOFTWARE_VULKAN]));
+        if code != Some(0) {
+            return Err(Need::Adapter.lacking(format!("a software one: {}", stderr.trim())));
+        }
         for (program, flag) in [("xdotool", "version"), ("xclip", "-version")] {
             Command::new(program).arg(flag).output().map_err(lacks(program))?;
         }
@@ -239,6 +245,7 @@ fn viewer_command(sandbox: &Sandbox, options: &str) -> Outcome<Command> {
     }
     let no_bus = format!("unix:path={}", sandbox.path("no-bus").display());
     viewer.env("DBUS_SESSION_BUS_ADDRESS", no_bus).env_remove("WAYLAND_DISPLAY");
+    viewer.envs([SOFTWARE_VULKAN]);
     Ok(viewer)
 }
 
