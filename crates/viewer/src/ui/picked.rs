@@ -15,7 +15,7 @@ use crate::studio::Frame;
 const OUTLINE: Color32 = Color32::from_rgb(255, 96, 255);
 /// A triangle of fewer points than this gets a ring too.
 const SMALL: f32 = 8.0;
-const ROW_HEIGHT: f32 = 18.0;
+const ROW_HEIGHT: f32 = 19.0;
 const MOST_ROWS: f32 = 10.0;
 
 /// The outline follows the triangle wherever the camera and the animation go.

@@ -8,7 +8,7 @@ use super::{ACCENT, grouped};
 use crate::model::Model;
 use crate::state::State;
 
-const ROW_HEIGHT: f32 = 18.0;
+const ROW_HEIGHT: f32 = 20.0;
 const MOST_ROWS: f32 = 12.0;
 const INDENT: f32 = 14.0;
 
