@@ -1,6 +1,6 @@
 // Maps between directions and pictures, and evenly spread directions.
 #pragma once
-#include "lighting/lanes.cuh"
+#include "lighting/varying.cuh"
 
 namespace lighting {
 

@@ -1,6 +1,6 @@
 // Reflection from microfacets: GGX with height-correlated Smith shadowing, and Schlick's Fresnel.
 #pragma once
-#include "lighting/lanes.cuh"
+#include "lighting/varying.cuh"
 #include "lighting/points.cuh"
 
 namespace lighting {

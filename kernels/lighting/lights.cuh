@@ -1,7 +1,7 @@
 // Directional, point and spot lights, as KHR_lights_punctual has them.
 #pragma once
 #include "common/layouts.cuh"
-#include "lighting/lanes.cuh"
+#include "lighting/varying.cuh"
 
 namespace lighting {
 

@@ -4,7 +4,7 @@
 // that are read. So no plane shadows itself, at any scale, and there is no bias to choose.
 #pragma once
 #include "common/layouts.cuh"
-#include "lighting/lanes.cuh"
+#include "lighting/varying.cuh"
 
 namespace lighting {
 

@@ -1,7 +1,7 @@
 // The tone maps, from linear light to linear display colour. The formulas are in docs/shading.md.
 #pragma once
 #include "common/layouts.cuh"
-#include "lighting/lanes.cuh"
+#include "lighting/varying.cuh"
 
 namespace lighting {
 

@@ -16,7 +16,8 @@ struct f32 {
         return {a.lanes op b.lanes, true};                                                         \
     }
     OPERATOR(+)
-    OPERATOR(-) OPERATOR(*) OPERATOR(/)
+    OPERATOR(-)
+    OPERATOR(*) OPERATOR(/)
 #undef OPERATOR
 
         f32

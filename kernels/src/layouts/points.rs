@@ -85,7 +85,7 @@ pub(crate) fn header() -> String {
     let sheen = format!("{SHEEN_ALBEDO:?}").replace('[', "{").replace(']', "}");
     let (rows, columns) = (SHEEN_ALBEDO.len(), SHEEN_ALBEDO[0].len());
     format!(
-        "#pragma once\n#include \"common/layouts.cuh\"\n#include \"lighting/lanes.cuh\"\n\
+        "#pragma once\n#include \"common/layouts.cuh\"\n#include \"lighting/varying.cuh\"\n\
          namespace lighting {{\n{}\
          DEVICE f32 ggx_loss(f32 s, f32 alpha) {{ return {loss}; }}\n\
          DEVICE f32 ggx_edge(f32 s, f32 roughness) {{ return {edge}; }}\n\
