@@ -15,13 +15,13 @@ struct f32 {
     friend f32 operator op(f32 a, f32 b) {                                                         \
         return {a.lanes op b.lanes, true};                                                         \
     }
-    OPERATOR(+)
-    OPERATOR(-)
-    OPERATOR(*) OPERATOR(/)
+    OPERATOR(+);
+    OPERATOR(-);
+    OPERATOR(*);
+    OPERATOR(/);
 #undef OPERATOR
 
-        f32
-        operator-() const {
+    f32 operator-() const {
         return {-lanes, true};
     }
 };
