@@ -52,13 +52,16 @@ pub struct Strip {
     pub degrees: f32,
 }
 
+/// Distances in texels, each with the weight of the texel there.
+pub type Profile = Vec<(f32, Both<f32>)>;
+
 /// All that the sampler probe finds.
 #[derive(Clone, Debug)]
 pub struct SamplerReport {
     /// The mip level that is read.
     pub levels: Vec<(Strip, Both<f32>)>,
     /// How much a texel counts, by its distance in texels from the centre along the strip.
-    pub profiles: Vec<(Strip, Vec<(f32, Both<f32>)>)>,
+    pub profiles: Vec<(Strip, Profile)>,
     /// The weight of each probe on one side, from the centre out.
     pub weights: Vec<(Strip, Both<Vec<f32>>)>,
     /// The steps in which one texel fades into the next, out of 2,048 that are tried.

@@ -26,13 +26,19 @@ pub fn register(suite: &mut Suite) {
         ("NegativeScaleTest", 0.0016),
         ("NormalTangentMirrorTest", 0.0044),
         ("TextureCoordinateTest", 0.0027),
-        ("TextureSettingsTest", 0.0005),
-        ("TextureTransformTest", 0.0006),
+        ("TextureSettingsTest", 0.0021),
+        ("TextureTransformTest", 0.0016),
         ("UnlitTest", 0.0001),
         ("VertexColorTest", 0.0043),
     ] {
         let most = MaxFlip { cpu, gpu: 0.0006 };
         suite.test_on(TARGETS, name, move |target| model(target, name, most));
+    }
+    // FLIP rounds to 8 bits, and lavapipe decodes sRGB up to a third of a step off. A whole flat area
+    // of these two can then differ by a step, so their light is also compared unrounded.
+    for name in ["TextureSettingsTest", "TextureTransformTest"] {
+        let test = format!("{name}_is_lit_alike");
+        suite.test_on([Target::CPU], &test, move |target| must_be_lit_alike(target, name));
     }
     suite.test_on(TARGETS, "Sponza", sponza);
 }
@@ -41,7 +47,7 @@ fn load(file: &str) -> Outcome<Scene> {
     Ok(rastrum_scene::load(&test_data(file)?, &LoadOptions::default())?.scene)
 }
 
-fn model(target: Target, name: &str, most: MaxFlip) -> Outcome {
+fn framed(name: &str) -> Outcome<(Scene, Camera)> {
     let (folder, extension) =
         if name == "TextureTransformTest" { ("glTF", "gltf") } else { ("glTF-Binary", "glb") };
     let scene = load(&format!("corpus/gltf/samples/{name}/{folder}/{name}.{extension}"))?;
@@ -49,7 +55,24 @@ fn model(target: Target, name: &str, most: MaxFlip) -> Outcome {
     let (centre, radius) = ((bounds.min + bounds.max) / 2.0, bounds.min.distance(bounds.max) / 2.0);
     let eye = centre + radius * DVec3::new(0.4, 0.3, 1.5);
     let camera = Camera::look_at(eye, centre, DVec3::Y, LENS, 0.1 * radius, 4.0 * radius)?;
+    Ok((scene, camera))
+}
+
+fn model(target: Target, name: &str, most: MaxFlip) -> Outcome {
+    let (scene, camera) = framed(name)?;
     must_look_alike(target, name, scene, camera, most)
+}
+
+/// Lit colour may differ only by what the difference in albedo explains.
+fn must_be_lit_alike(target: Target, name: &str) -> Outcome {
+    let (scene, camera) = framed(name)?;
+    let mut pair = Pair::new(target, scene)?;
+    pair.draw(&[camera], &settings(Size::new(640, 360), &[Output::Color, Output::Albedo]))?;
+    let (color, albedo) = (pair.compare(Output::Color, 0)?, pair.compare(Output::Albedo, 0)?);
+    let beyond = |(color, albedo): (&f32, &f32)| color - 1.5 * albedo;
+    let worst = color.errors().iter().zip(albedo.errors()).map(beyond).fold(0.0, f32::max);
+    ensure!(worst < 2e-4, "lit colour is off by {worst} more than the albedo explains");
+    Ok(())
 }
 
 fn sponza(target: Target) -> Outcome {

@@ -50,7 +50,7 @@ def _mesh(mesh: Any, name: object, smooth: bool, materials: dict[int, Material])
         elif more["material"]._textures:
             more["uvs"] = np.zeros((len(vertices), 2))
     elif visual.kind == "face":
-        corners = np.ravel(faces)
+        corners = np.asarray(faces).ravel()
         more = {key: values[corners] for key, values in more.items()}
         vertices, faces = vertices[corners], np.arange(len(corners)).reshape(-1, 3)
         more["colors"] = np.repeat(np.asarray(visual.face_colors), 3, axis=0)

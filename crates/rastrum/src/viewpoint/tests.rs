@@ -132,12 +132,17 @@ fn random_views_cover_their_band_by_area() {
 fn every_lens_of_a_range_holds_the_scene() {
     for size in [SIZE, Size::new(50, 400)] {
         let (views, fov) = (Views::Random(4000), Some([10.0, 120.0]));
-        let cameras = Viewpoint { views, fov, ..Viewpoint::default() }.cameras(Some(UNIT), size);
-        let seen = cameras.unwrap().into_iter().flat_map(|it| projected(&it, UNIT, size));
-        let seen: Vec<DVec3> = seen.collect();
-        let reach = seen.iter().map(|at| at.x.abs().max(at.y.abs())).fold(0.0, f64::max);
-        assert!(reach <= FILL && reach > 0.95 * FILL, "{reach}");
-        assert!(seen.iter().all(between_the_planes));
+        let reach = |bounds| {
+            let cameras =
+                Viewpoint { views, fov, ..Viewpoint::default() }.cameras(Some(bounds), size);
+            let seen = cameras.unwrap().into_iter().flat_map(|it| projected(&it, bounds, size));
+            let seen: Vec<DVec3> = seen.collect();
+            assert!(seen.iter().all(between_the_planes));
+            seen.iter().map(|at| at.x.abs().max(at.y.abs())).fold(0.0, f64::max)
+        };
+        // A level camera can have a square's corner straight to its side, but not a cube's.
+        let square = reach(Bounds { min: UNIT.min.with_y(0.0), max: UNIT.max.with_y(0.0) });
+        assert!(reach(UNIT) <= FILL && square <= FILL && square > 0.95 * FILL, "{square}");
     }
 }
 
