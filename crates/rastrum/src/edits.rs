@@ -13,8 +13,8 @@ impl Renderer {
     /// ```
     /// # let mut renderer = rastrum::Renderer::new()?;
     /// renderer.set_scene(rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene)?;
-    /// renderer.set_visible(1, &[false])?;
-    /// assert!(!renderer.scene()?.instances[1].visible);
+    /// renderer.set_visible(0, &[false])?;
+    /// assert!(!renderer.scene()?.instances[0].visible);
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn set_visible(&mut self, first: usize, visible: &[bool]) -> Result<()> {
@@ -47,8 +47,8 @@ impl Renderer {
     /// ```
     /// # let mut renderer = rastrum::Renderer::new()?;
     /// renderer.set_scene(rastrum::load(rastrum::DEMO_SCENE, &Default::default())?.scene)?;
-    /// renderer.set_tints(1, &[[1.0, 0.2, 0.2]])?;
-    /// assert_eq!(renderer.scene()?.instances[1].tint, [1.0, 0.2, 0.2]);
+    /// renderer.set_tints(0, &[[1.0, 0.2, 0.2]])?;
+    /// assert_eq!(renderer.scene()?.instances[0].tint, [1.0, 0.2, 0.2]);
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn set_tints(&mut self, first: usize, tints: &[[f32; 3]]) -> Result<()> {
