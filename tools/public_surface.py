@@ -5,6 +5,7 @@ python tools/public_surface.py [--update] [rust] [python] [command]
 Any difference fails, and --update rewrites the listings. A line that goes or changes is a break.
 """
 
+import dataclasses
 import html
 import importlib
 import inspect
@@ -96,8 +97,13 @@ def python_item(name: str, item: typing.Any) -> Iterator[str]:
     elif inspect.isclass(item):
         yield f"class {name}({item.__bases__[0].__name__})"
         protocols = re.compile(r"__(init|len|getitem|iter|dlpack\w*)__|[a-z]")
+        # The class's docstring describes its fields. A default is no item of its own.
+        declared = dataclasses.fields(item) if dataclasses.is_dataclass(item) else ()
+        fields = [field.name for field in declared]
+        yield from (f"{name}.{field}: property" for field in fields)
         for member in filter(protocols.match, vars(item)):
-            yield from python_item(f"{name}.{member}", getattr(item, member))
+            if member not in fields:
+                yield from python_item(f"{name}.{member}", getattr(item, member))
     elif callable(item):
         signature = inspect.signature(item)
         # Keywords have no order, and a new one breaks nothing.
