@@ -8,11 +8,12 @@ from command import Image, OpenEXR, cv2, run
 
 COLORS = ["color", "linear-color", "albedo"]
 DEPTHS = ["depth", "raw-depth"]
-VECTORS = ["normal", "uv", "barycentric"]
+VECTORS = ["normal", "uv", "barycentric", "position", "object-position", "emission"]
+SCALARS = ["metallic", "roughness"]
 INTEGERS = ["triangle", "instance", "material", "object", "mask", "coverage", "overdraw"]
-OUTPUTS = COLORS + DEPTHS + VECTORS + INTEGERS
+OUTPUTS = COLORS + DEPTHS + VECTORS + SCALARS + INTEGERS
 # The scale and offset of each measurement's 16 bits.
-CODES = {"depth": (1000, 0), "normal": (32767, 32768)}
+CODES = {"depth": (1000, 0), "normal": (32767, 32768), "position": (32767, 32768)}
 VIEW = "--backend cpu --size 48x32 --eye 0,0,5 --target 0,0,0 --ortho 4"
 
 
@@ -32,7 +33,8 @@ def ramp(uv_scale=1, side=14):
 
 def write_scene(folder, **options):
     (folder / "ramp.obj").write_text(ramp(**options))
-    (folder / "ramp.mtl").write_text("newmtl glass\nKd 0.8 0.4 0.1\nd 0.6\n")
+    finish = "Ke 0.1 0.2 0.3\nPm 0.25\nPr 0.75\n"
+    (folder / "ramp.mtl").write_text("newmtl glass\nKd 0.8 0.4 0.1\nd 0.6\n" + finish)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +48,8 @@ def saved(tmp_path_factory):
 
 
 def test_no_output_is_left_out(tmp_path):
-    names = re.search(r"\[names: (.*?)\]", run(tmp_path, "render --help").stdout, re.DOTALL)
+    listed = r"--save <.*?\[names: (.*?)\]"
+    names = re.search(listed, run(tmp_path, "render --help").stdout, re.DOTALL)
     assert sorted(re.split(r",\s+", names[1])) == sorted(OUTPUTS)
 
 
@@ -61,6 +64,10 @@ def test_numpy_reads_what_the_geometry_gives(saved):
         "depth": 5 - x / 2 - y / 4,
         "normal": np.broadcast_to(normal, (32, 48, 3)),
         "uv": np.stack([(x + 1) / 2, (1 - y) / 2], -1),
+        "position": np.stack([x, y, x / 2 + y / 4], -1),
+        "emission": np.broadcast_to([0.1, 0.2, 0.3], (32, 48, 3)),
+        "metallic": np.full((32, 48), 0.25),
+        "roughness": np.full((32, 48), 0.75),
         "instance": np.ones((32, 48)),
         "object": np.ones((32, 48)),
         "mask": np.ones((32, 48)),
@@ -99,8 +106,8 @@ def read_with_opencv(path):
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_openexr_reads_the_exr(saved, name):
     channels = OpenEXR.File(str(saved / f"{name}.exr"), separate_channels=True).channels()
-    if name in DEPTHS + INTEGERS:
-        own = "Z" if name in DEPTHS else "id"
+    if name in DEPTHS + SCALARS + INTEGERS:
+        own = "id" if name in INTEGERS else "Z"
         assert sorted(channels) == ["Y", own]
         np.testing.assert_array_equal(channels["Y"].pixels, channels[own].pixels)
         found = channels[own].pixels
@@ -145,7 +152,7 @@ def unrounded_codes(folder, name):
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_opencv_reads_the_png(saved, name):
     found = read_with_opencv(saved / f"{name}.png")
-    assert found.dtype == (np.uint16 if name in DEPTHS + VECTORS else np.uint8)
+    assert found.dtype == (np.uint16 if name in DEPTHS + VECTORS + SCALARS else np.uint8)
     np.testing.assert_allclose(found, unrounded_codes(saved, name), rtol=0, atol=0.501)
 
 
