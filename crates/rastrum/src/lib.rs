@@ -62,6 +62,7 @@ pub mod unstable {
         dissect, dry_renderer, from_backend, ignored_options, into_backend, on_device,
     };
     pub use crate::viewpoint::{Placement, swept_bounds};
+    pub use crate::worlds::draw_each_part;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
     pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};
     pub use rastrum_cpu::{Piece, Trace};
@@ -72,7 +73,7 @@ pub mod unstable {
     pub use rastrum_scene::{BopScene, bop_pose, is_bop_scene};
     pub use rastrum_scene::{MODEL_EXTENSIONS, Separation};
     pub use rastrum_scene::{load_cameras_and_files, local_origin};
-    pub use rastrum_workloads::{SceneCache, Workload, Workloads};
+    pub use rastrum_workloads::{Arrangements, SceneCache, Workload, Workloads};
 }
 
 /// The manual's examples are compiled too.

@@ -8,7 +8,8 @@ use rastrum_core::{Edit, Lighting, Lights};
 use rastrum_cuda::Item;
 
 use crate::{
-    Batch, Error, FrameStats, Instance, Light, LightKind, Renderer, Result, Source, Worlds,
+    Batch, Camera, Error, FrameStats, Instance, Light, LightKind, Renderer, Result, Settings,
+    Source, Worlds,
 };
 
 /// An instance's object, and its pose within that.
@@ -31,6 +32,15 @@ struct OnHost<'a> {
     light_positions: Option<Cow<'a, [DVec3]>>,
     light_directions: Option<Cow<'a, [DVec3]>>,
     light_tints: Option<Cow<'a, [Vec3]>>,
+}
+
+/// For timing worlds: has `draw` draw the cameras of each part of `batch`, and reads nothing back.
+pub fn draw_each_part(
+    renderer: &mut Renderer,
+    batch: &Batch,
+    draw: fn(&mut Renderer, &[Camera], &Settings) -> Result<FrameStats>,
+) -> Result<FrameStats> {
+    renderer.draw_worlds(batch, |renderer, part, _| draw(renderer, part.cameras, part.settings))
 }
 
 impl Renderer {

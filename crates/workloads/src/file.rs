@@ -92,7 +92,7 @@ mod tests {
     fn the_built_in_file_keeps_its_order() {
         let workloads = Workloads::builtin();
         let names: Vec<&str> = workloads.iter().map(|workload| workload.name.as_str()).collect();
-        assert_eq!((names.len(), &names[..3]), (17, &["sponza", "sponza-4k", "sibenik"][..]));
+        assert_eq!((names.len(), &names[..3]), (18, &["sponza", "sponza-4k", "sibenik"][..]));
     }
 
     #[test]
@@ -115,6 +115,9 @@ mod tests {
             (edited("[8, 8]", "[0, 8]"), "\"a\": the size 0x8"),
             (edited("[0, 1, 1]", "[0, 0, 0]"), "same point"),
             (edited("\"size\"", r#""views": {"count": 0, "turn": "eye"}, "size""#), "one view"),
+            (edited("\"size\"", r#""worlds": 0, "size""#), "among 0 worlds"),
+            (edited("\"size\"", r#""worlds": 1, "size""#), "need the mesh {rings}"),
+            (edited(r#""quads": 2, "height": 0"#, r#""rings": 9999"#), "number of rings"),
         ] {
             let message = parse(&text).unwrap_err();
             assert!(message.contains(fault), "{message}");

@@ -6,7 +6,9 @@ mod file;
 mod meshes;
 mod scenes;
 mod workload;
+mod worlds;
 
 pub use file::Workloads;
 pub use scenes::SceneCache;
 pub use workload::Workload;
+pub use worlds::Arrangements;

@@ -8,7 +8,7 @@ use rastrum_core::{Error, Result, Scene};
 use rastrum_scene::LoadOptions;
 
 use crate::workload::{Grid, Mesh};
-use crate::{Workload, meshes};
+use crate::{Workload, meshes, worlds};
 
 /// Builds the scenes of workloads, and reads each mesh file once however many use it.
 #[derive(Debug)]
@@ -50,6 +50,7 @@ impl SceneCache {
                 Arc::new(Scene::from_primitive(rastrum_scene::height_field(quads, height)?))
             }
             Mesh::Rocks { rocks } => Arc::new(meshes::rocks(rocks)?),
+            Mesh::Rings { rings } => Arc::new(worlds::rings(rings)),
             Mesh::Slivers { slivers, length, width } => {
                 Arc::new(meshes::slivers(slivers, length, width)?)
             }

@@ -5,8 +5,10 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3};
-use rastrum_core::{Camera, Cull, Error, Output, Projection, Result, Settings, Size};
+use rastrum_core::{Camera, Cull, Error, Output, Projection, Result, Settings, Size, Tonemap};
 use serde::Deserialize;
+
+use crate::worlds::{self, Arrangements};
 
 const MAX_VIEWS: u64 = 1 << 16;
 /// The areas, in pixels, that `Workload::of_triangle_size` takes.
@@ -14,7 +16,7 @@ const TRIANGLE_SIZES: RangeInclusive<f64> = 0.01..=1e7;
 /// The most quads along the side of its mesh, of which it draws copies.
 const PATCH_QUADS: f64 = 256.0;
 
-/// One mesh, drawn opaque with back faces culled and materials ignored.
+/// One mesh, drawn opaque with back faces culled and materials ignored, or many lit worlds.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Workload {
@@ -26,6 +28,8 @@ pub struct Workload {
     pub(crate) shuffle: Option<u64>,
     pub(crate) grid: Option<Grid>,
     pub(crate) views: Option<Views>,
+    /// How many worlds the views are dealt to.
+    pub(crate) worlds: Option<u32>,
     pub(crate) size: [u32; 2],
     pub(crate) eye: [f64; 3],
     pub(crate) target: [f64; 3],
@@ -36,12 +40,13 @@ pub struct Workload {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
-#[serde(expecting = "a mesh must be a file name, {quads, height}, {rocks} or \
+#[serde(expecting = "a mesh must be a file name, {quads, height}, {rocks}, {rings} or \
                      {slivers, length, width}")]
 pub(crate) enum Mesh {
     File(PathBuf),
     HeightField { quads: u32, height: f64 },
     Rocks { rocks: u32 },
+    Rings { rings: u32 },
     Slivers { slivers: u32, length: f32, width: f32 },
 }
 
@@ -90,6 +95,7 @@ impl Workload {
             shuffle: None,
             grid: Some(Grid { count: [columns as u32, 1, rows as u32], step: [2.0, 0.0, 2.0] }),
             views: None,
+            worlds: None,
             size: [size.width, size.height],
             eye: [columns - 1.0, distance, rows - 1.0],
             target: [columns - 1.0, 0.0, rows - 1.0],
@@ -117,14 +123,24 @@ impl Workload {
         Size::new(self.size[0], self.size[1])
     }
 
-    /// The settings that it is timed with: ids and depth alone.
+    /// The settings that it is timed with: ids and depth alone, or for worlds lit colour and depth.
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.size = self.size();
-        settings.outputs = vec![Output::Triangle, Output::RawDepth];
-        settings.cull = Cull::Back;
-        settings.materials = false;
+        if self.worlds.is_some() {
+            settings.outputs = vec![Output::Color, Output::Depth];
+            settings.tonemap = Tonemap::Neutral;
+        } else {
+            settings.outputs = vec![Output::Triangle, Output::RawDepth];
+            (settings.cull, settings.materials) = (Cull::Back, false);
+        }
         settings
+    }
+
+    /// Its worlds, if it has any. Its scene is the first of them.
+    pub fn arrangements(&self) -> Option<Arrangements> {
+        let Mesh::Rings { rings } = self.mesh else { return None };
+        Some(Arrangements::new(self.worlds?, rings))
     }
 
     /// One camera for each view.
@@ -173,7 +189,19 @@ impl Workload {
             return Err(Error::Invalid("the name must be usable as a file name".into()));
         }
         self.size().validate()?;
-        self.cameras().map(drop)
+        let views = self.cameras()?.len();
+        let fault = match (self.worlds, &self.mesh) {
+            (Some(count), _) if !views.is_multiple_of(count as usize) => {
+                format!("{views} views cannot be shared evenly among {count} worlds")
+            }
+            (Some(_), _) if self.grid.is_some() => "worlds cannot have a grid".into(),
+            (count, &Mesh::Rings { rings }) => {
+                return worlds::check_counts(count.unwrap_or(1), rings);
+            }
+            (Some(_), _) => "worlds need the mesh {rings}".into(),
+            (None, _) => return Ok(()),
+        };
+        Err(Error::Invalid(fault))
     }
 }
 

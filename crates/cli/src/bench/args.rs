@@ -168,15 +168,17 @@ impl Args {
 
     /// The `settings` of a workload or a model, as the options change them.
     pub(super) fn settings(&self, mut settings: Settings) -> Result<Settings> {
-        settings.materials = self.shading().is_some();
-        settings.shading = self.shading().unwrap_or(Shading::Unlit);
+        let has_color = settings.outputs.contains(&Output::Color);
+        let shading = self.shading().or(has_color.then_some(settings.shading));
+        settings.materials = shading.is_some();
+        settings.shading = shading.unwrap_or(Shading::Unlit);
         // This is the order that every back end has.
         settings.transparency = Transparency::Ordered;
         settings.opacity = self.blend.then_some(BLEND_ALPHA);
         self.sampling.apply(&mut settings)?;
         self.light.apply(&mut settings)?;
         let is_shaded = self.shading().is_some() || settings.shader.is_some();
-        if is_shaded || self.sampling.names_sample_count() || self.blend {
+        if !has_color && (is_shaded || self.sampling.names_sample_count() || self.blend) {
             settings.outputs = vec![Output::Color];
         }
         settings.validate()?;

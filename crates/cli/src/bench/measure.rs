@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use rastrum::glam::DAffine3;
-use rastrum::{Camera, FrameStats, Renderer, Result, Settings};
+use rastrum::unstable::draw_each_part;
+use rastrum::{Batch, Camera, FrameStats, Renderer, Result, Settings, Worlds};
 use serde::Serialize;
 
 use super::baseline::Frame;
@@ -60,23 +61,34 @@ pub struct Measurement {
 }
 
 impl Method {
-    /// Leaves the last timed frame in `renderer`.
-    pub fn measure(self, renderer: &mut Renderer, shot: &Shot) -> Result<Measurement> {
+    /// Leaves the last timed frame in `renderer`, unless there are `worlds`.
+    pub fn measure(
+        self,
+        renderer: &mut Renderer,
+        shot: &Shot,
+        worlds: Option<&Worlds>,
+    ) -> Result<Measurement> {
         let Shot { scene, cameras, settings, .. } = shot;
+        let mut batch = Batch::new(cameras, settings);
+        batch.worlds = worlds;
+        let draw = |renderer: &mut Renderer| draw_each_part(renderer, &batch, Renderer::draw);
         let ((), prepare_ms) = clocked(|| renderer.set_scene(scene.clone()))?;
-        let (_, first_frame_ms) = clocked(|| renderer.draw(cameras, settings))?;
+        let (_, first_frame_ms) = clocked(|| draw(renderer))?;
         let relight = |_| {
             renderer.forget_light();
-            Ok(clocked(|| renderer.draw(cameras, settings))?.1)
+            Ok(clocked(|| draw(renderer))?.1)
         };
         let relit_times = (!settings.has_plain_sky()).then(|| side_frames(self.frames, relight));
-        let profiles = side_frames(self.frames, |_| renderer.profile(cameras, settings))?;
+        let profiles =
+            side_frames(self.frames, |_| draw_each_part(renderer, &batch, Renderer::profile))?;
         let wall_times = side_frames(self.frames, |frame| {
             let turned = turn(cameras, f64::from(frame + 1) * TURN_RADIANS);
-            Ok(clocked(|| renderer.draw(&turned, settings))?.1)
+            let mut batch = batch;
+            batch.cameras = &turned;
+            Ok(clocked(|| draw_each_part(renderer, &batch, Renderer::draw))?.1)
         })?;
-        (0..self.warmups).try_for_each(|_| renderer.draw(cameras, settings).map(drop))?;
-        let frames = (0..self.frames).map(|_| renderer.draw(cameras, settings));
+        (0..self.warmups).try_for_each(|_| draw(renderer).map(drop))?;
+        let frames = (0..self.frames).map(|_| draw(renderer));
         let frames: Vec<FrameStats> = frames.collect::<Result<_>>()?;
 
         let times = || frames.iter().map(|frame| frame.ms);

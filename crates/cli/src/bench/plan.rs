@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use rastrum::unstable::image::write_npy_stack;
-use rastrum::unstable::{SceneCache, Workload};
-use rastrum::{BackendKind, DeviceInfo, Error, Output, Pipeline, Renderer, Result, Settings};
+use rastrum::unstable::{Arrangements, SceneCache, Workload};
+use rastrum::{BackendKind, Batch, DeviceInfo, Error, Image, Output, Pipeline, Renderer, Result};
+use rastrum::{Settings, Worlds};
 
 use super::Args;
 use super::baseline::Baseline;
@@ -62,6 +63,20 @@ impl<'a> Job<'a> {
             }
         }
     }
+
+    fn arrangements(&self) -> Option<Arrangements> {
+        match &self.source {
+            Source::Model(_) => None,
+            Source::Workload(workload) => workload.arrangements(),
+        }
+    }
+}
+
+fn as_worlds(Arrangements { count, poses, tints }: &Arrangements) -> Worlds<'_> {
+    let mut worlds = Worlds::new(*count);
+    worlds.poses = Some(rastrum::Source::Host(poses));
+    worlds.tints = Some(rastrum::Source::Host(tints));
+    worlds
 }
 
 /// A back end with a pipeline, and its results so far.
@@ -111,10 +126,11 @@ impl<'a> Plan<'a> {
             .filter_map(|entry| entry.ids_folder.as_deref())
             .try_for_each(create_folder)?;
         for job in &self.jobs {
-            let mut shot = job.load(&mut scenes)?;
+            let (mut shot, arrangements) = (job.load(&mut scenes)?, job.arrangements());
+            let worlds = arrangements.as_ref().map(as_worlds);
             for contender in &mut contenders {
                 shot.settings.pipeline = contender.pipeline;
-                let result = self.time(contender, &job.name, &shot);
+                let result = self.time(contender, &job.name, &shot, worlds.as_ref());
                 contender.record(&job.name, result);
             }
         }
@@ -141,27 +157,48 @@ impl<'a> Plan<'a> {
     }
 
     /// A new renderer for each workload holds no memory that an earlier one made it take.
-    fn time(&self, contender: &Contender, name: &str, shot: &Shot) -> Result<Measurement> {
+    fn time(
+        &self,
+        contender: &Contender,
+        name: &str,
+        shot: &Shot,
+        worlds: Option<&Worlds>,
+    ) -> Result<Measurement> {
         let mut renderer = self.args.device.open(BackendChoice(Some(contender.backend)))?;
-        let measurement = self.args.method.measure(&mut renderer, shot)?;
+        let measurement = self.args.method.measure(&mut renderer, shot, worlds)?;
         if let Some(folder) = &contender.ids_folder {
-            self.save_ids(&mut renderer, shot, &ids_file(folder, name))?;
+            self.save_ids(&mut renderer, shot, worlds, &ids_file(folder, name))?;
         }
         Ok(measurement)
     }
 
-    fn save_ids(&self, renderer: &mut Renderer, shot: &Shot, path: &Path) -> Result<()> {
-        // Asking a colour frame for ids too would change its time.
-        if !shot.settings.outputs.contains(&Output::Triangle) {
+    fn save_ids(
+        &self,
+        renderer: &mut Renderer,
+        shot: &Shot,
+        worlds: Option<&Worlds>,
+        path: &Path,
+    ) -> Result<()> {
+        let count = if self.args.all_views { shot.cameras.len() } else { 1 };
+        let ids: Result<Vec<_>> = if shot.settings.outputs.contains(&Output::Triangle) {
+            (0..count).map(|view| renderer.read(Output::Triangle, view)).collect()
+        } else {
+            // Asking a colour frame for ids too would change its time.
             let mut settings = shot.settings.clone();
             settings.outputs = vec![Output::Triangle];
-            renderer.draw(&shot.cameras, &settings)?;
-        }
-        let mut ids = |view| renderer.read(Output::Triangle, view);
+            let mut batch = Batch::new(&shot.cameras, &settings);
+            batch.worlds = worlds;
+            let mut words = vec![0; batch.words(Output::Triangle)];
+            renderer.render(&batch, &mut [&mut words])?;
+            let views = words.chunks(settings.size.pixel_count()).take(count);
+            views
+                .map(|ids| Image::from_words(settings.size, Output::Triangle, ids.into()))
+                .collect()
+        };
         if self.args.all_views {
-            write_npy_stack(path, &(0..shot.cameras.len()).map(ids).collect::<Result<Vec<_>>>()?)
+            write_npy_stack(path, &ids?)
         } else {
-            rastrum::save(path, &ids(0)?, Output::Triangle, &Default::default())
+            rastrum::save(path, &ids?[0], Output::Triangle, &Default::default())
         }
     }
 }

@@ -24,6 +24,7 @@ pub fn register(suite: &mut Suite) {
         shows_the_change_from_a_baseline,
         a_baseline_of_other_work_is_not_compared,
         faults_come_first,
+        worlds_are_timed_lit_and_by_stage,
         a_scene_file_is_timed_as_it_is,
         the_csv_has_stage_times_and_counters,
         a_sweep_gives_json_csv_and_a_chart,
@@ -131,6 +132,23 @@ fn the_csv_has_stage_times_and_counters() {
         }
     }
     assert_eq!(rows.len(), 2);
+}
+
+fn worlds_are_timed_lit_and_by_stage() {
+    let sandbox = Sandbox::new();
+    let rings = r#""mesh": {"rings": 2}, "views": {"count": 2, "turn": "eye"}, "size": [24, 24],
+        "eye": [5, 5, 0], "target": [0, 0.5, 0], "yfov": 50, "near": 0.1, "far": 99"#;
+    sandbox.write("w.json", format!(r#"{{"two": {{{rings}, "worlds": 2}}, "one": {{{rings}}}}}"#));
+    let options = "--emulate --frames 1 --warmups 0 --save-ids . --all-views --json";
+    let report = sandbox.run(&format!("bench w.json --backend cpu,cuda {options}")).exits(0).json();
+    let two = &report["others"][0]["workloads"]["two"];
+    assert!(two["views"] == 2 && two["triangles"] == 4002, "{two}");
+    assert!(two["frame"]["shading"] == "pbr" && two["stages"]["shade"].is_f64(), "{two}");
+
+    let [one, two, emulated] = ["one", "two", "cuda-hybrid/two"]
+        .map(|name| std::fs::read(sandbox.path(&format!("{name}.npy"))).unwrap());
+    let second_view = one.len() - 24 * 24 * 4;
+    assert!(two == emulated && one[..second_view] == two[..second_view] && one != two);
 }
 
 fn faults_come_first() {
