@@ -10,8 +10,6 @@ use crate::{Environment, Error, Experiment, Exposure, Lighting, Lights, Output, 
 
 /// The most that `Settings::ssaa` can be.
 const MAX_SSAA: u32 = 16;
-/// The most that `Settings::light_quality` can be.
-const MAX_LIGHT_QUALITY: u32 = 16;
 
 /// Declares an enum whose variants have the names that users type, with `ALL`, `name`,
 /// `Display` and `FromStr`.
@@ -216,17 +214,21 @@ impl FromStr for Size {
 }
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
+    ($($part:ident {$(
+        $(#[$doc:meta])* $name:ident: $type:ty = $default:expr,
+        $option:ident $form:ident $role:ident $hashing:ident $(($neutral:expr))?
+        $({$(key $key:tt,)? $(within($range:expr, $noun:literal, $rule:literal),)?})?;
+    )+})+) => {
         /// How a frame is drawn. Start from `Settings::default()` and set what differs.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct Settings {
-            $($(#[$doc])* pub $name: $type,)+
+            $($($(#[$doc])* pub $name: $type,)+)+
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($name: $default,)+ }
+                Self { $($($name: $default,)+)+ }
             }
         }
 
@@ -235,7 +237,15 @@ macro_rules! declare {
             /// can share their passes.
             #[doc(hidden)]
             pub fn without_uniforms(&self) -> Self {
-                Self { $($name: by_role!($role, self.$name, $default),)+ }
+                Self { $($($name: by_role!($role, self.$name, $default),)+)+ }
+            }
+
+            fn check_ranges(&self) -> Result<()> {
+                $($($($(if !($range).contains(&self.$name) {
+                    let fault = format!("{} is {}, but must be {}", $noun, self.$name, $rule);
+                    return Err(Error::Invalid(fault));
+                })?)?)+)+
+                Ok(())
             }
         }
     };
@@ -259,7 +269,7 @@ impl Settings {
         size.validate()?;
         self.experiment.validate()?;
         self.exposure.validate()?;
-        self.validate_lighting()?;
+        self.check_ranges()?;
         let finite = |color: &[f32]| color.iter().all(|value| value.is_finite());
         let widest = MAX_LINE_WIDTH / ssaa as f32;
         let bad_width = [("point size", point_size), ("line width", line_width)]
@@ -278,25 +288,10 @@ impl Settings {
             format!("ssaa is {ssaa}, but must be from 1 to {most_ssaa} for an image of {size}")
         } else if let Some(opacity) = self.opacity.filter(|alpha| !(0.0..=1.0).contains(alpha)) {
             format!("the opacity is {opacity}, but must be from 0 to 1")
-        } else if let Some((name, width)) = bad_width {
-            format!("the {name} is {width}, but must be over 0 and at most {widest} pixels")
-        } else {
-            return Ok(());
-        };
-        Err(Error::Invalid(fault))
-    }
-
-    fn validate_lighting(&self) -> Result<()> {
-        let (strength, turn) = (self.environment_strength, self.environment_turn);
-        let quality = self.light_quality;
-        let fault = if !(0.0..=f32::MAX).contains(&strength) {
-            format!("the environment's strength is {strength}, but must be finite, and 0 or more")
-        } else if !turn.is_finite() {
-            format!("the environment's turn is {turn}, but must be finite")
-        } else if !(1..=MAX_LIGHT_QUALITY).contains(&quality) {
-            format!("the light quality is {quality}, but must be from 1 to {MAX_LIGHT_QUALITY}")
         } else if self.ground && self.lighting == Lighting::Direct {
             "the ground shows only shadows, so it needs shadowed or bounced lighting".into()
+        } else if let Some((name, width)) = bad_width {
+            format!("the {name} is {width}, but must be over 0 and at most {widest} pixels")
         } else {
             return Ok(());
         };

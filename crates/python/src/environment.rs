@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rastrum::Size;
+use rastrum::unstable::each_setting;
 
 use crate::process::work;
 use crate::scene::Scene;
@@ -40,14 +41,15 @@ impl Environment {
 pub fn scene_lighting<'py>(py: Python<'py>, scene: &Scene) -> PyResult<Bound<'py, PyDict>> {
     let (asked, keywords) = (&scene.0.lighting, PyDict::new(py));
     keywords.set_item("environment", asked.environment.clone().map(Environment))?;
-    keywords.set_item("environment_strength", asked.environment_strength)?;
-    keywords.set_item("environment_turn", asked.environment_turn)?;
-    keywords.set_item(
-        "background",
-        asked.environment_background.filter(|&it| it).and(Some("environment")),
-    )?;
-    keywords.set_item("lighting", asked.lighting.map(|mode| mode.name()))?;
-    keywords.set_item("light_quality", asked.light_quality)?;
-    keywords.set_item("ground", asked.ground)?;
+    macro_rules! give {
+        (of_scene $name:ident $option:ident word $neutral:tt) => {
+            keywords.set_item(stringify!($name), asked.$name.map(|word| word.to_string()))?
+        };
+        (of_scene $name:ident $($rest:tt)*) => {
+            keywords.set_item(stringify!($name), asked.$name)?
+        };
+        ($($other:tt)*) => {};
+    }
+    each_setting!(give);
     Ok(keywords)
 }

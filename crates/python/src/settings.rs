@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rastrum::Encoding;
-use rastrum::unstable::settings_table;
+use rastrum::unstable::each_setting;
 use rastrum::{Error, Output, Size, Tonemap};
 
 use self::value as number;
@@ -49,6 +49,19 @@ impl Settings {
         Ok(made)
     }
 
+    /// The names in the table of settings.
+    #[staticmethod]
+    fn names() -> Vec<&'static str> {
+        let mut names = Vec::new();
+        macro_rules! note {
+            ($part:ident $name:ident $($rest:tt)*) => {
+                names.extend([stringify!($name)])
+            };
+        }
+        each_setting!(note);
+        names
+    }
+
     /// The channels and the name of the type of each output.
     fn layouts(&self) -> Vec<(u32, String)> {
         let layout = |&output: &Output| (output.channels(), self.data_type(output).name());
@@ -68,17 +81,14 @@ impl Settings {
     fn set(&mut self, name: &str, given: &Bound<PyAny>) -> PyResult<()> {
         let settings = &mut self.settings;
         macro_rules! from_keyword {
-            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
-                $(from_keyword!($form $name);)+
-            };
-            (custom $name:ident) => {};
-            ($form:ident $name:ident) => {
+            ($part:ident $name:ident $option:ident custom $neutral:tt) => {};
+            ($part:ident $name:ident $option:ident $form:ident $neutral:tt) => {
                 if name == stringify!($name) {
                     return $form(given).map(|read| settings.$name = read);
                 }
             };
         }
-        settings_table!(from_keyword);
+        each_setting!(from_keyword);
         match name {
             "encoding" => self.encoding = encoding(given.extract()?)?,
             "id_type" => self.id_type = id_type(given.extract()?)?,

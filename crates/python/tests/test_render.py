@@ -157,3 +157,9 @@ def test_every_setting_is_known_to_the_library():
         with pytest.raises((TypeError, ValueError), match=name) as raised:
             renderer.render(FRONT, **{name: object()})
         assert "no such setting" not in str(raised.value)
+
+
+def test_every_setting_has_a_type_hint():
+    in_other_forms = {"size", "outputs", "environment_background", "caster_cutoff", "experiment"}
+    keywords = set(rastrum._native.Settings.names()) - in_other_forms
+    assert set(rastrum.Settings.__annotations__) == keywords | {"encoding", "id_type"}

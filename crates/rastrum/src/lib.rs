@@ -64,7 +64,7 @@ pub mod unstable {
     pub use crate::viewpoint::{Placement, swept_bounds};
     pub use crate::worlds::draw_each_part;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};
-    pub use rastrum_core::{MeshArray, Normalization, fixed_function, settings_table};
+    pub use rastrum_core::{MeshArray, Normalization, each_setting, fixed_function};
     pub use rastrum_cpu::{Piece, Trace};
     pub use rastrum_cuda::{CudaBackend, RaceResult};
     pub use rastrum_gpu::{Consumer, Gpu, Nvrtc, RelaxedCapture};

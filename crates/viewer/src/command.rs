@@ -4,9 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use glam::DVec3;
-use rastrum_core::{
-    BackendKind, Lighting, Output, Projection, SceneLighting, Settings, Tonemap, srgb,
-};
+use rastrum_core::{BackendKind, Output, Projection, SceneLighting, Settings, Tonemap, srgb};
 
 use crate::state::{Layer, Request, State};
 
@@ -71,11 +69,6 @@ fn heeded(request: &Request) -> Settings {
     if settings.ssaa == 1 {
         settings.filter = default.filter;
     }
-    if settings.lighting == Lighting::Direct {
-        let mut own = Settings::default();
-        request.model.scene.lighting.apply(&mut own);
-        settings.light_quality = own.light_quality;
-    }
     settings
 }
 
@@ -107,15 +100,16 @@ fn add_settings(words: &mut Words, settings: &Settings, own: &SceneLighting) {
     // The pipeline goes with the back end.
     default.pipeline = settings.pipeline;
     macro_rules! changed {
-        ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
-            $(changed!($flag $name);)+
-        };
-        (custom $name:ident) => {};
-        ($other:ident $name:ident) => {
-            words.unless_default(&stringify!($name).replace('_', "-"), settings.$name, default.$name)
+        ($part:ident $name:ident custom $($rest:tt)*) => {};
+        ($part:ident $name:ident $($rest:tt)*) => {
+            words.unless_default(
+                &stringify!($name).replace('_', "-"),
+                settings.$name,
+                default.$name,
+            )
         };
     }
-    rastrum_core::settings_table!(changed);
+    rastrum_core::each_setting!(changed);
     settings.opacity.iter().for_each(|opacity| words.flag("opacity", opacity));
     words.0.extend(settings.wireframe.map(|color| format!("--wireframe={}", hex(&color))));
     words.switch("no-materials", !settings.materials);

@@ -5,7 +5,9 @@
 
 use std::fmt::Debug;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use rastrum::unstable::each_setting;
 use rastrum::{BackendKind, Output, Result, Sampler, SceneLighting, Settings};
 
 use crate::files::is_png;
@@ -15,23 +17,24 @@ use crate::render::{Recipe, Save};
 /// A release that draws other pictures from the same settings raises this.
 const REVISION: u32 = 1;
 
-/// Settings that are newer than `REVISION`, with the values at which they change nothing. These
+/// How many of the settings that a scene may ask for are hashed even if no option overrides them.
+const FIRST_OVERRIDES: usize = 6;
+
+/// Fields that are newer than `REVISION`, with the values at which they change nothing. These
 /// are left out, so that a folder from before a setting existed stays finished.
-const NEUTRAL: &[&str] = &[
-    ", environment: None",
-    ", environment_strength: 1.0",
-    ", environment_turn: 0.0",
-    ", environment_background: false",
-    ", lighting: Direct",
-    ", light_quality: 4",
-    ", ground: false",
-    ", variant: None",
-    ", caster_cutoff: None",
-    ", elevation: None",
-    ", distance: None",
-    ", fov: None",
-    ", jpeg_quality: None",
-];
+static NEUTRAL: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let options = ["variant", "elevation", "distance", "fov", "jpeg_quality"];
+    let (mut fields, mut overrides) = (Vec::from(options.map(|name| (name, "None"))), Vec::new());
+    macro_rules! note {
+        ($part:ident $name:ident $option:ident $form:ident ($($neutral:expr)?)) => {
+            $(fields.push((stringify!($name), stringify!($neutral)));)?
+            overrides.extend((stringify!($part) == "of_scene").then_some(stringify!($name)));
+        };
+    }
+    each_setting!(note);
+    fields.extend(overrides[FIRST_OVERRIDES..].iter().map(|&name| (name, "None")));
+    fields.into_iter().map(|(name, value)| format!(", {name}: {value}")).collect()
+});
 
 #[derive(Clone)]
 pub struct Fingerprints {
@@ -144,12 +147,37 @@ fn overrides(Recipe { shot, settings, .. }: &Recipe) -> Option<String> {
 }
 
 fn hash(value: impl Debug) -> String {
+    blake3::hash(hashed_text(value).as_bytes()).to_string()
+}
+
+fn hashed_text(value: impl Debug) -> String {
     let without = |text: String, field| {
         text.replace(&format!("{field},"), ",").replace(&format!("{field} }}"), " }")
     };
-    blake3::hash(NEUTRAL.iter().fold(format!("{value:?}"), without).as_bytes()).to_string()
+    NEUTRAL.iter().fold(format!("{value:?}"), without)
 }
 
 pub fn without_paths(code: &str) -> Vec<&str> {
     code.lines().filter(|line| !line.starts_with("#line")).collect()
+}
+
+/// If this fails, every finished batch would be drawn again.
+#[test]
+fn a_new_setting_leaves_no_trace_at_its_neutral_value() {
+    assert_eq!(
+        hashed_text(Settings::default()),
+        "Settings { size: Size { width: 1280, height: 720 }, outputs: [Color], cull: Auto, \
+         pipeline: Hybrid, materials: true, background: [0.0, 0.0, 0.0, 0.0], shading: Pbr, \
+         lights: Auto, exposure: Auto, up: DVec3(0.0, 1.0, 0.0), tonemap: None, \
+         sampler: Hardware, normal_space: World, msaa: 1, ssaa: 1, filter: Box, \
+         transparency: Exact, opacity: None, write_order: Owner, point_size: 1.0, \
+         line_width: 1.0, wireframe: None, conservative: false, shader: None, \
+         experiment: Experiment { stages: {}, tile_size: 8, bin_size: 128, small_triangle: 128, \
+         check: false } }"
+    );
+    assert_eq!(
+        hashed_text(SceneLighting::default()),
+        "SceneLighting { environment: None, environment_strength: None, environment_turn: None, \
+         environment_background: None, lighting: None, light_quality: None, ground: None }"
+    );
 }

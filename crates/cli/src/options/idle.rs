@@ -11,7 +11,7 @@ use clap::{ArgMatches, Args, Command, CommandFactory};
 use rastrum::unstable::ignored_options;
 use rastrum::{BackendKind, Error, Output, Result};
 
-use super::{BackendChoice, DeviceArgs, ShotArgs};
+use super::{BackendChoice, DeviceArgs, LightingArgs, ShotArgs};
 use crate::console;
 use crate::render::Save;
 
@@ -42,19 +42,10 @@ const NEEDS: &[(&str, &[&str])] = &[
 /// The first has no effect beside the second.
 const EXCLUDED_BY: [(&str, &str); 1] = [("scenes", "triangle-size")];
 
-const LIGHTING: [&str; 6] = [
-    "lighting",
-    "light-quality",
-    "ground",
-    "environment",
-    "environment-strength",
-    "environment-turn",
-];
-
 type Heeds = fn(Output, bool) -> bool;
 
 /// Options, what they are for, and whether that is a given output in a file of 8-bit colour or not.
-const FOR_OUTPUTS: [(&[&str], &str, Heeds); 7] = [
+const FOR_OUTPUTS: [(&[&str], &str, Heeds); 6] = [
     (&["depth-scale"], "depth in a PNG", |output, is_png| output == Output::Depth && is_png),
     (&["tonemap"], "colour in a PNG, JPEG, WebP or video", |output, is_png| {
         output == Output::Color && is_png
@@ -65,7 +56,6 @@ const FOR_OUTPUTS: [(&[&str], &str, Heeds); 7] = [
         "colour",
         |output, _| output.is_lit(),
     ),
-    (&LIGHTING, "colour", |output, _| output.is_lit()),
     (&["background", "ssaa", "transparency"], "colour and albedo", |output, _| output.is_color()),
     (&["msaa"], "colour, albedo and counts", |output, _| output.is_color() || output.is_count()),
 ];
@@ -111,11 +101,17 @@ pub fn warn_for(saves: &[Save]) {
     if is_typed(&LINE, "shader") {
         return;
     }
-    if values("shading").any(|value| value == "unlit") {
-        warn(
-            ["lights", "exposure", "tonemap", "light-quality"].into_iter(),
-            "with --shading unlit",
-        );
+    let lighting = LightingArgs::augment_args(Command::new(""));
+    let lighting = || lighting.get_arguments().filter_map(|arg| arg.get_long());
+    if !saves.iter().any(|save| save.output.is_lit()) {
+        warn(lighting(), "on what is saved: it is for colour");
+    }
+    // Light still shows on the ground and in the background.
+    let has_backdrop =
+        is_typed(&LINE, "ground") || values("background").any(|value| value == "environment");
+    if values("shading").any(|value| value == "unlit") && !has_backdrop {
+        let names = ["lights", "exposure", "tonemap"].into_iter().chain(lighting());
+        warn(names, "with --shading unlit");
     }
     if !saves.iter().any(Save::is_jpeg) {
         warn(["jpeg-quality"].into_iter(), "on what is saved: it is for JPEG");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use rastrum::unstable::settings_table;
+use rastrum::unstable::each_setting;
 use rastrum::{Environment, Lighting, Result, SceneLighting, Settings};
 
 use super::values::one_of;
@@ -45,13 +45,12 @@ impl LightingArgs {
     pub fn given(&self, environment: Option<Environment>) -> SceneLighting {
         let mut given = SceneLighting::default();
         macro_rules! from_flags {
-            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
-                $(from_flags!($flag $name);)+
+            ($part:ident $name:ident lighting $($rest:tt)*) => {
+                given.$name = self.$name
             };
-            (lighting $name:ident) => { given.$name = self.$name };
-            ($other:ident $name:ident) => {};
+            ($($other:tt)*) => {};
         }
-        settings_table!(from_flags);
+        each_setting!(from_flags);
         given.environment = environment.filter(|_| self.environment.is_some());
         given.ground = self.ground;
         given

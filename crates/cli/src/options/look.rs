@@ -1,6 +1,6 @@
 //! The options that become a frame's `Settings`.
 
-use rastrum::unstable::settings_table;
+use rastrum::unstable::each_setting;
 use rastrum::{
     Cull, Exposure, Lights, NormalSpace, Pipeline, Result, SceneLighting, Settings, Shading, Size,
     Tonemap, Transparency,
@@ -73,13 +73,12 @@ impl LookArgs {
         settings.tonemap = Tonemap::Neutral;
         set(&mut settings.pipeline, self.sampling.pipeline());
         macro_rules! from_flags {
-            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
-                $(from_flags!($flag $name);)+
+            ($part:ident $name:ident look $($rest:tt)*) => {
+                set(&mut settings.$name, self.$name)
             };
-            (look $name:ident) => { set(&mut settings.$name, self.$name) };
-            ($other:ident $name:ident) => {};
+            ($($other:tt)*) => {};
         }
-        settings_table!(from_flags);
+        each_setting!(from_flags);
         set(&mut settings.size, self.size);
         match self.background {
             Some(Background::Color(color)) => settings.background = color,

@@ -1,6 +1,6 @@
 //! The options that `bench` shares with whatever renders.
 
-use rastrum::unstable::settings_table;
+use rastrum::unstable::each_setting;
 use rastrum::{Pipeline, PixelFilter, Result, Sampler, Settings, WriteOrder};
 
 use super::code::CodeArgs;
@@ -32,13 +32,12 @@ pub struct SamplingArgs {
 impl SamplingArgs {
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
         macro_rules! from_flags {
-            ($($(#[$doc:meta])* $name:ident: $type:ty = $default:expr, $flag:ident $form:ident $role:ident;)+) => {
-                $(from_flags!($flag $name);)+
+            ($part:ident $name:ident sampling $($rest:tt)*) => {
+                set(&mut settings.$name, self.$name)
             };
-            (sampling $name:ident) => { set(&mut settings.$name, self.$name) };
-            ($other:ident $name:ident) => {};
+            ($($other:tt)*) => {};
         }
-        settings_table!(from_flags);
+        each_setting!(from_flags);
         self.code.apply(settings)
     }
 

@@ -89,13 +89,15 @@ fn an_option_for_an_output_that_is_not_saved_is_named() {
         ("--msaa 4", "depth=a.exr", "coverage=a.npy"),
         ("--shading unlit", "albedo=a.png", "color=a.png"),
         ("--exposure 1", "albedo=a.png", "linear-color=a.exr"),
+        ("--environment-turn 9", "albedo=a.png", "color=a.png"),
     ] {
         assert!(warnings(&format!("{render} {option} --save {idle}")).contains("has no effect"));
         assert_eq!(warnings(&format!("{render} {option} --save {heeded}")), "");
     }
-    for option in ["--lights none", "--exposure 1", "--tonemap none"] {
+    for option in ["--lights none", "--exposure 1", "--tonemap none", "--light-quality 2"] {
         let unlit = warnings(&format!("{render} -o a.png --shading unlit {option}"));
         assert!(unlit.contains("has no effect with --shading unlit"), "{option}: {unlit}");
     }
+    assert_eq!(warnings(&format!("{render} -o a.png --shading unlit --ground --lights none")), "");
     assert!(warnings("info square.obj").contains("--size has no effect without --memory"));
 }

@@ -1,29 +1,42 @@
 //! The settings of lighting that a scene's file asks for.
 
-use crate::{Environment, Lighting, Settings};
+use crate::*;
 
-/// Values for the like-named fields of [`Settings`]. `None` leaves one as it is.
-///
-/// A renderer goes by its settings alone, so these count only once they are [applied](Self::apply).
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct SceneLighting {
-    /// For `Settings::environment`.
-    pub environment: Option<Environment>,
-    /// For `Settings::environment_strength`.
-    pub environment_strength: Option<f32>,
-    /// For `Settings::environment_turn`.
-    pub environment_turn: Option<f32>,
-    /// For `Settings::environment_background`.
-    pub environment_background: Option<bool>,
-    /// For `Settings::lighting`.
-    pub lighting: Option<Lighting>,
-    /// For `Settings::light_quality`.
-    pub light_quality: Option<u32>,
-    /// For `Settings::ground`.
-    pub ground: Option<bool>,
+macro_rules! declare {
+    ($($name:ident: $type:ty, $form:ident $($key:literal)?;)+) => {
+        /// Values for the like-named fields of [`Settings`]. `None` leaves one as it is.
+        ///
+        /// A renderer goes by its settings alone, so these count only once they are [applied](Self::apply).
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[non_exhaustive]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub struct SceneLighting {
+            /// For `Settings::environment`.
+            pub environment: Option<Environment>,
+            $(#[doc = concat!("For `Settings::", stringify!($name), "`.")] pub $name: Option<$type>,)+
+        }
+
+        impl SceneLighting {
+            /// Each value that `settings` have.
+            #[doc(hidden)]
+            pub fn of(settings: &Settings) -> Self {
+                Self { environment: settings.environment.clone(), $($name: Some(settings.$name),)+ }
+            }
+
+            fn write_to(&self, settings: &mut Settings) {
+                settings.environment = self.environment.clone().or(settings.environment.take());
+                $(settings.$name = self.$name.unwrap_or(settings.$name);)+
+            }
+
+            fn over(&self, fallback: Self) -> Self {
+                let environment = self.environment.clone().or(fallback.environment);
+                Self { environment, $($name: self.$name.or(fallback.$name),)+ }
+            }
+        }
+    };
 }
+
+crate::scene_settings!(declare);
 
 impl SceneLighting {
     /// Changes the settings that it has values for. A ground brings shadows with it, unless
@@ -32,44 +45,17 @@ impl SceneLighting {
         if self.ground == Some(true) && settings.lighting == Lighting::Direct {
             settings.lighting = Lighting::Shadowed;
         }
-        macro_rules! set {
-            ($($name:ident)+) => { $(settings.$name = self.$name.unwrap_or(settings.$name);)+ };
-        }
-        set!(environment_strength environment_turn environment_background);
-        set!(lighting light_quality ground);
-        settings.environment = self.environment.clone().or(settings.environment.take());
-    }
-
-    /// Each value that `settings` have.
-    #[doc(hidden)]
-    pub fn of(settings: &Settings) -> Self {
-        Self {
-            environment: settings.environment.clone(),
-            environment_strength: Some(settings.environment_strength),
-            environment_turn: Some(settings.environment_turn),
-            environment_background: Some(settings.environment_background),
-            lighting: Some(settings.lighting),
-            light_quality: Some(settings.light_quality),
-            ground: Some(settings.ground),
-        }
+        self.write_to(settings);
     }
 
     /// These values, and those of `fallback` where there is none. Direct lighting and a ground
     /// exclude each other, so one of them here also overrides the other there.
     #[doc(hidden)]
     pub fn or(&self, fallback: &Self) -> Self {
-        let (is_direct, has_ground) =
-            (self.lighting == Some(Lighting::Direct), self.ground == Some(true));
-        let lighting = fallback.lighting.filter(|&mode| !has_ground || mode != Lighting::Direct);
-        Self {
-            environment: self.environment.as_ref().or(fallback.environment.as_ref()).cloned(),
-            environment_strength: self.environment_strength.or(fallback.environment_strength),
-            environment_turn: self.environment_turn.or(fallback.environment_turn),
-            environment_background: self.environment_background.or(fallback.environment_background),
-            lighting: self.lighting.or(lighting),
-            light_quality: self.light_quality.or(fallback.light_quality),
-            ground: self.ground.or(fallback.ground.filter(|_| !is_direct)),
-        }
+        let mut fallback = fallback.clone();
+        fallback.lighting.take_if(|mode| self.ground == Some(true) && *mode == Lighting::Direct);
+        fallback.ground.take_if(|_| self.lighting == Some(Lighting::Direct));
+        self.over(fallback)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What `light_quality` buys. `docs/lighting.md` tells users the same.
+//! What each step of quality buys. `docs/lighting.md` tells users the same.
 
 /// From 1 to 16.
 #[derive(Clone, Copy, PartialEq)]

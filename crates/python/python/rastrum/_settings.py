@@ -78,6 +78,8 @@ class Settings(TypedDict, total=False):
     """How CUDA draws. The image is the same."""
     sampler: Literal["hardware", "exact"]
     """CUDA filters textures with its texture units, or as the CPU does."""
+    write_order: Literal["owner", "ranked", "lane-race"]
+    """How CUDA orders writes to one pixel. The image is the same."""
 
 
 def output_names(outputs: str | Iterable[str]) -> list[str]:
@@ -93,6 +95,8 @@ def scene_lighting(scene: _native.Scene) -> dict[str, Any]:
     asked = {name: it for name, it in _native.scene_lighting(scene).items() if it is not None}
     if "environment" in asked:
         asked["environment"] = Environment._of(asked["environment"])
+    if asked.pop("environment_background", False):
+        asked["background"] = "environment"
     return asked
 
 

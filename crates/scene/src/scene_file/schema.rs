@@ -5,6 +5,8 @@ use std::num::NonZeroU32;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::lighting::LightingTable;
+
 pub const VERSION: u32 = 1;
 
 /// What every version has.
@@ -24,19 +26,7 @@ pub struct SceneFile {
     pub lights: Vec<Spanned<Light>>,
     #[serde(default, rename = "camera")]
     pub cameras: Vec<Spanned<Camera>>,
-    pub lighting: Option<Spanned<Lighting>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Lighting {
-    pub mode: Option<String>,
-    pub quality: Option<u32>,
-    pub ground: Option<bool>,
-    pub environment: Option<String>,
-    pub environment_strength: Option<f32>,
-    pub environment_turn: Option<f32>,
-    pub environment_background: Option<bool>,
+    pub lighting: Option<Spanned<LightingTable>>,
 }
 
 #[derive(Deserialize)]
