@@ -6,6 +6,7 @@ use std::str::FromStr;
 use glam::DVec3;
 
 use crate::rules::{MAX_IMAGE_SIDE, MAX_LINE_WIDTH, sample_positions};
+use crate::shading::CasterCutoff;
 use crate::{Environment, Error, Experiment, Exposure, Lighting, Lights, Output, Result, Shader};
 
 /// The most that `Settings::ssaa` can be.

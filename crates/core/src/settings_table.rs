@@ -95,9 +95,9 @@ macro_rules! settings_table {
                 conservative: bool = false, custom value shape hashed;
                 /// Your own CUDA code, in place of `shading`. Only the CUDA back end runs it.
                 shader: Option<Shader> = None, custom custom shape hashed;
-                /// Set for the frames that shadows are made of. What stops less of the light is absent.
+                /// Set for the frames that shadows are made of.
                 #[doc(hidden)]
-                caster_cutoff: Option<f32> = None, custom custom shape neutral(None);
+                caster_cutoff: Option<CasterCutoff> = None, custom custom shape neutral(None);
                 /// Replaced stages and tile sizes. Any release may change what it holds.
                 experiment: Experiment = Experiment::default(), custom custom shape hashed;
             }

@@ -154,8 +154,8 @@ impl Memory for HostMemory {
         self.address
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        cast_slice_mut(&mut self.words)[..bytes.len()].copy_from_slice(bytes);
+    fn write(&mut self, first: usize, bytes: &[u8]) -> Result<()> {
+        cast_slice_mut(&mut self.words)[first..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
 

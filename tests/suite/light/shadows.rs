@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(TARGETS, "a_roof_hides_its_share_of_the_sky", roof);
     suite.test_on(TARGETS, "a_sun_in_the_picture_casts_a_sharp_shadow", sun);
     suite.test_on(TARGETS, "light_passes_masks_and_glass", translucent);
+    suite.test_on(TARGETS, "opacity_casts_as_the_same_alpha_in_materials_does", opacity);
     suite.test_on(TARGETS, "a_wide_floor_does_not_blur_shadows", wide_floor);
     suite.test_on(TARGETS, "the_ground_catches_shadows", ground);
 }
@@ -107,6 +108,32 @@ fn translucent(target: Target) -> Outcome {
     studio.settings.light_quality = 4;
     studio.set(scene_of([(square(3.0, 0.0), matt(1.0)), (square(3.0, 0.1), veil)]))?;
     must_be(studio.floor_at([0.0])?, [0.25], 0.08)
+}
+
+fn opacity(target: Target) -> Outcome {
+    let mut studio = Studio::new(target, Lighting::Shadowed)?;
+    studio.shine(|_| DVec3::ONE)?;
+    studio.settings.light_quality = 1;
+    let blended = |alpha| {
+        let mut material = matt(0.8);
+        (material.alpha_mode, material.base_color[3]) = (AlphaMode::Blend, alpha);
+        material
+    };
+    let mut floor = |[floor, roof]: [Material; 2], opacity, lighting| {
+        let mut scene = roofed(floor, roof);
+        scene.lights.push(slanting());
+        (studio.settings.opacity, studio.settings.lighting) = (opacity, lighting);
+        studio.set(scene)?;
+        studio.floor_at([0.0, 1.0])
+    };
+    let cases = [(0.3, Lighting::Shadowed), (0.7, Lighting::Bounced), (0.3, Lighting::Bounced)];
+    for (alpha, lighting) in cases.into_iter().take(if target.is_emulated() { 1 } else { 3 }) {
+        let expected = floor([blended(alpha), blended(alpha)], None, lighting)?;
+        // It takes the place of a material's own alpha.
+        must_be(floor([matt(0.8), blended(0.1)], Some(alpha), lighting)?, expected, 1e-5)?;
+        must_be(floor([matt(0.8), matt(0.8)], Some(alpha), lighting)?, expected, 1e-5)?;
+    }
+    Ok(())
 }
 
 fn wide_floor(target: Target) -> Outcome {

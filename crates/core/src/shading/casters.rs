@@ -7,6 +7,23 @@ use crate::{AlphaMode, Material, Settings};
 /// Two smooth faces of glass reflect about this share of the light.
 const GLASS_REFLECTS: f32 = 0.08;
 
+/// Which surfaces are solid in a frame that shadows are made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CasterCutoff {
+    /// What stops a smaller share of the light is absent.
+    pub share: f32,
+    /// The `Settings::opacity` of the frame that the shadows are for.
+    pub opacity: Option<f32>,
+}
+
+impl CasterCutoff {
+    /// Whether every surface is absent. No back end is asked for such a frame, as opaque materials
+    /// are not prepared for alpha tests.
+    pub fn leaves_nothing(self) -> bool {
+        self.opacity.is_some_and(|alpha| alpha < self.share)
+    }
+}
+
 impl Material {
     /// Whether it lets some light through and stops the rest.
     #[doc(hidden)]
@@ -27,14 +44,20 @@ impl Material {
         (1.0 - passing * (1.0 - GLASS_REFLECTS)).max(GLASS_REFLECTS)
     }
 
-    /// It is absent wherever it stops less than `cutoff` of the light. Of its looks, only what
-    /// gives light to its neighbours is kept.
-    fn as_caster(&self, cutoff: f32) -> Self {
-        let alpha_mode = match (self.alpha_mode, self.solidity()) {
-            (_, solidity) if solidity < cutoff => AlphaMode::Mask { cutoff: f32::MAX },
-            (AlphaMode::Blend, solidity) => AlphaMode::Mask { cutoff: cutoff / solidity },
-            (own, _) => own,
-        };
+    fn alpha_mode_as_drawn(&self, caster_cutoff: Option<CasterCutoff>) -> AlphaMode {
+        let Some(CasterCutoff { share, opacity }) = caster_cutoff else { return self.alpha_mode };
+        let stopped = self.solidity() * opacity.unwrap_or(1.0);
+        match self.alpha_mode {
+            _ if stopped < share => AlphaMode::Mask { cutoff: f32::MAX },
+            AlphaMode::Blend if opacity.is_some() => AlphaMode::Opaque,
+            AlphaMode::Blend => AlphaMode::Mask { cutoff: share / stopped },
+            own => own,
+        }
+    }
+
+    /// Of its looks, only what gives light to its neighbours is kept.
+    fn as_caster(&self, cutoff: CasterCutoff) -> Self {
+        let alpha_mode = self.alpha_mode_as_drawn(Some(cutoff));
         let [red, green, blue, alpha] = self.base_color;
         let (base_color, emissive, emissive_texture) = match self.unlit {
             true => ([0.0, 0.0, 0.0, alpha], [red, green, blue], self.base_color_texture),
@@ -54,14 +77,14 @@ impl Material {
 
     /// What a frame with this `Settings::caster_cutoff` draws for it.
     #[doc(hidden)]
-    pub fn as_drawn(&self, caster_cutoff: Option<f32>) -> Cow<'_, Self> {
+    pub fn as_drawn(&self, caster_cutoff: Option<CasterCutoff>) -> Cow<'_, Self> {
         caster_cutoff.map_or(Cow::Borrowed(self), |cutoff| Cow::Owned(self.as_caster(cutoff)))
     }
 
     /// Whether such a frame tests its alpha mask.
     #[doc(hidden)]
-    pub fn is_masked(&self, caster_cutoff: Option<f32>) -> bool {
-        matches!(self.as_drawn(caster_cutoff).alpha_mode, AlphaMode::Mask { .. })
+    pub fn is_masked(&self, caster_cutoff: Option<CasterCutoff>) -> bool {
+        matches!(self.alpha_mode_as_drawn(caster_cutoff), AlphaMode::Mask { .. })
     }
 }
 

@@ -8,6 +8,7 @@ mod meter;
 mod mipmaps;
 
 pub use albedo_fits::{GGX_EDGE, GGX_LOSS, SHEEN_ALBEDO};
+pub use casters::CasterCutoff;
 pub use frames::{DrawFrame, ViewFrame};
 pub use lights::{ShadingLight, lights, max_light_count};
 pub use meter::{auto_stops, auto_stops_under};

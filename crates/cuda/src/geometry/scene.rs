@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
 use rastrum_core::animation::Moment;
-use rastrum_core::shading::{auto_stops, auto_stops_under, is_glass};
+use rastrum_core::shading::{CasterCutoff, auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
     Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Primitive, Result, Scene,
     Settings, Topology,
@@ -21,7 +21,7 @@ use super::normals;
 use super::surfaces::Geometry;
 
 /// The cull mode, use of materials and shader that the draws' flags are made for.
-type FlagsFor = (Cull, bool, Option<f32>, Effects);
+type FlagsFor = (Cull, bool, Option<CasterCutoff>, Effects);
 
 pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,

@@ -78,8 +78,8 @@ impl Memory for DeviceMemory {
         self.0.span().address()
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.0.write(0, bytes)
+    fn write(&mut self, first: usize, bytes: &[u8]) -> Result<()> {
+        self.0.write(first, bytes)
     }
 
     fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()> {

@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use bytemuck::Zeroable;
 use glam::Affine2;
-use rastrum_core::shading::{Encoding, textures_read};
+use rastrum_core::shading::{CasterCutoff, Encoding, textures_read};
 use rastrum_core::{
     AlphaMode, Material, Output, Result, Sampler, Scene, Settings, Shading, Slot, TextureFilter,
     TextureUse, Wrap,
@@ -21,7 +21,7 @@ pub struct MaterialNeeds {
     materials: bool,
     sampler: Sampler,
     shading: Shading,
-    caster_cutoff: Option<f32>,
+    caster_cutoff: Option<CasterCutoff>,
     /// Whether there is each thing that filters textures: five kinds of output, and a user's shader.
     filters: [bool; 6],
 }

@@ -13,8 +13,8 @@ pub trait Memory: Send + Sync {
     /// Where they start: a multiple of 16.
     fn address(&self) -> u64;
 
-    /// Overwrites the first of them.
-    fn write(&mut self, bytes: &[u8]) -> Result<()>;
+    /// Overwrites those from `first` on, after all earlier work.
+    fn write(&mut self, first: usize, bytes: &[u8]) -> Result<()>;
 
     /// Copies out those from `first` on, after all earlier work.
     fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()>;
@@ -50,7 +50,7 @@ impl dyn LightDevice + '_ {
 
     pub(super) fn array_of<T: Pod>(&self, values: &[T]) -> Result<Array<T>> {
         let mut array = self.array(values.len())?;
-        array.memory.write(bytemuck::cast_slice(values)).map(|()| array)
+        array.memory.write(0, bytemuck::cast_slice(values)).map(|()| array)
     }
 
     pub(super) fn run(
@@ -72,6 +72,13 @@ pub fn blocks(threads: usize) -> u32 {
 pub(super) struct Array<T> {
     pub span: Span<T>,
     pub memory: Box<dyn Memory>,
+}
+
+impl<T> Array<T> {
+    /// Sets `count` elements from `first` on to zero, as a raw depth is where nothing is drawn.
+    pub fn clear(&mut self, first: usize, count: usize) -> Result<()> {
+        self.memory.write(first * size_of::<T>(), &vec![0; count * size_of::<T>()])
+    }
 }
 
 /// A value that is made again only when what it was made for changes.

@@ -15,7 +15,7 @@ mod surfels;
 
 use bytemuck::Zeroable;
 use glam::{DQuat, DVec3, Mat3};
-use rastrum_core::shading::{ShadingLight, lights};
+use rastrum_core::shading::{CasterCutoff, ShadingLight, lights};
 use rastrum_core::{Cull, Effects, Error, Exposure, Light, Lighting, Result, Settings, Shading};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
@@ -229,7 +229,7 @@ fn casting(settings: &Settings) -> Settings {
     let (mut casting, effects) = (Settings::default(), Effects::of(settings));
     casting.materials = settings.materials;
     casting.sampler = settings.sampler;
-    casting.caster_cutoff = Some(0.5);
+    casting.caster_cutoff = Some(CasterCutoff { share: 0.5, opacity: settings.opacity });
     casting.shader = settings.shader.clone().filter(|_| effects.moves_vertices || effects.discards);
     casting
 }

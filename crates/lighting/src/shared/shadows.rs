@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{DAffine3, DMat3, DMat4, DVec3};
-use rastrum_core::shading::ShadingLight;
+use rastrum_core::shading::{CasterCutoff, ShadingLight};
 use rastrum_core::{Bounds, Camera, Cull, Output, Projection, Result, Settings, Size};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::{ShadowAxes, ShadowMap, ShadowSet, ShadowZone};
@@ -191,15 +191,21 @@ impl Caster<'_> {
         (settings.size, settings.cull) = (Size::new(set.side, set.side), Cull::None);
         settings.outputs = vec![Output::RawDepth];
         let texels = settings.size.pixel_count();
-        let depths = device.array::<f32>(cameras.len() * texels)?;
+        let mut depths = device.array::<f32>(cameras.len() * texels)?;
         let count = set.axes.count();
-        let has_shades = self.extent.is_translucent && count >= SHADES;
+        let opacity = settings.caster_cutoff.and_then(|cutoff| cutoff.opacity);
+        let has_shades = (self.extent.is_translucent || opacity.is_some()) && count >= SHADES;
         let shade = |map: usize| has_shades.then(|| map % count * SHADES / count);
         let all = Vec::from_iter(0..cameras.len());
         let alike = all.chunk_by(|&a, &b| shade(a) == shade(b));
         for group in alike.flat_map(|maps| maps.chunks((TEXELS_AT_ONCE / texels).max(1))) {
             if let Some(shade) = shade(group[0]) {
-                settings.caster_cutoff = Some((shade as f32 + 0.5) / SHADES as f32);
+                let share = (shade as f32 + 0.5) / SHADES as f32;
+                settings.caster_cutoff = Some(CasterCutoff { share, opacity });
+            }
+            if settings.caster_cutoff.is_some_and(CasterCutoff::leaves_nothing) {
+                depths.clear(group[0] * texels, group.len() * texels)?;
+                continue;
             }
             let target = depths.span.slice(group[0] * texels, group.len() * texels);
             device.draw(&cameras[group[0]..][..group.len()], &settings, &[target.cast()])?;

@@ -3,6 +3,7 @@
 
 use bytemuck::Zeroable;
 use glam::{DAffine3, DMat3, DVec3};
+use rastrum_core::shading::CasterCutoff;
 use rastrum_core::{Bounds, Camera, Exposure, Lights, Output, Projection, Result, Settings, Size};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{SURFEL_BOUNCE, SURFEL_CLEARANCE, SURFEL_COLLECT, SURFEL_LIGHT, Span};
@@ -144,12 +145,15 @@ impl Grid {
         settings.environment_strength = 0.0;
         let cells = self.shared.clearance.count();
         let image = |output: &Output| device.array::<u32>(cells * output.channels() as usize);
-        let images: Vec<_> = settings.outputs.iter().map(image).collect::<Result<_>>()?;
+        let mut images: Vec<_> = settings.outputs.iter().map(image).collect::<Result<_>>()?;
         let targets: Vec<_> = images.iter().map(|image| image.span).collect();
         for face in 0..6 {
             let cameras;
             (cameras, settings.size) = self.slabs(face as usize)?;
-            device.draw(&cameras, &settings, &targets)?;
+            match settings.caster_cutoff.is_some_and(CasterCutoff::leaves_nothing) {
+                true => images[0].clear(0, cells)?,
+                false => device.draw(&cameras, &settings, &targets)?,
+            }
             let params = SurfelCollectParams {
                 raw_depths: targets[0].cast(),
                 normals: targets[1].cast(),
