@@ -11,9 +11,9 @@
 #undef __forceinline__
 #define __forceinline__ inline __attribute__((always_inline))
 
-extern "C" [[noreturn]] void rastrum_diff_fail(const char* condition, const char* file,
+extern "C" [[noreturn]] void rastrum_host_fail(const char* condition, const char* file,
                                                unsigned line);
 
 inline void emulator::fail(const char* condition, Site site) {
-    rastrum_diff_fail(condition, site.file, site.line);
+    rastrum_host_fail(condition, site.file, site.line);
 }

@@ -5,8 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use rastrum_kernels::{KERNELS, Kernel};
-
 /// Products are not fused, so that every instruction set gives the same bits.
 const FLAGS: &str = "-std=c++17 -ffp-contract=off -fno-strict-aliasing -fno-math-errno \
                      -fno-trapping-math -fwrapv -fno-exceptions -fno-rtti -w";
@@ -43,7 +41,11 @@ fn main() -> io::Result<()> {
         files.push(entry?.path());
     }
     files.sort();
-    files.iter().try_for_each(|path| fs::read(path).map(|text| text.hash(&mut inputs)))?;
+    let units = rastrum_kernels::host::write_units(&out, "lighting/", "scalar.h")?;
+    files
+        .iter()
+        .chain(&units)
+        .try_for_each(|path| fs::read(path).map(|it| it.hash(&mut inputs)))?;
 
     // This script runs again whenever any kernel changes.
     let (stamp_path, stamp) = (out.join("stamp"), inputs.finish().to_string());
@@ -54,18 +56,7 @@ fn main() -> io::Result<()> {
     }
     fs::write(&stamp_path, "")?;
     files.retain(|path| path != Path::new(PLAIN) && path.extension() == Some("cpp".as_ref()));
-    let mut entries = String::new();
-    for Kernel { name, path, .. } in KERNELS.iter().filter(|it| it.path.starts_with("lighting/")) {
-        let unit = out.join(name).with_extension("cpp");
-        let text = format!(
-            "#define KERNEL_NAME rastrum_host_{name}\n#include \"scalar.h\"\n\
-             namespace {{\n#include \"{path}\"\n}}\n"
-        );
-        fs::write(&unit, text)?;
-        files.push(unit);
-        entries += &format!("entry!({name:?}, rastrum_host_{name}),");
-    }
-    fs::write(out.join("entries.rs"), format!("&[{entries}]"))?;
+    files.extend(units);
     let is_x86 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
     let plain = WIDTHS.map(|(lanes, flags)| {
         let mut build = build.clone();

@@ -2,6 +2,7 @@
 // block is a loop, so these kernels use no barrier, no shared memory and only the warp operations
 // below. All lanes must call those together, even lanes that are past the last item.
 #pragma once
+#include "common/each_thread.cuh"
 #include "common/vector.cuh"
 #include "common/warp.cuh"
 #include "diff/layouts.cuh"
@@ -10,26 +11,14 @@ namespace diff {
 
 constexpr u32 NONE = ~0u;
 
-#ifdef RASTRUM_HOST
+#define EACH_THREAD(Params, function) EACH_THREAD_OF(diff::THREADS, diff::Params, diff::function)
 
-// Defines the kernel, in which each thread calls `function(params, its index in the grid)`.
-#define EACH_THREAD(Params, function)                                                              \
-    extern "C" void KERNEL_NAME(const void* bytes, u32 block) {                                    \
-        diff::Params params;                                                                       \
-        __builtin_memcpy(&params, bytes, sizeof params);                                           \
-        for (u32 thread = 0; thread < diff::THREADS; thread++)                                     \
-            diff::function(params, block* diff::THREADS + thread);                                 \
-    }
+#ifdef RASTRUM_HOST
 
 constexpr u32 LANES = 1;
 
 DEVICE u32 votes(bool vote) {
     return vote;
-}
-
-template <typename T>
-DEVICE T atomic_add(T& target, T value) {
-    return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
 }
 
 // Replaces the target by `change` of it.
@@ -40,6 +29,8 @@ DEVICE void atomic_change(T& target, Change change) {
                                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 }
+
+using ::atomic_add;
 
 DEVICE void atomic_add(f32& target, f32 value) {
     atomic_change(reinterpret_cast<u32&>(target),
@@ -71,21 +62,10 @@ struct Runs {
 
 #else
 
-#define EACH_THREAD(Params, function)                                                              \
-    extern "C" __global__ void __launch_bounds__(diff::THREADS)                                    \
-        KERNEL_NAME(const __grid_constant__ diff::Params params) {                                 \
-        diff::function(params, blockIdx.x* diff::THREADS + threadIdx.x);                           \
-    }
-
 constexpr u32 LANES = 32;
 
 DEVICE u32 votes(bool vote) {
     return ballot(vote);
-}
-
-template <typename T>
-DEVICE void atomic_add(T& target, T value) {
-    atomicAdd(&target, value);
 }
 
 template <typename T>

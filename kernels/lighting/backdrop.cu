@@ -4,7 +4,7 @@
 // Writes: colors, in place.
 // A thread takes one pixel.
 #include "lighting/direct.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 #include "lighting/surfel_rays.cuh"
 #include "lighting/tonemap.cuh"
 
@@ -62,4 +62,4 @@ DEVICE void add_backdrop(const BackdropParams& params, u32 pixel) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(BackdropParams, lighting::add_backdrop)
+EACH_THREAD_OF(LIGHT_THREADS, BackdropParams, lighting::add_backdrop)

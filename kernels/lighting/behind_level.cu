@@ -4,7 +4,7 @@
 // Writes: that level of each view's texels.
 // A thread takes one texel.
 #include "lighting/behind.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -39,4 +39,4 @@ DEVICE void make_texel(const BehindParams& params, u32 thread) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(BehindParams, lighting::make_texel)
+EACH_THREAD_OF(LIGHT_THREADS, BehindParams, lighting::make_texel)

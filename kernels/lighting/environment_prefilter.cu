@@ -5,7 +5,7 @@
 // A thread takes one texel. Each sample reads the picture whose texels are as large as its share
 // of the lobe, after Křivánek and Colbert, "Real-time Shading with Filtered Importance Sampling".
 #include "lighting/directions.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -59,4 +59,4 @@ DEVICE void prefilter(const PrefilterParams& params, u32 index) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(PrefilterParams, lighting::prefilter)
+EACH_THREAD_OF(LIGHT_THREADS, PrefilterParams, lighting::prefilter)

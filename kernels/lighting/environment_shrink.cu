@@ -4,7 +4,7 @@
 // Writes: texels.
 // A thread takes one texel, which is the mean of the source's texels that start in it.
 #include "lighting/directions.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -44,4 +44,4 @@ DEVICE void shrink(const ShrinkParams& params, u32 index) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(ShrinkParams, lighting::shrink)
+EACH_THREAD_OF(LIGHT_THREADS, ShrinkParams, lighting::shrink)

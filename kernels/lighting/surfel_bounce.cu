@@ -4,7 +4,7 @@
 // Writes: next.
 // A thread takes one surfel. Its rays depend on its seed alone, so every run gives the same light.
 #include "lighting/bounce.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -31,4 +31,4 @@ DEVICE void bounce_at_surfel(const SurfelLightParams& params, u32 index) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(SurfelLightParams, lighting::bounce_at_surfel)
+EACH_THREAD_OF(LIGHT_THREADS, SurfelLightParams, lighting::bounce_at_surfel)

@@ -3,7 +3,7 @@
 // Reads:  the grid's faces for the first axis, and `before` for the others.
 // Writes: the grid's clearance.
 // A thread takes one cell. After all three axes, the distance is the greatest along any axis.
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -35,4 +35,4 @@ DEVICE void find_clearance(const SurfelClearanceParams& params, u32 cell) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(SurfelClearanceParams, lighting::find_clearance)
+EACH_THREAD_OF(LIGHT_THREADS, SurfelClearanceParams, lighting::find_clearance)

@@ -3,7 +3,7 @@
 // Reads:  raw_depths, normals, albedos, emissions.
 // Writes: one face of every cell; surfels, in any order; count.
 // A thread takes one pixel, which is one cell. If `surfels` is too short, `count` says so.
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 #include "lighting/surfel_rays.cuh"
 
 namespace lighting {
@@ -18,7 +18,7 @@ DEVICE u32 add_surfel(const SurfelCollectParams& params, u32 pixel, const f32 (&
                            params.normals[3 * pixel + 2]};
     const f32 facing = params.normals[3 * pixel + params.face / 2];
     if (!((params.face % 2 ? -facing : facing) > LEAST_FACING)) return 0;
-    const u32 index = take_next(params.count[0]);
+    const u32 index = atomic_add(params.count[0], 1u);
     if (index >= params.surfels.length) return 0;
     const float3 position = mad(xyz(place), params.grid.cell, xyz(params.grid.corner));
     const float4 albedo = params.albedos[pixel], emission = params.emissions[pixel];
@@ -54,4 +54,4 @@ DEVICE void collect(const SurfelCollectParams& params, u32 pixel) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(SurfelCollectParams, lighting::collect)
+EACH_THREAD_OF(LIGHT_THREADS, SurfelCollectParams, lighting::collect)

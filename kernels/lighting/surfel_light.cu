@@ -4,7 +4,7 @@
 // Writes: each surfel's `direct` and `blocked`; next, with a first guess at its radiance.
 // A thread takes one surfel.
 #include "lighting/direct.cuh"
-#include "lighting/each_thread.cuh"
+#include "common/each_thread.cuh"
 
 namespace lighting {
 
@@ -24,4 +24,4 @@ DEVICE void light_surfel(const SurfelLightParams& params, u32 index) {
 
 } // namespace lighting
 
-EACH_LIGHT_THREAD(SurfelLightParams, lighting::light_surfel)
+EACH_THREAD_OF(LIGHT_THREADS, SurfelLightParams, lighting::light_surfel)

@@ -7,6 +7,7 @@ mod twin;
 
 mod catalog;
 mod edits;
+pub mod host;
 pub mod layouts;
 mod options;
 pub mod ptx;

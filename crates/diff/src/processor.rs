@@ -1,27 +1,13 @@
 //! What runs a plan.
 
-use std::ffi::{CStr, c_char};
-
 use rastrum_core::Result;
 use rastrum_emu::Emulator;
 use rastrum_gpu::{Device, Gpu, Launch, Stream};
-use rayon::prelude::*;
+use rastrum_kernels::host::Entries;
 
 use crate::Plan;
 
-/// Runs one block of a kernel, given the bytes of its parameter.
-type Entry = unsafe extern "C" fn(*const u8, u32);
-
-macro_rules! entry {
-    ($name:literal, $function:ident) => {{
-        unsafe extern "C" {
-            fn $function(params: *const u8, block: u32);
-        }
-        ($name, $function)
-    }};
-}
-
-const ENTRIES: &[(&str, Entry)] = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+const ENTRIES: Entries = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 
 /// Where arrays are, and kernels run.
 pub enum Processor {
@@ -58,8 +44,10 @@ impl Processor {
     pub unsafe fn run(&self, plan: &Plan, stream: usize) -> Result<()> {
         match self {
             Self::Cpu => {
-                // SAFETY: the caller vouches for the arrays.
-                plan.launches.iter().for_each(|launch| unsafe { run_on_cpu(launch) });
+                for Launch { kernel, blocks, params, .. } in &plan.launches {
+                    // SAFETY: the caller vouches for the arrays.
+                    unsafe { ENTRIES.run(kernel, *blocks, params) };
+                }
                 Ok(())
             }
             Self::Emulator(seed) => Emulator::new(*seed).queue(&plan.launches),
@@ -67,20 +55,4 @@ impl Processor {
             Self::Gpu(gpu) => gpu.queue_on(unsafe { Stream::from_raw(stream) }, &plan.launches),
         }
     }
-}
-
-unsafe fn run_on_cpu(launch: &Launch) {
-    let found = ENTRIES.iter().find(|entry| entry.0 == launch.kernel.name);
-    let enter = found.expect("every kernel of a plan was compiled for the CPU").1;
-    // SAFETY: the parameter is the kernel's own, and blocks share memory only through atomics.
-    let run_block = |block| unsafe { enter(launch.params.as_ptr(), block) };
-    (0..launch.blocks).into_par_iter().for_each(run_block);
-}
-
-/// A kernel on the CPU was about to reach outside an array. This cannot unwind, and so aborts.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn rastrum_diff_fail(condition: *const c_char, file: *const c_char, line: u32) {
-    // SAFETY: both are string literals.
-    let [condition, file] = [condition, file].map(|text| unsafe { CStr::from_ptr(text) });
-    panic!("{file:?}, line {line}: {condition:?} does not hold");
 }

@@ -5,9 +5,9 @@
 #define __device__
 #define __forceinline__ inline
 
-extern "C" [[noreturn]] void rastrum_lighting_fail(const char* condition, const char* file,
+extern "C" [[noreturn]] void rastrum_host_fail(const char* condition, const char* file,
                                                    unsigned line);
-#define emulator_fail rastrum_lighting_fail
+#define emulator_fail rastrum_host_fail
 
 // Each file that includes this keeps its own copy of all inline code, as their flags differ.
 namespace {

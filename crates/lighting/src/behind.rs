@@ -6,7 +6,7 @@ use rastrum_core::{Camera, Error, Result, Size};
 use rastrum_kernels::layouts::{BehindParams, BehindTexel, BehindView};
 use rastrum_kernels::{BEHIND_LEVEL, Float4, Span};
 
-use crate::host_light::run;
+use crate::host_light::ENTRIES;
 use crate::{blocks, span};
 
 /// The levels of such pictures of one size.
@@ -73,7 +73,7 @@ impl HostBehind {
         let views = [pyramid.view(camera, Span::new(address, count))];
         for (blocks, params) in pyramid.launches(span(&views), span(&colors), span(&keys)) {
             // SAFETY: the spans are of the arrays above, and the kernel checks each index.
-            unsafe { run(BEHIND_LEVEL, blocks, bytes_of(&params)) };
+            unsafe { ENTRIES.run(BEHIND_LEVEL, blocks, bytes_of(&params)) };
         }
         Ok(Self { view: views[0], _texels: texels })
     }

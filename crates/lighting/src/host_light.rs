@@ -3,26 +3,14 @@
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use glam::DVec3;
 use rastrum_core::{Camera, Error, Light, Output, Result, Settings};
+use rastrum_kernels::host::Entries;
 use rastrum_kernels::layouts::{Illumination, ShadeView};
 use rastrum_kernels::{BACKDROP, Float4, Kernel, Span};
-use rayon::prelude::*;
 
 use crate::shared::{Backdrop, Extent, LightDevice, Memory, PreparedLight, SharedLight, blocks};
 use crate::span;
 
-/// Runs one block of a kernel, given the bytes of its parameter.
-type Entry = unsafe extern "C" fn(*const u8, u32);
-
-macro_rules! entry {
-    ($name:literal, $function:ident) => {{
-        unsafe extern "C" {
-            fn $function(params: *const u8, block: u32);
-        }
-        ($name, $function)
-    }};
-}
-
-const ENTRIES: &[(&str, Entry)] = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+pub(crate) const ENTRIES: Entries = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 
 /// A rasterizer on the host, with its scene.
 pub trait HostScene {
@@ -90,22 +78,13 @@ impl HostLight {
         let written = Span::new(colors.as_mut_ptr().expose_provenance() as u64, colors.len());
         let params = backdrop.params(settings, output, span(&view), written);
         // SAFETY: `self`, `view` and `colors` hold all that the parameters point to.
-        unsafe { run(BACKDROP, blocks(colors.len()), bytemuck::bytes_of(&params)) };
+        unsafe { ENTRIES.run(BACKDROP, blocks(colors.len()), bytemuck::bytes_of(&params)) };
         rgba.copy_from_slice(cast_slice(&colors));
     }
 }
 
 fn aligned(bytes: usize) -> Vec<Float4> {
     vec![Float4::zeroed(); bytes.div_ceil(size_of::<Float4>())]
-}
-
-/// # Safety
-/// `params` must be the kernel's own, and point to live memory that nothing else is using.
-pub(crate) unsafe fn run(kernel: &Kernel, blocks: u32, params: &[u8]) {
-    let found = ENTRIES.iter().find(|entry| entry.0 == kernel.name);
-    let enter = found.expect("every kernel of kernels/lighting is compiled for the host").1;
-    // SAFETY: the caller vouches for the parameters, and blocks share memory only through atomics.
-    (0..blocks).into_par_iter().for_each(|block| unsafe { enter(params.as_ptr(), block) });
 }
 
 /// It is private, so only [`SharedLight`] calls it, with spans into its own memory.
@@ -125,7 +104,7 @@ impl LightDevice for Host<'_> {
 
     fn launch(&self, kernel: &'static Kernel, blocks: u32, params: &[u8]) -> Result<()> {
         // SAFETY: see the type.
-        unsafe { run(kernel, blocks, params) };
+        unsafe { ENTRIES.run(kernel, blocks, params) };
         Ok(())
     }
 

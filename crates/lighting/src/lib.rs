@@ -8,7 +8,7 @@ mod behind;
 mod host_light;
 mod shared;
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::ptr;
 
 use bytemuck::Zeroable;
@@ -155,16 +155,4 @@ fn span<T>(values: &[T]) -> Span<T> {
 #[inline(always)]
 fn untyped<T>(value: &T) -> *const c_void {
     ptr::from_ref(value).cast()
-}
-
-/// The lighting code was about to reach outside an array. This cannot unwind, and so aborts.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn rastrum_lighting_fail(
-    condition: *const c_char,
-    file: *const c_char,
-    line: u32,
-) {
-    // SAFETY: both are string literals.
-    let [condition, file] = [condition, file].map(|text| unsafe { CStr::from_ptr(text) });
-    panic!("{file:?}, line {line}: {condition:?} does not hold");
 }
