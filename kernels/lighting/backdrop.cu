@@ -18,9 +18,7 @@ DEVICE Ray pixel_ray(const BackdropParams& params, u32 pixel) {
                          1 - f32(2 * (row % params.size[1]) + 1) / f32(params.size[1]), 1, 1};
     const float4* rows = view.eye_from_clip;
     const float3 point = {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
-    const WorldPoint& origin = params.illumination.cache.origin;
-    const float3 eye =
-        (xyz(view.eye.coarse) - xyz(origin.coarse)) + (xyz(view.eye.fine) - xyz(origin.fine));
+    const float3 eye = offset_between(params.illumination.cache.origin, view.eye);
     if (view.orthographic) return {eye + point, -xyz(view.toward_camera)};
     return {eye, normalize(point)};
 }

@@ -5,6 +5,11 @@
 
 namespace lighting {
 
+// `to` - `from`, which is precise where they are near each other, however far from the origin.
+DEVICE float3 offset_between(const WorldPoint& from, const WorldPoint& to) {
+    return (xyz(to.coarse) - xyz(from.coarse)) + (xyz(to.fine) - xyz(from.fine));
+}
+
 // What reaches a point from one light.
 struct Incidence {
     float3 toward;
@@ -14,8 +19,7 @@ struct Incidence {
 // `position` is measured from `eye`.
 DEVICE Incidence incidence(const ShadeLight& light, const WorldPoint& eye, float3 position) {
     if (!light.positioned) return {xyz(light.toward), 1};
-    const float3 offset = (xyz(light.position.coarse) - xyz(eye.coarse)) +
-                          (xyz(light.position.fine) - xyz(eye.fine)) - position;
+    const float3 offset = offset_between(eye, light.position) - position;
     const f32 squared_distance = fmaxf(dot(offset, offset), 1e-20f);
     const float3 toward = offset * fast_rsqrt(squared_distance);
     const f32 reach = squared_distance * light.inverse_range_squared;

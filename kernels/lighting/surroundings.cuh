@@ -15,9 +15,7 @@ class CachedSurroundings {
     DEVICE CachedSurroundings(const ShadingPoint& point, const Illumination& illumination,
                               const WorldPoint& eye)
         : illumination(illumination),
-          cache(illumination.cache), receiver{point.position +
-                                                  ((xyz(eye.coarse) - xyz(cache.origin.coarse)) +
-                                                   (xyz(eye.fine) - xyz(cache.origin.fine))),
+          cache(illumination.cache), receiver{point.position + offset_between(cache.origin, eye),
                                               point.geometric_normal} {
         const auto lobe = GlossyLobe::isotropic(point.normal, point.toward_camera,
                                                 squared(__saturatef(point.roughness)));

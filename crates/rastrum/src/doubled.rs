@@ -10,17 +10,22 @@ use crate::{Renderer, Result, Scene};
 /// The host sieves this many triangles in about the time that a primitive's launches take.
 const TRIANGLES_PER_LAUNCH: usize = 1 << 10;
 
+type Separated = Option<(Arc<Scene>, Separation)>;
+
 /// Sets the valid `scene` with its doubled faces separated. Returns that form of it, if it has any.
 ///
-/// Few scenes do, so CUDA is given the scene first, and sieves the arrays that it will draw.
-pub fn set_scene_separated(
-    renderer: &mut Renderer,
-    scene: &Arc<Scene>,
-) -> Result<Option<(Arc<Scene>, Separation)>> {
-    let is_set = renderer.cuda().is_some();
-    if is_set {
-        renderer.set_scene(scene.clone())?;
+/// Few scenes do, so CUDA is given the scene first, and sieves the arrays that it will draw. If a
+/// later step fails, the renderer is left with an empty scene, and never with an unseparated one.
+pub fn set_scene_separated(renderer: &mut Renderer, scene: &Arc<Scene>) -> Result<Separated> {
+    if renderer.cuda().is_none() {
+        return separate(renderer, scene, false);
     }
+    renderer.set_scene(scene.clone())?;
+    separate(renderer, scene, true).inspect_err(|_| _ = renderer.set_scene(Scene::default()))
+}
+
+/// `is_set` is whether `renderer` has `scene` already.
+fn separate(renderer: &mut Renderer, scene: &Arc<Scene>, is_set: bool) -> Result<Separated> {
     let sieve = |group: &[usize]| {
         let triangles: usize = group.iter().map(|&it| scene.primitives[it].element_count()).sum();
         let pays = triangles >= TRIANGLES_PER_LAUNCH * (group.len() + 3);

@@ -15,7 +15,7 @@ pub use meter::{auto_stops, auto_stops_under};
 pub use mipmaps::{MipChains, mip_sizes, smaller_levels};
 
 pub use crate::scene::slots::Encoding;
-use crate::{AlphaMode, Material, Output, Settings, Shading, Slot, TextureUse};
+use crate::{AlphaMode, Lighting, Material, Output, Settings, Shading, Slot, TextureUse};
 
 /// The most probes along a texture footprint.
 pub const MAX_ANISOTROPY: u32 = 16;
@@ -36,10 +36,32 @@ pub const SKY_HORIZON: [f32; 3] = [0.62, 0.61, 0.60];
 /// The environment's radiance from overhead.
 pub const SKY_ZENITH: [f32; 3] = [0.34, 0.38, 0.45];
 
-/// Whether lit colour needs the rich shader, which has all that the plain one leaves out for speed.
-/// `has_extensions` is whether `Material::has_extensions` holds for any of the materials in question.
+/// The sizes of the shader of lit colour. Each has all of the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShaderSize {
+    /// Lights and the plain sky.
+    Plain,
+    /// An environment and shadows.
+    Shadowed,
+    /// Bounced light and glTF's extensions.
+    Rich,
+}
+
+/// The least that a frame needs. `has_extensions` is whether `Material::has_extensions` holds for
+/// any of the materials in question.
+pub fn shader_size(has_extensions: bool, settings: &Settings) -> ShaderSize {
+    if (has_extensions && settings.materials) || settings.lighting == Lighting::Bounced {
+        ShaderSize::Rich
+    } else if settings.has_plain_sky() {
+        ShaderSize::Plain
+    } else {
+        ShaderSize::Shadowed
+    }
+}
+
+/// Whether lit colour needs the rich shader, where the plain one is the only other.
 pub fn is_rich(has_extensions: bool, settings: &Settings) -> bool {
-    (has_extensions && settings.materials) || !settings.has_plain_sky()
+    shader_size(has_extensions, settings) != ShaderSize::Plain
 }
 
 /// Whether a frame first draws what lies behind glass, if it has any. See [`is_glass`].

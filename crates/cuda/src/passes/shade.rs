@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use rastrum_core::{Lighting, Output, Result, Sampler, Settings, Shading, Stage};
+use rastrum_core::shading::{ShaderSize, shader_size};
+use rastrum_core::{Output, Result, Sampler, Settings, Shading, Stage};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
@@ -43,12 +44,13 @@ impl ShadePass {
             picks: Span::new(0, 0),
         };
         let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
+        let size = shader_size(recording.scene.has_extensions, recording.settings);
         let kernels = match self.settings.sampler {
             _ if !lit => [SHADE_UNLIT, SHADE_SAMPLES_UNLIT],
-            Sampler::Hardware if is_only_shadowed(recording) => {
+            Sampler::Hardware if size == ShaderSize::Shadowed => {
                 [SHADE_SHADOWED, SHADE_SAMPLES_SHADOWED]
             }
-            _ if recording.is_rich(self.output) => [SHADE_RICH, SHADE_SAMPLES_RICH],
+            _ if size != ShaderSize::Plain => [SHADE_RICH, SHADE_SAMPLES_RICH],
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
             _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
         };
@@ -107,12 +109,6 @@ impl ShadePass {
         };
         (visibility, blocks[0] * blocks[1] * (self.views.len() as u32 / samples))
     }
-}
-
-/// Whether an environment and shadows are all that the frame needs of the rich shader.
-fn is_only_shadowed(Recording { scene, settings, .. }: &Recording) -> bool {
-    let has_extensions = scene.has_extensions && settings.materials;
-    !(settings.has_plain_sky() || has_extensions || settings.lighting == Lighting::Bounced)
 }
 
 impl Pass for ShadePass {

@@ -36,10 +36,22 @@ pub struct Prefiltered {
 pub struct Environments(Vec<Prefiltered>);
 
 impl Environments {
-    pub fn get(&mut self, device: &dyn LightDevice, of: &Environment) -> Result<&mut Prefiltered> {
+    /// `uploaded` are its texels, if the device has them already.
+    pub fn get(
+        &mut self,
+        device: &dyn LightDevice,
+        of: &Environment,
+        uploaded: Option<Span<f32>>,
+    ) -> Result<&mut Prefiltered> {
         let found = match self.0.iter().position(|kept| kept.hash == of.hash()) {
             Some(index) => self.0.remove(index),
-            None => Prefiltered::new(device, of)?,
+            None => match uploaded {
+                Some(source) => Prefiltered::new(device, of, source)?,
+                None => {
+                    let source = device.array_of(of.texels().as_flattened())?;
+                    Prefiltered::new(device, of, source.span)?
+                }
+            },
         };
         self.0.drain(..self.0.len().saturating_sub(MOST_KEPT - 1));
         Ok(self.0.push_mut(found))
@@ -47,11 +59,11 @@ impl Environments {
 }
 
 impl Prefiltered {
-    fn new(device: &dyn LightDevice, environment: &Environment) -> Result<Self> {
+    fn new(device: &dyn LightDevice, environment: &Environment, source: Span<f32>) -> Result<Self> {
         let rows = environment.height().max(environment.width() / 2);
         let height = rows.next_power_of_two().clamp(2 * PATCH_ROWS, MOST_ROWS);
         let (suns, ceiling) = suns::find(environment);
-        let pyramid = pyramid(device, environment, height, (&suns, ceiling))?;
+        let pyramid = pyramid(device, (environment, source), height, (&suns, ceiling))?;
         let mut small_picture = vec![Vec4::ZERO; (2 * PATCH_ROWS.pow(2)) as usize];
         let skipped = picture(pyramid.span, height, PATCH_ROWS).address() - pyramid.span.address();
         pyramid.memory.read(skipped as usize, bytemuck::cast_slice_mut(&mut small_picture))?;
@@ -101,14 +113,13 @@ fn picture(pyramid: Span<Float4>, height: u32, rows: u32) -> Span<Float4> {
 /// The environment without its suns, at `height` rows and at each half of that down to one.
 fn pyramid(
     device: &dyn LightDevice,
-    environment: &Environment,
+    (environment, source): (&Environment, Span<f32>),
     height: u32,
     (suns, ceiling): (&[Sun], f32),
 ) -> Result<Array<Float4>> {
-    let source = device.array_of(environment.texels().as_flattened())?;
     let pyramid = device.array((height.pow(2) / 3 * 8 + 2) as usize)?;
     let mut params = ShrinkParams {
-        source: source.span,
+        source,
         size: [environment.width(), environment.height()],
         channels: 3,
         sun_count: suns.len() as u32,

@@ -101,7 +101,12 @@ impl SharedLight {
         let to_world =
             DQuat::from_rotation_arc(DVec3::Y, up) * DQuat::from_rotation_y(turn.to_radians());
         let to_world = Mat3::from_quat(to_world.as_quat());
-        let prefiltered = self.environments.get(device, environment)?;
+        let mut picture = None;
+        if settings.environment_background {
+            let upload = || device.array_of(environment.texels().as_flattened());
+            picture = Some(self.picture.get(environment.hash(), upload)?.span);
+        }
+        let prefiltered = self.environments.get(device, environment, picture)?;
         let patch_key = (environment.hash(), to_world, quality.patches());
         let (directions, axes, weights) = self.patches.get(patch_key, || {
             let patches = prefiltered.patches(quality.patches(), to_world)?;
@@ -158,13 +163,8 @@ impl SharedLight {
         let (first, more) = lights.split_at(lights.len().min(CONSTANT_LIGHTS as usize));
         let more = self.more_lights.get(more.to_vec(), || device.array_of(&shade_lights(more)))?;
         let plain = Illumination::new(&shade_lights(first), more.span, settings);
-        let mut picture = None;
-        if settings.environment_background {
-            let upload = || device.array_of(environment.texels().as_flattened());
-            picture = Some((environment, self.picture.get(environment.hash(), upload)?.span));
-        }
         let illumination = Illumination { cache, ..plain };
-        let backdrop = Backdrop::new(illumination, picture, floor);
+        let backdrop = Backdrop::new(illumination, picture.map(|it| (environment, it)), floor);
         let illumination = if settings.has_plain_sky() { plain } else { illumination };
         Ok(PreparedLight { illumination, backdrop })
     }

@@ -101,8 +101,12 @@ class Renderer(ReadOnly):
         return self._native.fallback_reason
 
     def set_scene(self, scene: Scene) -> None:
-        """Makes `scene` the one to draw. What had been changed is forgotten."""
+        """Makes `scene` the one to draw. What had been changed is forgotten.
+
+        If the back end cannot take it, the renderer is left with no scene.
+        """
         _arrays.instance_of("scene", scene, Scene)
+        self._mesh_count = None
         scene._give_to(self._native)
         self._mesh_count = scene.mesh_count
         self._lighting = scene_lighting(scene._native)
