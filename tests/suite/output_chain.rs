@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
     let hybrid = || Target::cuda().filter(|target| target.pipeline == Pipeline::Hybrid);
     let tiny = || hybrid().map(|target| Target { tiny_queues: true, ..target });
     suite.test_on(hybrid(), "sanitizer::lenses_equal_the_hosts", lenses_equal_the_hosts);
+    suite.test_on(hybrid(), "sanitizer::picked_samples_are_textured", picked_samples);
     suite.test_on(
         hybrid().chain(tiny()),
         "sanitizer::supersampling_equals_the_hosts",
@@ -147,6 +148,50 @@ fn lenses_equal_the_hosts(target: Target) -> Outcome {
         let arrays = Arrays::new(device, &batch)?;
         cuda.render_into(&batch, &arrays.targets())?;
         ensure!(arrays.read()? == found, "the arrays on the device differ from those on the host");
+        Ok(())
+    })
+}
+
+/// Where no draw keeps order, only the samples that the lens picks are shaded.
+fn picked_samples(target: Target) -> Outcome {
+    let bent = Distortion::from_opencv(&[-0.3, 0.02, 0.01, -0.02])?;
+    let lenses = [Some(Distortion::Fisheye { radial: [-0.02, 0.0, 0.0, 0.0] }), bent];
+    for_seeds(2, |seed, rng| {
+        let mut settings = settings(target, Size::new(37, 26), &[Output::Color]);
+        let (mut scene, [mut camera, _]) = (random_scene::scene(rng), random_scene::cameras(rng));
+        scene.materials.iter_mut().for_each(|material| material.alpha_mode = AlphaMode::Opaque);
+        let (focal, principal_point) = (DVec2::new(0.3, 0.4), DVec2::new(0.48, 0.5));
+        camera.projection = Projection::Pinhole { focal, principal_point };
+        let mut cuda = on_device(target.device(seed)?, &RendererOptions::default())?;
+        let mut cpu = Renderer::on(BackendKind::Cpu)?;
+        let colors = |renderer: &mut Renderer, scene: &Scene, settings: &Settings| {
+            let cameras = [camera; 2];
+            let mut batch = Batch::new(&cameras, settings);
+            batch.distortions = &lenses;
+            renderer.set_scene(scene.clone())?;
+            let words = rendered(renderer, &batch)?.remove(0);
+            Outcome::Ok(Vec::from_iter(words.into_iter().map(f32::from_bits)))
+        };
+        let error = |a: &[f32], b: &[f32]| {
+            a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap_or(f32::NAN)
+        };
+        let (found, expected) =
+            (colors(&mut cuda, &scene, &settings)?, colors(&mut cpu, &scene, &settings)?);
+        ensure!(error(&found, &expected) < 2e-3, "colour is off by {}", error(&found, &expected));
+
+        // Texture units are not exact, so they are held to a frame that shades every sample.
+        settings.sampler = Sampler::Hardware;
+        let picked = colors(&mut cuda, &scene, &settings)?;
+        let mut blended = scene.clone();
+        let mut unseen = blended.instances[0].clone();
+        (unseen.visible, unseen.state) = (false, Some(rastrum::DrawState::BLENDED));
+        blended.instances.push(unseen);
+        let whole = colors(&mut cuda, &blended, &settings)?;
+        ensure!(error(&picked, &whole) < 2e-3, "picks are off by {}", error(&picked, &whole));
+
+        scene.materials.iter_mut().for_each(|material| material.base_color_texture = None);
+        let plain = colors(&mut cpu, &scene, &settings)?;
+        ensure!(error(&plain, &expected) > 0.05, "no texture shows");
         Ok(())
     })
 }

@@ -197,7 +197,8 @@ fn overlay(defaults: &Table, keys: Table) -> Table {
     for (key, value) in keys {
         let value = match (merged.get(&key), value) {
             (Some(Value::Table(under)), Value::Table(over)) => Value::Table(overlay(under, over)),
-            (_, Value::Boolean(false)) => {
+            // The scene's file may ask for a ground too, so that `false` must reach the options.
+            (_, Value::Boolean(false)) if key != "ground" => {
                 merged.remove(&key);
                 continue;
             }
@@ -222,6 +223,7 @@ fn parse_options(keys: &Table, folder: &Path) -> Result<Options, Fault> {
             _ => argument(value, key == "size"),
         };
         match value {
+            Value::Boolean(false) if key == "ground" => vec![option + "=off"],
             Value::Boolean(given) => Vec::from_iter(given.then_some(option)),
             Value::Table(named) => named
                 .iter()

@@ -6,7 +6,7 @@ use rastrum_tests::{Outcome, Suite};
 use crate::sandbox::{HEAD_ON, Sandbox, require, tests};
 
 pub fn register(suite: &mut Suite) {
-    tests!(suite, mistakes, an_environment_is_never_overwritten);
+    tests!(suite, mistakes, an_environment_is_never_overwritten, a_suite_is_lit_as_render_is);
     #[cfg(target_os = "linux")]
     tests!(suite, a_batch_goes_by_the_content_of_its_environment);
     suite.test("wgpu_says_what_it_lacks", wgpu_says_what_it_lacks);
@@ -49,6 +49,36 @@ fn an_environment_is_never_overwritten() {
     for scene in ["square.obj --environment sky.exr", "lit.toml"] {
         sandbox.run(&format!("render {scene} {HEAD_ON} -o sky.exr")).fails_with("sky.exr");
     }
+}
+
+fn a_suite_is_lit_as_render_is() {
+    let sandbox = with_environment();
+    let cases = [
+        ("square.obj", "", ""),
+        ("square.obj", "environment = '../red.hdr'\nexposure = 1", "--environment red.hdr --exposure 1"),
+        ("square.obj", "ground = true\nlight_quality = 1", "--ground --light-quality 1"),
+        ("square.obj", "ground = true\nlight-quality = 2", "--ground --light-quality 2"),
+        ("lit.toml", "", ""),
+        ("lit.toml", "environment-strength = 0.25", "--environment-strength 0.25"),
+        ("lit.toml", "background = 'environment'", "--background environment"),
+        ("ground.toml", "", ""),
+        ("ground.toml", "ground = false\nlights = 'none'", "--ground=off --lights none"),
+    ];
+    sandbox.write("ground.toml", sandbox.text("lit.toml") + "\nground = true\nquality = 1");
+    let (mut suite, mut pictures) = ("backends = ['cpu']\n".to_owned(), Vec::new());
+    for (name, (scene, keys, options)) in cases.iter().enumerate() {
+        let line = format!("render {scene} --backend cpu --size 16x12 {options} -o {name}.exr");
+        sandbox.run(&line).exits(0);
+        let picture = sandbox.image(&format!("{name}.exr"));
+        assert!(!pictures.contains(&picture), "{line} changes nothing");
+        pictures.push(picture);
+        suite += &format!(
+            "[[test]]\nname = '{name}'\nscene = '../{scene}'\nsize = '16x12'\n{keys}\n\
+             reference.color = '../{name}.exr'\n"
+        );
+    }
+    sandbox.write("in/s.toml", suite);
+    sandbox.run("test in/s.toml").exits(0).prints("9 passed");
 }
 
 #[cfg(target_os = "linux")]
