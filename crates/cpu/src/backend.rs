@@ -11,7 +11,7 @@ use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, Instance, Light,
     MovableScene, Output, Pixels, Result, Scene, Settings, Size, check_frame,
 };
-use rastrum_lighting::{Backdrop, Extent, HostLight, HostScene};
+use rastrum_lighting::{Backdrop, Change, Extent, HostLight, HostScene, MeshBoxes};
 use rayon::prelude::*;
 
 use crate::frame::Frame;
@@ -65,13 +65,13 @@ impl CpuBackend {
         let PreparedScene { scene, clusters, .. } = &mut self.prepared;
         let cut: Vec<_> = moved.par_iter().map(|&at| clusters::cut(scene.primitive(at))).collect();
         moved.into_iter().zip(cut).for_each(|(at, cut)| clusters[at] = cut);
-        self.forget();
+        self.forget(Change::Meshes);
     }
 
     /// Drops the last frame and the shadows, as it must when the scene changes.
-    fn forget(&mut self) {
+    fn forget(&mut self, change: Change) {
         self.last_frame = None;
-        self.light.forget_scene();
+        self.light.forget_scene(change);
     }
 
     fn prepare_light(&mut self, settings: &Settings) -> Result<()> {
@@ -115,7 +115,7 @@ impl Backend for CpuBackend {
         let shares_pictures = scene.original.textures == old.scene.original.textures;
         let mips = if shares_pictures { old.mips } else { Default::default() };
         self.prepared = PreparedScene { scene, clusters, mips };
-        self.forget();
+        self.forget(Change::Meshes);
         Ok(())
     }
 
@@ -132,7 +132,7 @@ impl Backend for CpuBackend {
 
     fn set_poses(&mut self, first: usize, poses: &[DAffine3]) -> Result<()> {
         self.prepared.scene.set_poses(first, poses);
-        self.forget();
+        self.forget(Change::Instances);
         Ok(())
     }
 
@@ -147,8 +147,8 @@ impl Backend for CpuBackend {
         if let Edit::Texture(index, _) = edit {
             self.prepared.mips.forget(index);
         }
-        if edit.changes_surfaces() {
-            self.forget();
+        if let Some(change) = Change::of(edit) {
+            self.forget(change);
         }
         self.last_frame = None;
         Ok(())
@@ -239,9 +239,15 @@ impl Backend for CpuBackend {
 }
 
 impl HostScene for CpuBackend {
-    fn extent(&self, up: Option<DVec3>) -> Extent {
+    fn extent(&self, up: Option<DVec3>, boxes: &mut MeshBoxes) -> Extent {
         let scene = &self.prepared.scene;
-        Extent::of(&scene.list.draws, &scene.original.materials, |index| scene.primitive(index), up)
+        Extent::of(
+            &scene.list.draws,
+            &scene.original.materials,
+            |index| scene.primitive(index),
+            up,
+            boxes,
+        )
     }
 
     fn draw_into(

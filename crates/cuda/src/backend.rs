@@ -13,6 +13,7 @@ use rastrum_core::{
     MeshArray, Output, Result, Scene, Settings,
 };
 use rastrum_gpu::{Device, Gpu, GpuMemory, Heap, Lender, MemoryLimits, Stream};
+use rastrum_lighting::Change;
 
 use crate::debug::{check, culling, inspect, profile};
 use crate::frame::{FrameState, Run};
@@ -87,7 +88,7 @@ impl CudaBackend {
         positions: Source<Vec3>,
         normals: Option<Source<Vec3>>,
     ) -> Result<()> {
-        self.chain.forget();
+        self.chain.forget(Change::Meshes);
         let vertices = self.chain.state.scene.vertices_to_overwrite(primitive)?;
         let device = &*self.chain.state.heap.device;
         positions.copy_to(device, MeshArray::Positions, vertices.positions)?;
@@ -100,7 +101,7 @@ impl CudaBackend {
     /// # Panics
     /// Unless the primitive exists.
     pub fn recompute_normals(&mut self, primitive: usize) -> Result<()> {
-        self.chain.forget();
+        self.chain.forget(Change::Meshes);
         self.chain.state.scene.recompute_normals(primitive)
     }
 
@@ -109,7 +110,7 @@ impl CudaBackend {
     /// # Panics
     /// Unless they all exist.
     pub fn set_poses(&mut self, first: usize, poses: Source<DAffine3>) -> Result<()> {
-        self.chain.forget();
+        self.chain.forget(Change::Instances);
         self.chain.state.motion.set_poses(&self.chain.state.scene, first, poses)
     }
 
@@ -238,7 +239,7 @@ impl Backend for CudaBackend {
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.chain.state.set_scene(scene)?;
-        self.chain.forget();
+        self.chain.forget(Change::Meshes);
         Ok(())
     }
 
@@ -256,7 +257,7 @@ impl Backend for CudaBackend {
     }
 
     fn set_moment(&mut self, moment: &Moment) -> Result<()> {
-        self.chain.forget();
+        self.chain.forget(Change::Meshes);
         let FrameState { scene, motion, .. } = &mut self.chain.state;
         for (first, poses) in &moment.poses {
             motion.set_poses(scene, *first, Source::Host(poses))?;
@@ -265,8 +266,8 @@ impl Backend for CudaBackend {
     }
 
     fn edit(&mut self, edit: Edit) -> Result<()> {
-        if edit.changes_surfaces() {
-            self.chain.forget();
+        if let Some(change) = Change::of(edit) {
+            self.chain.forget(change);
         }
         self.chain.forget_job();
         self.chain.state.edit(edit)

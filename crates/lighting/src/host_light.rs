@@ -7,7 +7,9 @@ use rastrum_kernels::host::Entries;
 use rastrum_kernels::layouts::{Illumination, ShadeView};
 use rastrum_kernels::{BACKDROP, Float4, Kernel, Span};
 
-use crate::shared::{Backdrop, Extent, LightDevice, Memory, PreparedLight, SharedLight, blocks};
+use crate::shared::{
+    Backdrop, Change, Extent, LightDevice, Memory, MeshBoxes, PreparedLight, SharedLight, blocks,
+};
 use crate::span;
 
 pub(crate) const ENTRIES: Entries = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
@@ -15,7 +17,7 @@ pub(crate) const ENTRIES: Entries = include!(concat!(env!("OUT_DIR"), "/entries.
 /// A rasterizer on the host, with its scene.
 pub trait HostScene {
     /// As [`LightDevice::extent`].
-    fn extent(&self, up: Option<DVec3>) -> Extent;
+    fn extent(&self, up: Option<DVec3>, boxes: &mut MeshBoxes) -> Extent;
 
     /// As [`LightDevice::draw`].
     fn draw_into(
@@ -35,9 +37,9 @@ pub struct HostLight {
 
 impl HostLight {
     /// As [`SharedLight::forget_scene`].
-    pub fn forget_scene(&mut self) {
+    pub fn forget_scene(&mut self, change: Change) {
         self.prepared = None;
-        self.shared.forget_scene();
+        self.shared.forget_scene(change);
     }
 
     /// As [`SharedLight::prepare`], if a frame with `settings` needs that.
@@ -91,8 +93,8 @@ fn aligned(bytes: usize) -> Vec<Float4> {
 struct Host<'a>(&'a mut dyn HostScene);
 
 impl LightDevice for Host<'_> {
-    fn extent(&self, up: Option<DVec3>) -> Result<Extent> {
-        Ok(self.0.extent(up))
+    fn extent(&self, up: Option<DVec3>, boxes: &mut MeshBoxes) -> Result<Extent> {
+        Ok(self.0.extent(up, boxes))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {

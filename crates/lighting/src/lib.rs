@@ -21,7 +21,9 @@ use rastrum_kernels::layouts::*;
 
 pub use behind::{BehindPyramid, HostBehind};
 pub use host_light::{HostLight, HostScene};
-pub use shared::{Backdrop, Extent, LightDevice, Memory, PreparedLight, SharedLight, blocks};
+pub use shared::{
+    Backdrop, Change, Extent, LightDevice, Memory, MeshBoxes, PreparedLight, SharedLight, blocks,
+};
 
 /// Calls the one of four functions that was compiled for the vectors of `$S`.
 macro_rules! by_width {

@@ -56,12 +56,13 @@ fn changes(target: Target) -> Outcome {
     fn with<T>(_: T) -> rastrum_core::Result<()> {
         Ok(())
     }
-    let changes: [(&str, Change); 9] = [
+    let changes: [(&str, Change); 10] = [
         ("a pose", |it| it.backend.set_poses(1, &[DAffine3::from_translation(DVec3::ONE)])),
         ("vertices", |it| {
             let moved = meshes::ball(6).positions.iter().map(|at| at * 0.7).collect::<Vec<_>>();
             it.backend.set_vertices(1, &moved, None)
         }),
+        ("a tint", |it| it.backend.edit(Edit::Tints { first: 0, tints: &[[0.1, 1.0, 0.1]] })),
         ("a light", |it| it.backend.edit(Edit::Lights(&[lamp(-2.0)]))),
         ("a material", |it| {
             let mut veil = Material::default();

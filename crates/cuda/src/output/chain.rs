@@ -5,7 +5,7 @@ use std::ops::Range;
 use rastrum_core::{Error, FrameStats, Image, Output, Result, Sampler, Size};
 use rastrum_gpu::{Device, Role};
 use rastrum_kernels::layouts::Tally;
-use rastrum_lighting::SharedLight;
+use rastrum_lighting::{Change, SharedLight};
 
 use super::encode::{Encoder, Encoding, check_length};
 use super::job::{Drawing, Job};
@@ -44,10 +44,10 @@ impl Chain {
     }
 
     /// Does that and drops the shadows, as it must when the scene's surfaces change.
-    pub fn forget(&mut self) {
+    pub fn forget(&mut self, change: Change) {
         self.forget_job();
         self.state.shading.shared = None;
-        self.light.forget_scene();
+        self.light.forget_scene(change);
     }
 
     /// Forgets the last job, and lets go of its finished images and all light.

@@ -7,7 +7,7 @@ use glam::DVec3;
 use rastrum_core::{Camera, Draw, Result, Settings};
 use rastrum_gpu::{Buffer, Launch};
 use rastrum_kernels::{Kernel, Span};
-use rastrum_lighting::{Extent, LightDevice, Memory, SharedLight};
+use rastrum_lighting::{Extent, LightDevice, Memory, MeshBoxes, SharedLight};
 
 use super::encode::GpuSlice;
 use super::job::{Drawing, Job};
@@ -29,7 +29,7 @@ impl Drawing<'_> {
 }
 
 impl LightDevice for Drawing<'_> {
-    fn extent(&self, up: Option<DVec3>) -> Result<Extent> {
+    fn extent(&self, up: Option<DVec3>, boxes: &mut MeshBoxes) -> Result<Extent> {
         let held = &self.state.scene;
         let instances = self.state.motion.copy_instances(held)?;
         let moved = held.meshes.moved().iter().map(|&index| Ok((index, held.copy_moved(index)?)));
@@ -41,7 +41,7 @@ impl LightDevice for Drawing<'_> {
             ..*draw
         };
         let draws: Vec<_> = held.list.draws.iter().map(placed).collect();
-        Ok(Extent::of(&draws, &scene.materials, primitive, up))
+        Ok(Extent::of(&draws, &scene.materials, primitive, up, boxes))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {

@@ -6,7 +6,7 @@ use rastrum_core::{Camera, Result, Settings};
 use rastrum_kernels::layouts::LIGHT_THREADS;
 use rastrum_kernels::{Kernel, Span};
 
-use super::extent::Extent;
+use super::extent::{Extent, MeshBoxes};
 
 /// Bytes that a back end's kernels can reach. They stay where they are until this is dropped.
 pub trait Memory: Send + Sync {
@@ -24,7 +24,7 @@ pub trait Memory: Send + Sync {
 /// they are given lies in memory that it has allocated.
 pub trait LightDevice {
     /// Where the scene now is. Its floor is wanted only if `up` is given.
-    fn extent(&self, up: Option<DVec3>) -> Result<Extent>;
+    fn extent(&self, up: Option<DVec3>, boxes: &mut MeshBoxes) -> Result<Extent>;
 
     /// Takes `bytes` of undefined content.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
@@ -91,6 +91,10 @@ impl<Key, Value> Default for Kept<Key, Value> {
 }
 
 impl<Key: PartialEq, Value> Kept<Key, Value> {
+    pub fn held(&mut self) -> Option<&mut (Key, Value)> {
+        self.0.as_mut()
+    }
+
     /// The old value goes before `make` runs, so that the two are never held together.
     pub fn get(&mut self, key: Key, make: impl FnOnce() -> Result<Value>) -> Result<&mut Value> {
         let value = match self.0.take().filter(|(held, _)| *held == key) {

@@ -18,6 +18,9 @@ pub struct Extent {
     pub(super) is_translucent: bool,
 }
 
+/// The boxes of the primitives that have been measured, in their own space. No pose changes them.
+pub type MeshBoxes = HashMap<u32, Option<Bounds>>;
+
 impl Extent {
     /// That of the visible ones of `draws`.
     pub fn of<'a>(
@@ -25,6 +28,7 @@ impl Extent {
         materials: &[Material],
         primitive: impl Fn(usize) -> &'a Primitive + Sync,
         up: Option<DVec3>,
+        own_boxes: &mut MeshBoxes,
     ) -> Self {
         let visible = || draws.iter().filter(|draw| draw.visible);
         let instance = |draw: &Draw, pose| Instance::new(draw.primitive..draw.primitive + 1, pose);
@@ -33,8 +37,9 @@ impl Extent {
             let unposed = Instance::new(index..index + 1, DAffine3::IDENTITY);
             (index, Bounds::of([unposed].into_iter(), primitive, DMat3::IDENTITY))
         };
-        let used: HashSet<_> = visible().map(|draw| draw.primitive).collect();
-        let own_boxes: HashMap<_, _> = used.into_par_iter().map(measure).collect();
+        let used = visible().map(|draw| draw.primitive);
+        let new: HashSet<_> = used.filter(|index| !own_boxes.contains_key(index)).collect();
+        own_boxes.par_extend(new.into_par_iter().map(measure));
         let part = |draw: &Draw| {
             let (own, pose) = (own_boxes[&draw.primitive]?, draw.world_from_model);
             let middle = pose.transform_point3(own.center());

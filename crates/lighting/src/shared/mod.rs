@@ -16,7 +16,9 @@ mod surfels;
 use bytemuck::Zeroable;
 use glam::{DQuat, DVec3, Mat3};
 use rastrum_core::shading::{CasterCutoff, ShadingLight, lights};
-use rastrum_core::{Cull, Effects, Error, Exposure, Light, Lighting, Result, Settings, Shading};
+use rastrum_core::{
+    Cull, Edit, Effects, Error, Exposure, Light, Lighting, Result, Settings, Shading,
+};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
 
@@ -24,7 +26,7 @@ pub use backdrop::Backdrop;
 use device::{Array, Kept};
 pub use device::{LightDevice, Memory, blocks};
 use environments::Environments;
-pub use extent::Extent;
+pub use extent::{Extent, MeshBoxes};
 use panorama::SKY;
 use patches::Patch;
 use quality::Quality;
@@ -45,6 +47,25 @@ pub struct PreparedLight {
     pub backdrop: Option<Backdrop>,
 }
 
+/// How much of a scene has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The tints of its instances.
+    Tints,
+    /// Poses, visibility or materials.
+    Instances,
+    /// Its vertices, or all of it.
+    Meshes,
+}
+
+impl Change {
+    /// What `edit` changes. The light needs no telling of new lights.
+    pub fn of(edit: Edit) -> Option<Self> {
+        let is_tint = matches!(edit, Edit::Tints { .. });
+        edit.changes_surfaces().then_some(if is_tint { Self::Tints } else { Self::Instances })
+    }
+}
+
 /// One back end's light.
 #[derive(Default)]
 pub struct SharedLight {
@@ -52,6 +73,7 @@ pub struct SharedLight {
     patches: Kept<PatchKey, Patches>,
     picture: Kept<u128, Array<f32>>,
     more_lights: Kept<Vec<ShadingLight>, Array<ShadeLight>>,
+    boxes: MeshBoxes,
     extent: Kept<Option<DVec3>, Extent>,
     /// By the settings of the frames that drew it.
     drawn: Kept<(Settings, Quality), Drawn>,
@@ -75,8 +97,17 @@ struct Drawn {
 
 impl SharedLight {
     /// Must be called whenever the scene's shapes, poses or materials change.
-    pub fn forget_scene(&mut self) {
-        (self.extent, self.drawn) = Default::default();
+    pub fn forget_scene(&mut self, change: Change) {
+        if change == Change::Meshes {
+            self.boxes.clear();
+        }
+        match self.drawn.held() {
+            // A shader may discard by colour.
+            Some(((casting, _), drawn)) if change == Change::Tints && casting.shader.is_none() => {
+                (drawn.surfels, drawn.bounced) = Default::default();
+            }
+            _ => (self.extent, self.drawn) = Default::default(),
+        }
     }
 
     /// Whether a frame with `settings` needs any of this.
@@ -138,7 +169,8 @@ impl SharedLight {
         let mut floor = None;
         let wanted_up = settings.ground.then_some(up);
         if settings.lighting != Lighting::Direct
-            && let extent = &*self.extent.get(wanted_up, || device.extent(wanted_up))?
+            && let extent =
+                &*self.extent.get(wanted_up, || device.extent(wanted_up, &mut self.boxes))?
             && !extent.zones.is_empty()
         {
             let casting = &casting(settings);
