@@ -64,8 +64,10 @@ def test_webp_is_the_png_and_jpeg_is_close_to_it_on_black(folder):
 
 def test_animated_files_hold_the_frames_in_real_time(folder):
     run(folder, f"render slide.gltf {SMALL} --time 0:1:7 -o {{frame}}.png -o a.apng -o a.gif")
+    run(folder, f"render slide.gltf {SMALL} --time 0:1:7 -o a.webp -o {{frame}}.webp")
+    assert not Image.open(folder / "6.webp").is_animated
     stills = [read_image(folder / f"{frame}.png") for frame in range(7)]
-    for name, slack in (("a.apng", 0), ("a.gif", 2)):
+    for name, slack in (("a.apng", 0), ("a.webp", 0), ("a.gif", 2)):
         frames = list(frames_of(folder / name))
         assert sum(ms for _, ms in frames) == pytest.approx(7000 / 6, abs=5)
         for (frame, _), still in zip(frames, stills, strict=True):

@@ -117,7 +117,7 @@ pub fn warn_for(saves: &[Save]) {
         warn(["jpeg-quality"].into_iter(), "on what is saved: it is for JPEG");
     }
     if saves.iter().all(|save| save.video().is_none()) {
-        warn(["fps"].into_iter(), "on what is saved: it is for GIF, APNG and MP4");
+        warn(["fps"].into_iter(), "on what is saved: it is for video");
     }
     for (names, purpose, heeds) in FOR_OUTPUTS {
         if !saves.iter().any(|save| heeds(save.output, save.is_srgb8())) {

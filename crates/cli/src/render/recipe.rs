@@ -95,7 +95,7 @@ impl Recipe {
         if light.lights.is_some() {
             settings.lights = Lights::File;
         }
-        Ok(Self {
+        let mut recipe = Self {
             saves: saves.map(|save| Save { names: names.clone(), frames, ..save }).collect(),
             options,
             settings,
@@ -109,7 +109,10 @@ impl Recipe {
             normalize: args.normalize,
             shot: args.draw.shot.clone(),
             backend: args.draw.backend.0,
-        })
+        };
+        let count = recipe.view_count()?;
+        recipe.saves.iter_mut().for_each(|save| save.set_view_count(count));
+        Ok(recipe)
     }
 
     /// The recipe for the scene at `path`, if that brings views of its own.
@@ -130,6 +133,7 @@ impl Recipe {
         let numbers: Arc<[usize]> = bop.images.iter().map(|image| image.id).collect();
         for save in &mut recipe.saves {
             (save.names, save.numbers) = (names.clone(), numbers.clone());
+            save.set_view_count(views.len());
         }
         saves::all_paths(&recipe.saves, views.len()).map(drop)?;
         Ok(Some(Self { file_views: Some(views), bop: Some(bop.into()), ..recipe }))

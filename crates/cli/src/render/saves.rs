@@ -29,12 +29,14 @@ pub struct Save {
     pub numbers: Arc<[usize]>,
     /// Whether it is part of a BOP scene, whose folders are made and whose colour has no alpha.
     pub is_bop: bool,
+    /// Whether views in a row have one file, which makes a WebP an animated one.
+    pub is_shared: bool,
 }
 
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
-        let (names, frames, numbers, is_bop) = Default::default();
-        Self { output, pattern, names, frames, numbers, is_bop }
+        let (names, frames, numbers, is_bop, is_shared) = Default::default();
+        Self { output, pattern, names, frames, numbers, is_bop, is_shared }
     }
 
     /// One whose views are in `files`, which all have one extension.
@@ -67,7 +69,11 @@ impl Save {
     }
 
     pub fn video(&self) -> Option<VideoFormat> {
-        VideoFormat::of(&self.pattern)
+        VideoFormat::of(&self.pattern).filter(|&it| it != VideoFormat::WebP || self.is_shared)
+    }
+
+    pub fn set_view_count(&mut self, count: usize) {
+        self.is_shared = count > 1 && self.path(0) == self.path(1);
     }
 
     pub fn is_jpeg(&self) -> bool {

@@ -1,6 +1,7 @@
-//! Colour frames as one animated file: GIF, APNG or MP4.
+//! Colour frames as one animated file: GIF, APNG, WebP or MP4.
 
 mod ffmpeg;
+mod webp;
 
 use std::error::Error as Cause;
 use std::fs::{self, File};
@@ -13,6 +14,7 @@ use tempfile::NamedTempFile;
 use crate::color::over_black;
 use crate::readout::Readout;
 use ffmpeg::Ffmpeg;
+use webp::AnimatedWebP;
 
 /// Browsers play a GIF slowly if a frame lasts fewer hundredths of a second than this.
 const SHORTEST_GIF_DELAY: f64 = 2.0;
@@ -28,6 +30,8 @@ pub enum VideoFormat {
     Gif,
     /// An animated PNG, which loses nothing.
     Apng,
+    /// An animated WebP, which loses nothing either. Still pictures have the same extension.
+    WebP,
     /// What `ffmpeg` makes of an MP4, which is H.264 in most builds. It has no alpha.
     Mp4,
 }
@@ -41,6 +45,7 @@ impl VideoFormat {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "gif" => Some(Self::Gif),
             "apng" => Some(Self::Apng),
+            "webp" => Some(Self::WebP),
             "mp4" => Some(Self::Mp4),
             _ => None,
         }
@@ -73,6 +78,7 @@ pub struct Video {
 enum Encoder {
     Gif(gif::Encoder<BufWriter<File>>),
     Apng(Box<png::Writer<File>>),
+    WebP(AnimatedWebP),
     Mp4(Ffmpeg),
 }
 
@@ -106,10 +112,15 @@ impl Video {
     /// The content of the file.
     pub fn finish(self) -> Result<Vec<u8>> {
         let Self { encoder, file, path, .. } = self;
-        blame(&path, encoder.finish().and_then(|()| Ok(fs::read(&file)?)))
+        blame(&path, encoder.finish(&file))
     }
 
     fn encode(&mut self, rgba: &[u8]) -> Outcome<()> {
+        // Rounding each frame's end, and not its length, keeps the whole on time.
+        let ticks = |per_second: f64| {
+            let end = |frames: u32| (per_second * f64::from(frames) / self.rate).round();
+            end(self.frames_done + 1) - end(self.frames_done)
+        };
         match &mut self.encoder {
             Encoder::Gif(encoder) => {
                 let cut = |&pixel: &[u8; 4]| if pixel[3] < 128 { [0; 4] } else { pixel };
@@ -117,14 +128,12 @@ impl Video {
                 let (width, height) = (self.size.width.try_into()?, self.size.height.try_into()?);
                 let pixels = pixels.as_flattened_mut();
                 let mut frame = gif::Frame::from_rgba_speed(width, height, pixels, GIF_SAMPLING);
-                // Rounding each frame's end, and not its length, keeps the whole on time.
-                let end = |frames: u32| (100.0 * f64::from(frames) / self.rate).round();
-                let delay = end(self.frames_done + 1) - end(self.frames_done);
-                frame.delay = delay.max(SHORTEST_GIF_DELAY) as u16;
+                frame.delay = ticks(100.0).max(SHORTEST_GIF_DELAY) as u16;
                 frame.dispose = gif::DisposalMethod::Background;
                 Ok(encoder.write_frame(&frame)?)
             }
             Encoder::Apng(writer) => Ok(writer.write_image_data(rgba)?),
+            Encoder::WebP(chunks) => chunks.add(self.size, rgba, ticks(1000.0) as u32),
             Encoder::Mp4(ffmpeg) => ffmpeg.add(&over_black(rgba)),
         }
     }
@@ -153,16 +162,19 @@ impl Encoder {
                 encoder.set_frame_delay(100, (100.0 * rate).round() as u16)?;
                 Self::Apng(encoder.write_header()?.into())
             }
+            VideoFormat::WebP => Self::WebP(AnimatedWebP::new(size)?),
             VideoFormat::Mp4 => Self::Mp4(Ffmpeg::start(file.path(), size, rate)?),
         })
     }
 
-    fn finish(self) -> Outcome<()> {
+    fn finish(self, file: &NamedTempFile) -> Outcome<Vec<u8>> {
         match self {
-            Self::Gif(encoder) => Ok(encoder.into_inner()?.into_inner().map(drop)?),
-            Self::Apng(writer) => Ok(writer.finish()?),
-            Self::Mp4(mut ffmpeg) => ffmpeg.finish(),
+            Self::Gif(encoder) => encoder.into_inner()?.into_inner().map(drop)?,
+            Self::Apng(writer) => writer.finish()?,
+            Self::WebP(chunks) => return chunks.finish(),
+            Self::Mp4(mut ffmpeg) => ffmpeg.finish()?,
         }
+        Ok(fs::read(file)?)
     }
 }
 
