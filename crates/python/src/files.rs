@@ -1,10 +1,10 @@
-//! Saving images and cameras.
+//! Saving images, video and cameras.
 
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use rastrum::unstable::image::write_atomically;
-use rastrum::{CalibratedCamera, Image, Output, SaveOptions, Size};
+use rastrum::unstable::image::{Readout, Video, VideoFormat, write_atomically};
+use rastrum::{CalibratedCamera, Error, Image, Output, SaveOptions, Size};
 
 use crate::cameras;
 use crate::dlpack::Borrowed;
@@ -35,6 +35,40 @@ pub fn save_image(
         let output = output.parse()?;
         rastrum::save(path, &Image::from_words(size, output, words.to_vec())?, output, &options)
     })
+}
+
+/// Fails unless a video of `output` could be made for `path`.
+#[pyfunction]
+pub fn check_video(py: Python, path: PathBuf, output: &str, rate: Option<f64>) -> PyResult<()> {
+    let [least, most] = VideoFormat::RATES;
+    work(py, || match (VideoFormat::of(&path), rate.filter(|it| !(least..=most).contains(it))) {
+        (None, _) => Err(Error::Invalid("a video is a gif, apng, webp or mp4".into())),
+        (_, Some(rate)) => {
+            Err(Error::Invalid(format!("fps is {rate}, but must be from {least} to {most}")))
+        }
+        (Some(format), None) => format.check(&path, output.parse()?),
+    })
+}
+
+/// The content of a video for `path`. `frames` is dense [frames, height, width, 4] of bytes.
+#[pyfunction]
+pub fn encode_video(py: Python, path: PathBuf, frames: Borrowed, rate: f64) -> PyResult<Vec<u8>> {
+    let (shape, bytes) = (frames.shape(), frames.elements::<u8>()?);
+    let (count, size) = (shape[0] as usize, Size::new(shape[2] as u32, shape[1] as u32));
+    work(py, || {
+        size.validate()?;
+        let mut video = Video::new(&path, size, count, rate)?;
+        for frame in bytes.chunks(4 * size.pixel_count()) {
+            video.add(&Readout::Srgb8(size, bytemuck::pod_collect_to_vec(frame)))?;
+        }
+        video.finish()
+    })
+}
+
+#[pyfunction]
+pub fn save_video(py: Python, path: PathBuf, frames: Borrowed, rate: f64) -> PyResult<()> {
+    let bytes = encode_video(py, path.clone(), frames, rate)?;
+    work(py, || write_atomically(path, bytes))
 }
 
 #[pyfunction]

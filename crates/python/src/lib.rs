@@ -16,6 +16,7 @@ mod gpu_array;
 mod materials;
 mod mesh;
 mod missing;
+mod objects;
 mod pickles;
 mod process;
 mod random;
@@ -45,7 +46,9 @@ mod _native {
     #[pymodule_export]
     use crate::errors::DeviceError;
     #[pymodule_export]
-    use crate::files::{describe_output, save_cameras, save_image};
+    use crate::files::{
+        check_video, describe_output, encode_video, save_cameras, save_image, save_video,
+    };
     #[pymodule_export]
     use crate::gpu_array::GpuArray;
     #[pymodule_export]
@@ -54,6 +57,8 @@ mod _native {
     use crate::mesh::Mesh;
     #[pymodule_export]
     use crate::missing::Missing;
+    #[pymodule_export]
+    use crate::objects::{Survey, is_bop_scene, load_bop};
     #[pymodule_export]
     use crate::random::{RandomLight, asset_seed};
     #[pymodule_export]

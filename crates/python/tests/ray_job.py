@@ -131,6 +131,28 @@ def draw_each_assets_own_views_and_light(home):
     assert {row["environment"] for row in drawn} == {"sky.hdr"}
 
 
+def carry_lighting_objects_and_video(home):
+    one = "[[model]]\nfile = '0.obj'\n"
+    (home / "two.toml").write_text(f"version = 1\n{one}{one}id = 7\ntranslate = [0, 0, 1]\n")
+    paths = [home / name for name in ("two.toml", "2.obj", "1.obj")]
+    light = {"environment": home / "hdris/sky.hdr", "ground": True, "light_quality": 1}
+    how = {"size": 12, "encoding": "srgb8"}
+    job = rastrum.ray.render(paths, "orbit:2", objects=True, video="gif", actors=1, **how, **light)
+    job = job.materialize()
+    job.write_parquet(str(home / "objects"))
+    for rows in job.take_all(), ray.data.read_parquet(home / "objects").take_all():
+        rows.sort(key=lambda row: (row["path"], row["view"]))
+        assert [list(row["object_id"]) for row in rows] == [[1], [1], [], [1, 7], [1, 7]]
+        assert [row["video"][:3] for row in rows] == [b"GIF", b"", b"", b"GIF", b""]
+        assert np.shape(rows[4]["object_mask"]) == (2, 12, 12)
+    scene = rastrum.load(paths[0])
+    renderer = rastrum.Renderer(scene, backend="cpu")
+    cameras = rastrum.Cameras.around(scene, "orbit:2", size=12)
+    lit, plain = (renderer.render(cameras, **how, **it)["color"] for it in (light, {}))
+    np.testing.assert_array_equal([row["color"] for row in rows[3:]], lit)
+    assert (lit != plain).any()
+
+
 def run_the_manuals_example(home):
     (example,) = [code for code in examples() if "rastrum.ray" in code]
     (home / "models").mkdir()
@@ -155,5 +177,6 @@ if __name__ == "__main__":
     give_up_on_a_fatal_asset(Path.home())
     keep_all_that_is_known_of_a_view(Path.home())
     draw_each_assets_own_views_and_light(Path.home())
+    carry_lighting_objects_and_video(Path.home())
     run_the_manuals_example(Path.home())
     ray.shutdown()

@@ -8,6 +8,7 @@ import pytest
 from conftest import ROOT
 
 import rastrum
+from rastrum._job import Job
 from rastrum._variations import Variations, asset_seed
 
 sys.path.append(str(ROOT / "tests/files"))
@@ -26,14 +27,11 @@ def test_an_asset_draws_what_it_does_in_a_batch(tmp_path):
     run(tmp_path, f"batch slide.gltf --out . {views} {light} -o {{view}}_{{frame}}.npy")
     root = json.loads((tmp_path / "slide/transforms.json").read_text())
 
-    scene, seed = rastrum.load(tmp_path / "slide.gltf"), asset_seed(4, "far/away/slide.gltf")
-    assert str(seed) == root["seed"]
-    how = {"size": (32, 24), "seed": seed, "times": [0, 2], **RANGES}
-    cameras = rastrum.Cameras.around(scene, "random:3", **how)
+    assert str(asset_seed(4, "far/away/slide.gltf")) == root["seed"]
     variations = Variations(tmp_path / "hdris", (1, 2), [0, 2], {})
-    renderer = rastrum.Renderer(backend="cpu")
-    views, rows = variations.draw(renderer, scene, cameras, ["color", "depth"], seed)
-    assert list(views) == [0, 0, 1, 1, 2, 2]
+    job = Job("random:3", ["color", "depth"], {}, variations, (32, 24), RANGES, 4, {})
+    rows = job.draw(rastrum.Renderer(backend="cpu"), str(tmp_path / "slide.gltf"))
+    assert list(rows["view"]) == [0, 0, 1, 1, 2, 2]
     for row, frame in enumerate(root["frames"]):
         for key in ("time", "environment", "environment_turn"):
             assert rows[key][row] == frame[key]

@@ -27,6 +27,7 @@ mod lens;
 mod motion;
 mod random;
 mod renderer;
+mod survey;
 mod types;
 mod viewpoint;
 mod worlds;
@@ -61,6 +62,7 @@ pub mod unstable {
     pub use crate::renderer::{
         dissect, dry_renderer, from_backend, ignored_options, into_backend, on_device,
     };
+    pub use crate::survey::{Extent, Silhouette, Survey};
     pub use crate::viewpoint::{Placement, swept_bounds};
     pub use crate::worlds::draw_each_part;
     pub use rastrum_core::{Backend, DrawList, check_version, encoding, megabytes, rules};

@@ -10,7 +10,7 @@
 
 from ._cameras import Cameras, load_cameras
 from ._environment import Environment
-from ._files import save
+from ._files import save, save_video
 from ._light import Light
 from ._material import Material, Texture
 from ._mesh import Mesh
@@ -42,4 +42,5 @@ __all__ = [
     "load",
     "load_cameras",
     "save",
+    "save_video",
 ]

@@ -1,4 +1,4 @@
-"""Saving images."""
+"""Saving images and video."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _colors, _native
+
+# The frames a second of views that are not times, as in a turntable.
+DEFAULT_FPS = 24.0
 
 
 def save(
@@ -50,3 +53,25 @@ def save(
     if is_color and encoding == "linear":
         words[..., :3] *= words[..., 3:]
     _native.save_image(_arrays.path("path", path), words, output, depth_scale)
+
+
+def save_video(
+    path: str | os.PathLike[str], frames: ArrayLike, *, fps: float = DEFAULT_FPS
+) -> None:
+    """Writes a GIF, APNG, WebP or MP4, by the path's extension. An MP4 needs `ffmpeg` on the path.
+
+    `frames` are [frames, height, width, 4] in uint8, as `encoding="srgb8"` gives colour.
+
+    >>> scene = rastrum.load("builtin:demo")
+    >>> cameras = rastrum.Cameras.around(scene, "orbit:3", size=16)
+    >>> color = rastrum.Renderer(scene).render(cameras, encoding="srgb8")["color"]
+    >>> rastrum.save_video("turntable.gif", color, fps=10)
+    """
+    name, array = _arrays.path("path", path), _arrays.as_array("frames", frames)
+    _native.check_video(name, "color", fps)
+    _arrays.check_shape("frames", array.shape, "frames height width 4")
+    if array.dtype != np.uint8:
+        raise TypeError(f"frames must be uint8, as encoding='srgb8' gives, not {array.dtype}")
+    if not len(array):
+        raise ValueError("a video needs at least one frame")
+    _native.save_video(name, _arrays.dense(array, np.uint8), fps)

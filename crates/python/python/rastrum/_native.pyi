@@ -21,16 +21,21 @@ __all__ = [
     "Scene",
     "Settings",
     "Shader",
+    "Survey",
     "add_nvrtc_folders",
     "around",
     "asset_seed",
     "changed",
     "check_cameras",
+    "check_video",
     "clip_from_view",
     "complete_material",
     "describe_output",
+    "encode_video",
     "has_gpu",
     "ignored_options",
+    "is_bop_scene",
+    "load_bop",
     "load_cameras",
     "local_origin",
     "look_at",
@@ -39,6 +44,7 @@ __all__ = [
     "run_operator",
     "save_cameras",
     "save_image",
+    "save_video",
     "scene_lighting",
     "texels",
     "ungrouped",
@@ -147,6 +153,13 @@ class RandomLight:
     ]: ...
 
 @final
+class Survey:
+    def __new__(cls, renderer: Renderer) -> Self: ...
+    def view(
+        self, renderer: Renderer, camera: bytes, how: Settings, objects: list[int]
+    ) -> list[tuple[bytes, list[list[int]], float]]: ...
+
+@final
 class Renderer:
     def __new__(
         cls,
@@ -208,6 +221,15 @@ def save_cameras(path: str, cameras: bytes, names: list[str]) -> None: ...
 def save_image(
     path: str, image: NDArray[np.float32], output: str, depth_scale: float | None
 ) -> None: ...
+def check_video(path: str, output: str, rate: float | None) -> None: ...
+def encode_video(path: str, frames: NDArray[np.uint8], rate: float) -> bytes: ...
+def save_video(path: str, frames: NDArray[np.uint8], rate: float) -> None: ...
+def is_bop_scene(path: str) -> bool: ...
+def load_bop(
+    path: str, size: tuple[int, int] | None, models: str | None, confine: bool
+) -> tuple[
+    tuple[Scene, list[str], Missing], bytes, list[tuple[int, list[tuple[int, list[list[float]]]]]]
+]: ...
 def asset_seed(seed: int, name: bytes) -> int: ...
 def check_cameras(cameras: bytes) -> None: ...
 def clip_from_view(cameras: bytes) -> bytes: ...

@@ -419,11 +419,17 @@ def load(
         "keep_animations": bool(keep_animations),
     }
     source, content = _source(path, name)
-    native, notes, missing = _native.Scene.load(source, content, how)
+    return of_file(source, *_native.Scene.load(source, content, how))
+
+
+def of_file(
+    source: str, native: _native.Scene, notes: list[str], missing: _native.Missing
+) -> Scene:
+    """Warns of `notes`, at the place that called its caller."""
     loaded = Scene._of(native, np.frombuffer(native.origins()).reshape(-1, 3))
     loaded._warnings, loaded._missing = tuple(notes), missing
     for note in notes:
-        warnings.warn(f"{source}: {note}", stacklevel=2)
+        warnings.warn(f"{source}: {note}", stacklevel=3)
     return loaded
 
 

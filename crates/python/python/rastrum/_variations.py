@@ -1,33 +1,33 @@
-"""The times and the random light of a Ray job's views. It is apart from Ray, which is optional."""
+"""The times and the random light of a Ray job's views."""
 
 from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _arrays, _native
-from ._cameras import Cameras
 from ._environment import Environment
+from ._objects import Columns
 from ._renderer import Renderer
 from ._scene import Scene
 from ._settings import Settings
 
-Columns = dict[str, NDArray[Any]]
+_MOST_FRAMES = 1 << 20
 
 # It holds the decoded environments, so a process keeps it from one asset to the next.
 _random_light = functools.lru_cache(1)(_native.RandomLight)
 
 
 def asset_seed(seed: int | None, path: str) -> int:
-    """That of `rastrum batch`, for an asset whose folder is named after its file."""
+    """That of `rastrum batch`, for an asset whose folder is named after its file or BOP scene."""
     given = _arrays.whole("seed", seed or 0, 2**64 - 1)
-    return _native.asset_seed(given, os.fsencode(Path(path).stem))
+    name = Path(path).parent.name if _native.is_bop_scene(path) else Path(path).stem
+    return _native.asset_seed(given, os.fsencode(name))
 
 
 class Variations:
@@ -41,6 +41,7 @@ class Variations:
         settings: Settings,
     ) -> None:
         self.settings, self.folder, self.lights, self.times = settings, None, None, []
+        self.has_times, self.spans_animation = times is not None, isinstance(times, int)
         if environments is not None:
             if settings.get("environment") is not None:
                 raise ValueError("give environment or environments, not both")
@@ -52,43 +53,34 @@ class Variations:
             ends = np.broadcast_to(random_lights, 2)
             self.lights = tuple(_arrays.whole("random_lights", end, 2**32 - 1) for end in ends)
             self.settings = settings | {"lights": "file"}
-        if times is not None:
+        if isinstance(times, int):
+            self.times = np.linspace(0, 1, _arrays.whole("times", times, _MOST_FRAMES)).tolist()
+        elif times is not None:
             self.times = _arrays.finite("times", times, "n").tolist()
-            if not self.times:
-                raise ValueError("times is empty")
+        if self.has_times and not self.times:
+            raise ValueError("times is empty")
         self.is_random = self.folder is not None or self.lights is not None
         self.turns = settings.get("environment_turn") is None
         _native.RandomLight(self.lights, self.folder, self.turns)
 
-    def draw(
-        self, renderer: Renderer, scene: Scene, cameras: Cameras, outputs: Iterable[str], seed: int
-    ) -> tuple[NDArray[Any], Columns]:
-        """Each row's camera, and its images and what it drew. A camera's times come in a row."""
-        renderer.set_scene(scene)
-        views = np.repeat(np.arange(len(cameras)), max(len(self.times), 1))
-        if not (self.is_random or self.times):
-            return views, dict(renderer.render(cameras, outputs, **self.settings))
-        rows = []
-        for index, view in enumerate(views.tolist()):
-            row = self.blank()
-            if self.times:
-                row["time"][0] = time = self.times[index % len(self.times)]
-                if scene.animations:
-                    renderer.set_time(time)
-            settings = self._light(renderer, seed, view, row)
-            rows.append(row | renderer.render(cameras[view], outputs, **settings))
-        return views, {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
+    def times_of(self, scene: Scene, animation: str | int | None) -> list[float]:
+        """The seconds at which to draw `scene`, which was loaded with `animation`."""
+        if not self.spans_animation:
+            return list(self.times)
+        lengths = [seconds for name, seconds in scene.animations if name == str(animation)]
+        lengths = lengths or [seconds for _, seconds in scene.animations][int(animation or 0) :]
+        return [share * (lengths[0] if lengths else 0) for share in self.times]
 
     def blank(self) -> Columns:
         """One row of the columns that say what was drawn."""
-        row: Columns = {"time": np.zeros(1)} if self.times else {}
+        row: Columns = {"time": np.zeros(1)} if self.has_times else {}
         if self.folder is not None:
             row |= {"environment": np.full(1, "", object), "environment_turn": np.zeros(1)}
         if self.lights is not None:
             row["lights"] = np.zeros((1, max(self.lights[1], 1), 2, 3))
         return row
 
-    def _light(self, renderer: Renderer, seed: int, view: int, row: Columns) -> Settings:
+    def light(self, renderer: Renderer, seed: int, view: int, row: Columns) -> Settings:
         """Gives `renderer` the view's lights, notes its light in `row`, and returns its settings."""
         settings, up = self.settings.copy(), self.settings.get("up")
         source = _random_light(self.lights, self.folder, self.turns)

@@ -5,29 +5,28 @@ from __future__ import annotations
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import ray
 import ray.data
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, _native, load
+from . import Cameras, DeviceError, Renderer, Scene, Settings, _arrays, _native
 from ._arrays import SizeLike
-from ._cameras import DEFAULT_SIZE
 from ._environment import as_environment
+from ._job import Job
+from ._objects import Columns
 from ._renderer import Backend
-from ._settings import native_settings, output_names
-from ._variations import Variations, asset_seed
+from ._settings import output_names
+from ._variations import Variations
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["render"]
 
-_Columns = dict[str, NDArray[Any]]
 _MOST_DEATHS = 3
 
 
@@ -47,6 +46,12 @@ def render(
     environments: str | os.PathLike[str] | None = None,
     random_lights: int | Sequence[int] | None = None,
     times: ArrayLike | None = None,
+    animation: str | int | None = None,
+    variant: str | int | None = None,
+    objects: bool = False,
+    bop_models: str | os.PathLike[str] | None = None,
+    video: Literal["gif", "apng", "webp", "mp4"] | None = None,
+    fps: float | None = None,
     backend: Backend = "auto",
     actors: int | None = None,
     memory_limit: int | None = None,
@@ -58,8 +63,13 @@ def render(
     `views` is as for `Cameras.around`, with `fov`, `elevation`, `distance` and the setting `up`, or
     the cameras for all assets. Each view draws one of the folder `environments`, which every node
     must be able to read, and a number of `random_lights` from (least, most). Each is drawn at all
-    the `times` of an asset's animation. What is random differs for each asset, by `seed` and the
-    name of its file, and is what `rastrum batch` draws.
+    the `times` of an asset's `animation`: seconds, or how many from its start to its end. What is
+    random differs for each asset, by `seed` and the name of its file, and is what `rastrum batch`
+    draws.
+
+    A BOP scene's scene_gt.json has its own views, and its models are the dataset's or in
+    `bop_models`. `objects` adds each object's id, pose, masks, boxes and visible share. `video`
+    adds the bytes of a file of each camera's times, or else of all views, to its first row.
 
     A row has the asset's own columns, "view", "error", "missing", the arguments of
     `Cameras.from_opencv`, and each output as [height, width, channels]. An asset's column that has
@@ -84,20 +94,32 @@ def render(
         raise ValueError("seed turns views such as 'orbit:8', and does nothing to given cameras")
     if memory_limit is not None and backend == "cpu":
         raise ValueError("memory_limit does nothing on the cpu back end")
-    if size is None:
-        size = (views.size if isinstance(views, Cameras) else None) or DEFAULT_SIZE
-    extent, names = _arrays.size(size), output_names(outputs)
+    if size is None and isinstance(views, Cameras):
+        size = views.size
+    extent, names = None if size is None else _arrays.size(size), output_names(outputs)
     # Its texels travel with the job, so that no node needs its file.
     if settings.get("environment") is not None:
         settings["environment"] = as_environment(settings["environment"])
-    # A mistake in the arguments is raised here, rather than once for each asset.
-    layouts = dict(zip(names, native_settings(extent, names, settings).layouts(), strict=True))
-    loading = {"normalize": normalize, "confine": confine}
-    variations = Variations(environments, random_lights, times, settings)
-    job = _Job(
-        views, ranges, seed, variations, extent, layouts, settings, loading, allow_incomplete
+    job = Job(
+        views,
+        names,
+        settings,
+        Variations(environments, random_lights, times, settings),
+        size=extent,
+        ranges=ranges,
+        seed=seed,
+        loading={
+            "normalize": normalize,
+            "confine": confine,
+            "animation": animation,
+            "variant": variant,
+        },
+        allow_incomplete=allow_incomplete,
+        objects=objects,
+        bop_models=None if bop_models is None else os.path.abspath(bop_models),
+        video=video,
+        fps=fps,
     )
-    _calibration(job.cameras(Scene([]), asset_seed(seed, "")))
     dataset = _one_asset_to_a_block(assets)
     gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))
     if backend == "cuda" and not (gpus or actors):
@@ -131,65 +153,9 @@ def _one_asset_to_a_block(
     return ray.data.from_items(rows, override_num_blocks=len(rows) or None)
 
 
-@dataclass
-class _Job:
-    views: str | Cameras
-    ranges: Mapping[str, Any]
-    seed: int | None
-    variations: Variations
-    size: tuple[int, int]
-    # The channels and type of each output.
-    outputs: dict[str, tuple[int, str]]
-    settings: Settings
-    loading: Mapping[str, Any]
-    allow_incomplete: bool
-
-    def cameras(self, scene: Scene, own_seed: int) -> Cameras:
-        if not isinstance(self.views, Cameras):
-            given = self.settings.get("up")
-            up = (0, 1, 0) if given is None else given
-            has_range = any(np.ptp(it) > 0 for it in self.ranges.values())
-            is_random = has_range or str(self.views).startswith(("random", "hammersley"))
-            seed, times = own_seed if is_random else self.seed, self.variations.times
-            return Cameras.around(
-                scene, self.views, size=self.size, up=up, seed=seed, times=times, **self.ranges
-            )
-        rows = self.views._rows.copy()
-        rows["size"] = self.size
-        return Cameras._of(rows.tobytes())
-
-    def draw(self, renderer: Renderer, path: str) -> _Columns:
-        scene = load(path, **{"keep_animations": bool(self.variations.times), **self.loading})
-        seed = asset_seed(self.seed, path)
-        cameras = self.cameras(scene, seed)
-        views, images = self.variations.draw(renderer, scene, cameras, self.outputs, seed)
-        how = native_settings(self.size, list(self.outputs), self.settings)
-        missing = ", ".join(scene._missing.needed_by(how))
-        error = f"{path}: it lacks {missing}" if missing and not self.allow_incomplete else ""
-        return _labels(views, error, missing) | _calibration(cameras[views]) | images
-
-    def failure(self, cause: str) -> _Columns:
-        calibration = _calibration(Cameras.look_at((0, 0, 1)))
-        zeros = {name: np.zeros_like(column) for name, column in calibration.items()}
-        shape = (1, *self.size[::-1])
-        blanks = {name: np.zeros((*shape, n), kind) for name, (n, kind) in self.outputs.items()}
-        return _labels(np.array([-1]), cause, "") | zeros | self.variations.blank() | blanks
-
-
-def _labels(views: NDArray[Any], error: str, missing: str) -> _Columns:
-    texts = {"error": error, "missing": missing}
-    return {"view": views} | {name: np.full(len(views), it, object) for name, it in texts.items()}
-
-
-def _calibration(cameras: Cameras) -> _Columns:
-    intrinsics, world_to_camera = cameras.to_opencv()
-    matrices = {"intrinsics": intrinsics, "world_to_camera": world_to_camera}
-    return {**matrices, "distortion": cameras.distortion, "fisheye": cameras.fisheye}
-
-
-def _joined(asset: _Columns, drawn: _Columns) -> _Columns:
+def _joined(asset: Columns, drawn: Columns) -> Columns:
     """The asset's one row beside each of its views. No column takes the place of another."""
-    kept: _Columns = {}
+    kept: Columns = {}
     for name, own in asset.items():
         if name in drawn:
             while name in drawn or name in asset or name in kept:
@@ -217,7 +183,7 @@ class _Watch:
 
 
 class _Actor:
-    def __init__(self, job: _Job, watch: Any, backend: Backend, memory_limit: int | None) -> None:
+    def __init__(self, job: Job, watch: Any, backend: Backend, memory_limit: int | None) -> None:
         if backend == "cpu":
             os.environ.setdefault("RAYON_NUM_THREADS", "1")
         # Ray shows each actor its own GPU alone, as number 0.
@@ -227,7 +193,7 @@ class _Actor:
         if (reason := self.renderer.fallback_reason) and not _native.has_gpu():
             warnings.warn(f"drawing on the CPU, because {reason}", stacklevel=1)
 
-    def __call__(self, asset: _Columns) -> _Columns:
+    def __call__(self, asset: Columns) -> Columns:
         try:
             self.renderer.set_scene(Scene([]))
             self.renderer.render(Cameras.look_at((0, 0, 1), size=1), "triangle")
@@ -238,7 +204,7 @@ class _Actor:
         ray.get(self.watch.end.remote(self.id))
         return _joined(asset, columns)
 
-    def draw(self, path: str) -> _Columns:
+    def draw(self, path: str) -> Columns:
         if ray.get(self.watch.begin.remote(self.id, path)) >= _MOST_DEATHS:
             return self.job.failure(f"{path}: {_MOST_DEATHS} actors died while drawing it")
         try:

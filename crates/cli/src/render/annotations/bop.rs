@@ -1,11 +1,10 @@
 //! The three lists of a BOP scene. The BOP toolkit's `docs/bop_datasets_format.md` describes them.
 
 use rastrum::glam::DAffine3;
-use rastrum::unstable::bop_pose;
+use rastrum::unstable::{Extent, bop_pose};
 use rastrum::{Error, Result, SceneObject};
 use serde_json::{Value, json};
 
-use super::silhouette::Extent;
 use super::{Extents, View};
 use crate::options::Shot;
 use crate::render::Recipe;

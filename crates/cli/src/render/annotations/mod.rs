@@ -1,19 +1,18 @@
 //! What each view shows of each object: its masks, their boxes, and the share that is visible.
 
 mod bop;
-mod silhouette;
 
 use std::path::{Path, PathBuf};
 
 use rastrum::glam::DAffine3;
 use rastrum::unstable::image::{self, Format};
+use rastrum::unstable::{Extent, Silhouette, Survey};
 use rastrum::{Error, Image, Output, Renderer, Result, SaveOptions};
 use serde_json::{Value, json};
 
 use super::{Recipe, Save};
 use crate::console::to_json;
 use crate::options::Shot;
-use silhouette::{Extent, Silhouette, Survey};
 
 /// Each is two files.
 const MAX_SILHOUETTES: u64 = 1 << 24;
@@ -97,27 +96,31 @@ impl Annotations {
         (recipe, shot): (&Recipe, &Shot),
         store: impl Fn(&Path, Vec<u8>) -> Result<()> + Sync,
     ) -> Result<Vec<usize>> {
-        let (views, mut survey) = (self.views(recipe, shot)?, Survey::new(renderer, shot)?);
+        renderer.set_scene(shot.scene.clone())?;
+        let (views, survey) = (self.views(recipe, shot)?, Survey::new(renderer));
         let (mut extents, mut empty_views) = (Vec::new(), Vec::new());
         let store_mask = |name: &str, mask: &Image| {
             let bytes = image::encode(Format::Png, mask, Output::Mask, &SaveOptions::default())?;
             store(&self.folder.join(name), bytes)
         };
         for (index, view) in views.iter().enumerate() {
-            let owners = survey.begin(index)?;
-            empty_views.extend(owners.iter().all(Option::is_none).then_some(index));
-            let annotate = |(place, &(object, pose)): (usize, &(usize, DAffine3))| {
-                let Silhouette { masks, extents } =
-                    survey.silhouette(index, (object, pose), &owners)?;
-                let names = mask_names(view.number, place);
+            let mut found = Extents::new();
+            let annotate = |Silhouette { masks, extents }| {
+                let names = mask_names(view.number, found.len());
+                found.push(extents);
                 let (full, visible) = rayon::join(
                     || store_mask(&names[0], &masks[0]),
                     || store_mask(&names[1], &masks[1]),
                 );
-                full.and(visible).map(|()| extents)
+                full.and(visible)
             };
-            extents
-                .push(view.objects.iter().enumerate().map(annotate).collect::<Result<Extents>>()?);
+            let (mut settings, (size, lens)) = (shot.settings.clone(), shot.optics_of(index));
+            settings.size = size;
+            shot.pose(renderer, index)?;
+            let (camera, objects) = (shot.cameras[index], view.objects.iter().map(|it| it.0));
+            let shows = survey.view(renderer, (camera, lens), &settings, objects, annotate)?;
+            empty_views.extend((!shows).then_some(index));
+            extents.push(found);
         }
         let mut lists = match self.is_bop {
             true => bop::cameras_and_poses(recipe, shot, &views)?,
