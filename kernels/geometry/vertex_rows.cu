@@ -3,7 +3,7 @@
 // Reads:  sources, meshes and the attributes.
 // Writes: vertex_rows, corners.
 // A thread takes one vertex and one element.
-#include "common/layouts.cuh"
+#include "common/indices.cuh"
 
 DEVICE void write_vertex(const VertexRowsParams& params, u32 number) {
     const RowSource source = params.sources[last_where(params.sources.length, [&](u32 index) {
@@ -35,9 +35,10 @@ DEVICE void write_element(const VertexRowsParams& params, u32 number) {
     const RowSource source = params.sources[last_where(params.sources.length, [&](u32 index) {
         return params.sources[index].elements_before <= number;
     })];
-    const u32 first = source.first_index + (number - source.elements_before) * source.corners;
+    const u32 first = (number - source.elements_before) * source.corners;
     for (u32 corner = 0; corner < 3; corner++) {
-        const u32 vertex = params.meshes.indices[first + min(corner, source.corners - 1)];
+        const u32 vertex =
+            index_at(params.meshes, source.first_index, first + min(corner, source.corners - 1));
         params.corners[number].rows[corner] = source.first_row + vertex * source.rows;
     }
 }

@@ -1,7 +1,7 @@
 // Finishes a hybrid pass that nobody waits for. If one of its queues was full, the host cannot grow
 // it and draw again, so this draws every triangle once more, slowly and with no queue at all.
 //
-// Reads:  counters and meshes.
+// Reads:  counters, corner_counts and meshes.
 // Writes: nothing if every queue had room. Otherwise keys, by atomic maximum, and was_needed.
 // A warp takes 32 triangles of a view. A lane draws a small one alone, and all share a large one.
 #include "common/block.cuh"
@@ -59,6 +59,7 @@ DEVICE void draw_ids(const RescueParams& params, u32 view, u32 before, Triangle&
     const Frame& frame = params.frame;
     const u32 id = before + min(lane_index() + 1, params.id_count - before);
     const u32 draw_index = draw_holding(frame.draws, id);
+    const bool is_triangle = params.corner_counts[draw_index] == 3;
     const u32 flags = draw_in(frame, frame.views[view], draw_index).flags;
     const Origin origin = {id, view, draw_index << DRAW_FLAG_BITS | flags};
     const int2 sample_offset = sample_offset_of(frame.views[view]);
@@ -66,8 +67,9 @@ DEVICE void draw_ids(const RescueParams& params, u32 view, u32 before, Triangle&
     u32 outcodes[3];
 #pragma unroll
     for (u32 i = 0; i < 3; i++)
-        outcodes[i] = snap_any(frame, corner_of(params, origin, i), sample_offset, v[i]);
-    const bool exists = lane_index() < params.id_count - before;
+        outcodes[i] = snap_any(frame, is_triangle ? corner_of(params, origin, i) : float4{},
+                               sample_offset, v[i]);
+    const bool exists = is_triangle && lane_index() < params.id_count - before;
     const Fate fate = exists ? fate_of(outcodes[0], outcodes[1], outcodes[2]) : Fate::Drop;
     Triangle triangle = {};
     bool kept = fate == Fate::Draw && set_up(frame, v, origin, triangle);

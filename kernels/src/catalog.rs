@@ -128,6 +128,14 @@ kernels! {
         "FULL=1", "QUEUE_ONLY=1";
     /// Draws the fragments that wait for their alpha masks.
     HYBRID_MASKS = "hybrid_masks", "hybrid/hybrid_masks.cu", MASK_THREADS;
+    /// Draws small opaque points.
+    HYBRID_POINTS = "hybrid_points", "hybrid/hybrid_points.cu", THIN_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_POINTS_FULL = "hybrid_points_full", "hybrid/hybrid_points.cu", THIN_THREADS, "FULL=1";
+    /// Draws opaque lines and large points.
+    HYBRID_LINES = "hybrid_lines", "hybrid/hybrid_lines.cu", THIN_THREADS, "FULL=0";
+    /// The same, in full.
+    HYBRID_LINES_FULL = "hybrid_lines_full", "hybrid/hybrid_lines.cu", THIN_THREADS, "FULL=1";
     /// Clears the sieve's marks.
     TILED_UNMARK = "tiled_unmark", "tiled/tiled_unmark.cu", SIEVE_THREADS;
     /// Marks the triangles that may cover a sample.

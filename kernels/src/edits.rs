@@ -86,6 +86,9 @@ fn runs(kernel: &Kernel, effects: Effects) -> bool {
             tests_masks && kernel.defines.contains(&"FULL=1")
         }
         "masks" => tests_masks,
+        "points" | "lines" => {
+            effects.moves_vertices || (tests_masks && kernel.defines.contains(&"FULL=1"))
+        }
         _ => false,
     }
 }

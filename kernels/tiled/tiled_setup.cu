@@ -8,7 +8,8 @@
 // then stand down. Only the FULL variant knows lines, points, `rows` and `reach`.
 #include "common/block.cuh"
 #include "shading/moved.cuh"
-#include "tiled/segment.cuh"
+#include "common/indices.cuh"
+#include "common/segment.cuh"
 #include "common/tally.cuh"
 #include "common/triangle.cuh"
 
@@ -75,10 +76,11 @@ DEVICE Input fetch(const TiledParams& params, const Stretch& stretch, f32 matrix
     Input input;
     input.corners = FULL ? chunked.corners : 3;
     input.half_width = chunked.half_width;
-    const u32 first_index = draw.first_index + input.corners * element;
 #pragma unroll
     for (u32 corner = 0; corner < 3; corner++) {
-        const u32 vertex = params.meshes.indices[first_index + min(corner, input.corners - 1)];
+        const u32 place = input.corners * element + min(corner, input.corners - 1);
+        const u32 vertex = FULL ? index_at(params.meshes, draw.first_index, place)
+                                : params.meshes.indices[draw.first_index + place];
         input.clip[corner] = transform(matrix, params.meshes.positions[draw.first_vertex + vertex]);
     }
     input.origin = {draw.first_id + element, view_index,

@@ -28,6 +28,7 @@ mod sieve;
 mod sizes;
 mod skipping;
 mod stress;
+mod thin;
 mod user_code;
 mod workloads;
 mod worlds;
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
     suite.group("shading", shading::register);
     suite.group("light", light::register);
     suite.group("sieve", sieve::register);
+    suite.group("thin", thin::register);
     suite.group("sizes", sizes::register);
     suite.group("skipping", skipping::register);
     suite.group_on_request("stress", stress::register);

@@ -248,11 +248,15 @@ fn opaque_triangles(rng: &mut Rng) -> Scene {
 }
 
 fn full_queue(target: Target) -> Outcome {
-    for_seeds(4, |seed, rng| {
+    for_seeds(6, |seed, rng| {
         let mut settings =
             settings(target, Size::new(45, 31), &[Output::Triangle, Output::Depth, Output::Color]);
         settings.msaa = rng.pick(&[1, 4]);
-        let scene = Arc::new(opaque_triangles(rng));
+        let mut scene = opaque_triangles(rng);
+        if seed % 6 >= 4 {
+            crate::thin::add_lines_and_points(&mut scene);
+        }
+        let scene = Arc::new(scene);
         let mut cameras = [random_scene::cameras(rng)[seed as usize % 2]];
         // The near plane cuts the scene.
         let centre = scene.bounds().ok_or("the scene is empty")?.center();

@@ -5,6 +5,7 @@
 mod file;
 mod meshes;
 mod scenes;
+mod thin;
 mod workload;
 mod worlds;
 

@@ -8,7 +8,7 @@ use rastrum_core::{Error, Result, Scene};
 use rastrum_scene::LoadOptions;
 
 use crate::workload::{Grid, Mesh};
-use crate::{Workload, meshes, worlds};
+use crate::{Workload, meshes, thin, worlds};
 
 /// Builds the scenes of workloads, and reads each mesh file once however many use it.
 #[derive(Debug)]
@@ -49,6 +49,7 @@ impl SceneCache {
             Mesh::HeightField { quads, height } => {
                 Arc::new(Scene::from_primitive(rastrum_scene::height_field(quads, height)?))
             }
+            Mesh::Scan { points, height } => Arc::new(thin::scan(points, height)?),
             Mesh::Rocks { rocks } => Arc::new(meshes::rocks(rocks)?),
             Mesh::Rings { rings } => Arc::new(worlds::rings(rings)),
             Mesh::Slivers { slivers, length, width } => {
@@ -57,6 +58,9 @@ impl SceneCache {
         };
         if let Some(seed) = workload.shuffle {
             meshes::shuffle(Arc::make_mut(&mut scene), seed);
+        }
+        if let Some(count) = workload.lines {
+            thin::add_edges(Arc::make_mut(&mut scene), count)?;
         }
         if let Some(Grid { count, step }) = workload.grid {
             rastrum_scene::grid(Arc::make_mut(&mut scene), count, step.into())?;

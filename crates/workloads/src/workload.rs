@@ -23,9 +23,14 @@ pub struct Workload {
     /// Its name, which can also name a file.
     #[serde(skip)]
     pub name: String,
+    /// Whether a run leaves it out unless it is named, as it takes much memory.
+    #[serde(default)]
+    pub on_request: bool,
     pub(crate) mesh: Mesh,
     /// The seed of a random order for the triangles.
     pub(crate) shuffle: Option<u64>,
+    /// How many of the mesh's edges are also drawn as lines.
+    pub(crate) lines: Option<u32>,
     pub(crate) grid: Option<Grid>,
     pub(crate) views: Option<Views>,
     /// How many worlds the views are dealt to.
@@ -40,11 +45,12 @@ pub struct Workload {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
-#[serde(expecting = "a mesh must be a file name, {quads, height}, {rocks}, {rings} or \
-                     {slivers, length, width}")]
+#[serde(expecting = "a mesh must be a file name, {quads, height}, {points, height}, {rocks}, \
+                     {rings} or {slivers, length, width}")]
 pub(crate) enum Mesh {
     File(PathBuf),
     HeightField { quads: u32, height: f64 },
+    Scan { points: u32, height: f32 },
     Rocks { rocks: u32 },
     Rings { rings: u32 },
     Slivers { slivers: u32, length: f32, width: f32 },
@@ -92,7 +98,9 @@ impl Workload {
         Ok(Self {
             name: "triangles".into(),
             mesh: Mesh::HeightField { quads: quads as u32, height: 0.0 },
+            on_request: false,
             shuffle: None,
+            lines: None,
             grid: Some(Grid { count: [columns as u32, 1, rows as u32], step: [2.0, 0.0, 2.0] }),
             views: None,
             worlds: None,

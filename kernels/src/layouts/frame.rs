@@ -15,6 +15,9 @@ shared! {
     /// The most triangles that clipping makes of one.
     const MAX_PIECES: u32 = 6;
 
+    /// In place of a first index: the primitive's points are its vertices, in order.
+    const NO_INDICES: u32 = u32::MAX;
+
     /// A draw flag: triangles that run counter-clockwise in the image are kept.
     const KEEP_COUNTER_CLOCKWISE: u32 = 1;
     /// A draw flag: triangles that run clockwise in the image are kept.
@@ -49,7 +52,7 @@ shared! {
             element_count: u32,
             /// The draw flags.
             flags: u32,
-            /// Where the primitive starts in `Meshes::indices`.
+            /// Where the primitive starts in `Meshes::indices`, or `NO_INDICES`.
             first_index: u32,
             /// What its indices count from in `Meshes::positions`.
             first_vertex: u32,

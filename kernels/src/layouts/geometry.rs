@@ -124,7 +124,7 @@ shared! {
             rows: u32,
             /// The indices of one element.
             corners: u32,
-            /// Where it starts in `Meshes::indices`.
+            /// Where it starts in `Meshes::indices`, or `NO_INDICES`.
             first_index: u32,
             /// Where it starts in `Meshes::positions`.
             first_position: u32,

@@ -21,6 +21,7 @@ mod rounds;
 mod shader;
 mod shading;
 mod surfaces;
+mod thin;
 mod worlds;
 
 use rastrum_core::Slot;
@@ -43,6 +44,7 @@ pub use rounds::*;
 pub use shader::*;
 pub use shading::*;
 pub use surfaces::*;
+pub use thin::*;
 pub use worlds::*;
 mod hybrid;
 mod tiled;
@@ -82,6 +84,7 @@ pub(crate) fn header() -> String {
     probe::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
+    thin::write_twins(&mut header);
     rounds::write_twins(&mut header);
     deform::write_twins(&mut header);
     geometry::write_twins(&mut header);

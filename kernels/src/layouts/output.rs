@@ -40,8 +40,10 @@ shared! {
     structs {
         /// The parameters of the rescue kernel.
         struct RescueParams {
-            /// Every draw is of triangles, and is drawn in every view.
+            /// Every draw is drawn in every view.
             frame: Frame,
+            /// For each draw, the corners of an element. Lines and points have a pass with no queue.
+            corner_counts: Span<u32>,
             /// The scene's.
             meshes: Meshes,
             /// What each part of the pass asked of its queues.

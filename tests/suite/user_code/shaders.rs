@@ -50,6 +50,7 @@ pub fn register(suite: &mut Suite) {
     test_on(suite, [tiny[1]], "sanitizer::all_effects", |target| {
         pipelines_agree(target, ALL_EFFECTS)
     });
+    test_on(suite, one_each, "hybrid_equals_tiled::lines_and_points", lines_and_points_agree);
     test_on(suite, one_each, "the_built_in_shader_is_one", the_built_in_shader_is_one);
     let with_rounds = Target::cuda().chain(Target::IN_ROUNDS);
     test_on(suite, with_rounds, "moved_vertices_equal_a_moved_mesh", moved_vertices);
@@ -100,6 +101,21 @@ fn pipelines_agree(target: Target, code: &str) -> Outcome {
         all_match(&images(&mut *backend, &cameras, &settings)?, &hybrid)?;
     }
     Ok(())
+}
+
+fn lines_and_points_agree(target: Target) -> Outcome {
+    let (mut backend, cameras, mut settings) = textured(target, 1)?;
+    let mut scene = random_scene::scene(&mut Rng::with_seed(1));
+    let triangles = scene.triangle_count();
+    crate::thin::add_lines_and_points(&mut scene);
+    scene.materials.iter_mut().for_each(|it| it.alpha_mode = rastrum_core::AlphaMode::Opaque);
+    backend.set_scene(Arc::new(scene))?;
+    (settings.shader, settings.point_size) = (Some(Shader::new("a.cu", ALL_EFFECTS)?), 2.0);
+    let hybrid = images(&mut *backend, &cameras, &settings)?;
+    let shown = View::read(&mut *backend, 0)?.visible_ids();
+    ensure!(shown.iter().filter(|&&id| u64::from(id) > triangles).count() > 50, "too few show");
+    settings.pipeline = Pipeline::Tiled;
+    all_match(&images(&mut *backend, &cameras, &settings)?, &hybrid)
 }
 
 fn the_built_in_shader_is_one(target: Target) -> Outcome {

@@ -119,7 +119,7 @@ impl Args {
         let file = self.workload_file()?;
         self.only.iter().try_for_each(|name| file.get(name).map(drop))?;
         (file.iter())
-            .filter(|workload| self.only.is_empty() || self.only.contains(&workload.name))
+            .filter(|it| self.only.contains(&it.name) || (self.only.is_empty() && !it.on_request))
             .map(|workload| workload.resized(self.size.unwrap_or(workload.size())))
             .collect()
     }

@@ -50,6 +50,7 @@ impl Rescue {
         let params = RescueParams {
             frame: recording.frame,
             meshes: recording.scene.meshes.shapes()?,
+            corner_counts: recording.scene.corner_counts()?,
             counters,
             was_needed: self.was_needed.span(),
             triangles: room.triangles,

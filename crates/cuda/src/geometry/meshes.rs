@@ -1,16 +1,18 @@
 //! The one form of a scene's meshes on the device: each of their arrays as it is, end to end.
 //!
-//! Vertices move here and nowhere else. Kernels derive from it whatever else a pass reads.
+//! Vertices move here and nowhere else. Kernels derive from it whatever else a pass reads. A cloud
+//! whose indices only count its vertices has no share of the indices.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rastrum_core::{Error, MeshArray, Result, Scene};
+use rastrum_core::{Error, MeshArray, Primitive, Result, Scene, Topology};
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::Span;
-use rastrum_kernels::layouts::{Meshes, Position};
+use rastrum_kernels::layouts::{Meshes, NO_INDICES, Position};
+use rayon::prelude::*;
 
 use super::gpu_mesh::GpuMesh;
 use super::source::DeviceArray;
@@ -47,7 +49,11 @@ impl DeviceMeshes {
         let mut starts = vec![[0; ARRAYS]];
         for primitive in &scene.primitives {
             let start = starts[starts.len() - 1];
-            starts.push(MeshArray::ALL.map(|it| start[it as usize] + primitive.len_of(it) as u32));
+            let length = |array| match array {
+                MeshArray::Indices if is_plain_cloud(primitive) => 0,
+                _ => primitive.len_of(array) as u32,
+            };
+            starts.push(MeshArray::ALL.map(|array| start[array as usize] + length(array)));
         }
         let (arrays, overwritten, moved, changed) = Default::default();
         Ok(Self { heap: heap.clone(), scene, starts, arrays, overwritten, moved, changed })
@@ -56,6 +62,11 @@ impl DeviceMeshes {
     /// A primitive's share of `array`, in values.
     pub fn range(&self, primitive: usize, array: MeshArray) -> Range<u32> {
         self.starts[primitive][array as usize]..self.starts[primitive + 1][array as usize]
+    }
+
+    /// Where a primitive that has elements starts among the indices, or `NO_INDICES`.
+    pub fn first_index(&self, primitive: usize) -> u32 {
+        self.range(primitive, MeshArray::Indices).next().unwrap_or(NO_INDICES)
     }
 
     /// All of `array`, as values of `T`.
@@ -157,7 +168,8 @@ impl DeviceMeshes {
         let mut buffer = Buffer::with_role(&self.heap, Role::Geometry);
         buffer.resize(start(primitives.len()))?;
         for (index, primitive) in primitives.iter().enumerate() {
-            let words = primitive.words_of(array);
+            let is_stored = !self.range(index, array).is_empty();
+            let words = if is_stored { primitive.words_of(array) } else { &[] };
             if !primitive.is_on_gpu() && gathered.len() + words.len() <= GATHERED_WORDS {
                 gathered.extend_from_slice(words);
                 continue;
@@ -193,4 +205,15 @@ impl DeviceMeshes {
         // A mesh's memory is reused once it is dropped, on a stream that knows nothing of this one.
         buffer.read(0, &mut [0])
     }
+}
+
+/// Whether it is points on the host whose indices are 0, 1, 2 and so on.
+fn is_plain_cloud(primitive: &Primitive) -> bool {
+    const TASK_INDICES: usize = 1 << 20;
+    let counts_on = |(task, indices): (usize, &[u32])| {
+        indices.iter().zip(task * TASK_INDICES..).all(|(&index, place)| index as usize == place)
+    };
+    primitive.topology == Topology::Points
+        && !primitive.is_on_gpu()
+        && primitive.indices.par_chunks(TASK_INDICES).enumerate().all(counts_on)
 }

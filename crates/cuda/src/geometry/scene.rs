@@ -1,5 +1,6 @@
 //! A scene on the device: its meshes, its draws, and the clusters that are derived from the meshes.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,8 +12,8 @@ use rastrum_core::{
     Settings, Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
-use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
+use rastrum_kernels::{Float4, Span};
 
 use super::clusters::{Clusters, Trees};
 use super::deform::Deformers;
@@ -46,6 +47,7 @@ pub(crate) struct DeviceScene {
     deformers: Deformers,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
+    corner_counts: OnceCell<Buffer<u32>>,
     /// The id of each draw's object, once a frame has wanted them.
     pub object_ids: Buffer<u32>,
     /// The rows of `Scene::object_spaces`, once a frame has wanted them.
@@ -97,6 +99,7 @@ impl DeviceScene {
             list,
             meshes,
             draws: Buffer::with_role(heap, Role::Geometry),
+            corner_counts: OnceCell::new(),
             object_ids: Buffer::with_role(heap, Role::Geometry),
             object_spaces: Buffer::with_role(heap, Role::Geometry),
             has_masks: false,
@@ -202,21 +205,34 @@ impl DeviceScene {
 
     fn records(&self, draws: Range<usize>, flags_for: FlagsFor) -> Vec<DrawRecord> {
         let record = |draw: &Draw| {
-            let start = |array| self.meshes.range(draw.primitive as usize, array).start;
             let columns = draw.world_from_model.to_cols_array_2d();
             DrawRecord {
                 world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]),
                 first_id: draw.first_id,
                 element_count: draw.element_count,
                 flags: draw_flags(&self.scene, draw, flags_for),
-                first_index: start(MeshArray::Indices),
-                first_vertex: start(MeshArray::Positions),
+                first_index: self.meshes.first_index(draw.primitive as usize),
+                first_vertex: self
+                    .meshes
+                    .range(draw.primitive as usize, MeshArray::Positions)
+                    .start,
                 primitive: draw.primitive,
                 instance: draw.instance,
                 material: draw.material,
             }
         };
         self.list.draws[draws].iter().map(record).collect()
+    }
+
+    /// For each draw, the corners of an element.
+    pub fn corner_counts(&self) -> Result<Span<u32>> {
+        if let Some(held) = self.corner_counts.get() {
+            return Ok(held.span());
+        }
+        let counts = self.list.draws.iter().map(|draw| draw.topology.corners() as u32);
+        let buffer = Buffer::with_role(&self.meshes.heap, Role::Geometry);
+        let buffer = buffer.holding(&Vec::from_iter(counts))?;
+        Ok(self.corner_counts.get_or_init(|| buffer).span())
     }
 
     /// A primitive that has moved, with its present vertices.

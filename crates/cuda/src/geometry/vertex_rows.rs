@@ -33,7 +33,7 @@ impl VertexRows {
                 first_row: row_count as u32,
                 rows: rows.into(),
                 corners: primitive.topology.corners() as u32,
-                first_index: first(MeshArray::Indices),
+                first_index: meshes.first_index(index),
                 first_position: first(MeshArray::Positions),
                 first_normal: first(MeshArray::Normals),
                 first_tangent: first(MeshArray::Tangents),

@@ -85,7 +85,7 @@ impl Drawing<'_> {
         resolved: &mut Images,
     ) -> Result<()> {
         let (camera, settings) = (&job.cameras[0], job.settings);
-        lens.prepare(map, &self.state.scene)?;
+        lens.prepare(map)?;
         let outputs = settings.outputs.iter().copied();
         lens.images.prepare((&self.state.heap, self.role), outputs, settings.size.pixel_count())?;
         for (index, face) in map.faces.iter().enumerate() {

@@ -11,7 +11,6 @@ use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Float4, LENS, Span};
 
 use crate::frame::Batch;
-use crate::geometry::DeviceScene;
 use crate::passes::{Images, Picking};
 
 /// A lens on the device, and the images of its last view.
@@ -20,30 +19,25 @@ pub(super) struct Lens {
     map: Weak<LensMap>,
     rays: Buffer<Position>,
     picks: Buffer<u32>,
-    corner_counts: Buffer<u32>,
 }
 
 impl Lens {
     pub fn new(heap: &Arc<Heap>, role: Role) -> Self {
-        let (rays, corner_counts) = (Buffer::with_role(heap, role), Buffer::with_role(heap, role));
         Self {
             images: Images::default(),
             map: Weak::new(),
-            rays,
+            rays: Buffer::with_role(heap, role),
             picks: Buffer::with_role(heap, role),
-            corner_counts,
         }
     }
 
-    pub fn prepare(&mut self, map: &Arc<LensMap>, scene: &DeviceScene) -> Result<()> {
+    pub fn prepare(&mut self, map: &Arc<LensMap>) -> Result<()> {
         if self.map.as_ptr() != Arc::as_ptr(map) {
             self.map = Weak::new();
             self.rays.assign(bytemuck::cast_slice(&map.rays))?;
             self.map = Arc::downgrade(map);
         }
-        self.picks.resize(self.rays.len())?;
-        let counts = scene.list.draws.iter().map(|draw| draw.topology.corners() as u32);
-        self.corner_counts.assign(&Vec::from_iter(counts))
+        self.picks.resize(self.rays.len())
     }
 
     /// Finds the samples that the pixels take from `face`, and the outputs that need no image of it.
@@ -94,7 +88,7 @@ impl Lens {
             frame: batch.frame,
             object_ids: batch.scene.object_ids.span(),
             meshes: batch.scene.meshes.shapes()?,
-            corner_counts: self.corner_counts.span(),
+            corner_counts: batch.scene.corner_counts()?,
             rays: self.rays.span(),
             picks: self.picks.span(),
             view_from_world: from_fn(|index| pose[index % 4][index / 4]),

@@ -15,6 +15,7 @@ mod rounds;
 mod shade;
 pub(crate) mod sieve;
 mod states;
+mod thin;
 mod tile_lists;
 mod tiled;
 mod write_order;

@@ -7,11 +7,12 @@ use rastrum_gpu::Heap;
 
 use super::hybrid::HybridPass;
 use super::pass::{Pass, PassSpec};
+use super::thin::ThinPass;
 use super::tiled::TiledPass;
 use crate::geometry::DeviceScene;
 
-/// The passes that leave the nearest surfaces of `spec` in the keys. `hybrid` hands lines, points
-/// and conservative triangles to `tiled`.
+/// The passes that leave the nearest surfaces of `spec` in the keys. `hybrid` hands a
+/// conservative frame to `tiled`.
 pub(crate) fn opaque_passes(
     heap: &Arc<Heap>,
     scene: &DeviceScene,
@@ -27,7 +28,7 @@ pub(crate) fn opaque_passes(
     let mut passes: Vec<Box<dyn Pass>> =
         vec![Box::new(HybridPass::new(heap, scene, spec, settings)?)];
     if !thin.draws.is_empty() {
-        passes.push(Box::new(TiledPass::new(heap, scene, thin, settings)?));
+        passes.push(Box::new(ThinPass::new(heap, scene, thin, settings)?));
     }
     Ok(passes)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Result, Settings, Stage, Topology, rules};
+use rastrum_core::{Result, Settings, Stage, rules};
 use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
@@ -14,6 +14,7 @@ use super::capacities::Room;
 use super::parts::{Extent, Parts};
 use super::pass::{PassSpec, Recording};
 use super::sieve::{self, Sieve};
+use super::thin::half_width;
 use crate::geometry::DeviceScene;
 
 /// The bin and coarse stages aim at this many times the blocks that fill the device, since their
@@ -308,10 +309,13 @@ fn chunked_draws(
     let chunked = |&index: &u32| {
         let (draw, first_chunk) = (&scene.list.draws[index as usize], chunk_count);
         chunk_count += draw.element_count.div_ceil(CHUNK_TRIANGLES);
-        let is_points = draw.topology == Topology::Points;
-        let width = if is_points { settings.point_size } else { settings.line_width };
         let corners = draw.topology.corners() as u32;
-        ChunkedDraw { first_chunk, draw: index, corners, half_width: rules::half_width(width) }
+        ChunkedDraw {
+            first_chunk,
+            draw: index,
+            corners,
+            half_width: half_width(draw.topology, settings),
+        }
     };
     (draws.iter().map(chunked).collect(), chunk_count)
 }

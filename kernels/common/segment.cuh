@@ -43,12 +43,17 @@ DEVICE bool segment_ends(const Frame& frame, float4 from, float4 to, bool is_poi
     return !(outcodes & UNPROJECTABLE);
 }
 
+// Whether the line's major axis is x.
+DEVICE bool is_level(const Vertex (&ends)[2]) {
+    return abs(ends[1].x - ends[0].x) >= abs(ends[1].y - ends[0].y);
+}
+
 // Triangle 0 or 1 of the parallelogram that the line sweeps along its minor axis.
 DEVICE void segment_piece(const Vertex (&ends)[2], i32 half_width, u32 index, Vertex (&piece)[3]) {
     const Vertex a = ends[0], b = ends[1];
-    const bool is_level = abs(b.x - a.x) >= abs(b.y - a.y);
+    const bool level = is_level(ends);
     const auto moved = [&](Vertex end, i32 by) {
-        return Vertex{end.x + (is_level ? 0 : by), end.y + (is_level ? by : 0), end.z};
+        return Vertex{end.x + (level ? 0 : by), end.y + (level ? by : 0), end.z};
     };
     piece[0] = moved(a, -half_width);
     piece[1] = moved(b, index ? half_width : -half_width);
