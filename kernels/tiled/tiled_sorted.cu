@@ -1,21 +1,22 @@
 // Tiled, stage 4 for exact transparency: blends each sample's fragments from far to near.
 //
 // Reads:  the tile lists; the sample store, unless samples start empty.
-// Writes: the image.
+// Writes: the image; counters.layers.
 // A warp takes one tile, half at a time, and a lane owns one pixel, a sample at a time. A walk over
-// the list finds the farthest layers not yet blended. If any did not fit, it walks again.
+// the list gathers its layers, which a heap then sorts. Layers that do not fit are only counted if
+// the slots may grow. Otherwise each further walk finds the farthest that are not yet blended.
 #include "common/block.cuh"
 #include "shading/mask_test.cuh"
+#include "common/tally.cuh"
+#include "tiled/layer_heap.cuh"
 #include "tiled/merge.cuh"
 #include "tiled/samples.cuh"
 #include "shading/shade.cuh"
 
 constexpr u32 WARPS = FINE_THREADS / 32;
-constexpr u32 MAX_LAYERS = 32;
 
 struct WarpMemory {
-    // For each lane, in rising order: depth bits above the triangle's place in the list.
-    u64 keys[MAX_LAYERS][32];
+    SharedLayers keys;
     Triangle batch[32];
 };
 
@@ -25,21 +26,8 @@ struct Layers {
     const TileTarget& target;
     WarpMemory& memory;
     u32 pixel, sample;
-    u64 blended;       // the greatest key that is done with
-    u32 count = 0;     // of keys
-    bool more = false; // whether a key did not fit
-
-    DEVICE u64& key(u32 index) const { return memory.keys[index][lane_index()]; }
-
-    DEVICE void insert(u64 new_key) {
-        more |= count == MAX_LAYERS;
-        if (count == MAX_LAYERS && new_key > key(MAX_LAYERS - 1)) return;
-        count = min(count + 1, MAX_LAYERS);
-        u32 index = count - 1;
-        for (; index && key(index - 1) > new_key; index--)
-            key(index) = key(index - 1);
-        key(index) = new_key;
-    }
+    u64 blended;    // the greatest key that is done with
+    LayerHeap heap; // its keys have depth bits above the triangle's place in the list
 
     // Gathers from the 32 triangles from `first` in the tile's list.
     DEVICE void gather(u32 first) {
@@ -51,6 +39,7 @@ struct Layers {
         const bool exists = first + lane_index() < tile.length;
         const Triangle own = tile.triangle(params.lists, exists ? first + lane_index() : first);
         const u64 mask = exists ? pixels_at_sample(params.lists, own, tile, half, offset) : 0;
+        TALLY(params.lists.frame, tile_pairs_tested, exists);
         memory.batch[lane_index()] = own;
         __syncwarp();
         for (u32 sources = transposed(u32(mask >> first_pixel)); sources; sources &= sources - 1) {
@@ -61,16 +50,18 @@ struct Layers {
             // The mask test may change the depth.
             if (depth > 0 && found() > blended &&
                 passes_mask(params.lists.frame, triangle.origin, x, y, depth) && found() > blended)
-                insert(found());
+                heap.offer(found());
         }
         __syncwarp();
     }
 
-    // Blends what was gathered over `color`, and forgets it.
+    // Blends what was gathered over `color`.
     DEVICE void blend(float4& color) {
         const Tile& tile = target.tile;
+        const u32 count = heap.count();
+        heap.sort();
         for (u32 index = 0; any_lane(index < count); index++) {
-            if (index < count) blended = key(index);
+            if (index < count) blended = heap[index];
             const u32 id = tile.triangle(params.lists, index < count ? u32(blended) : 0).origin.id;
             if (index >= count) continue;
             const i32 x = tile.x_of(pixel), y = tile.y_of(pixel);
@@ -78,21 +69,28 @@ struct Layers {
             if (!blend_in_shader(params.uniforms, source, color))
                 color = over(premultiply(source), color);
         }
-        count = 0;
     }
 };
 
-DEVICE float4 draw_sample(const TileTarget& target, WarpMemory& memory, u32 pixel, u32 sample) {
+DEVICE float4 draw_sample(const TileTarget& target, WarpMemory& memory, u32 slot, u32 pixel,
+                          u32 sample) {
+    const OrderedParams& params = target.params;
     Sample stored = target.load(pixel, sample);
     // No place in the list is this high, so only what is strictly nearer has a greater key.
     const u64 hidden = u64(__float_as_uint(stored.depth)) << 32 | ~0u;
-    Layers layers = {target.params, target, memory, pixel, sample, hidden};
+    Layers layers = {
+        params, target, memory, pixel, sample, hidden, {memory.keys, params.slots, slot}};
     do {
-        layers.more = false;
+        layers.heap.offered = 0;
         for (u32 first = 0; first < target.tile.length; first += 32)
             layers.gather(first);
+        const u32 deepest = warp_max(layers.heap.offered);
+        if (params.slots.may_grow && deepest > SHARED_LAYERS + params.slots.layers) {
+            if (lane_index() == 0) atomicMax(&params.lists.part.counters[0].layers, deepest);
+            break;
+        }
         layers.blend(stored.color);
-    } while (any_lane(layers.more));
+    } while (any_lane(layers.heap.offered > layers.heap.count()));
     return stored.color;
 }
 
@@ -104,14 +102,16 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS, RICH ? 3 : 4)
     const Tile tile(params.lists, blockIdx.x * WARPS + warp);
     const TileTarget target(params, tile);
     if (!tile.is_drawn(params.lists) || target.is_unchanged()) return;
+    const u32 slot = tile.length > SHARED_LAYERS ? borrow_slot(params.slots) : NO_SLOT;
 #pragma unroll 1
     for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32) {
         float4 sum;
 #pragma unroll 1
         for (u32 sample = 0; sample < params.pattern.count; sample++) {
-            const float4 color = draw_sample(target, memories[warp], pixel, sample);
+            const float4 color = draw_sample(target, memories[warp], slot, pixel, sample);
             sum = sample ? sum + color : color;
         }
         target.resolve(pixel, sum);
     }
+    return_slot(params.slots, slot);
 }

@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "whole_warps_hit_one_pixel", whole_warps_hit_one_pixel);
     suite.test_on(Target::all(), "three_triangles_interlock", three_triangles_interlock);
     suite.test_on(Target::all_with_tiny_queues(), "a_thousand_layers", a_thousand_layers);
+    suite.test_on(Target::cuda(), "deep_layers_take_one_walk", deep_layers_take_one_walk);
     suite.test_on(Target::all(), "a_stencil_cuts_a_window", a_stencil_cuts_a_window);
     suite.test_on(Target::all(), "views_of_a_batch_stay_apart", views_of_a_batch_stay_apart);
     suite.test_on(Target::all_with_tiny_queues(), "many_draws", many_draws);
@@ -288,6 +289,37 @@ fn a_thousand_layers(target: Target) -> Outcome {
         );
         frame.settings.msaa = 1 << (seed % 2);
         frame.check(&mut *target.open(seed)?).map(drop)
+    })
+}
+
+/// Tilted layers cross, so each pixel has an order of its own. Some seeds sort them beforehand.
+fn deep_layers_take_one_walk(target: Target) -> Outcome {
+    for_seeds(4, |seed, rng| {
+        let (columns, rows) = if target.is_emulated() { (3, 1) } else { (20, 9) };
+        let canvas = Canvas::flat(Size::new(8 * columns, 8 * rows));
+        let count = [33, 150, 70, 70][seed as usize % 4];
+        let layer = |index: u32| {
+            let corners = [[-1.0, -1.0], [999.0, -1.0], [-1.0, 999.0]].map(|pixel| {
+                let distance = match seed % 4 {
+                    2 => 2.0 + f64::from(index) / 16.0,
+                    3 => 9.0 - f64::from(index) / 16.0,
+                    _ if pixel == [-1.0, -1.0] => rng.uniform(5.0..5.1),
+                    _ => rng.uniform(1.0..9.0),
+                };
+                canvas.point(pixel.into(), distance)
+            });
+            (corners, [rng.f32(), rng.f32(), rng.f32(), 0.02])
+        };
+        let (mut frame, mut backend) = (Painted::new(target, &canvas), target.open(seed)?);
+        frame.add((0..count).map(layer), true, None);
+        frame.check(&mut *backend)?;
+        let stats = backend.profile(&[frame.camera], &frame.settings)?;
+        // Each half of a tile walks its list.
+        let once = ("tile_pairs_tested", u64::from(2 * columns * rows * count));
+        ensure!(stats.counters.contains(&once), "not {once:?}, but {:?}", stats.counters);
+        let allocations = backend.draw(&[frame.camera], &frame.settings)?.allocations;
+        ensure!(allocations == 0, "a steady frame made {allocations} allocations");
+        Ok(())
     })
 }
 

@@ -196,8 +196,8 @@ shared! {
             group_runs: u32,
             /// Groups that survived culling.
             groups: u32,
-            /// Unused.
-            padding: u32,
+            /// The most transparent layers of a sample that did not fit `LayerSlots`.
+            layers: u32,
         }
 
         /// The share of a pass that goes through the queues at once: some items in some views.

@@ -9,6 +9,9 @@ shared! {
     /// The most samples in a pixel.
     const MAX_SAMPLES: u32 = rules::MAX_SAMPLES as u32;
 
+    /// The layers of a sample that exact transparency holds in shared memory.
+    const SHARED_LAYERS: u32 = 32;
+
     /// A write order: each lane has its own pixels.
     const ORDER_OWNER: u32 = 0;
     /// A write order: lanes that share a pixel take turns by rank.
@@ -147,6 +150,18 @@ shared! {
             resolves: u32,
         }
 
+        /// Device memory that warps borrow for the layers beyond `SHARED_LAYERS`.
+        struct LayerSlots {
+            /// `[slot][layer][lane]`.
+            keys: Span<u64>,
+            /// A bit for each slot, which is set while it is lent. Spare bits are set.
+            taken: Span<u32>,
+            /// The layers that a slot holds for each lane.
+            layers: u32,
+            /// 1 if the frame is drawn again with larger slots should a sample not fit.
+            may_grow: u32,
+        }
+
         /// The parameters of the fine stages that write colour.
         struct OrderedParams align(16) {
             /// For the shader.
@@ -163,10 +178,12 @@ shared! {
             store: SampleStore,
             /// `[camera][y][x]`: premultiplied RGBA.
             image: Span<Float4>,
+            /// For exact transparency.
+            slots: LayerSlots,
             /// An `ORDER_` value.
             write_order: u32,
             /// Unused.
-            padding: [u32; 3],
+            padding: u32,
         }
 
         /// The parameters of the fine stage that counts fragments.

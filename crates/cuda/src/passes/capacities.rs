@@ -9,6 +9,8 @@ pub struct Capacities {
     pub(crate) clip_jobs: Room,
     /// Entries in the lists of bins, and in those of tiles, of 4 bytes.
     pub(crate) entries: Room,
+    /// Transparent layers that wait to be sorted, of 8 bytes. Any more take further walks.
+    pub(crate) layers: Room,
     /// The entries in one of `hybrid`'s finest lists. Longer lists would leave single warps with
     /// too much to do.
     pub(crate) list_length: u32,
@@ -70,6 +72,7 @@ impl Default for Capacities {
             triangles: Room { length: 1 << 17, limit: 1 << 22 },
             clip_jobs: Room { length: 1 << 12, limit: 1 << 17 },
             entries: Room { length: 1 << 21, limit: 1 << 25 },
+            layers: Room { length: 0, limit: 1 << 25 },
             list_length: 256,
             masked_fragments: 1 << 22,
             part_items: 1 << 19,
@@ -88,6 +91,7 @@ impl Capacities {
             triangles: Room { length: 1, limit: 100 },
             clip_jobs: Room { length: 1, limit: 20 },
             entries: Room { length: 1, limit: 1000 },
+            layers: Room { length: 0, limit: 2000 },
             list_length: 2,
             masked_fragments: 200,
             part_items: 50,
@@ -115,6 +119,7 @@ impl Capacities {
             triangles: shrink(self.triangles),
             clip_jobs: shrink(self.clip_jobs),
             entries: shrink(self.entries),
+            layers: shrink(self.layers),
             list_length: self.list_length.div_ceil(2),
             masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,
@@ -132,8 +137,9 @@ impl Capacities {
 
     /// With every queue at its limit.
     pub(crate) fn grown(self) -> Self {
-        let [triangles, clip_jobs, entries] = [self.triangles, self.clip_jobs, self.entries]
-            .map(|room| Room { length: room.limit, ..room });
-        Self { triangles, clip_jobs, entries, ..self }
+        let [triangles, clip_jobs, entries, layers] =
+            [self.triangles, self.clip_jobs, self.entries, self.layers]
+                .map(|room| Room { length: room.limit, ..room });
+        Self { triangles, clip_jobs, entries, layers, ..self }
     }
 }

@@ -7,6 +7,7 @@ mod count;
 mod hierarchy;
 mod hybrid;
 mod images;
+mod layer_slots;
 mod opaque;
 pub(crate) mod ordered;
 mod parts;

@@ -8,11 +8,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use rastrum_core::{DrawState, Error, Ordering, Output, Result, Sampler, Settings, WriteOrder};
 use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
+use super::layer_slots::SlotPool;
 use super::opaque::opaque_passes;
 use super::pass::{Pass, PassSpec, Recording};
 use super::shade::ShadePass;
@@ -44,6 +46,7 @@ pub(crate) struct OrderedPass {
     sample_views: Range<u32>,
     opaque: Vec<Box<dyn Pass>>,
     runs: Vec<(Fine, TileLists)>,
+    slots: SlotPool,
     states: Buffer<OutputState>,
     /// The samples' colours between runs, unless they need none or the image will do.
     sample_colors: Buffer<Float4>,
@@ -73,6 +76,7 @@ impl OrderedPass {
             sample_views: sample_views.clone(),
             opaque: Vec::new(),
             runs: Vec::new(),
+            slots: SlotPool::new(heap, &spec),
             states: Buffer::from_slice(heap, &states)?,
             sample_colors: Buffer::empty(heap),
         };
@@ -151,6 +155,8 @@ impl Pass for OrderedPass {
                 Fine::Ordered if is_lean => TILED_ORDERED,
                 Fine::Ordered => TILED_ORDERED_FULL,
             };
+            let is_sorted = *fine == Fine::Sorted;
+            let slots = if is_sorted { self.slots.prepare(kernel)? } else { Zeroable::zeroed() };
             lists.record(recording, |recording, lists| {
                 let start = if lists.is_first { start } else { START_ORDERED };
                 let resolves = u32::from(lists.is_last && index == last_run);
@@ -162,8 +168,9 @@ impl Pass for OrderedPass {
                     states: self.states.span(),
                     store: SampleStore { keys, colors, start, resolves },
                     image,
+                    slots,
                     write_order: self.write_order,
-                    padding: [0; _],
+                    padding: 0,
                 };
                 recording.launch(kernel, lists.blocks, &params);
             })?;
@@ -179,6 +186,7 @@ impl Pass for OrderedPass {
         }
         for (_, lists) in &mut self.runs {
             fitted &= lists.fitted()?;
+            fitted &= self.slots.fitted(lists.counted());
         }
         Ok(fitted)
     }

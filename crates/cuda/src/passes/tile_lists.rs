@@ -231,6 +231,11 @@ impl TileLists {
         ])
     }
 
+    /// What `fitted` last found in the counters of each part.
+    pub fn counted(&self) -> &[Counters] {
+        &self.parts.counted
+    }
+
     fn prepare_sieve(&mut self, recording: &Recording, parts: &[(Extent, Part)]) -> Result<()> {
         let held = self.sieve.take();
         let Some((draws, clusters)) = self.to_sieve.as_ref().zip(recording.scene.clusters()) else {
