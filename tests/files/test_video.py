@@ -112,6 +112,13 @@ def test_a_batch_resumes_videos(folder):
     assert not (folder / "set/slide/color_001_0002.png").exists()
 
 
+def test_a_batch_lists_still_pictures_before_an_animated_webp(folder):
+    line = f"batch slide.gltf --out . --resume {SMALL} --time 0:2:2 -o a.webp"
+    run(folder, f"{line} --save depth={{frame}}.npy")
+    assert read_json(folder / "slide/transforms.json")["frames"][1]["file_path"] == "1.npy"
+    assert len(list(frames_of(folder / "slide/a.webp"))) == 2
+
+
 def test_other_commands_refuse_a_range(folder):
     for line in ("info slide.gltf", "compare slide.gltf --backends cpu,cpu"):
         assert "only render and batch" in run(folder, f"{line} --time 0:1:2", 2).stderr

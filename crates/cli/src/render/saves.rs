@@ -46,7 +46,9 @@ impl Save {
         }
         let ending = files.first().map_or("", |file| split(file).1);
         let names = files.iter().map(|file| split(file).0.to_owned()).collect();
-        Self { names, ..Self::new(output, format!("{NAME_FIELD}{ending}").into()) }
+        let mut save = Self { names, ..Self::new(output, format!("{NAME_FIELD}{ending}").into()) };
+        save.set_view_count(files.len());
+        save
     }
 
     /// The file of one of a shot's views. A camera's frames are views in a row, and views in a row

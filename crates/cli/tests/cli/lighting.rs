@@ -55,7 +55,11 @@ fn a_suite_is_lit_as_render_is() {
     let sandbox = with_environment();
     let cases = [
         ("square.obj", "", ""),
-        ("square.obj", "environment = '../red.hdr'\nexposure = 1", "--environment red.hdr --exposure 1"),
+        (
+            "square.obj",
+            "environment = '../red.hdr'\nexposure = 1",
+            "--environment red.hdr --exposure 1",
+        ),
         ("square.obj", "ground = true\nlight_quality = 1", "--ground --light-quality 1"),
         ("square.obj", "ground = true\nlight-quality = 2", "--ground --light-quality 2"),
         ("lit.toml", "", ""),
