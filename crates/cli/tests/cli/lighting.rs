@@ -66,7 +66,7 @@ fn a_suite_is_lit_as_render_is() {
         ("lit.toml", "environment-strength = 0.25", "--environment-strength 0.25"),
         ("lit.toml", "background = 'environment'", "--background environment"),
         ("ground.toml", "", ""),
-        ("ground.toml", "ground = false\nlights = 'none'", "--ground=off --lights none"),
+        ("ground.toml", "ground = false\nexposure = -1", "--ground=off --exposure -1"),
     ];
     sandbox.write("ground.toml", sandbox.text("lit.toml") + "\nground = true\nquality = 1");
     let (mut suite, mut pictures) = ("backends = ['cpu']\n".to_owned(), Vec::new());
