@@ -1,8 +1,10 @@
-//! The table of outputs.
+//! The table of outputs. A line has the name, the source, the type of a pixel, and the slots of the
+//! textures that the output shows, if any. Lighting and alpha masks read theirs without being listed.
 //!
 //! Users must allow for new outputs, so `Output` cannot be matched exhaustively outside this crate.
 //! Back ends match on [`Output::source`] instead, and do not compile until they handle a new line.
 
+use crate::Slot;
 use crate::settings::named_enum;
 
 macro_rules! outputs {
@@ -10,7 +12,8 @@ macro_rules! outputs {
         sources {$($(#[$source_doc:meta])* $source:ident($group:ident);)+}
         table {$(
             $(#[$doc:meta])*
-            $variant:ident = $name:literal, $from:ident, [$number:ident; $channels:literal];
+            $variant:ident = $name:literal, $from:ident, [$number:ident; $channels:literal]
+                $(, $slot:ident)*;
         )+}
     ) => {
         named_enum! {
@@ -36,6 +39,14 @@ macro_rules! outputs {
             pub fn is_integer(self) -> bool {
                 match self {
                     $(Self::$variant => stringify!($number) == "u32",)+
+                }
+            }
+
+            /// The textures that it shows even without lighting.
+            #[doc(hidden)]
+            pub fn slots(self) -> &'static [Slot] {
+                match self {
+                    $(Self::$variant => &[$(Slot::$slot),*],)+
                 }
             }
 
@@ -69,7 +80,7 @@ outputs! {
 
     table {
         /// Linear RGBA as f32, premultiplied by alpha.
-        Color = "color", ColorOutput, [f32; 4];
+        Color = "color", ColorOutput, [f32; 4], BaseColor;
         /// The distance along the view axis in scene units, as f32. The background is 0.
         Depth = "depth", KeyOutput, [f32; 1];
         /// What the depth test compares, as f32: 1 at the near plane and 0 at the far plane.
@@ -81,9 +92,9 @@ outputs! {
         /// 1 + the material's place in the scene, as u32. The background is 0.
         Material = "material", KeyOutput, [u32; 1];
         /// The base colour without lighting, in the form of `Color`.
-        Albedo = "albedo", ColorOutput, [f32; 4];
+        Albedo = "albedo", ColorOutput, [f32; 4], BaseColor;
         /// The unit normal that lighting uses, as three f32. The background is 0.
-        Normal = "normal", SurfaceOutput, [f32; 3];
+        Normal = "normal", SurfaceOutput, [f32; 3], Normal;
         /// The first texture coordinates, as two f32. The background is 0.
         Uv = "uv", SurfaceOutput, [f32; 2];
         /// The perspective-correct weights of the three corners, as f32. The background is 0.
@@ -93,7 +104,7 @@ outputs! {
         /// The number of fragments, hidden ones included, as u32.
         Overdraw = "overdraw", CountOutput, [u32; 1];
         /// `Color` without the tone map, so that one frame can give both.
-        LinearColor = "linear-color", ColorOutput, [f32; 4];
+        LinearColor = "linear-color", ColorOutput, [f32; 4], BaseColor;
         /// The id of the object, however many instances that has, as u32. The background is 0.
         Object = "object", KeyOutput, [u32; 1];
         /// 1 where there is a surface and 0 elsewhere, as u32.
@@ -104,11 +115,11 @@ outputs! {
         /// f32. The background is 0.
         ObjectPosition = "object-position", SurfaceOutput, [f32; 3];
         /// The material's metalness, as f32. The background is 0.
-        Metallic = "metallic", SurfaceOutput, [f32; 1];
+        Metallic = "metallic", SurfaceOutput, [f32; 1], MetallicRoughness;
         /// The material's roughness, as f32. The background is 0.
-        Roughness = "roughness", SurfaceOutput, [f32; 1];
+        Roughness = "roughness", SurfaceOutput, [f32; 1], MetallicRoughness;
         /// The light that the material emits, as linear RGB in f32. The background is 0.
-        Emission = "emission", SurfaceOutput, [f32; 3];
+        Emission = "emission", SurfaceOutput, [f32; 3], Emissive;
     }
 }
 
@@ -151,6 +162,12 @@ impl Output {
     #[doc(hidden)]
     pub fn is_lit(self) -> bool {
         matches!(self, Self::Color | Self::LinearColor)
+    }
+
+    /// Whether a PNG holds its values from -1 to 1, rather than from 0.
+    #[doc(hidden)]
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Normal | Self::Position)
     }
 
     /// Whether the values are interpolated over a surface, rather than read from its id and depth.

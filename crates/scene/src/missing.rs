@@ -41,14 +41,19 @@ impl Missing {
         // A shader may read any texture.
         let is_lit = settings.shading != Shading::Unlit || settings.shader.is_some();
         let shows_light = output.is_lit() && is_lit;
-        let shows_finish =
-            matches!(output, Output::Metallic | Output::Roughness | Output::Emission);
+        let shows = |kind| {
+            let kind_of = |&slot: &Slot| MissingKind::of_texture(slot, AlphaMode::Opaque);
+            output.slots().iter().map(kind_of).any(|shown| shown == kind)
+        };
         match self.kind {
-            MissingKind::MaterialLibrary => output.is_color() || shows_finish,
-            MissingKind::ColorTexture => output.is_color(),
+            MissingKind::MaterialLibrary => {
+                shows(MissingKind::ColorTexture) || shows(MissingKind::LightingTexture)
+            }
+            MissingKind::ColorTexture => shows(self.kind),
             MissingKind::MaskTexture => true,
-            MissingKind::NormalTexture => shows_light || output == Output::Normal,
-            MissingKind::LightingTexture => shows_light || shows_finish,
+            MissingKind::NormalTexture | MissingKind::LightingTexture => {
+                shows_light || shows(self.kind)
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ pub use meter::{auto_stops, auto_stops_under};
 pub use mipmaps::{MipChains, mip_sizes, smaller_levels};
 
 pub use crate::scene::slots::Encoding;
-use crate::{AlphaMode, Lighting, Material, Output, Settings, Shading, Slot, TextureUse};
+use crate::{AlphaMode, Lighting, Material, Settings, Shading, Slot, TextureUse};
 
 /// The most probes along a texture footprint.
 pub const MAX_ANISOTROPY: u32 = 16;
@@ -86,24 +86,21 @@ pub fn polynomial_code<const N: usize>(rows: &[[f32; N]], [x, y]: [&str; 2], fma
     horner(rows.iter().map(row).collect(), x)
 }
 
+/// Whether one of the outputs of `settings` shows the texture in `slot` even without lighting.
+pub fn shows_slot(slot: Slot, settings: &Settings) -> bool {
+    settings.outputs.iter().any(|output| output.slots().contains(&slot))
+}
+
 /// Those of `Material::textures` that a frame with `settings` reads.
 pub fn textures_read(
     material: &Material,
     settings: &Settings,
 ) -> [Option<TextureUse>; Slot::COUNT] {
-    let wants = |output| settings.outputs.contains(&output);
     let masked = matches!(material.alpha_mode, AlphaMode::Mask { .. });
-    let base = masked || settings.outputs.iter().any(|output| output.is_color());
     let lit = settings.outputs.iter().any(|output| output.is_lit())
         && settings.shading == Shading::Pbr
         && !material.unlit;
-    let built_in = |slot| match slot {
-        Slot::BaseColor => base,
-        Slot::Normal => lit || wants(Output::Normal),
-        Slot::MetallicRoughness => lit || wants(Output::Metallic) || wants(Output::Roughness),
-        Slot::Emissive => lit || wants(Output::Emission),
-        _ => lit,
-    };
+    let built_in = |slot| lit || shows_slot(slot, settings) || (masked && slot == Slot::BaseColor);
     let is_read = |slot| settings.materials && (settings.shader.is_some() || built_in(slot));
     let textures = material.textures();
     Slot::ALL.map(|slot| textures[slot as usize].filter(|_| is_read(slot)))

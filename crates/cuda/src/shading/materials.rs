@@ -4,9 +4,9 @@ use std::iter::zip;
 
 use bytemuck::Zeroable;
 use glam::Affine2;
-use rastrum_core::shading::{CasterCutoff, Encoding, textures_read};
+use rastrum_core::shading::{CasterCutoff, Encoding, shows_slot, textures_read};
 use rastrum_core::{
-    AlphaMode, Material, Output, Result, Sampler, Scene, Settings, Shading, Slot, TextureFilter,
+    AlphaMode, Material, Result, Sampler, Scene, Settings, Shading, Slot, TextureFilter,
     TextureUse, Wrap,
 };
 use rastrum_kernels::Float4;
@@ -22,26 +22,24 @@ pub struct MaterialNeeds {
     sampler: Sampler,
     shading: Shading,
     caster_cutoff: Option<CasterCutoff>,
-    /// Whether there is each thing that filters textures: five kinds of output, and a user's shader.
-    filters: [bool; 6],
+    is_lit: bool,
+    has_shader: bool,
+    shown_slots: [bool; Slot::COUNT],
 }
 
 impl MaterialNeeds {
     pub fn of(settings: &Settings) -> Self {
-        let any = |is: fn(Output) -> bool| settings.outputs.iter().copied().any(is);
-        let has = |output| settings.outputs.contains(&output);
-        let finish = has(Output::Metallic) || has(Output::Roughness);
-        let (color, albedo, shader) =
-            (any(Output::is_lit), any(Output::is_color), settings.shader.is_some());
-        let filters = [color, albedo, has(Output::Normal), finish, has(Output::Emission), shader];
+        let is_lit = settings.outputs.iter().any(|output| output.is_lit());
+        let has_shader = settings.shader.is_some();
+        let shown_slots = Slot::ALL.map(|slot| shows_slot(slot, settings));
         let Settings { materials, sampler, shading, caster_cutoff, .. } = *settings;
-        Self { materials, sampler, shading, caster_cutoff, filters }
+        Self { materials, sampler, shading, caster_cutoff, is_lit, has_shader, shown_slots }
     }
 }
 
 /// Whether a frame reads textures for more than alpha masks.
 pub(crate) fn filters_textures(settings: &Settings) -> bool {
-    MaterialNeeds::of(settings).filters.contains(&true)
+    settings.shader.is_some() || settings.outputs.iter().any(|output| !output.slots().is_empty())
 }
 
 /// The materials of a frame with `settings`, and their extensions. This uploads the textures that

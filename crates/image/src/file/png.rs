@@ -29,7 +29,7 @@ impl Mapping {
         match output {
             Output::Depth => Self { scale: depth_scale, offset: 0.0 },
             // Zero, the background, has a code of its own.
-            Output::Normal | Output::Position => Self { scale: 32767.0, offset: 32768.0 },
+            _ if output.is_signed() => Self { scale: 32767.0, offset: 32768.0 },
             _ => Self { scale: FULL, offset: 0.0 },
         }
     }

@@ -176,11 +176,10 @@ class Renderer(ReadOnly):
     ) -> dict[str, Any]:
         """Draws all views as one batch, and gives each output as [views, height, width, channels].
 
-        The outputs are "color", "albedo", "depth", "raw-depth", "normal", "uv", "barycentric",
-        "position", "object-position", "metallic", "roughness", "emission", "triangle", "instance",
-        "material", "object", "mask", "coverage", "overdraw" and "linear-color". They are new
-        NumPy arrays, or with `on_gpu` new `GpuArray`s, or the arrays that `out` gives for their
-        names. `size` replaces that of the cameras.
+        The outputs have the command's names, such as "color", "depth" and "normal", and the error
+        for an unknown one lists them all. They are new NumPy arrays, or with `on_gpu` new
+        `GpuArray`s, or the arrays that `out` gives for their names. `size` replaces that of the
+        cameras.
 
         With `worlds`, the cameras are dealt to them in order and in equal shares, so that view
         `world * share + i` is camera `i` of its world. A single camera serves every world.
