@@ -227,6 +227,8 @@ kernels! {
     LENS = "lens", "output/lens.cu", LENS_THREADS;
     /// Writes an output where it is wanted, in the form that is wanted.
     ENCODE = "encode", "output/encode.cu", ENCODE_THREADS;
+    /// Writes flow or a channel where it is wanted.
+    DERIVE = "derive", "output/derive.cu", DERIVE_THREADS;
 
     /// Resizes an environment, and takes out its suns.
     ENVIRONMENT_SHRINK = "environment_shrink", "lighting/environment_shrink.cu", LIGHT_THREADS;

@@ -50,7 +50,7 @@ def saved(tmp_path_factory):
 def test_no_output_is_left_out(tmp_path):
     listed = r"--save <.*?\[names: (.*?)\]"
     names = re.search(listed, run(tmp_path, "render --help").stdout, re.DOTALL)
-    assert sorted(re.split(r",\s+", names[1])) == sorted(OUTPUTS)
+    assert sorted(re.split(r",\s+", names[1])) == sorted([*OUTPUTS, "flow", "channel:NAME"])
 
 
 def test_numpy_reads_what_the_geometry_gives(saved):
@@ -106,7 +106,10 @@ def read_with_opencv(path):
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_openexr_reads_the_exr(saved, name):
     channels = OpenEXR.File(str(saved / f"{name}.exr"), separate_channels=True).channels()
-    if name in DEPTHS + SCALARS + INTEGERS:
+    if name in SCALARS:
+        assert list(channels) == ["Y"]
+        found = channels["Y"].pixels
+    elif name in DEPTHS + INTEGERS:
         own = "id" if name in INTEGERS else "Z"
         assert sorted(channels) == ["Y", own]
         np.testing.assert_array_equal(channels["Y"].pixels, channels[own].pixels)

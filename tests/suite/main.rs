@@ -6,6 +6,7 @@ mod conformance;
 mod corpus;
 mod coverage;
 mod depth;
+mod derived;
 mod doubled;
 mod extremes;
 mod footprints;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
     suite.group("corpus", corpus::register);
     suite.group("coverage", coverage::register);
     suite.group("depth", depth::register);
+    suite.group("derived", derived::register);
     suite.group("doubled", doubled::register);
     suite.group("extremes", extremes::register);
     suite.group("footprints", footprints::register);

@@ -5,6 +5,7 @@
 mod backend;
 mod camera;
 mod code;
+mod derived;
 mod draw_list;
 mod draw_order;
 mod draw_state;
@@ -32,6 +33,7 @@ mod supersample;
 pub use backend::{Backend, BackendKind, DeviceInfo, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};
 pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage, check_support};
+pub use derived::DerivedOutput;
 pub use draw_list::{Draw, DrawList, Faces};
 pub use draw_order::Ordering;
 pub use draw_state::*;

@@ -17,13 +17,14 @@ use rastrum_lighting::Change;
 
 use crate::debug::{check, culling, inspect, profile};
 use crate::frame::{FrameState, Run};
-use crate::geometry::{DeviceArray, Item, Source, Worlds, sieve};
-use crate::output::{Chain, Encoding, GpuSlice, Job, Window};
+use crate::geometry::{DeviceArray, Item, SecondState, Source, Worlds, sieve};
+use crate::output::{Chain, Derivation, Deriver, Destination, Encoding, GpuSlice, Job, Window};
 use crate::passes::{Capacities, RaceResult, races};
 
 /// The software rasterizer on an NVIDIA GPU.
 pub struct CudaBackend {
     chain: Chain,
+    deriver: Deriver,
     window: Window,
     lender: Arc<Lender>,
 }
@@ -31,7 +32,7 @@ pub struct CudaBackend {
 /// Where a frame's outputs go as it is drawn.
 #[derive(Clone, Copy)]
 pub struct Delivery<'a> {
-    /// One for each of the settings' outputs, or none.
+    /// One for each of the first of the settings' outputs. The others stay on the device.
     pub targets: &'a [GpuSlice],
     /// The form of the colour outputs.
     pub encoding: Encoding,
@@ -53,7 +54,8 @@ impl CudaBackend {
     /// Draws on `device`, with queues of the given sizes.
     pub fn on_device(device: Arc<dyn Device>, capacities: Capacities) -> Result<Self> {
         let chain = Chain::new(FrameState::new(&Heap::new(device), capacities)?);
-        Ok(Self { chain, window: Window::default(), lender: Arc::default() })
+        let deriver = Deriver::new(&chain.state.heap);
+        Ok(Self { chain, deriver, window: Window::default(), lender: Arc::default() })
     }
 
     /// The number of this back end's GPU. The emulator has none.
@@ -196,6 +198,23 @@ impl CudaBackend {
         self.chain.read_into(output, views, encoding, words)
     }
 
+    /// Sets the state that flow leads to.
+    pub fn set_second_state(&mut self, state: SecondState) -> Result<()> {
+        self.deriver.second.set(&mut self.chain.state.scene, state)
+    }
+
+    /// Fills `target` for all the `views` of the last frame, which must have
+    /// `DerivedOutput::SOURCES`. Unless it `waits`, an array on the device is only queued.
+    pub fn derive(
+        &mut self,
+        (what, views): (Derivation, usize),
+        target: Destination,
+        waits: bool,
+    ) -> Result<()> {
+        self.deriver.derive(&mut self.chain, (what, views), target)?;
+        if waits { self.chain.device().finish().map(drop) } else { Ok(()) }
+    }
+
     /// Memory on this back end's GPU for the caller to keep. It is outside the memory limit.
     pub fn lend(&self, words: usize) -> Result<GpuMemory> {
         let gpu = self.chain.device().as_gpu();
@@ -239,6 +258,7 @@ impl Backend for CudaBackend {
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         self.chain.state.set_scene(scene)?;
+        self.deriver = Deriver::new(&self.chain.state.heap);
         self.chain.forget(Change::Meshes);
         Ok(())
     }

@@ -14,7 +14,8 @@ mod passes;
 mod shading;
 
 pub use backend::{CudaBackend, Delivery};
-pub use geometry::{DeviceArray, Item, MeshArrays, NumberType, Source, Worlds};
-pub use output::{Encoding, GpuSlice, check_length, resolve};
+pub use geometry::{DeviceArray, Item, MeshArrays, NumberType, SecondState, Source, Worlds};
+pub use output::{Derivation, Destination, Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, Occlusion, RaceResult};
+pub use rastrum_kernels::layouts::{FlowCamera, FlowView};
 pub use shading::MipChain;

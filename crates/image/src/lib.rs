@@ -20,8 +20,8 @@ pub use atomic::{Delivery, check_path, write_atomically};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
 pub use compare::{Comparison, Figures, Region};
 pub use file::{
-    Format, SaveOptions, check_format, check_writable, decode, encode, read, read_layers, write,
-    write_npy_stack,
+    Format, SaveOptions, check_derived_format, check_format, check_writable, decode, encode,
+    encode_derived, read, read_layers, write, write_derived, write_npy_stack,
 };
 pub use layers::{Layer, Layers};
 pub use picture::{Content, Picture};

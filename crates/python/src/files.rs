@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use rastrum::unstable::image::{Readout, Video, VideoFormat, write_atomically};
-use rastrum::{CalibratedCamera, Error, Image, Output, SaveOptions, Size};
+use rastrum::{CalibratedCamera, DerivedOutput, Error, Image, Output, Pixels, SaveOptions, Size};
 
 use crate::cameras;
 use crate::dlpack::Borrowed;
@@ -27,11 +27,15 @@ pub fn save_image(
     output: &str,
     depth_scale: Option<f64>,
 ) -> PyResult<()> {
-    let (size, words) =
+    let (size, words): (_, &[u32]) =
         (Size::new(image.shape()[1] as u32, image.shape()[0] as u32), image.elements()?);
-    let mut options = SaveOptions::default();
+    let (channels, mut options) = (image.shape()[2] as u32, SaveOptions::default());
     options.depth_scale = depth_scale;
     work(py, || {
+        if let Some(derived) = DerivedOutput::named(output)? {
+            let values = Pixels::F32(bytemuck::cast_slice(words).to_vec());
+            return rastrum::save_derived(path, &Image::new(size, channels, values)?, &derived);
+        }
         let output = output.parse()?;
         rastrum::save(path, &Image::from_words(size, output, words.to_vec())?, output, &options)
     })

@@ -4,6 +4,7 @@
 mod cameras;
 mod changes;
 mod compose;
+mod derived;
 mod diff;
 mod diff_scene;
 mod discovery;
@@ -35,6 +36,8 @@ mod _native {
     use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
     #[pymodule_export]
     use crate::compose::{changed, merged, ungrouped};
+    #[pymodule_export]
+    use crate::derived::is_derived;
     #[pymodule_export]
     use crate::diff::run_operator;
     #[pymodule_export]

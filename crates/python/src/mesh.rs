@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use rastrum::unstable::MeshArray;
-use rastrum::{MeshArrays, Primitive, Scene, Source, Topology};
+use rastrum::{Channel, MeshArrays, Primitive, Scene, Source, Topology};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -30,6 +30,8 @@ pub struct Arrays {
     normals: Option<Borrowed>,
     uvs: Option<Borrowed>,
     colors: Option<Borrowed>,
+    /// They are always on the host, as [n, width].
+    channels: Vec<(String, Borrowed)>,
     /// Whether the normals are to be computed.
     smooth: bool,
 }
@@ -108,7 +110,7 @@ impl Arrays {
                 Some(_) => array.on_gpu(noun).map(Source::Device),
             }
         }
-        let Self { vertices, faces, normals, uvs, colors, smooth } = self;
+        let Self { vertices, faces, normals, uvs, colors, smooth, .. } = self;
         let mut mesh =
             MeshArrays::triangles(source(vertices, "vertices", gpu)?, source(faces, "faces", gpu)?);
         if let Source::Host(indices) = mesh.indices
@@ -161,6 +163,10 @@ impl Mesh {
             None => arrays.to_host(pool),
         })?];
         own.primitives[0].name = name;
+        for (name, array) in &arrays.channels {
+            let channel = Channel::new(array.shape()[1] as u32, array.elements()?.to_vec());
+            own.primitives[0].channels.insert(name.clone(), channel);
+        }
         Ok(Self::within(own.into(), 0))
     }
 
@@ -198,7 +204,9 @@ impl Mesh {
     /// What its arrays take on the host.
     fn bytes(&self, py: Python) -> usize {
         let (scene, place) = &*self.held(py);
-        MeshArray::ALL.iter().map(|&it| size_of_val(scene.primitives[*place].words_of(it))).sum()
+        let primitive = &scene.primitives[*place];
+        let channels = primitive.channels.values().map(|it| size_of_val(&it.values[..]));
+        MeshArray::ALL.iter().map(|&it| size_of_val(primitive.words_of(it))).chain(channels).sum()
     }
 
     fn copy(&self, py: Python) -> Primitive {

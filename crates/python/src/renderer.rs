@@ -13,6 +13,7 @@ use rastrum::{BackendKind, Batch, GpuSlice, RendererOptions, Result, Source, Str
 
 use crate::cameras::pose_of;
 use crate::changes::Change;
+use crate::derived::{self, Derived};
 use crate::dlpack::Borrowed;
 use crate::doubled::{self, Separated};
 use crate::errors::OrRaise;
@@ -21,8 +22,11 @@ use crate::process::{Unforked, note_gpu_use, refuse_gpu_after_fork, threads, wor
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::signals;
-use crate::views::{Queue, Views, callers_stream};
+use crate::views::{Layout, Queue, Views, callers_stream};
 use crate::worlds;
+
+/// What a batch has beyond its cameras and settings.
+type More<'py> = (Option<worlds::Given<'py>>, derived::Given<'py>);
 
 #[pyclass(frozen, module = "rastrum._native")]
 pub struct Renderer {
@@ -96,6 +100,12 @@ impl Renderer {
         self.largest_id.load(Relaxed)
     }
 
+    /// The channels of each of the derived outputs `names`.
+    fn channels_of(&self, py: Python, names: Vec<String>) -> PyResult<Vec<u32>> {
+        let outputs = derived::parse(names.iter())?;
+        self.with(py, |renderer| outputs.iter().map(|it| renderer.channels_of(it)).collect())
+    }
+
     /// Fills `arrays`, which are all on the host or all on the GPU, and returns the frame's warning.
     fn render(
         &self,
@@ -104,19 +114,21 @@ impl Renderer {
         how: &Settings,
         arrays: Vec<Bound<PyAny>>,
         queue: Queue,
-        worlds: Option<worlds::Given>,
+        more: More,
     ) -> PyResult<Option<String>> {
-        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(worlds, queue)?);
+        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(more.0, queue)?);
         let worlds = borrowed.as_ref().map(worlds::Arrays::worlds).transpose()?;
-        let mut batch = views.batch(how, queue);
+        let derived = self.borrow_derived(more.1, how, queue)?;
+        let (vertices, mut batch) = (derived.vertices()?, views.batch(how, queue));
         batch.worlds = worlds.as_ref();
+        derived.add_to(&mut batch, &vertices)?;
         let stream = batch.stream.unwrap_or(Stream::DEFAULT);
         let borrow = |array| Borrowed::on_stream(array, stream);
         let mut arrays = arrays.iter().map(borrow).collect::<PyResult<Vec<_>>>()?;
         let (mut slices, mut taken) = (Vec::new(), Vec::<Range<u64>>::new());
-        for (array, &output) in arrays.iter().zip(&how.settings.outputs) {
-            let address = views.check(array, how, output)?;
-            let end = address + 4 * batch.words(output) as u64;
+        for (array, layout) in arrays.iter().zip(views.layouts(how, &derived)) {
+            let address = layout.check(array)?;
+            let end = address + 4 * layout.words() as u64;
             if taken.iter().any(|other| other.start < end && address < other.end) {
                 return Err(PyValueError::new_err("the arrays of out overlap"));
             }
@@ -124,7 +136,7 @@ impl Renderer {
             if self.is_on_gpu(array, "arrays of out")? {
                 // SAFETY: the array is borrowed until the frame is finished, or queued on the stream
                 // that the caller named for it.
-                slices.push(unsafe { GpuSlice::new(address, batch.words(output)) });
+                slices.push(unsafe { GpuSlice::new(address, layout.words()) });
             }
         }
         let stats = if slices.is_empty() && batch.wait {
@@ -150,17 +162,22 @@ impl Renderer {
         cameras: &[u8],
         how: &Settings,
         queue: Queue,
-        worlds: Option<worlds::Given>,
+        more: More,
     ) -> PyResult<(Vec<GpuArray>, Option<String>)> {
-        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(worlds, queue)?);
+        let (views, borrowed) = (Views::new(cameras, how)?, self.borrow_worlds(more.0, queue)?);
         let worlds = borrowed.as_ref().map(worlds::Arrays::worlds).transpose()?;
-        let mut batch = views.batch(how, queue);
+        let derived = self.borrow_derived(more.1, how, queue)?;
+        let (vertices, mut batch) = (derived.vertices()?, views.batch(how, queue));
         batch.worlds = worlds.as_ref();
+        derived.add_to(&mut batch, &vertices)?;
         let (lent, stats) = self.draw(py, batch, rastrum::Renderer::render_on_gpu)?;
-        let arrays = lent.into_iter().zip(&how.settings.outputs).map(|(memory, &output)| {
-            GpuArray::new(memory, how.data_type(output), views.shape(how, output))
-        });
-        Ok((arrays.collect(), stats.warning()))
+        let arrays = (lent.into_iter().zip(views.layouts(how, &derived)))
+            .map(|(memory, layout)| (memory.words() == layout.words(), memory, layout));
+        let array = |(fits, memory, Layout { data_type, shape, .. })| match fits {
+            true => Ok(GpuArray::new(memory, data_type, shape)),
+            false => Err(PyRuntimeError::new_err("another thread has replaced the scene")),
+        };
+        Ok((arrays.map(array).collect::<PyResult<_>>()?, stats.warning()))
     }
 
     fn set_vertices(
@@ -272,6 +289,17 @@ impl Renderer {
             .all()
             .try_for_each(|array| self.is_on_gpu(array, "arrays of the worlds").map(drop))?;
         Ok(Some(arrays))
+    }
+
+    fn borrow_derived(
+        &self,
+        given: derived::Given,
+        how: &Settings,
+        queue: Queue,
+    ) -> PyResult<Derived> {
+        let derived = Derived::new(given, how, queue.0.map_or(Stream::DEFAULT, callers_stream))?;
+        derived.arrays().try_for_each(|it| self.is_on_gpu(it, "arrays of flow_to").map(drop))?;
+        Ok(derived)
     }
 
     fn is_on_gpu(&self, array: &Borrowed, noun: &str) -> PyResult<bool> {

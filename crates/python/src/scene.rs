@@ -44,6 +44,15 @@ pub struct Parts<'py> {
 /// An instance's name, its first mesh and the one after its last, its object, visibility and tint.
 type InstanceRecord = (String, [u32; 2], u32, bool, [f32; 3]);
 
+impl Scene {
+    fn mesh(&self, index: usize) -> PyResult<&rastrum::Primitive> {
+        let count = self.0.primitives.len();
+        self.0.primitives.get(index).ok_or_else(|| {
+            PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
+        })
+    }
+}
+
 #[pymethods]
 impl Scene {
     #[new]
@@ -98,6 +107,7 @@ impl Scene {
         options.separate_doubled_faces = false;
         (options.animation, options.time) = (how.animation, how.time);
         (options.variant, options.keep_animations) = (how.variant, how.keep_animations);
+        options.channels = how.channels;
         work(py, || {
             let mut loaded = match content {
                 Some(bytes) => load_bytes(bytes, path, &options)?,
@@ -131,10 +141,7 @@ impl Scene {
 
     /// One of `MeshArray::ALL` of a mesh, and the words in each of its rows.
     fn mesh_array(&self, py: Python, index: usize, array: usize) -> PyResult<(Vec<u8>, usize)> {
-        let (count, array) = (self.0.primitives.len(), MeshArray::ALL[array]);
-        let mesh = self.0.primitives.get(index).ok_or_else(|| {
-            PyIndexError::new_err(format!("there is no mesh {index}: the scene has {count}"))
-        })?;
+        let (mesh, array) = (self.mesh(index)?, MeshArray::ALL[array]);
         let width =
             if array == MeshArray::Indices { mesh.topology.corners() } else { array.words() };
         work(py, || {
@@ -142,6 +149,13 @@ impl Scene {
             let words = downloaded.as_ref().unwrap_or(mesh).words_of(array);
             Ok((bytemuck::cast_slice(words).to_vec(), width))
         })
+    }
+
+    /// The name, the values and the width of each of a mesh's channels.
+    fn mesh_channels(&self, index: usize) -> PyResult<Vec<(String, Vec<u8>, u32)>> {
+        let all = self.mesh(index)?.channels.iter();
+        let bytes = |values: &[f32]| bytemuck::cast_slice(values).to_vec();
+        Ok(all.map(|(name, it)| (name.clone(), bytes(&it.values), it.width)).collect())
     }
 
     /// Each, and its material.
@@ -231,4 +245,5 @@ pub struct Loading {
     animation: Option<String>,
     time: Option<f64>,
     keep_animations: bool,
+    channels: Vec<String>,
 }

@@ -30,6 +30,9 @@ impl Settings {
         let (encoding, id_type) = (Encoding::Straight, DataType::U32);
         let mut made = Self { settings: Default::default(), encoding, id_type };
         made.settings.size = Size::new(size[0], size[1]);
+        if let Some(derived) = crate::derived::parse(outputs.iter())?.first() {
+            return Err(PyValueError::new_err(format!("only Renderer.render makes {derived}")));
+        }
         let outputs = outputs.iter().map(|name| name.parse());
         made.settings.outputs = outputs.collect::<Result<_, _>>().or_raise()?;
         for (name, value) in keywords {

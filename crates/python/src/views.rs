@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use rastrum::{Batch, Camera, Distortion, Output, Size, Stream};
 
 use crate::cameras;
-use crate::dlpack::Borrowed;
+use crate::derived::Derived;
+use crate::dlpack::{Borrowed, DataType};
 use crate::errors::OrRaise;
 use crate::settings::Settings;
 
@@ -17,7 +18,14 @@ pub fn callers_stream(handle: usize) -> Stream {
     unsafe { Stream::from_raw(handle) }
 }
 
-pub struct Views(Vec<Camera>, Vec<Option<Distortion>>);
+pub struct Views(pub Vec<Camera>, pub Vec<Option<Distortion>>);
+
+/// The array of one output.
+pub struct Layout {
+    name: String,
+    pub data_type: DataType,
+    pub shape: [usize; 4],
+}
 
 impl Views {
     pub fn new(rows: &[u8], how: &Settings) -> PyResult<Self> {
@@ -34,16 +42,29 @@ impl Views {
         batch
     }
 
-    pub fn shape(&self, how: &Settings, output: Output) -> [usize; 4] {
+    /// Those of the settings' outputs, and then of the derived ones.
+    pub fn layouts(&self, how: &Settings, derived: &Derived) -> Vec<Layout> {
         let Size { width, height } = how.settings.size;
-        [self.0.len(), height as usize, width as usize, output.channels() as usize]
+        let layout = |name, data_type, channels: u32| {
+            let shape = [self.0.len(), height as usize, width as usize, channels as usize];
+            Layout { name, data_type, shape }
+        };
+        let drawn = |&it: &Output| layout(it.to_string(), how.data_type(it), it.channels());
+        let more = derived.outputs.iter().zip(&derived.channels);
+        let more = more.map(|(it, &channels)| layout(it.to_string(), DataType::F32, channels));
+        how.settings.outputs.iter().map(drawn).chain(more).collect()
+    }
+}
+
+impl Layout {
+    pub fn words(&self) -> usize {
+        self.shape.iter().product::<usize>() * self.data_type.bytes() / 4
     }
 
-    /// The address of `array`. Fails unless it can take `output`.
-    pub fn check(&self, array: &Borrowed, how: &Settings, output: Output) -> PyResult<u64> {
-        let noun = format!("out[{:?}]", output.name());
-        let (found, shape, data_type) =
-            (array.writable(&noun)?, self.shape(how, output), how.data_type(output));
+    /// The address of `array`. Fails unless it has this layout.
+    pub fn check(&self, array: &Borrowed) -> PyResult<u64> {
+        let noun = format!("out[{:?}]", self.name);
+        let (found, shape, data_type) = (array.writable(&noun)?, self.shape, self.data_type);
         if found.data_type != data_type {
             let [found, wanted] = [found.data_type, data_type].map(|it| it.name());
             return Err(PyTypeError::new_err(format!("{noun} is {found}, but must be {wanted}")));

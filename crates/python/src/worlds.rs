@@ -51,11 +51,11 @@ impl Arrays {
 }
 
 /// Nothing, unless `array` is on the host.
-fn on_host<T: Pod>(array: &Option<Borrowed>) -> PyResult<&[T]> {
+pub fn on_host<T: Pod>(array: &Option<Borrowed>) -> PyResult<&[T]> {
     array.as_ref().filter(|it| it.gpu().is_none()).map_or(Ok(&[]), Borrowed::elements)
 }
 
-fn source<'a, T>(
+pub fn source<'a, T>(
     array: &Option<Borrowed>,
     on_host: &'a [T],
     on_gpu: impl Fn(&Borrowed) -> PyResult<DeviceArray>,

@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rastrum_cuda::{CudaBackend, Delivery, check_length};
+use rastrum_cuda::{CudaBackend, Delivery, Destination, check_length};
 use rastrum_gpu::CurrentContext;
 
+use crate::derived::Deriver;
 use crate::renderer::LastFrame;
 use crate::{Camera, Distortion, Encoding, Error, FrameStats, GpuMemory, GpuSlice, Image, Output};
-use crate::{Renderer, Result, Settings, Stream, Worlds};
+use crate::{DerivedOutput, FlowTo, Renderer, Result, Settings, Stream, Worlds};
 
 /// Views to draw into arrays. An output's array is `[view][y][x][channel]`, in words of 32 bits that
 /// hold an f32, a u32, or four bytes of colour.
@@ -39,6 +40,10 @@ pub struct Batch<'a> {
     pub worlds: Option<&'a Worlds<'a>>,
     /// How to draw, and which outputs.
     pub settings: &'a Settings,
+    /// Flow and channels. Their arrays follow those of the settings' outputs, of which there may be none.
+    pub derived: &'a [DerivedOutput],
+    /// The second state, for [`DerivedOutput::Flow`].
+    pub flow_to: FlowTo<'a>,
     /// The form of the colour outputs. The default is that of [`Renderer::read`].
     pub encoding: Encoding,
     /// The CUDA stream to draw on, after what it already holds. By default the renderer has its own.
@@ -60,6 +65,8 @@ impl<'a> Batch<'a> {
             distortions: &[],
             worlds: None,
             settings,
+            derived: &[],
+            flow_to: FlowTo::default(),
             encoding: Encoding::Premultiplied,
             stream: None,
             wait: true,
@@ -85,8 +92,8 @@ impl<'a> Batch<'a> {
 
     fn check(&self, arrays: usize) -> Result<()> {
         self.settings.validate()?;
-        let (views, lenses, outputs) =
-            (self.cameras.len(), self.distortions.len(), self.settings.outputs.len());
+        let (views, lenses) = (self.cameras.len(), self.distortions.len());
+        let outputs = self.settings.outputs.len() + self.derived.len();
         Err(Error::Invalid(if views == 0 {
             "a frame needs at least one camera".into()
         } else if lenses != 0 && lenses != views {
@@ -121,13 +128,14 @@ impl<'a> Batch<'a> {
 }
 
 impl Renderer {
-    /// Draws a [`Batch`], and fills one of `arrays` with each of its settings' outputs.
+    /// Draws a [`Batch`], and fills one of `arrays` with each of its outputs.
     pub fn render(&mut self, batch: &Batch, arrays: &mut [&mut [u32]]) -> Result<FrameStats> {
         batch.check(arrays.len())?;
         for (&output, array) in batch.settings.outputs.iter().zip(&*arrays) {
             check_length(output, array.len(), batch.words(output))?;
         }
-        let mut draw = |renderer: &mut Self, batch: &Batch, first: usize| {
+        let (arrays, derived) = arrays.split_at_mut(batch.settings.outputs.len());
+        let draw = |renderer: &mut Self, batch: &Batch, first: usize, deriver: &mut Deriver| {
             let mut stats = FrameStats::default();
             for run in batch.runs() {
                 let (views, lens) = run?;
@@ -142,13 +150,15 @@ impl Renderer {
                     let share = &mut array[(first + views.start) * words..][..views.len() * words];
                     renderer.read_into(output, 0..views.len(), batch.encoding, share)?;
                 }
+                deriver.derive(renderer, first + views.start..first + views.end)?;
             }
             Ok(stats)
         };
-        self.on_stream(batch.stream, |renderer| renderer.draw_worlds(batch, &mut draw))
+        let derived = derived.iter_mut().map(|array| Destination::Host(array));
+        self.on_stream(batch.stream, |renderer| renderer.draw_parts(batch, derived, draw))
     }
 
-    /// Draws a [`Batch`], and returns each of its settings' outputs in new memory on the GPU.
+    /// Draws a [`Batch`], and returns each of its outputs in new memory on the GPU.
     ///
     /// ```
     /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
@@ -160,12 +170,14 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn render_on_gpu(&mut self, batch: &Batch) -> Result<(Vec<GpuMemory>, FrameStats)> {
-        batch.check(batch.settings.outputs.len())?;
+        batch.check(batch.settings.outputs.len() + batch.derived.len())?;
+        let drawn = batch.settings.outputs.iter().map(|&output| Ok(batch.words(output)));
+        let derived = batch.derived.iter().map(|output| self.derived_words(batch, output));
+        let lengths = drawn.chain(derived).collect::<Result<Vec<_>>>()?;
         self.on_stream(batch.stream, |renderer| {
             // These are taken first, so that the frame fits itself into what is left.
             let cuda = renderer.cuda_or_fail()?;
-            let lend = |&output| cuda.lend(batch.words(output));
-            let mut lent = batch.settings.outputs.iter().map(lend).collect::<Result<Vec<_>>>()?;
+            let mut lent = lengths.iter().map(|&it| cuda.lend(it)).collect::<Result<Vec<_>>>()?;
             // SAFETY: the memory is new, and nothing else has it yet.
             let slice =
                 |memory: &GpuMemory| unsafe { GpuSlice::new(memory.address(), memory.words()) };
@@ -177,7 +189,7 @@ impl Renderer {
         })
     }
 
-    /// Draws a [`Batch`], and writes each of its settings' outputs to one of `arrays` on the GPU.
+    /// Draws a [`Batch`], and writes each of its outputs to one of `arrays` on the GPU.
     ///
     /// ```no_run
     /// # let (mut renderer, settings) = (rastrum::Renderer::new()?, rastrum::Settings::default());
@@ -264,7 +276,25 @@ impl Renderer {
     }
 
     fn deliver(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
-        self.draw_worlds(batch, |renderer, part, first| renderer.deliver_part(part, first, arrays))
+        let (arrays, derived) = arrays.split_at(batch.settings.outputs.len());
+        let derived = derived.iter().copied().map(Destination::Device);
+        self.draw_parts(batch, derived, |renderer, part, first, deriver| {
+            renderer.deliver_part(part, first, arrays, deriver)
+        })
+    }
+
+    /// Like `draw_worlds`, but the parts also draw what the deriver needs to fill `derived`.
+    fn draw_parts<'a>(
+        &mut self,
+        batch: &'a Batch,
+        derived: impl Iterator<Item = Destination<'a>>,
+        mut draw: impl FnMut(&mut Self, &Batch, usize, &mut Deriver) -> Result<FrameStats>,
+    ) -> Result<FrameStats> {
+        let (settings, mut deriver) =
+            (&batch.frame_settings(), Deriver::new(self, batch, derived)?);
+        self.draw_worlds(&Batch { settings, ..*batch }, |renderer, part, first| {
+            draw(renderer, part, first, &mut deriver)
+        })
     }
 
     /// `first` is the place in `arrays` of the first view.
@@ -273,6 +303,7 @@ impl Renderer {
         batch: &Batch,
         first: usize,
         arrays: &[GpuSlice],
+        deriver: &mut Deriver,
     ) -> Result<FrameStats> {
         let (settings, mut stats) = (batch.settings, FrameStats::default());
         self.last_frame = LastFrame::Failed;
@@ -285,7 +316,7 @@ impl Renderer {
             };
             let targets = &Vec::from_iter(settings.outputs.iter().zip(arrays).map(share));
             let delivery = Delivery { targets, encoding: batch.encoding, waits: batch.wait };
-            let cameras = &batch.cameras[views];
+            let cameras = &batch.cameras[views.clone()];
             let map = lens.map(|lens| self.lenses.get(&cameras[0], lens, settings)).transpose()?;
             stats.add(match &map {
                 Some(map) => {
@@ -293,6 +324,7 @@ impl Renderer {
                 }
                 None => self.cuda_or_fail()?.draw_to(cameras, settings, delivery)?,
             });
+            deriver.derive(self, first + views.start..first + views.end)?;
         }
         self.last_frame = LastFrame::InBackend;
         Ok(stats)

@@ -21,6 +21,7 @@
 //! ```
 
 mod batch;
+mod derived;
 mod doubled;
 mod edits;
 mod lens;
@@ -33,6 +34,7 @@ mod viewpoint;
 mod worlds;
 
 pub use batch::Batch;
+pub use derived::FlowTo;
 pub use glam;
 pub use renderer::{Renderer, RendererOptions};
 pub use types::*;

@@ -121,9 +121,7 @@ impl Renderer {
         let Source::Host(poses) = poses else {
             return self.moving_on_gpu()?.set_poses(first, poses);
         };
-        if let Some(index) = poses.iter().position(|pose| !pose.is_finite()) {
-            return Err(Error::Invalid(format!("pose {index} is not finite")));
-        }
+        check_finite(poses)?;
         self.moving().set_poses(first, poses)
     }
 
@@ -177,7 +175,7 @@ impl Renderer {
         Ok(moved.copy.as_ref().unwrap_or(&self.scene).clone())
     }
 
-    fn check_counts(
+    pub(crate) fn check_counts(
         &self,
         primitive: usize,
         positions: usize,
@@ -216,5 +214,12 @@ impl Renderer {
         }
         let (backend, what) = (self.device().backend, "reading arrays on a GPU".into());
         self.cuda().ok_or(Error::Unsupported { backend, what })
+    }
+}
+
+pub(crate) fn check_finite(poses: &[DAffine3]) -> Result<()> {
+    match poses.iter().position(|pose| !pose.is_finite()) {
+        Some(index) => Err(Error::Invalid(format!("pose {index} is not finite"))),
+        None => Ok(()),
     }
 }

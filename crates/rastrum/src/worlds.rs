@@ -53,8 +53,7 @@ impl Renderer {
     ) -> Result<FrameStats> {
         let Some(worlds) = batch.worlds else { return draw(self, batch, 0) };
         let parts = self.parts(worlds)?;
-        let objects =
-            parts.iter().map(|part| part.0 as usize + 1).fold(self.scene.objects.len(), usize::max);
+        let objects = self.object_count(&parts);
         let slots = worlds.check(objects, self.light_count())?;
         self.check_views(batch, worlds)?;
         let views = batch.cameras.len() / worlds.count;
@@ -76,6 +75,27 @@ impl Renderer {
         });
         let restored = self.arrange(&own, worlds);
         drawn.and(restored).map(|()| stats)
+    }
+
+    /// Each instance's pose in each of `worlds`, if their slots had `poses`.
+    pub(crate) fn instance_poses(
+        &mut self,
+        worlds: &Worlds,
+        poses: Source<DAffine3>,
+    ) -> Result<Vec<DAffine3>> {
+        let mut posed = Worlds::new(worlds.count);
+        (posed.objects, posed.poses) = (worlds.objects, Some(poses));
+        let parts = self.parts(&posed)?;
+        let objects = self.object_count(&parts);
+        let on_host = self.on_host(&posed, posed.check(objects, 0)?)?;
+        on_host.borrowed(worlds.count).check(objects, 0)?;
+        let own = Arrangement { instances: self.scene.instances.clone(), lights: Vec::new() };
+        let all = (0..worlds.count).flat_map(|it| on_host.arranged(it, &own, &parts).instances);
+        Ok(all.map(|instance| instance.world_from_model).collect())
+    }
+
+    fn object_count(&self, parts: &[Part]) -> usize {
+        parts.iter().map(|part| part.0 as usize + 1).fold(self.scene.objects.len(), usize::max)
     }
 
     fn check_views(&self, batch: &Batch, worlds: &Worlds) -> Result<()> {

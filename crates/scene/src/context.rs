@@ -1,7 +1,7 @@
 //! What every loader needs: the options, a place for warnings, and the files that a scene names.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -118,6 +118,8 @@ pub struct Context<'a> {
     /// The file being read. The names in it are relative to its folder.
     pub path: PathBuf,
     pub files: Named,
+    /// What `LoadOptions::channels` could have named.
+    pub channel_names: BTreeSet<String>,
     pub progress: Progress,
     /// The real path of the folder that no file may lie outside, if there is one.
     fence: Option<PathBuf>,
@@ -135,8 +137,9 @@ impl<'a> Context<'a> {
     }
 
     fn within(fence: Option<PathBuf>, path: &Path, options: &'a LoadOptions) -> Self {
-        let (files, progress, listings, warnings, warned) = Default::default();
-        Self { options, path: path.into(), files, progress, fence, listings, warnings, warned }
+        let (files, channel_names, progress, listings, warnings, warned) = Default::default();
+        let path = path.into();
+        Self { options, path, files, channel_names, progress, fence, listings, warnings, warned }
     }
 
     /// The context for a file that the current one places. It stays within the same fence.

@@ -36,6 +36,9 @@ pub struct LoadOptions {
     /// Whether the scene keeps its animations, skins and morph targets, so that `set_time` can play
     /// them. Without them, it takes less time and memory.
     pub keep_animations: bool,
+    /// The names of the values of the vertices to read as `Primitive::channels`: glTF's attributes
+    /// that start with `_`, and PLY's properties. It is an error if no mesh has one of them.
+    pub channels: Vec<String>,
 }
 
 impl Default for LoadOptions {
@@ -49,6 +52,7 @@ impl Default for LoadOptions {
             time: None,
             separate_doubled_faces: true,
             keep_animations: true,
+            channels: Vec::new(),
         }
     }
 }
@@ -159,6 +163,7 @@ fn parse(
         loaded.scene.lighting.lighting = Some(Lighting::Shadowed);
     }
     loaded.scene.validate().map_err(|error| faulty(error.to_string()))?;
+    check_channels(&loaded.scene, &context).map_err(faulty)?;
     if options.separate_doubled_faces {
         let mut scene = Cow::Owned(loaded.scene);
         let warning = separate_doubled_faces(&mut scene)?.and_then(|done| done.warning);
@@ -177,6 +182,15 @@ fn parse(
     loaded.set_files(std::mem::take(&mut context.files));
     loaded.warnings = context.into_warnings();
     Ok(loaded)
+}
+
+fn check_channels(scene: &Scene, context: &Context) -> Parsed<()> {
+    let is_absent =
+        |name: &&String| !scene.primitives.iter().any(|it| it.channels.contains_key(*name));
+    let Some(name) = context.options.channels.iter().find(is_absent) else { return Ok(()) };
+    let names = Vec::from_iter(context.channel_names.iter().map(quoted));
+    let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+    Err(format!("there is no channel {}: the file has {known}", quoted(name)))
 }
 
 /// What the model at `path` is called unless it is given a name.

@@ -5,6 +5,7 @@ mod arrays;
 mod behind;
 mod copies;
 mod deform;
+mod derive;
 pub mod diff;
 mod frame;
 mod geometry;
@@ -30,6 +31,7 @@ pub use arrays::*;
 pub use behind::*;
 pub use copies::*;
 pub use deform::*;
+pub use derive::*;
 pub use frame::*;
 pub use geometry::*;
 pub use illumination::*;
@@ -91,6 +93,7 @@ pub(crate) fn header() -> String {
     arrays::write_twins(&mut header);
     worlds::write_twins(&mut header);
     output::write_twins(&mut header);
+    derive::write_twins(&mut header);
     ordered::write_twins(&mut header);
     header
 }

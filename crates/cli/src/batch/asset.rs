@@ -238,7 +238,7 @@ impl Job {
 
     fn wanted_sets(&self, path: &Path) -> Vec<ImageSet> {
         let set = |save: &Save| ImageSet {
-            output: save.output.name().into(),
+            output: save.name(),
             depth_scale: self.recipe.options.depth_scale.filter(|_| save.output == Output::Depth),
             files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
             ..ImageSet::default()

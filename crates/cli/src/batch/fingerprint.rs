@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use rastrum::unstable::each_setting;
-use rastrum::{BackendKind, Output, Result, Sampler, SceneLighting, Settings};
+use rastrum::{BackendKind, DerivedOutput, Output, Result, Sampler, SceneLighting, Settings};
 
 use crate::files::is_png;
 use crate::options::is_staged;
@@ -25,6 +25,7 @@ const FIRST_OVERRIDES: usize = 6;
 static NEUTRAL: LazyLock<Vec<String>> = LazyLock::new(|| {
     let options = ["variant", "elevation", "distance", "fov", "jpeg_quality"];
     let (mut fields, mut overrides) = (Vec::from(options.map(|name| (name, "None"))), Vec::new());
+    fields.push(("channels", "[]"));
     macro_rules! note {
         ($part:ident $name:ident $option:ident $form:ident ($($neutral:expr)?)) => {
             $(fields.push((stringify!($name), stringify!($neutral)));)?
@@ -54,6 +55,7 @@ impl Fingerprints {
         let Recipe {
             saves, settings, file_views, normalize, shot,
             options: _, backend: _, warnings: _, fps: _, light: _, annotations, bop_models: _, bop: _,
+            flow_to: _,
         } = recipe;
         let variations = variations(recipe)?;
         // The views of a file keep their own sizes unless one is given.
@@ -124,6 +126,11 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
     }
     let look = hash((backend, settings, shader, stages, options));
     let look = if save.is_bop { hash((look, "opaque")) } else { look };
+    let look = match &save.derived {
+        Some(flow @ DerivedOutput::Flow) => hash((look, flow, recipe.flow_goal().ok())),
+        Some(channel) => hash((look, channel)),
+        None => look,
+    };
     save.video().and(recipe.fps).map_or(look.clone(), |fps| hash((look, fps)))
 }
 

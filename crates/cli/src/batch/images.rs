@@ -97,7 +97,7 @@ impl<'a> Subject<'a> {
 
     /// Writes the camera file that lists `sets`, and returns its name and size.
     pub fn write_cameras(&self, sets: &[ImageSet], draft: &Draft) -> Result<(String, u64)> {
-        let save = |set: &ImageSet| Some(Save::of_files(set.output.parse().ok()?, &set.files));
+        let save = |set: &ImageSet| Save::of_files(&set.output, &set.files).ok();
         let mut recipe = self.saving(sets.iter().filter_map(save).collect());
         let depth = sets.iter().find(|set| set.output == Output::Depth.name());
         recipe.options.depth_scale = depth.and_then(|set| set.depth_scale);

@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Once};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, CommandFactory};
 use rastrum::unstable::ignored_options;
-use rastrum::{BackendKind, Error, Output, Result};
+use rastrum::{BackendKind, DerivedOutput, Error, Output, Result};
 
 use super::{BackendChoice, DeviceArgs, LightingArgs, ShotArgs};
 use crate::console;
@@ -118,6 +118,9 @@ pub fn warn_for(saves: &[Save]) {
     }
     if saves.iter().all(|save| save.video().is_none()) {
         warn(["fps"].into_iter(), "on what is saved: it is for video");
+    }
+    if !saves.iter().any(|save| save.derived == Some(DerivedOutput::Flow)) {
+        warn(["flow-to"].into_iter(), "on what is saved: it is for flow");
     }
     for (names, purpose, heeds) in FOR_OUTPUTS {
         if !saves.iter().any(|save| heeds(save.output, save.is_srgb8())) {

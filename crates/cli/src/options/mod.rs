@@ -27,7 +27,7 @@ pub use device::{BackendChoice, DeviceArgs, announce, warn_of};
 pub use lighting::LightingArgs;
 pub use sampling::SamplingArgs;
 pub use scene::{SceneArgs, is_staged, named_files};
-pub use shot::{Shot, Variation};
+pub use shot::{FlowTarget, Shot, Variation};
 pub use time::TimeRange;
 
 /// A shot, and the one back end that draws it.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rastrum::glam::DAffine3;
 use rastrum::unstable::ViewLight;
 use rastrum::{
-    CalibratedCamera, Camera, Distortion, FrameStats, Renderer, Result, Scene, Settings, Size,
+    Batch, CalibratedCamera, Camera, DerivedOutput, Distortion, FrameStats, Image, Pixels,
+    Renderer, Result, Scene, Settings, Size,
 };
 
 /// All that a renderer needs.
@@ -18,6 +19,16 @@ pub struct Shot {
     pub optics: Vec<(Size, Option<Distortion>)>,
     /// One for each camera, or none if all see the same scene in the same light.
     pub variations: Vec<Variation>,
+    /// One for each camera, or none if no flow is wanted.
+    pub flow_targets: Vec<FlowTarget>,
+}
+
+/// The second state of one view.
+pub struct FlowTarget {
+    pub camera: Camera,
+    pub distortion: Option<Distortion>,
+    /// Views with the same variation agree in it.
+    pub time: Option<f64>,
 }
 
 /// How the scene is posed and lit for one view.
@@ -31,7 +42,8 @@ pub struct Variation {
 
 impl Shot {
     pub fn new(scene: Arc<Scene>, cameras: Vec<Camera>, settings: Settings) -> Self {
-        Self { scene, cameras, settings, optics: Vec::new(), variations: Vec::new() }
+        let (optics, variations, flow_targets) = Default::default();
+        Self { scene, cameras, settings, optics, variations, flow_targets }
     }
 
     pub fn of_views(scene: Arc<Scene>, views: &[CalibratedCamera], settings: Settings) -> Self {
@@ -100,5 +112,36 @@ impl Shot {
             None => renderer.draw(&self.cameras[views], &settings),
         }
         .inspect(super::warn_of)
+    }
+
+    /// Like [`draw`](Self::draw) for `outputs` alone. Gives each one's image of each view.
+    pub fn derive(
+        &self,
+        renderer: &mut Renderer,
+        views: Range<usize>,
+        settings: &Settings,
+        outputs: &[DerivedOutput],
+    ) -> Result<(Vec<Vec<Image>>, FrameStats)> {
+        let (mut settings, (size, distortion)) = (settings.clone(), self.optics_of(views.start));
+        (settings.size, settings.outputs) = (size, Vec::new());
+        let targets = self.flow_targets.get(views.clone()).unwrap_or_default();
+        let (cameras, lenses): (Vec<_>, Vec<_>) =
+            targets.iter().map(|target| (target.camera, target.distortion)).unzip();
+        let own_lenses = vec![distortion; views.len()];
+        let mut batch = Batch::new(&self.cameras[views.clone()], &settings);
+        (batch.distortions, batch.derived) = (&own_lenses, outputs);
+        (batch.flow_to.cameras, batch.flow_to.distortions) = (&cameras, &lenses);
+        batch.flow_to.time = targets.first().and_then(|target| target.time);
+        let array = |output| Ok(vec![0; renderer.derived_words(&batch, output)?]);
+        let mut arrays = outputs.iter().map(array).collect::<Result<Vec<_>>>()?;
+        let mut words = Vec::from_iter(arrays.iter_mut().map(Vec::as_mut_slice));
+        let stats = renderer.render(&batch, &mut words)?;
+        let images = |values: Vec<u32>| {
+            let channels = values.len() / views.len() / size.pixel_count();
+            let floats = |view: &[u32]| view.iter().copied().map(f32::from_bits).collect();
+            let image = |view| Image::new(size, channels as u32, Pixels::F32(floats(view)));
+            values.chunks(values.len() / views.len()).map(image).collect()
+        };
+        Ok((arrays.into_iter().map(images).collect::<Result<_>>()?, stats))
     }
 }

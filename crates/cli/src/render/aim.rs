@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rastrum::unstable::{Normalization, Placement, swept_bounds};
-use rastrum::{Bounds, Renderer, Result, Scene, Settings};
+use rastrum::{Bounds, Camera, Renderer, Result, Scene, Settings};
 
 use super::Recipe;
 use crate::options::{Shot, TimeRange, Variation, is_staged};
@@ -61,6 +61,7 @@ impl Recipe {
             shot.variations = (0..shot.cameras.len()).map(variation).collect();
         }
         self.follow_own_camera(&mut shot, path)?;
+        shot.flow_targets = self.flow_targets(&shot, path)?;
         let seed = (is_random || self.light.is_random()).then_some(seed);
         Ok(Aimed { shot, normalization, seed, placements: repeat(&placements, frames) })
     }
@@ -95,15 +96,28 @@ impl Recipe {
 
     /// A camera of the scene's own may be animated too.
     fn follow_own_camera(&self, shot: &mut Shot, path: &Path) -> Result<()> {
-        let (mut own, args) = (shot.scene.cameras.clone(), &self.shot.camera);
-        let is_own = self.file_views.is_none() && args.own_camera(&own, is_staged(path))?.is_some();
         for (camera, variation) in shot.cameras.iter_mut().zip(&shot.variations) {
-            if let Some(time) = variation.time.filter(|_| is_own && is_animated(&shot.scene)) {
-                shot.scene.moment(None, time)?.move_cameras(&mut own);
-                *camera = args.own_camera(&own, is_staged(path))?.unwrap_or(*camera);
+            if let Some(time) = variation.time {
+                *camera = self.own_camera_at(&shot.scene, path, time)?.unwrap_or(*camera);
             }
         }
         Ok(())
+    }
+
+    /// That of `scene` at `time`, if the views are through it and anything is animated.
+    pub(super) fn own_camera_at(
+        &self,
+        scene: &Scene,
+        path: &Path,
+        time: f64,
+    ) -> Result<Option<Camera>> {
+        let (mut own, args) = (scene.cameras.clone(), &self.shot.camera);
+        let is_own = self.file_views.is_none() && args.own_camera(&own, is_staged(path))?.is_some();
+        if !(is_own && is_animated(scene)) {
+            return Ok(None);
+        }
+        scene.moment(None, time)?.move_cameras(&mut own);
+        args.own_camera(&own, is_staged(path))
     }
 }
 

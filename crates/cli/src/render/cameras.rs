@@ -23,7 +23,10 @@ pub fn transforms(
         picture.strip_prefix(whole(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
     };
     let stills = || recipe.saves.iter().filter(|save| save.video().is_none());
-    let saved = |output| stills().find(|save| save.output == output);
+    let saved = |output| stills().find(|save| save.output == output && save.derived.is_none());
+    let mut derived = Vec::from_iter(stills().filter(|save| save.derived.is_some()));
+    derived.sort_by_key(|save| &save.derived);
+    derived.dedup_by(|later, first| later.derived == first.derived);
     let main = saved(Output::Color).or(stills().next()).or(recipe.saves.first());
     let frame = |(view, &camera)| {
         let (size, distortion) = shot.optics_of(view);
@@ -53,9 +56,9 @@ pub fn transforms(
     }
     for view in 0..frames.len() {
         let frame = &mut root["frames"][view];
-        for save in Output::ALL.iter().filter_map(|&output| saved(output)) {
+        for save in Output::ALL.iter().filter_map(|&output| saved(output)).chain(derived.clone()) {
             if save.output != Output::Color {
-                let key = format!("{}_file_path", save.output.name().replace('-', "_"));
+                let key = format!("{}_file_path", save.name().replace(['-', ':'], "_"));
                 frame[key] = name(save, view).into();
             }
         }

@@ -4,6 +4,7 @@ mod aim;
 mod annotations;
 mod cameras;
 mod figures;
+mod flow;
 mod recipe;
 mod saves;
 mod videos;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rastrum::unstable::image::VideoFormat;
 use rastrum::unstable::{BopScene, Environments, RandomLight, is_bop_scene};
 use rastrum::{
-    BackendKind, CalibratedCamera, Error, Lights, LoadedScene, Output, Result, SaveOptions,
-    Settings,
+    BackendKind, CalibratedCamera, DerivedOutput, Error, Lights, LoadedScene, Output, Result,
+    SaveOptions, Settings,
 };
 
 use super::annotations::{AnnotationArgs, Annotations};
+use super::flow::FlowGoal;
 use super::saves::{self, Save};
 use crate::options::{DrawArgs, ShotArgs, values};
 
@@ -24,6 +25,10 @@ pub struct RecipeArgs {
     output: Vec<PathBuf>,
     #[arg(long, value_name = "NAME=PATH", help = saves::help())]
     save: Vec<Save>,
+    /// Where flow leads: next-frame, previous-frame, next-view, previous-view, or a time in seconds
+    /// [default: next-frame for a range of --time, else next-view]
+    #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
+    flow_to: Option<FlowGoal>,
     /// What depth is multiplied by in a 16-bit PNG: 1000 turns metres into millimetres
     #[arg(long, value_name = "FACTOR", value_parser = values::finite)]
     depth_scale: Option<f64>,
@@ -63,6 +68,7 @@ pub struct Recipe {
     /// Of that file.
     pub warnings: Vec<String>,
     pub fps: Option<f64>,
+    pub flow_to: Option<FlowGoal>,
     pub light: RandomLight,
     pub annotations: Option<Annotations>,
     pub bop_models: Option<PathBuf>,
@@ -102,6 +108,7 @@ impl Recipe {
             file_views,
             warnings,
             fps: args.fps,
+            flow_to: args.flow_to,
             light,
             annotations,
             bop_models: args.bop_models.clone(),
@@ -112,7 +119,7 @@ impl Recipe {
         };
         let count = recipe.view_count()?;
         recipe.saves.iter_mut().for_each(|save| save.set_view_count(count));
-        Ok(recipe)
+        recipe.flow_goal().map(|_| recipe)
     }
 
     /// The recipe for the scene at `path`, if that brings views of its own.
@@ -157,10 +164,21 @@ impl Recipe {
     }
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {
-        match &self.bop {
-            Some(bop) => bop.load_models(&self.shot.scene.options(self.settings.materials)),
-            None => self.shot.scene.load(path, self.settings.materials),
+        let mut options = self.shot.scene.options(self.settings.materials);
+        options.channels.extend(self.saves.iter().filter_map(|save| match &save.derived {
+            Some(DerivedOutput::Channel(name)) => Some(name.clone()),
+            _ => None,
+        }));
+        let has_second_time = matches!(self.flow_goal()?, Some(FlowGoal::Time(_)));
+        options.keep_animations |= has_second_time;
+        let mut loaded = match &self.bop {
+            Some(bop) => bop.load_models(&options)?,
+            None => rastrum::load(path, &options)?,
+        };
+        if has_second_time && loaded.animations.is_empty() {
+            loaded.warnings.push("the flow is 0, because there is no animation".into());
         }
+        Ok(loaded)
     }
 
     /// What is read for every scene, and the pictures that its views were made from.

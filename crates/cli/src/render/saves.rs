@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use rastrum::unstable::image::{Format, VideoFormat, check_format, check_path};
-use rastrum::{CalibratedCamera, Error, Output, Result, SaveOptions, Settings, Tonemap};
+use rastrum::unstable::image::{
+    Format, VideoFormat, check_derived_format, check_format, check_path,
+};
+use rastrum::{
+    CalibratedCamera, DerivedOutput, Error, Output, Result, SaveOptions, Settings, Tonemap,
+};
 
 use crate::files::{create_parent, outermost_missing};
 
@@ -19,7 +23,10 @@ const PICTURE_EXTENSIONS: [&str; 9] =
 /// `{name}` for its name. With a range of times, `{frame}` is the time's number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Save {
+    /// What is drawn for it.
     pub output: Output,
+    /// What is saved in place of that.
+    pub derived: Option<DerivedOutput>,
     pub pattern: PathBuf,
     /// A view that has none goes by its number.
     pub names: Arc<[String]>,
@@ -36,19 +43,32 @@ pub struct Save {
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
         let (names, frames, numbers, is_bop, is_shared) = Default::default();
-        Self { output, pattern, names, frames, numbers, is_bop, is_shared }
+        Self { output, derived: None, pattern, names, frames, numbers, is_bop, is_shared }
+    }
+
+    fn of_name(name: &str, pattern: PathBuf) -> Result<Self> {
+        Ok(match DerivedOutput::named(name)? {
+            None => Self::new(name.parse()?, pattern),
+            derived => Self { derived, ..Self::new(Output::Barycentric, pattern) },
+        })
+    }
+
+    /// That of what is saved.
+    pub fn name(&self) -> String {
+        self.derived.as_ref().map_or(self.output.to_string(), DerivedOutput::to_string)
     }
 
     /// One whose views are in `files`, which all have one extension.
-    pub fn of_files(output: Output, files: &[String]) -> Self {
+    pub fn of_files(name: &str, files: &[String]) -> Result<Self> {
         fn split(file: &str) -> (&str, &str) {
             file.split_at(file.rfind('.').unwrap_or(file.len()))
         }
         let ending = files.first().map_or("", |file| split(file).1);
         let names = files.iter().map(|file| split(file).0.to_owned()).collect();
-        let mut save = Self { names, ..Self::new(output, format!("{NAME_FIELD}{ending}").into()) };
+        let mut save =
+            Self { names, ..Self::of_name(name, format!("{NAME_FIELD}{ending}").into())? };
         save.set_view_count(files.len());
-        save
+        Ok(save)
     }
 
     /// The file of one of a shot's views. A camera's frames are views in a row, and views in a row
@@ -89,6 +109,9 @@ impl Save {
 
     /// The part of [`Self::check`] that does not look at the disk.
     pub fn check_format(&self, options: &SaveOptions) -> Result<()> {
+        if let Some(derived) = &self.derived {
+            return check_derived_format(&self.pattern, derived);
+        }
         match (self.video(), Format::of(&self.pattern)) {
             (Some(video), _) => video.check(&self.pattern, self.output),
             (None, Err(Error::File { path, reason })) => {
@@ -145,7 +168,7 @@ impl FromStr for Save {
     fn from_str(text: &str) -> Result<Self> {
         let (name, path) = (text.split_once('='))
             .ok_or_else(|| Error::Invalid("write NAME=PATH, such as depth=depth.exr".into()))?;
-        Ok(Self::new(name.parse()?, path.into()))
+        Self::of_name(name, path.into())
     }
 }
 
@@ -161,12 +184,11 @@ pub fn view_names(views: &[CalibratedCamera]) -> Arc<[String]> {
 }
 
 pub fn help() -> String {
-    let names: Vec<&str> = Output::ALL.iter().map(|output| output.name()).collect();
     format!(
         "Save an output as PNG, EXR or NPY, or colour as JPEG, WebP, GIF, APNG or MP4; {{view}} or \
          {{view:04}} in the path numbers the views from 0, {{frame}} numbers the times, and \
          {{name}} is the name of a view of --cameras [names: {}]",
-        names.join(", ")
+        DerivedOutput::all_names()
     )
 }
 
@@ -190,10 +212,11 @@ pub fn all_paths(saves: &[Save], view_count: usize) -> Result<impl Iterator<Item
     }))
 }
 
-/// The settings of the one frame that fills all of `saves`.
+/// The settings of the one frame that fills all of `saves`, but for the derived ones.
 pub fn frame_settings(saves: &[Save], settings: &Settings) -> Settings {
     let mut frame = settings.clone();
-    frame.outputs = saves.iter().map(|save| save.drawn_output(settings)).collect();
+    let drawn = saves.iter().filter(|save| save.derived.is_none());
+    frame.outputs = drawn.map(|save| save.drawn_output(settings)).collect();
     frame.outputs.sort();
     frame.outputs.dedup();
     frame

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
-use rastrum::unstable::image::{Format, Readout};
+use rastrum::unstable::image::{Format, Readout, encode_derived};
 use rastrum::{Encoding, Error, FrameStats, Image, Output, Renderer, Result, Size};
 
 use super::videos::Videos;
@@ -94,20 +94,37 @@ fn draw<'a>(
         return Ok(cost);
     }
     let mut settings = frame_settings(saves, &shot.settings);
+    let (derived, drawn): (Vec<_>, Vec<_>) = saves.iter().partition(|save| save.derived.is_some());
+    let outputs = Vec::from_iter(derived.iter().filter_map(|save| save.derived.clone()));
     for views in shot.batches(BATCH_SAMPLES) {
         let (start, size) = (Instant::now(), shot.optics_of(views.start).0);
         recipe.vary(shot, views.start, renderer, &mut settings)?;
-        cost.frames.add(shot.draw(renderer, views.clone(), &settings)?);
+        if !drawn.is_empty() {
+            cost.frames.add(shot.draw(renderer, views.clone(), &settings)?);
+        }
         cost.draw_ms += ms_since(start);
         let together = READ_PIXELS.div_ceil(size.pixel_count());
         for first in (0..views.len()).step_by(together) {
-            for save in saves {
+            for &save in &drawn {
                 let (start, some) = (Instant::now(), first..views.len().min(first + together));
                 let form = (save.drawn_output(&settings), save.is_srgb8());
                 let readouts = read(renderer, some, size, form)?;
                 cost.read_ms += ms_since(start);
                 let mut numbered = (views.start + first..).zip(readouts);
                 if !numbered.all(|(view, readout)| hand_over(save, view, readout)) {
+                    return Ok(cost);
+                }
+            }
+        }
+        // These take frames of their own, of few views, as a channel may be of any width.
+        for first in views.clone().step_by(together).filter(|_| !derived.is_empty()) {
+            let (start, some) = (Instant::now(), first..views.end.min(first + together));
+            let (images, stats) = shot.derive(renderer, some, &settings, &outputs)?;
+            cost.frames.add(stats);
+            cost.draw_ms += ms_since(start);
+            for (&save, images) in derived.iter().zip(images) {
+                let mut numbered = (first..).zip(images);
+                if !numbered.all(|(view, image)| hand_over(save, view, Readout::Image(image))) {
                     return Ok(cost);
                 }
             }
@@ -145,8 +162,11 @@ fn encode<'a>(
     readout: Readout,
 ) -> Result<EncodedFile<'a>> {
     let encode = if save.is_bop { Readout::encode_opaque } else { Readout::encode };
-    let bytes = encode(&readout, Format::of(&save.pattern)?, save.output, &recipe.options)
-        .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?;
+    let bytes = match (&save.derived, &readout) {
+        (Some(output), Readout::Image(image)) => encode_derived(&save.path(view), image, output)?,
+        _ => encode(&readout, Format::of(&save.pattern)?, save.output, &recipe.options)
+            .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?,
+    };
     let is_blank = readout.is_blank(save.output, recipe.settings.background);
     Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank })
 }

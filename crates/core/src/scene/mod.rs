@@ -3,6 +3,7 @@
 pub mod animation;
 mod arrays;
 mod bounds;
+mod channel;
 mod download;
 mod edit;
 mod light;
@@ -26,6 +27,7 @@ use glam::DAffine3;
 
 pub use arrays::{MeshArray, ResidentMesh};
 pub use bounds::Bounds;
+pub use channel::Channel;
 pub use edit::Edit;
 pub use light::{Light, LightKind};
 pub use lighting::SceneLighting;

@@ -1,11 +1,13 @@
 //! Indexed geometry in one material.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::arrays::{MeshArray, ResidentMesh, SharedMesh};
+use super::channel::Channel;
 
 /// What a primitive's indices describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,6 +59,8 @@ pub struct Primitive {
     pub uvs: [Vec<Vec2>; 2],
     /// Linear RGBA with straight alpha, which multiplies the base colour.
     pub colors: Vec<[f32; 4]>,
+    /// Your own values, by name. They are here even if the other arrays are on a GPU.
+    pub channels: BTreeMap<String, Channel>,
     /// An index into `Scene::materials`.
     pub material: u32,
     /// Whether `Cull::Auto` drops its back faces even in a double-sided material. Loading sets it

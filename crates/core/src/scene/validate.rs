@@ -65,6 +65,7 @@ impl Scene {
                 return Err(format!("has {count} {noun} for {vertices} positions"));
             }
         }
+        primitive.channels.iter().try_for_each(|(name, channel)| channel.check(name, vertices))?;
         if primitive.material as usize >= self.materials.len() {
             return Err(format!(
                 "uses material {} of {}",

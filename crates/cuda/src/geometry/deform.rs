@@ -42,6 +42,16 @@ impl Deformers {
 
     /// Queues the deforming of `meshes`, and waits for nothing.
     pub fn apply(&mut self, moment: &Moment, meshes: &mut DeviceMeshes) -> Result<()> {
+        self.apply_to(moment, meshes, DeviceMeshes::overwrite_array)
+    }
+
+    /// The same, but each attribute of a primitive goes where `posed` says, which may be nowhere.
+    pub fn apply_to(
+        &mut self,
+        moment: &Moment,
+        meshes: &mut DeviceMeshes,
+        posed: impl Fn(&mut DeviceMeshes, usize, MeshArray) -> Result<Span<f32>>,
+    ) -> Result<()> {
         let mut target_count = 0;
         for Deformation { primitive, deformer, .. } in &moment.deformations {
             if !self.resident.get(primitive).is_some_and(|it| Arc::ptr_eq(&it.source, deformer)) {
@@ -54,7 +64,7 @@ impl Deformers {
         self.targets.resize(target_count)?;
         let mut targets = Vec::new();
         let launches = (moment.deformations.iter())
-            .map(|deformation| self.launch(deformation, meshes, &mut targets))
+            .map(|deformation| self.launch(deformation, meshes, &posed, &mut targets))
             .collect::<Result<Vec<_>>>()?;
         self.targets.write(0, &targets)?;
         meshes.heap.device.queue(&launches)
@@ -65,6 +75,7 @@ impl Deformers {
         &self,
         Deformation { primitive, deformer, weights, joints }: &Deformation,
         meshes: &mut DeviceMeshes,
+        posed: impl Fn(&mut DeviceMeshes, usize, MeshArray) -> Result<Span<f32>>,
         targets: &mut Vec<WeightedTarget>,
     ) -> Result<Launch> {
         let resident = &self.resident[primitive];
@@ -89,7 +100,7 @@ impl Deformers {
             params.attributes[attribute.attribute_slot()] = DeformedAttribute {
                 rest: resident.rest(place),
                 targets: self.targets.slice(first, targets.len() - first),
-                posed: meshes.overwrite_array(*primitive, attribute)?,
+                posed: posed(meshes, *primitive, attribute)?,
             };
         }
         Ok(Launch::new(DEFORM, params.vertex_count.div_ceil(DEFORM_THREADS), &params))

@@ -44,7 +44,7 @@ pub(crate) struct DeviceScene {
     pub has_worlds: bool,
     /// The scene with its meshes on the host, if some are not and new lights had to be metered.
     metered: Option<Arc<Scene>>,
-    deformers: Deformers,
+    pub(super) deformers: Deformers,
     /// One for each of `list`'s.
     pub draws: Buffer<DrawRecord>,
     corner_counts: OnceCell<Buffer<u32>>,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rastrum_core::{Error, FrameStats, Image, Output, Result, Sampler, Size};
 use rastrum_gpu::{Device, Role};
+use rastrum_kernels::Span;
 use rastrum_kernels::layouts::Tally;
 use rastrum_lighting::{Change, SharedLight};
 
@@ -124,6 +125,11 @@ impl Chain {
             }
             Some((_, size, _)) => return Ok(*size),
         }))
+    }
+
+    /// The last job's image of `output`, if it was drawn through a lens.
+    pub(super) fn distorted(&self, output: Output) -> Option<Span<u32>> {
+        self.lens.as_ref()?.images.get(output)
     }
 
     /// An encoder for some of the last job's views, among them `view`, and which those are.

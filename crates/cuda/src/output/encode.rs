@@ -1,5 +1,7 @@
 //! The last step: an output as `[view][y][x][channel]`, in any memory that the device can write.
 
+use std::fmt::Display;
+
 use bytemuck::Zeroable;
 use rastrum_core::{Error, Output, Result};
 use rastrum_gpu::{Device, Launch};
@@ -32,7 +34,7 @@ impl Encoding {
 }
 
 /// Fails unless the array for `output` has the `wanted` number of `words`.
-pub fn check_length(output: Output, words: usize, wanted: usize) -> Result<()> {
+pub fn check_length(output: impl Display, words: usize, wanted: usize) -> Result<()> {
     let fault =
         || format!("the array for the {output} output has {words} words, but must have {wanted}");
     if words == wanted { Ok(()) } else { Err(Error::Invalid(fault())) }

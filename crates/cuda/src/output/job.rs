@@ -28,7 +28,7 @@ pub(crate) struct Job<'a> {
     pub settings: &'a Settings,
     /// That of the one camera, if it distorts.
     pub lens: Option<&'a Arc<LensMap>>,
-    /// One for each of the settings' outputs, or none if they are to be read later.
+    /// One for each of the first of the settings' outputs. The others can be read later.
     pub targets: &'a [GpuSlice],
     pub encoding: Encoding,
     pub keep_tally: bool,

@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use rastrum_core::rules::MAX_IMAGE_SIDE;
-use rastrum_core::{Error, Image, Output, Result, Size};
+use rastrum_core::{DerivedOutput, Error, Image, Output, Result, Size};
 
 use crate::atomic::{check_path, stream_atomically, write_atomically};
 use crate::color::straight_srgb8;
@@ -74,6 +74,36 @@ impl Format {
     }
 }
 
+/// Fails unless the file at `path` can hold `output`, which has no range that a PNG could take.
+pub fn check_derived_format(path: impl AsRef<Path>, output: &DerivedOutput) -> Result<()> {
+    if matches!(Format::of(&path), Ok(Format::Exr | Format::Npy)) {
+        return Ok(());
+    }
+    let fault = format!("the {output} output holds floats of any size: save it as .exr or .npy");
+    Err(file_error(path.as_ref(), fault))
+}
+
+/// Stores the values of `image` as they are, as EXR or NPY, whole or not at all.
+pub fn write_derived(path: impl AsRef<Path>, image: &Image, output: &DerivedOutput) -> Result<()> {
+    write_atomically(&path, encode_derived(path.as_ref(), image, output)?)
+}
+
+/// The content of the file that [`write_derived`] would make.
+pub fn encode_derived(path: &Path, image: &Image, output: &DerivedOutput) -> Result<Vec<u8>> {
+    check_derived_format(path, output)?;
+    image.size().validate()?;
+    let is_flow = *output == DerivedOutput::Flow;
+    if image.as_f32().is_none() || image.channels() == 0 || (is_flow && image.channels() != 2) {
+        return Err(Error::Invalid(format!("the image does not hold the {output} output")));
+    }
+    match Format::of(path)? {
+        Format::Npy => Ok([&npy::header(image, None), npy::raw_values(image)].concat()),
+        // A channel's own name may have letters that an EXR cannot hold.
+        _ => exr::encode(image, if is_flow { "flow" } else { "channel" }, None)
+            .map_err(|fault| file_error(path, fault)),
+    }
+}
+
 /// How an image is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -111,7 +141,7 @@ pub fn encode(
             photo::encode(format, image.size(), &rgba, options)
         }
         Format::Png => png::encode(image, output, options),
-        Format::Exr => exr::encode(image, output),
+        Format::Exr => exr::encode(image, output.name(), exr::lone_name(output)),
         Format::Npy => Ok(npy::encode(image, output)),
     }
     .map_err(Error::Invalid)

@@ -11,6 +11,7 @@
 from ._cameras import Cameras, load_cameras
 from ._environment import Environment
 from ._files import save, save_video
+from ._flow import FlowTo
 from ._light import Light
 from ._material import Material, Texture
 from ._mesh import Mesh
@@ -27,6 +28,7 @@ __all__ = [
     "Cameras",
     "DeviceError",
     "Environment",
+    "FlowTo",
     "GpuArray",
     "Instance",
     "Light",

@@ -34,6 +34,14 @@ class Separated:
         if warning:
             warnings.warn(warning, stacklevel=2)
 
+    def in_pieces(self, mesh: int, vertices: Any) -> list[tuple[int, Any]]:
+        """The library's meshes that `mesh` has become, each with its share of `vertices`."""
+        if not (self._pieces and self._pieces[mesh]):
+            return [(self._firsts[mesh] if self._pieces else mesh, vertices)]
+        _arrays.check_shape("vertices", vertices.shape, f"{self._vertex_counts[mesh]} 3")
+        pieces = enumerate(self._pieces[mesh], self._firsts[mesh])
+        return [(piece, _gathered(vertices, sources)) for piece, (sources, _) in pieces]
+
     def set_vertices(
         self,
         renderer: _native.Renderer,

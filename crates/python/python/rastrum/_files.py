@@ -34,7 +34,10 @@ def save(
     >>> rastrum.save("garden.png", images["color"][0])
     >>> rastrum.save("garden.exr", images["depth"][0], "depth")
     """
-    channels, is_color, is_integer = _native.describe_output(output)
+    is_derived = _native.is_derived(output)
+    channels, is_color, is_integer = (
+        ("channels", False, False) if is_derived else _native.describe_output(output)
+    )
     if encoding not in ("linear", "premultiplied"):
         raise ValueError(f"unknown encoding {encoding!r} of floats: use linear or premultiplied")
     if depth_scale is not None and output != "depth":

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _colors, _native, _origins
+from . import _arrays, _colors, _devices, _native, _origins
 from ._arrays import Tensor
 from ._material import Material
 from ._read_only import ReadOnly
@@ -25,6 +25,9 @@ class Mesh(ReadOnly):
     `colors` are [n, 3 or 4], as linear floats or as sRGB in uint8, and multiply the material's.
     A triangle with a vertex that is not finite is not drawn. Vertices in float64 keep their
     precision however far the mesh is from the origin.
+
+    `channels` are your own values by name, each [n] or [n, width], for the outputs "channel:NAME".
+    They are kept on the host, as float32.
 
     Any of the arrays may be on a GPU, with any strides: faces as int32, uint32 or int64, and the
     others as float32 or float64. The mesh is then checked and kept on that GPU.
@@ -43,6 +46,7 @@ class Mesh(ReadOnly):
         normals: ArrayLike | Tensor | Literal["smooth"] | None = None,
         uvs: ArrayLike | Tensor | None = None,
         colors: ArrayLike | Tensor | None = None,
+        channels: Mapping[str, ArrayLike | Tensor] | None = None,
         material: Material | None = None,
         name: str = "",
     ) -> None:
@@ -73,6 +77,7 @@ class Mesh(ReadOnly):
             "normals": take("normals", None if smooth else normals, _floats, f"{count} 3"),
             "uvs": take("uvs", uvs, _floats, f"{count} 2"),
             "colors": take("colors", colors, _linear_colors, f"{count} 3", f"{count} 4"),
+            "channels": _channels({} if channels is None else channels, count),
             "smooth": smooth,
         }
         self._native = _native.Mesh(arrays, str(name), gpus[0] if gpus else None)
@@ -120,6 +125,18 @@ def _floats(name: str, values: ArrayLike, *forms: str) -> NDArray[np.float32]:
     array = _arrays.as_array(name, values)
     _arrays.check_shape(name, array.shape, *forms)
     return _arrays.dense(array, np.float32)
+
+
+def _channels(given: Mapping[str, Any], count: int) -> list[tuple[str, NDArray[np.float32]]]:
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise TypeError("channels must be a dict from names to arrays")
+    channels = []
+    for name, values in given.items():
+        array = _floats(f"channel {name!r}", _devices.on_host(values), f"{count}", f"{count} width")
+        if array.shape[1:] == (0,):
+            raise ValueError(f"channel {name!r} has a width of 0")
+        channels.append((name, array[:, None] if array.ndim == 1 else array))
+    return channels
 
 
 def _linear_colors(name: str, colors: ArrayLike, *forms: str) -> NDArray[np.float32]:

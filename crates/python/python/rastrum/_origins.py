@@ -7,7 +7,7 @@ origin near it, and poses that add that origin back. Users see only their own co
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -128,6 +128,32 @@ class Mover:
         self._moves[first, len(poses)] = poses
         if len(self._moves) > _MOST_RANGES:
             self._poses()
+
+    def local_poses(self, poses: Any) -> Any:
+        """Those of all instances, as the library takes them."""
+        count = len(self._ranges)
+        if _arrays.is_on_gpu(poses) and not self._origins.any():
+            _arrays.check_shape("poses", poses.shape, f"{count} 4 4", f"{count} 3 4")
+            return poses
+        local = _arrays.poses("poses", _devices.on_host(poses))
+        if len(local) != count:
+            raise ValueError(f"there are {len(local)} poses for the scene's {count} instances")
+        return shifted(local, of_instances(self._origins, self._ranges))
+
+    def local_vertices(self, given: Any) -> list[tuple[int, Any]]:
+        """The library's meshes and their vertices, from a dict by mesh or those of the only one."""
+        count, pieces = len(self._origins), []
+        if not isinstance(given, Mapping) and count != 1:
+            raise ValueError(f"the scene has {count} meshes: give vertices in a dict by mesh")
+        for key, vertices in (given if isinstance(given, Mapping) else {0: given}).items():
+            if (mesh := _arrays.whole("mesh", key)) >= count:
+                raise ValueError(f"there is no mesh {mesh}: the scene has {count}")
+            stays = _arrays.is_on_gpu(vertices) and not self._origins[mesh].any()
+            points = vertices if stays else _arrays.as_array("vertices", _devices.on_host(vertices))
+            _arrays.check_shape("vertices", points.shape, "n 3")
+            local = points if stays else _relative(points, self._origins[mesh])
+            pieces += self._scene._separated.in_pieces(mesh, local)
+        return pieces
 
     def set_object_pose(self, index: int, pose: Floats) -> None:
         self.check_origins()

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _changes, _devices, _native, _nvrtc, _origins
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
+from ._flow import FlowTo
 from ._light import Light
 from ._material import Material
 from ._mesh import is_smooth
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Backend = Literal["auto", "cuda", "cpu", "wgpu"]
+_NO_SECOND_STATE = {"cameras": b"", "time": None, "animation": None, "poses": None, "vertices": ()}
 
 
 class Renderer(ReadOnly):
@@ -124,6 +126,7 @@ class Renderer(ReadOnly):
         outputs: str | Iterable[str] = ...,
         *,
         worlds: Worlds | None = ...,
+        flow_to: FlowTo | None = ...,
         size: SizeLike | None = ...,
         on_gpu: Literal[False] = ...,
         out: None = ...,
@@ -138,6 +141,7 @@ class Renderer(ReadOnly):
         outputs: str | Iterable[str] = ...,
         *,
         worlds: Worlds | None = ...,
+        flow_to: FlowTo | None = ...,
         size: SizeLike | None = ...,
         on_gpu: Literal[True],
         out: None = ...,
@@ -153,6 +157,7 @@ class Renderer(ReadOnly):
         outputs: str | Iterable[str] = ...,
         *,
         worlds: Worlds | None = ...,
+        flow_to: FlowTo | None = ...,
         size: SizeLike | None = ...,
         on_gpu: bool = ...,
         out: Mapping[str, Any] | None = ...,
@@ -167,6 +172,7 @@ class Renderer(ReadOnly):
         outputs: str | Iterable[str] = "color",
         *,
         worlds: Worlds | None = None,
+        flow_to: FlowTo | None = None,
         size: SizeLike | None = None,
         on_gpu: bool = False,
         out: Mapping[str, Any] | None = None,
@@ -180,6 +186,8 @@ class Renderer(ReadOnly):
         for an unknown one lists them all. They are new NumPy arrays, or with `on_gpu` new
         `GpuArray`s, or the arrays that `out` gives for their names. `size` replaces that of the
         cameras.
+
+        "flow" leads to the state `flow_to`. "channel:NAME" is one of the meshes' own `channels`.
 
         With `worlds`, the cameras are dealt to them in order and in equal shares, so that view
         `world * share + i` is camera `i` of its world. A single camera serves every world.
@@ -204,24 +212,31 @@ class Renderer(ReadOnly):
         arranged = None if worlds is None else self._arrays_of_worlds(worlds)
         if worlds is not None and views == 1:
             rows, views = rows * len(worlds), len(worlds)
-        how = native_settings(extent, names, over_scene(settings, self._lighting))
+        derived = [name for name in names if _native.is_derived(name)]
+        drawn = [name for name in names if name not in derived]
+        widths = self._native.channels_of(derived) if derived else []
+        second = self._second_state(flow_to, "flow" in names, views, worlds)
+        more = (arranged, {"outputs": list(zip(derived, widths, strict=True)), **second})
+        how = native_settings(extent, drawn, over_scene(settings, self._lighting))
         largest_id = self._native.largest_id
         if largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
             raise ValueError(f"the scene's ids reach {largest_id}, too high for int32")
         queue = (None if stream is None else _devices.stream_handle(stream), bool(wait))
         arrays: list[Any]
         if out is not None:
-            arrays = _arrays_of(out, names)
-            warning = self._native.render(rows, how, arrays, queue, arranged)
+            arrays = _arrays_of(out, drawn + derived)
+            warning = self._native.render(rows, how, arrays, queue, more)
         elif on_gpu:
-            arrays, warning = self._native.render_on_gpu(rows, how, queue, arranged)
+            arrays, warning = self._native.render_on_gpu(rows, how, queue, more)
         else:
             shape = (views, extent[1], extent[0])
-            arrays = self._results.empty([((*shape, last), kind) for last, kind in how.layouts()])
-            warning = self._native.render(rows, how, arrays, queue, arranged)
+            layouts = how.layouts() + [(width, "float32") for width in widths]
+            arrays = self._results.empty([((*shape, last), kind) for last, kind in layouts])
+            warning = self._native.render(rows, how, arrays, queue, more)
         if warning:
             warnings.warn(warning, stacklevel=2)
-        return dict(zip(names, arrays, strict=True))
+        images = dict(zip(drawn + derived, arrays, strict=True))
+        return {name: images[name] for name in names}
 
     def set_vertices(
         self,
@@ -361,6 +376,16 @@ class Renderer(ReadOnly):
         if "poses" in worlds._arrays:
             self._mover.check_origins()
         return worlds._flattened(self._scene._native.more_counts()[0], self._light_count)
+
+    def _second_state(
+        self, flow_to: FlowTo | None, has_flow: bool, views: int, worlds: Worlds | None
+    ) -> dict[str, Any]:
+        if flow_to is None:
+            return _NO_SECOND_STATE
+        _arrays.instance_of("flow_to", flow_to, FlowTo)
+        if not has_flow:
+            raise ValueError("flow_to does nothing without the output 'flow'")
+        return flow_to._for_native(self._mover, views, worlds)
 
     def _check_scene(self) -> None:
         if self._mesh_count is None:

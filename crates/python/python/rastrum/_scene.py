@@ -317,6 +317,13 @@ class Scene(ReadOnly):
         """The same for its vertices' colours, as [n, 4] of linear RGBA."""
         return self._attribute(mesh, _COLORS)
 
+    def channels(self, mesh: int = 0) -> dict[str, NDArray[np.float32]]:
+        """A copy of each of a mesh's own channels, as [n, width]."""
+        return {
+            name: np.frombuffer(data, np.float32).reshape(-1, width).copy()
+            for name, data, width in self._native.mesh_channels(_arrays.whole("mesh", mesh))
+        }
+
     def faces(self, mesh: int = 0) -> NDArray[np.uint32]:
         """A copy of a mesh's indices: [m, 3] for triangles, [m, 2] for lines, [m, 1] for points."""
         return self._array(mesh, _FACES).view(np.uint32)
@@ -395,6 +402,7 @@ def load(
     animation: str | int | None = None,
     time: float | None = None,
     keep_animations: bool = True,
+    channels: str | Iterable[str] = (),
 ) -> Scene:
     """Reads a glTF, GLB, OBJ, PLY or STL model, or a TOML scene. It warns of what is left out.
 
@@ -404,6 +412,7 @@ def load(
     `normalize` centres it and scales it into a unit cube. `confine` refuses to read files outside
     its folder. `scene`, `variant` and `animation` are names or indices, and `time` is in seconds.
     Without `keep_animations` it takes less memory, but `Renderer.set_time` cannot play it.
+    `channels` names the glTF attributes or PLY properties to keep for the outputs "channel:NAME".
 
     >>> rastrum.load("builtin:demo", normalize=True).bounds.max().round(6).item()
     0.5
@@ -417,6 +426,7 @@ def load(
         "animation": None if animation is None else str(animation),
         "time": None if time is None else float(time),
         "keep_animations": bool(keep_animations),
+        "channels": [channels] if isinstance(channels, str) else list(channels),
     }
     source, content = _source(path, name)
     return of_file(source, *_native.Scene.load(source, content, how))

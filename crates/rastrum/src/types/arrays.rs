@@ -1,5 +1,13 @@
 //! Arrays on the GPU, and the form of their values.
 
+/// One of [`Batch::derived`](crate::Batch::derived).
+///
+/// ```
+/// use rastrum::DerivedOutput;
+///
+/// assert_eq!(DerivedOutput::Channel("heat".into()).to_string(), "channel:heat");
+/// ```
+pub use rastrum_core::DerivedOutput;
 /// The form in which a [`Batch`](crate::Batch) gives colour.
 ///
 /// ```

@@ -179,6 +179,20 @@ pub use rastrum_scene::transforms_json;
 ///
 pub use rastrum_image::write as save;
 
+/// Saves flow or a channel.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// use rastrum::{DerivedOutput, Image, Pixels, Size};
+///
+/// let flow = Image::new(Size::new(1, 1), 2, Pixels::F32(vec![-3.0, 1.5]))?;
+/// rastrum::save_derived("flow.exr", &flow, &DerivedOutput::Flow)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use rastrum_image::write_derived as save_derived;
+
 /// The options of [`save`].
 ///
 /// ```

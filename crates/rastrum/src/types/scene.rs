@@ -28,6 +28,31 @@ pub use rastrum_core::Scene;
 ///
 pub use rastrum_core::Primitive;
 
+/// One of [`Primitive::channels`].
+///
+/// ```
+/// use rastrum::glam::Vec3;
+/// use rastrum::{Batch, Channel, DerivedOutput, Primitive, Renderer, Scene, Settings, Size, Viewpoint};
+///
+/// let corners = vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y];
+/// let mut triangle = Primitive::triangles(corners, vec![0, 1, 2]);
+/// triangle.channels.insert("heat".into(), Channel::new(1, vec![20.0; 3]));
+/// let (scene, mut settings) = (Scene::from_primitive(triangle), Settings::default());
+/// (settings.size, settings.outputs) = (Size::new(1, 1), Vec::new());
+/// let cameras = Viewpoint::default().cameras(scene.bounds(), settings.size)?;
+/// let mut renderer = Renderer::new()?;
+/// renderer.set_scene(scene)?;
+///
+/// let (mut batch, derived) = (Batch::new(&cameras, &settings), [DerivedOutput::Channel("heat".into())]);
+/// batch.derived = &derived;
+/// let mut heat = vec![0; renderer.derived_words(&batch, &derived[0])?];
+/// renderer.render(&batch, &mut [&mut heat])?;
+/// assert_eq!(f32::from_bits(heat[0]), 20.0);
+/// # Ok::<(), rastrum::Error>(())
+/// ```
+///
+pub use rastrum_core::Channel;
+
 /// Triangles, lines or points.
 ///
 /// ```

@@ -92,8 +92,15 @@ impl Distortion {
         }
     }
 
+    /// The greatest radius that `distort` can take before its polynomial turns back.
+    #[doc(hidden)]
+    pub fn reach(&self) -> f64 {
+        self.rising_radii().last().map_or(0.0, |&(radius, _)| radius)
+    }
+
     /// Takes a point of the undistorted image: on the plane z = 1, or at radius θ for a fisheye.
-    fn distort(&self, point: DVec2) -> DVec2 {
+    #[doc(hidden)]
+    pub fn distort(&self, point: DVec2) -> DVec2 {
         let square = point.length_squared();
         match self {
             Self::Fisheye { radial } => point * series(radial, square),

@@ -7,7 +7,7 @@ use rastrum_core::Primitive;
 
 use super::sieve::Facing;
 use super::triangle;
-use crate::mesh::{Welder, area_vector, gather};
+use crate::mesh::{Welder, area_vector, gather, gather_channels};
 
 /// For each vertex of a piece, the vertex of the whole, and whether its normal was reversed.
 pub type Sources = Vec<(u32, bool)>;
@@ -92,6 +92,7 @@ fn piece(
     piece.tangents = gather(&whole.tangents, sources());
     piece.uvs = whole.uvs.each_ref().map(|uvs| gather(uvs, sources()));
     piece.colors = gather(&whole.colors, sources());
+    piece.channels = gather_channels(whole, sources());
     // The whole frame turns round, as it does when a back face is shaded.
     for (index, _) in vertices.iter().enumerate().filter(|(_, (_, reversed))| *reversed) {
         piece.normals[index] *= -1.0;

@@ -16,6 +16,7 @@ use super::deform::{Deformation, read_skin};
 use super::rig::{Rigging, Visit};
 use super::schema::{self, Document, Node};
 use super::{material, primitive};
+use crate::context::Context;
 use crate::json::{Blame, Checked, Whole};
 use crate::limits;
 
@@ -163,7 +164,7 @@ impl<'a, 'r> Meshes<'a, 'r> {
 
     /// Reads the primitives that the instances refer to. One without a material gets the number
     /// after the file's last.
-    pub fn read(self, progress: &crate::Progress) -> Checked<Vec<Primitive>> {
+    pub fn read(self, context: &mut Context) -> Checked<Vec<Primitive>> {
         limits::check_memory("the meshes", self.claimed_bytes)?;
         let parts_of = |shape: &Shape| &self.document.meshes[shape.mesh].primitives;
         let parts: Vec<_> = self
@@ -171,8 +172,12 @@ impl<'a, 'r> Meshes<'a, 'r> {
             .iter()
             .flat_map(|shape| parts_of(shape).iter().map(move |part| (shape, part)))
             .collect();
-        let read =
-            |(shape, part): (&Shape, _)| self.read_part(shape, part).at("meshes", shape.mesh);
+        let names = parts.iter().flat_map(|(_, part)| part.attributes.keys());
+        context.channel_names.extend(names.filter(|name| primitive::is_channel(name)).cloned());
+        let (progress, channels) = (&context.progress, &context.options.channels);
+        let read = |(shape, part): (&Shape, _)| {
+            self.read_part(shape, part, channels).at("meshes", shape.mesh)
+        };
         progress.begin("reading meshes", parts.len());
         // Gathered first, so that the fault reported is always the first in the file.
         let results: Vec<_> =
@@ -197,6 +202,7 @@ impl<'a, 'r> Meshes<'a, 'r> {
         &self,
         shape: &Shape,
         part: &'a schema::Primitive,
+        channels: &[String],
     ) -> Checked<(Primitive, Option<Deformer>)> {
         let materials = &self.document.materials;
         let json = part.material.map(|index| index.of(materials, "material")).transpose()?;
@@ -206,8 +212,9 @@ impl<'a, 'r> Meshes<'a, 'r> {
             weights_change: shape.morphing_node.is_some(),
             is_rigged: self.is_rigged(shape),
         };
+        let uv_sets = json.map_or([0, 1], material::uv_sets);
         let (mut primitive, deformer) =
-            primitive::read(part, json.map_or([0, 1], material::uv_sets), &deformation, self.data)?;
+            primitive::read(part, uv_sets, channels, &deformation, self.data)?;
         primitive.material = part.material.map_or(materials.len(), |index| index.0) as u32;
         primitive.name = self.document.meshes[shape.mesh].name.clone().unwrap_or_default();
         Ok((primitive, deformer))

@@ -88,7 +88,7 @@ fn read(
     for visit in &visits {
         meshes.place(visit, scene).at("nodes", visit.node)?;
     }
-    scene.primitives = meshes.read(&context.progress)?;
+    scene.primitives = meshes.read(context)?;
     add_fixtures(document, visits, scene, &mut rigging.rig, context);
     scene.rigs.extend(rigging.finish(scene.instances.len()));
     material::attach(document, &data, scene, context)?;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use rastrum_core::animation::Deformer;
-use rastrum_core::{Primitive, Topology};
+use rastrum_core::{Channel, Primitive, Topology};
 
 use super::accessor::{Accessor, Data};
 use super::deform::Deformation;
@@ -66,6 +66,13 @@ impl<'a> Vertices<'a> {
         Ok(self.numbers().map(|vertex| accessor.get(vertex, [1.0; 4])).collect())
     }
 
+    fn channel(&self, name: &str) -> Checked<Option<Channel>> {
+        let Some(accessor) = self.attribute(name)? else { return Ok(None) };
+        let width = accessor.layout.width;
+        let of_vertex = |vertex| accessor.get(vertex, [0.0; 16]).into_iter().take(width);
+        Ok(Some(Channel::new(width as u32, self.numbers().flat_map(of_vertex).collect())))
+    }
+
     /// Many primitives may share one large vertex array. Each keeps only the part that it uses, so
     /// that memory follows the size of the file.
     fn keep_only(&mut self, indices: &mut [u32]) {
@@ -77,10 +84,16 @@ impl<'a> Vertices<'a> {
     }
 }
 
+/// Whether glTF leaves the attribute `name` to applications.
+pub fn is_channel(name: &str) -> bool {
+    name.starts_with('_')
+}
+
 /// `uv_sets` says which of the file's sets of texture coordinates become the two of the result.
 pub fn read<'a>(
     json: &'a schema::Primitive,
     uv_sets: [usize; 2],
+    channels: &[String],
     deformation: &Deformation,
     data: &'a Data<'a>,
 ) -> Checked<(Primitive, Option<Deformer>)> {
@@ -105,6 +118,9 @@ pub fn read<'a>(
         *uvs = vertices.read::<2, Vec2>(&format!("TEXCOORD_{set}"), [0.0; 2])?;
     }
     primitive.colors = vertices.colors()?;
+    for name in channels.iter().filter(|name| is_channel(name)) {
+        primitive.channels.extend(vertices.channel(name)?.map(|channel| (name.clone(), channel)));
+    }
     let deformer = deformation.apply(&mut primitive, &vertices, uv_sets)?;
     Ok((primitive, deformer))
 }

@@ -5,8 +5,10 @@ mod polygon;
 mod sweep;
 mod weld;
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DVec3, Vec2, Vec3};
-use rastrum_core::{Instance, Material, Primitive, Scene};
+use rastrum_core::{Channel, Instance, Material, Primitive, Scene};
 
 pub use origin::{local_origin, recentre};
 pub use polygon::{Triangulator, area_vector};
@@ -57,4 +59,16 @@ pub fn position_bits(position: Vec3) -> [u32; 3] {
 /// `values[index]` for each of `indices`, or nothing if there are no values.
 pub fn gather<T: Copy>(values: &[T], indices: impl Iterator<Item = u32>) -> Vec<T> {
     if values.is_empty() { Vec::new() } else { indices.map(|at| values[at as usize]).collect() }
+}
+
+/// The same for each of the channels of `primitive`.
+pub fn gather_channels(
+    primitive: &Primitive,
+    indices: impl Iterator<Item = u32> + Clone,
+) -> BTreeMap<String, Channel> {
+    let gathered = |(name, channel): (&String, &Channel)| {
+        let values = indices.clone().flat_map(|at| channel.at(at)).copied().collect();
+        (name.clone(), Channel::new(channel.width, values))
+    };
+    primitive.channels.iter().map(gathered).collect()
 }

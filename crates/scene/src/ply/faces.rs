@@ -131,6 +131,7 @@ impl Runs<'_> {
         );
         primitive.material = self.material;
         primitive.normals = mesh::gather(&shared.normals, places());
+        primitive.channels = mesh::gather_channels(shared, places());
         primitive.colors = mesh::gather(&shared.colors, places());
         primitive.colors.extend(vertices.iter().filter_map(|(_, (_, color))| *color));
         primitive.uvs[0] = if vertices.iter().any(|(_, (uv, _))| uv.is_some()) {

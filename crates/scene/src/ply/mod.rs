@@ -1,5 +1,6 @@
 //! The Stanford polygon format, PLY.
 
+mod channels;
 mod faces;
 mod header;
 mod table;
@@ -19,7 +20,10 @@ pub fn load(bytes: &[u8], context: &mut Context) -> Parsed<Scene> {
     let find = |name: &str| {
         tables.iter().find(|table| table.element.name == name && table.element.count > 0)
     };
-    let (shared, origin) = find("vertex").map(vertices::read).transpose()?.unwrap_or_default();
+    let (mut shared, origin) = find("vertex").map(vertices::read).transpose()?.unwrap_or_default();
+    if let Some(table) = find("vertex") {
+        shared.channels = channels::read(table, context)?;
+    }
     let primitives = connect(
         shared,
         [find("face"), find("tristrips"), find("edge")],

@@ -230,6 +230,7 @@ fn read(key: &Key, context: &mut Context) -> Parsed<LoadedScene> {
             let loaded =
                 read_model(&bytes, &mut inner).map_err(|fault| format!("{name}: {fault}"))?;
             context.files.append(&mut inner.files);
+            context.channel_names.append(&mut inner.channel_names);
             inner
                 .into_warnings()
                 .iter()

@@ -10,33 +10,42 @@ use rastrum_core::{Image, Output, Pixels};
 use super::{Fault, OUTPUT_TAG};
 pub(super) use read::decode;
 
-/// The names of a lone channel of floats, and of integers.
+/// The names of a lone channel of depths, and of integers.
 const LONE_NAMES: [&str; 2] = ["Z", "id"];
-/// OpenCV reads a lone channel only under this name, so it is stored a second time.
+/// OpenCV reads a lone channel only under this name, so those are stored a second time.
 const COPY_NAME: &str = "Y";
 
-pub(super) fn encode(image: &Image, output: Output) -> Result<Vec<u8>, Fault> {
+/// What the one channel of `output` is called, unless that is only `COPY_NAME`.
+pub(super) fn lone_name(output: Output) -> Option<&'static str> {
+    let has_own = output.is_integer() || matches!(output, Output::Depth | Output::RawDepth);
+    has_own.then_some(LONE_NAMES[usize::from(output.is_integer())])
+}
+
+/// `output` is the name that the file is tagged with.
+pub(super) fn encode(image: &Image, output: &str, lone: Option<&str>) -> Result<Vec<u8>, Fault> {
     let count = image.channels() as usize;
-    let names = match count {
-        1 => &[LONE_NAMES[usize::from(output.is_integer())]],
-        _ => &["R", "G", "B", "A"][..count],
+    let name = |index: usize| match count {
+        1 => lone.unwrap_or(COPY_NAME).to_owned(),
+        2..=4 => ["R", "G", "B", "A"][index].to_owned(),
+        // Readers sort channels by name.
+        _ => format!("{index:0digits$}", digits = (count - 1).ilog10() as usize + 1),
     };
     let mut channels = Vec::new();
-    for (index, &name) in names.iter().enumerate() {
+    for index in 0..count {
         let samples = match image.pixels() {
             Pixels::F32(values) => FlatSamples::F32(plane(values, index, count)),
             Pixels::U32(values) => FlatSamples::U32(plane(values, index, count)),
             _ => return Err(format!("an EXR cannot hold the {output} output")),
         };
-        channels.push(AnyChannel::new(name, samples));
+        channels.push(AnyChannel::new(name(index).as_str(), samples));
     }
-    if count == 1
+    if lone.is_some()
         && let Some(copy) = as_exact_floats(image)
     {
         channels.push(AnyChannel::new(COPY_NAME, FlatSamples::F32(copy)));
     }
     let mut attributes = LayerAttributes::default();
-    attributes.other.insert(OUTPUT_TAG.into(), AttributeValue::Text(output.name().into()));
+    attributes.other.insert(OUTPUT_TAG.into(), AttributeValue::Text(output.into()));
     let size = (image.size().width as usize, image.size().height as usize);
     let channels = AnyChannels::sort(channels.into());
     zip::write(size, attributes, channels).map_err(|error| format!("cannot encode an EXR: {error}"))

@@ -75,12 +75,12 @@ fn picture(part: &Part, group: &Group, canvas: Window) -> Picture {
     if group.holds_integers() {
         return Picture::from_ids(canvas.size, place(part, group, canvas, Sample::to_u32));
     }
-    let output = match part.attributes.other.get(&Text::from(OUTPUT_TAG)) {
-        Some(AttributeValue::Text(name)) => name.to_string().parse::<Output>().ok(),
-        _ => None,
+    let may_be_color = match part.attributes.other.get(&Text::from(OUTPUT_TAG)) {
+        Some(AttributeValue::Text(name)) => name.to_string().parse().is_ok_and(Output::is_color),
+        _ => true,
     };
     let values = place(part, group, canvas, Sample::to_f32);
-    if group.is_color && output.is_none_or(|output| Content::of(output).is_color()) {
+    if group.is_color && may_be_color {
         let values = widen_to_rgba(values, group.channels.len());
         return Picture::from_floats(canvas.size, values, Content::Linear);
     }
