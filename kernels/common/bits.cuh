@@ -44,3 +44,14 @@ DEVICE u32 dot_of_bytes(u32 a, u32 b) {
     return sum;
 #endif
 }
+
+// `sum` plus the lower (0) or upper (1) half of `word`, in one instruction.
+template <u32 HALF>
+DEVICE u32 add_half(u32 sum, u32 word) {
+#ifdef RASTRUM_EMULATOR
+    return sum + (word >> 16 * HALF & 0xffff);
+#else
+    asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(word), "r"(1u << 8 * HALF));
+    return sum;
+#endif
+}

@@ -1,10 +1,12 @@
-// Clusters, step 3: finds how many clusters each leaf makes. Most make one. A leaf with too many
-// vertices is sorted along its longest axis, and cut into the fewest even pieces that fit.
+// Clusters, step 3: finds how many clusters each leaf makes, and how long their records are. Most
+// make one. A leaf with too many vertices is sorted along its longest axis, and cut into the fewest
+// even pieces that fit.
 //
 // Reads:  meshes, trees, items.
-// Writes: extras; the items' triangles, with those that are left out last and ABSENT.
+// Writes: sizes; the items' triangles, with those that are left out last and ABSENT.
 // A block takes one leaf, and a thread one triangle.
 #include "geometry/leaf.cuh"
+#include "geometry/packing.cuh"
 
 // Pieces of this many fit even if they share no vertex.
 constexpr u32 MOST_PIECES = 4;
@@ -31,6 +33,7 @@ DEVICE bool pieces_fit(Corners& corners, u32 pieces, u32 total, u32 rank) {
 extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
     KERNEL_NAME(const __grid_constant__ LeafParams params) {
     __shared__ Corners corners;
+    __shared__ Spread spread;
     const Forest& forest = params.forest;
     const Leaf leaf(forest);
     const u32 element = item_word(forest, 0, leaf.item, ELEMENT_WORD);
@@ -41,14 +44,23 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
     const u32 useful_count = __syncthreads_count(is_useful), total = max(useful_count, 1u);
     const bool is_kept = useful_count ? is_useful : threadIdx.x == 0;
 
-    u32 pieces = corners.number(is_kept).count > CLUSTER_VERTICES ? 2 : 1;
+    const u32 vertex_count = corners.number(is_kept).count;
+    u32 pieces = vertex_count > CLUSTER_VERTICES ? 2 : 1, rank = threadIdx.x;
     if (__syncthreads_or(pieces > 1 || is_kept != leaf.exists)) {
         const u32 key = item_word(forest, 0, leaf.item, longest_axis(forest, 0, leaf.item));
-        const u32 rank = rank_by(is_kept ? min(key, NOWHERE - 1) : NOWHERE);
+        rank = rank_by(is_kept ? min(key, NOWHERE - 1) : NOWHERE);
         if (leaf.exists)
             item_word(forest, 0, leaf.first_item + rank, ELEMENT_WORD) = is_kept ? element : ABSENT;
         while (pieces > 1 && pieces < MOST_PIECES && !pieces_fit(corners, pieces, total, rank))
             pieces++;
     }
-    if (threadIdx.x == 0) params.extras[blockIdx.x] = pieces - 1;
+    LeafSize size = {pieces - 1};
+    for (u32 index = 0; index < pieces; index++) {
+        const bool is_included = Piece(index, pieces, total).holds(rank);
+        const u32 count = pieces > 1 ? corners.number(is_included).count : vertex_count;
+        spread.measure(is_included, corners.own(), element);
+        for (u32 packs = 0; packs < 2; packs++)
+            size.units[packs] += units_of_record(spread.form(leaf.tree, packs), count);
+    }
+    if (threadIdx.x == 0) params.sizes[blockIdx.x] = size;
 }

@@ -1,52 +1,64 @@
 // Clusters, step 5: writes each leaf's clusters.
 //
-// Reads:  meshes, trees, the items' triangles, extras.
+// Reads:  meshes, trees, the items' triangles, sizes.
 // Writes: clusters, bounds, and sources if there are any.
-// A block takes one leaf. A thread stands for a triangle, then for a vertex's place.
+// A block takes one leaf. A thread stands for a triangle, then for a vertex.
 #include "geometry/fit.cuh"
 #include "geometry/leaf.cuh"
+#include "geometry/packing.cuh"
 
 static_assert(CLUSTER_VERTICES == CLUSTER_TRIANGLES);
 
-DEVICE void write_triangles(Cluster& cluster, Piece piece, u32 element,
+DEVICE void write_triangles(const Cluster& cluster, Piece piece, u32 offset,
                             const Numbering& numbering) {
     // The threads outside the piece fill the unused places.
     const u32 number = (threadIdx.x - piece.first) % CLUSTER_TRIANGLES;
-    const auto [a, b, c] = numbering.of_corner;
     const bool is_used = number < piece.count;
-    cluster.triangles[number % 32 * 4 + number / 32] =
-        is_used ? a | b << 8 | c << 16 | number << 24 : 0;
-    cluster.elements[number] = is_used ? element : 0;
+    for (u32 corner = 0; corner < 3; corner++)
+        cluster.corner(number, corner) = is_used ? numbering.of_corner[corner] : 0;
+    cluster.lower_half(number) = is_used ? offset : 0;
+    if (cluster.is_wide()) cluster.upper_halves()[number] = is_used ? offset >> 16 : 0;
 }
 
 extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
     KERNEL_NAME(const __grid_constant__ LeafParams params) {
     __shared__ Corners corners;
     __shared__ ClusterSources sources;
+    __shared__ Spread spread;
     const Forest& forest = params.forest;
     const Leaf leaf(forest);
     const u32 element = leaf.exists ? item_word(forest, 0, leaf.item, ELEMENT_WORD) : ABSENT;
     if (element != ABSENT) corners.load(forest, leaf.tree, element);
     const u32 total = __syncthreads_count(element != ABSENT);
-    const u32 extras_before = blockIdx.x ? params.extras[blockIdx.x - 1] : 0;
-    const u32 pieces = params.extras[blockIdx.x] - extras_before + 1;
+    const LeafSize before = blockIdx.x ? params.sizes[blockIdx.x - 1] : LeafSize{};
+    const u32 pieces = params.sizes[blockIdx.x].extras - before.extras + 1;
+    u32 unit = before.units[params.packs];
 
     for (u32 index = 0; index < pieces; index++) {
-        const u32 cluster = blockIdx.x + extras_before + index;
+        const u32 place = blockIdx.x + before.extras + index;
         const Piece piece(index, pieces, total);
         const Numbering numbering = corners.number(piece.holds(threadIdx.x));
-        write_triangles(params.clusters[cluster], piece, element, numbering);
+        spread.measure(piece.holds(threadIdx.x), corners.own(), element);
+        const u32 form = spread.form(leaf.tree, params.packs);
+        const u32 address = (unit + units_before_body(form)) << CLUSTER_FORM_BITS | form;
+        unit += units_of_record(form, numbering.count);
+        const Cluster cluster(params.clusters, address, numbering.count);
+        const ClusterHead head = spread.head(piece.count);
+        ClusterBounds& box = params.bounds[place];
+        if (threadIdx.x == 0) {
+            cluster.body.head = head;
+            box = {{}, address, {}, u16(numbering.count), u16(piece.count)};
+        }
+        write_triangles(cluster, piece, element - head.first_element, numbering);
         for (u32 corner = 0; corner < 3; corner++) {
             if (!numbering.is_first[corner]) continue;
-            const u32 vertex = vertex_of(forest, leaf.tree, element, corner);
-            for (u32 at = numbering.of_corner[corner]; at < CLUSTER_VERTICES; at += numbering.count)
-                sources.vertices[at] = vertex;
+            sources.vertices[numbering.of_corner[corner]] =
+                vertex_of(forest, leaf.tree, element, corner);
         }
         __syncthreads();
-        if (params.sources.length)
-            params.sources[cluster].vertices[threadIdx.x] = sources.vertices[threadIdx.x];
-        ClusterBounds& box = params.bounds[cluster];
-        if (threadIdx.x == 0) box.vertex_count = numbering.count, box.triangle_count = piece.count;
-        if (warp_index() == 0) fit(params.clusters[cluster], box, sources, forest.meshes.positions);
+        if (params.sources.length && threadIdx.x < numbering.count)
+            params.sources[place].vertices[threadIdx.x] = sources.vertices[threadIdx.x];
+        if (warp_index() == 0) fit(cluster, box, sources, forest.meshes.positions);
     }
+    CHECK(unit == params.sizes[blockIdx.x].units[params.packs]);
 }

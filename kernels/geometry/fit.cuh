@@ -1,7 +1,7 @@
 // A cluster's vertices and its box.
 #pragma once
-#include "common/layouts.cuh"
 #include "common/warp.cuh"
+#include "geometry/cluster.cuh"
 
 // A box of this extent proves nothing, so each of its triangles is judged on its own.
 constexpr u32 NOT_A_NUMBER = 0x7fc00000;
@@ -28,15 +28,16 @@ struct Range {
 };
 
 // A warp copies the vertices from `positions`, and fits the box to them.
-DEVICE void fit(Cluster& cluster, ClusterBounds& box, const ClusterSources& sources,
+DEVICE void fit(const Cluster& cluster, ClusterBounds& box, const ClusterSources& sources,
                 const Span<Position>& positions) {
     Range ranges[3];
     bool finite = true;
-    for (u32 place = lane_index(); place < CLUSTER_VERTICES; place += 32) {
+    for (u32 place = lane_index(); place < cluster.vertex_count; place += 32) {
         const Position point = positions[sources.vertices[place]];
-        ranges[0].include(point.x, cluster.x[place] = point.x);
-        ranges[1].include(point.y, cluster.y[place] = point.y);
-        ranges[2].include(point.z, cluster.z[place] = point.z);
+        cluster.set_position(place, point);
+        ranges[0].include(point.x, point.x);
+        ranges[1].include(point.y, point.y);
+        ranges[2].include(point.z, point.z);
         finite &= isfinite(point.x) && isfinite(point.y) && isfinite(point.z);
     }
     const bool is_bounded = !any_lane(!finite);

@@ -50,6 +50,9 @@ class Corners {
         }
     }
 
+    // This thread's three. Each starts with the bits of its position.
+    DEVICE const uint4* own() const { return &keys[3 * threadIdx.x]; }
+
     // Over the threads that are `included`. It holds barriers, and may be called again at once.
     DEVICE Numbering number(bool included) {
         for (u32 place = threadIdx.x; place < 1 << TABLE_BITS; place += CLUSTER_TRIANGLES)

@@ -8,6 +8,7 @@
 extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
     KERNEL_NAME(const __grid_constant__ RefitParams params) {
     const u32 index = blockIdx.x * (ARRAY_THREADS / 32) + warp_index();
-    if (index >= params.clusters.length) return;
-    fit(params.clusters[index], params.bounds[index], params.sources[index], params.positions);
+    if (index >= params.bounds.length) return;
+    ClusterBounds& box = params.bounds[index];
+    fit(Cluster(params.clusters, box), box, params.sources[index], params.positions);
 }

@@ -1,58 +1,109 @@
-// A warp snaps a cluster's vertices into its memory.
+// A warp decodes a cluster, and snaps its vertices into its memory.
 #pragma once
+#include "geometry/cluster.cuh"
 #include "hybrid/survivors.cuh"
 
 // Rounds of 32 vertices that are fetched at once. Few clusters have more.
 constexpr u32 USUAL_ROUNDS = 3;
 
-DEVICE Position position_in(const Cluster& cluster, u32 vertex) {
-    return {cluster.x[vertex], cluster.y[vertex], cluster.z[vertex]};
-}
-
 // `offset` is from `offset_ahead`.
-DEVICE void snap_any_vertices(const Frame& frame, const Cluster& cluster, u32 count,
-                              const Matrix& matrix, int2 offset, WarpMemory& memory) {
+DEVICE void snap_any_vertices(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+                              int2 offset, WarpMemory& memory) {
 #pragma unroll 1
-    for (u32 index = lane_index(); index < count; index += 32) {
-        const float4 clip = transform(matrix, position_in(cluster, index));
+    for (u32 index = lane_index(); index < cluster.vertex_count; index += 32) {
+        const float4 clip = transform(matrix, cluster.position(index));
         Corner corner;
         corner.outcode = snap_any(frame, clip, offset, corner.vertex);
         keep_corner(memory, index, corner);
     }
 }
 
-// Spare places repeat a vertex, so no lane needs a test.
-DEVICE void snap_unclipped_vertices(const Frame& frame, const Cluster& cluster, u32 count,
-                                    const Matrix& matrix, int2 offset, WarpMemory& memory) {
+// This lane's element of the array that starts `BYTES` and then `skipped` elements into the body.
+// With an index of 32 bits, the address takes two instructions and not four.
+template <typename T, u32 BYTES>
+DEVICE const T* at_lane(const Cluster& cluster, u32 skipped = 0) {
+    const u32 start = (cluster.address >> CLUSTER_FORM_BITS) * u32(sizeof(ClusterUnit) / sizeof(T));
+    return reinterpret_cast<const T*>(cluster.records) + (start + skipped + lane_index()) +
+           BYTES / sizeof(T);
+}
+
+// `lower` has the lower halves of this lane's four.
+DEVICE void keep_elements(const Cluster& cluster, u32 first, uint2 lower, WarpMemory& memory) {
+    uint4& elements = reinterpret_cast<uint4*>(memory.elements)[lane_index()];
+    if (cluster.is_wide()) {
+        const uint2 upper = reinterpret_cast<const uint2*>(cluster.upper_halves())[lane_index()];
+        elements = {first + __byte_perm(lower.x, upper.x, 0x5410),
+                    first + __byte_perm(lower.x, upper.x, 0x7632),
+                    first + __byte_perm(lower.y, upper.y, 0x5410),
+                    first + __byte_perm(lower.y, upper.y, 0x7632)};
+    } else {
+        elements = {add_half<0>(first, lower.x), add_half<1>(first, lower.x),
+                    add_half<0>(first, lower.y), add_half<1>(first, lower.y)};
+    }
+}
+
+// From this lane's `ClusterBody::words`, its four triangles as `survivors.cuh` has them.
+DEVICE uint4 unpack_triangles(uint4 words) {
+    const u32 numbers = lane_index() * 0x01010101 + 0x60402000;
+    const u32 last = __byte_perm(__byte_perm(words.x, words.y, 0x0073), words.z, 0x0710);
+    return {__byte_perm(words.x, numbers, 0x4210), __byte_perm(words.y, numbers, 0x5210),
+            __byte_perm(words.z, numbers, 0x6210), __byte_perm(last, numbers, 0x7210)};
+}
+
+// Spare lanes snap whatever follows the vertices. No triangle names it, so no lane needs a test.
+DEVICE void load_unclipped(const Frame& frame, const Cluster& cluster, uint2 lower,
+                           const Matrix& matrix, int2 offset, WarpMemory& memory) {
     const auto snap_vertex = [&](u32 index, Position position) {
+#ifdef RASTRUM_EMULATOR
+        if (index >= cluster.vertex_count) return; // It would check their range.
+#endif
         const float4 clip = transform(matrix, position);
         keep_corner(memory, index, {snap(frame, clip, reciprocal_in_range(clip.w), offset)});
     };
+    const ClusterHead head = cluster.body.head;
+    const uint2* const own_pairs = at_lane<uint2, sizeof(ClusterBody)>(cluster);
+    uint2 pairs[USUAL_ROUNDS];
     Position positions[USUAL_ROUNDS];
 #pragma unroll
     for (u32 round = 0; round < USUAL_ROUNDS; round++)
-        positions[round] = position_in(cluster, 32 * round + lane_index());
-    // No load may move past this, so they all wait for memory together.
-    __syncwarp();
+        pairs[round] = own_pairs[32 * round];
+    if (cluster.is_packed()) {
+        // No load may move past this, so they all wait for memory together.
+        __syncwarp();
+        keep_elements(cluster, head.first_element, lower, memory);
+#pragma unroll
+        for (u32 round = 0; round < USUAL_ROUNDS; round++)
+            positions[round] = unpack_position(head, pairs[round]);
+    } else {
+        const f32* const own_z =
+            at_lane<f32, sizeof(ClusterBody)>(cluster, 2 * cluster.vertex_count);
+#pragma unroll
+        for (u32 round = 0; round < USUAL_ROUNDS; round++)
+            positions[round] = plain_position(pairs[round], own_z[32 * round]);
+        __syncwarp();
+        keep_elements(cluster, head.first_element, lower, memory);
+    }
 #pragma unroll
     for (u32 round = 0; round < USUAL_ROUNDS; round++)
         snap_vertex(32 * round + lane_index(), positions[round]);
     static_assert(CLUSTER_VERTICES == 32 * (USUAL_ROUNDS + 1));
     const u32 last = 32 * USUAL_ROUNDS + lane_index();
-    if (count > 32 * USUAL_ROUNDS) snap_vertex(last, position_in(cluster, last));
+    if (cluster.vertex_count > 32 * USUAL_ROUNDS) snap_vertex(last, cluster.position(last));
 }
 
 // Snaps the vertices, copies the elements, and returns this lane's four triangles.
 template <bool MAY_CLIP>
-DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, u32 vertex_count,
-                          const Matrix& matrix, int2 offset, WarpMemory& memory) {
-    const uint4 words = reinterpret_cast<const uint4*>(cluster.triangles)[lane_index()];
-    const uint4 elements = reinterpret_cast<const uint4*>(cluster.elements)[lane_index()];
-    if (MAY_CLIP)
-        snap_any_vertices(frame, cluster, vertex_count, matrix, offset, memory);
-    else
-        snap_unclipped_vertices(frame, cluster, vertex_count, matrix, offset, memory);
-    reinterpret_cast<uint4*>(memory.elements)[lane_index()] = elements;
+DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+                          int2 offset, WarpMemory& memory) {
+    const uint4 words = *at_lane<uint4, OFFSET_OF(ClusterBody, words)>(cluster);
+    const uint2 lower = {words.w, *at_lane<u32, OFFSET_OF(ClusterBody, last_words)>(cluster)};
+    if (MAY_CLIP) {
+        const u32 first_element = cluster.body.head.first_element;
+        snap_any_vertices(frame, cluster, matrix, offset, memory);
+        keep_elements(cluster, first_element, lower, memory);
+    } else {
+        load_unclipped(frame, cluster, lower, matrix, offset, memory);
+    }
     __syncwarp();
-    return words;
+    return unpack_triangles(words);
 }

@@ -4,6 +4,7 @@
 // Reads:  contents; `inner`, or clusters and bounds.
 // Writes: boxes.
 // A warp takes one box, and a lane every 32nd of those inside it.
+#include "common/vector.cuh"
 #include "geometry/fit.cuh"
 
 template <typename T>
@@ -42,17 +43,14 @@ DEVICE void fit_axis(const BoxesParams& params, Run run, u32 axis, ClusterBounds
 // From a few triangles of each cluster. It only decides in which round a group is drawn.
 DEVICE void find_normal(const BoxesParams& params, Run run, CullBox& box) {
     f32 sum[3] = {}, area = 0;
-    for (u32 place = 0; place < CLUSTER_TRIANGLES && lane_index() < run.count; place += 33) {
-        const Cluster& cluster = params.clusters[run.start + lane_index()];
-        const u32 word = cluster.triangles[place];
-        const auto edge = [&](const f32* along, u32 corner) {
-            return along[word >> 8 * corner & 255] - along[word & 255];
+    for (u32 triangle = 0; triangle < CLUSTER_TRIANGLES && lane_index() < run.count;
+         triangle += 40) {
+        const Cluster cluster(params.clusters, params.bounds[run.start + lane_index()]);
+        const auto corner = [&](u32 index) {
+            const Position point = cluster.position(cluster.corner(triangle, index));
+            return make_float3(point.x, point.y, point.z);
         };
-        const auto cross = [&](const f32* u, const f32* v) {
-            return edge(u, 1) * edge(v, 2) - edge(v, 1) * edge(u, 2);
-        };
-        const f32 x = cross(cluster.y, cluster.z), y = cross(cluster.z, cluster.x),
-                  z = cross(cluster.x, cluster.y);
+        const auto [x, y, z] = cross(corner(1) - corner(0), corner(2) - corner(0));
         sum[0] += x, sum[1] += y, sum[2] += z;
         area += sqrtf(x * x + y * y + z * z);
     }
@@ -69,13 +67,12 @@ extern "C" __global__ void __launch_bounds__(CULL_THREADS)
     CullBox box = {};
     for (u32 axis = 0; axis < 3; axis++)
         fit_axis(params, run, axis, box.bounds);
+    u32 triangle_count = 0;
     for (u32 at = run.start + lane_index(); at < run.start + run.count; at += 32) {
-        box.bounds.vertex_count += content_at(params, at).vertex_count;
-        box.bounds.triangle_count += content_at(params, at).triangle_count;
+        if (!params.inner.length) triangle_count += params.bounds[at].triangle_count;
         box.cluster_count += params.inner.length ? params.inner[at].cluster_count : 1;
     }
-    box.bounds.vertex_count = sum_over_lanes(box.bounds.vertex_count);
-    box.bounds.triangle_count = sum_over_lanes(box.bounds.triangle_count);
+    box.bounds.triangle_count = sum_over_lanes(triangle_count);
     box.cluster_count = sum_over_lanes(box.cluster_count);
     if (!params.inner.length) find_normal(params, run, box);
     if (lane_index() == 0) params.boxes[index] = box;

@@ -14,9 +14,8 @@ constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 8;
 
 // What a warp knows of its cluster.
 struct Job {
-    const Cluster& cluster;
+    Cluster cluster;
     const PlacedGroup& group;
-    u32 vertex_count;
 };
 
 DEVICE Matrix matrix_of(const PlacedGroup& group) {
@@ -27,9 +26,8 @@ DEVICE Matrix matrix_of(const PlacedGroup& group) {
 // Packs the triangles that need setup into memory.survivors, and returns their number.
 template <bool MAY_CLIP>
 DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemory& memory) {
-    const uint4 words =
-        load_cluster<MAY_CLIP>(params.frame, job.cluster, job.vertex_count, matrix_of(job.group),
-                               offset_ahead(job.group.sample_offset), memory);
+    const uint4 words = load_cluster<MAY_CLIP>(params.frame, job.cluster, matrix_of(job.group),
+                                               offset_ahead(job.group.sample_offset), memory);
     const u32 triangles[4] = {words.x, words.y, words.z, words.w};
     u32 count = 0;
 #pragma unroll
@@ -39,7 +37,7 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
             survives &=
                 is_unclipped(params, job.group.origin, memory, triangle, true, [&](u32 corner) {
                     const u32 vertex = triangle >> 8 * corner & 255;
-                    return transform(matrix_of(job.group), position_in(job.cluster, vertex));
+                    return transform(matrix_of(job.group), job.cluster.position(vertex));
                 });
         count = keep_survivors(memory, count, triangle, survives);
     }
@@ -51,7 +49,7 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
 // corners that have one position, which the shader may part.
 DEVICE u32 select_moved_triangles(const HybridParams& params, const Job& job, u32 first, u32 count,
                                   WarpMemory& memory) {
-    const u32 element = job.cluster.elements[min(first + lane_index(), count - 1)];
+    const u32 element = job.cluster.element(min(first + lane_index(), count - 1));
     const Origin& origin = job.group.origin;
     float4 clip[3];
     load_moved_corners(params.frame, origin.view, origin.id + element, clip);
@@ -61,10 +59,10 @@ DEVICE u32 select_moved_triangles(const HybridParams& params, const Job& job, u3
 
 DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32 turn,
                          WarpMemory& memory) {
-    const Job job = {params.clusters[visible.cluster], params.placed_groups[visible.packed >> 9],
-                     visible.packed & 255};
+    const Job job = {Cluster(params.clusters, visible.cluster, visible.packed & 255),
+                     params.placed_groups[visible.packed >> 9]};
     if constexpr (MOVES_VERTICES) {
-        const u32 total = params.bounds[visible.cluster].triangle_count;
+        const u32 total = job.cluster.triangle_count();
         for (u32 first = 0; first < total; first += 32) {
             const u32 count = select_moved_triangles(params, job, first, total, memory);
             draw_survivors(params, job.group.origin, count, turn + first / 2, memory);

@@ -43,7 +43,7 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
             record.origin = origin;
         }
     }
-    survivor = {cluster, placed << 9 | may_clip << 8 | box.vertex_count};
+    survivor = {box.address, placed << 9 | may_clip << 8 | box.vertex_count};
     return survives;
 }
 

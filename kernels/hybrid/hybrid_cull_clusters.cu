@@ -24,7 +24,8 @@ DEVICE bool cull_cluster(const RoundParams& params, const ListedGroup group,
     const Verdict verdict = judge_in_round(params, group.view, footprint);
     TALLY(hybrid.frame, boxes_tested, 1);
     note_clusters(hybrid, group.placed, lane_index(), 1, verdict);
-    survivor = {cluster, group.placed << 9 | (verdict == Verdict::Unknown) << 8 | box.vertex_count};
+    survivor = {box.address,
+                group.placed << 9 | (verdict == Verdict::Unknown) << 8 | box.vertex_count};
     return may_show(verdict);
 }
 

@@ -17,6 +17,8 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(HYBRID, "clusters_are_compact_in_any_order", compact_clusters);
     suite.test_on(HYBRID, "clusters_are_the_same_in_every_run", repeatable_clusters);
     suite.test_on(HYBRID, "sanitizer::awkward_meshes_keep_every_triangle", awkward_meshes);
+    suite.test_on(HYBRID, "a_dense_mesh_takes_at_most_14_bytes_a_triangle", small_records);
+    suite.test_on(HYBRID, "clusters_hold_elements_that_are_far_apart", distant_elements);
     suite.test_on(HYBRID, "clusters_come_within_five_frames", clusters_come);
     suite.test_on(HYBRID, "clusters_give_way_to_a_memory_limit", clusters_give_way);
     suite.test_on(HYBRID, "a_replaced_stage_gets_clusters_at_once", replaced_stage);
@@ -95,6 +97,42 @@ fn awkward_meshes(target: Target) -> Outcome {
     let views = case.draw(&mut *target.open(3)?, target)?;
     assert_eq!(views[0].ids.iter().filter(|&&id| id != 0).count(), finite_count);
     case.check(&views)
+}
+
+/// Clusters of 8 × 8 quads have 81 vertices, which fit as they are. Those of 32 × 2 have 99.
+fn small_records(target: Target) -> Outcome {
+    for quads in [[96, 64], [512, 2]] {
+        let ((canvas, mut sheet), rng) = (sheet(quads), &mut Rng::with_seed(5));
+        // Every bit of every coordinate counts.
+        sheet.positions.iter_mut().for_each(|at| *at += 0.001 * rng.in_cube().as_vec3());
+        let (mut case, mut backend) = (canvas.case(sheet), target.open(0)?);
+        // The mesh lies to one side of each axis, as a range that holds 0 has too many floats.
+        let offset = Vec3::new(400.0, 40.0, 0.0);
+        let scene = case.scene_mut();
+        scene.primitives[0].positions.iter_mut().for_each(|at| *at += offset);
+        scene.instances[0].world_from_model.translation -= offset.as_dvec3();
+        case.check(&case.draw(&mut *backend, target)?)?;
+        let counters = backend.profile(&case.cameras, &case.settings(target))?.counters;
+        let (counters, triangles) = (BTreeMap::from_iter(counters), 2 * quads[0] * quads[1]);
+        assert_eq!(counters["clustered_triangles"], u64::from(triangles));
+        ensure!(counters["cluster_bytes"] <= u64::from(14 * triangles), "{counters:?}");
+    }
+    Ok(())
+}
+
+/// Each cluster in view has triangles from both ends of a mesh of over 2^16.
+fn distant_elements(target: Target) -> Outcome {
+    let (canvas, sheet) = sheet([32, 16]);
+    let mut mesh = meshes::shuffled(sheet, &mut Rng::with_seed(6));
+    let later = mesh.indices.split_off(3 * 500);
+    meshes::append(&mut mesh, &meshes::sheet([256, 128], |at| (at + 1e3).as_vec2().extend(1e3)));
+    mesh.indices.extend(later);
+    let mut pixels = BTreeMap::<_, u32>::new();
+    for cluster in cluster_map(target, 0, &canvas.case(mesh))? {
+        *pixels.entry(cluster).or_default() += 1;
+    }
+    assert_eq!(Vec::from_iter(pixels.into_values()), [64; 8]);
+    Ok(())
 }
 
 /// A back end that decides for itself, as users' do.

@@ -180,8 +180,8 @@ fn host_limit(target: Target) -> Outcome {
 /// The limit has room for one pipeline's form of the geometry, and the host for none.
 fn earlier_frames(target: Target) -> Outcome {
     let mut job = Job::new(target, &mut Rng::with_seed(2));
-    // Each of these takes a whole cluster, of 2,560 bytes.
-    let (scene, count) = (Arc::make_mut(&mut job.scene), (job.unit / 2560) as u32);
+    // Each of these takes a whole cluster, of 736 bytes.
+    let (scene, count) = (Arc::make_mut(&mut job.scene), (job.unit / 736) as u32);
     let first = scene.primitives.len() as u32;
     scene.primitives.extend((0..count).map(|_| meshes::soup([[Vec3::ZERO; 3]])));
     scene.instances.push(Instance::new(first..first + count, DAffine3::IDENTITY));

@@ -1,6 +1,6 @@
 //! What kernels derive from a scene's meshes: clusters, shading's vertex rows and normals.
 
-use super::{CLUSTER_VERTICES, Cluster, ClusterBounds, CornerRows, Meshes, Position};
+use super::{CLUSTER_VERTICES, ClusterBounds, ClusterUnit, CornerRows, Meshes, Position};
 use crate::{Float4, Span};
 
 shared! {
@@ -18,7 +18,7 @@ shared! {
     structs {
         /// Where a cluster's vertices come from.
         struct ClusterSources {
-            /// For each of the cluster's places, an index into `Meshes::positions`.
+            /// For each of the cluster's vertices, an index into `Meshes::positions`.
             vertices: [u32; CLUSTER_VERTICES as usize],
         }
 
@@ -84,29 +84,41 @@ shared! {
             steps: [u32; 2],
         }
 
+        /// What a leaf becomes.
+        struct LeafSize {
+            /// Its clusters beyond one.
+            extras: u32,
+            /// The length of their records if no vertex is packed, and if all are that can be.
+            units: [u32; 2],
+        }
+
         /// The parameters of the kernels that make leaves into clusters.
         struct LeafParams {
             /// Trees that are fully split.
             forest: Forest,
-            /// For each leaf, its clusters beyond one. Once summed, also those of the leaves before it.
-            extras: Span<u32>,
+            /// One for each leaf. Once summed, it counts the leaves before it too.
+            sizes: Span<LeafSize>,
             /// For each tree, the sum at its last leaf.
-            tree_extras: Span<u32>,
-            /// The clusters of all trees.
-            clusters: Span<Cluster>,
+            tree_sizes: Span<LeafSize>,
+            /// The records of all trees.
+            clusters: Span<ClusterUnit>,
             /// One for each cluster.
             bounds: Span<ClusterBounds>,
             /// One for each cluster, or none if nothing is movable.
             sources: Span<ClusterSources>,
+            /// 1 if vertices are to be packed.
+            packs: u32,
+            /// Unused.
+            padding: u32,
         }
 
         /// The parameters of the refit kernel.
         struct RefitParams {
             /// The scene's vertices.
             positions: Span<Position>,
-            /// The clusters whose vertices have moved.
-            clusters: Span<Cluster>,
-            /// One for each cluster.
+            /// All records.
+            clusters: Span<ClusterUnit>,
+            /// One for each cluster whose vertices have moved.
             bounds: Span<ClusterBounds>,
             /// One for each cluster.
             sources: Span<ClusterSources>,

@@ -1,13 +1,9 @@
 //! The `hybrid` pipeline.
 
-use super::{Frame, Meshes, Origin, Part, Triangle};
+use super::{ClusterBounds, ClusterUnit, Frame, Meshes, Origin, Part, Triangle};
 use crate::Span;
 
 shared! {
-    /// The most triangles in a cluster: four for each lane.
-    const CLUSTER_TRIANGLES: u32 = 128;
-    /// The most vertices in a cluster. Most have at most 96, and then the rest are not read.
-    const CLUSTER_VERTICES: u32 = 128;
     /// The most clusters in a group: one for each lane.
     const GROUP_CLUSTERS: u32 = 32;
     /// Waiting triangles and fragments are each spread over this many queues, as atomics on one
@@ -33,33 +29,6 @@ shared! {
     const MASK_THREADS: u32 = 64;
 
     structs {
-        /// Triangles that lie close together, laid out for one warp.
-        struct Cluster align(16) {
-            /// Triangle `32 k + lane` is at `4 lane + k`: a byte for each corner's vertex, then its
-            /// own number. Unused ones have three equal corners.
-            triangles: [u32; CLUSTER_TRIANGLES as usize],
-            /// The vertices' x. Spare places repeat a vertex.
-            x: [f32; CLUSTER_VERTICES as usize],
-            /// The vertices' y.
-            y: [f32; CLUSTER_VERTICES as usize],
-            /// The vertices' z.
-            z: [f32; CLUSTER_VERTICES as usize],
-            /// Each triangle's place in its primitive.
-            elements: [u32; CLUSTER_TRIANGLES as usize],
-        }
-
-        /// A box that holds a cluster's vertices.
-        struct ClusterBounds align(16) {
-            /// The centre.
-            centre: [f32; 3],
-            /// The number of vertices.
-            vertex_count: u32,
-            /// Half the size.
-            extent: [f32; 3],
-            /// The number of triangles.
-            triangle_count: u32,
-        }
-
         /// Consecutive clusters of one draw. Where there are none, it is a whole draw, and runs of
         /// `CLUSTER_TRIANGLES` triangles stand for them, numbered through the pass.
         struct Group {
@@ -85,7 +54,7 @@ shared! {
 
         /// A cluster that survived culling.
         struct VisibleCluster align(8) {
-            /// The cluster.
+            /// As `ClusterBounds::address`.
             cluster: u32,
             /// From the top: an index into the placed groups, a bit that is set if a vertex may
             /// need clipping, and a byte that is the number of vertices.
@@ -143,7 +112,7 @@ shared! {
             /// The groups and views to draw.
             part: Part,
             /// The geometry.
-            clusters: Span<Cluster>,
+            clusters: Span<ClusterUnit>,
             /// The box of each cluster.
             bounds: Span<ClusterBounds>,
             /// The pass.

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod behind;
+mod clusters;
 mod copies;
 mod deform;
 mod derive;
@@ -29,6 +30,7 @@ use rastrum_core::Slot;
 
 pub use arrays::*;
 pub use behind::*;
+pub use clusters::*;
 pub use copies::*;
 pub use deform::*;
 pub use derive::*;
@@ -84,6 +86,7 @@ pub(crate) fn header() -> String {
     shader::write_twins(&mut header);
     resolve::write_twins(&mut header);
     probe::write_twins(&mut header);
+    clusters::write_twins(&mut header);
     hybrid::write_twins(&mut header);
     tiled::write_twins(&mut header);
     thin::write_twins(&mut header);

@@ -1,6 +1,6 @@
 //! Occlusion culling in `hybrid`: rounds, the hierarchy of boxes, and the depth pyramid.
 
-use super::{Cluster, ClusterBounds, HybridParams, Run};
+use super::{ClusterBounds, ClusterUnit, HybridParams, Run};
 use crate::Span;
 
 shared! {
@@ -20,7 +20,7 @@ shared! {
     structs {
         /// The box of a group or a node.
         struct CullBox align(16) {
-            /// Its counts are the sums over its clusters.
+            /// For a group, its count of triangles is the sum over its clusters.
             bounds: ClusterBounds,
             /// For a group, the mean of some triangles' unit normals, weighted by area.
             normal: [f32; 3],
@@ -51,7 +51,7 @@ shared! {
             /// The boxes of the level below.
             inner: Span<CullBox>,
             /// The geometry.
-            clusters: Span<Cluster>,
+            clusters: Span<ClusterUnit>,
             /// The box of each cluster.
             bounds: Span<ClusterBounds>,
         }

@@ -1,6 +1,6 @@
 //! The `tiled` pipeline.
 
-use super::{Cluster, ClusterBounds, Frame, Meshes, Part, Triangle};
+use super::{ClusterBounds, ClusterUnit, Frame, Meshes, Part, Triangle};
 use crate::Span;
 
 shared! {
@@ -81,7 +81,7 @@ shared! {
             /// The draws to mark.
             draws: Span<SievedDraw>,
             /// The geometry.
-            clusters: Span<Cluster>,
+            clusters: Span<ClusterUnit>,
             /// The box of each cluster.
             bounds: Span<ClusterBounds>,
             /// Those of `draws`.

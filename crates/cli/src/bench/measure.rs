@@ -49,6 +49,8 @@ pub struct Measurement {
     pub scene_bytes: u64,
     pub texture_unit_bytes: u64,
     pub pinned_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_bytes_per_triangle: Option<f64>,
     pub view_batches: u32,
     pub allocations: u32,
     pub triangles: u64,
@@ -93,6 +95,8 @@ impl Method {
 
         let times = || frames.iter().map(|frame| frame.ms);
         let (last, last_profile) = (&frames[frames.len() - 1], &profiles[profiles.len() - 1]);
+        let counter = |name| Some(last_profile.counters.iter().find(|it| it.0 == name)?.1 as f64);
+        let clusters = counter("cluster_bytes").zip(counter("clustered_triangles"));
         Ok(Measurement {
             ms: median(times().collect()),
             min_ms: times().fold(f64::INFINITY, f64::min),
@@ -108,6 +112,7 @@ impl Method {
             scene_bytes: last.scene_bytes,
             texture_unit_bytes: last.texture_unit_bytes,
             pinned_bytes: last.pinned_bytes,
+            cluster_bytes_per_triangle: clusters.map(|(bytes, triangles)| bytes / triangles),
             view_batches: last.view_batches.max(1),
             allocations: frames.iter().map(|frame| frame.allocations).max().unwrap_or(0),
             triangles: scene.triangle_count(),

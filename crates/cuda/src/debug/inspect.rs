@@ -69,14 +69,11 @@ fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result
 /// `[primitive][element]`: the number of its cluster among the primitive's, if there are clusters.
 pub(super) fn numbers_by_element(scene: &DeviceScene) -> Result<Vec<Vec<u32>>> {
     let Some(held) = scene.clusters() else { return Ok(Vec::new()) };
-    let device = &*scene.meshes.heap.device;
-    let clusters = download(device, held.clusters.span(), u64::MAX)?;
-    let bounds = download(device, held.bounds.span(), u64::MAX)?;
+    let elements = held.read_elements()?;
     let of_primitive = |(range, primitive): (&Range<u32>, &Primitive)| {
         let mut numbers = vec![0; primitive.element_count()];
         for (number, index) in std::iter::zip(0.., range.start as usize..range.end as usize) {
-            let elements = &clusters[index].elements[..bounds[index].triangle_count as usize];
-            elements.iter().for_each(|&element| numbers[element as usize] = number);
+            elements[index].iter().for_each(|&element| numbers[element as usize] = number);
         }
         numbers
     };

@@ -20,6 +20,11 @@ pub(crate) fn profile(
     let mut stats = draw(chain, job)?;
     stats.allocations += counted.allocations;
     stats.counters = counters(&tally);
+    let scene = &chain.state.scene;
+    if let Some(clusters) = scene.clusters().filter(|_| scene.stored_triangles > 0) {
+        stats.counters.push(("cluster_bytes", clusters.bytes()));
+        stats.counters.push(("clustered_triangles", scene.stored_triangles));
+    }
     let (device, timed) = (chain.state.heap.device.clone(), RefCell::<(Vec<_>, Vec<_>)>::default());
     let run = |launches: &[Launch]| {
         timed.borrow_mut().extend(launches.iter().cloned().zip(device.run_timed(launches)?));

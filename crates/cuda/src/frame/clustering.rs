@@ -54,7 +54,7 @@ impl FrameState {
     /// Returns false if the device has no room, as a scene on the host is slower than no clusters.
     fn build_on_device(&mut self) -> Result<bool> {
         self.scene.meshes.shapes()?;
-        let (heap, bytes) = (self.heap.clone(), self.scene.least_cluster_bytes());
+        let (heap, bytes) = (self.heap.clone(), self.scene.cluster_building_bytes());
         let has_room = || Ok::<_, Error>(heap.usage().device + bytes <= heap.ceiling()?);
         if heap.usage().spilled > 0 {
             return Ok(false);

@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bytemuck::{Pod, Zeroable};
-use rastrum_core::{MeshArray, Result};
+use bytemuck::{Pod, Zeroable, cast, cast_slice, from_bytes};
+use rastrum_core::{Error, MeshArray, Result};
 use rastrum_gpu::{Buffer, Launch, Role};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{
@@ -23,10 +23,18 @@ const SPLIT_BLOCKS: u32 = 1024;
 const MAX_SHARES: u32 = 128;
 /// A share has about 2^this leaves or more, as sharing takes a launch for each step.
 const SHARE_HEIGHT: u32 = 5;
+/// Unpacking vertices costs instructions, so it is left to scenes whose clusters would otherwise take
+/// more than this for each triangle, or more than a large GPU's cache.
+const MAX_PLAIN_TRIANGLE_BYTES: usize = 14;
+const MAX_PLAIN_BYTES: usize = 32 << 20;
+/// A warp reads as many vertices as a cluster can have, so the last record is followed by this much.
+const SPARE_UNITS: usize =
+    CLUSTER_VERTICES as usize * size_of::<Position>() / size_of::<ClusterUnit>();
 
 /// The clusters of some primitives, end to end.
 pub(crate) struct Clusters {
-    pub clusters: Buffer<Cluster>,
+    /// Their records, as `kernels/geometry/cluster.cuh` describes them.
+    pub clusters: Buffer<ClusterUnit>,
     pub bounds: Buffer<ClusterBounds>,
     /// The clusters of each of the scene's primitives.
     pub ranges: Vec<Range<u32>>,
@@ -74,9 +82,9 @@ impl Trees {
         Self { trees, primitives, item_count, leaf_count }
     }
 
-    /// The least memory that building takes. Leaves with many vertices take more.
-    pub fn least_bytes(&self) -> u64 {
-        let cluster = size_of::<(Cluster, ClusterBounds, ClusterSources)>() as u64;
+    /// About the memory that building takes. Leaves with many vertices take more.
+    pub fn building_bytes(&self) -> u64 {
+        let cluster = size_of::<(ClusterBody, [Position; 96], ClusterBounds)>() as u64;
         let item = 2 * size_of::<[u32; ITEM_WORDS as usize]>() as u64;
         cluster * u64::from(self.leaf_count) + item * u64::from(self.item_count)
     }
@@ -84,7 +92,7 @@ impl Trees {
     /// Builds the clusters. It waits once, to learn how many there are.
     pub fn build(&self, meshes: &DeviceMeshes) -> Result<Clusters> {
         if self.trees.is_empty() {
-            return self.allocate_clusters(meshes, &[]);
+            return self.allocate_clusters(meshes, &[], 0);
         }
         let (device, shapes) = (&meshes.heap.device, meshes.shapes()?);
         let trees = Buffer::with_role(&meshes.heap, Role::Geometry).holding(&self.trees)?;
@@ -95,8 +103,8 @@ impl Trees {
         let shared_blocks = shared_blocks.max().unwrap_or(0) as usize;
         let pivots = allocate(meshes, shared_blocks)?;
         let histograms = allocate(meshes, 2 * shared_blocks * DIGIT_VALUES as usize)?;
-        let extras = allocate(meshes, self.leaf_count as usize)?;
-        let tree_extras = allocate(meshes, self.trees.len())?;
+        let sizes = allocate(meshes, self.leaf_count as usize)?;
+        let tree_sizes = allocate(meshes, self.trees.len())?;
 
         let forest = Forest {
             meshes: shapes,
@@ -115,15 +123,22 @@ impl Trees {
             }));
         }
         let mut params = LeafParams::zeroed();
-        (params.forest, params.extras) = (forest, extras.span());
-        params.tree_extras = tree_extras.span();
+        (params.forest, params.sizes) = (forest, sizes.span());
+        params.tree_sizes = tree_sizes.span();
         launches.push(Launch::new(CLUSTER_CUT, self.leaf_count, &params));
         launches.push(Launch::new(CLUSTER_SUM, 1, &params));
         device.queue(&launches)?;
 
-        let mut extra_counts = vec![0; self.trees.len()];
-        tree_extras.read(0, &mut extra_counts)?;
-        let built = self.allocate_clusters(meshes, &extra_counts)?;
+        let mut sums = vec![LeafSize::zeroed(); self.trees.len()];
+        tree_sizes.read(0, &mut sums)?;
+        let LeafSize { extras, units } = sums[sums.len() - 1];
+        let plain = units[0] as usize * size_of::<ClusterUnit>()
+            + (self.leaf_count + extras) as usize * size_of::<ClusterBounds>();
+        let packs =
+            plain > MAX_PLAIN_BYTES.min(MAX_PLAIN_TRIANGLE_BYTES * self.item_count as usize);
+        params.packs = packs.into();
+        let units = units[usize::from(packs)] as usize + SPARE_UNITS;
+        let built = self.allocate_clusters(meshes, &sums, units)?;
         (params.clusters, params.bounds) = (built.clusters.span(), built.bounds.span());
         params.sources = built.sources.span();
         device.queue(&[Launch::new(CLUSTER_FILL, self.leaf_count, &params)])?;
@@ -141,17 +156,24 @@ impl Trees {
         })
     }
 
-    fn allocate_clusters(&self, meshes: &DeviceMeshes, extra_counts: &[u32]) -> Result<Clusters> {
+    fn allocate_clusters(
+        &self,
+        meshes: &DeviceMeshes,
+        sums: &[LeafSize],
+        units: usize,
+    ) -> Result<Clusters> {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         let (mut ranges, mut count) = (vec![0..0; meshes.scene.primitives.len()], 0);
-        for ((tree, &primitive), extras) in
-            self.trees.iter().zip(&self.primitives).zip(extra_counts)
-        {
-            let end = tree.first_leaf + tree.item_count.div_ceil(CLUSTER_TRIANGLES) + extras;
+        for ((tree, &primitive), sum) in self.trees.iter().zip(&self.primitives).zip(sums) {
+            let end = tree.first_leaf + tree.item_count.div_ceil(CLUSTER_TRIANGLES) + sum.extras;
             ranges[primitive] = std::mem::replace(&mut count, end)..end;
         }
+        // Kernels count words in 32 bits. A scene that needs more does without clusters.
+        if units * size_of::<ClusterUnit>() / 4 > u32::MAX as usize {
+            return Err(Error::OutOfMemory { bytes: (units * size_of::<ClusterUnit>()) as u64 });
+        }
         Ok(Clusters {
-            clusters: allocate(meshes, count as usize)?,
+            clusters: allocate(meshes, units)?,
             bounds: allocate(meshes, count as usize)?,
             sources: allocate(meshes, if meshes.moved().is_empty() { 0 } else { count as usize })?,
             ranges,
@@ -169,6 +191,34 @@ struct Split {
 }
 
 impl Clusters {
+    /// What drawing reads: the records and their boxes.
+    pub fn bytes(&self) -> u64 {
+        let records = self.clusters.len() * size_of::<ClusterUnit>();
+        (records + self.bounds.len() * size_of::<ClusterBounds>()) as u64
+    }
+
+    /// For each cluster, its triangles' places in their primitive.
+    pub fn read_elements(&self) -> Result<Vec<Vec<u32>>> {
+        let mut units = vec![ClusterUnit::zeroed(); self.clusters.len()];
+        let mut bounds = vec![ClusterBounds::zeroed(); self.bounds.len()];
+        self.clusters.read(0, &mut units)?;
+        self.bounds.read(0, &mut bounds)?;
+        let elements = |&ClusterBounds { address, triangle_count, .. }: &ClusterBounds| {
+            let (before, rest) = units.split_at((address >> CLUSTER_FORM_BITS) as usize);
+            let body: &ClusterBody = from_bytes(&cast_slice(rest)[..size_of::<ClusterBody>()]);
+            let upper = cast_slice::<_, u16>(before).last_chunk::<{ CLUSTER_TRIANGLES as usize }>();
+            let upper = upper.filter(|_| address & CLUSTER_WIDE != 0);
+            let element = |triangle: usize| {
+                let words = [body.words[triangle / 4][3], body.last_words[triangle / 4]];
+                let lower = cast::<_, [u16; 4]>(words)[triangle % 4];
+                let upper = upper.map_or(0, |upper| upper[triangle]);
+                body.head.first_element + (u32::from(upper) << 16 | u32::from(lower))
+            };
+            (0..triangle_count.into()).map(element).collect()
+        };
+        Ok(bounds.iter().map(elements).collect())
+    }
+
     /// The launches that give clusters their vertices' new positions.
     pub(super) fn refit(&mut self, meshes: &DeviceMeshes) -> Result<Vec<Launch>> {
         self.refits += 1;
@@ -180,7 +230,7 @@ impl Clusters {
             let (first, count) = (run[0].start as usize, run.iter().map(|it| it.len()).sum());
             let params = RefitParams {
                 positions,
-                clusters: self.clusters.slice(first, count),
+                clusters: self.clusters.span(),
                 bounds: self.bounds.slice(first, count),
                 sources: self.sources.slice(first, count),
             };

@@ -250,9 +250,9 @@ impl DeviceScene {
         self.clusters.as_ref()
     }
 
-    /// The least memory that `build_clusters` takes.
-    pub fn least_cluster_bytes(&self) -> u64 {
-        Trees::new(&self.meshes, self.solids.clone()).least_bytes()
+    /// About the memory that `build_clusters` takes.
+    pub fn cluster_building_bytes(&self) -> u64 {
+        Trees::new(&self.meshes, self.solids.clone()).building_bytes()
     }
 
     /// Builds the clusters from the vertices as they now are, unless they are built already.
