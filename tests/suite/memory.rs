@@ -8,7 +8,7 @@ use rastrum_core::{
     AlphaMode, Backend, Camera, Error, FrameStats, Image, Instance, Output, Pipeline, Sampler,
     Scene, Settings, Size, Texture,
 };
-use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_cuda::{Capacities, Clustering, CudaBackend};
 use rastrum_emu::Emulator;
 use rastrum_gpu::{Device, MemoryLimits};
 use rastrum_tests::{Dice, Outcome, Suite, Target, ensure, for_seeds, meshes, must_match};
@@ -24,6 +24,9 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::cuda(), "every_view_of_a_split_batch_is_read", split_batch);
     suite.test_on(Target::cuda(), "the_matrices_are_bounded", bounded_matrices);
     suite.test_on(Target::cuda(), "changing_scenes_reuses_memory", changing_scenes);
+    suite.test_on(Target::cuda(), "only_what_does_not_fit_is_spilled", spills_by_pages);
+    suite.test_on(Target::cuda(), "a_spilled_mesh_gets_clusters", spilled_clusters);
+    suite.test_on(Target::EMULATED, "without_paging_arrays_move_whole", whole_arrays);
     suite.test_on(Target::EMULATED, "a_shortage_may_pass", passing_shortage);
     suite.test_on(Target::EMULATED, "the_default_limit_is_what_is_free", small_device);
 }
@@ -142,6 +145,63 @@ fn leaves_and_comes_back(target: Target) -> Outcome {
         ensure!(stats.pinned_bytes > 0 && stats.memory_bytes <= limit, "{stats:?}");
         assert_eq!(large.draw(&mut backend)?.allocations, 0);
     }
+    Ok(())
+}
+
+/// Ids and depth of a scene that is nearly all one mesh of about 4 units, which nothing draws.
+fn large_mesh(target: Target) -> Job {
+    let mut job = Job::new(target, &mut Rng::with_seed(8));
+    let side = (job.unit / 9).isqrt() as u32 * if target.is_emulated() { 1 } else { 2 };
+    let mesh = meshes::sheet([side; 2], |at| at.as_vec2().extend(0.0));
+    // It comes first, so that the meshes in view are on the last pages.
+    let scene = Arc::make_mut(&mut job.scene);
+    scene.primitives.insert(0, mesh);
+    for instance in &mut scene.instances {
+        instance.primitives = instance.primitives.start + 1..instance.primitives.end + 1;
+    }
+    job.settings.outputs = vec![Output::Triangle, Output::RawDepth];
+    job
+}
+
+/// Pages leave as the limit falls, and come back as it rises.
+fn spills_by_pages(target: Target) -> Outcome {
+    let job = large_mesh(target);
+    let (expected, mut backend) = (job.expected(target)?, job.open(target, None)?);
+    let whole = job.draw(&mut backend)?.scene_bytes;
+    for tenths in [9, 5, 7, 3, 8] {
+        let limit = whole * tenths / 10;
+        backend.set_memory_limits(MemoryLimits { device: Some(limit), host: None });
+        let stats = job.check(&mut backend, limit, &expected)?;
+        ensure!(stats.scene_bytes > limit * 2 / 3, "{limit} is not used: {stats:?}");
+        ensure!(stats.scene_bytes + stats.pinned_bytes < whole * 21 / 20, "{whole}: {stats:?}");
+    }
+    // Neither side has room for the indices alone.
+    let (limit, mut backend) = (whole * 5 / 8, job.open(target, None)?);
+    backend.set_memory_limits(MemoryLimits { device: Some(limit), host: Some(limit) });
+    job.check(&mut backend, limit, &expected).map(drop)
+}
+
+fn spilled_clusters(target: Target) -> Outcome {
+    let job = large_mesh(target);
+    let limit = job.draw(&mut job.open(target, None)?)?.scene_bytes / 2;
+    let mut backend = job.open(Target { clustering: Clustering::AtOnce, ..target }, Some(limit))?;
+    job.check(&mut backend, limit, &job.expected(target)?)?;
+    let stats = backend.profile(&job.cameras, &job.settings)?;
+    let drawn = stats.counters.iter().find(|&&(name, _)| name == "clusters_drawn");
+    let has_clusters = stats.counters.iter().any(|&(name, _)| name == "cluster_bytes");
+    ensure!(has_clusters && drawn.is_some_and(|it| it.1 > 0) && stats.pinned_bytes > 0, "{stats:?}");
+    Ok(())
+}
+
+fn whole_arrays(target: Target) -> Outcome {
+    let job = large_mesh(target);
+    let device = Arc::new(Emulator::new(0).without_paging());
+    let mut backend = CudaBackend::on_device(device, Capacities::default())?;
+    backend.set_scene(job.scene.clone())?;
+    let limit = job.draw(&mut backend)?.scene_bytes * 9 / 10;
+    backend.set_memory_limits(MemoryLimits { device: Some(limit), host: None });
+    let stats = job.check(&mut backend, limit, &job.expected(target)?)?;
+    ensure!(stats.pinned_bytes > limit / 2, "the indices did not leave whole: {stats:?}");
     Ok(())
 }
 

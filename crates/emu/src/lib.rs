@@ -23,14 +23,14 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use rastrum_core::{Error, Result};
-use rastrum_gpu::{Device, Gpu, Launch};
+use rastrum_gpu::{Device, Gpu, Launch, Paging};
 use rastrum_kernels::Kernel;
 use rayon::prelude::*;
 
 use crate::block::Grid;
 pub use crate::deadline::exit_on_fault;
 use crate::entries::Entry;
-use crate::memory::{Memory, Place};
+use crate::memory::{Memory, PAGE_BYTES, Place};
 pub use crate::race::RaceWinner;
 
 /// A [`Device`] that runs kernels on the calling thread.
@@ -38,6 +38,7 @@ pub struct Emulator {
     seed: u64,
     race_winner: RaceWinner,
     block_time: Duration,
+    can_page: bool,
     state: Mutex<State>,
 }
 
@@ -59,7 +60,8 @@ impl Emulator {
             started_ms: 0.0,
         };
         let race_winner = [RaceWinner::Lowest, RaceWinner::Highest][seed as usize % 2];
-        Self { seed, race_winner, block_time: Gpu::DEFAULT_TIMEOUT, state: Mutex::new(state) }
+        let (block_time, state) = (Gpu::DEFAULT_TIMEOUT, Mutex::new(state));
+        Self { seed, race_winner, block_time, can_page: true, state }
     }
 
     /// Sets who wins the kernels' one race. It is otherwise the lowest lane for an even seed and
@@ -72,6 +74,11 @@ impl Emulator {
     pub fn with_memory(self, bytes: usize) -> Self {
         self.state().memory.free_bytes[Place::Device as usize] = bytes;
         self
+    }
+
+    /// Has it move arrays to the host only whole, as a driver before CUDA 12.2 does.
+    pub fn without_paging(self) -> Self {
+        Self { can_page: false, ..self }
     }
 
     /// Sets how long one block of a user's kernel may run, under [`exit_on_fault`].
@@ -103,6 +110,28 @@ impl State {
     }
 }
 
+impl Paging for Emulator {
+    fn can_page(&self) -> bool {
+        self.can_page
+    }
+
+    fn allocate_paged(&self, bytes: u64, device_bytes: u64) -> Result<u64> {
+        let address = self.allocate_mapped(bytes as usize)?;
+        let mut pages = (address..address + device_bytes).step_by(PAGE_BYTES);
+        let placed = pages.try_for_each(|page| self.move_page(page, false));
+        placed.map(|()| address).inspect_err(|_| self.free_paged(address, bytes))
+    }
+
+    fn move_page(&self, address: u64, to_host: bool) -> Result<()> {
+        self.state().memory.move_page(address, to_host)
+    }
+
+    fn free_paged(&self, address: u64, bytes: u64) {
+        self.state().memory.free_pages(address..address + bytes);
+        self.free_mapped(address);
+    }
+}
+
 impl Device for Emulator {
     fn name(&self) -> String {
         format!("emulator (seed {})", self.seed)
@@ -112,9 +141,8 @@ impl Device for Emulator {
         Ok(2 + (self.seed % 3) as u32)
     }
 
-    /// Small, so that small scenes meet limits as large ones do on a GPU.
     fn page_bytes(&self) -> u64 {
-        4096
+        PAGE_BYTES as u64
     }
 
     fn free_bytes(&self) -> Result<u64> {

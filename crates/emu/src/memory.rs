@@ -1,12 +1,16 @@
 //! Global memory: poisoned host allocations between guard zones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::slice;
 
 use rastrum_core::{Error, Result};
 
 /// Fills fresh memory. It is a NaN as a float and far out of range as an index or a count.
 pub const POISON: u32 = 0x7ff5_a5a5;
+
+/// Small, so that small scenes meet limits as large ones do on a GPU.
+pub const PAGE_BYTES: usize = 4096;
 
 const ALIGNMENT: usize = 256;
 const GUARD: [u8; 1024] = [0xb7; 1024];
@@ -24,6 +28,8 @@ pub enum Place {
 /// Every live allocation, by address, and the bytes that are free in each place.
 pub struct Memory {
     allocations: BTreeMap<u64, Allocation>,
+    /// The pages of allocations on the host that count as being on the device.
+    device_pages: BTreeSet<u64>,
     pub free_bytes: [usize; 2],
 }
 
@@ -36,7 +42,8 @@ struct Allocation {
 
 impl Default for Memory {
     fn default() -> Self {
-        Self { allocations: BTreeMap::new(), free_bytes: [CAPACITY_BYTES; 2] }
+        let (allocations, device_pages) = Default::default();
+        Self { allocations, device_pages, free_bytes: [CAPACITY_BYTES; 2] }
     }
 }
 
@@ -70,6 +77,27 @@ impl Memory {
         self.free_bytes[place as usize] += freed.bytes;
         poison(&mut freed.storage);
         std::hint::black_box(&freed.storage);
+    }
+
+    /// As `Paging::move_page`.
+    pub fn move_page(&mut self, address: u64, to_host: bool) -> Result<()> {
+        self.range(address, 1)?;
+        assert_eq!(self.device_pages.contains(&address), to_host, "a page changes sides");
+        if to_host {
+            self.free_pages(address..address + 1);
+        } else {
+            self.reserve(PAGE_BYTES, Place::Device)?;
+            self.device_pages.insert(address);
+        }
+        Ok(())
+    }
+
+    /// Takes the pages that start in `range` off the device.
+    pub fn free_pages(&mut self, range: Range<u64>) {
+        for page in Vec::from_iter(self.device_pages.range(range).copied()) {
+            self.device_pages.remove(&page);
+            self.free_bytes[Place::Device as usize] += PAGE_BYTES;
+        }
     }
 
     /// The `bytes` at `address`, if they lie within one allocation.

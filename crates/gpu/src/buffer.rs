@@ -94,7 +94,7 @@ impl<T: Pod> Buffer<T> {
         self.heap.device.download(address, bytemuck::cast_slice_mut(values))
     }
 
-    /// Whether it is in mapped host memory now.
+    /// Whether any of it is in mapped host memory now.
     pub fn is_on_host(&self) -> bool {
         self.block.as_ref().is_some_and(|block| block.is_on_host())
     }

@@ -48,7 +48,7 @@ impl Launch {
 ///
 /// Addresses must come from `allocate` and be in bounds, as must those in a launch's parameters.
 /// `Buffer` sees to that.
-pub trait Device: crate::TextureUnits + Any + Send + Sync {
+pub trait Device: crate::TextureUnits + crate::Paging + Any + Send + Sync {
     /// The device's name.
     fn name(&self) -> String;
 

@@ -3,7 +3,7 @@
 use rastrum_core::Result;
 use rastrum_kernels::Kernel;
 
-use crate::{Device, Launch, TextureUnits, UnitSampler};
+use crate::{Device, Launch, Paging, TextureUnits, UnitSampler};
 
 /// The blocks that fill a large GPU. More blocks need slightly larger tables.
 const RESIDENT_BLOCKS: u32 = 1024;
@@ -76,6 +76,22 @@ impl Device for DryDevice {
     fn run_timed(&self, launches: &[Launch]) -> Result<Vec<f64>> {
         Ok(vec![0.0; launches.len()])
     }
+}
+
+impl Paging for DryDevice {
+    fn can_page(&self) -> bool {
+        true
+    }
+
+    fn allocate_paged(&self, _: u64, _: u64) -> Result<u64> {
+        Ok(NOWHERE)
+    }
+
+    fn move_page(&self, _: u64, _: bool) -> Result<()> {
+        Ok(())
+    }
+
+    fn free_paged(&self, _: u64, _: u64) {}
 }
 
 impl TextureUnits for DryDevice {

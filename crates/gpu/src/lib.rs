@@ -9,6 +9,7 @@ mod driver;
 mod dry;
 mod heap;
 mod libcuda;
+mod paging;
 mod small_copies;
 mod stream;
 mod texture_units;
@@ -22,6 +23,7 @@ pub use driver::{
 };
 pub use dry::DryDevice;
 pub use heap::{Block, Heap, MemoryLimits, Role, Shape, Usage};
+pub use paging::Paging;
 pub use small_copies::{Uploads, read_few};
 pub use stream::Stream;
 pub use texture_units::{ArrayShape, TextureUnits, UnitSampler};

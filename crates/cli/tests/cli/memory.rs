@@ -33,7 +33,8 @@ fn info_says_what_sits_where() {
     assert!(cuda("--memory", "texture_unit_bytes") > 22_000_000);
     assert_eq!(cuda("--memory", "pinned_bytes"), 0);
     assert!(cuda("--memory-limit 20MB", "memory_bytes") <= 20_000_000);
-    assert!(cuda("--memory-limit 20MB", "pinned_bytes") > 22_000_000);
+    let [kept, spilled] = ["scene_bytes", "pinned_bytes"].map(|it| cuda("--memory-limit 20MB", it));
+    assert!(kept > 4_000_000 && kept + spilled > 22_000_000, "{kept} and {spilled}");
     assert!(cuda("--memory-limit 60MB --views orbit:100", "view_batches") > 2);
     sandbox.run("info a.obj --memory").exits(0).prints("texture arrays");
 }

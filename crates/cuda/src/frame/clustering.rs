@@ -1,6 +1,7 @@
 //! When a scene gets clusters. They make a frame faster, but take time to build and memory to keep.
 
 use rastrum_core::{Error, Pipeline, Result, Stage};
+use rastrum_gpu::Role;
 
 use super::request::Request;
 use super::schedule::Views;
@@ -30,7 +31,7 @@ impl FrameState {
         let reads_them = is_hybrid || sieve::is_wanted(settings, &self.plan.capacities, drawn);
         let is_open = reads_them && self.scene.clusters().is_none() && !self.plan.forgoes_clusters;
         if is_open && self.clusters_pay(request, drawn) {
-            self.plan.forgoes_clusters = match self.build_on_device() {
+            self.plan.forgoes_clusters = match self.build_if_there_is_room() {
                 Err(Error::OutOfMemory { .. }) => true,
                 built => !built?,
             };
@@ -51,11 +52,15 @@ impl FrameState {
         }
     }
 
-    /// Returns false if the device has no room, as a scene on the host is slower than no clusters.
-    fn build_on_device(&mut self) -> Result<bool> {
+    /// Returns false if they would push the meshes off the device, which is slower than no clusters.
+    /// Meshes that have left it already get theirs, built in host memory.
+    fn build_if_there_is_room(&mut self) -> Result<bool> {
         self.scene.meshes.shapes()?;
         let (heap, bytes) = (self.heap.clone(), self.scene.cluster_building_bytes());
         let has_room = || Ok::<_, Error>(heap.usage().device + bytes <= heap.ceiling()?);
+        if heap.bytes_of(Role::Meshes)[1] > 0 {
+            return self.scene.build_clusters().map(|()| true);
+        }
         if heap.usage().spilled > 0 {
             return Ok(false);
         }

@@ -3,12 +3,13 @@
 
 use bytemuck::Zeroable;
 use rastrum_core::{BackendKind, Error, Result, check_frame};
-use rastrum_gpu::{MemoryLimits, Usage};
+use rastrum_gpu::{MemoryLimits, Role, Usage};
 use rastrum_kernels::layouts::Tally;
 
 use super::plan::Load;
 use super::request::{Cost, Request};
 use super::state::FrameState;
+use crate::geometry::Clusters;
 
 impl FrameState {
     pub fn set_limits(&mut self, limits: MemoryLimits) {
@@ -56,7 +57,9 @@ impl FrameState {
             let before = self.heap.usage().whole_scene();
             let drawn = self.follow_plan(request, only);
             // A scene is uploaded as frames need it, so a plan may have known only part of it.
-            let is_stale = self.plan.is_tight() && self.heap.usage().whole_scene() > before;
+            let usage = self.heap.usage();
+            let is_short = self.plan.is_tight() || usage.spilled > 0;
+            let is_stale = is_short && usage.whole_scene() > before;
             let wanted = match drawn {
                 Ok(drawn) if !is_stale => {
                     if self.plan.ceiling.is_none() && self.heap.usage().spilled > 0 {
@@ -74,7 +77,7 @@ impl FrameState {
             self.release();
             self.heap.flush();
             let is_hopeless = self.plan.load.camera_bytes > self.heap.ceiling()?;
-            if !is_hopeless && (is_stale || self.plan.tighten()) {
+            if !is_hopeless && ((is_stale && self.plan.is_tight()) || self.plan.tighten()) {
                 self.divide_memory()?;
                 continue;
             }
@@ -151,12 +154,18 @@ impl FrameState {
         if !self.plan.uses_arrays() {
             self.shading.drop_arrays();
         }
-        let mut room = self.plan.divide(&self.heap)?;
-        // Clusters go before any of the scene has to leave the device.
-        if self.heap.usage().whole_scene() > room && !self.plan.needs_clusters {
+        let (ceiling, whole) = (self.heap.ceiling()?, self.heap.usage().whole_scene());
+        let plain = whole - self.scene.clusters().map_or(0, Clusters::held_bytes);
+        let texels: u64 = self.heap.bytes_of(Role::Texels).iter().sum();
+        let meshes_fit = plain - texels <= self.plan.divide(ceiling, plain);
+        let mut room = self.plan.divide(ceiling, whole);
+        // Clusters go if that keeps the meshes on the device. If nothing does, it is better to read
+        // clusters over the bus, as they are smaller and are culled.
+        let host = self.heap.limits().host.unwrap_or(u64::MAX);
+        if whole > room && (meshes_fit || whole - room > host) && !self.plan.needs_clusters {
             self.plan.forgoes_clusters = true;
             if self.scene.drop_clusters() {
-                room = self.plan.divide(&self.heap)?;
+                room = self.plan.divide(ceiling, self.heap.usage().whole_scene());
             }
         }
         self.heap.place_scene(room)

@@ -1,11 +1,10 @@
-//! How a frame is made to fit: smaller queues, then views in batches, then no clusters, then the
-//! scene on the host, and last the software sampler. `docs/limits.md` tells users the same.
+//! How a frame is made to fit: smaller queues, then views in batches, then no clusters, then pages
+//! of the scene on the host, and last the software sampler. `docs/limits.md` tells users the same.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use rastrum_core::{Effects, Result, Sampler, Settings};
-use rastrum_gpu::Heap;
+use rastrum_core::{Effects, Sampler, Settings};
 use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
 
 use super::schedule::Views;
@@ -154,9 +153,9 @@ impl Plan {
         true
     }
 
-    /// Divides the device's memory among queues, images and the scene. Returns the scene's share.
-    pub fn divide(&mut self, heap: &Heap) -> Result<u64> {
-        let (ceiling, scene) = (heap.ceiling()?, heap.usage().whole_scene());
+    /// Divides the device's memory among queues, images and a scene of `scene` bytes. Returns the
+    /// scene's share.
+    pub fn divide(&mut self, ceiling: u64, scene: u64) -> u64 {
         let Load { cameras, camera_bytes, .. } = self.load;
         let left_by = |cameras: usize| {
             ceiling
@@ -183,6 +182,6 @@ impl Plan {
         self.is_tightest = room <= camera_bytes && self.capacities.shrunk().is_none();
         let is_reduced = self.capacities != self.full || self.most_cameras < cameras;
         self.ceiling = (is_reduced || self.forces_sampler).then_some(ceiling);
-        Ok(scene_room)
+        scene_room
     }
 }

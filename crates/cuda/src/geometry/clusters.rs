@@ -172,8 +172,10 @@ impl Trees {
         if units * size_of::<ClusterUnit>() / 4 > u32::MAX as usize {
             return Err(Error::OutOfMemory { bytes: (units * size_of::<ClusterUnit>()) as u64 });
         }
+        let mut clusters = Buffer::with_role(&meshes.heap, Role::Clusters);
+        clusters.resize(units)?;
         Ok(Clusters {
-            clusters: allocate(meshes, units)?,
+            clusters,
             bounds: allocate(meshes, count as usize)?,
             sources: allocate(meshes, if meshes.moved().is_empty() { 0 } else { count as usize })?,
             ranges,
@@ -195,6 +197,11 @@ impl Clusters {
     pub fn bytes(&self) -> u64 {
         let records = self.clusters.len() * size_of::<ClusterUnit>();
         (records + self.bounds.len() * size_of::<ClusterBounds>()) as u64
+    }
+
+    /// What dropping them would free, at least.
+    pub fn held_bytes(&self) -> u64 {
+        self.clusters.bytes() + self.bounds.bytes() + self.sources.bytes()
     }
 
     /// For each cluster, its triangles' places in their primitive.

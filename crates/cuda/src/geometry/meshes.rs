@@ -165,7 +165,7 @@ impl DeviceMeshes {
         let start =
             |primitive: usize| self.starts[primitive][array as usize] as usize * array.words();
         let (primitives, mut gathered) = (&self.scene.primitives, Vec::new());
-        let mut buffer = Buffer::with_role(&self.heap, Role::Geometry);
+        let mut buffer = Buffer::with_role(&self.heap, Role::Meshes);
         buffer.resize(start(primitives.len()))?;
         for (index, primitive) in primitives.iter().enumerate() {
             let is_stored = !self.range(index, array).is_empty();

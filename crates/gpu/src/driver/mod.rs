@@ -5,6 +5,7 @@ mod graph;
 mod guest;
 mod lending;
 mod modules;
+mod paging;
 mod pinned;
 mod probing;
 mod sharing;
@@ -19,7 +20,7 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use cudarc::driver::{CudaContext, sys};
@@ -57,6 +58,7 @@ pub struct Gpu {
     staging: ManuallyDrop<Staging>,
     /// The launches since the stream was last seen to be idle.
     unfinished: AtomicUsize,
+    host_location: OnceLock<Option<paging::Location>>,
 }
 
 struct State {
@@ -131,6 +133,7 @@ impl Gpu {
             stream: ManuallyDrop::new(Streams::new(&context)?),
             staging: ManuallyDrop::default(),
             unfinished: AtomicUsize::new(0),
+            host_location: OnceLock::new(),
         })
     }
 

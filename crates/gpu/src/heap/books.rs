@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rastrum_core::{Error, Result};
 
 use super::spares::Spares;
-use super::{Block, MemoryLimits, Role, Shape};
+use super::{Block, MemoryLimits, Role, Shape, Site};
 use crate::Device;
 
 /// What is left of the device's free memory for the driver, which loads kernels and graphs into it.
@@ -24,7 +24,7 @@ pub struct Usage {
     pub arrays: u64,
     /// All that is pinned on the host.
     pub host: u64,
-    /// What the scene's blocks on the host would take on the device.
+    /// What the scene's pages on the host would take on the device.
     pub spilled: u64,
 }
 
@@ -99,8 +99,8 @@ impl Books {
         Ok(offered.min(self.limits.device.unwrap_or(u64::MAX)))
     }
 
-    pub fn host_has_room(&self, bytes: u64) -> bool {
-        self.limits.host.is_none_or(|limit| self.usage().host.saturating_add(bytes) <= limit)
+    pub fn host_room(&self) -> u64 {
+        self.limits.host.map_or(u64::MAX, |limit| limit.saturating_sub(self.usage().host))
     }
 
     /// The most that a block can take. Large ones have their own pages. Small ones are packed by
@@ -110,24 +110,40 @@ impl Books {
         if bytes > page / 2 { round_up(bytes, page) } else { bytes.next_power_of_two().max(512) }
     }
 
+    /// Whether a block may lie partly on each side.
+    fn may_split(&self, shape: Shape, role: Role) -> bool {
+        role >= Role::Geometry && shape.bytes() > self.device.page_bytes() && self.device.can_page()
+    }
+
+    /// How much of a block the device can hold in `room`.
+    pub fn share_within(&self, shape: Shape, role: Role, room: u64) -> u64 {
+        match self.footprint(shape) {
+            footprint if footprint <= room => footprint,
+            _ if self.may_split(shape, role) => room - room % self.device.page_bytes(),
+            _ => 0,
+        }
+    }
+
     pub fn take(&mut self, shape: Shape, role: Role) -> Result<Arc<Block>> {
-        let scene = self.usage().scene.saturating_add(self.footprint(shape));
+        let (footprint, scene) = (self.footprint(shape), self.usage().scene);
+        // The bytes to try for on the device.
         let (first, second) = match role {
-            Role::Frame | Role::Array => (false, None),
-            Role::Host => (true, Some(false)),
-            Role::Geometry | Role::Texels if scene > self.scene_room => (true, Some(false)),
-            _ => (false, Some(true)),
-        };
-        let (is_on_host, (address, shape)) = match (self.acquire(shape, first), second) {
-            (Err(Error::OutOfMemory { .. }), Some(second)) => {
-                (second, self.acquire(shape, second)?)
+            Role::Frame | Role::Array => (footprint, None),
+            Role::Transit => (footprint, Some(0)),
+            Role::Host => (0, Some(footprint)),
+            Role::Geometry | Role::Clusters | Role::Meshes | Role::Texels => {
+                let share = self.share_within(shape, role, self.scene_room.saturating_sub(scene));
+                (share, Some(if share == 0 { footprint } else { 0 }))
             }
-            (acquired, _) => (first, acquired?),
+        };
+        let (site, shape) = match (self.acquire(shape, role, first), second) {
+            (Err(Error::OutOfMemory { .. }), Some(second)) => self.acquire(shape, role, second)?,
+            (acquired, _) => acquired?,
         };
         self.serial += 1;
-        let (serial, address, is_on_host) = (self.serial, address.into(), is_on_host.into());
-        let block = Arc::new(Block { shape, role, serial, address, is_on_host });
-        *self.account_of(&block) += self.footprint(shape);
+        let (serial, (address, host_bytes, is_paged)) = (self.serial, Default::default());
+        let block = Arc::new(Block { shape, role, serial, address, host_bytes, is_paged });
+        self.enter(&block, site);
         if role >= Role::Geometry {
             self.movable.insert((role, shape.bytes(), serial), block.clone());
         }
@@ -136,44 +152,73 @@ impl Books {
 
     pub fn give_back(&mut self, block: &Block) {
         self.movable.remove(&(block.role, block.shape.bytes(), block.serial));
-        let footprint = self.footprint(block.shape);
-        *self.account_of(block) -= footprint;
-        if block.is_on_host() {
-            self.device.free_mapped(block.address());
-        } else {
-            self.spares.put(block.address(), block.shape, footprint);
+        match self.strike(block) {
+            Site { address, host_bytes: 0, is_paged: false } => {
+                self.spares.put(address, block.shape, self.footprint(block.shape));
+            }
+            site => self.free(site, block.shape),
         }
     }
 
-    pub fn account_of(&mut self, block: &Block) -> &mut u64 {
-        let accounts = if block.is_on_host() { &mut self.on_host } else { &mut self.on_device };
-        &mut accounts[block.role as usize]
+    /// Counts `block` as being at `site`.
+    pub fn enter(&mut self, block: &Block, site: Site) {
+        block.set_site(site);
+        self.on_device[block.role as usize] += self.device_bytes(block);
+        self.on_host[block.role as usize] += site.host_bytes;
     }
 
-    /// An address with room for at least `shape`, and the room that it has. The caller counts it.
-    fn acquire(&mut self, shape: Shape, on_host: bool) -> Result<(u64, Shape)> {
-        match if on_host { None } else { self.spares.take(shape) } {
-            Some(spare) => Ok(spare),
-            None => Ok((self.allocate(shape, on_host)?, shape)),
+    /// Stops counting `block`, and returns where it is.
+    pub fn strike(&mut self, block: &Block) -> Site {
+        self.on_device[block.role as usize] -= self.device_bytes(block);
+        self.on_host[block.role as usize] -= block.site().host_bytes;
+        block.site()
+    }
+
+    pub fn device_bytes(&self, block: &Block) -> u64 {
+        self.footprint(block.shape) - block.site().host_bytes
+    }
+
+    /// Like `allocate`, but it may take a spare, and returns the room that there is.
+    fn acquire(&mut self, shape: Shape, role: Role, share: u64) -> Result<(Site, Shape)> {
+        match if share < self.footprint(shape) { None } else { self.spares.take(shape) } {
+            Some((address, held)) => Ok((Site { address, host_bytes: 0, is_paged: false }, held)),
+            None => Ok((self.allocate(shape, role, share)?, shape)),
         }
     }
 
-    /// New memory from the driver. The caller counts it.
-    pub fn allocate(&mut self, shape: Shape, on_host: bool) -> Result<u64> {
+    /// New memory from the driver, which the caller counts. `share` is from `share_within`. That
+    /// much is on the device, or more pages if the host's limit asks for it.
+    pub fn allocate(&mut self, shape: Shape, role: Role, share: u64) -> Result<Site> {
         let footprint = self.footprint(shape);
-        let fits = if on_host { self.host_has_room(footprint) } else { self.make_room(footprint)? };
+        let is_paged = share < footprint && self.may_split(shape, role);
+        let mut host_bytes = footprint - share;
+        if is_paged {
+            host_bytes = host_bytes.min(self.share_within(shape, role, self.host_room()));
+        }
+        let share = footprint - host_bytes;
+        let fits = host_bytes <= self.host_room() && (share == 0 || self.make_room(share)?);
         let address = match shape {
             _ if !fits => Err(Error::OutOfMemory { bytes: footprint }),
-            Shape::Bytes(bytes) if on_host => self.device.allocate_mapped(bytes as usize),
+            Shape::Bytes(bytes) if is_paged => self.device.allocate_paged(bytes, share),
+            Shape::Bytes(bytes) if share == 0 => self.device.allocate_mapped(bytes as usize),
             Shape::Bytes(bytes) => self.device.allocate(bytes as usize),
             Shape::Array(array) => self.device.create_array(array),
         }?;
         self.allocations += 1;
-        Ok(address)
+        Ok(Site { address, host_bytes, is_paged })
+    }
+
+    /// Gives the driver back what `allocate` returned for a block of bytes.
+    pub fn free(&self, site: Site, shape: Shape) {
+        match site {
+            Site { is_paged: true, .. } => self.device.free_paged(site.address, shape.bytes()),
+            Site { host_bytes: 0, .. } => self.device.free(site.address),
+            _ => self.device.free_mapped(site.address),
+        }
     }
 
     /// Frees spares until `bytes` more fit on the device, and returns whether they do.
-    fn make_room(&mut self, bytes: u64) -> Result<bool> {
+    pub fn make_room(&mut self, bytes: u64) -> Result<bool> {
         let ceiling = self.ceiling()?;
         while self.held_with(bytes) > ceiling {
             if !self.spares.free_oldest() {

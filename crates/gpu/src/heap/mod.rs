@@ -33,9 +33,14 @@ pub enum Role {
     Host,
     /// A mipmapped array, which only the device can hold.
     Array,
-    /// The scene's shapes. They may move to the host and back between frames.
+    /// The scene's tables, culling boxes and vertices for shading. From here on, blocks may move to
+    /// the host and back between frames, and the later roles leave first.
     Geometry,
-    /// Textures for the software sampler. They move too, and are the first to leave.
+    /// The records of clusters.
+    Clusters,
+    /// The scene's arrays as it gives them. A frame that has clusters reads little of them.
+    Meshes,
+    /// Textures for the software sampler.
     Texels,
 }
 
@@ -48,6 +53,14 @@ pub enum Shape {
     Array(crate::ArrayShape),
 }
 
+/// The like-named fields of a `Block`.
+#[derive(Clone, Copy)]
+struct Site {
+    address: u64,
+    host_bytes: u64,
+    is_paged: bool,
+}
+
 /// One allocation. It lives until `Heap::give_back`.
 pub struct Block {
     /// What it can hold, which may be more than was asked for.
@@ -56,7 +69,9 @@ pub struct Block {
     /// Tells it from all others, and orders equals alike in every run.
     serial: u64,
     address: AtomicU64,
-    is_on_host: AtomicBool,
+    /// The share of its footprint that is on the host, which is its end.
+    host_bytes: AtomicU64,
+    is_paged: AtomicBool,
 }
 
 impl Block {
@@ -65,9 +80,20 @@ impl Block {
         self.address.load(Relaxed)
     }
 
-    /// Whether it is in mapped host memory now.
+    /// Whether any of it is in mapped host memory now.
     pub fn is_on_host(&self) -> bool {
-        self.is_on_host.load(Relaxed)
+        self.site().host_bytes > 0
+    }
+
+    fn site(&self) -> Site {
+        let (host_bytes, is_paged) = (self.host_bytes.load(Relaxed), self.is_paged.load(Relaxed));
+        Site { address: self.address(), host_bytes, is_paged }
+    }
+
+    fn set_site(&self, site: Site) {
+        self.address.store(site.address, Relaxed);
+        self.host_bytes.store(site.host_bytes, Relaxed);
+        self.is_paged.store(site.is_paged, Relaxed);
     }
 }
 
@@ -108,6 +134,12 @@ impl Heap {
         self.books().usage()
     }
 
+    /// The bytes that blocks of `role` take on the device, and on the host.
+    pub fn bytes_of(&self, role: Role) -> [u64; 2] {
+        let books = self.books();
+        [books.on_device, books.on_host].map(|accounts| accounts[role as usize])
+    }
+
     /// Memory of undefined content. Fails with `Error::OutOfMemory` if it fits nowhere.
     pub fn take(&self, shape: Shape, role: Role) -> Result<Arc<Block>> {
         self.books().take(shape, role)
@@ -123,7 +155,7 @@ impl Heap {
         self.books().end_frame()
     }
 
-    /// Frees all spares, and moves the scene's blocks so that it has at most `room` bytes on the
+    /// Frees all spares, and moves the scene's pages so that it has at most `room` bytes on the
     /// device, as far as the host's limit allows. Its later blocks keep to that too.
     pub fn place_scene(&self, room: u64) -> Result<()> {
         self.books().place_scene(room)
@@ -139,7 +171,7 @@ impl Heap {
         self.books().flush();
     }
 
-    /// Changes whenever a block of the scene moves.
+    /// Changes whenever a block of the scene gets another address.
     pub fn move_count(&self) -> u64 {
         self.books().move_count
     }

@@ -1,11 +1,10 @@
-//! Moves a scene's blocks between the device and mapped host memory.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! Moves a scene between the device and mapped host memory: large blocks by pages, and small ones
+//! whole.
 
 use rastrum_core::{Error, Result};
 
 use super::books::Books;
-use super::{Block, Role};
+use super::{Block, Role, Site};
 
 /// A block moves in pieces of this size.
 const PIECE_BYTES: u64 = 16 << 20;
@@ -17,42 +16,77 @@ impl Books {
         let blocks: Vec<_> = self.movable.values().cloned().collect();
         let mut left = room.saturating_sub(self.on_device[Role::Array as usize]);
         for block in &blocks {
-            match left.checked_sub(self.footprint(block.shape)) {
-                Some(rest) => left = rest,
-                None => self.relocate(block, true)?,
-            }
+            let share = self.share_within(block.shape, block.role, left);
+            self.shrink(block, share)?;
+            left -= share;
         }
         // Where the host had no room for a large block, smaller ones leave in its place.
         for block in blocks.iter().rev() {
-            if self.usage().scene > room {
-                self.relocate(block, true)?;
-            }
+            let excess = self.usage().scene.saturating_sub(room);
+            self.shrink(block, self.device_bytes(block).saturating_sub(excess))?;
         }
         for block in &blocks {
-            if self.usage().scene + self.footprint(block.shape) <= room {
-                self.relocate(block, false)?;
+            let unused = room.saturating_sub(self.usage().scene);
+            self.grow(block, self.device_bytes(block) + unused)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves at most `room` bytes of a block on the device, as far as the host has room.
+    fn shrink(&mut self, block: &Block, room: u64) -> Result<()> {
+        if self.device_bytes(block) > room && !block.site().is_paged {
+            self.move_whole(block, 0)?;
+        }
+        while block.site().is_paged && self.device_bytes(block) > room {
+            if !self.move_page(block, true)? {
+                break;
             }
         }
         Ok(())
     }
 
-    /// Does nothing if the block is there already or does not fit there.
-    fn relocate(&mut self, block: &Block, to_host: bool) -> Result<()> {
-        if block.is_on_host() == to_host {
-            return Ok(());
+    /// Brings as much of a block to the device as fits there, and in `room`.
+    fn grow(&mut self, block: &Block, room: u64) -> Result<()> {
+        let share = self.share_within(block.shape, block.role, room);
+        if self.device_bytes(block) < share && !block.site().is_paged {
+            self.move_whole(block, share)?;
         }
-        let address = match self.allocate(block.shape, to_host) {
-            Err(Error::OutOfMemory { .. }) => return Ok(()),
-            address => address?,
+        while block.site().is_paged && self.device_bytes(block) < share {
+            if !self.move_page(block, false)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the last page that is on the device, or the first that is not. Returns false if it
+    /// does not fit.
+    fn move_page(&mut self, block: &Block, to_host: bool) -> Result<bool> {
+        let (page, site) = (self.device.page_bytes(), block.site());
+        let boundary = site.address + self.device_bytes(block);
+        let (fits, address, host_bytes) = match to_host {
+            true => (self.host_room() >= page, boundary - page, site.host_bytes + page),
+            false => (self.make_room(page)?, boundary, site.host_bytes - page),
         };
-        if let Err(error) = self.copy(block, address) {
-            self.free(address, to_host);
-            return Err(error);
+        match fits.then(|| self.device.move_page(address, to_host)) {
+            None | Some(Err(Error::OutOfMemory { .. })) => return Ok(false),
+            Some(moved) => moved?,
         }
-        let footprint = self.footprint(block.shape);
-        *self.account_of(block) -= footprint;
-        self.free(block.address.swap(address, Relaxed), block.is_on_host.swap(to_host, Relaxed));
-        *self.account_of(block) += footprint;
+        self.strike(block);
+        self.enter(block, Site { host_bytes, ..site });
+        Ok(true)
+    }
+
+    /// Copies a block to new memory that has `share` on the device. Does nothing if there is none.
+    fn move_whole(&mut self, block: &Block, share: u64) -> Result<()> {
+        let site = match self.allocate(block.shape, block.role, share) {
+            Err(Error::OutOfMemory { .. }) => return Ok(()),
+            site => site?,
+        };
+        self.copy(block, site.address).inspect_err(|_| self.free(site, block.shape))?;
+        let old = self.strike(block);
+        self.free(old, block.shape);
+        self.enter(block, site);
         self.move_count += 1;
         Ok(())
     }
@@ -66,9 +100,5 @@ impl Books {
             self.device.upload(to + start, &piece)?;
         }
         Ok(())
-    }
-
-    fn free(&self, address: u64, on_host: bool) {
-        if on_host { self.device.free_mapped(address) } else { self.device.free(address) }
     }
 }
