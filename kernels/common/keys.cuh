@@ -48,3 +48,9 @@ DEVICE void prefetch_key(const Frame& frame, u32 view, i32 x, i32 y) {
 DEVICE u32 draw_holding(const Span<DrawRecord>& draws, u32 id) {
     return last_where(draws.length, [&](u32 draw) { return draws[draw].first_id <= id; });
 }
+
+// What a finished key shows, from its id, which is not 0.
+DEVICE Winner winner_of(const Frame& frame, u32 id) {
+    const Span<Winner>& winners = frame.surfaces.winners;
+    return winners.length ? winners[id - 1] : Winner{id, id, draw_holding(frame.draws, id)};
+}

@@ -35,10 +35,22 @@ struct Spot {
     }
 };
 
-DEVICE Spot spot_at(const DeriveParams& params, u64 pixel, u32 view, u32 id) {
+// Its id is 0 for the background.
+DEVICE Winner winner_at(const DeriveParams& params, u64 pixel) {
     const Frame& frame = params.frame;
-    const u32 draw_index = draw_holding(frame.draws, id),
-              corners = params.corner_counts[draw_index];
+    const Span<u64>& starts = params.first_wide_ids;
+    if (!starts.length) {
+        const u32 id = params.ids.length ? params.ids[pixel] : id_of(frame.keys[pixel]);
+        return id ? winner_of(frame, id) : Winner{};
+    }
+    const u64 id = params.ids[2 * pixel] | u64(params.ids[2 * pixel + 1]) << 32;
+    const u32 draw = last_where(starts.length, [&](u32 draw) { return starts[draw] <= id; });
+    return {id, id ? frame.draws[draw].first_id + u32(id - starts[draw]) : 0, draw};
+}
+
+DEVICE Spot spot_at(const DeriveParams& params, u64 pixel, u32 view, const Winner& winner) {
+    const Frame& frame = params.frame;
+    const u32 draw_index = winner.draw, id = winner.id, corners = params.corner_counts[draw_index];
     const DrawRecord& draw = draw_in(frame, frame.views[view], draw_index);
     const auto vertex = [&](u32 corner) {
         const u32 place = (id - draw.first_id) * corners + min(corner, corners - 1);
@@ -112,10 +124,10 @@ extern "C" __global__ void __launch_bounds__(DERIVE_THREADS)
     if (place >= params.target.length) return;
     const u64 value = params.first + place, pixel = value / params.width;
     const u32 view = pixel / params.view_pixels;
-    const u32 id = params.ids.length ? params.ids[pixel] : id_of(params.frame.keys[pixel]);
+    const Winner winner = winner_at(params, pixel);
     float2 result = {};
-    if (id) {
-        const Spot spot = spot_at(params, pixel, view, id);
+    if (winner.id) {
+        const Spot spot = spot_at(params, pixel, view, winner);
         if (is_flow)
             result = flow_of(params, params.flow_views[view], spot);
         else

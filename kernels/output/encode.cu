@@ -54,9 +54,10 @@ extern "C" __global__ void __launch_bounds__(ENCODE_THREADS)
         for_each_item(words,
                       [&](u64 at) { params.target[at] = srgb_item(params, steps, first + at); });
     } else if (params.mode == ENCODE_KEY) {
+        const u32 shift = words_of_key_output(params.frame, params.output) - 1;
         for_each_item(words, [&](u64 at) {
-            params.target[at] =
-                key_output(params.frame, params.object_ids, params.output, first + at);
+            params.target[at] = key_output(params.frame, params.object_ids, params.output,
+                                           (first + at) >> shift, (first + at) & shift);
         });
     } else if (params.mode == ENCODE_WORD) {
         for_each_item(words, [&](u64 at) { params.target[at] = params.image[first + at]; });

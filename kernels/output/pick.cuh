@@ -29,8 +29,8 @@ struct Picker {
 
     // Each weight is the volume that the ray spans with the opposite edge. Two triangles get
     // opposite signs from the edge that they share, so no ray slips between them.
-    DEVICE Hit intersect(u32 index, u32 id) const {
-        const u32 draw_index = draw_holding(params.frame.draws, id);
+    DEVICE Hit intersect(u32 index, const Winner& winner) const {
+        const u32 draw_index = winner.draw, id = winner.id;
         const DrawRecord& draw = params.frame.draws[draw_index];
         // A ray cannot tell where a mask has holes, so a masked triangle counts only under it.
         if (!is_triangle(draw_index) || (index && draw.flags & ALPHA_MASKED)) return {};
@@ -90,7 +90,7 @@ struct Picker {
         Hit best = {};
         for (; samples; samples &= samples - 1) {
             const u32 index = __ffsll(samples) - 1;
-            const Hit hit = intersect(index, id(index));
+            const Hit hit = intersect(index, winner_of(params.frame, id(index)));
             if (hit.exists && (!best.exists || hit.distance < CLEARLY_NEARER * best.distance))
                 best = hit;
         }
@@ -105,7 +105,7 @@ struct Picker {
         const f64 distance = distance_of(frame.views[0], frame.keys[sample(0)]) / along_axis;
         const Hit unmet = {false, sample(0), distance, {}};
         // A ray cannot be met with what a shader has moved, nor with a line or a point.
-        if (!params.meets_triangles || (under && !is_triangle(draw_holding(frame.draws, under))))
+        if (!params.meets_triangles || (under && !is_triangle(winner_of(frame, under).draw)))
             return unmet;
         const Hit near = nearest_hit(distinct_near());
         if (near.exists) return near;

@@ -4,8 +4,14 @@
 #include "shading/software_sampler.cuh"
 #include "shading/weights.cuh"
 
-// The index of the draw that holds `id`. Most chunks of ids lie in one draw and need no search.
-DEVICE u32 find_draw(const Surfaces& surfaces, u32 id) {
+// The index of the draw that holds `id`, which becomes the id within its span. Most chunks of ids
+// lie in one draw and need no search.
+DEVICE u32 find_draw(const Surfaces& surfaces, u32& id) {
+    if (surfaces.winners.length) {
+        const Winner& winner = surfaces.winners[id - 1];
+        id = winner.id;
+        return winner.draw;
+    }
     const u32 chunk = id >> surfaces.chunk_shift;
     u32 low = surfaces.chunk_draws[chunk], high = surfaces.chunk_draws[chunk + 1];
     while (low < high) {
@@ -25,6 +31,7 @@ struct SurfaceElement {
     SurfaceDraw draw;
     CornerRows corners;
 
+    // `find_draw` changes `id` before the corners are looked up.
     DEVICE SurfaceElement(const Surfaces& surfaces, u32 camera, u32 id)
         : surfaces(surfaces), camera(camera), draw_index(find_draw(surfaces, id)),
           draw(load_whole(surfaces.draws[camera * surfaces.camera_draws + draw_index])),

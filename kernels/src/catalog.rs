@@ -86,6 +86,9 @@ kernels! {
     /// The gradient of the silhouettes and intersections between them.
     DIFF_EDGE_GRAD = "diff_edge_grad", "diff/edge_grad.cu", diff::THREADS;
 
+    /// Joins the spans of a scene whose ids take more than 32 bits.
+    SETTLE = "settle", "common/settle.cu", ARRAY_THREADS;
+
     /// Culls clusters and clears the frame.
     HYBRID_CULL = "hybrid_cull", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.

@@ -82,18 +82,14 @@ impl Painted {
 /// Fails, naming the first pixel at fault, unless the images are equal bit for bit.
 pub fn must_match(actual: &Image, expected: &Image) -> Outcome {
     crate::ensure!(actual.size() == expected.size(), "the image is {}", actual.size());
-    let words = |image: &Image| -> Vec<u32> {
-        let floats = image.as_f32().into_iter().flatten().map(|value| value.to_bits());
-        floats.chain(image.as_u32().into_iter().flatten().copied()).collect()
-    };
-    let (channels, width) = (actual.channels() as usize, actual.size().width as usize);
-    let (found, wanted) = (words(actual), words(expected));
+    let (found, wanted, width) = (actual.words(), expected.words(), actual.size().width as usize);
+    let channels = found.len() / actual.size().pixel_count();
     let pairs = found.chunks(channels).zip(wanted.chunks(channels)).enumerate();
     let mut differing = pairs.filter(|(_, (found, wanted))| found != wanted).map(|(at, _)| at);
     let Some(first) = differing.next() else { return Ok(()) };
     let [found, wanted] = [actual, expected].map(|image| match image.as_f32() {
         Some(values) => format!("{:?}", &values[first * channels..][..channels]),
-        None => format!("{}", words(image)[first]),
+        None => format!("{:?}", &image.words()[first * channels..][..channels]),
     });
     let (count, x, y) = (1 + differing.count(), first % width, first / width);
     Err(format!("{count} pixels differ; ({x}, {y}) is {found} but should be {wanted}").into())

@@ -31,6 +31,7 @@ mod skipping;
 mod stress;
 mod thin;
 mod user_code;
+mod wide_ids;
 mod workloads;
 mod worlds;
 mod write_order;
@@ -74,6 +75,7 @@ fn main() -> ExitCode {
     suite.group("skipping", skipping::register);
     suite.group_on_request("stress", stress::register);
     suite.group("user_code", user_code::register);
+    suite.group("wide_ids", wide_ids::register);
     suite.group("workloads", workloads::register);
     suite.group("worlds", worlds::register);
     suite.group("write_order", write_order::register);

@@ -189,7 +189,10 @@ fn spilled_clusters(target: Target) -> Outcome {
     let stats = backend.profile(&job.cameras, &job.settings)?;
     let drawn = stats.counters.iter().find(|&&(name, _)| name == "clusters_drawn");
     let has_clusters = stats.counters.iter().any(|&(name, _)| name == "cluster_bytes");
-    ensure!(has_clusters && drawn.is_some_and(|it| it.1 > 0) && stats.pinned_bytes > 0, "{stats:?}");
+    ensure!(
+        has_clusters && drawn.is_some_and(|it| it.1 > 0) && stats.pinned_bytes > 0,
+        "{stats:?}"
+    );
     Ok(())
 }
 

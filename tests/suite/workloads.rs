@@ -4,7 +4,8 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use rastrum_core::{Backend, Cull, Pipeline, Settings};
+use rastrum_core::rules::MAX_SPAN_IDS;
+use rastrum_core::{Backend, Cull, Output, Pipeline, Settings};
 use rastrum_tests::{Case, Outcome, Suite, Target, View, ensure, test_data};
 use rastrum_workloads::{SceneCache, Workload, Workloads};
 
@@ -95,6 +96,9 @@ fn draw(case: &Case, backend: &mut dyn Backend, target: Target) -> Outcome<Vec<V
 fn every_view(workload: &Workload) -> Outcome {
     let mut gpu = Target::GPU[0].open(0)?;
     let case = load(workload)?;
+    if case.scene.triangle_count() > MAX_SPAN_IDS.into() {
+        return wide_view(&case, &mut *gpu);
+    }
     let expected = draw(&case, &mut *Target::CPU.open(0)?, Target::CPU)?;
     ensure!(expected[0].ids.iter().any(|&id| id != 0), "nothing is visible");
     gpu.set_scene(case.scene.clone())?;
@@ -109,6 +113,22 @@ fn every_view(workload: &Workload) -> Outcome {
         }
     }
     must_be_near_hardware(&expected[0], &workload.name)
+}
+
+/// The same for one view whose ids take 64 bits.
+fn wide_view(case: &Case, gpu: &mut dyn Backend) -> Outcome {
+    let draw = |backend: &mut dyn Backend, target| -> Outcome<_> {
+        backend.set_scene(case.scene.clone())?;
+        backend.draw(&case.cameras, &settings(case, target))?;
+        Ok([backend.read(Output::Triangle, 0)?, backend.read(Output::RawDepth, 0)?])
+    };
+    let expected = draw(&mut *Target::CPU.open(0)?, Target::CPU)?;
+    let highest = expected[0].as_u64().and_then(|ids| ids.iter().copied().max());
+    ensure!(highest > Some(MAX_SPAN_IDS.into()), "no wide id is visible");
+    for target in Target::GPU {
+        ensure!(draw(gpu, target)? == expected, "{target} differs from the CPU");
+    }
+    Ok(())
 }
 
 fn cpu_is_near_hardware(name: &str) -> Outcome {

@@ -85,6 +85,11 @@ pub trait Backend: std::any::Any + Send {
     /// Copies one of the last frame's `Settings::outputs` to the host.
     fn read(&mut self, output: Output, view: usize) -> Result<Image>;
 
+    /// Whether its scene's `triangle` output takes 64 bits.
+    fn has_wide_ids(&self) -> bool {
+        false
+    }
+
     /// Drops the shadow maps and all other light that frames share, so that making it can be timed.
     #[doc(hidden)]
     fn forget_light(&mut self) {}

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::{DAffine3, Vec3, Vec4};
 
-use crate::{AlphaMode, Cull, DrawState, Material, Scene, Topology};
+use crate::rules::MAX_SPAN_IDS;
+use crate::{AlphaMode, Cull, DrawState, Error, Material, Result, Scene, Topology};
 
 /// Which faces of a draw are kept, by their winding in the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,9 @@ pub struct Draw {
     pub material: u32,
     /// What the elements are.
     pub topology: Topology,
-    /// The id of the first element, from 1. The others follow it.
+    /// An index into `DrawList::spans`.
+    pub span: u32,
+    /// The id of the first element within that span, from 1. The others follow it.
     pub first_id: u32,
     /// The number of triangles, lines or points. Never 0.
     pub element_count: u32,
@@ -69,12 +72,25 @@ impl Draw {
     }
 }
 
+/// Consecutive draws whose ids fit in 32 bits, as they start again at 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IdSpan {
+    /// Indices into `DrawList::draws`.
+    pub draws: Range<usize>,
+    /// Added to one of its ids, it gives the id in the scene.
+    pub ids_before: u64,
+    /// Its highest id.
+    pub id_count: u32,
+}
+
 /// Every draw of a scene, in order of id.
 #[derive(Clone, Debug, Default)]
 pub struct DrawList {
     /// The draws. Their ids leave no gaps.
     pub draws: Vec<Draw>,
-    /// The highest id.
+    /// At most one, unless the scene has more than 2^32 − 1 ids.
+    pub spans: Vec<IdSpan>,
+    /// The highest id within any span.
     pub id_count: u32,
     /// The states that instances have. Neighbours that are alike share one.
     pub states: Vec<DrawState>,
@@ -84,7 +100,13 @@ pub struct DrawList {
 
 impl DrawList {
     /// Validates and flattens `scene`.
-    pub fn new(scene: &Scene) -> crate::Result<Self> {
+    pub fn new(scene: &Scene) -> Result<Self> {
+        Self::in_spans_of(scene, MAX_SPAN_IDS)
+    }
+
+    /// The same with at most `span_ids` in a span, unless one draw has more. Images are the same
+    /// for any number, so tests give a small one to make a small scene wide.
+    pub fn in_spans_of(scene: &Scene, span_ids: u32) -> Result<Self> {
         scene.validate()?;
         let mut list = Self::default();
         for (instance_index, instance) in scene.instances.iter().enumerate() {
@@ -104,12 +126,14 @@ impl DrawList {
                 let material = &scene.materials[primitive.material as usize];
                 let blended = material.alpha_mode == AlphaMode::Blend;
                 list.has_blended |= blended;
+                let (span, first_id) = list.take_ids(element_count, span_ids);
                 list.draws.push(Draw {
                     primitive: primitive_index,
                     instance: instance_index as u32,
                     material: primitive.material,
                     topology: primitive.topology,
-                    first_id: list.id_count + 1,
+                    span,
+                    first_id,
                     element_count,
                     world_from_model: instance.world_from_model,
                     object_id: scene.object_id(instance),
@@ -120,10 +144,38 @@ impl DrawList {
                     tint: instance.tint,
                     state,
                 });
-                list.id_count += element_count;
             }
         }
         Ok(list)
+    }
+
+    /// The span and first id of the next draw.
+    fn take_ids(&mut self, count: u32, span_ids: u32) -> (u32, u32) {
+        let (next, last) = (self.draws.len(), self.spans.last());
+        if last.is_none_or(|span| count > span_ids.saturating_sub(span.id_count)) {
+            let ids_before = last.map_or(0, |span| span.ids_before + u64::from(span.id_count));
+            self.spans.push(IdSpan { draws: next..next, ids_before, id_count: 0 });
+        }
+        let index = self.spans.len() - 1;
+        let span = &mut self.spans[index];
+        (span.draws.end, span.id_count) = (next + 1, span.id_count + count);
+        self.id_count = self.id_count.max(span.id_count);
+        (index as u32, span.id_count - count + 1)
+    }
+
+    /// Whether it has several spans, so that the `triangle` output takes 64 bits.
+    pub fn is_wide(&self) -> bool {
+        self.spans.len() > 1
+    }
+
+    /// Fails if it is wide. `user` is something that knows only ids of 32 bits.
+    pub fn check_narrow(&self, user: &str) -> Result<()> {
+        let [_, .., last] = &self.spans[..] else { return Ok(()) };
+        Err(Error::Limit {
+            what: format!("the number of triangles in a view for {user}"),
+            value: last.ids_before + u64::from(last.id_count),
+            limit: MAX_SPAN_IDS.into(),
+        })
     }
 
     /// The primitives of the draws that are `wanted`, each once and in order.
@@ -182,9 +234,24 @@ impl DrawList {
         changed
     }
 
-    /// The index of the draw that holds `id`, which must be from 1 to `id_count`.
+    /// The index of the draw that holds `id`, which must be one of the first span's.
     pub fn index_of(&self, id: u32) -> usize {
-        self.draws.partition_point(|draw| draw.first_id <= id) - 1
+        self.index_in(0, id)
+    }
+
+    /// The same for an id within `span`.
+    #[inline]
+    pub fn index_in(&self, span: u32, id: u32) -> usize {
+        let draws = &self.spans[span as usize].draws;
+        draws.start + self.draws[draws.clone()].partition_point(|draw| draw.first_id <= id) - 1
+    }
+
+    /// The draw that holds one of the scene's ids, and the element's place in that.
+    pub fn element_of(&self, id: u64) -> (&Draw, u32) {
+        let span = self.spans.partition_point(|span| span.ids_before < id) - 1;
+        let id = (id - self.spans[span].ids_before) as u32;
+        let draw = &self.draws[self.index_in(span as u32, id)];
+        (draw, id - draw.first_id)
     }
 }
 

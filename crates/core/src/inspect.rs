@@ -87,6 +87,9 @@ impl Culling {
     }
 }
 
+/// What `DrawList::check_narrow` calls the functions of [`Inspect`].
+pub const INSPECTION: &str = "a look inside the pipeline";
+
 /// A look inside a back end.
 pub trait Inspect {
     /// The cells that frames with `settings` use.

@@ -34,7 +34,7 @@ pub use backend::{Backend, BackendKind, DeviceInfo, check_frame};
 pub use camera::{Camera, DepthDecoder, Projection};
 pub use code::{Effects, Experiment, MAX_UNIFORM_WORDS, Shader, SourceFile, Stage, check_support};
 pub use derived::DerivedOutput;
-pub use draw_list::{Draw, DrawList, Faces};
+pub use draw_list::{Draw, DrawList, Faces, IdSpan};
 pub use draw_order::Ordering;
 pub use draw_state::*;
 pub use environment::Environment;

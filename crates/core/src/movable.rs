@@ -37,8 +37,13 @@ pub struct MovableScene {
 impl MovableScene {
     /// Validates `scene`, and downloads any of its primitives that are on a GPU.
     pub fn new(scene: Arc<Scene>) -> Result<Self> {
+        Self::in_spans_of(scene, crate::rules::MAX_SPAN_IDS)
+    }
+
+    /// The same, with the draws of [`DrawList::in_spans_of`].
+    pub fn in_spans_of(scene: Arc<Scene>, span_ids: u32) -> Result<Self> {
         let scene = scene.on_host()?;
-        let list = DrawList::new(&scene)?;
+        let list = DrawList::in_spans_of(&scene, span_ids)?;
         Ok(Self {
             auto_stops: auto_stops(&scene, &list),
             list,

@@ -85,7 +85,8 @@ outputs! {
         Depth = "depth", KeyOutput, [f32; 1];
         /// What the depth test compares, as f32: 1 at the near plane and 0 at the far plane.
         RawDepth = "raw-depth", KeyOutput, [f32; 1];
-        /// 1 + the triangle's place in the scene, as u32. The background is 0.
+        /// 1 + the triangle's place in the scene, as u32, or as u64 in a scene of more than
+        /// 2^32 − 1 triangles. The background is 0.
         Triangle = "triangle", KeyOutput, [u32; 1];
         /// 1 + the instance's place in the scene, as u32. The background is 0.
         Instance = "instance", KeyOutput, [u32; 1];
@@ -147,6 +148,12 @@ groups! {
 }
 
 impl Output {
+    /// The 32-bit words in a pixel, in a scene that has `wide_ids` or not.
+    #[doc(hidden)]
+    pub fn words(self, wide_ids: bool) -> usize {
+        if wide_ids && self == Self::Triangle { 2 } else { self.channels() as usize }
+    }
+
     /// Whether the values count all fragments, rather than describe some of them.
     #[doc(hidden)]
     pub fn is_count(self) -> bool {

@@ -8,8 +8,11 @@ pub const SUBPIXEL_BITS: u32 = 8;
 /// The largest image width and height.
 pub const MAX_IMAGE_SIDE: u32 = 16384;
 
-/// The most triangles, lines and points in one view. Ids are u32 and 0 is the background.
-pub const MAX_IDS: u64 = u32::MAX as u64;
+/// The most triangles, lines and points in one view. 0 is the background's id.
+pub const MAX_IDS: u64 = 1 << 40;
+
+/// Back ends draw with ids of 32 bits, so they cut a scene that has more into spans of draws.
+pub const MAX_SPAN_IDS: u32 = u32::MAX;
 
 /// How far the guard band reaches from the image's centre, in pixels. Two snapped coordinates
 /// then differ by about 2^23 at most, which f32 holds exactly.

@@ -123,6 +123,10 @@ impl<B: Backend + ?Sized> Backend for Supersampler<B> {
         self.frame(cameras, settings, B::profile)
     }
 
+    fn has_wide_ids(&self) -> bool {
+        self.backend.has_wide_ids()
+    }
+
     fn forget_light(&mut self) {
         self.backend.forget_light();
     }

@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::animation::Moment;
-use rastrum_core::inspect::{Aspect, Culling, Inspect, Tiling, ids_only, map_ids};
+use rastrum_core::inspect::{Aspect, Culling, INSPECTION, Inspect, Tiling, ids_only, map_ids};
 use rastrum_core::pixel_history::PixelHistory;
+use rastrum_core::rules::MAX_SPAN_IDS;
 use rastrum_core::{
     Backend, BackendKind, Camera, DeviceInfo, Edit, Error, FrameStats, Image, Instance, Light,
     MovableScene, Output, Pixels, Result, Scene, Settings, Size, check_frame,
@@ -37,6 +38,7 @@ pub struct CpuBackend {
     packed: Option<PackedImages>,
     last_frame: Option<(Vec<Camera>, Settings)>,
     batch_bytes: usize,
+    span_ids: u32,
 }
 
 impl CpuBackend {
@@ -57,7 +59,13 @@ impl CpuBackend {
             packed: None,
             last_frame: None,
             batch_bytes,
+            span_ids: MAX_SPAN_IDS,
         }
+    }
+
+    /// The same, with the draws of `DrawList::in_spans_of`.
+    pub fn with_span_ids(self, span_ids: u32) -> Self {
+        Self { span_ids, ..self }
     }
 
     /// Gives the primitives that have `moved` new clusters.
@@ -108,7 +116,7 @@ impl Backend for CpuBackend {
 
     fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
         simd::check_limit()?;
-        let scene = MovableScene::new(scene)?;
+        let scene = MovableScene::in_spans_of(scene, self.span_ids)?;
         let clusters = scene.original.primitives.par_iter().map(clusters::cut).collect();
         // Scenes often share their pictures, and comparing is quicker than filtering.
         let old = std::mem::take(&mut self.prepared);
@@ -175,7 +183,7 @@ impl Backend for CpuBackend {
         let frame = Frame::new(&self.prepared, &self.light, &drawn_with, batch_bytes);
         let mut stats = FrameStats::default();
         self.workspaces.iter_mut().for_each(|workspace| workspace.cost = Cost::default());
-        let is_packed = share > 1 && PackedImages::suit(settings);
+        let is_packed = share > 1 && PackedImages::suit(settings) && !self.has_wide_ids();
         self.packed = is_packed.then(|| self.packed.take().unwrap_or_default());
         let tiled_count = if is_packed { self.workspaces.len() } else { cameras.len() };
         self.images.resize_with(tiled_count, TiledImages::default);
@@ -208,6 +216,10 @@ impl Backend for CpuBackend {
         self.add_memory(&mut stats);
         self.last_frame = Some((cameras.to_vec(), settings.clone()));
         Ok(stats)
+    }
+
+    fn has_wide_ids(&self) -> bool {
+        self.prepared.scene.list.is_wide()
     }
 
     fn forget_light(&mut self) {
@@ -280,6 +292,7 @@ impl Inspect for CpuBackend {
         settings: &Settings,
         aspect: Aspect,
     ) -> Result<Vec<u32>> {
+        self.prepared.scene.list.check_narrow(INSPECTION)?;
         self.draw(&[*camera], &ids_only(settings))?;
         let ids = self.read(Output::Triangle, 0)?;
         let (ids, view) = (ids.as_u32().unwrap_or_default(), View::new(camera, settings, 1));
@@ -291,6 +304,7 @@ impl Inspect for CpuBackend {
     }
 
     fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling> {
+        self.prepared.scene.list.check_narrow(INSPECTION)?;
         let settings = &ids_only(settings);
         self.draw(&[*camera], settings)?;
         let tiles = &mut self.images[0].nearest;
@@ -303,6 +317,7 @@ impl Inspect for CpuBackend {
         settings: &Settings,
         pixel @ [x, y]: [u32; 2],
     ) -> Result<PixelHistory> {
+        self.prepared.scene.list.check_narrow(INSPECTION)?;
         let (mut settings, size) = (settings.clone(), settings.size);
         if x >= size.width || y >= size.height {
             return Err(Error::Invalid(format!("the pixel {x},{y} is outside an image of {size}")));

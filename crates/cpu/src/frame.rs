@@ -140,7 +140,7 @@ impl<'a> Frame<'a> {
         let (centers, all_samples) =
             (&View::new(camera, settings, 1), &View::new(camera, settings, settings.msaa));
         let draws = &self.prepared.scene.list;
-        let source = |view| SceneView { draws, view, shader, masked: &self.masked };
+        let source = |view| SceneView { draws, view, shader, masked: &self.masked, span: 0 };
         let binner =
             |order, view| Binner { order, view, batch_bytes: self.batch_bytes, hiding: None };
 
@@ -176,8 +176,13 @@ impl<'a> Frame<'a> {
     /// Finds the nearest surfaces alone, and shows `watch` each walk over some of the draws.
     pub fn watch(&self, camera: &Camera, tiles: &mut [Nearest], watch: impl FnMut(&Binner)) {
         let (view, shader) = (&View::new(camera, self.settings, 1), &self.shader.view(camera));
-        let source =
-            SceneView { draws: &self.prepared.scene.list, view, shader, masked: &self.masked };
+        let source = SceneView {
+            draws: &self.prepared.scene.list,
+            view,
+            shader,
+            masked: &self.masked,
+            span: 0,
+        };
         self.find_nearest(&self.all, source, &mut Workspace::default(), tiles, watch);
     }
 
@@ -207,7 +212,7 @@ impl<'a> Frame<'a> {
         let view = &View::new(camera, &both_faces, settings.msaa);
         let order = &DrawOrder::new(draws.order(settings), &draws.draws, &self.prepared.clusters);
         let orderings: Vec<_> = draws.draws.iter().map(|it| draws.ordering(it, settings)).collect();
-        let source = SceneView { draws, view, shader, masked: &self.masked };
+        let source = SceneView { draws, view, shader, masked: &self.masked, span: 0 };
         let quantity = Quantity::Color(ColorOutput::Color);
         Ok(ColorPass { source, settings, orderings: &orderings, quantity }
             .history(Binner { order, view, batch_bytes: self.batch_bytes, hiding: None }, pixel))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 use rastrum_core::animation::Moment;
-use rastrum_core::inspect::{Aspect, Culling, Inspect, Present, SharedMemory, Tiling};
+use rastrum_core::inspect::{Aspect, Culling, INSPECTION, Inspect, Present, SharedMemory, Tiling};
 use rastrum_core::lens::LensMap;
 use rastrum_core::sieve::Suspects;
 use rastrum_core::{
@@ -242,6 +242,7 @@ fn job<'a>(cameras: &'a [Camera], settings: &'a Settings, delivery: Delivery<'a>
 fn draw(chain: &mut Chain, job: Job) -> Result<FrameStats> {
     let is_checked = job.settings.experiment.check;
     if is_checked {
+        chain.state.scene.list.check_narrow("checking the stages")?;
         check::check(chain, job)?;
     }
     let (stats, _) = chain.draw(job)?;
@@ -314,6 +315,10 @@ impl Backend for CudaBackend {
         self.chain.read(output, view)
     }
 
+    fn has_wide_ids(&self) -> bool {
+        self.chain.state.scene.list.is_wide()
+    }
+
     fn forget_light(&mut self) {
         self.chain.release();
     }
@@ -334,10 +339,12 @@ impl Inspect for CudaBackend {
         settings: &Settings,
         aspect: Aspect,
     ) -> Result<Vec<u32>> {
+        self.chain.state.scene.list.check_narrow(INSPECTION)?;
         inspect::dissect(&mut self.chain, camera, settings, aspect)
     }
 
     fn culling(&mut self, camera: &Camera, settings: &Settings) -> Result<Culling> {
+        self.chain.state.scene.list.check_narrow(INSPECTION)?;
         culling::culling(&mut self.chain, camera, settings)
     }
 

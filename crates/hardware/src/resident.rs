@@ -38,6 +38,7 @@ impl ResidentScene {
     pub fn new(gpu: &Gpu, layouts: &Layouts, scene: Arc<Scene>) -> Result<Self> {
         let scene = MovableScene::new(scene)?;
         let list = &scene.list;
+        list.check_narrow("the wgpu back end")?;
         let limit =
             gpu.device.limits().max_storage_buffer_binding_size / size_of::<DrawRecord>() as u64;
         gpu.check_limit("draws", list.draws.len() as u64, limit)?;

@@ -57,6 +57,9 @@ impl Picture {
     /// Wraps a back end's `image` of `output`.
     pub fn from_output(image: Image, output: Output) -> Result<Self> {
         crate::file::check_shape(&image, output)?;
+        if image.as_u64().is_some() {
+            return Err(crate::file::wide_ids());
+        }
         Ok(Self { image, content: Content::of(output), stored: Stored::Same })
     }
 

@@ -58,9 +58,7 @@ impl Readout {
             Self::Image(image) => match image.as_f32() {
                 Some(values) => from_middle(values)
                     .all(|part| part.iter().zip(blank.iter().cycle()).all(is_near)),
-                None => {
-                    from_middle(image.as_u32().unwrap_or_default()).flatten().all(|&id| id == 0)
-                }
+                None => from_middle(image.words()).flatten().all(|&word| word == 0),
             },
             Self::Srgb8(_, pixels) => {
                 let code: u32 = bytemuck::pod_read_unaligned(&straight_srgb8(&blank));

@@ -35,6 +35,7 @@ impl DataType {
     const BOOL: Self = Self { code: 6, ..Self::U8 };
     pub const U32: Self = Self { bits: 32, ..Self::U8 };
     pub const I32: Self = Self { code: 0, ..Self::U32 };
+    pub const U64: Self = Self { bits: 64, ..Self::U8 };
     pub const I64: Self = Self { bits: 64, ..Self::I32 };
     pub const F32: Self = Self { code: 2, bits: 32, lanes: 1 };
     pub const F64: Self = Self { bits: 64, ..Self::F32 };

@@ -18,7 +18,8 @@ pub fn describe_output(name: &str) -> PyResult<(u32, bool, bool)> {
     Ok((output.channels(), output.is_color(), output.is_integer()))
 }
 
-/// `image` is dense [height, width, channels] of 32 bits, with premultiplied colour.
+/// `image` is dense [height, width, channels] of 32 bits, with premultiplied colour. Triangles may
+/// have 64.
 #[pyfunction]
 pub fn save_image(
     py: Python,

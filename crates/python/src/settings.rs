@@ -21,14 +21,21 @@ pub struct Settings {
     pub encoding: Encoding,
     /// Of ids and counts. Both types have the same bits.
     id_type: DataType,
+    /// Whether triangles take twice as many bits.
+    pub wide_ids: bool,
 }
 
 #[pymethods]
 impl Settings {
     #[new]
-    fn new(size: [u32; 2], outputs: Vec<String>, keywords: &Bound<PyDict>) -> PyResult<Self> {
+    fn new(
+        size: [u32; 2],
+        outputs: Vec<String>,
+        keywords: &Bound<PyDict>,
+        wide_ids: bool,
+    ) -> PyResult<Self> {
         let (encoding, id_type) = (Encoding::Straight, DataType::U32);
-        let mut made = Self { settings: Default::default(), encoding, id_type };
+        let mut made = Self { settings: Default::default(), encoding, id_type, wide_ids };
         made.settings.size = Size::new(size[0], size[1]);
         if let Some(derived) = crate::derived::parse(outputs.iter())?.first() {
             return Err(PyValueError::new_err(format!("only Renderer.render makes {derived}")));
@@ -76,6 +83,13 @@ impl Settings {
     pub fn data_type(&self, output: Output) -> DataType {
         match self.encoding {
             Encoding::Srgb8 if output.is_color() => DataType::U8,
+            _ if output == Output::Triangle && self.wide_ids => {
+                if self.id_type == DataType::I32 {
+                    DataType::I64
+                } else {
+                    DataType::U64
+                }
+            }
             _ if output.is_integer() => self.id_type,
             _ => DataType::F32,
         }

@@ -38,7 +38,7 @@ impl Views {
     pub fn batch<'a>(&'a self, how: &'a Settings, (stream, wait): Queue) -> Batch<'a> {
         let mut batch = Batch::new(&self.0, &how.settings);
         (batch.distortions, batch.encoding, batch.wait) = (&self.1, how.encoding, wait);
-        batch.stream = stream.map(callers_stream);
+        (batch.stream, batch.wide_ids) = (stream.map(callers_stream), how.wide_ids);
         batch
     }
 

@@ -46,6 +46,9 @@ pub struct Batch<'a> {
     pub flow_to: FlowTo<'a>,
     /// The form of the colour outputs. The default is that of [`Renderer::read`].
     pub encoding: Encoding,
+    /// Whether the array of `triangle` has a u64, in two words, for each pixel. If that output is
+    /// wanted, this must equal [`Renderer::has_wide_ids`]. By default it is false.
+    pub wide_ids: bool,
     /// The CUDA stream to draw on, after what it already holds. By default the renderer has its own.
     pub stream: Option<Stream>,
     /// Whether arrays on the GPU are finished when the call returns, as by default. If not, they are
@@ -68,6 +71,7 @@ impl<'a> Batch<'a> {
             derived: &[],
             flow_to: FlowTo::default(),
             encoding: Encoding::Premultiplied,
+            wide_ids: false,
             stream: None,
             wait: true,
             views_per_frame: usize::MAX,
@@ -87,10 +91,14 @@ impl<'a> Batch<'a> {
     }
 
     fn view_words(&self, output: Output) -> usize {
-        self.settings.size.pixel_count() * self.encoding.words(output)
+        self.settings.size.pixel_count() * self.pixel_words(output)
     }
 
-    fn check(&self, arrays: usize) -> Result<()> {
+    fn pixel_words(&self, output: Output) -> usize {
+        self.encoding.words_in_scene(output, self.wide_ids)
+    }
+
+    fn check(&self, arrays: usize, wide_ids: bool) -> Result<()> {
         self.settings.validate()?;
         let (views, lenses) = (self.cameras.len(), self.distortions.len());
         let outputs = self.settings.outputs.len() + self.derived.len();
@@ -100,6 +108,9 @@ impl<'a> Batch<'a> {
             format!("there are {views} cameras, but {lenses} distortions")
         } else if arrays != outputs {
             format!("there are {outputs} outputs, but {arrays} arrays")
+        } else if self.wide_ids != wide_ids && self.settings.outputs.contains(&Output::Triangle) {
+            let bits = if wide_ids { 64 } else { 32 };
+            format!("the scene's triangle ids take {bits} bits, so wide_ids must be {wide_ids}")
         } else if !self.wait && self.stream.is_none() {
             "a batch that is not waited for needs a stream".into()
         } else {
@@ -130,7 +141,7 @@ impl<'a> Batch<'a> {
 impl Renderer {
     /// Draws a [`Batch`], and fills one of `arrays` with each of its outputs.
     pub fn render(&mut self, batch: &Batch, arrays: &mut [&mut [u32]]) -> Result<FrameStats> {
-        batch.check(arrays.len())?;
+        batch.check(arrays.len(), self.has_wide_ids())?;
         for (&output, array) in batch.settings.outputs.iter().zip(&*arrays) {
             check_length(output, array.len(), batch.words(output))?;
         }
@@ -170,7 +181,7 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn render_on_gpu(&mut self, batch: &Batch) -> Result<(Vec<GpuMemory>, FrameStats)> {
-        batch.check(batch.settings.outputs.len() + batch.derived.len())?;
+        batch.check(batch.settings.outputs.len() + batch.derived.len(), self.has_wide_ids())?;
         let drawn = batch.settings.outputs.iter().map(|&output| Ok(batch.words(output)));
         let derived = batch.derived.iter().map(|output| self.derived_words(batch, output));
         let lengths = drawn.chain(derived).collect::<Result<Vec<_>>>()?;
@@ -207,10 +218,10 @@ impl Renderer {
     /// # Ok::<(), rastrum::Error>(())
     /// ```
     pub fn render_into(&mut self, batch: &Batch, arrays: &[GpuSlice]) -> Result<FrameStats> {
-        batch.check(arrays.len())?;
+        batch.check(arrays.len(), self.has_wide_ids())?;
         let pixels = batch.cameras.len().saturating_mul(batch.settings.size.pixel_count());
         for (&output, array) in batch.settings.outputs.iter().zip(arrays) {
-            array.check(output, batch.encoding, pixels)?;
+            array.check(output, batch.pixel_words(output), pixels)?;
         }
         self.on_stream(batch.stream, |renderer| renderer.deliver(batch, arrays))
     }
@@ -239,7 +250,8 @@ impl Renderer {
         }
         for (place, view) in views.clone().enumerate() {
             let image = self.read(output, view)?;
-            let count = image.size().pixel_count() * encoding.words(output);
+            let count =
+                image.size().pixel_count() * encoding.words_in_scene(output, self.has_wide_ids());
             check_length(output, words.len(), views.len().saturating_mul(count))?;
             encode(&image, output, encoding, &mut words[place * count..][..count]);
         }
@@ -341,7 +353,7 @@ impl Renderer {
 
 fn encode(image: &Image, output: Output, encoding: Encoding, words: &mut [u32]) {
     let Some(values) = image.as_f32() else {
-        return words.copy_from_slice(image.as_u32().unwrap_or_default());
+        return words.copy_from_slice(image.words());
     };
     match encoding {
         Encoding::Srgb8 if output.is_color() => {

@@ -184,6 +184,12 @@ impl Renderer {
         Ok(())
     }
 
+    /// Whether the scene has more than 2^32 − 1 triangles, lines and points. Its `triangle` output
+    /// is then [`Pixels::U64`](crate::Pixels::U64), and needs [`Batch::wide_ids`](crate::Batch::wide_ids).
+    pub fn has_wide_ids(&self) -> bool {
+        self.backend.has_wide_ids()
+    }
+
     /// Draws one view for each camera, as one batch, and waits for it. The images stay on the
     /// device until they are [read](Self::read). Where they do not all fit, reading one draws its
     /// part of the batch again, so it is quickest to read views in order.

@@ -49,6 +49,7 @@ impl Model {
         let loaded = rastrum_scene::load_watched(path, &options, progress)?;
         let scene = Arc::new(loaded.scene);
         let (mut posed, count) = (MovableScene::new(scene.clone())?, scene.instances.len());
+        posed.list.check_narrow("the viewer")?;
         posed.edit(Edit::Visibility { first: 0, visible: &vec![true; count] });
         Ok(Self {
             path: path.into(),

@@ -92,7 +92,7 @@ mod tests {
     fn the_built_in_file_keeps_its_order() {
         let workloads = Workloads::builtin();
         let names: Vec<&str> = workloads.iter().map(|workload| workload.name.as_str()).collect();
-        assert_eq!((names.len(), &names[..3]), (20, &["sponza", "sponza-4k", "sibenik"][..]));
+        assert_eq!((names.len(), &names[..3]), (21, &["sponza", "sponza-4k", "sibenik"][..]));
     }
 
     #[test]

@@ -50,6 +50,8 @@ shared! {
             positions: Span<f32>,
             /// Each pixel's id, or nothing if the frame's keys have them.
             ids: Span<u32>,
+            /// If those take two words each: the id of each draw's first element in the scene.
+            first_wide_ids: Span<u64>,
             /// Each pixel's three barycentric weights.
             weights: Span<f32>,
             /// For each draw, the corners of an element.

@@ -46,7 +46,7 @@ shared! {
         struct DrawRecord align(16) {
             /// The instance's transform, by rows.
             world_from_model: [f64; 12],
-            /// The id of the first element.
+            /// The id of the first element, within its span.
             first_id: u32,
             /// The number of elements.
             element_count: u32,

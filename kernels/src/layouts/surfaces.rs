@@ -154,10 +154,22 @@ shared! {
             rows: [Float4; 4],
         }
 
+        /// What a key shows, in a scene whose ids take more than 32 bits.
+        struct Winner align(16) {
+            /// The id in the scene.
+            wide_id: u64,
+            /// The id within its span.
+            id: u32,
+            /// An index into `Frame::draws`.
+            draw: u32,
+        }
+
         /// Every surface of a scene.
         struct Surfaces {
             /// For each multiple of 2^`chunk_shift`, the draw that holds that id; then the last draw.
             chunk_draws: Span<u32>,
+            /// Where keys have been settled, an id is 1 + an index into these. Otherwise none.
+            winners: Span<Winner>,
             /// Each draw's last id.
             last_ids: Span<u32>,
             /// The draws, in order of id.

@@ -187,10 +187,10 @@ impl<'a> Plan<'a> {
             let mut settings = shot.settings.clone();
             settings.outputs = vec![Output::Triangle];
             let mut batch = Batch::new(&shot.cameras, &settings);
-            batch.worlds = worlds;
+            (batch.worlds, batch.wide_ids) = (worlds, renderer.has_wide_ids());
             let mut words = vec![0; batch.words(Output::Triangle)];
             renderer.render(&batch, &mut [&mut words])?;
-            let views = words.chunks(settings.size.pixel_count()).take(count);
+            let views = words.chunks(words.len() / shot.cameras.len()).take(count);
             views
                 .map(|ids| Image::from_words(settings.size, Output::Triangle, ids.into()))
                 .collect()

@@ -93,6 +93,11 @@ fn draw<'a>(
     if saves.is_empty() {
         return Ok(cost);
     }
+    for save in saves.iter().filter(|it| it.output == Output::Triangle && renderer.has_wide_ids()) {
+        let format = Format::of(&save.pattern).ok().filter(|_| save.video().is_none());
+        let named = |error: Error| Error::File { path: save.path(0), reason: error.to_string() };
+        format.unwrap_or(Format::Png).check_wide_ids().map_err(named)?;
+    }
     let mut settings = frame_settings(saves, &shot.settings);
     let (derived, drawn): (Vec<_>, Vec<_>) = saves.iter().partition(|save| save.derived.is_some());
     let outputs = Vec::from_iter(derived.iter().filter_map(|save| save.derived.clone()));
@@ -142,7 +147,7 @@ fn read(
 ) -> Result<Vec<Readout>> {
     let is_bytes = output.is_color() && is_srgb8;
     let encoding = if is_bytes { Encoding::Srgb8 } else { Encoding::Premultiplied };
-    let view_words = size.pixel_count() * encoding.words(output);
+    let view_words = size.pixel_count() * encoding.words_in_scene(output, renderer.has_wide_ids());
     let mut words = vec![0; views.len() * view_words];
     renderer.read_into(output, views, encoding, &mut words)?;
     let readout = |words: Vec<u32>| match is_bytes {

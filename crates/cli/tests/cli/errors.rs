@@ -12,6 +12,7 @@ pub fn register(suite: &mut Suite) {
         unwritable_outputs,
         one_failing_output_spares_the_others,
         more_triangles_than_ids,
+        wide_ids_need_an_npy,
         a_named_back_end_never_falls_back,
         closed_pipes_are_no_failure,
     );
@@ -87,21 +88,44 @@ fn unwritable_outputs() {
     }
 }
 
-/// 2^16 nodes that each show one mesh of 2^16 triangles.
-fn more_triangles_than_ids() {
-    let (sandbox, count) = (Sandbox::new(), 1 << 16);
-    sandbox.write("zeros.bin", vec![0; count * 36]);
+/// A file of `nodes` that each show one mesh of `count` triangles, all at one point.
+fn write_many(sandbox: &Sandbox, nodes: usize, count: usize) {
+    sandbox.write("zeros.bin", vec![0; count * 3]);
     let gltf = serde_json::json!({
         "asset": {"version": "2.0"},
-        "buffers": [{"uri": "zeros.bin", "byteLength": count * 36}],
-        "bufferViews": [{"buffer": 0, "byteLength": count * 36}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": count * 3}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "nodes": vec![serde_json::json!({"mesh": 0}); count],
-        "scenes": [{"nodes": Vec::from_iter(0..count)}],
+        "buffers": [{"uri": "zeros.bin", "byteLength": count * 3}],
+        "bufferViews": [{"buffer": 0, "byteLength": count * 3}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 1},
+            {"bufferView": 0, "componentType": 5121, "type": "SCALAR", "count": count * 3},
+        ],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}],
+        "nodes": vec![serde_json::json!({"mesh": 0}); nodes],
+        "scenes": [{"nodes": Vec::from_iter(0..nodes)}],
     });
     sandbox.write("many.gltf", gltf.to_string());
-    refused(&sandbox, "many.gltf", "4294967296, over the limit of 4294967295");
+}
+
+fn more_triangles_than_ids() {
+    let sandbox = Sandbox::new();
+    write_many(&sandbox, (1 << 18) + 1, 1 << 22);
+    refused(&sandbox, "many.gltf", "1099515822080, over the limit of 1099511627776");
+}
+
+fn wide_ids_need_an_npy() {
+    let sandbox = Sandbox::new();
+    write_many(&sandbox, 1 << 14, 1 << 18);
+    let render = |saves: &str| {
+        let view = "--backend cpu --size 4x2 --eye 0,0,5 --target 0,0,9";
+        sandbox.run(&format!("render many.gltf {view} --save instance=other.png {saves}"))
+    };
+    for name in ["ids.png", "ids.exr"] {
+        render(&format!("--save triangle={name}")).fails_with("only an .npy file");
+    }
+    assert!(!sandbox.path("other.png").exists());
+    render("--save triangle=ids.npy").exits(0);
+    let bytes = std::fs::read(sandbox.path("ids.npy")).unwrap();
+    assert!(String::from_utf8_lossy(&bytes).contains("'<u8'") && bytes.len() == 128 + 8 * 8);
 }
 
 fn a_named_back_end_never_falls_back() {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Material, MeshArray, Primitive, Scene, Texture};
-use crate::rules::{MAX_IDS, MAX_IMAGE_SIDE};
+use crate::rules::{MAX_IDS, MAX_IMAGE_SIDE, MAX_SPAN_IDS};
 use crate::{Error, Result};
 
 /// The most primitives over all instances. Each costs a back end a few hundred bytes.
@@ -54,6 +54,12 @@ impl Scene {
         let (corners, count) = (primitive.topology.corners(), primitive.len_of(MeshArray::Indices));
         if count % corners != 0 {
             return Err(format!("has {count} indices, not a multiple of {corners}"));
+        }
+        if count / corners > MAX_SPAN_IDS as usize {
+            return Err(format!(
+                "has {} elements, over the limit of {MAX_SPAN_IDS}",
+                count / corners
+            ));
         }
         let vertices = primitive.vertex_count();
         for array in MeshArray::ALL {
@@ -157,11 +163,11 @@ mod tests {
     }
 
     #[test]
-    fn ids_must_fit_in_32_bits() {
-        let mut many = scene(vec![0; 3 << 16]);
-        many.instances = vec![Instance::new(0..1, DAffine3::IDENTITY); (1 << 16) - 1];
+    fn ids_go_up_to_2_to_the_40() {
+        let mut many = scene(vec![0; 3 << 22]);
+        many.instances = vec![Instance::new(0..1, DAffine3::IDENTITY); 1 << 18];
         many.validate().unwrap();
         many.instances.push(Instance::new(0..1, DAffine3::IDENTITY));
-        assert!(many.validate().unwrap_err().to_string().contains("4294967296, over the limit"));
+        assert!(many.validate().unwrap_err().to_string().contains("1099515822080, over the limit"));
     }
 }

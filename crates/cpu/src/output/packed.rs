@@ -39,7 +39,7 @@ impl PackedImages {
             match read(output).expect("the frame has its outputs") {
                 Pixels::F32(values) => image.copy_from_slice(bytemuck::cast_slice(&values)),
                 Pixels::U32(values) => image.copy_from_slice(&values),
-                _ => unreachable!("every output is of f32 or u32"),
+                _ => unreachable!("a wide scene's views are not packed"),
             }
         }
     }

@@ -67,14 +67,24 @@ impl TiledImages {
             let DepthBlock { depth, id } = nearest(block);
             from_fn(|lane| if id[lane] == 0 { 0.0 } else { decoder.distance(depth[lane]) })
         };
-        let of_draws = |number: fn(&Draw) -> u32| {
-            let of_id = |id| if id == 0 { 0 } else { number(&draws.draws[draws.index_of(id)]) + 1 };
-            Pixels::U32(by_rows(size, |block| nearest(block).id.map(of_id)))
+        // Each lane's span and id, unless it shows the background.
+        let shown = |block: usize| -> Lanes<_> {
+            let spans = self.nearest[block / BLOCKS].spans(block % BLOCKS, draws.is_wide());
+            from_fn(|lane| Some((spans[lane], nearest(block).id[lane])).filter(|it| it.1 != 0))
         };
+        let of_draws = |number: fn(&Draw) -> u32| {
+            let of_id = |(span, id)| number(&draws.draws[draws.index_in(span, id)]) + 1;
+            Pixels::U32(by_rows(size, |block| shown(block).map(|it| it.map_or(0, of_id))))
+        };
+        let wide_id =
+            |(span, id): (u32, u32)| draws.spans[span as usize].ids_before + u64::from(id);
         Some(match output.source() {
             OutputSource::Key(key) => match key {
                 KeyOutput::RawDepth => Pixels::F32(by_rows(size, |block| nearest(block).depth)),
                 KeyOutput::Depth => Pixels::F32(by_rows(size, distances)),
+                KeyOutput::Triangle if draws.is_wide() => {
+                    Pixels::U64(by_rows(size, |block| shown(block).map(|it| it.map_or(0, wide_id))))
+                }
                 KeyOutput::Triangle => Pixels::U32(by_rows(size, |block| nearest(block).id)),
                 KeyOutput::Instance => of_draws(|draw| draw.instance),
                 KeyOutput::Material => of_draws(|draw| draw.material),

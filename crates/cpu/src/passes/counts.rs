@@ -23,7 +23,7 @@ pub fn draw(source: SceneView, tile: &mut Tile, work: TileWork) {
     if work.is_first {
         tile.fill(Block::zeroed());
     }
-    let mut fragments = Fragments::new(source, work.origin);
+    let mut fragments = Fragments::new(source.in_span(work.span), work.origin);
     vectorized(
         #[inline(always)]
         || {

@@ -31,6 +31,8 @@ const MAX_JOBS_PER_BATCH: usize = 8 * MAX_JOBS_PER_WAVE;
 /// Some draws, in the order in which a pass takes them, with their clusters numbered throughout.
 pub struct DrawOrder<'a> {
     entries: Vec<Entry<'a>>,
+    /// All of the scene's.
+    draws: &'a [Draw],
     cluster_count: usize,
 }
 
@@ -64,7 +66,7 @@ impl<'a> DrawOrder<'a> {
             cluster_count += clusters.len();
             Entry { first_cluster: cluster_count - clusters.len(), draw_index, draw, clusters }
         });
-        Self { entries: entries.collect(), cluster_count }
+        Self { entries: entries.collect(), draws, cluster_count }
     }
 
     /// As `of_pieces` takes them.
@@ -124,6 +126,8 @@ pub struct TileWork<'a> {
     pub origin: Origin,
     /// The triangles whose box touches the tile, in draw order.
     pub triangles: &'a [&'a Triangle],
+    /// That of all their ids.
+    pub span: u32,
     /// Whether this is the tile's first share of the pass, and its last. Every tile gets both.
     pub is_first: bool,
     pub is_last: bool,
@@ -156,6 +160,7 @@ impl Binner<'_> {
         draw: impl Fn(&mut T, TileWork) + Sync,
     ) {
         let mut clusters = 0..self.order.cluster_count;
+        let draw = |tile: &mut T, work: TileWork| self.draw_by_spans(work, |run| draw(tile, run));
         loop {
             let (start, is_first) = (Instant::now(), clusters.start == 0);
             let job_count = self.set_up_batch(workspace, &mut clusters);
@@ -173,6 +178,23 @@ impl Binner<'_> {
             if is_last {
                 return;
             }
+        }
+    }
+
+    /// Calls `draw` at least once, and for each run of triangles that are of one span.
+    #[inline(always)]
+    fn draw_by_spans(&self, work: TileWork, mut draw: impl FnMut(TileWork)) {
+        let draws = self.order.draws;
+        if work.triangles.is_empty() || draws[draws.len() - 1].span == 0 {
+            return draw(work);
+        }
+        let span_of = |triangle: &Triangle| draws[triangle.draw as usize].span;
+        let mut start = 0;
+        for triangles in work.triangles.chunk_by(|a, b| span_of(a) == span_of(b)) {
+            let is_first = work.is_first && start == 0;
+            start += triangles.len();
+            let is_last = work.is_last && start == work.triangles.len();
+            draw(TileWork { triangles, span: span_of(triangles[0]), is_first, is_last, ..work });
         }
     }
 
@@ -227,7 +249,7 @@ fn draw_band<T: Send>(
     }
     tiles.par_iter_mut().zip(&lists).enumerate().for_each(|(column, (tile, triangles))| {
         let origin = Origin { x: column * TILE_WIDTH, y: band * TILE_HEIGHT };
-        draw(tile, TileWork { origin, triangles, is_first, is_last });
+        draw(tile, TileWork { origin, triangles, span: 0, is_first, is_last });
     });
     lists.iter().map(|list| list.len() as u64).sum()
 }

@@ -13,6 +13,8 @@ pub struct SceneView<'a> {
     pub shader: &'a ViewShader<'a>,
     /// Whether each draw has an alpha mask. It is empty if none has.
     pub masked: &'a [bool],
+    /// That of the ids that it is given.
+    pub span: u32,
 }
 
 impl<'a> SceneView<'a> {
@@ -21,8 +23,12 @@ impl<'a> SceneView<'a> {
         self.masked.get(draw as usize) == Some(&true)
     }
 
+    pub fn in_span(self, span: u32) -> Self {
+        Self { span, ..self }
+    }
+
     /// The draw that holds `id`, which is not 0.
     pub fn draw_of(&self, id: u32) -> &'a Draw {
-        &self.draws.draws[self.draws.index_of(id)]
+        &self.draws.draws[self.draws.index_in(self.span, id)]
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rastrum_core::{Effects, Sampler, Settings};
-use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View};
+use rastrum_kernels::layouts::{ShadeView, SurfaceMatrix, View, Winner};
 
 use super::schedule::Views;
 use super::worlds::DeviceWorlds;
@@ -36,7 +36,9 @@ impl Load {
         let colors = settings.outputs.iter().filter(|output| output.is_color()).count();
         let keeps_samples = settings.msaa > 1 && scene.list.is_ordered(settings);
         let blended_samples = if keeps_samples { colors * settings.msaa as usize } else { 0 };
+        let winners = if scene.list.is_wide() { views } else { 0 };
         let pixel = views * size_of::<u64>()
+            + winners * size_of::<Winner>()
             + Images::pixel_bytes(settings)
             + blended_samples * size_of::<[f32; 4]>();
         let tables = matrices * size_of::<SurfaceMatrix>()
@@ -51,8 +53,9 @@ impl Load {
             && !needs_exact_sampler(settings)
             && is_textured
             && shading::filters_textures(settings);
-        // A world's tables count toward the same limit.
-        let matrices = matrices + world / size_of::<SurfaceMatrix>();
+        // A world's tables count toward the same limit, and so do winners, which ids must number.
+        let others = world + winners * size_of::<Winner>() * settings.size.pixel_count();
+        let matrices = matrices + others / size_of::<SurfaceMatrix>();
         Self { cameras, camera_bytes: bytes as u64, matrices, wants_arrays }
     }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Camera, Edit, Result, Scene, Settings, rules};
+use rastrum_core::{Camera, Edit, Error, Result, Scene, Settings, rules};
 use rastrum_gpu::{Buffer, Heap, Launch, Role, Uploads};
-use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View};
+use rastrum_kernels::Span;
+use rastrum_kernels::layouts::{self, Frame, Surfaces, Tally, View, Winner};
 use rastrum_lighting::Backdrop;
 
 use super::plan::{Load, Plan};
@@ -37,6 +38,8 @@ pub(crate) struct FrameState {
     pub motion: Motion,
     pub worlds: DeviceWorlds,
     pub keys: Buffer<u64>,
+    /// In a wide scene, one for each key.
+    pub winners: Buffer<Winner>,
     pub images: Images,
     /// The last frame, if it is whole.
     pub last: Option<(Vec<Camera>, Settings)>,
@@ -62,11 +65,12 @@ impl FrameState {
     pub fn new(heap: &Arc<Heap>, capacities: Capacities) -> Result<Self> {
         Ok(Self {
             heap: heap.clone(),
-            scene: DeviceScene::new(heap, Arc::default())?,
+            scene: DeviceScene::new(heap, Arc::default(), capacities.span_ids)?,
             shading: ShadingTables::new(heap),
             motion: Motion::new(heap),
             worlds: DeviceWorlds::new(heap),
             keys: Buffer::empty(heap),
+            winners: Buffer::empty(heap),
             images: Images::default(),
             last: None,
             frame: Frame::zeroed(),
@@ -84,7 +88,7 @@ impl FrameState {
     }
 
     pub fn set_scene(&mut self, scene: Arc<Scene>) -> Result<()> {
-        self.scene = DeviceScene::new(&self.heap, scene)?;
+        self.scene = DeviceScene::new(&self.heap, scene, self.plan.capacities.span_ids)?;
         self.last = None;
         self.shading = ShadingTables::new(&self.heap);
         self.plan = self.plan.restart(Load::default());
@@ -116,6 +120,7 @@ impl FrameState {
     pub fn release(&mut self) {
         self.drop_passes();
         self.keys = Buffer::empty(&self.heap);
+        self.winners = Buffer::empty(&self.heap);
         (self.images, self.held) = (Images::default(), 0..0);
         self.views = Buffer::empty(&self.heap);
         self.shading.release();
@@ -174,6 +179,8 @@ impl FrameState {
         let views = Views::new(&self.scene, cameras.len() as u32, settings);
         self.frame = self.begin(request, &views, uniforms.surfaces, &mut uploads)?;
         self.frame.camera_draws = camera_draws;
+        uniforms.surfaces.winners = self.prepare_winners(settings)?;
+        self.frame.surfaces.winners = uniforms.surfaces.winners;
         // They come last, as they get only the memory that is left.
         self.consider_clusters(request)?;
         let backdrop = self.shading.shared.and_then(|shared| shared.backdrop);
@@ -207,6 +214,16 @@ impl FrameState {
         user_code::edit(&mut recording.launches, settings);
         recording.uploads.queue(&*self.heap.device)?;
         Ok(recording.launches)
+    }
+
+    fn prepare_winners(&mut self, settings: &Settings) -> Result<Span<Winner>> {
+        if settings.shader.is_some() {
+            self.scene.list.check_narrow("a shader")?;
+        }
+        let count = if self.scene.list.is_wide() { self.keys.len() } else { 0 };
+        let what = "the number of samples in a view of over 2^32 - 1 triangles";
+        Error::check_limit(what, count as u64, u32::MAX.into())?;
+        self.winners.resize(count).map(|()| self.winners.span())
     }
 
     fn make_passes(&mut self, Request { cameras, settings, .. }: Request) -> Result<()> {

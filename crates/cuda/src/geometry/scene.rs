@@ -71,8 +71,8 @@ pub(crate) struct DeviceScene {
 }
 
 impl DeviceScene {
-    pub fn new(heap: &Arc<Heap>, scene: Arc<Scene>) -> Result<Self> {
-        let list = DrawList::new(&scene)?;
+    pub fn new(heap: &Arc<Heap>, scene: Arc<Scene>, span_ids: u32) -> Result<Self> {
+        let list = DrawList::in_spans_of(&scene, span_ids)?;
         let meshes = DeviceMeshes::new(heap, scene.clone())?;
         let max_draws = 1 << (32 - DRAW_FLAG_BITS);
         Error::check_limit("the number of draws", list.draws.len() as u64, max_draws)?;

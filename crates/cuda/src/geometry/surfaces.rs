@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use bytemuck::Zeroable;
 use rastrum_core::shading::DrawFrame;
-use rastrum_core::{Draw, DrawList, MeshArray, Result, Scene, Topology};
+use rastrum_core::{Draw, DrawList, IdSpan, MeshArray, Result, Scene, Topology};
 use rastrum_gpu::{Buffer, Role};
 use rastrum_kernels::Float4;
 use rastrum_kernels::layouts::*;
@@ -40,7 +40,7 @@ impl Geometry {
     /// `list` must not be empty.
     pub fn new(meshes: &DeviceMeshes, list: &DrawList, reach: Reach) -> Result<Self> {
         let DeviceMeshes { heap, scene, .. } = meshes;
-        let chunks = MIN_CHUNKS.max(CHUNKS_PER_DRAW * list.draws.len()) as u32;
+        let chunks = MIN_CHUNKS.max(CHUNKS_PER_DRAW * list.draws.len() / list.spans.len()) as u32;
         let chunk_shift = (list.id_count / chunks + 1).next_power_of_two().ilog2();
         let last_ids = list.draws.iter().map(|draw| draw.first_id + (draw.element_count - 1));
         let instances: Vec<_> = (scene.instances.par_iter())
@@ -102,11 +102,14 @@ fn surface_draw(scene: &Scene, draw: &Draw, vertices: &VertexRows) -> SurfaceDra
     }
 }
 
+/// A table for each span, all of one length.
 fn chunk_draws(list: &DrawList, shift: u32) -> Vec<u32> {
-    let last_id = u64::from(list.id_count);
-    (0..=(last_id >> shift) + 1)
-        .map(|chunk| list.index_of((chunk << shift).clamp(1, last_id) as u32) as u32)
-        .collect()
+    let table = |(span, index): (&IdSpan, u32)| {
+        let (chunks, last_id) = (u64::from(list.id_count) >> shift, span.id_count.into());
+        let id = move |chunk: u64| (chunk << shift).clamp(1, last_id) as u32;
+        (0..=chunks + 1).map(move |chunk| list.index_in(index, id(chunk)) as u32)
+    };
+    list.spans.iter().zip(0..).flat_map(table).collect()
 }
 
 fn surface_instance(frame: DrawFrame) -> SurfaceInstance {

@@ -39,6 +39,11 @@ impl Chain {
         &*self.state.heap.device
     }
 
+    /// Those of a pixel.
+    fn words(&self, output: Output, encoding: Encoding) -> usize {
+        encoding.words_in_scene(output, self.state.scene.list.is_wide())
+    }
+
     /// Makes the last job unreadable.
     pub fn forget_job(&mut self) {
         self.last = None;
@@ -63,7 +68,7 @@ impl Chain {
         settings.validate()?;
         let pixels = cameras.len().saturating_mul(settings.size.pixel_count());
         for (&output, target) in settings.outputs.iter().zip(job.targets) {
-            target.check(output, job.encoding, pixels)?;
+            target.check(output, self.words(output, job.encoding), pixels)?;
         }
         let cost = match self.draw_finishing_in(Role::Transit, job) {
             // The finished images or the light may have taken the room that the frame needs.
@@ -96,12 +101,13 @@ impl Chain {
     }
 
     fn close_accounts(&self, cost: &Cost) -> FrameStats {
-        let FrameState { heap, keys, images, .. } = &self.state;
+        let FrameState { heap, keys, winners, images, .. } = &self.state;
         let mut stats = FrameStats::default();
         (stats.ms, stats.allocations) = (cost.ms, heap.end_frame());
         let (usage, distorted) =
             (heap.usage(), self.lens.as_ref().map_or(0, |lens| lens.images.bytes()));
-        let pixels = keys.bytes() + images.bytes() + self.resolved.bytes() + distorted;
+        let pixels =
+            keys.bytes() + winners.bytes() + images.bytes() + self.resolved.bytes() + distorted;
         stats.memory_bytes = usage.device;
         stats.scene_bytes = usage.scene;
         stats.texture_unit_bytes = usage.arrays;
@@ -156,7 +162,7 @@ impl Chain {
         encoding: Encoding,
         mut words: &mut [u32],
     ) -> Result<()> {
-        let view_words = self.size_of(output, &views)?.pixel_count() * encoding.words(output);
+        let view_words = self.size_of(output, &views)?.pixel_count() * self.words(output, encoding);
         check_length(output, words.len(), views.len() * view_words)?;
         while !views.is_empty() {
             let (encoder, held) = self.encoder(output, views.start, encoding)?;
@@ -171,7 +177,7 @@ impl Chain {
     pub fn read(&mut self, output: Output, view: usize) -> Result<Image> {
         let views = view.min(usize::MAX - 1)..view.saturating_add(1);
         let size = self.size_of(output, &views)?;
-        let mut words = vec![0; size.pixel_count() * output.channels() as usize];
+        let mut words = vec![0; size.pixel_count() * self.words(output, Encoding::Premultiplied)];
         self.read_into(output, views, Encoding::Premultiplied, &mut words)?;
         Image::from_words(size, output, words)
     }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{Error, Output, Result, Scene};
+use rastrum_core::{Draw, Error, Output, Result, Scene};
 use rastrum_gpu::{Buffer, Heap, Launch, Role};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::{DERIVE, Span};
@@ -60,6 +60,7 @@ pub(crate) struct Deriver {
     pub second: SecondArrays,
     channels: HashMap<String, DeviceChannel>,
     flow_views: Buffer<FlowView>,
+    first_wide_ids: Buffer<u64>,
 }
 
 /// The like-named channels of all primitives, end to end.
@@ -75,6 +76,7 @@ impl Deriver {
             second: SecondArrays::new(heap),
             channels: HashMap::new(),
             flow_views: Buffer::with_role(heap, Role::Transit),
+            first_wide_ids: Buffer::with_role(heap, Role::Transit),
         }
     }
 
@@ -87,6 +89,11 @@ impl Deriver {
     ) -> Result<()> {
         let view_pixels = chain.size_of(Output::Barycentric, &(0..views))?.pixel_count();
         let width = self.upload(&chain.state.heap, &chain.state.scene.scene, what)?;
+        let list = &chain.state.scene.list;
+        let reads_wide_ids = list.is_wide() && chain.distorted(Output::Triangle).is_some();
+        let draws = if reads_wide_ids { &list.draws[..] } else { &[] };
+        let first_id = |it: &Draw| list.spans[it.span as usize].ids_before + u64::from(it.first_id);
+        self.first_wide_ids.assign(&Vec::from_iter(draws.iter().map(first_id)))?;
         let (view_words, mut view) = (view_pixels * width as usize, 0);
         while view < views {
             chain.state.hold(view)?;
@@ -135,6 +142,7 @@ impl Deriver {
             meshes,
             positions: positions.cast(),
             ids: chain.distorted(Output::Triangle).unwrap_or(Span::zeroed()),
+            first_wide_ids: self.first_wide_ids.span(),
             weights: weights.unwrap_or_else(|| batch.images.span(Output::Barycentric)).cast(),
             corner_counts: batch.scene.corner_counts()?,
             ..Zeroable::zeroed()

@@ -31,6 +31,12 @@ impl Encoding {
     pub fn words(self, output: Output) -> usize {
         if output.is_color() && self == Self::Srgb8 { 1 } else { output.channels() as usize }
     }
+
+    /// The same in a scene that has `wide_ids` or not.
+    #[doc(hidden)]
+    pub fn words_in_scene(self, output: Output, wide_ids: bool) -> usize {
+        if output.is_color() { self.words(output) } else { output.words(wide_ids) }
+    }
 }
 
 /// Fails unless the array for `output` has the `wanted` number of `words`.
@@ -62,11 +68,11 @@ impl GpuSlice {
         Self(self.0.slice(first, count))
     }
 
-    /// Fails unless it can hold exactly `pixels` of `output`.
+    /// Fails unless it can hold exactly `pixels` of `output`, each of that many `words`.
     #[doc(hidden)]
-    pub fn check(self, output: Output, encoding: Encoding, pixels: usize) -> Result<()> {
-        check_length(output, self.0.count(), pixels.saturating_mul(encoding.words(output)))?;
-        let alignment = if encoding.words(output) == 4 { 16 } else { 4 };
+    pub fn check(self, output: Output, words: usize, pixels: usize) -> Result<()> {
+        check_length(output, self.0.count(), pixels.saturating_mul(words))?;
+        let alignment = if words == 4 { 16 } else { 4 };
         let fault = || {
             format!(
                 "the array for the {output} output must start at a multiple of {alignment} bytes"

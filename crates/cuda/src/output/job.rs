@@ -60,7 +60,7 @@ impl<'a> Job<'a> {
         source: impl Fn(Output) -> Option<Encoder>,
     ) -> Vec<Launch> {
         let launch = |(&output, target): (&Output, &GpuSlice)| {
-            let words = self.settings.size.pixel_count() * self.encoding.words(output);
+            let words = target.span().count() / self.cameras.len();
             let target = target.span().slice(views.start * words, views.len() * words);
             Some(source(output)?.launch(0, target))
         };
@@ -87,7 +87,8 @@ impl Drawing<'_> {
         let (camera, settings) = (&job.cameras[0], job.settings);
         lens.prepare(map)?;
         let outputs = settings.outputs.iter().copied();
-        lens.images.prepare((&self.state.heap, self.role), outputs, settings.size.pixel_count())?;
+        let (pixels, wide_ids) = (settings.size.pixel_count(), self.state.scene.list.is_wide());
+        lens.images.prepare_with_ids((&self.state.heap, self.role), outputs, pixels, wide_ids)?;
         for (index, face) in map.faces.iter().enumerate() {
             let (cameras, face_settings) = (&[face.camera(camera)], &face.settings(settings));
             let (view, share) = ((camera, settings), (face, index == 0));

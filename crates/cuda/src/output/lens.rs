@@ -115,7 +115,7 @@ impl Lens {
                 source,
                 target,
                 output: output as u32,
-                channels: output.channels(),
+                channels: output.words(batch.scene.list.is_wide()) as u32,
                 is_color: output.is_color().into(),
                 padding: 0,
             };

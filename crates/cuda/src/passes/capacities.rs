@@ -1,5 +1,7 @@
 //! How large queues and tables start and may grow. No value here changes an image.
 
+use rastrum_core::rules::MAX_SPAN_IDS;
+
 /// The sizes of a frame's scratch memory. Only tests need anything but the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacities {
@@ -23,6 +25,8 @@ pub struct Capacities {
     /// The most matrices for shading, of 64 bytes, unless one camera has more. A frame has one for
     /// each camera and draw, and past this is drawn in batches.
     pub(crate) matrices: usize,
+    /// As in `DrawList::in_spans_of`.
+    pub(crate) span_ids: u32,
     pub(crate) clustering: Clustering,
     pub(crate) occlusion: Occlusion,
 }
@@ -78,6 +82,7 @@ impl Default for Capacities {
             part_items: 1 << 19,
             part_bins: 1 << 12,
             matrices: 1 << 24,
+            span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
         }
@@ -97,6 +102,7 @@ impl Capacities {
             part_items: 50,
             part_bins: 3,
             matrices: 20,
+            span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
         }
@@ -110,6 +116,11 @@ impl Capacities {
     /// The same, with hidden clusters culled as `occlusion` says.
     pub fn with_occlusion(self, occlusion: Occlusion) -> Self {
         Self { occlusion, ..self }
+    }
+
+    /// The same, with the draws of `DrawList::in_spans_of`.
+    pub fn with_span_ids(self, span_ids: u32) -> Self {
+        Self { span_ids, ..self }
     }
 
     /// A quarter of the size, for a device that is short of memory. None if little is left to save.

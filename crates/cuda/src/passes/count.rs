@@ -8,13 +8,15 @@ use rastrum_kernels::TILED_COUNT;
 use rastrum_kernels::layouts::{CountParams, SamplePattern};
 
 use super::pass::{Pass, PassSpec, Recording};
+use super::spans;
 use super::states::sample_pattern;
-use super::tile_lists::{Split, TileLists};
+use super::tile_lists::{Lists, Split, TileLists};
 use crate::geometry::DeviceScene;
 
 /// Writes both outputs for every camera.
 pub(crate) struct CountPass {
-    lists: TileLists,
+    /// Those of each span.
+    lists: Vec<(u32, TileLists)>,
     pattern: SamplePattern,
 }
 
@@ -26,14 +28,21 @@ impl CountPass {
         spec: PassSpec,
         settings: &Settings,
     ) -> Result<Self> {
-        let lists = TileLists::new(heap, scene, spec, settings, settings.msaa, Split::ByTriangles)?;
+        let lists_of = |(span, spec)| {
+            Ok((
+                span,
+                TileLists::new(heap, scene, spec, settings, settings.msaa, Split::ByTriangles)?,
+            ))
+        };
+        let lists =
+            spans::cut(&scene.list, spec).into_iter().map(lists_of).collect::<Result<_>>()?;
         Ok(Self { lists, pattern: sample_pattern(settings.msaa) })
     }
 }
 
 impl Pass for CountPass {
     fn record(&mut self, recording: &mut Recording) -> Result<()> {
-        self.lists.record(recording, |recording, lists| {
+        let count = |recording: &mut Recording, lists: Lists| {
             let params = CountParams {
                 lists: lists.params,
                 pattern: self.pattern,
@@ -41,10 +50,13 @@ impl Pass for CountPass {
                 overdraw: recording.images.span(Output::Overdraw),
             };
             recording.launch(TILED_COUNT, lists.blocks, &params);
+        };
+        self.lists.iter_mut().try_for_each(|(span, lists)| {
+            spans::within(recording, *span, |recording| lists.record(recording, count))
         })
     }
 
     fn fitted(&mut self) -> Result<bool> {
-        self.lists.fitted()
+        self.lists.iter_mut().try_fold(true, |all, (_, lists)| Ok(lists.fitted()? && all))
     }
 }

@@ -34,10 +34,21 @@ impl Images {
         outputs: impl Iterator<Item = Output> + Clone,
         pixels: usize,
     ) -> Result<()> {
+        self.prepare_with_ids((heap, role), outputs, pixels, false)
+    }
+
+    /// The same for outputs that may hold `wide_ids`.
+    pub fn prepare_with_ids(
+        &mut self,
+        (heap, role): (&Arc<Heap>, Role),
+        outputs: impl Iterator<Item = Output> + Clone,
+        pixels: usize,
+        wide_ids: bool,
+    ) -> Result<()> {
         self.0.retain(|held, _| outputs.clone().any(|output| output == *held));
         for output in outputs {
             let image = self.0.entry(output).or_insert_with(|| Buffer::with_role(heap, role));
-            image.resize(pixels.saturating_mul(output.channels() as usize))?;
+            image.resize(pixels.saturating_mul(output.words(wide_ids)))?;
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ mod pass;
 mod rounds;
 mod shade;
 pub(crate) mod sieve;
+mod spans;
 mod states;
 mod thin;
 mod tile_lists;

@@ -7,13 +7,27 @@ use rastrum_gpu::Heap;
 
 use super::hybrid::HybridPass;
 use super::pass::{Pass, PassSpec};
+use super::spans::SpannedPass;
 use super::thin::ThinPass;
 use super::tiled::TiledPass;
 use crate::geometry::DeviceScene;
 
-/// The passes that leave the nearest surfaces of `spec` in the keys. `hybrid` hands a
-/// conservative frame to `tiled`.
+/// The passes that leave the nearest surfaces of `spec` in the keys.
 pub(crate) fn opaque_passes(
+    heap: &Arc<Heap>,
+    scene: &DeviceScene,
+    spec: PassSpec,
+    settings: &Settings,
+) -> Result<Vec<Box<dyn Pass>>> {
+    let passes_of = |spec| passes_of_span(heap, scene, spec, settings);
+    match scene.list.is_wide() {
+        true => Ok(vec![Box::new(SpannedPass::new(&scene.list, spec, passes_of)?)]),
+        false => passes_of(spec),
+    }
+}
+
+/// `hybrid` hands a conservative frame to `tiled`.
+fn passes_of_span(
     heap: &Arc<Heap>,
     scene: &DeviceScene,
     mut spec: PassSpec,

@@ -18,8 +18,9 @@ use super::layer_slots::SlotPool;
 use super::opaque::opaque_passes;
 use super::pass::{Pass, PassSpec, Recording};
 use super::shade::ShadePass;
+use super::spans;
 use super::states::{flat_color, output_state, sample_pattern};
-use super::tile_lists::{MAX_CHUNKS, Split, TileLists};
+use super::tile_lists::{Lists, MAX_CHUNKS, Split, TileLists};
 use super::write_order::order_code;
 use crate::geometry::DeviceScene;
 
@@ -45,11 +46,13 @@ pub(crate) struct OrderedPass {
     /// By camera, and then by sample. Their keys hold the samples' depth between runs.
     sample_views: Range<u32>,
     opaque: Vec<Box<dyn Pass>>,
-    runs: Vec<(Fine, TileLists)>,
+    /// Each with the span of its ids. The sorted run may have several, and then has `winners`.
+    runs: Vec<(Fine, TileLists, u32)>,
     slots: SlotPool,
     states: Buffer<OutputState>,
     /// The samples' colours between runs, unless they need none or the image will do.
     sample_colors: Buffer<Float4>,
+    winners: Buffer<Winner>,
 }
 
 impl OrderedPass {
@@ -79,6 +82,7 @@ impl OrderedPass {
             slots: SlotPool::new(heap, &spec),
             states: Buffer::from_slice(heap, &states)?,
             sample_colors: Buffer::empty(heap),
+            winners: Buffer::empty(heap),
         };
         let lists = |draws, segment_chunks| {
             let (spec, split) =
@@ -92,13 +96,15 @@ impl OrderedPass {
         if !ordered.is_empty() || sorted.is_empty() {
             let is_flat = is_flat(scene, &ordered, settings, output);
             let fine = if is_flat { Fine::Flat } else { Fine::Ordered };
-            pass.runs.push((fine, lists(ordered, spec.capacities.part_items)?));
+            for (span, run) in spans::cut(list, PassSpec { draws: ordered, ..spec.clone() }) {
+                pass.runs.push((fine, lists(run.draws, spec.capacities.part_items)?, span));
+            }
         }
         if !sorted.is_empty() {
             let lists = lists(sorted, MAX_CHUNKS)?;
             let what = "the number of runs of 128 triangles under exact transparency";
             Error::check_limit(what, lists.chunk_count().into(), MAX_CHUNKS.into())?;
-            pass.runs.push((Fine::Sorted, lists));
+            pass.runs.push((Fine::Sorted, lists, 0));
         }
         let has_segments = pass.runs[0].1.chunk_count() > spec.capacities.part_items;
         if settings.msaa > 1 && (!pass.opaque.is_empty() || pass.runs.len() > 1 || has_segments) {
@@ -146,7 +152,7 @@ impl Pass for OrderedPass {
         let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
         let is_rich = recording.is_rich(self.output);
         let last_run = self.runs.len() - 1;
-        for (index, (fine, lists)) in self.runs.iter_mut().enumerate() {
+        for (index, (fine, lists, span)) in self.runs.iter_mut().enumerate() {
             let kernel = match fine {
                 Fine::Flat => TILED_FLAT,
                 Fine::Sorted if is_rich => TILED_SORTED_RICH,
@@ -157,10 +163,11 @@ impl Pass for OrderedPass {
             };
             let is_sorted = *fine == Fine::Sorted;
             let slots = if is_sorted { self.slots.prepare(kernel)? } else { Zeroable::zeroed() };
-            lists.record(recording, |recording, lists| {
+            let mut joined = Ok(());
+            let add_fine = |recording: &mut Recording, lists: Lists| {
                 let start = if lists.is_first { start } else { START_ORDERED };
                 let resolves = u32::from(lists.is_last && index == last_run);
-                let params = OrderedParams {
+                let mut params = OrderedParams {
                     uniforms: recording.uniforms_for(self.output),
                     background: Float4(recording.settings.background),
                     lists: lists.params,
@@ -172,8 +179,13 @@ impl Pass for OrderedPass {
                     write_order: self.write_order,
                     padding: 0,
                 };
+                if is_sorted && recording.scene.list.is_wide() && joined.is_ok() {
+                    joined = spans::join_triangles(recording, &mut params, &mut self.winners);
+                }
                 recording.launch(kernel, lists.blocks, &params);
-            })?;
+            };
+            spans::within(recording, *span, |recording| lists.record(recording, add_fine))?;
+            joined?;
             start = START_ORDERED;
         }
         Ok(())
@@ -184,7 +196,7 @@ impl Pass for OrderedPass {
         for pass in &mut self.opaque {
             fitted &= pass.fitted()?;
         }
-        for (_, lists) in &mut self.runs {
+        for (_, lists, _) in &mut self.runs {
             fitted &= lists.fitted()?;
             fitted &= self.slots.fitted(lists.counted());
         }

@@ -135,7 +135,9 @@ impl Paging for Gpu {
         drop((page, state));
         moved.and_then(|()| self.upload(address, &content)).map_err(|error| match error {
             // The content is lost, so this must not pass for a shortage that a fallback can mend.
-            Error::OutOfMemory { .. } => Error::Device("CUDA ran out of memory to map a page".into()),
+            Error::OutOfMemory { .. } => {
+                Error::Device("CUDA ran out of memory to map a page".into())
+            }
             error => error,
         })
     }

@@ -7,6 +7,7 @@ pub(crate) mod png;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::mem::discriminant;
 use std::path::Path;
 
 use rastrum_core::rules::MAX_IMAGE_SIDE;
@@ -62,6 +63,12 @@ impl Format {
     /// Whether it holds colour as 8-bit sRGB, and not as linear light.
     pub fn is_srgb8(self) -> bool {
         matches!(self, Self::Png | Self::Jpeg | Self::WebP)
+    }
+
+    /// Fails unless it can hold the `triangle` output of a scene that has more than 2^32 − 1.
+    #[doc(hidden)]
+    pub fn check_wide_ids(self) -> Result<()> {
+        if self == Self::Npy { Ok(()) } else { Err(wide_ids()) }
     }
 
     fn check(self, output: Output) -> Result<(), Fault> {
@@ -135,6 +142,7 @@ pub fn encode(
 ) -> Result<Vec<u8>> {
     check_shape(image, output)?;
     format.check(output).map_err(Error::Invalid)?;
+    image.as_u64().map_or(Ok(()), |_| format.check_wide_ids())?;
     match format {
         Format::Jpeg | Format::WebP => {
             let rgba = straight_srgb8(image.as_f32().unwrap_or_default());
@@ -167,7 +175,7 @@ pub fn check_format(path: impl AsRef<Path>, output: Output, options: &SaveOption
 /// `[views, height, width, channels]`.
 pub fn write_npy_stack(path: impl AsRef<Path>, images: &[Image]) -> Result<()> {
     let path = path.as_ref();
-    let shape = |image: &Image| (image.size(), image.channels(), image.as_u32().is_some());
+    let shape = |image: &Image| (image.size(), image.channels(), discriminant(image.pixels()));
     let Some(first) = images.first() else {
         return Err(file_error(path, "there are no images to stack".into()));
     };
@@ -219,10 +227,21 @@ fn decoder_for(start: &[u8]) -> Result<Decoder, Fault> {
 }
 
 pub(crate) fn check_shape(image: &Image, output: Output) -> Result<()> {
-    if image.channels() != output.channels() || image.as_u32().is_some() != output.is_integer() {
+    let is_of_its_type = match image.as_u64() {
+        Some(_) => output == Output::Triangle,
+        None => image.as_u32().is_some() == output.is_integer(),
+    };
+    if image.channels() != output.channels() || !is_of_its_type {
         return Err(Error::Invalid(format!("the image does not hold the {output} output")));
     }
     image.size().validate()
+}
+
+/// The error for anything but an NPY file that is given ids of 64 bits.
+pub(crate) fn wide_ids() -> Error {
+    let fault = "the scene has over 2^32 - 1 triangles, so their ids take 64 bits, which only an \
+                 .npy file can hold";
+    Error::Invalid(fault.into())
 }
 
 /// The size that a file's header states, if it may be read.

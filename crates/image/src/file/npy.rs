@@ -30,9 +30,10 @@ pub(super) fn header(image: &Image, views: Option<usize>) -> Vec<u8> {
     let channels =
         if image.channels() == 1 { String::new() } else { format!(", {}", image.channels()) };
     let order = if cfg!(target_endian = "little") { '<' } else { '>' };
-    let kind = if image.as_u32().is_some() { 'u' } else { 'f' };
+    let kind = if image.as_f32().is_some() { 'f' } else { 'u' };
+    let bytes = if image.as_u64().is_some() { 8 } else { 4 };
     let fields = format!(
-        "{{'descr': '{order}{kind}4', 'fortran_order': False, \
+        "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, \
          'shape': ({views}{height}, {width}{channels}), }}"
     );
     // With the ten bytes in front and the newline, the values start at byte 128.
@@ -40,10 +41,7 @@ pub(super) fn header(image: &Image, views: Option<usize>) -> Vec<u8> {
 }
 
 pub(super) fn raw_values(image: &Image) -> &[u8] {
-    match image.as_u32() {
-        Some(values) => bytemuck::cast_slice(values),
-        None => bytemuck::cast_slice(image.as_f32().unwrap_or_default()),
-    }
+    bytemuck::cast_slice(image.words())
 }
 
 const DAMAGED: &str = "the NPY's header is damaged";

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _colors, _native
 
@@ -45,7 +45,13 @@ def save(
     array = _arrays.as_array("image", image)
     array = array[..., None] if array.ndim == 2 else array
     form = f"height width {channels}"
-    if is_integer:
+    words: NDArray[Any]
+    if output == "triangle" and array.dtype.kind in "iu" and array.size and array.max() >= 2**32:
+        _arrays.check_shape("image", array.shape, form)
+        if array.min() < 0:
+            raise ValueError(f"ids cannot be negative, but one is {array.min()}")
+        words = np.array(array, dtype=np.uint64, order="C")
+    elif is_integer:
         words = _arrays.indices("image", array, 2**32, form).view(np.float32)
     elif is_color and array.dtype == np.uint8:
         words, encoding = _colors.linear("image", array, form), "linear"

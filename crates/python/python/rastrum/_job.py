@@ -60,6 +60,8 @@ class Job:
             columns = self._draw_in_turn(renderer, asset, how, seed)
         else:
             columns = renderer.render(asset.cameras, self.outputs, **self.settings)
+        if "triangle" in columns and columns["triangle"].itemsize > 4:
+            raise ValueError("its triangle ids take 64 bits, and the column has 32")
         if self.video is not None:
             columns["video"] = self._videos(columns["color"], asset.times)
         views = np.repeat(np.arange(len(asset.cameras)), max(len(asset.times), 1))

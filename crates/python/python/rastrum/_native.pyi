@@ -139,7 +139,7 @@ class Shader:
 @final
 class Settings:
     def __new__(
-        cls, size: tuple[int, int], outputs: list[str], keywords: dict[str, Any]
+        cls, size: tuple[int, int], outputs: list[str], keywords: dict[str, Any], wide_ids: bool
     ) -> Self: ...
     @staticmethod
     def names() -> list[str]: ...

@@ -217,9 +217,14 @@ class Renderer(ReadOnly):
         widths = self._native.channels_of(derived) if derived else []
         second = self._second_state(flow_to, "flow" in names, views, worlds)
         more = (arranged, {"outputs": list(zip(derived, widths, strict=True)), **second})
-        how = native_settings(extent, drawn, over_scene(settings, self._lighting))
         largest_id = self._native.largest_id
-        if largest_id >= 2**31 and settings.get("id_type") == "int32" and "triangle" in names:
+        lit = over_scene(settings, self._lighting)
+        how = native_settings(extent, drawn, lit, wide_ids=largest_id >= 2**32)
+        if (
+            2**31 <= largest_id < 2**32
+            and settings.get("id_type") == "int32"
+            and "triangle" in names
+        ):
             raise ValueError(f"the scene's ids reach {largest_id}, too high for int32")
         queue = (None if stream is None else _devices.stream_handle(stream), bool(wait))
         arrays: list[Any]

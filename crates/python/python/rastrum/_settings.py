@@ -108,7 +108,9 @@ def over_scene(given: Settings, asked: dict[str, Any]) -> Any:
     return keywords
 
 
-def native_settings(size: tuple[int, int], names: list[str], given: Settings) -> _native.Settings:
+def native_settings(
+    size: tuple[int, int], names: list[str], given: Settings, wide_ids: bool = False
+) -> _native.Settings:
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if "environment" in keywords:
         keywords["environment"] = as_environment(keywords["environment"])._native
@@ -129,4 +131,4 @@ def native_settings(size: tuple[int, int], names: list[str], given: Settings) ->
     if "shader" in keywords:
         _arrays.instance_of("shader", keywords["shader"], Shader)
         keywords["shader"] = keywords["shader"]._native
-    return _native.Settings(size, names, keywords)
+    return _native.Settings(size, names, keywords, wide_ids)

@@ -103,10 +103,10 @@ impl OnHost {
         target: &mut [f32],
         write: impl Fn(Spot, &mut [f32]) + Sync,
     ) {
-        let (ids, weights) = (ids.as_u32().unwrap_or_default(), weights.as_f32());
-        let weights = weights.unwrap_or_default().as_chunks::<3>().0;
-        let width = target.len() / ids.len();
-        target.par_chunks_mut(width).zip(ids).zip(weights).for_each(|((pixel, &id), weights)| {
+        let weights = weights.as_f32().unwrap_or_default().as_chunks::<3>().0;
+        let width = target.len() / weights.len();
+        target.par_chunks_mut(width).zip(weights).enumerate().for_each(|(at, (pixel, weights))| {
+            let id = ids.id_at(at);
             pixel.fill(0.0);
             if id != 0 {
                 write(self.spot(id, [weights[1], weights[2]]), pixel);
@@ -114,9 +114,9 @@ impl OnHost {
         });
     }
 
-    fn spot(&self, id: u32, weights: [f32; 2]) -> Spot<'_> {
-        let draw = &self.list.draws[self.list.index_of(id)];
-        let (corners, element) = (draw.topology.corners(), (id - draw.first_id) as usize);
+    fn spot(&self, id: u64, weights: [f32; 2]) -> Spot<'_> {
+        let (draw, element) = self.list.element_of(id);
+        let (corners, element) = (draw.topology.corners(), element as usize);
         let indices = &self.scene.primitives[draw.primitive as usize].indices[element * corners..];
         let vertices = [0, 1, 2].map(|corner: usize| indices[corner.min(corners - 1)]);
         Spot { draw, vertices, weights }

@@ -22,9 +22,9 @@ pub fn render(
     LensMap { rays, faces }: &LensMap,
     settings: &Settings,
 ) -> Result<(Vec<Image>, FrameStats)> {
-    let draws = DrawList::new(scene)?;
+    let (draws, wide_ids) = (DrawList::new(scene)?, backend.has_wide_ids());
     let mut canvases: Vec<_> =
-        settings.outputs.iter().map(|&output| blank(output, settings)).collect();
+        settings.outputs.iter().map(|&output| blank(output, settings, wide_ids)).collect();
     let mut stats = FrameStats::default();
     for face in faces {
         stats.add(backend.draw(&[face.camera(camera)], &face.settings(settings))?);
@@ -35,14 +35,14 @@ pub fn render(
             camera,
             face,
             settings,
-            ids: words(&ids),
+            ids: &ids,
             depth: words(&depth),
         };
         let picks: Vec<Option<Pick>> = rays.par_iter().map(|&ray| picker.pick(ray)).collect();
         for (&output, canvas) in settings.outputs.iter().zip(&mut canvases) {
             let source =
                 Source { output, image: &backend.read(output, 0)?, face, camera, settings };
-            let pixels = canvas.par_chunks_mut(output.channels() as usize).zip(&picks);
+            let pixels = canvas.par_chunks_mut(output.words(wide_ids)).zip(&picks);
             pixels.for_each(|(pixel, pick)| pick.iter().for_each(|pick| source.write(pick, pixel)));
         }
     }
@@ -51,16 +51,13 @@ pub fn render(
 }
 
 /// The background, as the bits of its values.
-fn blank(output: Output, settings: &Settings) -> Vec<u32> {
+fn blank(output: Output, settings: &Settings, wide_ids: bool) -> Vec<u32> {
     let pixel = if output.is_color() { settings.background.map(f32::to_bits) } else { [0; 4] };
-    pixel[..output.channels() as usize].repeat(settings.size.pixel_count())
+    pixel[..output.words(wide_ids)].repeat(settings.size.pixel_count())
 }
 
 fn words<Word: bytemuck::Pod>(image: &Image) -> &[Word] {
-    match image.as_f32() {
-        Some(floats) => bytemuck::cast_slice(floats),
-        None => bytemuck::cast_slice(image.as_u32().unwrap_or_default()),
-    }
+    bytemuck::cast_slice(image.words())
 }
 
 /// One output of one face.

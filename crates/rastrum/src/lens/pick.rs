@@ -3,7 +3,7 @@
 
 use glam::{DVec3, IVec2, Vec2, Vec3};
 use rastrum_core::lens::{CLEARLY_NEARER, Face, SAME_SURFACE, SEARCH_ORDER};
-use rastrum_core::{AlphaMode, Camera, DrawList, Effects, Scene, Settings, Topology};
+use rastrum_core::{AlphaMode, Camera, DrawList, Effects, Image, Scene, Settings, Topology};
 
 pub struct Pick {
     /// Where the ray meets the face, in samples.
@@ -23,7 +23,7 @@ pub struct Picker<'a> {
     pub settings: &'a Settings,
     pub face: &'a Face,
     /// The face's outputs.
-    pub ids: &'a [u32],
+    pub ids: &'a Image,
     pub depth: &'a [f32],
 }
 
@@ -42,7 +42,7 @@ impl Picker<'_> {
             (at.y * self.face.size.width as i32 + at.x) as usize
         };
         let near: [usize; 9] = std::array::from_fn(|index| sample_at(SEARCH_ORDER[index]));
-        let (id, along_axis) = (self.ids[near[0]], -(self.face.face_from_view * ray).z);
+        let (id, along_axis) = (self.ids.id_at(near[0]), -(self.face.face_from_view * ray).z);
         let distance = f64::from(self.depth[near[0]] / along_axis);
         let pick = |sample: usize, distance: f64, barycentric| {
             let depth = if distance == 0.0 { 0.0 } else { distance as f32 * -ray.z };
@@ -50,7 +50,7 @@ impl Picker<'_> {
         };
         // A ray cannot be met with what a shader has moved, nor with a line or a point.
         let Effects { moves_vertices, writes_depth, .. } = Effects::of(self.settings);
-        let topology = || self.draws.draws[self.draws.index_of(id)].topology;
+        let topology = || self.draws.element_of(id).0.topology;
         if moves_vertices || writes_depth || (id != 0 && topology() != Topology::Triangles) {
             return pick(near[0], distance, None);
         }
@@ -61,7 +61,7 @@ impl Picker<'_> {
         };
         match (
             self.nearest_hit(near, ray.into()).or_else(tip),
-            near.iter().find(|&&at| self.ids[at] == 0),
+            near.iter().find(|&&at| self.ids.id_at(at) == 0),
         ) {
             (Some(hit), _) => pick(hit.sample, hit.distance, Some(hit.barycentric.as_vec3())),
             // The ray passes beside a silhouette.
@@ -73,7 +73,7 @@ impl Picker<'_> {
 
     /// The first of `samples` is the one under the ray.
     fn nearest_hit<const N: usize>(&self, samples: [usize; N], ray: DVec3) -> Option<Hit> {
-        let ids = samples.map(|sample| self.ids[sample]);
+        let ids = samples.map(|sample| self.ids.id_at(sample));
         let distinct =
             (0..N).filter(|&index| ids[index] != 0 && !ids[..index].contains(&ids[index]));
         let hits = distinct.filter_map(|index| {
@@ -87,8 +87,8 @@ impl Picker<'_> {
 
     /// The corners in view space. A ray cannot tell where a mask has holes, so a masked triangle
     /// counts only if it shows `under_ray`.
-    fn corners(&self, id: u32, under_ray: bool) -> Option<[DVec3; 3]> {
-        let draw = &self.draws.draws[self.draws.index_of(id)];
+    fn corners(&self, id: u64, under_ray: bool) -> Option<[DVec3; 3]> {
+        let (draw, element) = self.draws.element_of(id);
         let masked = self.settings.materials
             && matches!(
                 self.scene.materials[draw.material as usize].alpha_mode,
@@ -100,7 +100,7 @@ impl Picker<'_> {
             return None;
         }
         let primitive = &self.scene.primitives[draw.primitive as usize];
-        let indices: [u32; 3] = primitive.indices.as_chunks().0[(id - draw.first_id) as usize];
+        let indices: [u32; 3] = primitive.indices.as_chunks().0[element as usize];
         let view_from_model = self.camera.view_from_world * draw.world_from_model;
         Some(indices.map(|index| {
             view_from_model.transform_point3(primitive.positions[index as usize].into())

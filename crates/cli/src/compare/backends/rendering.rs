@@ -1,6 +1,7 @@
 //! What one back end made of the view.
 
 use rastrum::glam::{DVec3, Vec3};
+use rastrum::unstable::DrawList;
 use rastrum::unstable::image::{Picture, straight_srgb8};
 use rastrum::{Output, Renderer, Result, Scene, Size, Texture};
 use serde::Serialize;
@@ -35,6 +36,7 @@ pub struct Rendering {
 impl Rendering {
     /// Times the outputs of `shot` alone, then draws them with the ids and depth that explain them.
     pub fn new(mut renderer: Renderer, shot: &Shot, is_first: bool) -> Result<Self> {
+        DrawList::new(&shot.scene)?.check_narrow("comparing back ends")?;
         renderer.set_scene(shot.scene.clone())?;
         let ms = quick_time(&mut renderer, &shot.cameras, &shot.settings)?;
         let has_color = shot.settings.outputs.contains(&Output::Color);

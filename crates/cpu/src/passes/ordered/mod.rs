@@ -35,6 +35,8 @@ pub struct ColorPass<'a> {
 struct Tile<'a> {
     pixels: &'a mut [Lanes<Color>],
     samples: Option<Samples>,
+    /// That of the ids in `samples`.
+    span: u32,
     /// Triangles that wait to be sorted.
     transparent: Vec<Triangle>,
 }
@@ -49,7 +51,7 @@ impl ColorPass<'_> {
         for (index, slab) in slabs.enumerate() {
             let view = &binner.view.with_bands(index * slab_bands..(index + 1) * slab_bands);
             let mut tiles: Vec<Tile> = (bytemuck::cast_slice_mut(slab).par_chunks_mut(BLOCKS))
-                .map(|pixels| Tile { pixels, samples: None, transparent: Vec::new() })
+                .map(|pixels| Tile { pixels, samples: None, span: 0, transparent: Vec::new() })
                 .collect();
             Binner { view, ..binner }
                 .run(workspace, &mut tiles, |tile, work| self.draw(tile, work));
@@ -65,15 +67,25 @@ impl ColorPass<'_> {
             return;
         }
         let samples = tile.samples.get_or_insert_with(|| Samples::new(*msaa as usize, *background));
-        let (fragments, queue) =
-            (Fragments::new(self.source, origin), ShadingQueue::new(self.source));
-        let Self { source, settings, quantity, .. } = *self;
+        let (source, &Self { settings, quantity, .. }) = (self.source.in_span(tile.span), self);
+        let (fragments, queue) = (Fragments::new(source, origin), ShadingQueue::new(source));
         let shading = &mut TileShading { source, settings, quantity, origin, fragments, queue };
+        if work.span != tile.span {
+            // This shades the surfaces that wait, while their ids still mean what they did.
+            draw_ordered(samples, &[], shading);
+            shading.enter_span(work.span);
+            tile.span = work.span;
+        }
         let ordering = |triangle: &Triangle| self.orderings[triangle.draw as usize];
         for run in work.triangles.chunk_by(|a, b| ordering(a) == ordering(b)) {
             match ordering(run[0]) {
                 Ordering::Opaque => {
-                    visibility::draw_opaque::<true>(self.source, &mut samples.nearest, origin, run);
+                    visibility::draw_opaque::<true>(
+                        shading.source,
+                        &mut samples.nearest,
+                        origin,
+                        run,
+                    );
                 }
                 Ordering::Ordered => draw_ordered(samples, run, shading),
                 Ordering::Sorted => tile.transparent.extend(run.iter().copied()),

@@ -134,6 +134,13 @@ pub struct TileShading<'a> {
 }
 
 impl TileShading<'_> {
+    /// Takes the ids of `span` from now on. The queue must be empty.
+    pub fn enter_span(&mut self, span: u32) {
+        self.source = self.source.in_span(span);
+        self.fragments = Fragments::new(self.source, self.origin);
+        self.queue = ShadingQueue::new(self.source);
+    }
+
     /// Empties the queue, and gives each fragment its straight colour.
     #[inline(always)]
     pub fn shade(&mut self) -> impl Iterator<Item = Shaded> {

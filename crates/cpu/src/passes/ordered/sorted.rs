@@ -19,6 +19,11 @@ pub fn draw(samples: &mut Samples, triangles: &[Triangle], shading: &mut TileSha
         Layers { colors: Vec::new(), keys: vec![Vec::new(); samples.colors.len() * LANES] };
     for (block, triangles) in by_block.into_iter().enumerate() {
         for triangle in triangles {
+            let span = shading.source.draws.draws[triangle.draw as usize].span;
+            if span != shading.source.span {
+                layers.colors.extend(shading.shade().map(|fragment| fragment.value));
+                shading.enter_span(span);
+            }
             layers.gather(samples, block, triangle, shading);
         }
         layers.colors.extend(shading.shade().map(|fragment| fragment.value));
@@ -47,7 +52,7 @@ impl Layers {
         let nearer = |sample, depths: &_| LaneMask::greater(depths, stored(sample));
         shading.fragments.start(triangle);
         let lanes = shading.fragments.cover(block, nearer);
-        for (place, lane) in (shading.queue.len() as u32..).zip(lanes) {
+        for (place, lane) in ((self.colors.len() + shading.queue.len()) as u32..).zip(lanes) {
             for (sample, depths) in shading.fragments.depths.iter().enumerate() {
                 if depths[lane] > stored(sample)[lane] {
                     // Positive floats are in the order of their bits.
