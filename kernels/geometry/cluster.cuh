@@ -5,16 +5,21 @@
 //   ClusterBody            where the cluster's address points
 //   a uint2 for a vertex   x and y, or if CLUSTER_PACKED all three as `ClusterHead` says
 //   unless CLUSTER_PACKED  a u32 for each vertex: z
+//
+// Decoding slows a cluster by some 7%, so a small scene that is drawn many times over has an
+// `ExpandedCluster` for each instead.
 #pragma once
 #include "common/layouts.cuh"
 
 constexpr u32 UPPER_HALVES_UNITS = CLUSTER_TRIANGLES * sizeof(u16) / sizeof(ClusterUnit);
+constexpr u32 EXPANDED_UNITS = sizeof(ExpandedCluster) / sizeof(ClusterUnit);
 
 DEVICE u32 units_before_body(u32 form) {
     return form & CLUSTER_WIDE ? UPPER_HALVES_UNITS : 0;
 }
 
 DEVICE u32 units_of_record(u32 form, u32 vertex_count) {
+    if (form == CLUSTER_EXPANDED) return EXPANDED_UNITS;
     const u32 bytes = sizeof(ClusterBody) + vertex_count * (form & CLUSTER_PACKED ? 8 : 12);
     return units_before_body(form) + (bytes + sizeof(ClusterUnit) - 1) / sizeof(ClusterUnit);
 }
@@ -56,7 +61,10 @@ struct Cluster {
         : Cluster(records, box.address, box.vertex_count) {}
 
     DEVICE bool is_packed() const { return address & CLUSTER_PACKED; }
+    DEVICE bool is_expanded() const { return address & CLUSTER_EXPANDED; }
     DEVICE bool is_wide() const { return address & CLUSTER_WIDE; }
+
+    DEVICE ExpandedCluster& expanded() const { return reinterpret_cast<ExpandedCluster&>(body); }
 
     DEVICE u32 triangle_count() const { return body.head.count_and_z_shift / 32; }
 
@@ -65,13 +73,18 @@ struct Cluster {
 
     DEVICE Position position(u32 vertex) const {
         CHECK(vertex < CLUSTER_VERTICES);
+        if (is_expanded())
+            return {expanded().x[vertex], expanded().y[vertex], expanded().z[vertex]};
         return is_packed() ? unpack_position(body.head, pairs()[vertex])
                            : plain_position(pairs()[vertex], z()[vertex]);
     }
 
     DEVICE void set_position(u32 vertex, Position point) const {
         CHECK(vertex < vertex_count);
-        if (is_packed()) {
+        if (is_expanded()) {
+            expanded().x[vertex] = point.x, expanded().y[vertex] = point.y;
+            expanded().z[vertex] = point.z;
+        } else if (is_packed()) {
             pairs()[vertex] = pack_position(body.head, point);
         } else {
             pairs()[vertex] = {__float_as_uint(point.x), __float_as_uint(point.y)};
@@ -82,6 +95,8 @@ struct Cluster {
     // The vertex at a corner of a triangle.
     DEVICE u8& corner(u32 triangle, u32 index) const {
         const u32 round = triangle / 32, byte = round < 3 ? 4 * round + index : 4 * index + 3;
+        if (is_expanded())
+            return reinterpret_cast<u8*>(&expanded().triangles[triangle % 32 * 4 + round])[index];
         return reinterpret_cast<u8*>(body.words[triangle % 32])[byte];
     }
 
@@ -94,6 +109,7 @@ struct Cluster {
 
     // A triangle's place in its primitive.
     DEVICE u32 element(u32 triangle) const {
+        if (is_expanded()) return expanded().elements[triangle];
         const u32 upper = is_wide() ? upper_halves()[triangle] : 0;
         return body.head.first_element + (upper << 16 | lower_half(triangle));
     }

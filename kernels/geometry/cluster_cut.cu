@@ -59,8 +59,7 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
         const bool is_included = Piece(index, pieces, total).holds(rank);
         const u32 count = pieces > 1 ? corners.number(is_included).count : vertex_count;
         spread.measure(is_included, corners.own(), element);
-        for (u32 packs = 0; packs < 2; packs++)
-            size.units[packs] += units_of_record(spread.form(leaf.tree, packs), count);
+        size.units += units_of_record(spread.form(leaf.tree), count);
     }
     if (threadIdx.x == 0) params.sizes[blockIdx.x] = size;
 }

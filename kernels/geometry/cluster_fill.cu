@@ -9,15 +9,21 @@
 
 static_assert(CLUSTER_VERTICES == CLUSTER_TRIANGLES);
 
-DEVICE void write_triangles(const Cluster& cluster, Piece piece, u32 offset,
+DEVICE void write_triangles(const Cluster& cluster, Piece piece, u32 element, u32 first_element,
                             const Numbering& numbering) {
     // The threads outside the piece fill the unused places.
     const u32 number = (threadIdx.x - piece.first) % CLUSTER_TRIANGLES;
     const bool is_used = number < piece.count;
     for (u32 corner = 0; corner < 3; corner++)
         cluster.corner(number, corner) = is_used ? numbering.of_corner[corner] : 0;
-    cluster.lower_half(number) = is_used ? offset : 0;
-    if (cluster.is_wide()) cluster.upper_halves()[number] = is_used ? offset >> 16 : 0;
+    const u32 offset = is_used ? element - first_element : 0;
+    if (cluster.is_expanded()) {
+        cluster.corner(number, 3) = number;
+        cluster.expanded().elements[number] = first_element + offset;
+    } else {
+        cluster.lower_half(number) = offset;
+        if (cluster.is_wide()) cluster.upper_halves()[number] = offset >> 16;
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
@@ -32,14 +38,14 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
     const u32 total = __syncthreads_count(element != ABSENT);
     const LeafSize before = blockIdx.x ? params.sizes[blockIdx.x - 1] : LeafSize{};
     const u32 pieces = params.sizes[blockIdx.x].extras - before.extras + 1;
-    u32 unit = before.units[params.packs];
+    u32 unit = params.expands ? (blockIdx.x + before.extras) * EXPANDED_UNITS : before.units;
 
     for (u32 index = 0; index < pieces; index++) {
         const u32 place = blockIdx.x + before.extras + index;
         const Piece piece(index, pieces, total);
         const Numbering numbering = corners.number(piece.holds(threadIdx.x));
         spread.measure(piece.holds(threadIdx.x), corners.own(), element);
-        const u32 form = spread.form(leaf.tree, params.packs);
+        const u32 form = params.expands ? CLUSTER_EXPANDED : spread.form(leaf.tree);
         const u32 address = (unit + units_before_body(form)) << CLUSTER_FORM_BITS | form;
         unit += units_of_record(form, numbering.count);
         const Cluster cluster(params.clusters, address, numbering.count);
@@ -49,7 +55,7 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
             cluster.body.head = head;
             box = {{}, address, {}, u16(numbering.count), u16(piece.count)};
         }
-        write_triangles(cluster, piece, element - head.first_element, numbering);
+        write_triangles(cluster, piece, element, head.first_element, numbering);
         for (u32 corner = 0; corner < 3; corner++) {
             if (!numbering.is_first[corner]) continue;
             sources.vertices[numbering.of_corner[corner]] =
@@ -60,5 +66,5 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
             params.sources[place].vertices[threadIdx.x] = sources.vertices[threadIdx.x];
         if (warp_index() == 0) fit(cluster, box, sources, forest.meshes.positions);
     }
-    CHECK(unit == params.sizes[blockIdx.x].units[params.packs]);
+    CHECK(params.expands || unit == params.sizes[blockIdx.x].units);
 }

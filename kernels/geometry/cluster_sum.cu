@@ -9,8 +9,7 @@
 constexpr u32 RUN = 8;
 
 DEVICE LeafSize operator+(LeafSize one, LeafSize other) {
-    return {one.extras + other.extras,
-            {one.units[0] + other.units[0], one.units[1] + other.units[1]}};
+    return {one.extras + other.extras, one.units + other.units};
 }
 
 extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
@@ -24,13 +23,12 @@ extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
         for (u32 i = 0; i < RUN; i++)
             sums[i] = own = own + (first + i < count ? params.sizes[first + i] : LeafSize{});
         const BlockSum extras = block_sum<ARRAY_THREADS>(own.extras);
-        const BlockSum plain = block_sum<ARRAY_THREADS>(own.units[0]);
-        const BlockSum packed = block_sum<ARRAY_THREADS>(own.units[1]);
-        const LeafSize base = before + LeafSize{extras.before, {plain.before, packed.before}};
+        const BlockSum units = block_sum<ARRAY_THREADS>(own.units);
+        const LeafSize base = before + LeafSize{extras.before, units.before};
 #pragma unroll
         for (u32 i = 0; i < RUN; i++)
             if (first + i < count) params.sizes[first + i] = base + sums[i];
-        before = before + LeafSize{extras.total, {plain.total, packed.total}};
+        before = before + LeafSize{extras.total, units.total};
     }
     __syncthreads();
     for (u32 index = threadIdx.x; index < params.forest.trees.length; index += ARRAY_THREADS) {

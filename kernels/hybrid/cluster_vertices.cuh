@@ -51,19 +51,32 @@ DEVICE uint4 unpack_triangles(uint4 words) {
 }
 
 // Spare lanes snap whatever follows the vertices. No triangle names it, so no lane needs a test.
-DEVICE void load_unclipped(const Frame& frame, const Cluster& cluster, uint2 lower,
-                           const Matrix& matrix, int2 offset, WarpMemory& memory) {
+template <typename LastPosition>
+DEVICE void snap_unclipped_vertices(const Frame& frame, u32 count,
+                                    const Position (&positions)[USUAL_ROUNDS],
+                                    LastPosition last_position, const Matrix& matrix, int2 offset,
+                                    WarpMemory& memory) {
     const auto snap_vertex = [&](u32 index, Position position) {
 #ifdef RASTRUM_EMULATOR
-        if (index >= cluster.vertex_count) return; // It would check their range.
+        if (index >= count) return; // It would check their range.
 #endif
         const float4 clip = transform(matrix, position);
         keep_corner(memory, index, {snap(frame, clip, reciprocal_in_range(clip.w), offset)});
     };
+#pragma unroll
+    for (u32 round = 0; round < USUAL_ROUNDS; round++)
+        snap_vertex(32 * round + lane_index(), positions[round]);
+    static_assert(CLUSTER_VERTICES == 32 * (USUAL_ROUNDS + 1));
+    const u32 last = 32 * USUAL_ROUNDS + lane_index();
+    if (count > 32 * USUAL_ROUNDS) snap_vertex(last, last_position(last));
+}
+
+// Fetches this lane's usual vertices, and keeps the elements.
+DEVICE void decode(const Cluster& cluster, uint2 lower, Position (&positions)[USUAL_ROUNDS],
+                   WarpMemory& memory) {
     const ClusterHead head = cluster.body.head;
     const uint2* const own_pairs = at_lane<uint2, sizeof(ClusterBody)>(cluster);
     uint2 pairs[USUAL_ROUNDS];
-    Position positions[USUAL_ROUNDS];
 #pragma unroll
     for (u32 round = 0; round < USUAL_ROUNDS; round++)
         pairs[round] = own_pairs[32 * round];
@@ -83,17 +96,10 @@ DEVICE void load_unclipped(const Frame& frame, const Cluster& cluster, uint2 low
         __syncwarp();
         keep_elements(cluster, head.first_element, lower, memory);
     }
-#pragma unroll
-    for (u32 round = 0; round < USUAL_ROUNDS; round++)
-        snap_vertex(32 * round + lane_index(), positions[round]);
-    static_assert(CLUSTER_VERTICES == 32 * (USUAL_ROUNDS + 1));
-    const u32 last = 32 * USUAL_ROUNDS + lane_index();
-    if (cluster.vertex_count > 32 * USUAL_ROUNDS) snap_vertex(last, cluster.position(last));
 }
 
-// Snaps the vertices, copies the elements, and returns this lane's four triangles.
 template <bool MAY_CLIP>
-DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+DEVICE uint4 load_compact(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
                           int2 offset, WarpMemory& memory) {
     const uint4 words = *at_lane<uint4, OFFSET_OF(ClusterBody, words)>(cluster);
     const uint2 lower = {words.w, *at_lane<u32, OFFSET_OF(ClusterBody, last_words)>(cluster)};
@@ -102,8 +108,46 @@ DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, const Matr
         snap_any_vertices(frame, cluster, matrix, offset, memory);
         keep_elements(cluster, first_element, lower, memory);
     } else {
-        load_unclipped(frame, cluster, lower, matrix, offset, memory);
+        Position positions[USUAL_ROUNDS];
+        decode(cluster, lower, positions, memory);
+        const auto position = [&](u32 vertex) { return cluster.position(vertex); };
+        snap_unclipped_vertices(frame, cluster.vertex_count, positions, position, matrix, offset,
+                                memory);
     }
-    __syncwarp();
     return unpack_triangles(words);
+}
+
+template <bool MAY_CLIP>
+DEVICE uint4 load_expanded(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+                           int2 offset, WarpMemory& memory) {
+    const uint4* const quads = at_lane<uint4, 0>(cluster);
+    const uint4 words = quads[OFFSET_OF(ExpandedCluster, triangles) / sizeof(uint4)];
+    const uint4 elements = quads[OFFSET_OF(ExpandedCluster, elements) / sizeof(uint4)];
+    if (MAY_CLIP) {
+        snap_any_vertices(frame, cluster, matrix, offset, memory);
+    } else {
+        const f32* const x = at_lane<f32, OFFSET_OF(ExpandedCluster, x)>(cluster);
+        const auto in_round = [&](u32 round) {
+            const f32* const own = x + 32 * round;
+            return Position{own[0], own[CLUSTER_VERTICES], own[2 * CLUSTER_VERTICES]};
+        };
+        const Position positions[USUAL_ROUNDS] = {in_round(0), in_round(1), in_round(2)};
+        __syncwarp();
+        const auto last = [&](u32) { return in_round(USUAL_ROUNDS); };
+        snap_unclipped_vertices(frame, cluster.vertex_count, positions, last, matrix, offset,
+                                memory);
+    }
+    reinterpret_cast<uint4*>(memory.elements)[lane_index()] = elements;
+    return words;
+}
+
+// Snaps the vertices, copies the elements, and returns this lane's four triangles.
+template <bool MAY_CLIP>
+DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+                          int2 offset, WarpMemory& memory) {
+    const uint4 triangles = cluster.is_expanded()
+                                ? load_expanded<MAY_CLIP>(frame, cluster, matrix, offset, memory)
+                                : load_compact<MAY_CLIP>(frame, cluster, matrix, offset, memory);
+    __syncwarp();
+    return triangles;
 }

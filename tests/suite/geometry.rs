@@ -18,6 +18,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(HYBRID, "clusters_are_the_same_in_every_run", repeatable_clusters);
     suite.test_on(HYBRID, "sanitizer::awkward_meshes_keep_every_triangle", awkward_meshes);
     suite.test_on(HYBRID, "a_dense_mesh_takes_at_most_14_bytes_a_triangle", small_records);
+    suite.test_on(HYBRID, "a_mesh_that_is_drawn_often_is_expanded", expanded_records);
     suite.test_on(HYBRID, "clusters_hold_elements_that_are_far_apart", distant_elements);
     suite.test_on(HYBRID, "clusters_come_within_five_frames", clusters_come);
     suite.test_on(HYBRID, "clusters_give_way_to_a_memory_limit", clusters_give_way);
@@ -99,7 +100,7 @@ fn awkward_meshes(target: Target) -> Outcome {
     case.check(&views)
 }
 
-/// Clusters of 8 × 8 quads have 81 vertices, which fit as they are. Those of 32 × 2 have 99.
+/// Clusters of 8 × 8 quads have 81 vertices. Those of 32 × 2 have 99, which fit only if packed.
 fn small_records(target: Target) -> Outcome {
     for quads in [[96, 64], [512, 2]] {
         let ((canvas, mut sheet), rng) = (sheet(quads), &mut Rng::with_seed(5));
@@ -116,6 +117,28 @@ fn small_records(target: Target) -> Outcome {
         let (counters, triangles) = (BTreeMap::from_iter(counters), 2 * quads[0] * quads[1]);
         assert_eq!(counters["clustered_triangles"], u64::from(triangles));
         ensure!(counters["cluster_bytes"] <= u64::from(14 * triangles), "{counters:?}");
+    }
+    Ok(())
+}
+
+fn expanded_records(target: Target) -> Outcome {
+    let (canvas, sheet) = sheet([64, 6]);
+    let mut case = canvas.case(sheet);
+    let compact = cluster_map(target, 0, &case)?;
+    let copy = case.scene.instances[0].clone();
+    case.scene_mut().instances.resize(8, copy);
+    ensure!(cluster_map(target, 0, &case)? == compact, "the clusters differ");
+
+    let mut backend = target.open(0)?;
+    backend.set_scene(case.scene.clone())?;
+    // The second move refits them.
+    for _ in 0..2 {
+        let positions = &mut case.scene_mut().primitives[0].positions;
+        positions.iter_mut().for_each(|position| position.x *= 0.9);
+        backend.set_vertices(0, positions, None)?;
+        let counters = backend.profile(&case.cameras, &case.settings(target))?.counters;
+        ensure!(BTreeMap::from_iter(counters)["cluster_bytes"] > 20 * 768, "they are not expanded");
+        case.check(&[View::read(&mut *backend, 0)?])?;
     }
     Ok(())
 }

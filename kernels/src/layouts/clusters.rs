@@ -10,8 +10,10 @@ shared! {
     const CLUSTER_PACKED: u32 = 1;
     /// In a cluster's form: an element takes 4 bytes and not 2.
     const CLUSTER_WIDE: u32 = 2;
+    /// A form of its own: the record is an `ExpandedCluster`.
+    const CLUSTER_EXPANDED: u32 = 4;
     /// The bits that a form takes.
-    const CLUSTER_FORM_BITS: u32 = 2;
+    const CLUSTER_FORM_BITS: u32 = 3;
 
     structs {
         /// Records are made of these, so that each starts a sector of the cache.
@@ -36,7 +38,7 @@ shared! {
             first_element: u32,
         }
 
-        /// The part of a record that is the same in every form. Unused triangles have three equal
+        /// The part of a record that is the same in the other forms. Unused triangles have three equal
         /// corners, and the first element.
         struct ClusterBody align(32) {
             /// How to read the rest.
@@ -47,6 +49,25 @@ shared! {
             words: [[u32; 4]; 32],
             /// Those of the next two.
             last_words: [u32; 32],
+        }
+
+        /// A record that needs no decoding, in whole lines of the cache.
+        struct ExpandedCluster align(128) {
+            /// Only its count of triangles is used.
+            head: ClusterHead,
+            /// Unused.
+            padding: [u32; 24],
+            /// Triangle `32 k + lane` is at `4 lane + k`: a byte for each corner's vertex, then its
+            /// own number.
+            triangles: [u32; CLUSTER_TRIANGLES as usize],
+            /// The vertices' x.
+            x: [f32; CLUSTER_VERTICES as usize],
+            /// The vertices' y.
+            y: [f32; CLUSTER_VERTICES as usize],
+            /// The vertices' z.
+            z: [f32; CLUSTER_VERTICES as usize],
+            /// Each triangle's place in its primitive.
+            elements: [u32; CLUSTER_TRIANGLES as usize],
         }
 
         /// A box that holds a cluster's vertices.

@@ -88,8 +88,8 @@ shared! {
         struct LeafSize {
             /// Its clusters beyond one.
             extras: u32,
-            /// The length of their records if no vertex is packed, and if all are that can be.
-            units: [u32; 2],
+            /// The length of their records, unless those are expanded.
+            units: u32,
         }
 
         /// The parameters of the kernels that make leaves into clusters.
@@ -106,8 +106,8 @@ shared! {
             bounds: Span<ClusterBounds>,
             /// One for each cluster, or none if nothing is movable.
             sources: Span<ClusterSources>,
-            /// 1 if vertices are to be packed.
-            packs: u32,
+            /// 1 if the records are to be expanded.
+            expands: u32,
             /// Unused.
             padding: u32,
         }

@@ -53,7 +53,7 @@ pub(crate) fn dissect(
 /// The `tiled` pipeline has chunks of consecutive triangles in their place.
 fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
     if pipeline == Pipeline::Hybrid {
-        chain.state.scene.build_clusters()?;
+        chain.state.scene.build_clusters(1)?;
     }
     let scene = &chain.state.scene;
     let cluster_of = if pipeline == Pipeline::Hybrid { numbers_by_element(scene)? } else { vec![] };

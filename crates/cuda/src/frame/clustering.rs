@@ -24,7 +24,7 @@ impl FrameState {
         self.plan.needs_clusters =
             is_hybrid && (is_replaced(Stage::Cull) || is_replaced(Stage::Clusters));
         if self.plan.needs_clusters {
-            return self.scene.build_clusters();
+            return self.scene.build_clusters(self.plan.load.cameras);
         }
         let views = Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
         let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);
@@ -59,7 +59,7 @@ impl FrameState {
         let (heap, bytes) = (self.heap.clone(), self.scene.cluster_building_bytes());
         let has_room = || Ok::<_, Error>(heap.usage().device + bytes <= heap.ceiling()?);
         if heap.bytes_of(Role::Meshes)[1] > 0 {
-            return self.scene.build_clusters().map(|()| true);
+            return self.scene.build_clusters(self.plan.load.cameras).map(|()| true);
         }
         if heap.usage().spilled > 0 {
             return Ok(false);
@@ -68,7 +68,7 @@ impl FrameState {
             heap.flush();
         }
         if has_room()? {
-            self.scene.build_clusters()?;
+            self.scene.build_clusters(self.plan.load.cameras)?;
         }
         if heap.usage().spilled > 0 {
             self.scene.drop_clusters();

@@ -4,6 +4,7 @@
 //! fills one cluster. Only positions decide the cut, so a mesh draws as fast shuffled as in order.
 
 use std::cmp::Reverse;
+use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -23,10 +24,10 @@ const SPLIT_BLOCKS: u32 = 1024;
 const MAX_SHARES: u32 = 128;
 /// A share has about 2^this leaves or more, as sharing takes a launch for each step.
 const SHARE_HEIGHT: u32 = 5;
-/// Unpacking vertices costs instructions, so it is left to scenes whose clusters would otherwise take
-/// more than this for each triangle, or more than a large GPU's cache.
-const MAX_PLAIN_TRIANGLE_BYTES: usize = 14;
-const MAX_PLAIN_BYTES: usize = 32 << 20;
+/// Records are expanded if a frame draws each triangle this many times, so that decoding would be
+/// repeated, and if they then fit the cache of a large GPU.
+const EXPANDED_DRAWS: u64 = 8;
+const MAX_EXPANDED_BYTES: usize = 32 << 20;
 /// A warp reads as many vertices as a cluster can have, so the last record is followed by this much.
 const SPARE_UNITS: usize =
     CLUSTER_VERTICES as usize * size_of::<Position>() / size_of::<ClusterUnit>();
@@ -89,8 +90,8 @@ impl Trees {
         cluster * u64::from(self.leaf_count) + item * u64::from(self.item_count)
     }
 
-    /// Builds the clusters. It waits once, to learn how many there are.
-    pub fn build(&self, meshes: &DeviceMeshes) -> Result<Clusters> {
+    /// Builds the clusters for frames of `drawn` triangles. It waits once, to learn how many there are.
+    pub fn build(&self, meshes: &DeviceMeshes, drawn: u64) -> Result<Clusters> {
         if self.trees.is_empty() {
             return self.allocate_clusters(meshes, &[], 0);
         }
@@ -132,13 +133,12 @@ impl Trees {
         let mut sums = vec![LeafSize::zeroed(); self.trees.len()];
         tree_sizes.read(0, &mut sums)?;
         let LeafSize { extras, units } = sums[sums.len() - 1];
-        let plain = units[0] as usize * size_of::<ClusterUnit>()
-            + (self.leaf_count + extras) as usize * size_of::<ClusterBounds>();
-        let packs =
-            plain > MAX_PLAIN_BYTES.min(MAX_PLAIN_TRIANGLE_BYTES * self.item_count as usize);
-        params.packs = packs.into();
-        let units = units[usize::from(packs)] as usize + SPARE_UNITS;
-        let built = self.allocate_clusters(meshes, &sums, units)?;
+        let expanded = (self.leaf_count + extras) as usize * size_of::<ExpandedCluster>();
+        let expands =
+            drawn >= EXPANDED_DRAWS * u64::from(self.item_count) && expanded <= MAX_EXPANDED_BYTES;
+        params.expands = expands.into();
+        let units = if expands { expanded / size_of::<ClusterUnit>() } else { units as usize };
+        let built = self.allocate_clusters(meshes, &sums, units + SPARE_UNITS)?;
         (params.clusters, params.bounds) = (built.clusters.span(), built.bounds.span());
         params.sources = built.sources.span();
         device.queue(&[Launch::new(CLUSTER_FILL, self.leaf_count, &params)])?;
@@ -212,6 +212,11 @@ impl Clusters {
         self.bounds.read(0, &mut bounds)?;
         let elements = |&ClusterBounds { address, triangle_count, .. }: &ClusterBounds| {
             let (before, rest) = units.split_at((address >> CLUSTER_FORM_BITS) as usize);
+            if address & CLUSTER_EXPANDED != 0 {
+                let elements: &[u32] =
+                    cast_slice(&cast_slice::<_, u8>(rest)[offset_of!(ExpandedCluster, elements)..]);
+                return elements[..triangle_count.into()].to_vec();
+            }
             let body: &ClusterBody = from_bytes(&cast_slice(rest)[..size_of::<ClusterBody>()]);
             let upper = cast_slice::<_, u16>(before).last_chunk::<{ CLUSTER_TRIANGLES as usize }>();
             let upper = upper.filter(|_| address & CLUSTER_WIDE != 0);

@@ -255,11 +255,13 @@ impl DeviceScene {
         Trees::new(&self.meshes, self.solids.clone()).building_bytes()
     }
 
-    /// Builds the clusters from the vertices as they now are, unless they are built already.
-    pub fn build_clusters(&mut self) -> Result<()> {
+    /// Builds the clusters from the vertices as they now are, unless they are built already. Frames
+    /// are expected to have that many `views`.
+    pub fn build_clusters(&mut self, views: usize) -> Result<()> {
         if self.clusters.is_none() {
+            let drawn = self.drawn_triangles.saturating_mul(views as u64);
             self.clusters =
-                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes)?);
+                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, drawn)?);
         }
         Ok(())
     }
