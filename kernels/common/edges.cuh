@@ -43,18 +43,24 @@ DEVICE i32 fill_bias(i32 step_x, i32 step_y) {
 }
 
 // Edges over cells of side 2^shift, from the cell that starts at pixel (x, y). They contain each
-// cell in which a sample may be covered; with a shift of 0, exactly the covered samples.
-DEVICE Edges edges_from(const Triangle& triangle, i32 x, i32 y, i32 shift = 0) {
+// cell in which a sample may be covered; with a shift of 0 and one sample, exactly the covered
+// ones.
+DEVICE Edges edges_from(const Triangle& triangle, i32 x, i32 y, i32 shift = 0,
+                        const SampleSpread& spread = {}) {
     const i32 *corner_x = triangle.x, *corner_y = triangle.y;
     constexpr i64 LIMIT = 1 << 30;
-    const i32 last = (1 << shift) - 1;
+    const i32 last = ((1 << shift) - 1) * SUBPIXELS;
+    // The outermost sample of a cell, in the direction in which a function grows.
+    const auto outermost = [&](i32 step, u32 axis) {
+        return step > 0 ? last + spread.most[axis] : spread.least[axis];
+    };
     Edges edges;
 #pragma unroll
     for (u32 from = 0; from < 3; from++) {
         const u32 to = (from + 1) % 3;
         const i32 step_x = corner_y[from] - corner_y[to], step_y = corner_x[to] - corner_x[from];
-        const i32 dx = (x + (step_x > 0 ? last : 0)) * SUBPIXELS - corner_x[from];
-        const i32 dy = (y + (step_y > 0 ? last : 0)) * SUBPIXELS - corner_y[from];
+        const i32 dx = x * SUBPIXELS + outermost(step_x, 0) - corner_x[from];
+        const i32 dy = y * SUBPIXELS + outermost(step_y, 1) - corner_y[from];
         const i64 value = i64(step_x) * dx + i64(step_y) * dy + fill_bias(step_x, step_y);
         edges.value[from] = min(max(value >> (SUBPIXEL_BITS + shift), -LIMIT), LIMIT);
         edges.step_x[from] = step_x;

@@ -37,13 +37,21 @@ DEVICE u32 draw_of(const Origin& origin) {
     return origin.draw_and_flags >> DRAW_FLAG_BITS;
 }
 
-// The samples that may be covered. The top-left rule never covers one at the greatest x or y.
-// `round_up` is what must be added to a coordinate for a shift to give the next sample.
-DEVICE Box sample_box(const Vertex (&v)[3], i32 round_up = SUBPIXELS - 1) {
-    return {(min(min(v[0].x, v[1].x), v[2].x) + round_up) >> SUBPIXEL_BITS,
-            (min(min(v[0].y, v[1].y), v[2].y) + round_up) >> SUBPIXEL_BITS,
-            (max(max(v[0].x, v[1].x), v[2].x) + round_up) >> SUBPIXEL_BITS,
-            (max(max(v[0].y, v[1].y), v[2].y) + round_up) >> SUBPIXEL_BITS};
+// In sub-pixels.
+DEVICE Box corner_box(const Vertex (&v)[3]) {
+    return {min(min(v[0].x, v[1].x), v[2].x), min(min(v[0].y, v[1].y), v[2].y),
+            max(max(v[0].x, v[1].x), v[2].x), max(max(v[0].y, v[1].y), v[2].y)};
+}
+
+// The pixels in which a sample may be covered. The top-left rule never covers one at the greatest x
+// or y. `round_up` is what must be added to a coordinate for a shift to give the next sample.
+DEVICE Box sample_box(const Vertex (&v)[3], i32 round_up = SUBPIXELS - 1,
+                      const SampleSpread& spread = {}) {
+    const Box box = corner_box(v);
+    return {(box.x0 + (round_up - spread.most[0])) >> SUBPIXEL_BITS,
+            (box.y0 + (round_up - spread.most[1])) >> SUBPIXEL_BITS,
+            (box.x1 + (round_up - spread.least[0])) >> SUBPIXEL_BITS,
+            (box.y1 + (round_up - spread.least[1])) >> SUBPIXEL_BITS};
 }
 
 // Twice the signed area, which is below 2^48. It is negative for a counter-clockwise triangle.
@@ -86,8 +94,9 @@ DEVICE Triangle make_triangle(const Vertex (&v)[3], f32 area, const Box& box,
 }
 
 // Returns false if the triangle can cover nothing.
-DEVICE bool set_up(const Frame& frame, Vertex (&v)[3], const Origin& origin, Triangle& triangle) {
-    const Box box = sample_box(v).within(image_box(frame));
+DEVICE bool set_up(const Frame& frame, Vertex (&v)[3], const Origin& origin, Triangle& triangle,
+                   const SampleSpread& spread = {}) {
+    const Box box = sample_box(v, SUBPIXELS - 1, spread).within(image_box(frame));
     const i64 area = signed_area(v);
     if (box.is_empty() || !keeps_facing(origin, area)) return false;
     const f32 size = orient(v, area);

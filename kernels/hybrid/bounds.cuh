@@ -1,7 +1,7 @@
 // What a box's bounds prove about the triangles inside it. Every bound allows for the rounding of
 // the transform and for its own, and a bound that is not a number proves nothing.
 #pragma once
-#include "common/triangle.cuh"
+#include "hybrid/sample_views.cuh"
 
 enum class Verdict {
     Outside,        // beyond one side of the view
@@ -78,7 +78,7 @@ struct BoxFootprint {
 };
 
 DEVICE BoxFootprint footprint_of(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
-                                 int2 sample_offset) {
+                                 int2 sample_offset, const SampleSpread& spread = {}) {
     const auto anywhere = [&](Verdict verdict) {
         return BoxFootprint{verdict, image_box(frame), __float_as_int(1.0f)};
     };
@@ -101,9 +101,19 @@ DEVICE BoxFootprint footprint_of(const Frame& frame, const ClusterBounds& box, c
     if (!unclipped) return anywhere(Verdict::Unknown);
 
     const f32 half_x = frame.half_viewport[0], half_y = frame.half_viewport[1];
-    const float2 columns = sample_range(device_x, half_x, half_x, sample_offset.x);
-    const float2 rows = sample_range(device_y, -half_y, half_y, sample_offset.y);
-    if (columns.x == columns.y || rows.x == rows.y) return anywhere(Verdict::BetweenSamples);
+    float2 columns = sample_range(device_x, half_x, half_x, sample_offset.x);
+    float2 rows = sample_range(device_y, -half_y, half_y, sample_offset.y);
+    bool holds_sample = columns.x != columns.y && rows.x != rows.y;
+#pragma unroll 1
+    for (u32 sample = 1; sample < sample_count(spread); sample++) {
+        const i32* step = spread.steps[sample];
+        const float2 across = sample_range(device_x, half_x, half_x, sample_offset.x + step[0]);
+        const float2 down = sample_range(device_y, -half_y, half_y, sample_offset.y + step[1]);
+        holds_sample |= across.x != across.y && down.x != down.y;
+        columns = {fminf(columns.x, across.x), fmaxf(columns.y, across.y)};
+        rows = {fminf(rows.x, down.x), fmaxf(rows.y, down.y)};
+    }
+    if (!holds_sample) return anywhere(Verdict::BetweenSamples);
 
     // Rule 5 keeps a fragment within its corners' depths, each rounded twice more by rule 3.
     const f32 high = project(box, z, w, least_w).high(), depth = high < 0 ? 0 : high;
@@ -113,6 +123,6 @@ DEVICE BoxFootprint footprint_of(const Frame& frame, const ClusterBounds& box, c
 }
 
 DEVICE Verdict judge_bounds(const Frame& frame, const ClusterBounds& box, const Matrix& matrix,
-                            int2 sample_offset) {
-    return footprint_of(frame, box, matrix, sample_offset).verdict;
+                            int2 sample_offset, const SampleSpread& spread = {}) {
+    return footprint_of(frame, box, matrix, sample_offset, spread).verdict;
 }

@@ -19,7 +19,7 @@ struct DepthLevel {
         columns = ((frame.width - 1) >> level) + 1;
         rows = ((frame.height - 1) >> level) + 1;
         step = level ? 1 : 2;
-        const u64 start = u64(view - params.hybrid.part.first_view) * pyramid.view_texels;
+        const u64 start = u64(place_of(params.hybrid, view)) * pyramid.view_texels;
         texels = level ? &pyramid.texels[start + pyramid.starts[level]]
                        : reinterpret_cast<i32*>(&key_at(frame, view, 0, 0)) + 1;
     }
@@ -32,6 +32,16 @@ struct DepthLevel {
     }
 };
 
+// Level 0 has an image for each sample. The others have one for them all.
+template <typename Visit>
+DEVICE void for_each_image(const RoundParams& params, u32 view, u32 level, Visit visit) {
+    u32 left = level ? 1 : sample_count(spread_of(params.hybrid));
+#pragma unroll 1
+    do
+        visit(DepthLevel(params, view + --left, level));
+    while (left);
+}
+
 // The lowest level at which `samples` lie in at most TESTED_TEXELS each way.
 DEVICE u32 level_for(const Box& samples) {
     const u32 level = 32 - __clz((max(samples.width(), samples.height()) - 1) / TESTED_TEXELS);
@@ -42,15 +52,16 @@ DEVICE u32 level_for(const Box& samples) {
 // The bits of a depth that none of `samples` is behind.
 DEVICE i32 farthest_in(const RoundParams& params, u32 view, const Box& samples) {
     const u32 shift = level_for(samples);
-    const DepthLevel level(params, view, shift);
     const Box box = samples.in_cells(shift);
     i32 farthest = NO_TEXEL;
+    for_each_image(params, view, shift, [&](const DepthLevel& level) {
 #pragma unroll
-    for (i32 dy = 0; dy < TESTED_TEXELS; dy++)
+        for (i32 dy = 0; dy < TESTED_TEXELS; dy++)
 #pragma unroll
-        for (i32 dx = 0; dx < TESTED_TEXELS; dx++)
-            if (dx < box.width() && dy < box.height())
-                farthest = min(farthest, level.at(box.x0 + dx, box.y0 + dy));
+            for (i32 dx = 0; dx < TESTED_TEXELS; dx++)
+                if (dx < box.width() && dy < box.height())
+                    farthest = min(farthest, level.at(box.x0 + dx, box.y0 + dy));
+    });
     return farthest;
 }
 
@@ -64,7 +75,7 @@ DEVICE Verdict judge_in_round(const RoundParams& params, u32 view, const BoxFoot
 }
 
 DEVICE ViewRounds& rounds_of(const RoundParams& params, u32 view) {
-    return params.views[view - params.hybrid.part.first_view];
+    return params.views[place_of(params.hybrid, view)];
 }
 
 // Many threads say the same, so most need not write.
@@ -83,5 +94,5 @@ DEVICE BoxFootprint footprint_of(const RoundParams& params, const CullNode& node
     const DrawRecord& draw = draw_in(frame, view, node.draw);
     if (is_hidden(draw)) return {Verdict::Outside};
     return footprint_of(frame, box_of(params, node).bounds, compose_matrix(view, draw),
-                        sample_offset_of(view));
+                        sample_offset_of(view), spread_of(params.hybrid));
 }

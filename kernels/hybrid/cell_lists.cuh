@@ -1,7 +1,7 @@
 // The pyramid of unordered lists through which large triangles reach the region stage.
 #pragma once
-#include "common/layouts.cuh"
 #include "common/warp.cuh"
+#include "hybrid/sample_views.cuh"
 
 DEVICE i32 cell_shift(u32 level) {
     return CELL_SHIFT + LEVEL_SHIFT * level;
@@ -16,7 +16,7 @@ struct CellList {
 // The list at `level` of the cell that holds pixel (x, y).
 DEVICE CellList list_at(const HybridParams& params, u32 level, u32 view, i32 x, i32 y) {
     const Level& grid = params.levels[level];
-    const u32 cell = (view - params.part.first_view) * grid.view_cells +
+    const u32 cell = place_of(params, view) * grid.view_cells +
                      (y >> cell_shift(level)) * grid.columns + (x >> cell_shift(level));
     return {grid.first_cell + cell, grid.first_entry + cell * grid.capacity, grid.capacity};
 }
@@ -37,7 +37,7 @@ DEVICE Cell cell_at(const HybridParams& params, u32 index) {
     const Level& grid = params.levels[0];
     const u32 view = small_quotient(index, grid.view_cells), cell = index - view * grid.view_cells;
     const u32 row = small_quotient(cell, grid.columns), column = cell - row * grid.columns;
-    return {params.part.first_view + view, i32(column << CELL_SHIFT), i32(row << CELL_SHIFT)};
+    return {view_at(params, view), i32(column << CELL_SHIFT), i32(row << CELL_SHIFT)};
 }
 
 // The lists of all levels over one cell, end to end. Lane i holds level i's, so all lanes of a warp

@@ -1,6 +1,7 @@
 // What the cull stages reset. All threads of the grid call each of these.
 #pragma once
 #include "common/keys.cuh"
+#include "hybrid/sample_views.cuh"
 
 // The last blocks go first, as they are the least likely to have had anything to cull.
 DEVICE u32 clearing_thread() {
@@ -20,7 +21,7 @@ DEVICE void clear_keys(const HybridParams& params) {
     const u32 threads = gridDim.x * CULL_THREADS;
     const u64 pixels = params.frame.width * params.frame.height;
     const u64 first = params.part.first_view * pixels,
-              end = first + params.part.view_count * pixels;
+              end = view_at(params, params.part.view_count) * pixels;
 #pragma unroll 4
     for (u64 pixel = first + clearing_thread(); pixel < end; pixel += threads)
         params.frame.keys[pixel] = BACKGROUND_KEY;

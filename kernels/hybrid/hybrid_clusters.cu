@@ -10,7 +10,7 @@
 #include "shading/moved.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 8;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = MOVES_VERTICES ? 4 : MULTISAMPLE ? 7 : FULL ? 4 : 8;
 
 // What a warp knows of its cluster.
 struct Job {
@@ -32,7 +32,7 @@ DEVICE u32 select_triangles(const HybridParams& params, const Job& job, WarpMemo
     u32 count = 0;
 #pragma unroll
     for (const u32 triangle : triangles) {
-        bool survives = box_holds_sample(memory, triangle);
+        bool survives = holds_any_sample(params, memory, triangle);
         if (MAY_CLIP)
             survives &=
                 is_unclipped(params, job.group.origin, memory, triangle, true, [&](u32 corner) {

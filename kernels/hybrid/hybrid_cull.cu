@@ -14,8 +14,7 @@ constexpr u32 WARPS = CULL_THREADS / 32;
 // Culls this lane's cluster of the group `placed`, and returns whether it survives.
 DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& survivor) {
     const Frame& frame = params.frame;
-    const u32 lane = lane_index(),
-              view_index = params.part.first_view + placed / params.part.item_count;
+    const u32 lane = lane_index(), view_index = view_at(params, placed / params.part.item_count);
     const Group group = params.groups[params.part.first_item + placed % params.part.item_count];
     const u32 cluster = group.first_cluster + min(lane, group.cluster_count - 1);
     const ClusterBounds box = params.bounds[cluster];
@@ -26,9 +25,9 @@ DEVICE bool cull_group(const HybridParams& params, u32 placed, VisibleCluster& s
     const int2 sample_offset = sample_offset_of(view);
 
     const f32 entry = compose_entry(view, draw, lane % 16);
-    const Verdict verdict = MOVES_VERTICES
-                                ? Verdict::Unknown
-                                : judge_bounds(frame, box, gather_matrix(entry), sample_offset);
+    const Verdict verdict = MOVES_VERTICES ? Verdict::Unknown
+                                           : judge_bounds(frame, box, gather_matrix(entry),
+                                                          sample_offset, spread_of(params));
     const bool exists = lane < group.cluster_count, may_clip = verdict == Verdict::Unknown;
     const bool survives = exists && may_show(verdict);
     TALLY(frame, boxes_tested, exists);

@@ -18,9 +18,9 @@ DEVICE bool cull_cluster(const RoundParams& params, const ListedGroup group,
     const u32 cluster = group.first_cluster + lane_index();
     const ClusterBounds box = hybrid.bounds[cluster];
     const PlacedGroup& placed = hybrid.placed_groups[group.placed];
-    const BoxFootprint footprint =
-        footprint_of(hybrid.frame, box, *reinterpret_cast<const Matrix*>(placed.clip_from_model),
-                     make_int2(placed.sample_offset[0], placed.sample_offset[1]));
+    const BoxFootprint footprint = footprint_of(
+        hybrid.frame, box, *reinterpret_cast<const Matrix*>(placed.clip_from_model),
+        make_int2(placed.sample_offset[0], placed.sample_offset[1]), spread_of(hybrid));
     const Verdict verdict = judge_in_round(params, group.view, footprint);
     TALLY(hybrid.frame, boxes_tested, 1);
     note_clusters(hybrid, group.placed, lane_index(), 1, verdict);

@@ -33,7 +33,7 @@ DEVICE bool is_put_off(const CullBox& box, const Matrix& matrix, const BoxFootpr
 DEVICE bool cull_group(const RoundParams& params, const GroupRun run, ListedGroup& survivor) {
     const HybridParams& hybrid = params.hybrid;
     const Frame& frame = hybrid.frame;
-    const u32 view_index = hybrid.part.first_view + run.first_placed / hybrid.part.item_count;
+    const u32 view_index = view_at(hybrid, run.first_placed / hybrid.part.item_count);
     const u32 own = min(lane_index(), run.count - 1u), placed = run.first_placed + own;
     const Group group =
         hybrid.groups[hybrid.part.first_item + run.first_placed % hybrid.part.item_count + own];
@@ -46,7 +46,8 @@ DEVICE bool cull_group(const RoundParams& params, const GroupRun run, ListedGrou
     if (lane_index() >= run.count) return false;
 
     const int2 sample_offset = sample_offset_of(view);
-    const BoxFootprint footprint = footprint_of(frame, box.bounds, matrix, sample_offset);
+    const BoxFootprint footprint =
+        footprint_of(frame, box.bounds, matrix, sample_offset, spread_of(hybrid));
     const bool is_late =
         params.round - run.is_late + 1 < params.round_count && is_put_off(box, matrix, footprint);
     if (is_late && !run.is_late) ask_for_round(params, view_index, params.round + 1);

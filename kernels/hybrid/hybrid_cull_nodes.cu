@@ -24,7 +24,7 @@ DEVICE u32 round_by_depth(const ViewRounds& rounds, i32 nearest) {
 DEVICE GroupRun cull_node(const RoundParams& params, u32 view_in_part, const CullNode& node) {
     const HybridParams& hybrid = params.hybrid;
     const Part& part = hybrid.part;
-    const u32 view = part.first_view + view_in_part, first = max(node.first_group, part.first_item);
+    const u32 view = view_at(hybrid, view_in_part), first = max(node.first_group, part.first_item);
     const u32 end = min(node.first_group + node.group_count, part.first_item + part.item_count);
     GroupRun run = {view_in_part * part.item_count + (first - part.first_item),
                     node.first_box + (first - node.first_group), node.draw, u16(end - first), 0};

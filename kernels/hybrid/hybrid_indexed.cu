@@ -10,11 +10,11 @@
 #include "shading/moved.cuh"
 
 constexpr u32 WARPS = CLUSTER_THREADS / 32;
-constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL || MOVES_VERTICES ? 4 : 6;
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = MOVES_VERTICES || (FULL && !MULTISAMPLE) ? 4 : 6;
 
 DEVICE void draw_run(const HybridParams& params, u32 task, WarpMemory& memory) {
     const Frame& frame = params.frame;
-    const u32 view_index = params.part.first_view + task / params.part.item_count;
+    const u32 view_index = view_at(params, task / params.part.item_count);
     const u32 run = params.part.first_item + task % params.part.item_count;
     const Group group = params.groups[last_where(params.groups.length, [&](u32 index) {
         return params.groups[index].first_cluster <= run;

@@ -20,14 +20,15 @@ DEVICE void store(const RoundParams& params, u32 view, u32 height, i32 x, i32 y,
 
 // Makes the first two levels over the thread's texels, from (x, y), and returns the second.
 DEVICE i32 reduce_own(const RoundParams& params, u32 view, i32 x, i32 y) {
-    const DepthLevel source(params, view, params.source_level);
     i32 quarters[4] = {NO_TEXEL, NO_TEXEL, NO_TEXEL, NO_TEXEL};
+    for_each_image(params, view, params.source_level, [&](const DepthLevel& source) {
 #pragma unroll
-    for (i32 place = 0; place < THREAD_SIDE * THREAD_SIDE; place++) {
-        const i32 dx = place % THREAD_SIDE, dy = place / THREAD_SIDE;
-        i32& quarter = quarters[dy / 2 * 2 + dx / 2];
-        if (source.holds(x + dx, y + dy)) quarter = min(quarter, source.at(x + dx, y + dy));
-    }
+        for (i32 place = 0; place < THREAD_SIDE * THREAD_SIDE; place++) {
+            const i32 dx = place % THREAD_SIDE, dy = place / THREAD_SIDE;
+            i32& quarter = quarters[dy / 2 * 2 + dx / 2];
+            if (source.holds(x + dx, y + dy)) quarter = min(quarter, source.at(x + dx, y + dy));
+        }
+    });
 #pragma unroll
     for (i32 index = 0; index < 4; index++)
         store(params, view, 1, x + index % 2 * 2, y + index / 2 * 2, quarters[index]);
@@ -43,7 +44,7 @@ extern "C" __global__ void __launch_bounds__(PYRAMID_THREADS)
     const Frame& frame = params.hybrid.frame;
     const u32 columns = divide_up(frame.width, BLOCK_SIDE << params.source_level);
     const u32 rows = divide_up(frame.height, BLOCK_SIDE << params.source_level);
-    const u32 view = params.hybrid.part.first_view + blockIdx.x / columns / rows;
+    const u32 view = view_at(params.hybrid, blockIdx.x / columns / rows);
     if (!rounds_of(params, view).is_needed[params.round]) return;
 
     const i32 column = threadIdx.x % THREADS_ACROSS, row = threadIdx.x / THREADS_ACROSS;

@@ -2,10 +2,10 @@
 //
 // Reads:  list_lengths, list_entries, `triangles`, keys.
 // Writes: keys.
-// A block takes one cell. Each thread prepares one listed triangle; then each warp takes a quarter
-// of the cell, its region, with eight pixels in each lane's registers, and draws the triangles
-// nearest first until the rest are behind every pixel. Keys make the order irrelevant to the
-// result.
+// A block takes one cell of one sample. Each thread prepares one listed triangle; then each warp
+// takes a quarter of the cell, its region, with eight pixels in each lane's registers, and draws
+// the triangles nearest first until the rest are behind every pixel. Keys make the order irrelevant
+// to the result.
 #include "common/bits.cuh"
 #include "common/block.cuh"
 #include "hybrid/cell_lists.cuh"
@@ -209,10 +209,11 @@ DEVICE bool draw_batch(const HybridParams& params, u32 view, u32 region, const B
     }
 }
 
-DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch) {
+DEVICE void draw_cell(const HybridParams& params, Cell cell, u32 sample, Batch& batch) {
     const Frame& frame = params.frame;
     const ListsOver lists(params, cell);
     if (!lists.length) return;
+    cell.view += sample;
     const u32 region = uniform_warp_index();
     Pixels pixels(frame, cell, region);
     bool drawn = false;
@@ -221,7 +222,8 @@ DEVICE void draw_cell(const HybridParams& params, const Cell& cell, Batch& batch
         __syncthreads();
         if (32 * region < count) {
             const u32 place = first + min(threadIdx.x, count - 1);
-            prepare(params.triangles[lists.entry(params, place)], cell, batch);
+            const Triangle& triangle = params.triangles[lists.entry(params, place)];
+            prepare(moved_to_sample(spread_of(params), triangle, sample), cell, batch);
         }
         TALLY(params.frame, tile_pairs_tested, threadIdx.x < count ? REGIONS : 0);
         __syncthreads();
@@ -235,7 +237,8 @@ extern "C" __global__ void __launch_bounds__(REGION_THREADS, BLOCKS_PER_MULTIPRO
     __shared__ Batch batch;
     wait_for_previous_kernel();
     if (!params.part.counters[0].any_listed) return;
-    for (u32 index = blockIdx.x; index < params.part.view_count * params.levels[0].view_cells;
-         index += gridDim.x)
-        draw_cell(params, cell_at(params, index), batch);
+    const u32 shift = spread_of(params).shift,
+              cells = params.part.view_count * params.levels[0].view_cells;
+    for (u32 index = blockIdx.x; index < cells << shift; index += gridDim.x)
+        draw_cell(params, cell_at(params, index >> shift), index & ((1 << shift) - 1), batch);
 }

@@ -71,7 +71,7 @@ extern "C" __global__ void __launch_bounds__(CULL_THREADS)
         if (threadIdx.x == 0) memory.whole = {NO_TEXEL, NO_TEXEL, 0, 0};
         if (threadIdx.x < MAX_ROUNDS) memory.ends[threadIdx.x] = 0;
         __syncthreads();
-        sample_node(params, part.first_view + view, memory);
+        sample_node(params, view_at(params.hybrid, view), memory);
         __syncthreads();
         end_rounds(params, memory);
         __syncthreads();

@@ -3,8 +3,8 @@
 // Reads:  clip_jobs, queue_lengths and `triangles`, as far as they fitted.
 // Writes: clipped pieces to `triangles`; keys, by atomic maximum; list_lengths and list_entries;
 //         counters.triangles and counters.any_listed.
-// A warp takes one clip job, or a triangle for each lane. No order is kept. Where a cell's list is
-// full, the triangle's share of that cell is drawn here instead.
+// A warp takes one clip job, or one sample of a triangle for each lane. No order is kept. Where a
+// cell's list is full, the triangle's share of that cell is drawn here instead.
 #include "common/block.cuh"
 #include "hybrid/cell_lists.cuh"
 #include "common/clip.cuh"
@@ -24,6 +24,13 @@ DEVICE bool is_medium(const Triangle& t, const Box& box) {
         fminf(twice_area * (0.5f / (SUBPIXELS * SUBPIXELS)), box.width() * box.height());
     return pixels <= fmaf(FEW_PIXELS_PER_LENGTH, box.width() + box.height(), FEW_PIXELS) &&
            pixels + 3 * box.height() <= MAX_SPAN_WORK && suits_spans(t, box);
+}
+
+// The sample of a pair of a triangle and a sample. Pairs are numbered by triangle, and each
+// triangle's samples are turned by its own amount, so that no stride meets only first samples.
+DEVICE u32 sample_of(const HybridParams& params, u32 pair) {
+    const u32 turn = (pair >> spread_of(params).shift) * 0x9e3779b9u >> 28;
+    return (pair + turn) & (sample_count(spread_of(params)) - 1);
 }
 
 // The 8 × 8 cells among which a triangle is listed.
@@ -51,7 +58,8 @@ struct Patch {
 DEVICE u64 append_to_lists(const HybridParams& params, const Triangle& triangle, u32 index,
                            const Patch& patch) {
     const Box box = box_of(triangle);
-    const Edges edges = edges_from(triangle, patch.x, patch.y, cell_shift(patch.level));
+    const Edges edges =
+        edges_from(triangle, patch.x, patch.y, cell_shift(patch.level), spread_of(params));
     CellList lists[2];
     u32 places[2];
     bool touched[2];
@@ -74,13 +82,16 @@ DEVICE u64 append_to_lists(const HybridParams& params, const Triangle& triangle,
     return full;
 }
 
-// Draws a triangle's share of `cells`, cut into cells of the finest level, one for each lane.
+// Draws a triangle's share of `cells`, cut into cells of the finest level, one sample of one for
+// each lane.
 DEVICE void draw_unlisted(const HybridParams& params, u32 index, const Patch& patch, u64 cells,
                           SpanMemory& memory) {
     const u32 side_shift = LEVEL_SHIFT * patch.level, count = __popcll(cells) << 2 * side_shift;
-    for (u32 first = 0; first < count; first += 32) {
-        const Triangle triangle = params.triangles[index];
-        const u32 piece = first + lane_index(), last = (1 << side_shift) - 1;
+    for (u32 first = 0; first < count << spread_of(params).shift; first += 32) {
+        const Triangle triangle =
+            for_sample(params, params.triangles[index], sample_of(params, first + lane_index()));
+        const u32 piece = (first + lane_index()) >> spread_of(params).shift,
+                  last = (1 << side_shift) - 1;
         const int2 start = patch.start_of(nth_set_bit(cells, piece >> 2 * side_shift));
         const Box box =
             square(start.x + ((piece & last) << CELL_SHIFT),
@@ -91,13 +102,17 @@ DEVICE void draw_unlisted(const HybridParams& params, u32 index, const Patch& pa
     }
 }
 
-// Draws or lists triangle `index` of each lane that `exists`. Returns true if any was listed.
-DEVICE bool scatter(const HybridParams& params, u32 index, bool exists, SpanMemory& memory) {
-    const Triangle own = exists ? params.triangles[index] : Triangle{};
-    const bool medium = exists && is_medium(own, box_of(own));
-    const u32 large = ballot(exists && !medium);
-    TALLY(params.frame, triangles_medium, medium);
-    TALLY(params.frame, triangles_binned, exists && !medium);
+// For each lane that `exists`, draws a sample of triangle `index`, or lists it if that is its
+// first. Returns true if any was listed.
+DEVICE bool scatter(const HybridParams& params, u32 index, u32 sample, bool exists,
+                    SpanMemory& memory) {
+    const Triangle shared = exists ? params.triangles[index] : Triangle{};
+    const bool medium = exists && is_medium(shared, box_of(shared));
+    const bool leads = exists && sample == 0;
+    const u32 large = ballot(leads && !medium);
+    TALLY(params.frame, triangles_medium, leads && medium);
+    TALLY(params.frame, triangles_binned, leads && !medium);
+    const Triangle own = for_sample(params, shared, sample);
     draw_spans(params, own, medium ? box_of(own) : Box{}, memory);
     for (u32 lanes = large; lanes;) {
         const u32 chosen = from_lane(index, take_any_bit(lanes));
@@ -109,8 +124,8 @@ DEVICE bool scatter(const HybridParams& params, u32 index, bool exists, SpanMemo
     return large != 0;
 }
 
-// Clips job `job`. Returns true if this lane has a piece, which it has written to triangle `index`.
-DEVICE bool clip(const HybridParams& params, u32 job, u32 index) {
+// Clips job `job`. Returns the lanes that have a piece, which each has written to triangle `index`.
+DEVICE u32 clip(const HybridParams& params, u32 job, u32 index) {
     const ClipJob& clip_job = params.clip_jobs[job];
     const Origin origin = clip_job.origin;
     const float4 corner = *reinterpret_cast<const float4*>(clip_job.corners[lane_index() % 3]);
@@ -119,10 +134,10 @@ DEVICE bool clip(const HybridParams& params, u32 job, u32 index) {
     Vertex piece[3];
     Triangle triangle;
     const bool kept = clip_in_warp(params.frame, corner, sample_offset, piece) &&
-                      set_up(params.frame, piece, origin, triangle);
+                      set_up(params.frame, piece, origin, triangle, spread_of(params));
     if (kept) params.triangles[index] = triangle;
     __syncwarp();
-    return kept;
+    return ballot(kept);
 }
 
 // Takes every `shares`-th triangle of `queue`, from `share` on.
@@ -131,11 +146,13 @@ DEVICE bool scatter_share(const HybridParams& params, u32 queue, u32 share, u32 
     const u32 length = params.queue_lengths[queue].triangles;
     if (share == 0 && lane_index() == 0 && length)
         atomicMax(&params.part.counters[0].triangles, u64(length) * QUEUES);
-    const u32 count = min(length, params.queue_capacity);
+    // A triangle's samples go to different warps, or the warp of a long one would end last by far.
+    const u32 shift = spread_of(params).shift, pairs = min(length, params.queue_capacity) << shift;
     bool any_listed = false;
-    for (u32 first = share; first < count; first += 32 * shares) {
-        const u32 place = first + lane_index() * shares;
-        any_listed |= scatter(params, place * QUEUES + queue, place < count, memory);
+    for (u32 first = share; first < pairs; first += 32 * shares) {
+        const u32 pair = first + lane_index() * shares;
+        any_listed |= scatter(params, (pair >> shift) * QUEUES + queue, sample_of(params, pair),
+                              pair < pairs, memory);
     }
     return any_listed;
 }
@@ -152,8 +169,14 @@ extern "C" __global__ void __launch_bounds__(SCATTER_THREADS, BLOCKS_PER_MULTIPR
     const u32 shares = max((warps - min(job_count, warps / 8)) / QUEUES, 1u);
     bool any_listed = false;
     for (u32 job = warps - 1 - warp; job < job_count; job += warps) {
-        const u32 index = params.queue_capacity * QUEUES + job * MAX_PIECES + lane_index();
-        any_listed |= scatter(params, index, clip(params, job, index), memory);
+        const u32 start = params.queue_capacity * QUEUES + job * MAX_PIECES;
+        const u32 pieces = clip(params, job, start + lane_index()), shift = spread_of(params).shift;
+#pragma unroll 1
+        for (u32 first = 0; first < MAX_PIECES << shift; first += 32) {
+            const u32 pair = first + lane_index(), piece = pair >> shift;
+            any_listed |= scatter(params, start + piece, sample_of(params, pair),
+                                  pieces >> piece & 1, memory);
+        }
     }
     for (u32 task = warp; task < shares * QUEUES; task += warps)
         any_listed |= scatter_share(params, task % QUEUES, task / QUEUES, shares, memory);

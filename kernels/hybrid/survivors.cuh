@@ -4,6 +4,7 @@
 // A triangle is a word: a byte for the place of each corner, then one for the place of its element.
 #pragma once
 #include "common/clip.cuh"
+#include "hybrid/sample_views.cuh"
 #include "hybrid/tiny.cuh"
 #include "hybrid/triangle_queue.cuh"
 
@@ -44,7 +45,15 @@ DEVICE int2 offset_ahead(const i32 (&sample_offset)[2]) {
 
 DEVICE void keep_corner(WarpMemory& memory, u32 index, const Corner& corner) {
     memory.corners[index] = corner;
-    memory.samples[index] = __byte_perm(corner.vertex.x, corner.vertex.y, 0x6521);
+    if (!MULTISAMPLE) memory.samples[index] = __byte_perm(corner.vertex.x, corner.vertex.y, 0x6521);
+}
+
+DEVICE void load_corners(const WarpMemory& memory, u32 word, Vertex (&v)[3]) {
+    const Corner corners[3] = {pick<0>(memory.corners, word), pick<1>(memory.corners, word),
+                               pick<2>(memory.corners, word)};
+#pragma unroll
+    for (u32 i = 0; i < 3; i++)
+        v[i] = corners[i].vertex;
 }
 
 // A box holds no sample if all corners have the same next column, or the same next row.
@@ -53,6 +62,26 @@ DEVICE bool box_holds_sample(const WarpMemory& memory, u32 triangle) {
     const u32 differences =
         (first ^ pick<1>(memory.samples, triangle)) | (first ^ pick<2>(memory.samples, triangle));
     return (differences & 0xffff) != 0 && differences > 0xffff;
+}
+
+// The same test for each of `spread`, as a bit.
+DEVICE u32 samples_in_box(const SampleSpread& spread, const Vertex (&v)[3]) {
+    const Box box = corner_box(v);
+    u32 samples = 0;
+#pragma unroll 2
+    for (u32 sample = 0; sample < sample_count(spread); sample++) {
+        const i32 x = spread.steps[sample][0], y = spread.steps[sample][1];
+        const u32 across = (box.x0 - x) ^ (box.x1 - x), down = (box.y0 - y) ^ (box.y1 - y);
+        if (min(across, down) >= SUBPIXELS) samples |= 1 << sample;
+    }
+    return samples;
+}
+
+DEVICE bool holds_any_sample(const HybridParams& params, const WarpMemory& memory, u32 triangle) {
+    if (!MULTISAMPLE) return box_holds_sample(memory, triangle);
+    Vertex v[3];
+    load_corners(memory, triangle, v);
+    return samples_in_box(spread_of(params), v);
 }
 
 template <typename ClipOfCorner>
@@ -106,7 +135,7 @@ DEVICE u32 select_own_triangles(const HybridParams& params, const Origin& first,
         return corner == 0 ? float4(clip[0]) : corner == 1 ? float4(clip[1]) : float4(clip[2]);
     });
     const u32 count =
-        keep_survivors(memory, 0, triangle, drawn && box_holds_sample(memory, triangle));
+        keep_survivors(memory, 0, triangle, drawn && holds_any_sample(params, memory, triangle));
     __syncwarp();
     return count;
 }
@@ -120,12 +149,12 @@ DEVICE void measure_from(Vertex (&v)[3], i32 x, i32 y) {
     }
 }
 
-DEVICE void load_corners(const WarpMemory& memory, u32 word, Vertex (&v)[3]) {
-    const Corner corners[3] = {pick<0>(memory.corners, word), pick<1>(memory.corners, word),
-                               pick<2>(memory.corners, word)};
-#pragma unroll
-    for (u32 i = 0; i < 3; i++)
-        v[i] = corners[i].vertex;
+DEVICE i32 largest_tiny_side(const Origin& origin) {
+    return origin.draw_and_flags & ALPHA_MASKED ? 0 : TINY_SIDE;
+}
+
+DEVICE bool is_in_image(const Frame& frame, const Box& box) {
+    return ((box.x0 | box.y0) >= 0) & (box.x1 <= frame.width) & (box.y1 <= frame.height);
 }
 
 // Draws each lane's triangle if it is tiny. Returns the lanes whose triangle is for a later stage.
@@ -140,9 +169,7 @@ DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Orig
 
     const Box box = sample_box(v, 0);
     const i32 side = max(box.width(), box.height());
-    const i32 largest_side = first.draw_and_flags & ALPHA_MASKED ? 0 : TINY_SIDE;
-    const bool tiny = kept & (side <= largest_side) & ((box.x0 | box.y0) >= 0) &
-                      (box.x1 <= frame.width) & (box.y1 <= frame.height);
+    const bool tiny = kept & (side <= largest_tiny_side(first)) & is_in_image(frame, box);
     const u32 larger = ballot(kept && !tiny);
     TALLY(frame, triangles_tiny, tiny);
     if (larger && !any_lane(tiny)) return larger;
@@ -158,13 +185,46 @@ DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Orig
     return larger;
 }
 
+// The same for all samples, from one setup. Each lane goes through the samples in its own box.
+DEVICE u32 draw_samples_if_tiny(const HybridParams& params, const WarpMemory& memory,
+                                const Origin& first, u32 word) {
+    const Frame& frame = params.frame;
+    Vertex v[3];
+    load_corners(memory, word, v);
+    const i64 area = signed_area(v);
+    const bool kept = keeps_facing(first, area);
+    TALLY(frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    const i32 extent = max(corner_box(v).width(), corner_box(v).height());
+    const bool tiny = kept & (extent <= largest_tiny_side(first) * SUBPIXELS) &
+                      is_in_image(frame, sample_box(v, 0, spread_of(params)));
+    const u32 larger = ballot(kept && !tiny);
+    TALLY(frame, triangles_tiny, tiny);
+    if (!any_lane(tiny)) return larger;
+
+    const f32 size = orient(v, tiny ? i32(area) : 1);
+    const Triangle shared = make_triangle(v, size, {}, origin_of(memory, first, word));
+    const bool over_2x2 = any_lane(tiny && extent > 2 * SUBPIXELS);
+    for (u32 samples = tiny ? samples_in_box(spread_of(params), v) : 0; samples;) {
+        Triangle own = moved_to_sample(spread_of(params), shared, take_any_bit(samples));
+        Vertex corners[3] = {{own.x[0], own.y[0]}, {own.x[1], own.y[1]}, {own.x[2], own.y[2]}};
+        const Box box = sample_box(corners, 0);
+        measure_from(corners, box.x0, box.y0);
+        own.x[0] = corners[0].x;
+        own.y[0] = corners[0].y;
+        const u32 covered = tiny_coverage(corners, over_2x2);
+        if (covered) draw_tiny(frame, own, box.x0, box.y0, covered);
+    }
+    return larger;
+}
+
 DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, const Origin& first,
                          u32 word, u32 queue) {
     Vertex v[3];
     load_corners(memory, word, v);
     measure_from(v, 0, 0);
     Triangle triangle = {};
-    const bool kept = set_up(params.frame, v, origin_of(memory, first, word), triangle);
+    const bool kept =
+        set_up(params.frame, v, origin_of(memory, first, word), triangle, spread_of(params));
     TALLY(params.frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
     append_triangles(params, queue, ballot(kept), triangle);
 }
@@ -184,7 +244,8 @@ DEVICE void draw_survivors(const HybridParams& params, const Origin origin, u32 
         const u32 word = survivor_at(memory, first, count);
         TALLY(params.frame, triangles_set_up, word != NO_TRIANGLE);
         TALLY(params.frame, setup_lanes, 1);
-        const u32 larger = draw_if_tiny(params.frame, memory, origin, word);
+        const u32 larger = MULTISAMPLE ? draw_samples_if_tiny(params, memory, origin, word)
+                                       : draw_if_tiny(params.frame, memory, origin, word);
         if (!larger) continue;
         __syncwarp();
         if (larger >> lane_index() & 1) memory.survivors[larger_count + rank_among(larger)] = word;

@@ -41,8 +41,12 @@ struct SurfaceElement {
             shade_vertex(corner);
     }
 
+    DEVICE u32 material_index() const {
+        return draw.material & surfaces.material_mask;
+    }
+
     DEVICE const SurfaceMaterial& material() const {
-        return surfaces.materials[draw.material & surfaces.material_mask];
+        return surfaces.materials[material_index()];
     }
 
     // The material's base colour under the draw's tint.
@@ -57,6 +61,14 @@ struct SurfaceElement {
 
     DEVICE bool is_triangle() const {
         return draw.flags & SURFACE_TRIANGLES;
+    }
+
+    DEVICE bool is_mirrored() const {
+        return draw.flags & SURFACE_MIRRORED;
+    }
+
+    DEVICE bool has_colors() const {
+        return draw.color_row && material().flags & MATERIAL_VERTEX_COLORS;
     }
 
     // One row of a corner's vertex. SurfaceDraw says what the rows hold.
@@ -140,10 +152,6 @@ struct SurfaceElement {
         const float4* rows =
             surfaces.clip_from_model[camera * surfaces.last_ids.length + draw_index].rows;
         return {rows[0], rows[1], rows[2], rows[3]};
-    }
-
-    DEVICE bool has_colors() const {
-        return draw.color_row && material().flags & MATERIAL_VERTEX_COLORS;
     }
 
     DEVICE float3 stored_normal(int corner) const {

@@ -16,7 +16,9 @@ DEVICE float4 shade(const Fragment& fragment) {
     point.row = f32(fragment.pixel.y);
     point.position = fragment.position();
     point.normal = normal;
+#if SHADOWED
     point.geometric_normal = fragment.geometric_normal();
+#endif
     point.toward_camera = fragment.toward_camera();
     point.base_color = xyz(base);
     point.metallic = material.metallic * finish.z;

@@ -4,9 +4,17 @@
 // Writes: colors: each pixel's mean if `resolve` is set, and otherwise each sample, premultiplied
 // A warp takes `warp_pixels` pixels. It lists their distinct surfaces and then shades them 32 at a
 // time, so that a pixel with four surfaces does not hold up 31 with one. A pixel's surfaces are
-// summed in the order of their first samples.
+// summed in the order of their first samples. With PLANES, triangles are set up as in
+// shade_planes.cu.
+#ifndef PLANES
+#define PLANES 0
+#endif
 #include "common/bits.cuh"
+#if PLANES
+#include "shading/plane_batch.cuh"
+#else
 #include "shading/shade.cuh"
+#endif
 #include "shading/visibility.cuh"
 
 // One surface in one pixel. A pixel's items follow each other.
@@ -79,17 +87,21 @@ DEVICE float4 sum_ahead(float4 value, u32 further) {
     return sum;
 }
 
-// Shades the items of as many whole pixels as fill the warp, and returns how many items those are.
-DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count) {
+// Whether this lane's item is among those of as many whole pixels as fill the warp.
+DEVICE bool is_in_group(const Item* items, u32 count) {
+    return lane_index() + items[min(lane_index(), count - 1)].further < min(count, 32u);
+}
+
+// Shades the first such group, and returns how many items it has. `shade` gives a pixel's colour.
+template <typename Shade>
+DEVICE u32 shade_group(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count,
+                       Shade shade) {
     const Visibility& visibility = params.visibility;
     const u32 lane = lane_index();
     Item item = items[min(lane, count - 1)];
-    const bool is_taken = lane + item.further < min(count, 32u);
+    const bool is_taken = is_in_group(items, count);
     float4 color = params.background;
-    if (is_taken && item.id) {
-        const auto [view, x, y] = pixel_at(corner, item.x, item.y);
-        color = premultiply(shade_fragment(params.uniforms, view, item.id, x, y));
-    }
+    if (is_taken && item.id) color = premultiply(shade(item.id, pixel_at(corner, item.x, item.y)));
 
     // The item is read again, so that it takes no registers from the shader.
     __syncwarp();
@@ -109,8 +121,43 @@ DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* 
     return __popc(ballot(is_taken));
 }
 
+#if PLANES
+// Shades the first groups that make one batch, and returns how many items they have.
+DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count) {
+    __shared__ PlaneMemory memories[SHADE_THREADS / 32];
+    PlaneMemory& memory = memories[uniform_warp_index()];
+    PlaneBatch batch;
+    for (u32 first = 0; first < count;) {
+        const bool is_taken = is_in_group(items + first, count - first);
+        if (!batch.add(memory, is_taken ? items[first + lane_index()].id : 0)) break;
+        first += __popc(ballot(is_taken));
+    }
+    const ViewPixel any = pixel_at(corner, items[0].x, items[0].y);
+    batch.set_up(params.uniforms, any.view, {any.x, any.y}, memory);
+    u32 done = 0;
+    while (batch.groups) {
+        const u32 slot = batch.take();
+        done += shade_group(params, corner, items + done, count - done, [&](u32, ViewPixel at) {
+            return memory.shade(params.uniforms, at.view, slot, {at.x, at.y});
+        });
+    }
+    __syncwarp();
+    return done;
+}
+#else
+DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count) {
+    return shade_group(params, corner, items, count, [&](u32 id, ViewPixel at) {
+        return shade_fragment(params.uniforms, at.view, id, at.x, at.y);
+    });
+}
+#endif
+
 // As many blocks on a multiprocessor as leave the built-in shaders enough registers.
-constexpr u32 SHADE_BLOCKS = RICH ? 3 : SHADOWED && UNITS_ONLY ? 6 : UNITS_ONLY ? 7 : 4;
+constexpr u32 SHADE_BLOCKS = RICH                     ? 3
+                             : PLANES                 ? 5
+                             : SHADOWED && UNITS_ONLY ? 6
+                             : UNITS_ONLY             ? 7
+                                                      : 4;
 
 extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     KERNEL_NAME(const __grid_constant__ ShadeParams params) {

@@ -19,7 +19,7 @@ DEVICE ViewPixel block_corner(const Visibility& visibility) {
             (row - view * visibility.blocks[1]) * visibility.tile[1]};
 }
 
-// Pixel `index` along the Z curve from `corner`, up to 512. Four lanes then make a 2×2 quad, as
+// Pixel `index` along the Z curve from `corner`, up to 1,024. Four lanes then make a 2×2 quad, as
 // the texture units prefer, and a warp is 8×4 pixels, which meets few triangles.
 DEVICE ViewPixel along_z_curve(ViewPixel corner, u32 index) {
     u32 bits = (index | index << 15) & 0x01550155;

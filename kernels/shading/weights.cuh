@@ -53,6 +53,29 @@ DEVICE Weights normalize_weights(const Real (&share)[3], const Real (&slope_x)[3
     return {{f32(at[0]), f32(at[1]), f32(at[2])}, change(slope_x), change(slope_y), false, rest};
 }
 
+// Half the side of the squares of pixels over which `WeightPlanes` are used.
+constexpr i32 PLANE_REACH = 8;
+// Past this change of a weight per pixel, f32 planes lose a thousandth of the triangle over a
+// square.
+constexpr f32 STEEPEST_PLANE = 1024;
+
+// A triangle's weights over w, which are linear in the image. Each plane is a value at one pixel's
+// centre, and its change per pixel along x and y.
+struct WeightPlanes {
+    float3 second, third, sum;
+    // Whether f32 is enough for them within PLANE_REACH of that pixel.
+    bool are_precise;
+
+    // The plane of an attribute over w.
+    DEVICE float3 of(f32 a, f32 b, f32 c) const {
+        return mad(second, b - a, mad(third, c - a, sum * a));
+    }
+};
+
+DEVICE f32 slope_of(float3 plane) {
+    return fabsf(plane.y) + fabsf(plane.z);
+}
+
 // An alpha mask decides ids, so its arithmetic is the same for elements of any size.
 enum Purpose { FOR_MASK, FOR_SHADING };
 
@@ -76,14 +99,9 @@ class ProjectedElement {
 
     // Also finds whether a triangle runs counter-clockwise in the image.
     DEVICE Weights weights(u32 x, u32 y, bool& counter_clockwise) const {
-        const int2 centre = {i32(x * 256 + 128), i32(y * 256 + 128)};
-        if (is_snapped) return snapped_weights(centre, counter_clockwise);
+        if (is_snapped) return snapped_weights(centre_of(x, y), counter_clockwise);
         f64 px[3], py[3], w[3];
-        for (int i = 0; i < 3; i++) {
-            w[i] = corners[i].z;
-            px[i] = f64(corners[i].x) * half.x - (f64(centre.x) - half.x) * w[i];
-            py[i] = f64(-corners[i].y) * half.y - (f64(centre.y) - half.y) * w[i];
-        }
+        measure_from(centre_of(x, y), px, py, w);
         counter_clockwise = false;
         Weights weights = is_triangle ? clipped_weights(px, py, w, counter_clockwise)
                                       : segment_weights(px, py, w);
@@ -93,10 +111,27 @@ class ProjectedElement {
         return weights;
     }
 
+    // For a triangle, from pixel (x, y).
+    DEVICE WeightPlanes planes(u32 x, u32 y, bool& counter_clockwise) const {
+        return is_snapped ? snapped_planes(centre_of(x, y), counter_clockwise)
+                          : clipped_planes(centre_of(x, y), counter_clockwise);
+    }
+
   private:
     float3 corners[3]; // clip x, y and w
     float2 half;
     bool is_triangle, is_snapped;
+
+    static DEVICE int2 centre_of(u32 x, u32 y) { return {i32(x * 256 + 128), i32(y * 256 + 128)}; }
+
+    // The corners in homogeneous sub-pixels.
+    DEVICE void measure_from(int2 centre, f64 (&px)[3], f64 (&py)[3], f64 (&w)[3]) const {
+        for (int i = 0; i < 3; i++) {
+            w[i] = corners[i].z;
+            px[i] = f64(corners[i].x) * half.x - (f64(centre.x) - half.x) * w[i];
+            py[i] = f64(-corners[i].y) * half.y - (f64(centre.y) - half.y) * w[i];
+        }
+    }
 
     // The largest magnitude among the corners' clip x, y and w.
     DEVICE f32 reach() const {
@@ -118,10 +153,11 @@ class ProjectedElement {
         }
     }
 
-    DEVICE Weights snapped_weights(int2 centre, bool& counter_clockwise) const {
+    // Each corner's share of the pixel in the image and the share's slopes per sub-pixel. Returns
+    // the sum of the shares.
+    DEVICE f32 snapped_shares(int2 centre, const f32 (&inverse_w)[3], f32 (&share)[3],
+                              f32 (&slope_x)[3], f32 (&slope_y)[3], bool& counter_clockwise) const {
         i32 px[3], py[3];
-        f32 inverse_w[3], share[3], slope_x[3], slope_y[3];
-        invert_w(inverse_w);
         for (int i = 0; i < 3; i++) {
             px[i] = __float2int_rn(corners[i].x * inverse_w[i] * half.x + half.x) - centre.x;
             py[i] = __float2int_rn(half.y - corners[i].y * inverse_w[i] * half.y) - centre.y;
@@ -131,25 +167,79 @@ class ProjectedElement {
             const int j = (i + 1) % 3, k = (i + 2) % 3;
             const i64 part = i64(px[j]) * py[k] - i64(px[k]) * py[j];
             area += part;
-            share[i] = f32(part) * inverse_w[i];
-            slope_x[i] = f32(py[j] - py[k]) * inverse_w[i];
-            slope_y[i] = f32(px[k] - px[j]) * inverse_w[i];
+            share[i] = f32(part);
+            slope_x[i] = f32(py[j] - py[k]);
+            slope_y[i] = f32(px[k] - px[j]);
         }
         counter_clockwise = area < 0;
+        return f32(area);
+    }
+
+    DEVICE Weights snapped_weights(int2 centre, bool& counter_clockwise) const {
+        f32 inverse_w[3], share[3], slope_x[3], slope_y[3];
+        invert_w(inverse_w);
+        snapped_shares(centre, inverse_w, share, slope_x, slope_y, counter_clockwise);
+        for (int i = 0; i < 3; i++) {
+            share[i] *= inverse_w[i];
+            slope_x[i] *= inverse_w[i];
+            slope_y[i] *= inverse_w[i];
+        }
         return normalize_weights(share, slope_x, slope_y);
     }
 
-    static DEVICE Weights clipped_weights(const f64 (&px)[3], const f64 (&py)[3], const f64 (&w)[3],
-                                          bool& counter_clockwise) {
-        f64 share[3], slope_x[3], slope_y[3];
+    DEVICE WeightPlanes snapped_planes(int2 centre, bool& counter_clockwise) const {
+        f32 r[3], share[3], slope_x[3], slope_y[3];
+        invert_w(r);
+        const f32 scale =
+            fast_reciprocal(snapped_shares(centre, r, share, slope_x, slope_y, counter_clockwise));
+        const auto plane = [&](int i) {
+            return float3{share[i], slope_x[i], slope_y[i]} *
+                   float3{scale, 256 * scale, 256 * scale};
+        };
+        // Summed as differences, since a sliver's three planes nearly cancel.
+        const float3 sum = mad(plane(1), r[1] - r[0], mad(plane(2), r[2] - r[0], {r[0], 0, 0}));
+        const f32 slope = slope_of(plane(1)) + slope_of(plane(2));
+        const float3 all = {r[0], r[1], r[2]};
+        return {plane(1) * r[1], plane(2) * r[2], sum,
+                slope * max_component(all) <= STEEPEST_PLANE * -max_component(-all)};
+    }
+
+    // The same with perspective. Returns the sum of the shares times their corners' w.
+    static DEVICE f64 clipped_shares(const f64 (&px)[3], const f64 (&py)[3], const f64 (&w)[3],
+                                     f64 (&share)[3], f64 (&slope_x)[3], f64 (&slope_y)[3]) {
         for (int i = 0; i < 3; i++) {
             const int j = (i + 1) % 3, k = (i + 2) % 3;
             share[i] = px[j] * py[k] - px[k] * py[j];
             slope_x[i] = py[j] * w[k] - py[k] * w[j];
             slope_y[i] = px[k] * w[j] - px[j] * w[k];
         }
-        counter_clockwise = share[0] * w[0] + share[1] * w[1] + share[2] * w[2] < 0;
+        return share[0] * w[0] + share[1] * w[1] + share[2] * w[2];
+    }
+
+    static DEVICE Weights clipped_weights(const f64 (&px)[3], const f64 (&py)[3], const f64 (&w)[3],
+                                          bool& counter_clockwise) {
+        f64 share[3], slope_x[3], slope_y[3];
+        counter_clockwise = clipped_shares(px, py, w, share, slope_x, slope_y) < 0;
         return normalize_weights(share, slope_x, slope_y);
+    }
+
+    DEVICE WeightPlanes clipped_planes(int2 centre, bool& counter_clockwise) const {
+        f64 px[3], py[3], w[3], share[3], slope_x[3], slope_y[3];
+        measure_from(centre, px, py, w);
+        const f64 scale = 1 / clipped_shares(px, py, w, share, slope_x, slope_y);
+        counter_clockwise = scale < 0;
+        const auto plane = [&](f64 at, f64 along_x, f64 along_y) {
+            return float3{f32(at * scale), f32(along_x * (256 * scale)),
+                          f32(along_y * (256 * scale))};
+        };
+        const auto total = [](const f64(&of)[3]) { return of[0] + of[1] + of[2]; };
+        const float3 second = plane(share[1], slope_x[1], slope_y[1]);
+        const float3 third = plane(share[2], slope_x[2], slope_y[2]);
+        const float3 sum = plane(total(share), total(slope_x), total(slope_y));
+        const bool is_huge =
+            !(fmaf(PLANE_REACH, slope_of(sum), fabsf(sum.x)) * reach() <= HUGE_RATIO);
+        return {second, third, sum,
+                !is_huge && (slope_of(second) + slope_of(third)) * reach() <= STEEPEST_PLANE};
     }
 
     static DEVICE Weights segment_weights(const f64 (&px)[3], const f64 (&py)[3],

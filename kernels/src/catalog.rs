@@ -41,6 +41,7 @@ macro_rules! kernels {
 
 // A stage's `FULL=1` variant also tests alpha masks and keeps the tally, so that plain frames pay
 // for neither. With `QUEUE_ONLY=1` it keeps no tally, and only queues masked fragments.
+// `MULTISAMPLE=1` lets a stage of `hybrid` serve all samples of a pixel.
 // `RICH=1` adds what `rastrum_core::shading::is_rich` asks for.
 kernels! {
     /// Sets arrays to 0.
@@ -92,43 +93,69 @@ kernels! {
     /// Culls clusters and clears the frame.
     HYBRID_CULL = "hybrid_cull", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_CULL_FULL = "hybrid_cull_full", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=1";
+    HYBRID_CULL_FULL = "hybrid_cull_full", "hybrid/hybrid_cull.cu", CULL_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// Fits the boxes of groups and nodes.
     HYBRID_BOXES = "hybrid_boxes", "hybrid/hybrid_boxes.cu", CULL_THREADS;
     /// Divides each view's nodes among the rounds, and clears the frame.
-    HYBRID_ROUNDS = "hybrid_rounds", "hybrid/hybrid_rounds.cu", CULL_THREADS, "FULL=0";
+    HYBRID_ROUNDS = "hybrid_rounds", "hybrid/hybrid_rounds.cu", CULL_THREADS, "FULL=0",
+        "MULTISAMPLE=1";
     /// Builds the depth pyramid.
-    HYBRID_PYRAMID = "hybrid_pyramid", "hybrid/hybrid_pyramid.cu", PYRAMID_THREADS, "FULL=0";
+    HYBRID_PYRAMID = "hybrid_pyramid", "hybrid/hybrid_pyramid.cu", PYRAMID_THREADS, "FULL=0",
+        "MULTISAMPLE=1";
     /// Culls a round's nodes.
-    HYBRID_CULL_NODES = "hybrid_cull_nodes", "hybrid/hybrid_cull_nodes.cu", CULL_THREADS, "FULL=1";
+    HYBRID_CULL_NODES = "hybrid_cull_nodes", "hybrid/hybrid_cull_nodes.cu", CULL_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// Culls the groups of those that are left.
-    HYBRID_CULL_GROUPS = "hybrid_cull_groups", "hybrid/hybrid_cull_groups.cu", CULL_THREADS, "FULL=1";
+    HYBRID_CULL_GROUPS = "hybrid_cull_groups", "hybrid/hybrid_cull_groups.cu", CULL_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// Culls the clusters of those that are left.
     HYBRID_CULL_CLUSTERS = "hybrid_cull_clusters", "hybrid/hybrid_cull_clusters.cu", CULL_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_CULL_CLUSTERS_FULL = "hybrid_cull_clusters_full", "hybrid/hybrid_cull_clusters.cu", CULL_THREADS, "FULL=1";
+    HYBRID_CULL_CLUSTERS_FULL = "hybrid_cull_clusters_full", "hybrid/hybrid_cull_clusters.cu", CULL_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// Transforms clusters and draws tiny triangles.
     HYBRID_CLUSTERS = "hybrid_clusters", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_CLUSTERS_FULL = "hybrid_clusters_full", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS, "FULL=1";
+    /// The same, for all samples of a pixel.
+    HYBRID_CLUSTERS_SAMPLES = "hybrid_clusters_samples", "hybrid/hybrid_clusters.cu", CLUSTER_THREADS,
+        "FULL=1", "MULTISAMPLE=1";
     /// Does the same straight from a mesh's indices.
     HYBRID_INDEXED = "hybrid_indexed", "hybrid/hybrid_indexed.cu", CLUSTER_THREADS, "FULL=0";
     /// The same, in full.
     HYBRID_INDEXED_FULL = "hybrid_indexed_full", "hybrid/hybrid_indexed.cu", CLUSTER_THREADS, "FULL=1";
+    /// The same, for all samples of a pixel.
+    HYBRID_INDEXED_SAMPLES = "hybrid_indexed_samples", "hybrid/hybrid_indexed.cu", CLUSTER_THREADS,
+        "FULL=1", "MULTISAMPLE=1";
     /// Clips, draws medium triangles and lists large ones.
     HYBRID_SCATTER = "hybrid_scatter", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_SCATTER_FULL = "hybrid_scatter_full", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1";
+    HYBRID_SCATTER_FULL = "hybrid_scatter_full", "hybrid/hybrid_scatter.cu", SCATTER_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// The same, for masks that fit their queue.
     HYBRID_SCATTER_MASKED = "hybrid_scatter_masked", "hybrid/hybrid_scatter.cu", SCATTER_THREADS,
         "FULL=1", "QUEUE_ONLY=1";
+    /// `HYBRID_SCATTER` for all samples of a pixel.
+    HYBRID_SCATTER_SAMPLES = "hybrid_scatter_samples", "hybrid/hybrid_scatter.cu", SCATTER_THREADS,
+        "FULL=0", "MULTISAMPLE=1";
+    /// `HYBRID_SCATTER_MASKED` for all samples of a pixel.
+    HYBRID_SCATTER_MASKED_SAMPLES = "hybrid_scatter_masked_samples", "hybrid/hybrid_scatter.cu", SCATTER_THREADS,
+        "FULL=1", "QUEUE_ONLY=1", "MULTISAMPLE=1";
     /// Draws large triangles.
     HYBRID_REGIONS = "hybrid_regions", "hybrid/hybrid_regions.cu", REGION_THREADS, "FULL=0";
     /// The same, in full.
-    HYBRID_REGIONS_FULL = "hybrid_regions_full", "hybrid/hybrid_regions.cu", REGION_THREADS, "FULL=1";
+    HYBRID_REGIONS_FULL = "hybrid_regions_full", "hybrid/hybrid_regions.cu", REGION_THREADS, "FULL=1",
+        "MULTISAMPLE=1";
     /// The same, for masks that fit their queue.
     HYBRID_REGIONS_MASKED = "hybrid_regions_masked", "hybrid/hybrid_regions.cu", REGION_THREADS,
         "FULL=1", "QUEUE_ONLY=1";
+    /// `HYBRID_REGIONS` for all samples of a pixel.
+    HYBRID_REGIONS_SAMPLES = "hybrid_regions_samples", "hybrid/hybrid_regions.cu", REGION_THREADS,
+        "FULL=0", "MULTISAMPLE=1";
+    /// `HYBRID_REGIONS_MASKED` for all samples of a pixel.
+    HYBRID_REGIONS_MASKED_SAMPLES = "hybrid_regions_masked_samples", "hybrid/hybrid_regions.cu", REGION_THREADS,
+        "FULL=1", "QUEUE_ONLY=1", "MULTISAMPLE=1";
     /// Draws the fragments that wait for their alpha masks.
     HYBRID_MASKS = "hybrid_masks", "hybrid/hybrid_masks.cu", MASK_THREADS;
     /// Draws small opaque points.
@@ -166,6 +193,9 @@ kernels! {
     /// The same, with the rich shader.
     TILED_ORDERED_RICH = "tiled_ordered_rich", "tiled/tiled_ordered.cu", FINE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "FULL=1", "RICH=1";
+    /// `TILED_ORDERED` in full, with each triangle set up once for the built-in shader.
+    TILED_ORDERED_PLANES = "tiled_ordered_planes", "tiled/tiled_ordered.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=1", "PLANES=1";
     /// Blends each tile's triangles of one colour in order.
     TILED_FLAT = "tiled_flat", "tiled/tiled_flat.cu", FINE_THREADS;
     /// Shades and blends each sample's fragments from far to near, with either sampler.
@@ -257,6 +287,9 @@ kernels! {
     /// Shades each pixel with glTF's material model, through the texture units.
     SHADE_PBR = "shade_pbr", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1";
+    /// The same, with each triangle set up once for many pixels.
+    SHADE_PLANES = "shade_planes", "shading/shade_planes.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1";
     /// `SHADE_PBR` with the software sampler.
     SHADE_PBR_EXACT = "shade_pbr_exact", "shading/shade.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"";
@@ -277,6 +310,9 @@ kernels! {
     /// `SHADE_PBR` for several samples in a pixel.
     SHADE_SAMPLES_PBR = "shade_samples_pbr", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1";
+    /// `SHADE_PLANES` for several samples in a pixel.
+    SHADE_SAMPLES_PLANES = "shade_samples_planes", "shading/shade_samples.cu", SHADE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "PLANES=1";
     /// `SHADE_PBR_EXACT` for several samples in a pixel.
     SHADE_SAMPLES_PBR_EXACT = "shade_samples_pbr_exact", "shading/shade_samples.cu", SHADE_THREADS,
         "SHADER=\"shading/pbr.cuh\"";

@@ -4,12 +4,20 @@
 // Writes: the image, or else the sample store.
 // A warp takes one tile and keeps its samples in shared memory, a strip of rows at a time if they
 // do not all fit. A lane stands for a triangle while it makes a coverage mask, and then for a
-// fragment. Only fragments that pass their tests are shaded.
+// fragment. Only fragments that pass their tests are shaded. With PLANES, a triangle's lane also
+// sets it up for the built-in shader.
+#ifndef PLANES
+#define PLANES 0
+#endif
 #include "common/block.cuh"
 #include "shading/mask_test.cuh"
 #include "tiled/merge.cuh"
 #include "tiled/samples.cuh"
+#if PLANES
+#include "shading/planar_fragment.cuh"
+#else
 #include "shading/shade.cuh"
+#endif
 #include "common/tally.cuh"
 #include "tiled/write_order.cuh"
 
@@ -22,6 +30,9 @@ struct WarpMemory {
     f32 depths[STRIP_SAMPLES];
     u32 tags[TILE_PIXELS];
     u8 stencils[STRIP_SAMPLES];
+#if PLANES
+    LaneRecords<TrianglePlanes> planes;
+#endif
 };
 
 // Whole rows of a tile, whose samples are in shared memory.
@@ -78,6 +89,16 @@ struct Strip {
         return samples;
     }
 
+    DEVICE float4 shade(u32 source, u32 x, u32 y) const {
+        const u32& id = memory.batch[source].origin.id;
+#if PLANES
+        return shade_from_planes(params.uniforms, target.camera, memory.planes.load(source), id,
+                                 {x, y});
+#else
+        return shade_fragment(params.uniforms, target.camera, id, x, y);
+#endif
+    }
+
     DEVICE void draw(const TileFragment& fragment) const {
         const Frame& frame = params.lists.frame;
         const Triangle& triangle = memory.batch[fragment.source];
@@ -97,7 +118,7 @@ struct Strip {
 
         const bool shows = samples && state.color_write;
         float4 color = {};
-        if (shows) color = shade_fragment(params.uniforms, target.camera, triangle.origin.id, x, y);
+        if (shows) color = shade(fragment.source, x, y);
         write_in_order(params.write_order, shows, pixel, memory.tags, [&] {
             while (samples) {
                 float4& stored = memory.colors[slot(pixel, take_any_bit(samples))];
@@ -122,6 +143,12 @@ struct Strip {
         const u64 mask =
             exists ? pixels_touched(params.lists, triangle, tile, area, params.pattern) : 0;
         memory.batch[lane_index()] = triangle;
+#if PLANES
+        const uint2 corner = {u32(tile.x_of(0)), u32(tile.y_of(0))};
+        if (mask)
+            memory.planes.store(lane_index(), set_up_planes(params.uniforms, target.camera,
+                                                            triangle.origin.id, corner));
+#endif
         __syncwarp();
         deal_fragments(params.write_order, mask, [&](const TileFragment& each) { draw(each); });
         __syncwarp();

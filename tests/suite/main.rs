@@ -18,6 +18,7 @@ mod kernels;
 mod light;
 mod memory;
 mod motion;
+mod multisampling;
 mod occlusion;
 mod ordered;
 mod output_chain;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
     suite.group("kernels", kernels::register);
     suite.group("memory", memory::register);
     suite.group("motion", motion::register);
+    suite.group("multisampling", multisampling::register);
     suite.group("occlusion", occlusion::register);
     suite.group("ordered", ordered::register);
     suite.group("hardware", hardware::register);

@@ -1,6 +1,6 @@
 //! What both pipelines share.
 
-use super::Surfaces;
+use super::{MAX_SAMPLES, Surfaces};
 use crate::Span;
 
 shared! {
@@ -40,6 +40,20 @@ shared! {
             first_draw: u32,
             /// From raw depth to distance: the slope and offset of a numerator, then a denominator.
             depth_decoder: [f32; 4],
+        }
+
+        /// Where the samples of a pixel lie, measured from the first in sub-pixels. All 0 is one sample.
+        struct SampleSpread {
+            /// Each sample's place.
+            steps: [[i32; 2]; MAX_SAMPLES as usize],
+            /// The least x and y among them.
+            least: [i32; 2],
+            /// The greatest.
+            most: [i32; 2],
+            /// There are 2^this samples.
+            shift: u32,
+            /// Unused.
+            padding: u32,
         }
 
         /// One primitive of one instance. The table is in order of id.

@@ -1,6 +1,6 @@
 //! The `hybrid` pipeline.
 
-use super::{ClusterBounds, ClusterUnit, Frame, Meshes, Origin, Part, Triangle};
+use super::{ClusterBounds, ClusterUnit, Frame, Meshes, Origin, Part, SampleSpread, Triangle};
 use crate::Span;
 
 shared! {
@@ -145,6 +145,8 @@ shared! {
             /// `[group][cluster]` of a pass of one view: what culling did, by the numbers of
             /// `rastrum_core::inspect::Fate`. It is empty unless the frame is being inspected.
             fates: Span<u8>,
+            /// The samples that each view of the part stands for: see `hybrid/sample_views.cuh`.
+            spread: SampleSpread,
         }
     }
 }

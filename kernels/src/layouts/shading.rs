@@ -14,6 +14,9 @@ shared! {
     /// The most samples that a warp of the multisample shade kernel works on.
     const SHADE_WARP_SAMPLES: u32 = 512;
 
+    /// The most pixels that a warp shades from one square of planes.
+    const PLANE_WARP_PIXELS: u32 = 256;
+
     /// The most probes along a texture footprint.
     const MAX_ANISOTROPY: u32 = shading::MAX_ANISOTROPY;
     /// How much further away than a pixel's own point a corner of a huge element lies.

@@ -11,6 +11,7 @@ mod glass;
 mod huge_triangles;
 mod known_values;
 mod mipmaps;
+mod planes;
 pub mod random_scene;
 mod surface_outputs;
 
@@ -30,6 +31,7 @@ pub fn register(suite: &mut Suite) {
     exposure::register(suite);
     huge_triangles::register(suite);
     agreement::register(suite);
+    planes::register(suite);
     mipmaps::register(suite);
     surface_outputs::register(suite);
     float_textures::register(suite);

@@ -138,15 +138,16 @@ fn passes_of(
     let all_draws = |views: &Range<u32>| PassSpec {
         draws: draws.clone(),
         views: views.clone(),
+        samples: views.len() as u32 / camera_count,
         size: settings.size,
         clears: true,
         cells: Cells::of(&settings.experiment),
         capacities,
     };
     let mut passes = Vec::new();
-    let opaque_views = 0..if is_ordered { nearest.end } else { samples.end };
-    if !opaque_views.is_empty() {
-        passes = opaque_passes(heap, scene, all_draws(&opaque_views), settings)?;
+    let opaque_runs = [&nearest].into_iter().chain((!is_ordered).then_some(&samples));
+    for views in opaque_runs.filter(|views| !views.is_empty()) {
+        passes.extend(opaque_passes(heap, scene, all_draws(views), settings)?);
     }
     let wanted = Output::ALL.iter().filter(|output| outputs.contains(output));
     for &output in wanted.filter(|output| output.is_shaded()) {

@@ -11,6 +11,7 @@ use rastrum_kernels::*;
 use super::parts::{Extent, Parts};
 use super::pass::{Demand, Overflow, Pass, PassSpec, Recording};
 use super::rounds::{Rounds, round_count};
+use super::states::sample_spread;
 use crate::geometry::{Clusters, DeviceScene};
 
 /// `VisibleCluster::packed` has 23 bits for a placed group.
@@ -56,10 +57,14 @@ impl HybridPass {
     pub fn new(
         heap: &Arc<Heap>,
         scene: &DeviceScene,
-        spec: PassSpec,
+        mut spec: PassSpec,
         settings: &Settings,
     ) -> Result<Self> {
         assert!(spec.capacities.part_items <= MAX_PLACED_GROUPS);
+        // A user's own stage may know of only one sample in a view.
+        if !settings.experiment.stages.is_empty() {
+            spec.samples = 1;
+        }
         Ok(Self {
             items: Items::new(heap, scene, &spec, settings)?,
             masks_overflow: false,
@@ -102,7 +107,11 @@ impl HybridPass {
             (recording.scene.clusters(), Pyramid::new(&self.spec, part.view_count));
         Ok(HybridParams {
             frame: recording.frame,
-            part,
+            part: Part {
+                first_view: self.spec.views.start + part.first_view * self.spec.samples,
+                ..part
+            },
+            spread: sample_spread(self.spec.samples),
             clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span()),
             bounds: clusters.map_or(Span::zeroed(), |held| held.bounds.span()),
             groups: self.items.groups.span(),
@@ -130,15 +139,17 @@ impl HybridPass {
         round: u32,
     ) -> Result<()> {
         let (params, has_masks) = (self.params(recording, *part)?, recording.scene.has_masks);
-        let keeps_tally = recording.keeps_tally;
-        let counting = |[lean, full]: [_; 2]| if keeps_tally { full } else { lean };
+        let (keeps_tally, has_samples) = (recording.keeps_tally, self.spec.samples > 1);
         let (first_stages, tasks, item_count) = match self.items.of_clusters {
             Some(_) => {
                 let tasks = cluster_count(&self.items.clusters_before, extent);
-                ([HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL], tasks, part.item_count)
+                let kernels = [HYBRID_CLUSTERS, HYBRID_CLUSTERS_FULL, HYBRID_CLUSTERS_SAMPLES];
+                (kernels, tasks, part.item_count)
             }
             // With nothing to cull, that stage only clears.
-            None => ([HYBRID_INDEXED, HYBRID_INDEXED_FULL], extent.size(), 0),
+            None => {
+                ([HYBRID_INDEXED, HYBRID_INDEXED_FULL, HYBRID_INDEXED_SAMPLES], extent.size(), 0)
+            }
         };
         if let Some(rounds) = &self.items.rounds {
             if extent.items.start == 0 {
@@ -146,21 +157,25 @@ impl HybridPass {
             }
             rounds.cull(recording, (extent, &params), round)?;
         } else {
-            let culled = HybridParams { part: Part { item_count, ..*part }, ..params };
-            let cull = counting([HYBRID_CULL, HYBRID_CULL_FULL]);
+            let culled = HybridParams { part: Part { item_count, ..params.part }, ..params };
+            let cull = if keeps_tally || has_samples { HYBRID_CULL_FULL } else { HYBRID_CULL };
             recording.launch_looping(cull, (1, usize::MAX), &culled)?;
         }
         let [scatter, regions] = match has_masks {
             _ if keeps_tally || self.masks_overflow => [HYBRID_SCATTER_FULL, HYBRID_REGIONS_FULL],
+            true if has_samples => [HYBRID_SCATTER_MASKED_SAMPLES, HYBRID_REGIONS_MASKED_SAMPLES],
+            false if has_samples => [HYBRID_SCATTER_SAMPLES, HYBRID_REGIONS_SAMPLES],
             true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
             false => [HYBRID_SCATTER, HYBRID_REGIONS],
         };
+        let first_stage = first_stages[if has_samples { 2 } else { usize::from(keeps_tally) }];
         // A few tasks get a block each, which spreads them over the chip.
-        let filling = recording.heap.device.resident_blocks(first_stages[0])? as usize;
+        let filling = recording.heap.device.resident_blocks(first_stage)? as usize;
         let setup_blocks = tasks.div_ceil(CLUSTER_THREADS as usize / 32).max(tasks.min(filling));
-        let cell_count = extent.views.len() * params.levels[0].view_cells as usize;
+        let cell_count =
+            extent.views.len() * (params.levels[0].view_cells * self.spec.samples) as usize;
         let stages = [
-            (counting(first_stages), (UNEVEN_WAVES, setup_blocks)),
+            (first_stage, (UNEVEN_WAVES, setup_blocks)),
             (scatter, (1, usize::MAX)),
             (regions, (UNEVEN_WAVES, cell_count)),
         ];
@@ -245,7 +260,9 @@ impl Items {
             clusters_before.push(clusters_before[index] + group.cluster_count as usize);
         }
         let count = if clusters.is_some() { groups.len() } else { clusters_before[groups.len()] };
-        let whole = Extent { views: spec.views.clone(), items: 0..count as u32 };
+        // Parts count cameras, from the pass's first.
+        let views = 0..spec.views.len() as u32 / spec.samples;
+        let whole = Extent { views, items: 0..count as u32 };
         let mut parts = Parts::new(heap, whole, spec.part_limits(), spec.clears);
         if clusters.is_some() {
             parts.rounds = round_count(spec, settings, (count, clusters_before[count]));

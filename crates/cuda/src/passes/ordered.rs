@@ -90,7 +90,8 @@ impl OrderedPass {
             TileLists::new(heap, scene, spec, settings, settings.msaa, split)
         };
         if !leading.is_empty() {
-            let spec = PassSpec { draws: leading, views: sample_views, ..spec.clone() };
+            let (views, samples) = (sample_views, settings.msaa);
+            let spec = PassSpec { draws: leading, views, samples, ..spec.clone() };
             pass.opaque = opaque_passes(heap, scene, spec, settings)?;
         }
         if !ordered.is_empty() || sorted.is_empty() {
@@ -151,6 +152,7 @@ impl Pass for OrderedPass {
         }
         let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
         let is_rich = recording.is_rich(self.output);
+        let has_planes = recording.shades_from_planes(self.output);
         let last_run = self.runs.len() - 1;
         for (index, (fine, lists, span)) in self.runs.iter_mut().enumerate() {
             let kernel = match fine {
@@ -158,6 +160,7 @@ impl Pass for OrderedPass {
                 Fine::Sorted if is_rich => TILED_SORTED_RICH,
                 Fine::Sorted => TILED_SORTED,
                 Fine::Ordered if is_rich => TILED_ORDERED_RICH,
+                Fine::Ordered if has_planes => TILED_ORDERED_PLANES,
                 Fine::Ordered if is_lean => TILED_ORDERED,
                 Fine::Ordered => TILED_ORDERED_FULL,
             };

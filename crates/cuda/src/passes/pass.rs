@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rastrum_core::shading::is_rich;
-use rastrum_core::{Camera, ColorOutput, Output, OutputSource, Result, Settings, Size, Tonemap};
+use rastrum_core::{
+    Camera, ColorOutput, Output, OutputSource, Result, Sampler, Settings, Shading, Size, Stage,
+    Tonemap,
+};
 use rastrum_gpu::{Heap, Launch, Uploads};
 use rastrum_kernels::layouts::{Counters, Frame, ShadeUniforms};
 use rastrum_kernels::{Cells, Kernel, Span};
@@ -13,6 +16,9 @@ use super::capacities::Capacities;
 use super::images::Images;
 use crate::geometry::DeviceScene;
 
+/// The fewest pixels in a view, for each triangle of the scene, at which planes pay.
+const PIXELS_FOR_PLANES: usize = 4;
+
 /// What a pass is to draw.
 #[derive(Clone, Debug)]
 pub(crate) struct PassSpec {
@@ -20,6 +26,8 @@ pub(crate) struct PassSpec {
     pub draws: Vec<u32>,
     /// Indices into the frame's views.
     pub views: Range<u32>,
+    /// How many of them in a row are the samples of one camera.
+    pub samples: u32,
     pub size: Size,
     /// Whether it starts from the background, or from what the keys hold.
     pub clears: bool,
@@ -92,6 +100,18 @@ impl Recording<'_> {
     /// Whether `output` needs the kernels that have the rich shader.
     pub fn is_rich(&self, output: Output) -> bool {
         output.is_lit() && is_rich(self.scene.has_extensions, self.settings)
+    }
+
+    /// Whether triangles are set up once for many pixels of `output`. That rounds in its own way, so
+    /// it is only for the built-in shader through the texture units. It does not pay for tiny triangles.
+    pub fn shades_from_planes(&self, output: Output) -> bool {
+        let Settings { shading, sampler, shader, experiment, .. } = self.settings;
+        let triangles = self.scene.list.id_count as usize;
+        output.is_lit()
+            && triangles <= self.settings.size.pixel_count() / PIXELS_FOR_PLANES
+            && (*shading, *sampler) == (Shading::Pbr, Sampler::Hardware)
+            && shader.is_none()
+            && ![Stage::Shade, Stage::Ordered].iter().any(|it| experiment.stages.contains_key(it))
     }
 
     /// Has the samples picked, unless that is done. The keys at pixel centres must be finished.

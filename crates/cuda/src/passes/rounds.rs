@@ -119,8 +119,8 @@ impl Rounds {
         let threads =
             (hybrid.part.view_count * node_count).max(hybrid.list_lengths.count() as u32 / 4);
         recording.launch(HYBRID_CULL_NODES, threads.div_ceil(CULL_THREADS), &params);
-        let clusters =
-            if recording.keeps_tally { HYBRID_CULL_CLUSTERS_FULL } else { HYBRID_CULL_CLUSTERS };
+        let is_full = recording.keeps_tally || hybrid.spread.shift > 0;
+        let clusters = if is_full { HYBRID_CULL_CLUSTERS_FULL } else { HYBRID_CULL_CLUSTERS };
         let stages = [(HYBRID_CULL_GROUPS, self.most_runs(extent)), (clusters, extent.size())];
         stages.into_iter().try_for_each(|(kernel, warps)| {
             let blocks = warps.div_ceil(CULL_THREADS as usize / 32);

@@ -9,6 +9,9 @@ use rastrum_kernels::*;
 
 use super::pass::{Overflow, Pass, Recording};
 
+/// Enough to fill a large GPU several times, so that all its multiprocessors end together.
+const WANTED_WARPS: usize = 12000;
+
 /// Writes one output for every camera.
 pub(crate) struct ShadePass {
     output: Output,
@@ -30,7 +33,15 @@ impl ShadePass {
 
     fn record_colors(&self, recording: &mut Recording, colors: Span<Float4>, resolve: bool) {
         let samples = self.settings.msaa;
-        let warp_pixels = if samples == 1 { 32 } else { SHADE_WARP_SAMPLES / samples.max(8) };
+        let kernel = self.kernel(recording);
+        let sparse = self.sparse_form(kernel, recording).filter(|_| resolve);
+        let planar = Self::planar_form(kernel)
+            .filter(|_| sparse.is_none() && recording.shades_from_planes(self.output));
+        let warp_pixels = match planar {
+            Some(_) => self.planar_pixels(recording),
+            None if samples == 1 => 32,
+            None => SHADE_WARP_SAMPLES / samples.max(8),
+        };
         let (visibility, blocks) = self.visibility(&recording.frame, samples, warp_pixels);
         let mut params = ShadeParams {
             uniforms: recording.uniforms_for(self.output),
@@ -43,6 +54,15 @@ impl ShadePass {
             warp_pixels,
             picks: Span::new(0, 0),
         };
+        let Some((sparse, picks)) = sparse else {
+            return recording.launch(planar.unwrap_or(kernel), blocks, &params);
+        };
+        params.picks = picks;
+        recording.pick();
+        recording.launch(sparse, (picks.count() as u32).div_ceil(SHADE_THREADS), &params);
+    }
+
+    fn kernel(&self, recording: &Recording) -> &'static Kernel {
         let lit = self.output.is_lit() && self.settings.shading == Shading::Pbr;
         let size = shader_size(recording.scene.has_extensions, recording.settings);
         let kernels = match self.settings.sampler {
@@ -54,13 +74,20 @@ impl ShadePass {
             Sampler::Hardware => [SHADE_PBR, SHADE_SAMPLES_PBR],
             _ => [SHADE_PBR_EXACT, SHADE_SAMPLES_PBR_EXACT],
         };
-        let kernel = kernels[usize::from(samples > 1)];
-        let Some((sparse, picks)) = self.sparse_form(kernel, recording).filter(|_| resolve) else {
-            return recording.launch(kernel, blocks, &params);
-        };
-        params.picks = picks;
-        recording.pick();
-        recording.launch(sparse, (picks.count() as u32).div_ceil(SHADE_THREADS), &params);
+        kernels[usize::from(self.settings.msaa > 1)]
+    }
+
+    /// The twin of `kernel` that sets each triangle up once for many pixels.
+    fn planar_form(kernel: &Kernel) -> Option<&'static Kernel> {
+        let twins = [(SHADE_PBR, SHADE_PLANES), (SHADE_SAMPLES_PBR, SHADE_SAMPLES_PLANES)];
+        twins.into_iter().find(|twin| twin.0 == kernel).map(|twin| twin.1)
+    }
+
+    /// The pixels of a warp there: as many as it can hold, while that leaves enough warps.
+    fn planar_pixels(&self, recording: &Recording) -> u32 {
+        let pixels = recording.cameras.len() * self.settings.size.pixel_count();
+        let most = PLANE_WARP_PIXELS.min(SHADE_WARP_SAMPLES / self.settings.msaa);
+        1 << (pixels / WANTED_WARPS).clamp(32, most as usize).ilog2()
     }
 
     /// The twin of `kernel` that shades only the samples that a lens will read, and those.

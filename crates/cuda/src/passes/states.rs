@@ -18,6 +18,21 @@ pub fn sample_pattern(count: u32) -> SamplePattern {
     SamplePattern { offsets, count, share: 1.0 / count as f32 }
 }
 
+pub fn sample_spread(count: u32) -> SampleSpread {
+    let mut spread = SampleSpread { shift: count.ilog2(), ..Zeroable::zeroed() };
+    let positions = rules::sample_positions(count);
+    for (sample, position) in positions.iter().enumerate() {
+        for axis in 0..2 {
+            let sixteenths = i32::from(position[axis]) - i32::from(positions[0][axis]);
+            let step = sixteenths << (SUBPIXEL_BITS - 4);
+            spread.steps[sample][axis] = step;
+            spread.least[axis] = spread.least[axis].min(step);
+            spread.most[axis] = spread.most[axis].max(step);
+        }
+    }
+    spread
+}
+
 /// The straight colour of all fragments of `draw`, if the built-in shaders give them but one.
 pub fn flat_color(
     scene: &DeviceScene,

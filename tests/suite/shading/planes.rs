@@ -1,0 +1,56 @@
+//! A triangle that is set up once for many pixels is shaded as one that each pixel sets up.
+
+use rastrum_core::{Output, Sampler, Scene, Size, TextureUse};
+use rastrum_tests::{Outcome, Suite, Target, ensure, for_seeds};
+
+use super::{Drawn, random_scene};
+
+pub fn register(suite: &mut Suite) {
+    let targets = [Target::EMULATED[1], Target::GPU[1]];
+    suite.test_on(targets, "sanitizer::planes_equal_weights", planes_equal_weights);
+}
+
+/// Has every texture read plainly, by coordinates that are the same in both sets. Planes take only
+/// the first set.
+fn read_by(mut scene: Scene, uv_set: u32) -> Scene {
+    for primitive in &mut scene.primitives {
+        primitive.uvs[1] = primitive.uvs[0].clone();
+    }
+    for material in &mut scene.materials {
+        for used in material.textures_mut().into_iter().flatten() {
+            *used = TextureUse::new(used.texture);
+            used.uv_set = uv_set;
+        }
+    }
+    scene
+}
+
+fn planes_equal_weights(target: Target) -> Outcome {
+    for_seeds(6, |seed, rng| {
+        let make = if seed < 4 { random_scene::scene } else { random_scene::blended_scene };
+        let (mut scene, cameras) = (make(rng), random_scene::cameras(rng));
+        // Without this, colours and a normal map would seldom let a triangle have planes.
+        for primitive in scene.primitives.iter_mut().skip(seed as usize % 2).step_by(2) {
+            primitive.colors.clear();
+        }
+        let mut settings = target.settings(Size::new(101, 66));
+        (settings.outputs, settings.sampler) = (vec![Output::Color], Sampler::Hardware);
+        (settings.materials, settings.msaa) = (true, [1, 4, 1][seed as usize % 3]);
+        let draw = |uv_set| -> Outcome<Vec<f32>> {
+            let mut drawn =
+                Drawn::new(target, &read_by(scene.clone(), uv_set), &cameras, &settings)?;
+            Ok([drawn.floats(Output::Color, 0)?, drawn.floats(Output::Color, 1)?].concat())
+        };
+        let errors: Vec<_> =
+            std::iter::zip(draw(0)?, draw(1)?).map(|(a, b)| (a - b).abs()).collect();
+        let share = |over: f32| {
+            errors.iter().filter(|error| error.is_nan() || **error > over).count() as f32
+                / errors.len() as f32
+        };
+        ensure!(share(0.0) > 0.02, "hardly any pixel was rounded differently, so few had planes");
+        // A texture unit's weights have 8 bits, so rounding now and then moves one by a step.
+        ensure!(share(1e-4) < 0.01, "{} of the values are off by over 0.0001", share(1e-4));
+        ensure!(share(0.02) < 2e-4, "{} of the values are off by over 0.02", share(0.02));
+        Ok(())
+    })
+}
