@@ -6,9 +6,6 @@
 // do not all fit. A lane stands for a triangle while it makes a coverage mask, and then for a
 // fragment. Only fragments that pass their tests are shaded. With PLANES, a triangle's lane also
 // sets it up for the built-in shader.
-#ifndef PLANES
-#define PLANES 0
-#endif
 #include "common/block.cuh"
 #include "shading/mask_test.cuh"
 #include "tiled/merge.cuh"
