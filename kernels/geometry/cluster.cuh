@@ -6,20 +6,20 @@
 //   a uint2 for a vertex   x and y, or if CLUSTER_PACKED all three as `ClusterHead` says
 //   unless CLUSTER_PACKED  a u32 for each vertex: z
 //
-// Decoding slows a cluster by some 7%, so a small scene that is drawn many times over has an
-// `ExpandedCluster` for each instead.
+// Decoding slows a cluster by some 7%, so a small scene that is drawn many times over has a
+// `Cluster` for each instead.
 #pragma once
 #include "common/layouts.cuh"
 
 constexpr u32 UPPER_HALVES_UNITS = CLUSTER_TRIANGLES * sizeof(u16) / sizeof(ClusterUnit);
-constexpr u32 EXPANDED_UNITS = sizeof(ExpandedCluster) / sizeof(ClusterUnit);
+constexpr u32 EXPANDED_UNITS = sizeof(Cluster) / sizeof(ClusterUnit);
 
 DEVICE u32 units_before_body(u32 form) {
     return form & CLUSTER_WIDE ? UPPER_HALVES_UNITS : 0;
 }
 
+// For a compact form.
 DEVICE u32 units_of_record(u32 form, u32 vertex_count) {
-    if (form == CLUSTER_EXPANDED) return EXPANDED_UNITS;
     const u32 bytes = sizeof(ClusterBody) + vertex_count * (form & CLUSTER_PACKED ? 8 : 12);
     return units_before_body(form) + (bytes + sizeof(ClusterUnit) - 1) / sizeof(ClusterUnit);
 }
@@ -43,49 +43,56 @@ DEVICE Position plain_position(uint2 pair, f32 z) {
     return {__uint_as_float(pair.x), __uint_as_float(pair.y), z};
 }
 
-struct Cluster {
-    const ClusterUnit* records;
-    ClusterBody& body;
+struct ClusterRecord {
+    ClusterUnit* records;
     u32 address, vertex_count;
 
-    // `address` is as in `ClusterBounds`.
-    DEVICE Cluster(const Span<ClusterUnit>& records, u32 address, u32 vertex_count)
-        : records(records.data),
-          body(reinterpret_cast<ClusterBody&>(records[address >> CLUSTER_FORM_BITS])),
-          address(address), vertex_count(vertex_count) {
-        CHECK((address >> CLUSTER_FORM_BITS) + units_of_record(0, CLUSTER_VERTICES) <=
-              records.length);
+    // `address` is as in `ClusterBounds`. The records may be given as units, or as the Clusters
+    // that they would be if they were expanded.
+    template <typename Piece>
+    DEVICE ClusterRecord(const Span<Piece>& all, u32 address, u32 vertex_count)
+        : records(reinterpret_cast<ClusterUnit*>(all.data)), address(address),
+          vertex_count(vertex_count) {
+        CHECK((unit() + units_of_record(CLUSTER_COMPACT, CLUSTER_VERTICES)) * sizeof(ClusterUnit) <
+              (all.length + 1) * sizeof(Piece));
     }
 
-    DEVICE Cluster(const Span<ClusterUnit>& records, const ClusterBounds& box)
-        : Cluster(records, box.address, box.vertex_count) {}
+    template <typename Piece>
+    DEVICE ClusterRecord(const Span<Piece>& all, const ClusterBounds& box)
+        : ClusterRecord(all, box.address, box.vertex_count) {}
+
+    // Where its body starts.
+    DEVICE u32 unit() const {
+        return is_expanded() ? address * EXPANDED_UNITS : address & CLUSTER_PLACE;
+    }
+    DEVICE ClusterBody& body() const { return reinterpret_cast<ClusterBody&>(records[unit()]); }
 
     DEVICE bool is_packed() const { return address & CLUSTER_PACKED; }
-    DEVICE bool is_expanded() const { return address & CLUSTER_EXPANDED; }
+    DEVICE bool is_expanded() const { return !(address & CLUSTER_COMPACT); }
     DEVICE bool is_wide() const { return address & CLUSTER_WIDE; }
 
-    DEVICE ExpandedCluster& expanded() const { return reinterpret_cast<ExpandedCluster&>(body); }
+    DEVICE Cluster& expanded() const { return reinterpret_cast<Cluster&>(body()); }
 
-    DEVICE u32 triangle_count() const { return body.head.count_and_z_shift / 32; }
+    DEVICE u32 triangle_count() const { return body().head.count_and_z_shift / 32; }
 
-    DEVICE uint2* pairs() const { return reinterpret_cast<uint2*>(&body + 1); }
+    DEVICE uint2* pairs() const { return reinterpret_cast<uint2*>(&body() + 1); }
     DEVICE f32* z() const { return reinterpret_cast<f32*>(pairs() + vertex_count); }
 
     DEVICE Position position(u32 vertex) const {
         CHECK(vertex < CLUSTER_VERTICES);
         if (is_expanded())
             return {expanded().x[vertex], expanded().y[vertex], expanded().z[vertex]};
-        return is_packed() ? unpack_position(body.head, pairs()[vertex])
+        return is_packed() ? unpack_position(body().head, pairs()[vertex])
                            : plain_position(pairs()[vertex], z()[vertex]);
     }
 
     DEVICE void set_position(u32 vertex, Position point) const {
-        CHECK(vertex < vertex_count);
+        CHECK(vertex < (is_expanded() ? CLUSTER_VERTICES : vertex_count));
         if (is_expanded()) {
             expanded().x[vertex] = point.x, expanded().y[vertex] = point.y;
             expanded().z[vertex] = point.z;
         } else if (is_packed()) {
-            pairs()[vertex] = pack_position(body.head, point);
+            pairs()[vertex] = pack_position(body().head, point);
         } else {
             pairs()[vertex] = {__float_as_uint(point.x), __float_as_uint(point.y)};
             z()[vertex] = point.z;
@@ -97,20 +104,20 @@ struct Cluster {
         const u32 round = triangle / 32, byte = round < 3 ? 4 * round + index : 4 * index + 3;
         if (is_expanded())
             return reinterpret_cast<u8*>(&expanded().triangles[triangle % 32 * 4 + round])[index];
-        return reinterpret_cast<u8*>(body.words[triangle % 32])[byte];
+        return reinterpret_cast<u8*>(body().words[triangle % 32])[byte];
     }
 
     DEVICE u16& lower_half(u32 triangle) const {
-        u32& word = triangle & 2 ? body.last_words[triangle / 4] : body.words[triangle / 4][3];
+        u32& word = triangle & 2 ? body().last_words[triangle / 4] : body().words[triangle / 4][3];
         return reinterpret_cast<u16*>(&word)[triangle % 2];
     }
 
-    DEVICE u16* upper_halves() const { return reinterpret_cast<u16*>(&body) - CLUSTER_TRIANGLES; }
+    DEVICE u16* upper_halves() const { return reinterpret_cast<u16*>(&body()) - CLUSTER_TRIANGLES; }
 
     // A triangle's place in its primitive.
     DEVICE u32 element(u32 triangle) const {
         if (is_expanded()) return expanded().elements[triangle];
         const u32 upper = is_wide() ? upper_halves()[triangle] : 0;
-        return body.head.first_element + (upper << 16 | lower_half(triangle));
+        return body().head.first_element + (upper << 16 | lower_half(triangle));
     }
 };

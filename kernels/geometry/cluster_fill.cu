@@ -9,8 +9,8 @@
 
 static_assert(CLUSTER_VERTICES == CLUSTER_TRIANGLES);
 
-DEVICE void write_triangles(const Cluster& cluster, Piece piece, u32 element, u32 first_element,
-                            const Numbering& numbering) {
+DEVICE void write_triangles(const ClusterRecord& cluster, Piece piece, u32 element,
+                            u32 first_element, const Numbering& numbering) {
     // The threads outside the piece fill the unused places.
     const u32 number = (threadIdx.x - piece.first) % CLUSTER_TRIANGLES;
     const bool is_used = number < piece.count;
@@ -38,21 +38,21 @@ extern "C" __global__ void __launch_bounds__(CLUSTER_TRIANGLES)
     const u32 total = __syncthreads_count(element != ABSENT);
     const LeafSize before = blockIdx.x ? params.sizes[blockIdx.x - 1] : LeafSize{};
     const u32 pieces = params.sizes[blockIdx.x].extras - before.extras + 1;
-    u32 unit = params.expands ? (blockIdx.x + before.extras) * EXPANDED_UNITS : before.units;
+    u32 unit = before.units;
 
     for (u32 index = 0; index < pieces; index++) {
         const u32 place = blockIdx.x + before.extras + index;
         const Piece piece(index, pieces, total);
         const Numbering numbering = corners.number(piece.holds(threadIdx.x));
         spread.measure(piece.holds(threadIdx.x), corners.own(), element);
-        const u32 form = params.expands ? CLUSTER_EXPANDED : spread.form(leaf.tree);
-        const u32 address = (unit + units_before_body(form)) << CLUSTER_FORM_BITS | form;
+        const u32 form = params.expands ? 0 : spread.form(leaf.tree);
+        const u32 address = params.expands ? place : form | (unit + units_before_body(form));
         unit += units_of_record(form, numbering.count);
-        const Cluster cluster(params.clusters, address, numbering.count);
+        const ClusterRecord cluster(params.clusters, address, numbering.count);
         const ClusterHead head = spread.head(piece.count);
         ClusterBounds& box = params.bounds[place];
         if (threadIdx.x == 0) {
-            cluster.body.head = head;
+            cluster.body().head = head;
             box = {{}, address, {}, u16(numbering.count), u16(piece.count)};
         }
         write_triangles(cluster, piece, element, head.first_element, numbering);

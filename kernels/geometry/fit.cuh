@@ -28,7 +28,7 @@ struct Range {
 };
 
 // A warp copies the vertices from `positions`, and fits the box to them.
-DEVICE void fit(const Cluster& cluster, ClusterBounds& box, const ClusterSources& sources,
+DEVICE void fit(const ClusterRecord& cluster, ClusterBounds& box, const ClusterSources& sources,
                 const Span<Position>& positions) {
     Range ranges[3];
     bool finite = true;
@@ -40,6 +40,10 @@ DEVICE void fit(const Cluster& cluster, ClusterBounds& box, const ClusterSources
         ranges[2].include(point.z, point.z);
         finite &= isfinite(point.x) && isfinite(point.y) && isfinite(point.z);
     }
+    for (u32 spare = cluster.vertex_count + lane_index();
+         cluster.is_expanded() && spare < CLUSTER_VERTICES; spare += 32)
+        cluster.set_position(spare,
+                             cluster.vertex_count ? positions[sources.vertices[0]] : Position{});
     const bool is_bounded = !any_lane(!finite);
     for (Range& range : ranges)
         range.include_other_lanes();

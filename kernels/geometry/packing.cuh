@@ -28,7 +28,8 @@ class Spread {
     // Vertices that may move need room for any position.
     DEVICE u32 form(const Tree& tree) const {
         const bool fits = max(bits(0), bits(1)) < 32 && z_shift() + bits(2) <= 32;
-        return (fits && !tree.is_movable ? CLUSTER_PACKED : 0) | (bits(3) > 16 ? CLUSTER_WIDE : 0);
+        return CLUSTER_COMPACT | (fits && !tree.is_movable ? CLUSTER_PACKED : 0) |
+               (bits(3) > 16 ? CLUSTER_WIDE : 0);
     }
 
     DEVICE ClusterHead head(u32 triangle_count) const {

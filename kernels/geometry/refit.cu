@@ -10,5 +10,5 @@ extern "C" __global__ void __launch_bounds__(ARRAY_THREADS)
     const u32 index = blockIdx.x * (ARRAY_THREADS / 32) + warp_index();
     if (index >= params.bounds.length) return;
     ClusterBounds& box = params.bounds[index];
-    fit(Cluster(params.clusters, box), box, params.sources[index], params.positions);
+    fit(ClusterRecord(params.clusters, box), box, params.sources[index], params.positions);
 }

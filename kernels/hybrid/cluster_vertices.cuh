@@ -7,8 +7,8 @@
 constexpr u32 USUAL_ROUNDS = 3;
 
 // `offset` is from `offset_ahead`.
-DEVICE void snap_any_vertices(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
-                              int2 offset, WarpMemory& memory) {
+DEVICE void snap_any_vertices(const Frame& frame, const ClusterRecord& cluster,
+                              const Matrix& matrix, int2 offset, WarpMemory& memory) {
 #pragma unroll 1
     for (u32 index = lane_index(); index < cluster.vertex_count; index += 32) {
         const float4 clip = transform(matrix, cluster.position(index));
@@ -21,14 +21,15 @@ DEVICE void snap_any_vertices(const Frame& frame, const Cluster& cluster, const 
 // This lane's element of the array that starts `BYTES` and then `skipped` elements into the body.
 // With an index of 32 bits, the address takes two instructions and not four.
 template <typename T, u32 BYTES>
-DEVICE const T* at_lane(const Cluster& cluster, u32 skipped = 0) {
-    const u32 start = (cluster.address >> CLUSTER_FORM_BITS) * u32(sizeof(ClusterUnit) / sizeof(T));
+DEVICE const T* at_lane(const ClusterRecord& cluster, u32 skipped = 0) {
+    const u32 start = cluster.unit() * u32(sizeof(ClusterUnit) / sizeof(T));
     return reinterpret_cast<const T*>(cluster.records) + (start + skipped + lane_index()) +
            BYTES / sizeof(T);
 }
 
 // `lower` has the lower halves of this lane's four.
-DEVICE void keep_elements(const Cluster& cluster, u32 first, uint2 lower, WarpMemory& memory) {
+DEVICE void keep_elements(const ClusterRecord& cluster, u32 first, uint2 lower,
+                          WarpMemory& memory) {
     uint4& elements = reinterpret_cast<uint4*>(memory.elements)[lane_index()];
     if (cluster.is_wide()) {
         const uint2 upper = reinterpret_cast<const uint2*>(cluster.upper_halves())[lane_index()];
@@ -72,9 +73,9 @@ DEVICE void snap_unclipped_vertices(const Frame& frame, u32 count,
 }
 
 // Fetches this lane's usual vertices, and keeps the elements.
-DEVICE void decode(const Cluster& cluster, uint2 lower, Position (&positions)[USUAL_ROUNDS],
+DEVICE void decode(const ClusterRecord& cluster, uint2 lower, Position (&positions)[USUAL_ROUNDS],
                    WarpMemory& memory) {
-    const ClusterHead head = cluster.body.head;
+    const ClusterHead head = cluster.body().head;
     const uint2* const own_pairs = at_lane<uint2, sizeof(ClusterBody)>(cluster);
     uint2 pairs[USUAL_ROUNDS];
 #pragma unroll
@@ -99,12 +100,12 @@ DEVICE void decode(const Cluster& cluster, uint2 lower, Position (&positions)[US
 }
 
 template <bool MAY_CLIP>
-DEVICE uint4 load_compact(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+DEVICE uint4 load_compact(const Frame& frame, const ClusterRecord& cluster, const Matrix& matrix,
                           int2 offset, WarpMemory& memory) {
     const uint4 words = *at_lane<uint4, OFFSET_OF(ClusterBody, words)>(cluster);
     const uint2 lower = {words.w, *at_lane<u32, OFFSET_OF(ClusterBody, last_words)>(cluster)};
     if (MAY_CLIP) {
-        const u32 first_element = cluster.body.head.first_element;
+        const u32 first_element = cluster.body().head.first_element;
         snap_any_vertices(frame, cluster, matrix, offset, memory);
         keep_elements(cluster, first_element, lower, memory);
     } else {
@@ -118,15 +119,15 @@ DEVICE uint4 load_compact(const Frame& frame, const Cluster& cluster, const Matr
 }
 
 template <bool MAY_CLIP>
-DEVICE uint4 load_expanded(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+DEVICE uint4 load_expanded(const Frame& frame, const ClusterRecord& cluster, const Matrix& matrix,
                            int2 offset, WarpMemory& memory) {
     const uint4* const quads = at_lane<uint4, 0>(cluster);
-    const uint4 words = quads[OFFSET_OF(ExpandedCluster, triangles) / sizeof(uint4)];
-    const uint4 elements = quads[OFFSET_OF(ExpandedCluster, elements) / sizeof(uint4)];
+    const uint4 words = quads[OFFSET_OF(Cluster, triangles) / sizeof(uint4)];
+    const uint4 elements = quads[OFFSET_OF(Cluster, elements) / sizeof(uint4)];
     if (MAY_CLIP) {
         snap_any_vertices(frame, cluster, matrix, offset, memory);
     } else {
-        const f32* const x = at_lane<f32, OFFSET_OF(ExpandedCluster, x)>(cluster);
+        const f32* const x = at_lane<f32, OFFSET_OF(Cluster, x)>(cluster);
         const auto in_round = [&](u32 round) {
             const f32* const own = x + 32 * round;
             return Position{own[0], own[CLUSTER_VERTICES], own[2 * CLUSTER_VERTICES]};
@@ -143,7 +144,7 @@ DEVICE uint4 load_expanded(const Frame& frame, const Cluster& cluster, const Mat
 
 // Snaps the vertices, copies the elements, and returns this lane's four triangles.
 template <bool MAY_CLIP>
-DEVICE uint4 load_cluster(const Frame& frame, const Cluster& cluster, const Matrix& matrix,
+DEVICE uint4 load_cluster(const Frame& frame, const ClusterRecord& cluster, const Matrix& matrix,
                           int2 offset, WarpMemory& memory) {
     const uint4 triangles = cluster.is_expanded()
                                 ? load_expanded<MAY_CLIP>(frame, cluster, matrix, offset, memory)

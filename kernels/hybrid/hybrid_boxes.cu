@@ -45,7 +45,7 @@ DEVICE void find_normal(const BoxesParams& params, Run run, CullBox& box) {
     f32 sum[3] = {}, area = 0;
     for (u32 triangle = 0; triangle < CLUSTER_TRIANGLES && lane_index() < run.count;
          triangle += 40) {
-        const Cluster cluster(params.clusters, params.bounds[run.start + lane_index()]);
+        const ClusterRecord cluster(params.clusters, params.bounds[run.start + lane_index()]);
         const auto corner = [&](u32 index) {
             const Position point = cluster.position(cluster.corner(triangle, index));
             return make_float3(point.x, point.y, point.z);

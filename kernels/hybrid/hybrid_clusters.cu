@@ -14,7 +14,7 @@ constexpr u32 BLOCKS_PER_MULTIPROCESSOR = MOVES_VERTICES ? 4 : MULTISAMPLE ? 7 :
 
 // What a warp knows of its cluster.
 struct Job {
-    Cluster cluster;
+    ClusterRecord cluster;
     const PlacedGroup& group;
 };
 
@@ -59,7 +59,7 @@ DEVICE u32 select_moved_triangles(const HybridParams& params, const Job& job, u3
 
 DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32 turn,
                          WarpMemory& memory) {
-    const Job job = {Cluster(params.clusters, visible.cluster, visible.packed & 255),
+    const Job job = {ClusterRecord(params.clusters, visible.cluster, visible.packed & 255),
                      params.placed_groups[visible.packed >> 9]};
     if constexpr (MOVES_VERTICES) {
         const u32 total = job.cluster.triangle_count();

@@ -43,8 +43,8 @@ DEVICE bool may_cover(const Frame& frame, const WarpMemory& memory, u32 flags, u
 }
 
 template <bool MAY_CLIP>
-DEVICE void sieve_cluster(const MarkParams& params, const PlacedDraw& draw, const Cluster& cluster,
-                          WarpMemory& memory) {
+DEVICE void sieve_cluster(const MarkParams& params, const PlacedDraw& draw,
+                          const ClusterRecord& cluster, WarpMemory& memory) {
     const uint4 words =
         load_cluster<MAY_CLIP>(params.frame, cluster, Matrix(draw.matrix), draw.offset, memory);
     const u32 triangles[4] = {words.x, words.y, words.z, words.w};
@@ -85,7 +85,7 @@ DEVICE void sieve_clusters(const MarkParams& params, const PlacedDraw& draw, u32
     const u32 own = may_clip << 8 | box.vertex_count;
     for (u32 lanes = ballot(survives); lanes;) {
         const u32 lane = take_any_bit(lanes), packed = from_lane(own, lane);
-        const Cluster cluster(params.clusters, from_lane(box.address, lane), packed & 255);
+        const ClusterRecord cluster(params.clusters, from_lane(box.address, lane), packed & 255);
         if (packed & 256)
             sieve_cluster<true>(params, draw, cluster, memory);
         else

@@ -6,14 +6,14 @@ shared! {
     const CLUSTER_TRIANGLES: u32 = 128;
     /// The most vertices in a cluster. Most have at most 96, and then the rest are not read.
     const CLUSTER_VERTICES: u32 = 128;
-    /// In a cluster's form: a vertex takes 8 bytes and not 12.
-    const CLUSTER_PACKED: u32 = 1;
+    /// In a cluster's form: its record is compact. Otherwise it is expanded, and the form is 0.
+    const CLUSTER_COMPACT: u32 = 1 << 31;
     /// In a cluster's form: an element takes 4 bytes and not 2.
-    const CLUSTER_WIDE: u32 = 2;
-    /// A form of its own: the record is an `ExpandedCluster`.
-    const CLUSTER_EXPANDED: u32 = 4;
-    /// The bits that a form takes.
-    const CLUSTER_FORM_BITS: u32 = 3;
+    const CLUSTER_WIDE: u32 = 1 << 30;
+    /// In a cluster's form: a vertex takes 8 bytes and not 12.
+    const CLUSTER_PACKED: u32 = 1 << 29;
+    /// The bits of a cluster's address that are not its form.
+    const CLUSTER_PLACE: u32 = CLUSTER_PACKED - 1;
 
     structs {
         /// Records are made of these, so that each starts a sector of the cache.
@@ -38,7 +38,7 @@ shared! {
             first_element: u32,
         }
 
-        /// The part of a record that is the same in the other forms. Unused triangles have three equal
+        /// The part of a record that is the same in all compact forms. Unused triangles have three equal
         /// corners, and the first element.
         struct ClusterBody align(32) {
             /// How to read the rest.
@@ -51,8 +51,9 @@ shared! {
             last_words: [u32; 32],
         }
 
-        /// A record that needs no decoding, in whole lines of the cache.
-        struct ExpandedCluster align(128) {
+        /// An expanded record, which needs no decoding, in whole lines of the cache. A user's `cull` or
+        /// `clusters` stage meets no other kind.
+        struct Cluster align(128) {
             /// Only its count of triangles is used.
             head: ClusterHead,
             /// Unused.
@@ -60,7 +61,7 @@ shared! {
             /// Triangle `32 k + lane` is at `4 lane + k`: a byte for each corner's vertex, then its
             /// own number.
             triangles: [u32; CLUSTER_TRIANGLES as usize],
-            /// The vertices' x.
+            /// The vertices' x. Spare places repeat a vertex.
             x: [f32; CLUSTER_VERTICES as usize],
             /// The vertices' y.
             y: [f32; CLUSTER_VERTICES as usize],
@@ -74,7 +75,7 @@ shared! {
         struct ClusterBounds align(16) {
             /// The centre.
             centre: [f32; 3],
-            /// The unit at which the cluster's body starts, above its form.
+            /// Its form, above the unit at which its body starts. If it is expanded, just its number.
             address: u32,
             /// Half the size.
             extent: [f32; 3],

@@ -1,6 +1,6 @@
 //! The `hybrid` pipeline.
 
-use super::{ClusterBounds, ClusterUnit, Frame, Meshes, Origin, Part, SampleSpread, Triangle};
+use super::{Cluster, ClusterBounds, Frame, Meshes, Origin, Part, SampleSpread, Triangle};
 use crate::Span;
 
 shared! {
@@ -111,8 +111,8 @@ shared! {
             frame: Frame,
             /// The groups and views to draw.
             part: Part,
-            /// The geometry.
-            clusters: Span<ClusterUnit>,
+            /// The geometry. Unless it is expanded, only `ClusterRecord` can read it.
+            clusters: Span<Cluster>,
             /// The box of each cluster.
             bounds: Span<ClusterBounds>,
             /// The pass.

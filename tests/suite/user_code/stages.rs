@@ -11,6 +11,7 @@ use super::{example, test_on};
 const PLAIN_BIN: (&str, &str) = example!("stages/plain_bin.cu");
 const PLAIN_FINE: (&str, &str) = example!("stages/plain_fine.cu");
 const COARSE: &str = include_str!("../../../kernels/tiled/tiled_coarse.cu");
+const CULL: &str = include_str!("../../../kernels/hybrid/hybrid_cull.cu");
 const REGIONS: &str = include_str!("../../../kernels/hybrid/hybrid_regions.cu");
 
 /// A stage, a change to its text, and what the check must then say.
@@ -102,6 +103,13 @@ pub fn register(suite: &mut Suite) {
             conforms(target, experiment)
         });
     }
+    test_on(suite, hybrid, "a_cull_stage_names_clusters_by_number", |target| {
+        ensure!(CULL.contains("{box.address,"), "the stage has changed");
+        let (mut experiment, text) =
+            (Experiment::default(), CULL.replace("{box.address,", "{cluster,"));
+        experiment.stages.insert(Stage::Cull, SourceFile::new("cull.cu", &*text)?);
+        conforms(target, experiment)
+    });
     test_on(suite, hybrid, "a_stage_that_never_ran_does_not_pass", |target| {
         is_caught(target, Stage::Bin, "not even C++", "the bin stage cannot be checked")
     });

@@ -39,7 +39,7 @@ fn run_noting(heap: &Arc<Heap>, launches: &[Launch]) -> Result<(Vec<Group>, Vec<
         bytemuck::pod_read_unaligned(&launch.params[..size_of::<HybridParams>()])
     };
     let first = launches.iter().find(|launch| culls(launch)).map(read);
-    let groups = match first.filter(|params| params.clusters.count() > 0) {
+    let groups = match first.filter(|params| params.bounds.count() > 0) {
         Some(params) => download(&*heap.device, params.groups, u64::MAX)?,
         None => Vec::new(),
     };

@@ -24,7 +24,7 @@ impl FrameState {
         self.plan.needs_clusters =
             is_hybrid && (is_replaced(Stage::Cull) || is_replaced(Stage::Clusters));
         if self.plan.needs_clusters {
-            return self.scene.build_clusters(self.plan.load.cameras);
+            return self.scene.build_expanded_clusters();
         }
         let views = Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
         let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);

@@ -39,6 +39,8 @@ pub(crate) struct Clusters {
     pub bounds: Buffer<ClusterBounds>,
     /// The clusters of each of the scene's primitives.
     pub ranges: Vec<Range<u32>>,
+    /// Whether the records are an array of `Cluster`.
+    pub are_expanded: bool,
     /// Tells these clusters from all others.
     pub serial: u64,
     /// How often their boxes have changed.
@@ -90,8 +92,9 @@ impl Trees {
         cluster * u64::from(self.leaf_count) + item * u64::from(self.item_count)
     }
 
-    /// Builds the clusters for frames of `drawn` triangles. It waits once, to learn how many there are.
-    pub fn build(&self, meshes: &DeviceMeshes, drawn: u64) -> Result<Clusters> {
+    /// Builds the clusters for frames of `drawn` triangles, or with `None` expanded whatever that costs.
+    /// It waits once, to learn how many there are.
+    pub fn build(&self, meshes: &DeviceMeshes, drawn: Option<u64>) -> Result<Clusters> {
         if self.trees.is_empty() {
             return self.allocate_clusters(meshes, &[], 0);
         }
@@ -133,16 +136,17 @@ impl Trees {
         let mut sums = vec![LeafSize::zeroed(); self.trees.len()];
         tree_sizes.read(0, &mut sums)?;
         let LeafSize { extras, units } = sums[sums.len() - 1];
-        let expanded = (self.leaf_count + extras) as usize * size_of::<ExpandedCluster>();
-        let expands =
-            drawn >= EXPANDED_DRAWS * u64::from(self.item_count) && expanded <= MAX_EXPANDED_BYTES;
+        let expanded = (self.leaf_count + extras) as usize * size_of::<Cluster>();
+        let expands = drawn.is_none_or(|drawn| {
+            drawn >= EXPANDED_DRAWS * u64::from(self.item_count) && expanded <= MAX_EXPANDED_BYTES
+        });
         params.expands = expands.into();
         let units = if expands { expanded / size_of::<ClusterUnit>() } else { units as usize };
         let built = self.allocate_clusters(meshes, &sums, units + SPARE_UNITS)?;
         (params.clusters, params.bounds) = (built.clusters.span(), built.bounds.span());
         params.sources = built.sources.span();
         device.queue(&[Launch::new(CLUSTER_FILL, self.leaf_count, &params)])?;
-        Ok(built)
+        Ok(Clusters { are_expanded: expands, ..built })
     }
 
     /// From the top. Trees join in at their own heights, so all nodes of a split are of like size.
@@ -179,6 +183,7 @@ impl Trees {
             bounds: allocate(meshes, count as usize)?,
             sources: allocate(meshes, if meshes.moved().is_empty() { 0 } else { count as usize })?,
             ranges,
+            are_expanded: true,
             serial: NEXT_SERIAL.fetch_add(1, Relaxed),
             refits: 0,
         })
@@ -211,12 +216,13 @@ impl Clusters {
         self.clusters.read(0, &mut units)?;
         self.bounds.read(0, &mut bounds)?;
         let elements = |&ClusterBounds { address, triangle_count, .. }: &ClusterBounds| {
-            let (before, rest) = units.split_at((address >> CLUSTER_FORM_BITS) as usize);
-            if address & CLUSTER_EXPANDED != 0 {
-                let elements: &[u32] =
-                    cast_slice(&cast_slice::<_, u8>(rest)[offset_of!(ExpandedCluster, elements)..]);
+            if self.are_expanded {
+                let record =
+                    &cast_slice::<_, u8>(&units)[address as usize * size_of::<Cluster>()..];
+                let elements: &[u32] = cast_slice(&record[offset_of!(Cluster, elements)..]);
                 return elements[..triangle_count.into()].to_vec();
             }
+            let (before, rest) = units.split_at((address & CLUSTER_PLACE) as usize);
             let body: &ClusterBody = from_bytes(&cast_slice(rest)[..size_of::<ClusterBody>()]);
             let upper = cast_slice::<_, u16>(before).last_chunk::<{ CLUSTER_TRIANGLES as usize }>();
             let upper = upper.filter(|_| address & CLUSTER_WIDE != 0);

@@ -260,8 +260,19 @@ impl DeviceScene {
     pub fn build_clusters(&mut self, views: usize) -> Result<()> {
         if self.clusters.is_none() {
             let drawn = self.drawn_triangles.saturating_mul(views as u64);
+            self.clusters = Some(
+                Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, Some(drawn))?,
+            );
+        }
+        Ok(())
+    }
+
+    /// The same in the one simple form that a user's own stage is promised.
+    pub fn build_expanded_clusters(&mut self) -> Result<()> {
+        self.clusters.take_if(|held| !held.are_expanded);
+        if self.clusters.is_none() {
             self.clusters =
-                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, drawn)?);
+                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, None)?);
         }
         Ok(())
     }

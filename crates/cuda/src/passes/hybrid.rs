@@ -112,7 +112,7 @@ impl HybridPass {
                 ..part
             },
             spread: sample_spread(self.spec.samples),
-            clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span()),
+            clusters: clusters.map_or(Span::zeroed(), |held| held.clusters.span().cast()),
             bounds: clusters.map_or(Span::zeroed(), |held| held.bounds.span()),
             groups: self.items.groups.span(),
             placed_groups: self.placed_groups.span(),
