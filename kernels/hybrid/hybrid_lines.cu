@@ -52,15 +52,14 @@ struct alignas(16) Line {
     }
 };
 
-// Returns the number of steps that are this task's to draw, from `line.first_step`.
+// Returns the number of its steps in the image, from `line.first_step`.
 DEVICE u32 set_up_line(const ThinTask& task, u32 element, Line& line) {
     const Frame& frame = task.params.frame;
     const u32 corners = task.thin.corners;
     const i32 half = task.thin.half_width;
     Vertex ends[2];
-    if (!task.snap_ends(element, task.position_at(corners, corners * element),
-                        task.position_at(corners, corners * element + corners - 1), corners == 1,
-                        ends))
+    if (!task.snap_ends(element, task.position_at(element, 0, corners),
+                        task.position_at(element, corners - 1, corners), corners == 1, ends))
         return 0;
     const bool level = is_level(ends);
     const auto turned = [&](i32 x, i32 y) { return level ? make_int2(x, y) : make_int2(y, x); };
@@ -88,9 +87,19 @@ DEVICE u32 set_up_line(const ThinTask& task, u32 element, Line& line) {
         line.gradients[piece] = {triangle.dz_dx, triangle.dz_dy};
         line.z = triangle.z, line.z_min = triangle.z_min, line.z_max = triangle.z_max;
     }
-    const u32 share_steps = divide_up(box.width(), task.thin.shares);
-    line.first_step = box.x0 + task.share * share_steps;
-    return max(min(box.x1 - line.first_step, i32(share_steps)), 0);
+    line.first_step = box.x0;
+    return box.width();
+}
+
+// Lays the lanes' steps end to end, and leaves each lane those in the task's share of them all.
+DEVICE u32 take_share(const ThinTask& task, u32 count, Line& line) {
+    if (task.thin.shares == 1) return count;
+    const u32 end = warp_running_sum(count), start = end - count;
+    const u32 length = 32 * divide_up(from_lane(end, 31), 32 * task.thin.shares);
+    const u32 from = max(start, task.share * length), to = min(end, (task.share + 1) * length);
+    if (from >= to) return 0;
+    line.first_step += from - start;
+    return to - from;
 }
 
 // Draws the line's pixels in one column, or in one row if it is steep.
@@ -117,10 +126,12 @@ extern "C" __global__ void __launch_bounds__(THIN_THREADS)
     __shared__ LaneRecords<Line> all_lines[WARPS];
     wait_for_previous_kernel();
     const ThinTask task(params);
+    if (!task.count) return;
     CHECK(task.count <= 32);
     LaneRecords<Line>& lines = all_lines[warp_index()];
     Line own;
-    const Packing steps(lane_index() < task.count ? set_up_line(task, lane_index(), own) : 0);
+    const u32 count = lane_index() < task.count ? set_up_line(task, lane_index(), own) : 0;
+    const Packing steps(take_share(task, count, own));
     if (steps.count) {
         own.first_step -= steps.start;
         lines.store(steps.owner_index, own);

@@ -79,7 +79,7 @@ extern "C" __global__ void __launch_bounds__(THIN_THREADS)
         Position positions[LANE_POINTS];
 #pragma unroll
         for (u32 i = 0; i < LANE_POINTS; i++)
-            positions[i] = task.position_at(1, min(element + 32 * i, task.count - 1));
+            positions[i] = task.position_at(min(element + 32 * i, task.count - 1), 0, 1);
         Square squares[LANE_POINTS];
 #pragma unroll
         for (u32 i = 0; i < LANE_POINTS; i++)

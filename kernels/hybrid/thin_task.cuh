@@ -22,23 +22,28 @@ struct ThinTask {
         const DrawRecord& draw = draw_in(params.frame, view, thin.draw);
         matrix = gather_matrix(compose_entry(view, draw, lane_index() % 16));
         share = (task - thin.first_task) % thin.shares;
-        first_element = (task - thin.first_task) / thin.shares * thin.task_elements;
+        // Long lines tend to be neighbours, so while warps are to spare they are dealt like cards.
+        const u32 hand = (task - thin.first_task) / thin.shares;
+        stride = thin.shares > 1 ? divide_up(draw.element_count, thin.task_elements) : 1;
+        first_element = thin.shares > 1 ? hand : hand * thin.task_elements;
         first_index = draw.first_index;
         first_vertex = draw.first_vertex;
         sample_offset = sample_offset_of(view);
         first = {draw.first_id + first_element, params.first_view + view_index,
                  thin.draw << DRAW_FLAG_BITS | draw.flags};
-        if (!is_hidden(draw)) count = min(thin.task_elements, draw.element_count - first_element);
+        if (!is_hidden(draw))
+            count = min(thin.task_elements, divide_up(draw.element_count - first_element, stride));
     }
 
     // Elements are numbered within the task.
     DEVICE Origin origin_of(u32 element) const {
-        return {first.id + element, first.view, first.draw_and_flags};
+        return {first.id + element * stride, first.view, first.draw_and_flags};
     }
 
-    // `place` counts the corners of the task's elements, each of which has `corners`.
-    DEVICE Position position_at(u32 corners, u32 place) const {
-        const u32 vertex = index_at(params.meshes, first_index, corners * first_element + place);
+    // Each element has `corners`.
+    DEVICE Position position_at(u32 element, u32 corner, u32 corners) const {
+        const u32 vertex = index_at(params.meshes, first_index,
+                                    corners * (first_element + element * stride) + corner);
         // Points are read once, and must not push the keys out of the cache.
         const Position& position = params.meshes.positions[first_vertex + vertex];
         return {__ldcs(&position.x), __ldcs(&position.y), __ldcs(&position.z)};
@@ -48,7 +53,8 @@ struct ThinTask {
     DEVICE bool snap_ends(u32 element, Position from, Position to, bool is_point,
                           Vertex (&ends)[2]) const {
         float4 clip[3] = {transform(matrix, from), transform(matrix, to)};
-        if (MOVES_VERTICES) load_moved_corners(params.frame, first.view, first.id + element, clip);
+        if (MOVES_VERTICES)
+            load_moved_corners(params.frame, first.view, origin_of(element).id, clip);
         return segment_ends(params.frame, clip[0], clip[1], is_point, thin.half_width,
                             sample_offset, ends);
     }
@@ -57,7 +63,7 @@ struct ThinTask {
     Matrix matrix;
     Origin first;
     int2 sample_offset;
-    u32 first_element, first_index, first_vertex;
+    u32 first_element, stride, first_index, first_vertex;
 };
 
 // The first row or column whose sample is at or after `subpixel`.

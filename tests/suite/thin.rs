@@ -89,7 +89,7 @@ fn edges_through_samples(target: Target) -> Outcome {
 fn any_length_and_width(target: Target) -> Outcome {
     for_seeds(8, |seed, rng| {
         let size = if target.is_emulated() { Size::new(150, 90) } else { Size::new(1500, 900) };
-        let (canvas, count) = (rng.canvas(size), [3, 30, 900, 3][seed as usize % 4]);
+        let (canvas, count) = (rng.canvas(size), [3, 70, 900, 3][seed as usize % 4]);
         let line = |_| {
             let (through, way) = (rng.pixel(&canvas), rng.direction());
             [-1.0, 1.0].map(|sign| {
@@ -101,7 +101,7 @@ fn any_length_and_width(target: Target) -> Outcome {
         let mut scene = Scene::from_primitive(listed(Topology::Lines, ends.clone()));
         add(&mut scene, listed(Topology::Points, ends), DAffine3::IDENTITY);
         let mut settings = target.settings(size);
-        let widest = if count > 30 { 3.0 } else { 256.0 };
+        let widest = if count > 70 { 3.0 } else { 256.0 };
         [settings.line_width, settings.point_size] =
             [(); 2].map(|()| rng.magnitude(0.3..widest) as f32);
         must_equal_cpu(&mut *target.open(seed)?, scene, (&[canvas.camera], &settings), 1)

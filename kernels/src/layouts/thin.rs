@@ -22,7 +22,7 @@ shared! {
             half_width: i32,
             /// The elements of a task. The last may have fewer.
             task_elements: u32,
-            /// The consecutive tasks that have the same elements, and divide their length.
+            /// The consecutive tasks that have the same elements, and divide the work on them.
             shares: u32,
         }
 

@@ -36,9 +36,9 @@ static POINTS: Route = Route {
 
 static LINES: Route = Route {
     kernels: [HYBRID_LINES, HYBRID_LINES_FULL],
-    least_elements: 1,
+    least_elements: 32,
     most_elements: 32,
-    most_shares: 64,
+    most_shares: 256,
 };
 
 /// The draws that take one route.
@@ -102,8 +102,9 @@ impl Route {
             draw.first_task = count;
             draw.task_elements =
                 elements.div_ceil(tasks).clamp(self.least_elements, self.most_elements);
-            draw.shares = (tasks / elements).clamp(1, self.most_shares);
-            count += elements.div_ceil(draw.task_elements) * draw.shares;
+            let unshared = elements.div_ceil(draw.task_elements);
+            draw.shares = (tasks / unshared).clamp(1, self.most_shares);
+            count += unshared * draw.shares;
         }
         count
     }
