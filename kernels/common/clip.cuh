@@ -48,6 +48,15 @@ DEVICE f64 distance_inside(const Frame& frame, const Polygon& vertex, u32 plane)
     return fma(band, vertex.w, plane % 2 ? along : -along);
 }
 
+// Where a plane cuts the edge between two vertices at these distances, of which one is inside.
+DEVICE Polygon cut_edge(const Polygon& a, f64 at_a, const Polygon& b, f64 at_b) {
+    const bool keeps_a = at_a >= 0;
+    const Polygon kept = keeps_a ? a : b, lost = keeps_a ? b : a;
+    const f64 t = (keeps_a ? at_a : at_b) / (keeps_a ? at_a - at_b : at_b - at_a);
+    return {fma(t, lost.x - kept.x, kept.x), fma(t, lost.y - kept.y, kept.y),
+            fma(t, lost.z - kept.z, kept.z), fma(t, lost.w - kept.w, kept.w), 1};
+}
+
 DEVICE void cut(Polygon& polygon, f64 distance) {
     const u32 lane = lane_index(), count = polygon.count;
     const u32 kept = ballot(lane < count && distance >= 0);
@@ -80,6 +89,16 @@ DEVICE i32 clamp_to_guard_band(i32 subpixel, f32 half_viewport) {
     return min(max(subpixel, centre - GUARD_BAND_SUBPIXELS), centre + GUARD_BAND_SUBPIXELS);
 }
 
+// Snaps a vertex that clipping has left, and returns whether it can be drawn.
+DEVICE bool snap_clipped(const Frame& frame, const Polygon& corner, int2 sample_offset,
+                         Vertex& vertex) {
+    const float4 clip = make_float4(corner.x, corner.y, corner.z, corner.w);
+    vertex = snap(frame, clip, 1.0f / clip.w, make_int2(0, 0));
+    vertex.x = clamp_to_guard_band(vertex.x, frame.half_viewport[0]) - sample_offset.x;
+    vertex.y = clamp_to_guard_band(vertex.y, frame.half_viewport[1]) - sample_offset.y;
+    return is_projectable(clip, vertex);
+}
+
 // The whole warp clips one triangle, whose corners lanes 0 to 2 give. Lane i gets piece i of the
 // fan, and true if there is one.
 DEVICE bool clip_in_warp(const Frame& frame, float4 corner, int2 sample_offset,
@@ -89,11 +108,9 @@ DEVICE bool clip_in_warp(const Frame& frame, float4 corner, int2 sample_offset,
     for (u32 plane = 0; plane < 5; plane++)
         cut(polygon, distance_inside(frame, polygon, plane));
 
-    const float4 clip = make_float4(polygon.x, polygon.y, polygon.z, polygon.w);
-    Vertex vertex = snap(frame, clip, 1.0f / clip.w, make_int2(0, 0));
-    vertex.x = clamp_to_guard_band(vertex.x, frame.half_viewport[0]) - sample_offset.x;
-    vertex.y = clamp_to_guard_band(vertex.y, frame.half_viewport[1]) - sample_offset.y;
-    const u32 usable = ballot(lane_index() < polygon.count && is_projectable(clip, vertex));
+    Vertex vertex;
+    const bool is_usable = snap_clipped(frame, polygon, sample_offset, vertex);
+    const u32 usable = ballot(lane_index() < polygon.count && is_usable);
 #pragma unroll
     for (u32 i = 0; i < 3; i++) {
         const u32 lane = i ? lane_index() + i : 0;

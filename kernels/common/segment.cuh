@@ -13,21 +13,12 @@ DEVICE bool clip_line(const Frame& frame, float4 from, float4 to, int2 sample_of
         const bool keeps_a = at_a >= 0, keeps_b = at_b >= 0;
         if (!keeps_a && !keeps_b) return false;
         if (keeps_a && keeps_b) continue;
-        const Polygon kept = keeps_a ? a : b, lost = keeps_a ? b : a;
-        const f64 t = keeps_a ? at_a / (at_a - at_b) : at_b / (at_b - at_a);
-        const Polygon cut = {fma(t, lost.x - kept.x, kept.x), fma(t, lost.y - kept.y, kept.y),
-                             fma(t, lost.z - kept.z, kept.z), fma(t, lost.w - kept.w, kept.w), 1};
+        const Polygon cut = cut_edge(a, at_a, b, at_b);
         a = keeps_a ? a : cut;
         b = keeps_a ? cut : b;
     }
-    const auto project = [&](const Polygon& end, Vertex& vertex) {
-        const float4 clip = make_float4(end.x, end.y, end.z, end.w);
-        vertex = snap(frame, clip, 1.0f / clip.w, make_int2(0, 0));
-        vertex.x = clamp_to_guard_band(vertex.x, frame.half_viewport[0]) - sample_offset.x;
-        vertex.y = clamp_to_guard_band(vertex.y, frame.half_viewport[1]) - sample_offset.y;
-        return is_projectable(clip, vertex);
-    };
-    return project(a, ends[0]) && project(b, ends[1]);
+    return snap_clipped(frame, a, sample_offset, ends[0]) &&
+           snap_clipped(frame, b, sample_offset, ends[1]);
 }
 
 // The snapped ends of a line, or of the level line that a point stands for. Returns false if it is

@@ -196,6 +196,15 @@ kernels! {
     /// `TILED_ORDERED` in full, with each triangle set up once for the built-in shader.
     TILED_ORDERED_PLANES = "tiled_ordered_planes", "tiled/tiled_ordered.cu", FINE_THREADS,
         "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=1", "PLANES=1";
+    /// Shades and blends plainly blended triangles in order, in full and through the texture units.
+    TILED_BLENDED = "tiled_blended", "tiled/tiled_blended.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=1", "PLANES=0";
+    /// The same, with each triangle set up once.
+    TILED_BLENDED_PLANES_FULL = "tiled_blended_planes_full", "tiled/tiled_blended.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=1", "PLANES=1";
+    /// The same, with no masks and no tally.
+    TILED_BLENDED_PLANES = "tiled_blended_planes", "tiled/tiled_blended.cu", FINE_THREADS,
+        "SHADER=\"shading/pbr.cuh\"", "UNITS_ONLY=1", "FULL=0", "PLANES=1";
     /// Blends each tile's triangles of one colour in order.
     TILED_FLAT = "tiled_flat", "tiled/tiled_flat.cu", FINE_THREADS;
     /// Shades and blends each sample's fragments from far to near, with either sampler.

@@ -79,7 +79,8 @@ template <u32 SIDE, i32 SHIFT>
 struct Grid {
     static constexpr u32 CELLS = SIDE * SIDE;
     i32 x, y;
-    bool whole_pixels; // whether any part of a pixel counts, or only its one sample
+    bool whole_pixels;      // whether any part of a pixel counts, or only its one sample
+    u32 cell_count = CELLS; // no triangle reaches the cells after these
 
     // Each lane has a triangle, which is only read if some box spans over 2 × 2 cells. Calls
     // `visit(cell, lanes, is_own)` with the lanes whose triangles may cover a cell: either in each
@@ -148,6 +149,20 @@ struct Grid {
     }
 };
 
+// Setup's output. Without `boxes`, each is read from its triangle.
+struct Triangles {
+    const Span<Triangle>& whole;
+    Span<PackedBox> boxes;
+
+    DEVICE Triangles(const Span<Triangle>& whole, Span<PackedBox> boxes = {})
+        : whole(whole), boxes(boxes) {}
+
+    DEVICE PackedBox box(u32 index) const {
+        return *(boxes.length ? &boxes[index]
+                              : reinterpret_cast<const PackedBox*>(&whole[index].box_start));
+    }
+};
+
 // Where a stage puts its entries.
 struct Queue {
     const Span<u32>& entries;
@@ -159,15 +174,16 @@ constexpr u32 SORT_WARPS = SORT_THREADS / 32;
 // Turns each warp's count for each cell into the place of its first entry there. Returns false if
 // the runs do not fit.
 template <u32 CELLS, typename Publish>
-DEVICE bool reserve_runs(u32 (&cursors)[SORT_WARPS][CELLS], const Queue& queue, Publish publish) {
+DEVICE bool reserve_runs(u32 (&cursors)[SORT_WARPS][CELLS], u32 cell_count, const Queue& queue,
+                         Publish publish) {
     u32 own = 0;
-    for (u32 cell = threadIdx.x; cell < CELLS; cell += SORT_THREADS)
+    for (u32 cell = threadIdx.x; cell < cell_count; cell += SORT_THREADS)
         for (const auto& of_warp : cursors)
             own += of_warp[cell];
     const BlockSum sum = block_sum<SORT_THREADS>(own);
     const u64 first = block_reserve(queue.length, sum.total);
     u32 next = first + sum.before;
-    for (u32 cell = threadIdx.x; cell < CELLS; cell += SORT_THREADS) {
+    for (u32 cell = threadIdx.x; cell < cell_count; cell += SORT_THREADS) {
         const u32 start = next;
         for (auto& of_warp : cursors) {
             const u32 count = of_warp[cell];
@@ -183,7 +199,7 @@ DEVICE bool reserve_runs(u32 (&cursors)[SORT_WARPS][CELLS], const Queue& queue, 
 // Calls `visit(index, cell, lanes, is_own)` as `Grid::for_each_cell` says, for the triangles
 // `source(place)` of this warp's stretch, 32 at a time. `index` is the lane's own triangle.
 template <typename Cells, typename Source, typename Visit>
-DEVICE void walk_stretch(const Span<Triangle>& triangles, u32 begin, u32 end, Source source,
+DEVICE void walk_stretch(const Triangles& triangles, u32 begin, u32 end, Source source,
                          const Cells& grid, Visit visit) {
     constexpr u32 NONE = ~0u;
     const u32 share = divide_up(end - begin, SORT_THREADS) * 32;
@@ -193,20 +209,19 @@ DEVICE void walk_stretch(const Span<Triangle>& triangles, u32 begin, u32 end, So
         return first + lane_index() < end ? u32(source(first + lane_index())) : NONE;
     };
     const auto box_at = [&](u32 index) {
-        return index == NONE ? uint2{}
-                             : *reinterpret_cast<const uint2*>(&triangles[index].box_start);
+        return index == NONE ? PackedBox{} : triangles.box(index);
     };
     // Indices are fetched two turns ahead and boxes one, to hide the wait for them.
     u32 index = index_at(begin), next_index = index_at(begin + 32);
-    uint2 box = box_at(index);
+    PackedBox box = box_at(index);
 #pragma unroll 1
     for (u32 first = begin; first < end; first += 32) {
-        const uint2 next_box = box_at(next_index);
+        const PackedBox next_box = box_at(next_index);
         const u32 last_index = index_at(first + 64);
         Triangle boxed;
-        boxed.box_start = box.x, boxed.box_end = box.y;
+        boxed.box_start = box.box_start, boxed.box_end = box.box_end;
         grid.for_each_cell(
-            box_of(boxed), [&] { return triangles[index]; },
+            box_of(boxed), [&] { return triangles.whole[index]; },
             [&](u32 cell, u32 lanes, bool is_own) { visit(index, cell, lanes, is_own); });
         index = next_index, next_index = last_index, box = next_box;
     }
@@ -216,17 +231,17 @@ DEVICE void walk_stretch(const Span<Triangle>& triangles, u32 begin, u32 end, So
 // `publish(cell, run)` once for each cell. If the queue is full, the runs are not valid. All
 // threads of a block call this together.
 template <typename Cells, typename Source, typename Publish>
-DEVICE void distribute(const Span<Triangle>& triangles, u32 begin, u32 end, Source source,
+DEVICE void distribute(const Triangles& triangles, u32 begin, u32 end, Source source,
                        const Cells& grid, const Queue& queue, Publish publish) {
     __shared__ u32 cursors[SORT_WARPS][Cells::CELLS];
     __shared__ u32 indices[SORT_THREADS];
     if (begin >= end) {
-        for (u32 cell = threadIdx.x; cell < Cells::CELLS; cell += SORT_THREADS)
+        for (u32 cell = threadIdx.x; cell < grid.cell_count; cell += SORT_THREADS)
             publish(cell, Run{});
         return;
     }
     auto& own = cursors[uniform_warp_index()];
-    for (u32 cell = lane_index(); cell < Cells::CELLS; cell += 32)
+    for (u32 cell = lane_index(); cell < grid.cell_count; cell += 32)
         own[cell] = 0;
     const auto advance = [&](u32, u32 cell, u32 lanes, bool is_own) {
         __syncwarp();
@@ -234,7 +249,7 @@ DEVICE void distribute(const Span<Triangle>& triangles, u32 begin, u32 end, Sour
     };
     walk_stretch(triangles, begin, end, source, grid, advance);
     __syncthreads();
-    if (!reserve_runs(cursors, queue, publish)) return;
+    if (!reserve_runs(cursors, grid.cell_count, queue, publish)) return;
 
     const u32* const of_lanes = indices + threadIdx.x / 32 * 32;
     walk_stretch(triangles, begin, end, source, grid,

@@ -53,6 +53,23 @@ DEVICE f32 depth_at_sample(const Triangle& triangle, i32 x, i32 y, const i32 (&o
                            y * SUBPIXELS + offset[1] * SIXTEENTH - triangle.y[0]);
 }
 
+// The pixels where each lane's triangle, if it `exists`, is in front of `depths`. There is one
+// sample in a pixel. All lanes call this together.
+DEVICE u64 visible_pixels(const Triangle& triangle, bool exists, const Tile& tile,
+                          const f32 (&depths)[TILE_PIXELS]) {
+    const f32 own = fmaxf(depths[lane_index()], depths[lane_index() + 32]);
+    const f32 nearest = __int_as_float(warp_max(__float_as_int(own)));
+    u64 mask = masks_in_warp(edges_from(triangle, tile.box.x0, tile.box.y0), tile.box,
+                             exists ? box_of(triangle).within(tile.box) : Box{});
+    if (fminf(triangle.z_min, triangle.z_max) > nearest) return mask;
+    for (u64 left = mask; left; left &= left - 1) {
+        const u32 pixel = __ffsll(left) - 1;
+        if (!(depth_at(triangle, tile.x_of(pixel), tile.y_of(pixel)) > depths[pixel]))
+            mask ^= 1ull << pixel;
+    }
+    return mask;
+}
+
 struct Sample {
     float4 color;
     f32 depth;

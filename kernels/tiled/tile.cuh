@@ -31,21 +31,39 @@ struct Tile {
         constexpr i32 SHARING = LIST_SHIFT - TILE_SHIFT;
         const u32 list = (tile / BIN_TILES >> SHARING) * BIN_LISTS + (tile % BIN_TILES >> SHARING);
         const u64 slice = u64(bin) * params.slices + lane_index();
-        if (fitted && lane_index() < params.slices)
+        if (lane_index() < params.slices)
             run = params.tile_runs[slice * (BIN_LISTS * BIN_LISTS) + list];
-        run_ends = warp_running_sum(run.count);
-        length = from_lane(run_ends, 31);
+        run_ends = warp_running_sum<MAX_SLICES>(fitted ? run.count : 0);
+        length = from_lane(run_ends, MAX_SLICES - 1);
     }
 
     // The triangle at `place` in the list, which is in draw order.
     DEVICE const Triangle& triangle(const TiledParams& params, u32 place) const {
-        const u32 slice = lane_holding(run_ends, place);
-        return params.triangles
-            [params.tile_entries[place + from_lane(run.start + run.count - run_ends, slice)]];
+        return params.triangles[entry(params, place)];
     }
 
-    DEVICE i32 x_of(u32 pixel) const { return box.x0 + pixel % TILE_SIDE; }
-    DEVICE i32 y_of(u32 pixel) const { return box.y0 + pixel / TILE_SIDE; }
+    // Calls `visit(triangle, exists)` for 32 triangles at a time. A lane past the end gets the
+    // last.
+    template <typename Visit>
+    DEVICE void for_each_batch(const TiledParams& params, Visit visit) const {
+        if (!length) return;
+        // Entries are fetched a batch ahead, to hide the wait for them.
+        u32 next = entry(params, min(lane_index(), length - 1));
+#pragma unroll 1
+        for (u32 first = 0; first < length; first += 32) {
+            const Triangle own = params.triangles[next];
+            if (first + 32 < length)
+                next = entry(params, min(first + 32 + lane_index(), length - 1));
+            visit(own, first + lane_index() < length);
+        }
+    }
+
+    DEVICE i32 x_of(u32 pixel) const {
+        return box.x0 + pixel % TILE_SIDE;
+    }
+    DEVICE i32 y_of(u32 pixel) const {
+        return box.y0 + pixel / TILE_SIDE;
+    }
 
     // The whole rows that `count` pixels from `first` make.
     DEVICE Box rows(u32 first, u32 count) const {
@@ -60,23 +78,40 @@ struct Tile {
     DEVICE bool is_drawn(const TiledParams& params) const {
         return box.x0 < params.frame.width && box.y0 >= params.rows[0] && box.y0 < params.rows[1];
     }
+
+  private:
+    DEVICE u32 entry(const TiledParams& params, u32 place) const {
+        const u32 slice = lane_holding<MAX_SLICES>(run_ends, place);
+        return params.tile_entries[place + from_lane(run.start + run.count - run_ends, slice)];
+    }
 };
 
-// Bit 8 y + x is set if `edges` contain that pixel of `tile`, and it is in `box`.
+// Bit 8 y + x is set if `edges` contain that pixel of `tile`, and it is in `box`, which is at most
+// COLUMNS wide.
+template <i32 COLUMNS = TILE_SIDE>
 DEVICE u64 mask_within(const Edges& edges, const Box& tile, const Box& box) {
-    if (LIST_SHIFT > TILE_SHIFT && box.is_empty()) return 0;
-    const u32 columns = (1u << (box.x1 - tile.x0)) - (1u << (box.x0 - tile.x0));
+    if (box.is_empty()) return 0;
+    const i32 left = box.x0 - tile.x0;
+    const u32 columns = (1u << box.width()) - 1;
     u64 mask = 0;
+#pragma unroll 1
     for (i32 y = box.y0 - tile.y0; y < box.y1 - tile.y0; y++) {
-        const Edges row = edges.moved(0, y);
+        const Edges row = edges.moved(left, y);
         u32 outside = 0;
 #pragma unroll
-        for (i32 x = TILE_SIDE - 1; x >= 0; x--)
+        for (i32 x = COLUMNS - 1; x >= 0; x--)
             outside =
                 __funnelshift_l(row.at(0, x, 0) | row.at(1, x, 0) | row.at(2, x, 0), outside, 1);
-        mask |= u64(~outside & columns) << TILE_SIDE * y;
+        mask |= u64(~outside & columns) << (TILE_SIDE * y + left);
     }
     return mask;
+}
+
+// The same in fewer steps if all lanes' boxes are narrow. All lanes call this together.
+DEVICE u64 masks_in_warp(const Edges& edges, const Box& tile, const Box& box) {
+    const i32 widest = warp_max(box.width());
+    if (widest <= 2) return mask_within<2>(edges, tile, box);
+    return widest <= 4 ? mask_within<4>(edges, tile, box) : mask_within(edges, tile, box);
 }
 
 // The pixels of `tile` whose sample the triangle covers. It must be in the tile's list.

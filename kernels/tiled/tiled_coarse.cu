@@ -1,6 +1,6 @@
 // Tiled, stage 3: sorts each bin's triangles into its tiles.
 //
-// Reads:  bin_runs, bin_entries, `triangles`.
+// Reads:  bin_runs, bin_entries, `triangles`, boxes.
 // Writes: tile_entries and its counter; tile_runs.
 // A block takes one slice, an equal share of a bin's list, so that a crowded bin has many blocks. A
 // thread takes one triangle. A tile's runs, read by slice, are in draw order. Runs that do not fit
@@ -29,6 +29,6 @@ extern "C" __global__ void __launch_bounds__(SORT_THREADS)
     const auto publish = [&](u32 tile, Run run) {
         params.tile_runs[u64(blockIdx.x) * BIN_LISTS * BIN_LISTS + tile] = run;
     };
-    distribute(params.triangles, begin, end, source, grid,
+    distribute({params.triangles, params.boxes}, begin, end, source, grid,
                {params.tile_entries, &counters.tile_entries}, publish);
 }

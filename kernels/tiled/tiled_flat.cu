@@ -16,19 +16,6 @@ struct Layer {
     u64 mask;
 };
 
-// The pixels where the triangle is in front of `depths`, the greatest of which is `nearest`.
-DEVICE u64 visible_pixels(const Triangle& triangle, const Tile& tile,
-                          const f32 (&depths)[TILE_PIXELS], f32 nearest) {
-    u64 mask = coverage_mask(triangle, tile.box);
-    if (fminf(triangle.z_min, triangle.z_max) > nearest) return mask;
-    for (u64 left = mask; left; left &= left - 1) {
-        const u32 pixel = __ffsll(left) - 1;
-        if (!(depth_at(triangle, tile.x_of(pixel), tile.y_of(pixel)) > depths[pixel]))
-            mask ^= 1ull << pixel;
-    }
-    return mask;
-}
-
 extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     KERNEL_NAME(const __grid_constant__ OrderedParams params) {
     __shared__ Layer all_layers[WARPS][32];
@@ -45,13 +32,12 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS)
     Sample upper = target.load(lane, 0), lower = target.load(lane + 32, 0);
     depths[lane] = upper.depth;
     depths[lane + 32] = lower.depth;
-    const f32 nearest = __int_as_float(warp_max(__float_as_int(fmaxf(upper.depth, lower.depth))));
     for (u32 first = 0; first < tile.length; first += 32) {
         const u32 count = min(tile.length - first, 32u);
         const Triangle triangle = tile.triangle(params.lists, first + min(lane, count - 1));
         __syncwarp();
         layers[lane] = {premultiply(params.states[draw_of(triangle.origin)].flat_color),
-                        visible_pixels(triangle, tile, depths, nearest)};
+                        visible_pixels(triangle, lane < count, tile, depths)};
         __syncwarp();
 #pragma unroll 4
         for (u32 index = 0; index < count; index++) {

@@ -1,7 +1,7 @@
 // Tiled, stage 1: transforms, clips, snaps and culls triangles.
 //
 // Reads:  draws, meshes, marks, the frame's views and draws.
-// Writes: `triangles` and its counter; chunk_runs.
+// Writes: `triangles` and its counter; boxes, unless that is empty; chunk_runs.
 // A block takes `task_chunks` chunks in one view. It packs their marked triangles, or all if there
 // are no marks, and a thread takes one at a time. Each turn's survivors form one run, and the runs
 // of all chunks are in draw order. A run that does not fit is only counted, and the later stages
@@ -12,6 +12,9 @@
 #include "common/segment.cuh"
 #include "common/tally.cuh"
 #include "common/triangle.cuh"
+#include "tiled/lane_clip.cuh"
+
+constexpr u32 BLOCKS_PER_MULTIPROCESSOR = MOVES_VERTICES ? 4 : FULL ? 5 : 6;
 
 // A thread's triangle before setup.
 struct Input {
@@ -108,17 +111,39 @@ DEVICE bool set_up_piece(const TiledParams& params, Vertex (&v)[3], Origin origi
     return true;
 }
 
-// Room for `count` triangles from each thread.
-struct Reservation {
-    Run run; // empty if it does not fit
-    u32 place;
-};
+// Takes room for `count` triangles. The run is empty if they do not fit. All threads of a block
+// call this together, and it holds a barrier.
+DEVICE Run reserve(const TiledParams& params, u32 count) {
+    const u64 start = block_reserve(&params.part.counters[0].triangles, count);
+    return start + count > params.triangles.length ? Run{} : Run{u32(start), count};
+}
 
-DEVICE Reservation reserve(const TiledParams& params, u32 count) {
-    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(count);
-    const u64 start = block_reserve(&params.part.counters[0].triangles, sum.total);
-    if (start + sum.total > params.triangles.length) return {};
-    return {{u32(start), sum.total}, u32(start) + sum.before};
+DEVICE void store_box(const TiledParams& params, u32 place, const Triangle& triangle) {
+    if (params.boxes.length) params.boxes[place] = {triangle.box_start, triangle.box_end};
+}
+
+DEVICE void store(const TiledParams& params, u32 place, const Triangle& triangle) {
+    params.triangles[place] = triangle;
+    store_box(params, place, triangle);
+}
+
+// Makes a run of the threads' triangles that are `kept`, which `sum` counts. They pass through
+// shared memory, so that each store fills whole sectors.
+DEVICE Run store_together(const TiledParams& params, const Triangle& triangle, bool kept,
+                          BlockSum sum) {
+    constexpr u32 PIECES = sizeof(Triangle) / sizeof(uint4);
+    // The spare columns put a triangle's pieces into different banks.
+    __shared__ uint4 staged[PIECES][CHUNK_TRIANGLES + 2];
+#pragma unroll
+    for (u32 piece = 0; piece < PIECES; piece++)
+        if (kept) staged[piece][sum.before] = reinterpret_cast<const uint4*>(&triangle)[piece];
+    const Run run = reserve(params, sum.total);
+    if (!run.count) return run;
+    if (kept) store_box(params, run.start + sum.before, triangle);
+    uint4* const pieces = reinterpret_cast<uint4*>(&params.triangles[run.start]);
+    for (u32 at = threadIdx.x; at < PIECES * run.count; at += CHUNK_TRIANGLES)
+        pieces[at] = staged[at % PIECES][at / PIECES];
+    return run;
 }
 
 DEVICE Run set_up_segments(const TiledParams& params, const Input& input) {
@@ -136,28 +161,26 @@ DEVICE Run set_up_segments(const TiledParams& params, const Input& input) {
         if (exists) segment_piece(ends, input.half_width, i, v);
         kept[i] = exists && set_up_piece(params, v, origin, pieces[i]);
     }
-    const auto [run, place] = reserve(params, kept[0] + kept[1]);
+    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(kept[0] + kept[1]);
+    const Run run = reserve(params, sum.total);
     TALLY(params.frame, triangles_binned, kept[0] + kept[1]);
-    if (run.count && kept[0]) params.triangles[place] = pieces[0];
-    if (run.count && kept[1]) params.triangles[place + kept[0]] = pieces[1];
+    if (run.count && kept[0]) store(params, run.start + sum.before, pieces[0]);
+    if (run.count && kept[1]) store(params, run.start + sum.before + kept[0], pieces[1]);
     return run;
 }
 
-// The whole warp clips the triangle of lane `owner`. Returns true in the lanes that get a piece.
-DEVICE bool clip_for(const TiledParams& params, const Input& input, u32 owner, Triangle& triangle) {
-    float4 corner;
-#pragma unroll
-    for (u32 i = 0; i < 3; i++) {
-        const auto [x, y, z, w] = input.clip[i];
-        const float4 owners = make_float4(from_lane(x, owner), from_lane(y, owner),
-                                          from_lane(z, owner), from_lane(w, owner));
-        if (i == 0 || lane_index() == i) corner = owners;
+// Fills MAX_PIECES places from `first`. Those left over get an empty box, which the bin stage
+// drops.
+DEVICE void store_fan(const TiledParams& params, const Fan& fan, const Origin& origin, u32 first) {
+#pragma unroll 1
+    for (u32 i = 0; i < MAX_PIECES; i++) {
+        Triangle piece = {};
+        if (fan.has_piece(i)) {
+            Vertex v[3] = {fan.corners[0], fan.corners[i + 1], fan.corners[i + 2]};
+            if (set_up_piece(params, v, origin, piece)) TALLY(params.frame, triangles_binned, 1);
+        }
+        store(params, first + i, piece);
     }
-    Origin origin = input.origin;
-    origin.id = from_lane(origin.id, owner);
-    Vertex piece[3];
-    return clip_in_warp(params.frame, corner, input.sample_offset, piece) &&
-           set_up_piece(params, piece, origin, triangle);
 }
 
 DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
@@ -168,26 +191,24 @@ DEVICE Run set_up_triangles(const TiledParams& params, const Input& input) {
     for (u32 i = 0; i < 3; i++)
         outcodes[i] = snap_any(frame, input.clip[i], input.sample_offset, v[i]);
     const Fate fate = input.exists ? fate_of(outcodes[0], outcodes[1], outcodes[2]) : Fate::Drop;
-    Triangle triangle, piece;
+    Fan fan;
+    if (fate == Fate::Clip) clip_in_lane(frame, input.clip, input.sample_offset, fan);
+    Triangle triangle;
     const bool kept = fate == Fate::Draw && set_up_piece(params, v, input.origin, triangle);
     TALLY(frame, triangles_set_up, input.exists);
     TALLY(frame, setup_lanes, 1);
     TALLY(frame, triangles_clipped, fate == Fate::Clip);
     TALLY(frame, triangles_culled_in_setup, input.exists && fate != Fate::Clip && !kept);
-
-    // Counting a clipped triangle's pieces would mean clipping it twice, so it takes room for the
-    // most there can be. The places left over get an empty box, which the bin stage drops.
-    const auto [run, place] = reserve(params, fate == Fate::Clip ? MAX_PIECES : kept);
-    if (!run.count) return run;
-    if (kept) params.triangles[place] = triangle;
     TALLY(frame, triangles_binned, kept);
-    for (u32 owners = ballot(fate == Fate::Clip); owners;) {
-        const u32 owner = take_any_bit(owners), first = from_lane(place, owner);
-        const bool has_piece = clip_for(params, input, owner, piece);
-        if (lane_index() < MAX_PIECES)
-            params.triangles[first + lane_index()] = has_piece ? piece : Triangle{};
-        TALLY(frame, triangles_binned, has_piece);
-    }
+
+    // A clipped triangle's pieces are set up in their places, so it takes room for the most there
+    // can be.
+    const BlockSum sum = block_sum<CHUNK_TRIANGLES>(fate == Fate::Clip ? MAX_PIECES : kept);
+    if (!__syncthreads_or(fate == Fate::Clip)) return store_together(params, triangle, kept, sum);
+    const Run run = reserve(params, sum.total);
+    if (run.count && kept) store(params, run.start + sum.before, triangle);
+    if (run.count && fate == Fate::Clip)
+        store_fan(params, fan, input.origin, run.start + sum.before);
     return run;
 }
 
@@ -219,7 +240,7 @@ DEVICE void set_up_stretch(const TiledParams& params, const Stretch& stretch, Ma
     }
 }
 
-extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES)
+extern "C" __global__ void __launch_bounds__(CHUNK_TRIANGLES, BLOCKS_PER_MULTIPROCESSOR)
     KERNEL_NAME(const __grid_constant__ TiledParams params) {
     __shared__ Marked marked;
     wait_for_previous_kernel();

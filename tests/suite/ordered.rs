@@ -24,6 +24,7 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "a_stencil_cuts_a_window", a_stencil_cuts_a_window);
     suite.test_on(Target::all(), "views_of_a_batch_stay_apart", views_of_a_batch_stay_apart);
     suite.test_on(Target::all_with_tiny_queues(), "many_draws", many_draws);
+    suite.test_on(Target::all_with_tiny_queues(), "plainly_blended_draws", plainly_blended_draws);
     suite.test_on(Target::all(), "draws_of_one_colour", draws_of_one_color);
     suite.test("cpu_batches_and_slabs_change_nothing", small_batches);
     suite.test("a_pixels_history_adds_up_to_the_serial_loops_pixel", histories_add_up);
@@ -214,6 +215,19 @@ fn draws_of_one_color(target: Target) -> Outcome {
         (frame.settings.msaa, frame.settings.transparency) = (1, Transparency::Ordered);
         frame.settings.opacity = (seed % 2 == 1).then_some(0.3);
         frame.settings.outputs = vec![Output::Color];
+        frame.check(&mut *target.open(seed)?).map(drop)
+    })
+}
+
+/// With no state and one sample, CUDA has a stage that packs fragments across batches.
+fn plainly_blended_draws(target: Target) -> Outcome {
+    for_seeds(2, |seed, rng| {
+        let mut frame = any_frame(target, rng, SIZE, 6, 60);
+        frame.scene.instances.iter_mut().for_each(|instance| instance.state = None);
+        let settings = &mut frame.settings;
+        (settings.msaa, settings.transparency) = (1, Transparency::Ordered);
+        (settings.outputs, settings.opacity) =
+            (vec![Output::Color], (seed % 2 == 1).then_some(0.3));
         frame.check(&mut *target.open(seed)?).map(drop)
     })
 }

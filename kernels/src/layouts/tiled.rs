@@ -30,6 +30,14 @@ shared! {
             count: u32,
         }
 
+        /// The like-named fields of a `Triangle`.
+        struct PackedBox align(8) {
+            /// Its first column and row.
+            box_start: u32,
+            /// Those after its last.
+            box_end: u32,
+        }
+
         /// A draw of a pass. No chunk spans two draws.
         struct ChunkedDraw {
             /// The number of chunks before it in the pass.
@@ -112,6 +120,8 @@ shared! {
             draws: Span<ChunkedDraw>,
             /// Setup's output.
             triangles: Span<Triangle>,
+            /// Their boxes again, as sorting seldom reads more. It is empty under a user's setup.
+            boxes: Span<PackedBox>,
             /// `[view][chunk]`: runs of `triangles`.
             chunk_runs: Span<Run>,
             /// The bin stage's output: indices into `triangles`.

@@ -1,6 +1,6 @@
 //! A triangle that is set up once for many pixels is shaded as one that each pixel sets up.
 
-use rastrum_core::{Output, Sampler, Scene, Size, TextureUse};
+use rastrum_core::{Output, Sampler, Scene, Size, TextureUse, Transparency, WriteOrder};
 use rastrum_tests::{Outcome, Suite, Target, ensure, for_seeds};
 
 use super::{Drawn, random_scene};
@@ -8,6 +8,7 @@ use super::{Drawn, random_scene};
 pub fn register(suite: &mut Suite) {
     let targets = [Target::EMULATED[1], Target::GPU[1]];
     suite.test_on(targets, "sanitizer::planes_equal_weights", planes_equal_weights);
+    suite.test_on(targets, "sanitizer::plain_blending_has_the_same_planes", plain_blending);
 }
 
 /// Has every texture read plainly, by coordinates that are the same in both sets. Planes take only
@@ -51,6 +52,31 @@ fn planes_equal_weights(target: Target) -> Outcome {
         // A texture unit's weights have 8 bits, so rounding now and then moves one by a step.
         ensure!(share(1e-4) < 0.01, "{} of the values are off by over 0.0001", share(1e-4));
         ensure!(share(0.02) < 2e-4, "{} of the values are off by over 0.02", share(0.02));
+        Ok(())
+    })
+}
+
+/// Plain blending has a stage of its own, which another write order does not take.
+fn plain_blending(target: Target) -> Outcome {
+    for_seeds(2, |seed, rng| {
+        let (mut scene, cameras) = (random_scene::scene(rng), random_scene::cameras(rng));
+        scene.primitives.iter_mut().skip(1).for_each(|primitive| primitive.colors.clear());
+        let mut scene = read_by(scene, 0);
+        // Without masks it runs lean.
+        for material in scene.materials.iter_mut().filter(|_| seed % 2 == 0) {
+            material.alpha_mode = rastrum_core::AlphaMode::Blend;
+        }
+        let mut settings = target.settings(Size::new(101, 66));
+        (settings.outputs, settings.sampler) = (vec![Output::Color], Sampler::Hardware);
+        (settings.opacity, settings.transparency) = (Some(0.4), Transparency::Ordered);
+        let owned = Drawn::new(target, &scene, &cameras, &settings)?.floats(Output::Color, 0)?;
+        settings.write_order = WriteOrder::Ranked;
+        let ranked = Drawn::new(target, &scene, &cameras, &settings)?.floats(Output::Color, 0)?;
+        ensure!(owned.iter().any(|&value| value > 0.5), "no two layers overlap");
+        // A texture unit's last bit can depend on the lanes beside it.
+        let tolerance = if target.is_emulated() { 0.0 } else { 1e-4 };
+        let place = std::iter::zip(owned, ranked).position(|(a, b)| (a - b).abs() > tolerance);
+        ensure!(place.is_none(), "value {place:?} differs");
         Ok(())
     })
 }

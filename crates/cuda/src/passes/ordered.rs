@@ -9,7 +9,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use rastrum_core::{DrawState, Error, Ordering, Output, Result, Sampler, Settings, WriteOrder};
+use rastrum_core::{
+    DrawState, Error, Ordering, Output, Result, Sampler, Settings, Stage, WriteOrder,
+};
 use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
@@ -34,6 +36,8 @@ pub(crate) fn is_needed(scene: &DeviceScene, settings: &Settings) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Fine {
     Ordered,
+    /// `Ordered` with only plain blending, which has a faster kernel for the built-in shader.
+    Blended,
     Flat,
     Sorted,
 }
@@ -95,8 +99,7 @@ impl OrderedPass {
             pass.opaque = opaque_passes(heap, scene, spec, settings)?;
         }
         if !ordered.is_empty() || sorted.is_empty() {
-            let is_flat = is_flat(scene, &ordered, settings, output);
-            let fine = if is_flat { Fine::Flat } else { Fine::Ordered };
+            let fine = fine_in_order(scene, &ordered, settings, output);
             for (span, run) in spans::cut(list, PassSpec { draws: ordered, ..spec.clone() }) {
                 pass.runs.push((fine, lists(run.draws, spec.capacities.part_items)?, span));
             }
@@ -129,13 +132,21 @@ fn three_runs(scene: &DeviceScene, wanted: &[u32], settings: &Settings) -> [Vec<
     [draws, ordered, sorted]
 }
 
-/// Whether `draws` are all that `tiled_flat.cu` asks for. Its lanes own their pixels.
-fn is_flat(scene: &DeviceScene, draws: &[u32], settings: &Settings, output: Output) -> bool {
-    (settings.msaa, settings.conservative, settings.write_order) == (1, false, WriteOrder::Owner)
-        && draws.iter().map(|&index| &scene.list.draws[index as usize]).all(|draw| {
-            *scene.list.state(draw, settings) == DrawState::BLENDED
-                && flat_color(scene, draw, settings, output).is_some()
-        })
+/// The simplest stage that can take `draws` in draw order.
+fn fine_in_order(scene: &DeviceScene, draws: &[u32], settings: &Settings, output: Output) -> Fine {
+    let mut draws = draws.iter().map(|&index| &scene.list.draws[index as usize]);
+    let is_plain = (settings.msaa, settings.conservative) == (1, false)
+        && settings.write_order == WriteOrder::Owner
+        && draws.clone().all(|draw| *scene.list.state(draw, settings) == DrawState::BLENDED);
+    let is_built_in =
+        settings.shader.is_none() && !settings.experiment.stages.contains_key(&Stage::Ordered);
+    if is_plain && draws.all(|draw| flat_color(scene, draw, settings, output).is_some()) {
+        Fine::Flat
+    } else if is_plain && is_built_in {
+        Fine::Blended
+    } else {
+        Fine::Ordered
+    }
 }
 
 impl Pass for OrderedPass {
@@ -150,7 +161,7 @@ impl Pass for OrderedPass {
             ShadePass::new(self.output, views.clone(), settings).record_samples(recording, colors);
             start = START_OPAQUE;
         }
-        let is_lean = !recording.is_full() && settings.sampler == Sampler::Hardware;
+        let (has_units, is_full) = (settings.sampler == Sampler::Hardware, recording.is_full());
         let is_rich = recording.is_rich(self.output);
         let has_planes = recording.shades_from_planes(self.output);
         let last_run = self.runs.len() - 1;
@@ -159,10 +170,13 @@ impl Pass for OrderedPass {
                 Fine::Flat => TILED_FLAT,
                 Fine::Sorted if is_rich => TILED_SORTED_RICH,
                 Fine::Sorted => TILED_SORTED,
-                Fine::Ordered if is_rich => TILED_ORDERED_RICH,
+                Fine::Ordered | Fine::Blended if is_rich => TILED_ORDERED_RICH,
+                Fine::Blended if has_planes && is_full => TILED_BLENDED_PLANES_FULL,
+                Fine::Blended if has_planes => TILED_BLENDED_PLANES,
+                Fine::Blended if has_units => TILED_BLENDED,
                 Fine::Ordered if has_planes => TILED_ORDERED_PLANES,
-                Fine::Ordered if is_lean => TILED_ORDERED,
-                Fine::Ordered => TILED_ORDERED_FULL,
+                Fine::Ordered if has_units && !is_full => TILED_ORDERED,
+                Fine::Ordered | Fine::Blended => TILED_ORDERED_FULL,
             };
             let is_sorted = *fine == Fine::Sorted;
             let slots = if is_sorted { self.slots.prepare(kernel)? } else { Zeroable::zeroed() };

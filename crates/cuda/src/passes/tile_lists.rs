@@ -67,6 +67,7 @@ pub(crate) struct TileLists {
     sieve: Option<Sieve>,
     draws: Buffer<ChunkedDraw>,
     triangles: Buffer<Triangle>,
+    boxes: Buffer<PackedBox>,
     chunk_runs: Buffer<Run>,
     bin_entries: Buffer<u32>,
     bin_runs: Buffer<Run>,
@@ -144,6 +145,7 @@ impl TileLists {
             to_sieve: is_sieved.then_some(draws),
             sieve: None,
             triangles: Buffer::empty(heap),
+            boxes: Buffer::empty(heap),
             chunk_runs: Buffer::empty(heap),
             bin_entries: Buffer::empty(heap),
             bin_runs: Buffer::empty(heap),
@@ -163,15 +165,20 @@ impl TileLists {
         recording: &mut Recording,
         mut add_fine: impl FnMut(&mut Recording, Lists),
     ) -> Result<()> {
+        // A user's setup stage may know only of one chunk for a block, and not of `boxes`.
+        let is_replaced = recording.settings.experiment.stages.contains_key(&Stage::Setup);
+        if self.to_sieve.is_some() && self.sieve.is_none() && recording.scene.clusters().is_some() {
+            // Frames without the sieve may have needed more parts.
+            self.parts = parts(recording.heap, &self.spec, self.split, self.chunk_count);
+        }
         self.size_buffers()?;
+        self.boxes.resize(if is_replaced { 0 } else { self.triangles.len() })?;
         let [bin_columns, bin_rows] = self.spec.grid(self.spec.cells.bin_shift);
         let setup =
             if self.is_plain && !recording.is_full() { TILED_SETUP } else { TILED_SETUP_FULL };
         let parts = self.parts.begin(&mut recording.uploads)?;
         self.prepare_sieve(recording, &parts)?;
         let filling = SETUP_WAVES * recording.heap.device.resident_blocks(setup)?;
-        // A user's setup stage may know only of one chunk for a block.
-        let is_replaced = recording.settings.experiment.stages.contains_key(&Stage::Setup);
         let most_chunks = if is_replaced { 1 } else { MAX_TASK_CHUNKS };
         for (extent, part) in parts {
             let share = self.share(&extent);
@@ -197,6 +204,7 @@ impl TileLists {
                 meshes: recording.scene.meshes.shapes()?,
                 draws: self.draws.span(),
                 triangles: self.triangles.span(),
+                boxes: self.boxes.span(),
                 chunk_runs: self.chunk_runs.span(),
                 bin_entries: self.bin_entries.span(),
                 bin_runs: self.bin_runs.span(),
