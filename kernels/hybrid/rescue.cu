@@ -94,5 +94,5 @@ extern "C" __global__ void __launch_bounds__(RESCUE_THREADS)
     const u32 runs = (u64(params.id_count) + 31) / 32;
     for (u64 task = blockIdx.x * WARPS + warp_index(); task < u64(runs) * params.view_count;
          task += gridDim.x * WARPS)
-        draw_ids(params, task / runs, task % runs * 32, shared[warp_index()]);
+        draw_ids(params, params.first_view + task / runs, task % runs * 32, shared[warp_index()]);
 }

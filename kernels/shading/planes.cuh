@@ -1,6 +1,6 @@
 // A triangle that is set up once for a square of 16 × 16 pixels, so that a pixel is left with two
 // multiplications for each attribute and no chain of loads. The squares are fixed in the image, so
-// a pixel's colour does not depend on what else is drawn.
+// a pixel's colour does not depend on its neighbours.
 #pragma once
 #include "shading/surface_steps.cuh"
 

@@ -9,7 +9,11 @@ use crate::occlusion::count;
 
 pub fn register(suite: &mut Suite) {
     suite.test_on(hybrid(), "every_family_equals_tiled", every_family_equals_tiled);
-    suite.test_on(hybrid().filter(|it| !it.tiny_queues), "one_setup_serves_all", one_setup);
+    suite.test_on(
+        hybrid().filter(|it| !it.tiny_queues),
+        "sanitizer::one_setup_serves_all",
+        one_setup,
+    );
 }
 
 fn hybrid() -> impl Iterator<Item = Target> {

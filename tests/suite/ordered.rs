@@ -20,7 +20,11 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(Target::all(), "whole_warps_hit_one_pixel", whole_warps_hit_one_pixel);
     suite.test_on(Target::all(), "three_triangles_interlock", three_triangles_interlock);
     suite.test_on(Target::all_with_tiny_queues(), "a_thousand_layers", a_thousand_layers);
-    suite.test_on(Target::cuda(), "deep_layers_take_one_walk", deep_layers_take_one_walk);
+    suite.test_on(
+        Target::cuda(),
+        "sanitizer::deep_layers_take_one_walk",
+        deep_layers_take_one_walk,
+    );
     suite.test_on(Target::all(), "a_stencil_cuts_a_window", a_stencil_cuts_a_window);
     suite.test_on(Target::all(), "views_of_a_batch_stay_apart", views_of_a_batch_stay_apart);
     suite.test_on(Target::all_with_tiny_queues(), "many_draws", many_draws);

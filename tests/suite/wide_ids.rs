@@ -32,7 +32,7 @@ const OUTPUTS: [Output; 9] = [
 
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::every_variant(), "spans_change_no_output", spans_change_no_output);
-    suite.test_on(Target::all(), "spans_blend_in_order", spans_blend_in_order);
+    suite.test_on(Target::all(), "sanitizer::spans_blend_in_order", spans_blend_in_order);
     suite.test_on(Target::all(), "a_lens_and_arrays_take_wide_ids", lens_and_arrays);
     suite.test_on(Target::all(), "what_is_narrow_refuses", refusals);
     let quick = [Target::CPU, Target::IN_ROUNDS[0]].into_iter().chain(Target::GPU);

@@ -40,7 +40,7 @@ shared! {
     structs {
         /// The parameters of the rescue kernel.
         struct RescueParams {
-            /// Every draw is drawn in every view.
+            /// Every draw is drawn.
             frame: Frame,
             /// For each draw, the corners of an element. Lines and points have a pass with no queue.
             corner_counts: Span<u32>,
@@ -56,12 +56,12 @@ shared! {
             clip_jobs: u64,
             /// The ids in a view.
             id_count: u32,
-            /// The views, from the first.
+            /// The first of the pass's views.
+            first_view: u32,
+            /// Their number.
             view_count: u32,
             /// 1 if the pass drops the masked fragments that do not fit their queue.
             drops_masks: u32,
-            /// Unused.
-            padding: u32,
         }
 
         /// One output of a distorted view.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rastrum_core::{Error, Experiment, Output, SourceFile, Stage, Transparency};
+use rastrum_core::{Error, Experiment, Output, Size, SourceFile, Stage, Topology, Transparency};
 use rastrum_tests::cases::{Family, Scale};
-use rastrum_tests::{Canvas, Outcome, Painted, Suite, Target, View, ensure};
+use rastrum_tests::{Canvas, Outcome, Painted, Suite, Target, View, ensure, meshes};
 
 use super::{example, test_on};
 
@@ -12,6 +12,7 @@ const PLAIN_BIN: (&str, &str) = example!("stages/plain_bin.cu");
 const PLAIN_FINE: (&str, &str) = example!("stages/plain_fine.cu");
 const COARSE: &str = include_str!("../../../kernels/tiled/tiled_coarse.cu");
 const CULL: &str = include_str!("../../../kernels/hybrid/hybrid_cull.cu");
+const SETUP: &str = include_str!("../../../kernels/tiled/tiled_setup.cu");
 const REGIONS: &str = include_str!("../../../kernels/hybrid/hybrid_regions.cu");
 
 /// A stage, a change to its text, and what the check must then say.
@@ -110,6 +111,7 @@ pub fn register(suite: &mut Suite) {
         experiment.stages.insert(Stage::Cull, SourceFile::new("cull.cu", &*text)?);
         conforms(target, experiment)
     });
+    test_on(suite, tiled, "a_setup_stage_finds_a_clouds_indices", a_cloud_has_indices);
     test_on(suite, hybrid, "a_stage_that_never_ran_does_not_pass", |target| {
         is_caught(target, Stage::Bin, "not even C++", "the bin stage cannot be checked")
     });
@@ -138,7 +140,7 @@ fn conforms(target: Target, mut experiment: Experiment) -> Outcome {
 
 /// Five triangles in one plane, each larger than the last.
 fn fan(target: Target, blended: bool) -> Painted {
-    let canvas = Canvas::flat(rastrum_core::Size::new(150, 70));
+    let canvas = Canvas::flat(Size::new(150, 70));
     let mut frame = Painted::new(target, &canvas);
     let triangle = |side: f64| canvas.triangle([[0.0, 0.0], [side, 0.0], [0.0, side]], 4.0);
     let colored = |side: f64| (triangle(side), [side as f32, 0.0, 0.0, 0.5]);
@@ -166,4 +168,22 @@ fn is_caught(target: Target, stage: Stage, text: &str, message: &str) -> Outcome
         Err(Error::Contract(fault)) if fault.contains(message) => Ok(()),
         other => Err(format!("it gave {other:?}").into()),
     }
+}
+
+/// The built-in stages do without the indices of a cloud that only count its points.
+fn a_cloud_has_indices(target: Target) -> Outcome {
+    let canvas = Canvas::flat(Size::new(24, 16));
+    let corners = [[2.5, 2.5], [20.5, 3.5], [9.5, 12.5]];
+    let mut cloud = meshes::soup([canvas.triangle(corners, 1.0)]);
+    cloud.topology = Topology::Points;
+    let (case, mut backend) = (canvas.case(cloud), target.open(0)?);
+    let expected = case.draw(&mut *backend, target)?;
+    ensure!(expected[0].visible_ids().len() == 3, "the points are out of view");
+    ensure!(SETUP.contains("index_at("), "the stage has changed");
+    let plain = "#include \"include/indices.cuh\"\n\
+        #define index_at(meshes, first, place) (meshes).indices[(first) + (place)]\n";
+    let mut settings = case.settings(target);
+    let stage = SourceFile::new("setup.cu", &*format!("{plain}{SETUP}"))?;
+    settings.experiment.stages.insert(Stage::Setup, stage);
+    View::draw(&mut *backend, &case.cameras, &settings)?[0].must_equal(&expected[0])
 }

@@ -44,7 +44,7 @@ impl Rescue {
 
     /// Follows `pass`, which has just been recorded, with the kernel if it has queues.
     pub fn record(&self, pass: &dyn Pass, recording: &mut Recording) -> Result<()> {
-        let Overflow::Rescued { counters, room, drops_masks } = pass.overflow() else {
+        let Overflow::Rescued { views, counters, room, drops_masks } = pass.overflow() else {
             return Ok(());
         };
         let params = RescueParams {
@@ -56,10 +56,9 @@ impl Rescue {
             triangles: room.triangles,
             clip_jobs: room.clip_jobs,
             id_count: recording.scene.list.id_count,
-            view_count: (recording.frame.keys.count() / recording.settings.size.pixel_count())
-                as u32,
+            first_view: views.start,
+            view_count: views.len() as u32,
             drops_masks: drops_masks.into(),
-            padding: 0,
         };
         recording.launch_looping(RESCUE, (1, usize::MAX), &params)
     }

@@ -59,6 +59,20 @@ impl DeviceMeshes {
         Ok(Self { heap: heap.clone(), scene, starts, arrays, overwritten, moved, changed })
     }
 
+    /// Gives the clouds their indices too. Returns whether that moved any primitive's share.
+    pub(super) fn store_all_indices(&mut self) -> bool {
+        const INDICES: usize = MeshArray::Indices as usize;
+        let (mut end, mut moves) = (0, false);
+        for (primitive, next) in self.scene.primitives.iter().zip(&mut self.starts[1..]) {
+            end += primitive.len_of(MeshArray::Indices) as u32;
+            moves |= std::mem::replace(&mut next[INDICES], end) != end;
+        }
+        if moves {
+            self.arrays[INDICES].take();
+        }
+        moves
+    }
+
     /// A primitive's share of `array`, in values.
     pub fn range(&self, primitive: usize, array: MeshArray) -> Range<u32> {
         self.starts[primitive][array as usize]..self.starts[primitive + 1][array as usize]

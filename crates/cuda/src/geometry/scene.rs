@@ -9,7 +9,7 @@ use rastrum_core::animation::Moment;
 use rastrum_core::shading::{CasterCutoff, auto_stops, auto_stops_under, is_glass};
 use rastrum_core::{
     Cull, Draw, DrawList, Edit, Effects, Error, Light, MeshArray, Output, Primitive, Result, Scene,
-    Settings, Topology,
+    Settings, Stage, Topology,
 };
 use rastrum_gpu::{Buffer, Heap, Role};
 use rastrum_kernels::layouts::*;
@@ -129,6 +129,11 @@ impl DeviceScene {
             let tints = tint_records(if is_tinted { &self.list.draws } else { &[] });
             let buffer = Buffer::with_role(&self.meshes.heap, Role::Geometry);
             self.draw_tints = Some(buffer.holding(&tints)?);
+        }
+        // A user's own stage is promised an index for every corner.
+        if settings.experiment.stages.contains_key(&Stage::Setup) && self.meshes.store_all_indices()
+        {
+            self.flags_for = None;
         }
         let wanted =
             (settings.cull, settings.materials, settings.caster_cutoff, Effects::of(settings));

@@ -228,7 +228,12 @@ impl Pass for HybridPass {
             [self.spec.capacities.triangles, self.spec.capacities.clip_jobs]
                 .map(|room| room.length as u64);
         let (counters, room) = (self.items.parts.counters(), Demand { triangles, clip_jobs });
-        Overflow::Rescued { counters, room, drops_masks: !self.masks_overflow }
+        Overflow::Rescued {
+            views: self.spec.views.clone(),
+            counters,
+            room,
+            drops_masks: !self.masks_overflow,
+        }
     }
 
     fn demand(&self) -> Demand {

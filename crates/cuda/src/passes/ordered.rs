@@ -105,10 +105,11 @@ impl OrderedPass {
             }
         }
         if !sorted.is_empty() {
-            let lists = lists(sorted, MAX_CHUNKS)?;
+            let elements = sorted.iter().map(|&draw| list.draws[draw as usize].element_count);
+            let chunks = elements.map(|count| u64::from(count.div_ceil(CHUNK_TRIANGLES))).sum();
             let what = "the number of runs of 128 triangles under exact transparency";
-            Error::check_limit(what, lists.chunk_count().into(), MAX_CHUNKS.into())?;
-            pass.runs.push((Fine::Sorted, lists, 0));
+            Error::check_limit(what, chunks, MAX_CHUNKS.into())?;
+            pass.runs.push((Fine::Sorted, lists(sorted, MAX_CHUNKS)?, 0));
         }
         let has_segments = pass.runs[0].1.chunk_count() > spec.capacities.part_items;
         if settings.msaa > 1 && (!pass.opaque.is_empty() || pass.runs.len() > 1 || has_segments) {

@@ -150,7 +150,7 @@ pub(crate) enum Overflow {
     /// It has no queue.
     Impossible,
     /// The rescue kernel can finish it on the device.
-    Rescued { counters: Span<Counters>, room: Demand, drops_masks: bool },
+    Rescued { views: Range<u32>, counters: Span<Counters>, room: Demand, drops_masks: bool },
     /// The host must grow the queue and draw it again.
     NeedsHost,
 }

@@ -36,8 +36,9 @@ pub(super) fn round_count(
         return count.clamp(1, MAX_ROUNDS);
     }
     let (max_views, max_groups) = spec.part_limits();
-    let views = spec.views.len().min(max_views as usize).min(max_groups as usize / groups).max(1);
-    let pixels = views * spec.size.pixel_count();
+    let cameras = spec.views.len() / spec.samples as usize;
+    let views = cameras.min(max_views as usize).min(max_groups as usize / groups).max(1);
+    let pixels = views * spec.samples as usize * spec.size.pixel_count();
     // Where memory is short, the pyramid must not take more than the shrunken queues.
     let fits = 2 * pixels <= spec.capacities.triangles.limit * size_of::<Triangle>();
     match views * clusters / (CLUSTERS_FOR_LAUNCHES + pixels / PIXELS_FOR_A_CLUSTER) {
