@@ -108,7 +108,7 @@ pub fn register(suite: &mut Suite) {
         ensure!(CULL.contains("{box.address,"), "the stage has changed");
         let (mut experiment, text) =
             (Experiment::default(), CULL.replace("{box.address,", "{cluster,"));
-        experiment.stages.insert(Stage::Cull, SourceFile::new("cull.cu", &*text)?);
+        experiment.stages.insert(Stage::Cull, SourceFile::new("cull.cu", &text)?);
         conforms(target, experiment)
     });
     test_on(suite, tiled, "a_setup_stage_finds_a_clouds_indices", a_cloud_has_indices);
@@ -183,7 +183,7 @@ fn a_cloud_has_indices(target: Target) -> Outcome {
     let plain = "#include \"include/indices.cuh\"\n\
         #define index_at(meshes, first, place) (meshes).indices[(first) + (place)]\n";
     let mut settings = case.settings(target);
-    let stage = SourceFile::new("setup.cu", &*format!("{plain}{SETUP}"))?;
+    let stage = SourceFile::new("setup.cu", &format!("{plain}{SETUP}"))?;
     settings.experiment.stages.insert(Stage::Setup, stage);
     View::draw(&mut *backend, &case.cameras, &settings)?[0].must_equal(&expected[0])
 }

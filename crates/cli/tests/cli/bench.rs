@@ -146,7 +146,7 @@ fn worlds_are_timed_lit_and_by_stage() {
     assert!(two["frame"]["shading"] == "pbr" && two["stages"]["shade"].is_f64(), "{two}");
 
     let [one, two, emulated] = ["one", "two", "cuda-hybrid/two"]
-        .map(|name| std::fs::read(sandbox.path(&format!("{name}.npy"))).unwrap());
+        .map(|name| std::fs::read(sandbox.path(format!("{name}.npy"))).unwrap());
     let second_view = one.len() - 24 * 24 * 4;
     assert!(two == emulated && one[..second_view] == two[..second_view] && one != two);
 }
