@@ -62,6 +62,7 @@ def test_flow_between_views_agrees_with_the_saved_cameras(tmp_path, backend):
         tmp_path, f"render box.gltf {backend_options(backend)} --size 40x30 --views orbit:5 {saves}"
     )
     root = read_json(tmp_path / "transforms.json")
+    assert root["flow_to"] == "next-view"
     focal, centre = np.array([root["fl_x"], -root["fl_y"]]), np.array([root["cx"], root["cy"]])
     pixels = np.stack(np.mgrid[:30, :40][::-1], -1) + 0.5
     for view, frame in enumerate(root["frames"]):
@@ -147,6 +148,32 @@ def test_a_batch_adds_them_and_resumes(tmp_path):
     frame = read_json(folder / "transforms.json")["frames"][1]
     assert (frame["flow_file_path"], frame["channel__PLACE_file_path"]) == ("f1.npy", "c1.npy")
     assert "barycentric_file_path" not in frame
+    # The flow of an earlier run still leads where it did.
+    assert rewritten("--save depth=d{frame}.npy") == {"d0.npy"}
+    assert read_json(folder / "transforms.json")["flow_to"] == 0.5
+
+
+def test_only_ordinary_outputs_tell_that_a_view_is_empty(tmp_path):
+    write_sliding_box(tmp_path / "models/box.gltf")
+    flow = "--backend cpu --size 16x16 --eye 0,0,5 --flow-to 0 --save flow=f.npy"
+    for out, (more, empty) in enumerate(
+        [("--target 0,0,0", 0), ("--target 0,0,9 --save mask=m.png", 1)]
+    ):
+        summary = json.loads(run(tmp_path, f"batch models --out {out} --json {flow} {more}").stdout)
+        assert summary["empty_views"] == empty and not np.load(tmp_path / f"{out}/box/f.npy").any()
+        warnings = run(tmp_path, f"render models/box.gltf {flow} {more}").stderr
+        assert warnings.count("background's value") == empty
+
+
+def test_channels_keep_their_names_in_the_camera_file(tmp_path):
+    names = "".join(f"property float {name}\n" for name in ["x", "y", "z", "a-b", "a_b"])
+    content = f"ply\nformat ascii 1.0\nelement vertex 1\n{names}end_header\n0 0 0 1 2\n"
+    (tmp_path / "point.ply").write_text(content)
+    saves = "--save channel:a-b=1.npy --save channel:a_b=2.npy --save-cameras views.json"
+    run(tmp_path, f"render point.ply --backend cpu {VIEW} {saves}")
+    root = read_json(tmp_path / "views.json")
+    files = [root["frames"][0][f"channel_{name}_file_path"] for name in ["a-b", "a_b"]]
+    assert files == ["1.npy", "2.npy"] and "flow_to" not in root
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ use rastrum::unstable::on_device;
 use rastrum::{
     BackendKind, Batch, Camera, Channel, DerivedOutput, DeviceArray, Distortion, DrawState,
     GpuSlice, Instance, LoadOptions, NumberType, Output, Primitive, Projection, Renderer,
-    RendererOptions, Scene, SceneObject, Settings, Size, Source, Topology, Viewpoint, Worlds,
+    RendererOptions, Scene, SceneObject, Settings, Size, Source, Stream, Topology, Viewpoint,
+    Worlds,
 };
 use rastrum_gpu::Device;
 use rastrum_tests::{Need, Outcome, Suite, Target, ensure, test_data};
@@ -26,10 +27,11 @@ const SNAPPING: f64 = 4.0 * 0.3 / 512.0;
 type Test = fn(&mut Bench) -> Outcome;
 
 pub fn register(suite: &mut Suite) {
-    let tests: [(&str, Test); 5] = [
+    let tests: [(&str, Test); 6] = [
         ("sanitizer::flow_and_channels_are_those_of_rays", follow_rays),
         ("worlds_have_their_own_flow", worlds),
         ("flow_to_a_time_is_flow_to_its_pose", times),
+        ("multisampled_colour_changes_no_flow_or_channel", multisampled),
         ("lines_and_points_have_channels", lines_and_points),
         ("bad_channels_and_second_states_are_named", mistakes),
     ];
@@ -44,6 +46,7 @@ pub fn register(suite: &mut Suite) {
     });
     let cuda = [Target::EMULATED[1], Target::GPU[1]];
     suite.test_on(cuda, "device_arrays_and_memory_limits_change_nothing", on_the_device);
+    suite.test_on(cuda, "queued_frames_have_their_own_flow_and_channels", queued);
 }
 
 struct Bench {
@@ -292,7 +295,36 @@ fn times(bench: &mut Bench) -> Outcome {
         (batch.flow_to.poses, batch.flow_to.vertices) = (Some(Source::Host(&poses)), &vertices);
         ensure!(found == bench.render(&batch)?, "the flow of {file} differs");
         ensure!(found[1].iter().any(|&bits| bits != 0), "nothing moves in {file}");
+        timed.flow_to.animation = None;
+        bench.renderer.set_scene(rastrum::load(&path, &LoadOptions::default())?.scene)?;
+        bench.renderer.set_time(Some(animation), 0.7)?;
+        let still = bench.render(&timed)?;
+        ensure!(still[0].iter().any(|&id| id != 0), "nothing shows of {file}");
+        ensure!(still[1].iter().all(|&bits| bits == 0), "{file} flows into another animation");
     }
+    Ok(())
+}
+
+/// `count` cameras in a row.
+fn passing(count: usize) -> Outcome<Vec<Camera>> {
+    let eyes = (0..count).map(|step| DVec3::X * step as f64 / (count - 1) as f64);
+    eyes.map(|eye| Ok(View::new(eye, PINHOLE, None)?.0)).collect()
+}
+
+fn multisampled(bench: &mut Bench) -> Outcome {
+    bench.renderer.set_scene(squares())?;
+    let (cameras, outputs, mut settings) = (passing(3)?, outputs(), settings());
+    settings.outputs = vec![Output::Color];
+    let mut draw = |msaa| {
+        settings.msaa = msaa;
+        let mut batch = Batch::new(&cameras[1..], &settings);
+        (batch.derived, batch.flow_to.cameras) = (&outputs, &cameras[..2]);
+        bench.render(&batch)
+    };
+    let (plain, smooth) = (draw(1)?, draw(4)?);
+    ensure!(plain[0] != smooth[0], "the colour is not multisampled");
+    ensure!(plain[1..].iter().all(|it| it.iter().any(|&bits| bits != 0)), "an array is empty");
+    ensure!(plain[1..] == smooth[1..], "multisampling changes the flow or the channel");
     Ok(())
 }
 
@@ -360,9 +392,7 @@ fn mistakes(bench: &mut Bench) -> Outcome {
 
 fn on_the_device(target: Target) -> Outcome {
     const VIEWS: usize = 96;
-    let eyes = (0..=VIEWS).map(|step| DVec3::X * step as f64 / VIEWS as f64);
-    let cameras =
-        eyes.map(|eye| Ok(View::new(eye, PINHOLE, None)?.0)).collect::<Outcome<Vec<_>>>()?;
+    let cameras = passing(VIEWS + 1)?;
     let (settings, outputs, mut free) = (settings(), outputs(), Bench::new(target, None)?);
     let moved = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::ONE];
     let (on_host, mut batch) =
@@ -398,5 +428,41 @@ fn on_the_device(target: Target) -> Outcome {
     addresses.into_iter().chain([vertices]).for_each(|address| device.free(address));
     ensure!(stats.view_batches > 1, "the limit left room for all views");
     ensure!(found == expected, "arrays on the device differ");
+    Ok(())
+}
+
+/// All frames are queued before any is read, and each has arrays of its own.
+fn queued(target: Target) -> Outcome {
+    let (cameras, settings, outputs) = (passing(7)?, settings(), outputs());
+    let (mut waiting, mut bench) = (Bench::new(target, None)?, Bench::new(target, None)?);
+    waiting.renderer.set_scene(squares())?;
+    bench.renderer.set_scene(squares())?;
+    let device = bench.device.clone().ok_or("there is no device")?;
+    let (mut frames, mut last_ms) = (Vec::new(), 0.0);
+    for pair in cameras.windows(2) {
+        let mut batch = Batch::new(&pair[..1], &settings);
+        (batch.derived, batch.flow_to.cameras) = (&outputs, &pair[1..]);
+        let expected = waiting.render(&batch)?;
+        let addresses = expected.iter().map(|words| Ok(device.allocate(4 * words.len())?));
+        let addresses = addresses.collect::<Outcome<Vec<_>>>()?;
+        (batch.wait, batch.stream) = (false, Some(Stream::DEFAULT));
+        frames.push((batch, addresses, expected));
+    }
+    for (batch, addresses, expected) in &frames {
+        // SAFETY: each is freed only after it has been read.
+        let slice = |(&at, words): (&u64, &Vec<u32>)| unsafe { GpuSlice::new(at, words.len()) };
+        let targets = Vec::from_iter(addresses.iter().zip(expected).map(slice));
+        last_ms = bench.renderer.render_into(batch, &targets)?.ms;
+    }
+    // Only a frame that is waited for has a time.
+    ensure!(last_ms == 0.0, "the last frame was waited for");
+    for (frame, (_, addresses, expected)) in frames.into_iter().enumerate() {
+        for (address, expected) in addresses.into_iter().zip(expected) {
+            let mut found = vec![7u32; expected.len()];
+            device.download(address, bytemuck::cast_slice_mut(&mut found))?;
+            device.free(address);
+            ensure!(found == expected, "frame {frame} differs");
+        }
+    }
     Ok(())
 }

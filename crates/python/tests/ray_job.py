@@ -153,6 +153,25 @@ def carry_lighting_objects_and_video(home):
     assert (lit != plain).any()
 
 
+def carry_flow_and_channels(home):
+    header = "ply\nformat ascii 1.0\nelement vertex 1\n"
+    header += "".join(f"property float {name}\n" for name in ["x", "y", "z", "f_0", "f_1"])
+    (home / "point.ply").write_text(f"{header}end_header\n0.5 0 0 3 4\n")
+    cameras = rastrum.Cameras.look_at([(0, 0, 4), (4, 0, 1)], size=12)
+    outputs, paths = ["flow", "channel:f"], [home / "0.obj", home / "point.ply"]
+    job = rastrum.ray.render(paths, cameras, outputs, flow_to="previous-view", actors=1)
+    job = job.materialize()
+    job.write_parquet(str(home / "flow"))
+    renderer = rastrum.Renderer(rastrum.load(paths[1], channels="f"), backend="cpu")
+    expected = renderer.render(cameras, outputs, flow_to=rastrum.FlowTo(cameras[::-1]))
+    for rows in job.take_all(), ray.data.read_parquet(home / "flow").take_all():
+        failed, *drawn = sorted(rows, key=lambda row: row["view"])
+        assert 'no channel "f"' in failed["error"]
+        for name, views in expected.items():
+            assert views.any()
+            np.testing.assert_array_equal([row[name] for row in drawn], views, strict=True)
+
+
 def run_the_manuals_example(home):
     (example,) = [code for code in examples() if "rastrum.ray" in code]
     (home / "models").mkdir()
@@ -178,5 +197,6 @@ if __name__ == "__main__":
     keep_all_that_is_known_of_a_view(Path.home())
     draw_each_assets_own_views_and_light(Path.home())
     carry_lighting_objects_and_video(Path.home())
+    carry_flow_and_channels(Path.home())
     run_the_manuals_example(Path.home())
     ray.shutdown()

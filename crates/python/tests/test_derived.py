@@ -126,3 +126,15 @@ def test_mistakes_are_named(output, second, fault):
 def test_a_channel_of_the_wrong_shape_is_named(values):
     with pytest.raises(ValueError, match="channel 'heat'"):
         rastrum.Mesh(np.eye(3), [[0, 1, 2]], channels={"heat": values})
+
+
+def test_second_cameras_must_be_there_and_of_the_frames_size():
+    renderer = rastrum.Renderer(rastrum.Scene(mesh()), backend="cpu")
+    larger = rastrum.Cameras.look_at((1, 0, 2), (1, 0, 0), size=2 * SIDE, fov=90)
+    for second in larger, rastrum.Cameras.concatenate([CAMERA, larger]):
+        with pytest.raises(ValueError, match=r"size \(64, 64\), but the frame has \(32, 32\)"):
+            renderer.render(CAMERA[[0, 0]], "flow", flow_to=rastrum.FlowTo(second))
+    flow = renderer.render(CAMERA, "flow", flow_to=rastrum.FlowTo(larger), size=SIDE)["flow"]
+    assert_on_sheet(flow[0], (-PIXELS, 0))
+    with pytest.raises(ValueError, match="cameras is empty"):
+        rastrum.FlowTo(CAMERA[:0], poses=np.eye(4))

@@ -1,4 +1,4 @@
-"""A Ray job's objects, BOP scenes and videos are those of the command. No cluster is started."""
+"""A Ray job's objects, BOP scenes, flow and videos are the command's. No cluster is started."""
 
 import io
 import sys
@@ -15,6 +15,7 @@ sys.path.append(str(ROOT / "tests/files"))
 import test_bop
 from command import Image, read_image, read_json, run
 from geometry import write_sliding_box
+from test_flow_and_channels import write_box_with_attribute, write_square
 
 folder = test_bop.folder
 
@@ -22,7 +23,8 @@ folder = test_bop.folder
 def job(views="orbit:2", size=(32, 24), times=None, lights=None, settings=None, **more):
     settings = {"encoding": "srgb8"} if settings is None else settings
     variations = Variations(None, lights, times, settings)
-    return Job(views, ["color", "depth"], settings, variations, size, {}, None, {}, **more)
+    outputs = more.pop("outputs", ["color", "depth"])
+    return Job(views, outputs, settings, variations, size, {}, None, {}, **more)
 
 
 def drawn(path, **how):
@@ -48,6 +50,45 @@ def test_a_bop_scene_has_the_masks_boxes_and_light_of_a_batch(folder):
                 np.testing.assert_array_equal(cell[f"{kind}mask"], mask > 0)
     with pytest.raises(ValueError, match="its own cameras"):
         drawn(folder / test_bop.GT, times=[0])
+    with pytest.raises(ValueError, match="flow or channels of a BOP scene"):
+        drawn(folder / test_bop.GT, outputs=["flow"])
+
+
+@pytest.mark.parametrize(
+    ("times", "flow_to"),
+    [
+        (None, None),
+        (None, "previous-view"),
+        (None, 0.5),
+        ([0.5, 1, 1.5], None),
+        ([0.5, 1, 1.5], "previous-frame"),
+        ([0.5, 1, 1.5], "next-view"),
+        ([0.5, 1, 1.5], 0),
+    ],
+)
+def test_flow_and_channels_are_the_commands(tmp_path, times, flow_to):
+    write_box_with_attribute(tmp_path / "box.gltf")
+    line = "render box.gltf --backend cpu --size 32x24 --views orbit:3 --save-cameras views.json"
+    line += " --time 0.5:1.5:3" * bool(times) + f" --flow-to {flow_to}" * (flow_to is not None)
+    name = "{view}_{frame}.npy" if times else "{view}.npy"
+    run(tmp_path, f"{line} --save flow=f{name} --save channel:_PLACE=c{name}")
+    how = {"views": "orbit:3", "outputs": ["flow", "channel:_PLACE"], "flow_to": flow_to}
+    rows = drawn(tmp_path / "box.gltf", times=times, **how)
+    frames = read_json(tmp_path / "views.json")["frames"]
+    for output in how["outputs"]:
+        for found, frame in zip(rows[output], frames, strict=True):
+            saved = np.load(tmp_path / frame[f"{output.replace(':', '_')}_file_path"])
+            assert saved.any()
+            np.testing.assert_allclose(found, saved, atol=1e-4, strict=True)
+    assert list(job(times=times, **how).failure("bad")) == list(rows)
+
+
+def test_an_asset_without_animation_has_no_flow_in_time(tmp_path):
+    write_square(tmp_path / "square.ply")
+    outputs = ["flow", "channel:Heat"]
+    rows = drawn(tmp_path / "square.ply", times=np.int64(3), outputs=outputs, objects=True)
+    assert rows["flow"].shape == (6, 24, 32, 2) and not rows["flow"].any()
+    assert rows["channel:Heat"][0].max() > 300
 
 
 def test_a_number_of_times_spans_the_animation_and_makes_a_video_for_each_camera(tmp_path):
@@ -91,6 +132,10 @@ def test_frames_are_saved_as_a_video(tmp_path):
         ({"video": "gif", "settings": {}}, "srgb8"),
         ({"fps": 10}, "without video"),
         ({"times": 0}, "empty"),
+        ({"flow_to": 1}, "without the output 'flow'"),
+        ({"outputs": ["flow"], "flow_to": "soon"}, "next-frame, previous-frame"),
+        ({"outputs": ["flow"], "flow_to": "next-frame"}, "two times or more"),
+        ({"outputs": ["flow"], "views": "orbit:1"}, "needs a second state"),
     ],
 )
 def test_a_bad_job_is_refused_before_it_starts(keywords, cause):

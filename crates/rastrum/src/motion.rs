@@ -20,6 +20,8 @@ pub(crate) struct Moved {
     copy: Option<Arc<Scene>>,
     /// The last one that was set, before `objects` moved its instances.
     pub moment: Option<Moment>,
+    /// The animation that was named for it.
+    pub animation: Option<String>,
     /// The poses that objects have been given.
     pub objects: BTreeMap<usize, DAffine3>,
     /// How many lights have replaced the scene's. No animation moves them.
@@ -156,7 +158,7 @@ impl Renderer {
         }
         let placed = self.with_objects_moved(&moment)?;
         self.moving().set_moment(placed.as_ref().unwrap_or(&moment))?;
-        self.moved.moment = Some(moment);
+        (self.moved.moment, self.moved.animation) = (Some(moment), animation.map(String::from));
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use rastrum::{BackendKind, Error, LoadedScene, Output, Result};
+use rastrum::{BackendKind, DerivedOutput, Error, LoadedScene, Output, Result};
 
 use super::earlier::{self, Change, Kept};
 use super::fingerprint::Fingerprints;
@@ -237,7 +237,9 @@ impl Job {
     }
 
     fn wanted_sets(&self, path: &Path) -> Vec<ImageSet> {
+        let flow_to = self.recipe.flow_goal().ok().flatten();
         let set = |save: &Save| ImageSet {
+            flow_to: flow_to.filter(|_| save.derived == Some(DerivedOutput::Flow)),
             output: save.name(),
             depth_scale: self.recipe.options.depth_scale.filter(|_| save.output == Output::Depth),
             files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
@@ -276,9 +278,12 @@ impl Job {
         names
     }
 
-    /// `remarks` with the views of `sets`. One is empty if it is so in all of them.
+    /// `remarks` with the views of `sets`. One is empty if it is so in all of them. Flow and
+    /// channels have no say.
     fn remarks<'a>(&self, sets: impl Iterator<Item = &'a ImageSet>, remarks: Remarks) -> Remarks {
-        let mut empty_views: Vec<usize> = (0..self.view_count).collect();
+        let is_derived = |set: &ImageSet| matches!(DerivedOutput::named(&set.output), Ok(Some(_)));
+        let mut sets = sets.filter(|set| !is_derived(set)).peekable();
+        let mut empty_views = Vec::from_iter(0..sets.peek().map_or(0, |_| self.view_count));
         sets.for_each(|set| empty_views.retain(|it| set.empty_views.binary_search(it).is_ok()));
         Remarks { views: self.view_count, empty_views, ..remarks }
     }

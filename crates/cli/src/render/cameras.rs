@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rastrum::unstable::{Normalization, Placement};
-use rastrum::{CalibratedCamera, Light, LightKind, Output, Result};
+use rastrum::{CalibratedCamera, DerivedOutput, Light, LightKind, Output, Result};
 use serde_json::{Map, Value, json};
 
 use super::{Aimed, Recipe, Save};
@@ -54,12 +54,18 @@ pub fn transforms(
     {
         root["depth_scale"] = scale.into();
     }
+    if let Some(goal) = recipe.flow_goal()? {
+        root["flow_to"] = goal.to_json();
+    }
     for view in 0..frames.len() {
         let frame = &mut root["frames"][view];
         for save in Output::ALL.iter().filter_map(|&output| saved(output)).chain(derived.clone()) {
             if save.output != Output::Color {
-                let key = format!("{}_file_path", save.name().replace(['-', ':'], "_"));
-                frame[key] = name(save, view).into();
+                let stem = match &save.derived {
+                    Some(DerivedOutput::Channel(channel)) => format!("channel_{channel}"),
+                    _ => save.name().replace('-', "_"),
+                };
+                frame[format!("{stem}_file_path")] = name(save, view).into();
             }
         }
         record(frame, recipe, placements.get(view), shot.variations.get(view));

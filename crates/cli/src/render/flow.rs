@@ -4,12 +4,14 @@ use std::path::Path;
 use std::str::FromStr;
 
 use rastrum::{DerivedOutput, Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Recipe;
 use crate::options::{FlowTarget, Shot, values};
 
 /// The numbers are 1 for the next and -1 for the previous.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FlowGoal {
     /// The same camera, one step along the range of times.
     Frame(i8),
@@ -32,6 +34,19 @@ impl FromStr for FlowGoal {
                 "write next-frame, previous-frame, next-view, previous-view or a time in seconds"
             })?),
         })
+    }
+}
+
+impl FlowGoal {
+    /// The word or the seconds that `--flow-to` takes.
+    pub fn to_json(self) -> Value {
+        match self {
+            Self::Frame(1) => "next-frame".into(),
+            Self::Frame(_) => "previous-frame".into(),
+            Self::View(1) => "next-view".into(),
+            Self::View(_) => "previous-view".into(),
+            Self::Time(seconds) => seconds.into(),
+        }
     }
 }
 

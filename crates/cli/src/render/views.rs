@@ -172,6 +172,8 @@ fn encode<'a>(
         _ => encode(&readout, Format::of(&save.pattern)?, save.output, &recipe.options)
             .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?,
     };
-    let is_blank = readout.is_blank(save.output, recipe.settings.background);
+    // A surface may have 0 for its flow or channel, as the background does.
+    let is_blank =
+        save.derived.is_none() && readout.is_blank(save.output, recipe.settings.background);
     Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank })
 }

@@ -18,10 +18,12 @@ from ._worlds import Worlds
 class FlowTo(ReadOnly):
     """Where things are in a second state. What is not given stays as it is in the frame.
 
-    `cameras` has one for each view, or one for all. `time` and `animation` are as for
-    `Renderer.set_time`. `poses` are [n, 4 or 3, 4] for all instances, or with worlds have the shape
-    of the worlds' poses. `vertices` are [n, 3], in a dict by the places of their meshes unless the
-    scene has only one. Poses and vertices count for more than the time, and may be on the GPU.
+    `cameras` has one for each view, or one for all. They must be of the frame's size, unless
+    `render` is given a `size` for both. `time` and `animation` are as for `Renderer.set_time`,
+    whose last animation is the default. `poses` are [n, 4 or 3, 4] for all instances, or with
+    worlds have the shape of the worlds' poses. `vertices` are [n, 3], in a dict by the places of
+    their meshes unless the scene has only one. Poses and vertices count for more than the time, and
+    may be on the GPU.
 
     Flow is how many pixels each surface point moves to the right and down. It is 0 for the
     background, and NaN for a point that is behind the second camera.
@@ -47,9 +49,20 @@ class FlowTo(ReadOnly):
     ) -> None:
         if cameras is not None:
             _arrays.instance_of("cameras", cameras, Cameras)
+            if not len(cameras):
+                raise ValueError("cameras is empty: give at least one, or leave them out")
         self._cameras, self._poses, self._vertices = cameras, poses, vertices
         self._time = None if time is None else float(time)
         self._animation = None if animation is None else str(animation)
+
+    def _check_size(self, size: tuple[int, int]) -> None:
+        """A camera that has no size takes any."""
+        for own in [] if self._cameras is None else self._cameras._rows["size"].tolist():
+            if all(own) and tuple(own) != size:
+                raise ValueError(
+                    f"a camera of flow_to has the size {tuple(own)}, but the frame has {size}: "
+                    "pass size=(width, height) to give both one"
+                )
 
     def _for_native(self, mover: Mover, views: int, worlds: Worlds | None) -> dict[str, Any]:
         rows = b""

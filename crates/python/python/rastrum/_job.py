@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 from . import _native
 from ._cameras import DEFAULT_SIZE, Cameras
 from ._files import DEFAULT_FPS
+from ._flow import FlowTo
+from ._flow_goal import FlowGoal
 from ._objects import Asset, Columns, load_bop, object_columns, place
 from ._renderer import Renderer
 from ._scene import Scene, load
 from ._settings import Settings, native_settings
 from ._variations import Variations, asset_seed
+
+_CHANNEL = "channel:"
 
 
 @dataclass
@@ -38,28 +42,43 @@ class Job:
     bop_models: str | None = None
     video: str | None = None
     fps: float | None = None
+    flow_to: str | float | None = None
 
     def __post_init__(self) -> None:
-        how = native_settings(self.size or DEFAULT_SIZE, self.outputs, self.settings)
-        self.layouts = dict(zip(self.outputs, how.layouts(), strict=True))
+        # Flow and channels are made from the weights, and need the files that those do.
+        self.drawn = ["barycentric" if _native.is_derived(it) else it for it in self.outputs]
+        self.drawn = list(dict.fromkeys(self.drawn))
+        self.channels = [name for name in self.outputs if name.startswith(_CHANNEL)]
+        how = native_settings(self.size or DEFAULT_SIZE, self.drawn, self.settings)
+        layouts = dict(zip(self.drawn, how.layouts(), strict=True)) | {"flow": (2, "float32")}
+        # Only an asset tells a channel's width.
+        self.layouts = {name: layouts.get(name, (1, "float32")) for name in self.outputs}
         if self.video is not None:
             _native.check_video(f"video.{self.video}", "color", self.fps)
             if self.layouts.get("color") != (4, "uint8"):
                 raise ValueError("a video needs the output 'color' and encoding='srgb8'")
         elif self.fps is not None:
             raise ValueError("fps does nothing without video")
-        _calibration(self._cameras(Scene([]), asset_seed(self.seed, ""), []))
+        cameras = self._cameras(Scene([]), asset_seed(self.seed, ""), [])
+        _calibration(cameras)
+        self.goal: FlowGoal | None = None
+        if "flow" in self.outputs:
+            self.goal = FlowGoal(self.flow_to, len(cameras), len(self.variations.times))
+        elif self.flow_to is not None:
+            raise ValueError("flow_to does nothing without the output 'flow'")
 
     def draw(self, renderer: Renderer, path: str) -> Columns:
         """A row for each camera at each time. A camera's times come in a row."""
         seed = asset_seed(self.seed, path)
         asset = self._load(path, seed)
         renderer.set_scene(asset.scene)
-        how = native_settings(asset.cameras.size or DEFAULT_SIZE, self.outputs, self.settings)
+        how = native_settings(asset.cameras.size or DEFAULT_SIZE, self.drawn, self.settings)
         if self.variations.is_random or self.objects or asset.times or asset.images:
             columns = self._draw_in_turn(renderer, asset, how, seed)
         else:
-            columns = renderer.render(asset.cameras, self.outputs, **self.settings)
+            flow_to = self._second_state(asset, range(len(asset.cameras)), 0)
+            columns = renderer.render(asset.cameras, self.outputs, flow_to=flow_to, **self.settings)
+        columns |= self._channel_cells(columns)
         if "triangle" in columns and columns["triangle"].itemsize > 4:
             raise ValueError("its triangle ids take 64 bits, and the column has 32")
         if self.video is not None:
@@ -77,13 +96,23 @@ class Job:
         row |= self.variations.blank()
         for name, (channels, kind) in self.layouts.items():
             row[name] = np.zeros((1, *size[::-1], channels), kind)
+        row |= self._channel_cells(row)
         if self.objects:
             row |= object_columns(size, [], [], [])
         return row if self.video is None else row | {"video": np.full(1, b"", object)}
 
+    def _channel_cells(self, columns: Columns) -> Columns:
+        """Assets may differ in a channel's width, so each cell is an array of its own."""
+        return {name: np.fromiter(columns[name], object) for name in self.channels}
+
+    def _second_state(self, asset: Asset, views: Sequence[int], frame: int) -> FlowTo | None:
+        return None if self.goal is None else self.goal.of(asset, views, frame)
+
     def _load(self, path: str, seed: int) -> Asset:
         if not _native.is_bop_scene(path):
-            scene = load(path, keep_animations=self.variations.has_times, **self.loading)
+            plays = self.variations.has_times or bool(self.goal and self.goal.seconds is not None)
+            channels = [name.removeprefix(_CHANNEL) for name in self.channels]
+            scene = load(path, keep_animations=plays, channels=channels, **self.loading)
             times = self.variations.times_of(scene, self.loading.get("animation"))
             return Asset(scene, self._cameras(scene, seed, times), times)
         is_aimed = isinstance(self.views, Cameras) or self.ranges or self.loading.get("normalize")
@@ -92,6 +121,8 @@ class Job:
                 f"{path}: a BOP scene has its own cameras and poses: "
                 "leave out cameras, fov, elevation, distance, times and normalize"
             )
+        if self.goal or self.channels:
+            raise ValueError(f"{path}: a job cannot draw flow or channels of a BOP scene")
         return load_bop(path, self.size, self.bop_models, bool(self.loading.get("confine")))
 
     def _cameras(self, scene: Scene, own_seed: int, times: list[float]) -> Cameras:
@@ -117,14 +148,15 @@ class Job:
             placed = place(renderer, asset, view) if survey or asset.images else []
             indices, poses = [it[0] for it in placed], [it[1] for it in placed]
             ids = [asset.scene.objects[index].id for index in indices]
-            for time in asset.times or [0.0]:
+            for frame, time in enumerate(asset.times or [0.0]):
                 row = self.variations.blank()
                 if asset.times:
                     row["time"][0] = time
                     if asset.scene.animations:
                         renderer.set_time(time)
                 settings = self.variations.light(renderer, seed, view, row)
-                row |= renderer.render(camera, self.outputs, **settings)
+                flow_to = self._second_state(asset, [view], frame)
+                row |= renderer.render(camera, self.outputs, flow_to=flow_to, **settings)
                 if survey:
                     found = survey.view(renderer._native, camera._rows.tobytes(), how, indices)
                     row |= object_columns(camera.size or DEFAULT_SIZE, ids, poses, found)

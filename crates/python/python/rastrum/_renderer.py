@@ -216,6 +216,8 @@ class Renderer(ReadOnly):
         drawn = [name for name in names if name not in derived]
         widths = self._native.channels_of(derived) if derived else []
         second = self._second_state(flow_to, "flow" in names, views, worlds)
+        if flow_to is not None and size is None:
+            flow_to._check_size(extent)
         more = (arranged, {"outputs": list(zip(derived, widths, strict=True)), **second})
         largest_id = self._native.largest_id
         lit = over_scene(settings, self._lighting)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,7 +42,10 @@ class Variations:
         settings: Settings,
     ) -> None:
         self.settings, self.folder, self.lights, self.times = settings, None, None, []
-        self.has_times, self.spans_animation = times is not None, isinstance(times, int)
+        self.has_times, self.spans_animation = (
+            times is not None,
+            isinstance(times, numbers.Integral),
+        )
         if environments is not None:
             if settings.get("environment") is not None:
                 raise ValueError("give environment or environments, not both")
@@ -53,7 +57,7 @@ class Variations:
             ends = np.broadcast_to(random_lights, 2)
             self.lights = tuple(_arrays.whole("random_lights", end, 2**32 - 1) for end in ends)
             self.settings = settings | {"lights": "file"}
-        if isinstance(times, int):
+        if self.spans_animation:
             self.times = np.linspace(0, 1, _arrays.whole("times", times, _MOST_FRAMES)).tolist()
         elif times is not None:
             self.times = _arrays.finite("times", times, "n").tolist()

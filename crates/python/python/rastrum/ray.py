@@ -47,6 +47,7 @@ def render(
     random_lights: int | Sequence[int] | None = None,
     times: ArrayLike | None = None,
     animation: str | int | None = None,
+    flow_to: str | float | None = None,
     variant: str | int | None = None,
     objects: bool = False,
     bop_models: str | os.PathLike[str] | None = None,
@@ -66,6 +67,9 @@ def render(
     the `times` of an asset's `animation`: seconds, or how many from its start to its end. What is
     random differs for each asset, by `seed` and the name of its file, and is what `rastrum batch`
     draws.
+
+    The output "flow" leads to `flow_to`: "next-frame", "previous-frame", "next-view",
+    "previous-view" or seconds. By default it is the next of several `times`, or else the next view.
 
     A BOP scene's scene_gt.json has its own views, and its models are the dataset's or in
     `bop_models`. `objects` adds each object's id, pose, masks, boxes and visible share. `video`
@@ -119,6 +123,7 @@ def render(
         bop_models=None if bop_models is None else os.path.abspath(bop_models),
         video=video,
         fps=fps,
+        flow_to=flow_to,
     )
     dataset = _one_asset_to_a_block(assets)
     gpus, cores = (int(ray.cluster_resources().get(kind, 0)) for kind in ("GPU", "CPU"))

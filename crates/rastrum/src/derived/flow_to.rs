@@ -39,7 +39,8 @@ pub struct FlowTo<'a> {
     pub distortions: &'a [Option<Distortion>],
     /// The seconds into `animation`, as for [`Renderer::set_time`]. Worlds cannot have it.
     pub time: Option<f64>,
-    /// A name or an index. `None` is the one that the scene was loaded with, or else the first.
+    /// A name or an index. `None` is that of the last [`Renderer::set_time`], or else the one that
+    /// the scene was loaded with, or else the first.
     pub animation: Option<&'a str>,
     /// One for each of the scene's instances, in place of those of `time`. In a batch of worlds they
     /// are laid out as [`Worlds::poses`](crate::Worlds::poses), and go through the host.
@@ -63,6 +64,7 @@ impl Renderer {
         for &(primitive, positions) in vertices {
             self.check_counts(primitive, positions.count(), None)?;
         }
+        let animation = animation.or(self.moved.animation.as_deref());
         let mut moment = time.map(|seconds| self.scene.moment(animation, seconds)).transpose()?;
         if let Some(moment) = &mut moment
             && let Some(placed) = self.with_objects_moved(moment)?
