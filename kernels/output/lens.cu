@@ -55,7 +55,8 @@ DEVICE float4 picked_value(const LensParams& params, u32 output, const Hit& hit,
     if (output == OUTPUT_BARYCENTRIC)
         return {f32(hit.weights.x), f32(hit.weights.y), f32(hit.weights.z)};
     const auto word = [&](u32 index) {
-        return __uint_as_float(key_output(params.frame, params.object_ids, output, hit.sample, index));
+        return __uint_as_float(
+            key_output(params.frame, params.object_ids, output, hit.sample, index));
     };
     return {word(0), words_of_key_output(params.frame, output) > 1 ? word(1) : 0};
 }

@@ -6,7 +6,7 @@
 #define __forceinline__ inline
 
 extern "C" [[noreturn]] void rastrum_host_fail(const char* condition, const char* file,
-                                                   unsigned line);
+                                               unsigned line);
 #define emulator_fail rastrum_host_fail
 
 // Each file that includes this keeps its own copy of all inline code, as their flags differ.
