@@ -37,16 +37,9 @@ DEVICE void for_each_light(const Illumination& illumination, u32 first, Visit vi
         return (&illumination.more_lights[i])[first];
     };
     const u32 count = illumination.light_count, more = u32(illumination.more_lights.length);
-    // The first few are at fixed places in constant memory, which makes them operands and not
-    // loads.
-    constexpr u32 UNROLLED = SHADOWED || USER_SHADER ? 0 : 3;
-#pragma unroll
-    for (u32 i = 0; i != UNROLLED; i++)
-        if (i < count) visit(i, illumination.lights[i]);
-            // Two loops let the first read constant memory, but a rich shader is too long to have
-            // twice.
+    // Two loops let the first read constant memory, but a rich shader is too long to have twice.
 #pragma unroll 1
-    for (u32 i = UNROLLED; i < count + (RICH ? more : 0); i++)
+    for (u32 i = 0; i < count + (RICH ? more : 0); i++)
         visit(i, i < count ? illumination.lights[i] : stored(i - count));
 #pragma unroll 1
     for (u32 i = 0; !RICH && i < more; i++)

@@ -59,7 +59,7 @@ pub fn check_video(py: Python, path: PathBuf, output: &str, rate: Option<f64>) -
 #[pyfunction]
 pub fn encode_video(py: Python, path: PathBuf, frames: Borrowed, rate: f64) -> PyResult<Vec<u8>> {
     let (shape, bytes) = (frames.shape(), frames.elements::<u8>()?);
-    let (count, size) = (shape[0] as usize, Size::new(shape[2] as u32, shape[1] as u32));
+    let (count, size) = (shape[0], Size::new(shape[2] as u32, shape[1] as u32));
     work(py, || {
         size.validate()?;
         let mut video = Video::new(&path, size, count, rate)?;
