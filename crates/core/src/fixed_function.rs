@@ -1,6 +1,5 @@
 //! What the wgpu back end lacks of the software back ends' lighting and outputs.
 
-use crate::output::{OutputSource, SurfaceOutput};
 use crate::{BackendKind, Error, Lighting, Material, Output, Result, Scene, Settings, Shading};
 
 /// Puts back the default of each setting of lighting that wgpu lacks, and names what it took away.
@@ -24,12 +23,7 @@ pub fn reduce_settings(settings: &mut Settings) -> Vec<String> {
 
 /// Whether wgpu can draw `output`.
 pub fn has_output(output: Output) -> bool {
-    use SurfaceOutput::*;
-    match output.source() {
-        OutputSource::Key(_) | OutputSource::Color(_) | OutputSource::Count(_) => true,
-        OutputSource::Surface(Normal | Uv | Barycentric | Metallic | Roughness | Emission) => true,
-        OutputSource::Surface(Position | ObjectPosition) => false,
-    }
+    !matches!(output, Output::Position | Output::ObjectPosition)
 }
 
 /// Fails, naming all that it lacks, unless wgpu can draw with `settings`.

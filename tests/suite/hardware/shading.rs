@@ -1,13 +1,14 @@
 //! The shaded outputs of a small scene that uses every part of a material.
 
 use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
+use rastrum_core::fixed_function::has_output;
 use rastrum_core::{
-    AlphaMode, Camera, Instance, Light, LightKind, NormalSpace, Output, Projection, Scene, Size,
-    Texture, TextureUse, Tonemap,
+    AlphaMode, Backend, Camera, Instance, Light, LightKind, NormalSpace, Output, Projection, Scene,
+    Size, Texture, TextureUse, Tonemap,
 };
 use rastrum_tests::{Outcome, Suite, Target, ensure, meshes};
 
-use super::{Pair, TARGETS, settings};
+use super::{Pair, TARGETS, hardware, settings};
 
 const SIZE: Size = Size::new(320, 240);
 
@@ -16,6 +17,18 @@ pub fn register(suite: &mut Suite) {
     suite.test_on(TARGETS, "lights_tangents_and_tone_map", lights_tangents_and_tone_map);
     suite.test_on(TARGETS, "alpha_mask", alpha_mask);
     suite.test_on(TARGETS, "wireframe", wireframe);
+    suite.test("each_output_is_drawn_or_refused", each_output_is_drawn_or_refused);
+}
+
+/// wgpu finds an output's shader by name, so no compiler notices one that is missing.
+fn each_output_is_drawn_or_refused() -> Outcome {
+    let mut backend = hardware()?;
+    backend.set_scene(hills().into())?;
+    Output::ALL.iter().try_for_each(|&output| {
+        let drawn = backend.draw(&[camera()?], &settings(Size::new(8, 8), &[output]));
+        ensure!(drawn.is_ok() == has_output(output), "{output}: {:?}", drawn.err());
+        Ok(())
+    })
 }
 
 /// A textured hill, and its mirror image seen from below.
