@@ -16,9 +16,9 @@ fn a_scene_files_models_are_added_up_before_any_is_made() {
     let grid = "grid = { count = [4096, 1, 4096], step = [1, 1, 1] }\n";
     for (models, expected) in [
         ((0..140).map(|height| field(4000, height)).collect(), ["line 120", "decoded size"]),
-        (field(4000, 1).repeat(140), ["line 270", "number of triangles"]),
+        (field(4000, 1).repeat(34_400), ["line 68720", "number of triangles"]),
         (field(1, 1) + grid + &field(1, 1), ["line 5", "number of instances"]),
-        (field(12, 1) + grid, ["line 2", "number of triangles"]),
+        (field(182, 1) + grid, ["line 2", "number of triangles"]),
     ] {
         assert_refused("a.toml", format!("version = 1\n{models}"), &expected);
     }
