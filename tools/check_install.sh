@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the last commit in each way that docs/installing.md gives, outside the checkout, and
+# Installs the last commit in each way that docs/reference/installing.md gives, outside the checkout, and
 # renders the demo scene with each copy.
 set -euo pipefail
 

@@ -1,4 +1,4 @@
-"""Integrates the lobes of docs/shading.md, and prints crates/core/src/shading/albedo_fits.rs.
+"""Integrates the lobes of docs/reference/shading.md, and prints crates/core/src/shading/albedo_fits.rs.
 
     python3 tools/fit_albedo.py > crates/core/src/shading/albedo_fits.rs
 
@@ -87,7 +87,7 @@ def main() -> None:
     albedo, edge = np.array([ggx(*pair) for pair in zip(nv, alpha, strict=True)]).T
     s = alpha / (nv + alpha)
     print(
-        "//! The directional albedo of the lobes in `docs/shading.md`, from `tools/fit_albedo.py`."
+        "//! The directional albedo of the lobes in `docs/reference/shading.md`, from `tools/fit_albedo.py`."
     )
     print("//!\n//! With `nv` the view's cosine, `s` is `alpha / (nv + alpha)`.")
     print("#![allow(clippy::approx_constant)]")

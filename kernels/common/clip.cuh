@@ -1,4 +1,4 @@
-// Which triangles need clipping, and the clipper: section 2 of docs/rasterization.md.
+// Which triangles need clipping, and the clipper: section 2 of docs/reference/rasterization.md.
 #pragma once
 #include "common/bits.cuh"
 #include "common/transform.cuh"

@@ -1,4 +1,4 @@
-// Exact edge functions: section 4 of docs/rasterization.md.
+// Exact edge functions: section 4 of docs/reference/rasterization.md.
 #pragma once
 #include "common/triangle.cuh"
 

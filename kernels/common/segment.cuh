@@ -1,4 +1,5 @@
-// Lines and points as pairs of snapped triangles: "Lines and points" in docs/ordered-output.md.
+// Lines and points as pairs of snapped triangles: "Lines and points" in
+// docs/reference/ordered-output.md.
 #pragma once
 #include "common/clip.cuh"
 

@@ -1,4 +1,4 @@
-// From a model's vertex to a snapped one: sections 1 to 3 of docs/rasterization.md.
+// From a model's vertex to a snapped one: sections 1 to 3 of docs/reference/rasterization.md.
 #pragma once
 #include "common/layouts.cuh"
 #include "common/warp.cuh"

@@ -1,4 +1,4 @@
-// Triangle setup and depth: sections 3 and 5 of docs/rasterization.md.
+// Triangle setup and depth: sections 3 and 5 of docs/reference/rasterization.md.
 #pragma once
 #include "common/transform.cuh"
 

@@ -1,5 +1,6 @@
-// What the two draw kernels share. They follow docs/rasterization.md, except that row 0 is the
-// bottom, the later triangle wins a tie, and depth is -z/w, which goes on to -1 at the far plane.
+// What the two draw kernels share. They follow docs/reference/rasterization.md, except that row 0
+// is the bottom, the later triangle wins a tie, and depth is -z/w, which goes on to -1 at the far
+// plane.
 #pragma once
 #include "common/clip.cuh"
 #include "common/edges.cuh"

@@ -1,4 +1,5 @@
-// glTF's metallic-roughness material, made to conserve energy. The formulas are in docs/shading.md.
+// glTF's metallic-roughness material, made to conserve energy. The formulas are in
+// docs/reference/shading.md.
 #pragma once
 #include "lighting/sky.cuh"
 

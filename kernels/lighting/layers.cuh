@@ -1,5 +1,5 @@
 // A material with glTF's extensions: a clear coat over sheen over the base. Each layer passes on
-// the light that it does not reflect. The formulas are in docs/shading.md.
+// the light that it does not reflect. The formulas are in docs/reference/shading.md.
 #pragma once
 #include "lighting/brdf.cuh"
 #include "lighting/thin_film.cuh"

@@ -1,4 +1,5 @@
-// The tone maps, from linear light to linear display colour. The formulas are in docs/shading.md.
+// The tone maps, from linear light to linear display colour. The formulas are in
+// docs/reference/shading.md.
 #pragma once
 #include "common/layouts.cuh"
 #include "lighting/varying.cuh"

@@ -1,5 +1,6 @@
 // Chooses the mip level and the probes for a pixel's footprint in a texture, as NVIDIA's texture
-// units do. docs/shading.md has the formulas. Its twin is crates/cpu/src/shade/footprint.rs.
+// units do. docs/reference/shading.md has the formulas. Its twin is
+// crates/cpu/src/shade/footprint.rs.
 #pragma once
 #include "common/layouts.cuh"
 #include "common/vector.cuh"

@@ -1,4 +1,4 @@
-// What a shader's `shade` function is given. docs/shaders.md lists what is stable.
+// What a shader's `shade` function is given. docs/reference/shaders.md lists what is stable.
 #pragma once
 #include "lighting/lit_color.cuh"
 #include "lighting/tonemap.cuh"

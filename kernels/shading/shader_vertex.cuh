@@ -1,4 +1,4 @@
-// What a shader's `vertex` function is given. docs/shaders.md lists what is stable.
+// What a shader's `vertex` function is given. docs/reference/shaders.md lists what is stable.
 #pragma once
 #include "common/transform.cuh"
 #include "common/vector.cuh"

@@ -1,5 +1,5 @@
-// Texture filtering from global memory, to the operation as in docs/shading.md. Its twin is
-// crates/cpu/src/shade/sampler.rs.
+// Texture filtering from global memory, to the operation as in docs/reference/shading.md. Its twin
+// is crates/cpu/src/shade/sampler.rs.
 #pragma once
 #include "shading/footprint.cuh"
 

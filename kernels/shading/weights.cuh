@@ -1,5 +1,5 @@
 // The perspective-correct weights of an element's corners at a pixel's centre, to the operation
-// as in docs/shading.md.
+// as in docs/reference/shading.md.
 #pragma once
 #include "common/transform.cuh"
 #include "common/vector.cuh"

@@ -1,4 +1,5 @@
-// The stencil test, the depth test and blending for one sample, as in docs/ordered-output.md.
+// The stencil test, the depth test and blending for one sample, as in
+// docs/reference/ordered-output.md.
 #pragma once
 #include "common/layouts.cuh"
 #include "common/vector.cuh"

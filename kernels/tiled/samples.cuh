@@ -1,5 +1,5 @@
 // A triangle's samples in a tile, and where they are kept between stages. Triangles here are
-// measured from pixel centres. See "Fragments" in docs/ordered-output.md.
+// measured from pixel centres. See "Fragments" in docs/reference/ordered-output.md.
 #pragma once
 #include "common/keys.cuh"
 #include "tiled/tile.cuh"

@@ -1,4 +1,5 @@
-// The three ways to keep a warp's writes to a tile in draw order. See docs/write-order.md.
+// The three ways to keep a warp's writes to a tile in draw order. See
+// docs/internals/write-order.md.
 //
 // A write order is two things: how a batch's fragments are dealt to lanes, and how lanes that were
 // dealt the same pixel take turns. All lanes call everything here together.

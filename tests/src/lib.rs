@@ -1,4 +1,4 @@
-//! What the tests in `tests/suite` share. `docs/testing.md` shows how to add one.
+//! What the tests in `tests/suite` share. `docs/internals/testing.md` shows how to add one.
 
 mod canvas;
 mod case;

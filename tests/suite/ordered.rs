@@ -341,7 +341,7 @@ fn deep_layers_take_one_walk(target: Target) -> Outcome {
     })
 }
 
-/// The example in `docs/ordered-output.md`, with the result written out.
+/// The example in `docs/reference/ordered-output.md`, with the result written out.
 fn a_stencil_cuts_a_window(target: Target) -> Outcome {
     let canvas = Canvas::flat(Size::new(4, 1));
     let (mut mark, mut inside) = (DrawState::OPAQUE, DrawState::OPAQUE);

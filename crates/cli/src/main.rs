@@ -1,4 +1,4 @@
-//! The `rastrum` command. `docs/commands.md` is its manual.
+//! The `rastrum` command. `docs/reference/commands.md` is its manual.
 
 mod batch;
 mod bench;

@@ -1,4 +1,4 @@
-//! The order and the state in which draws reach the colour outputs. See `docs/ordered-output.md`.
+//! The order and the state in which draws reach the colour outputs. See `docs/reference/ordered-output.md`.
 
 use crate::{Draw, DrawList, DrawState, Effects, Settings, Transparency};
 

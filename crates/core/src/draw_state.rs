@@ -1,4 +1,4 @@
-//! How a draw's fragments meet what is already in the image. See `docs/ordered-output.md`.
+//! How a draw's fragments meet what is already in the image. See `docs/reference/ordered-output.md`.
 
 /// The blending, depth and stencil state of a draw. Start from a constant and set what differs.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! The numbers that `docs/rasterization.md` fixes for every back end.
+//! The numbers that `docs/reference/rasterization.md` fixes for every back end.
 
 use crate::Size;
 

@@ -1,6 +1,6 @@
 //! The CPU back end of Rastrum: the default without a GPU, and the reference for the kernels.
 //!
-//! It follows `docs/rasterization.md` to the bit and shares no rasterization code with them.
+//! It follows `docs/reference/rasterization.md` to the bit and shares no rasterization code with them.
 //! Each of its layers imports only those below it:
 //!
 //! | Layer | Job |

@@ -2,7 +2,7 @@
 //!
 //! Each operator is a function that adds launches to a [`Plan`], given its inputs, its outputs and
 //! its options. The caller owns all memory, and has checked the arrays' shapes and types against
-//! `docs/gradients.md`. A [`Processor`] then runs the same launches on a GPU, the CPU or the
+//! `docs/reference/gradients.md`. A [`Processor`] then runs the same launches on a GPU, the CPU or the
 //! emulator. Nothing is read back, so nothing waits for a GPU.
 //!
 //! This crate is internal. Programs should use the Python package's `rastrum.torch`.

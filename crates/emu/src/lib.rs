@@ -1,7 +1,7 @@
 //! Runs the CUDA kernels on the CPU, one fiber for each thread, so that trying one needs no GPU.
 //!
 //! The emulator is hostile on purpose: it runs lanes, warps and blocks in an order drawn from its
-//! seed, and fresh memory holds poison. `docs/testing.md` lists what it catches.
+//! seed, and fresh memory holds poison. `docs/internals/testing.md` lists what it catches.
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 

@@ -1,4 +1,4 @@
-//! The fixed-function back end of Rastrum, through wgpu. See `docs/hardware.md`.
+//! The fixed-function back end of Rastrum, through wgpu. See `docs/reference/hardware.md`.
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 

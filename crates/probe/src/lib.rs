@@ -1,4 +1,4 @@
-//! Measurements of a GPU's memory system and texture units, which `docs/gpu-memory.md` explains.
+//! Measurements of a GPU's memory system and texture units, which `docs/internals/gpu-memory.md` explains.
 //!
 //! Each checks what its kernels or copies produced, and fails if that is wrong. The emulator runs
 //! what it can of them for that check alone.

@@ -1,4 +1,4 @@
-"""The examples in docs/python.md and in the docstrings run."""
+"""The examples in docs/reference/python.md and in the docstrings run."""
 
 import doctest
 import importlib
@@ -13,7 +13,9 @@ import rastrum
 
 
 def examples():
-    return re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    return re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
+    )
 
 
 LOCAL_EXAMPLES = [code for code in examples() if "rastrum.ray" not in code]

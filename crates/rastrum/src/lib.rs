@@ -82,9 +82,9 @@ pub mod unstable {
 
 /// The manual's examples are compiled too.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/reference/library.md")]
 struct Manual;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/motion.md")]
+#[doc = include_str!("../../../docs/reference/motion.md")]
 struct MotionManual;

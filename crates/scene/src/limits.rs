@@ -1,4 +1,4 @@
-//! The stated limits. `docs/scenes.md` lists them.
+//! The stated limits. `docs/reference/scenes.md` lists them.
 
 use crate::Parsed;
 

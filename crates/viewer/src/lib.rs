@@ -1,4 +1,4 @@
-//! The interactive viewer of Rastrum. See `docs/viewer.md`.
+//! The interactive viewer of Rastrum. See `docs/reference/viewer.md`.
 //!
 //! This crate is internal: it is the `rastrum view` command.
 //!

@@ -1,5 +1,5 @@
 //! What a lit point sends to the camera, in f64: glTF's material with its extensions, layered as
-//! `docs/shading.md` says, under KHR_lights_punctual and the sky.
+//! `docs/reference/shading.md` says, under KHR_lights_punctual and the sky.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 

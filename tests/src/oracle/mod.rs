@@ -1,4 +1,4 @@
-//! `docs/rasterization.md` written out as plainly as possible: one triangle and one pixel at a
+//! `docs/reference/rasterization.md` written out as plainly as possible: one triangle and one pixel at a
 //! time. It shares no code with a back end, and takes its numbers from that page.
 
 mod geometry;

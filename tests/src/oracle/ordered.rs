@@ -1,4 +1,4 @@
-//! `docs/ordered-output.md` as a serial loop over one pixel at a time. It draws unlit triangles,
+//! `docs/reference/ordered-output.md` as a serial loop over one pixel at a time. It draws unlit triangles,
 //! each of which has one colour: its first corner's, or else its material's.
 
 use rastrum_core::rules::sample_positions;

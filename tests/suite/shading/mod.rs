@@ -1,4 +1,4 @@
-//! Shading gives what `docs/shading.md` says, and the same on every back end.
+//! Shading gives what `docs/reference/shading.md` says, and the same on every back end.
 
 mod agreement;
 mod blending;

@@ -1,4 +1,4 @@
-//! The largest frames and the worst conditions that `docs/limits.md` promises. They run only on
+//! The largest frames and the worst conditions that `docs/reference/limits.md` promises. They run only on
 //! request, and one at a time: some count the whole GPU's memory, and some take most of it.
 
 mod half_memory;

@@ -1,4 +1,4 @@
-//! `rastrum batch`: many scenes, each into a folder of its own. `docs/batch.md` is its manual.
+//! `rastrum batch`: many scenes, each into a folder of its own. `docs/reference/batch.md` is its manual.
 //!
 //! The command is a *supervisor*, which never opens a scene or a device. It starts itself again as
 //! a *worker*, and hands that the assets. Each of the worker's *lanes* takes one asset at a time

@@ -1,4 +1,4 @@
-//! `rastrum bench`: times workloads by the method of `docs/benchmarks.md`.
+//! `rastrum bench`: times workloads by the method of `docs/reference/benchmarks.md`.
 
 mod args;
 mod baseline;

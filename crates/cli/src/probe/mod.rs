@@ -1,4 +1,4 @@
-//! `rastrum probe`: measures a CUDA device. `docs/gpu-memory.md` has the methods.
+//! `rastrum probe`: measures a CUDA device. `docs/internals/gpu-memory.md` has the methods.
 
 mod memory;
 mod sampler;

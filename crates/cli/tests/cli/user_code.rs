@@ -5,8 +5,8 @@ use rastrum_tests::{Outcome, Suite};
 
 use crate::sandbox::{HEAD_ON, Sandbox, require, tests};
 
-const SHADERS_PAGE: &str = include_str!("../../../../docs/shaders.md");
-const STAGES_PAGE: &str = include_str!("../../../../docs/stages.md");
+const SHADERS_PAGE: &str = include_str!("../../../../docs/reference/shaders.md");
+const STAGES_PAGE: &str = include_str!("../../../../docs/reference/stages.md");
 const RED: &str = "DEVICE float4 shade(Fragment&) { return {1, 0, 0, 1}; }";
 
 pub fn register(suite: &mut Suite) {

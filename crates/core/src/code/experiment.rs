@@ -1,4 +1,4 @@
-//! Changes to the CUDA pipelines that must not change the image. See `docs/stages.md`.
+//! Changes to the CUDA pipelines that must not change the image. See `docs/reference/stages.md`.
 
 use std::collections::BTreeMap;
 

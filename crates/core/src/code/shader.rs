@@ -1,4 +1,4 @@
-//! A shader file: what it declares, and the values of its uniforms. See `docs/shaders.md`.
+//! A shader file: what it declares, and the values of its uniforms. See `docs/reference/shaders.md`.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The directional albedo of the lobes in `docs/shading.md`, from `tools/fit_albedo.py`.
+//! The directional albedo of the lobes in `docs/reference/shading.md`, from `tools/fit_albedo.py`.
 //!
 //! With `nv` the view's cosine, `s` is `alpha / (nv + alpha)`.
 #![allow(clippy::approx_constant)]

@@ -1,4 +1,4 @@
-//! What every back end prepares on the host before it shades. See `docs/shading.md`.
+//! What every back end prepares on the host before it shades. See `docs/reference/shading.md`.
 
 mod albedo_fits;
 mod casters;

@@ -1,4 +1,4 @@
-//! The rules of `docs/rasterization.md`: from clusters to each tile's triangles, and from a
+//! The rules of `docs/reference/rasterization.md`: from clusters to each tile's triangles, and from a
 //! triangle to its samples and their depth. Nothing here shades.
 
 mod binning;

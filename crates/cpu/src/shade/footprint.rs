@@ -1,5 +1,5 @@
 //! Chooses the mip level and the probes for a pixel's footprint in a texture, as NVIDIA's texture
-//! units do. `docs/shading.md` has the formulas. Its twin is `kernels/shading/footprint.cuh`.
+//! units do. `docs/reference/shading.md` has the formulas. Its twin is `kernels/shading/footprint.cuh`.
 
 use pulp::Simd;
 use rastrum_core::shading::MAX_ANISOTROPY;

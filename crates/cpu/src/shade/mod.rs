@@ -1,4 +1,4 @@
-//! Shades fragments by the formulas of `docs/shading.md`, one in each vector lane.
+//! Shades fragments by the formulas of `docs/reference/shading.md`, one in each vector lane.
 //!
 //! Nothing is kept for a triangle: each lane fetches and projects its own, so tiny triangles fill
 //! vectors as well as large ones.

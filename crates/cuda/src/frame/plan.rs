@@ -1,5 +1,5 @@
 //! How a frame is made to fit: smaller queues, then views in batches, then no clusters, then pages
-//! of the scene on the host, and last the software sampler. `docs/limits.md` tells users the same.
+//! of the scene on the host, and last the software sampler. `docs/reference/limits.md` tells users the same.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Colour that depends on order. See `docs/ordered-output.md`.
+//! Colour that depends on order. See `docs/reference/ordered-output.md`.
 //!
 //! The draws fall into three runs, any of which may be empty. The opaque ones that lead go through
 //! the opaque pipeline and are shaded afterwards. The others are blended in the tiles' fine stage,

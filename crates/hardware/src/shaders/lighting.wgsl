@@ -1,4 +1,4 @@
-// Lights and the sky on glTF's core material, as in docs/shading.md. The host declares
+// Lights and the sky on glTF's core material, as in docs/reference/shading.md. The host declares
 // MIN_ROUGHNESS, HUGE_RATIO, ggx_loss, ggx_edge and the sky's FLOOR, HORIZON and ZENITH.
 
 const PI = 3.14159265;

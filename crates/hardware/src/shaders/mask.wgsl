@@ -1,4 +1,4 @@
-// Alpha masks decide ids, so they use the software sampler of docs/shading.md, not texture units.
+// Alpha masks decide ids, so they use the software sampler of docs/reference/shading.md, not texture units.
 
 // The values of MaterialRecord's base_wrap and base_filters.
 const MIRROR = 1u;

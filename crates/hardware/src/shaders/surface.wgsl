@@ -1,4 +1,4 @@
-// Textures and normals, as in docs/shading.md.
+// Textures and normals, as in docs/reference/shading.md.
 
 fn has_texture(slot: i32) -> bool {
     return material.textures[slot].present != 0u;

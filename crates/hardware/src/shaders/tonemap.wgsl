@@ -1,4 +1,4 @@
-// The tone maps of docs/shading.md. The host declares the TONEMAP_ values.
+// The tone maps of docs/reference/shading.md. The host declares the TONEMAP_ values.
 
 // Khronos PBR Neutral.
 fn neutral(color: vec3f) -> vec3f {

@@ -1,4 +1,4 @@
-//! What each step of quality buys. `docs/lighting.md` tells users the same.
+//! What each step of quality buys. `docs/reference/lighting.md` tells users the same.
 
 /// From 1 to 16.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,4 +1,4 @@
-"""The operators of docs/gradients.md in f64, a pixel at a time, with no gradients."""
+"""The operators of docs/reference/gradients.md in f64, a pixel at a time, with no gradients."""
 
 import itertools
 

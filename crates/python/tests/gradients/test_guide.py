@@ -53,7 +53,7 @@ def test_distorted_cameras_are_refused():
 def test_the_guide(monkeypatch):
     monkeypatch.chdir(ROOT)
     first, *_ = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/gradients.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/reference/gradients.md").read_text(), re.DOTALL
     )
     exec(first, names := {})
     assert names["vertices"].grad.any()

@@ -1,4 +1,4 @@
-//! The tables of a scene file. `docs/scenes.md` describes them.
+//! The tables of a scene file. `docs/reference/scenes.md` describes them.
 
 use std::num::NonZeroU32;
 

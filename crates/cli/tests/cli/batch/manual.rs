@@ -1,4 +1,4 @@
-//! Runs the commands of `docs/batch.md`.
+//! Runs the commands of `docs/reference/batch.md`.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use rastrum_tests::Suite;
 use super::{folders, with_models};
 use crate::sandbox::{Ran, SQUARE, tests};
 
-const MANUAL: &str = include_str!("../../../../../docs/batch.md");
+const MANUAL: &str = include_str!("../../../../../docs/reference/batch.md");
 
 pub fn register(suite: &mut Suite) {
     tests!(suite, the_manuals_commands_work);

@@ -1,5 +1,5 @@
 //! Colour that depends on more than a pixel's nearest surface: multisampling, blending, depth and
-//! stencil states, and exact transparency. It follows `docs/ordered-output.md`.
+//! stencil states, and exact transparency. It follows `docs/reference/ordered-output.md`.
 
 mod blend;
 mod history;

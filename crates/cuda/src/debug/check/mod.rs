@@ -1,4 +1,4 @@
-//! `--check`: holds a frame's stages to their contracts. See `docs/stages.md`.
+//! `--check`: holds a frame's stages to their contracts. See `docs/reference/stages.md`.
 //!
 //! The `tiled` pipeline's lists are checked on the host as each stage leaves them. What the stages
 //! leave in the end must be what the other pipeline's built-in stages do.
