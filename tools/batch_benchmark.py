@@ -1,4 +1,4 @@
-"""Times `rastrum batch` end to end, and shows its memory over the job. docs/reference/batch.md has figures.
+"""Times `rastrum batch` end to end, and shows its memory over the job. docs/reference/benchmarks.md has figures.
 
 A model, or each in a folder, is copied until there are enough, so that each asset is its own file.
 Needs Linux. Options after `--` go to `rastrum batch`.

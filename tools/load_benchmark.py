@@ -1,6 +1,6 @@
 """Times Rastrum's loaders against trimesh and assimp, and at ten times the dragon's size.
 
-Needs Linux, numpy, pillow, trimesh and the assimp library. docs/reference/scenes.md gives the method.
+Needs Linux, numpy, pillow, trimesh and the assimp library. docs/reference/benchmarks.md gives the method.
 """
 
 import argparse

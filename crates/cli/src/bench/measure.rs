@@ -29,7 +29,7 @@ pub struct Method {
     warmups: u32,
 }
 
-/// What one workload cost on one back end. `docs/reference/benchmarks.md` explains each figure.
+/// What one workload cost on one back end. `docs/reference/bench.md` explains each figure.
 #[derive(Serialize)]
 pub struct Measurement {
     pub ms: f64,

@@ -1,6 +1,6 @@
 //! The light that does not depend on the camera: the prefiltered environment, shadow maps and
 //! bounced light. A back end draws the views that these are made of, and keeps them from frame to
-//! frame. `docs/reference/lighting.md` describes the method.
+//! frame. `docs/internals/shading.md` describes the method.
 
 mod backdrop;
 mod device;
