@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from command import Image, OpenEXR, cv2, run
+from command import ROOT, Image, OpenEXR, cv2, run
 
 COLORS = ["color", "linear-color", "albedo"]
 DEPTHS = ["depth", "raw-depth"]
@@ -190,3 +190,16 @@ def test_a_value_that_a_png_cannot_hold_is_refused(tmp_path, options, cause):
     assert cause in run(tmp_path, line, 2).stderr
     assert not (tmp_path / "a.png").exists()
     run(tmp_path, re.sub(r" --depth-scale \S+", "", line.replace("a.png", "a.exr")))
+
+
+def test_the_manuals_example_reads_the_values_back(tmp_path, monkeypatch):
+    page = (ROOT / "docs/reference/outputs.md").read_text()
+    example = re.search(r"```sh\nrastrum ([^\n]*)\n```\s+```python\n(.*?)```", page, re.DOTALL)
+    saves = " ".join(f"--save {name}={name}.npy" for name in ["depth", "normal", "triangle"])
+    run(tmp_path, f"{example[1]} {saves} --backend cpu --size 64x36")
+    monkeypatch.chdir(tmp_path)
+    exec(example[2], read := {})
+    assert np.array_equal(read["ids"], np.load("triangle.npy")) and read["ids"].max() > 255
+    assert np.array_equal(read["depth"], np.load("depth.npy"))
+    assert np.abs(read["rounded_depth"] - read["depth"]).max() < 0.000501
+    assert np.abs(read["normals"] - np.load("normal.npy")).max() < 1 / 32767
