@@ -339,7 +339,9 @@ fn open_backend(backend: BackendKind, options: &RendererOptions) -> Result<Box<d
         BackendKind::Cpu => Box::new(Supersampler::new(Box::new(CpuBackend::new()))),
         #[cfg(not(feature = "wgpu"))]
         BackendKind::Wgpu => {
-            let reason = "the crate `rastrum` was built without its feature `wgpu`".into();
+            let reason = "the crate `rastrum` was built without its feature `wgpu`; for a command \
+                          that has it, run `cargo install --locked --path crates/cli` in a checkout"
+                .into();
             return Err(Error::Unavailable { backend, reason });
         }
         #[cfg(feature = "wgpu")]

@@ -1,7 +1,7 @@
 //! Hands assets to a worker, and starts another when that one dies, hangs or takes too much.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::time::Instant;
 
 use rastrum::unstable::megabytes;
@@ -47,7 +47,7 @@ pub struct Supervisor<'a> {
     args: &'a Args,
     assets: &'a [Asset],
     views_each: usize,
-    program: PathBuf,
+    worker_line: Vec<OsString>,
     job_memory: u64,
     interrupt: Interrupt,
     /// The first worker's hash of the settings. Each later one reads their files again.
@@ -67,7 +67,7 @@ impl<'a> Supervisor<'a> {
             args,
             assets,
             views_each,
-            program: std::env::current_exe().map_err(cannot_start)?,
+            worker_line: crate::Invocation::current().again().map_err(cannot_start)?,
             job_memory: args.job_memory.unwrap_or(total_memory().unwrap_or(u64::MAX) / 4 * 3),
             interrupt: Interrupt::watch()?,
             settings: None,
@@ -114,7 +114,7 @@ impl<'a> Supervisor<'a> {
         let lanes = if jobs == 1 { 1 } else { queue.len().min(2 * jobs) };
         let is_ample = self.job_memory / cores() as u64 >= AMPLE_BYTES_PER_CORE;
         let keeps_memory = is_ample && self.tally.restarts == 0;
-        let mut child = Child::spawn(&self.program, keeps_memory).map_err(cannot_start)?;
+        let mut child = Child::spawn(&self.worker_line, keeps_memory).map_err(cannot_start)?;
         child.tell(&Orders {
             lanes,
             renderers: jobs.min(lanes),

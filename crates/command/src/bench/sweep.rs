@@ -97,7 +97,7 @@ impl Sweep {
                 )));
             }
         };
-        let mut line: Vec<OsString> = std::env::args_os().collect();
+        let mut line = crate::Invocation::current().line();
         // Of these there may be one for each uniform or stage.
         let may_repeat = matches!(name.as_str(), "uniform" | "stage");
         let is_given = |line: &[OsString]| {

@@ -1,7 +1,7 @@
 //! The worker, as its supervisor sees it.
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
@@ -38,11 +38,11 @@ pub struct Child {
 }
 
 impl Child {
-    /// Runs `program` with this process's own arguments. If it `keeps_memory` that it frees, glibc is
+    /// Runs `line`, which is a program and its arguments. If it `keeps_memory` that it frees, glibc is
     /// asked for huge pages, which take a twentieth of the faults.
-    pub fn spawn(program: &Path, keeps_memory: bool) -> io::Result<Self> {
-        let mut command = Command::new(program);
-        command.args(std::env::args_os().skip(1)).env(WORKER_VARIABLE, "1");
+    pub fn spawn(line: &[OsString], keeps_memory: bool) -> io::Result<Self> {
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]).env(WORKER_VARIABLE, "1");
         if keeps_memory && std::env::var_os(TUNABLES).is_none() {
             command.env(TUNABLES, "glibc.malloc.hugetlb=1");
         }

@@ -16,7 +16,8 @@ impl Page {
     pub fn new(path: Option<&Path>, title: &str) -> Result<Self> {
         path.iter().try_for_each(check_path)?;
         let mut page = Self(path.map(|path| (path.into(), Report::new(title))));
-        let arguments = std::env::args_os().skip(1).map(|word| word.display().to_string());
+        let arguments =
+            crate::Invocation::current().arguments.iter().map(|word| word.display().to_string());
         let arguments: Vec<String> = arguments.collect();
         let line = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
         page.fact("Command", format!("rastrum {line}"));
