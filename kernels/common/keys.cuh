@@ -38,7 +38,6 @@ DEVICE u64& key_at(const Frame& frame, u32 view, i32 x, i32 y) {
 // In a frame that fits the cache, asking would only cost time.
 DEVICE void prefetch_key(const Frame& frame, u32 view, i32 x, i32 y) {
 #ifndef RASTRUM_EMULATOR
-    constexpr u64 CACHED_KEYS = (32 << 20) / sizeof(u64);
     if (frame.keys.length > CACHED_KEYS)
         asm volatile("prefetch.global.L2 [%0];" ::"l"(&key_at(frame, view, x, y)));
 #endif

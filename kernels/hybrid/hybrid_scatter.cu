@@ -1,4 +1,4 @@
-// Hybrid, stage 3: clips, draws triangles of medium size, and lists large ones by cell.
+// Hybrid, stage 3: clips, draws slivers and triangles of medium size, and lists large ones by cell.
 //
 // Reads:  clip_jobs, queue_lengths and `triangles`, as far as they fitted.
 // Writes: clipped pieces to `triangles`; keys, by atomic maximum; list_lengths and list_entries;
@@ -8,7 +8,7 @@
 #include "common/block.cuh"
 #include "hybrid/cell_lists.cuh"
 #include "common/clip.cuh"
-#include "hybrid/spans.cuh"
+#include "hybrid/bands.cuh"
 
 constexpr u32 WARPS = SCATTER_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
@@ -17,13 +17,26 @@ constexpr f32 FEW_PIXELS = SMALL_TRIANGLE, FEW_PIXELS_PER_LENGTH = 0.5f;
 // ...unless it would keep its warp long after the others. A row costs as much as three pixels.
 constexpr f32 MAX_SPAN_WORK = 5120;
 
-DEVICE bool is_medium(const Triangle& t, const Box& box) {
+// A longer one is a sliver, and gets the whole warp, if it has this few pixels for its length. It
+// would be listed in the coarsest cells, and be tested by hundreds of regions that it misses.
+constexpr f32 SLIVER_PIXELS_PER_LENGTH = 1.5f;
+constexpr i32 SLIVER_SIDE = 900;
+
+DEVICE f32 pixels_of(const Triangle& t, const Box& box) {
     const f32 twice_area =
         f32(t.x[1] - t.x[0]) * f32(t.y[2] - t.y[0]) - f32(t.x[2] - t.x[0]) * f32(t.y[1] - t.y[0]);
-    const f32 pixels =
-        fminf(twice_area * (0.5f / (SUBPIXELS * SUBPIXELS)), box.width() * box.height());
+    return fminf(twice_area * (0.5f / (SUBPIXELS * SUBPIXELS)), box.width() * box.height());
+}
+
+DEVICE bool is_medium(const Triangle& t, const Box& box) {
+    const f32 pixels = pixels_of(t, box);
     return pixels <= fmaf(FEW_PIXELS_PER_LENGTH, box.width() + box.height(), FEW_PIXELS) &&
            pixels + 3 * box.height() <= MAX_SPAN_WORK && suits_spans(t, box);
+}
+
+DEVICE bool is_sliver(const Triangle& t, const Box& box) {
+    return max(box.width(), box.height()) > SLIVER_SIDE &&
+           pixels_of(t, box) <= SLIVER_PIXELS_PER_LENGTH * (box.width() + box.height());
 }
 
 // The sample of a pair of a triangle and a sample. Pairs are numbered by triangle, and each
@@ -109,11 +122,16 @@ DEVICE bool scatter(const HybridParams& params, u32 index, u32 sample, bool exis
     const Triangle shared = exists ? params.triangles[index] : Triangle{};
     const bool medium = exists && is_medium(shared, box_of(shared));
     const bool leads = exists && sample == 0;
-    const u32 large = ballot(leads && !medium);
-    TALLY(params.frame, triangles_medium, leads && medium);
-    TALLY(params.frame, triangles_binned, leads && !medium);
+    u32 large = ballot(leads && !medium);
+    u32 slivers = large & ballot(is_sliver(shared, box_of(shared)));
     const Triangle own = for_sample(params, shared, sample);
     draw_spans(params, own, medium ? box_of(own) : Box{}, memory);
+    while (slivers) {
+        const u32 lane = take_any_bit(slivers);
+        if (draw_in_bands(params, from_lane(index, lane), memory)) large ^= 1u << lane;
+    }
+    TALLY(params.frame, triangles_medium, leads && !(large >> lane_index() & 1));
+    TALLY(params.frame, triangles_binned, large >> lane_index() & 1);
     for (u32 lanes = large; lanes;) {
         const u32 chosen = from_lane(index, take_any_bit(lanes));
         const Triangle triangle = params.triangles[chosen];

@@ -5,7 +5,7 @@
 #pragma once
 #include "common/clip.cuh"
 #include "hybrid/sample_views.cuh"
-#include "hybrid/tiny.cuh"
+#include "hybrid/small.cuh"
 #include "hybrid/triangle_queue.cuh"
 
 // It has three equal corners, so setup drops it.
@@ -217,6 +217,29 @@ DEVICE u32 draw_samples_if_tiny(const HybridParams& params, const WarpMemory& me
     return larger;
 }
 
+// Draws each lane's triangle if it is small, and if enough lanes have such a one to keep the warp
+// busy. Returns whether it did. Every triangle here faces the right way.
+DEVICE bool draw_if_small(const Frame& frame, const WarpMemory& memory, const Origin& first,
+                          u32 word) {
+    constexpr u32 ENOUGH_LANES = 16;
+    Vertex v[3];
+    load_corners(memory, word, v);
+    const Box box = sample_box(v, 0);
+    const bool small = (word != NO_TRIANGLE) & is_in_image(frame, box) &
+                       (max(box.width(), box.height()) <= 2 * largest_tiny_side(first));
+    if (__popc(ballot(small)) < ENOUGH_LANES) return false;
+
+    TALLY(frame, triangles_tiny, small);
+    for (i32 y = box.y0; small && y < box.y1; y++)
+        prefetch_key(frame, first.view, box.x0, y);
+    measure_from(v, box.x0, box.y0);
+    const f32 size = orient(v, small ? i32(signed_area(v)) : 1);
+    const Triangle local = make_triangle(v, size, {}, origin_of(memory, first, word));
+    const u64 coverage = small_coverage(v, any_lane(small && box.height() > 4));
+    draw_small(frame, local, box.x0, box.y0, small ? coverage : 0);
+    return small;
+}
+
 DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, const Origin& first,
                          u32 word, u32 queue) {
     Vertex v[3];
@@ -231,6 +254,13 @@ DEVICE void queue_larger(const HybridParams& params, const WarpMemory& memory, c
 
 DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
     return first + lane_index() < count ? memory.survivors[first + lane_index()] : NO_TRIANGLE;
+}
+
+// Whether a cluster with `larger_count` triangles that are not tiny draws the small ones itself.
+// That spares the queues' traffic but holds the warp up, so it pays only in a large, busy frame.
+DEVICE bool draws_small(const HybridParams& params, u32 larger_count) {
+    return !MULTISAMPLE && larger_count >= CLUSTER_TRIANGLES / 2 &&
+           params.part.counters[0].clusters >= params.busy_clusters;
 }
 
 // `turn` deals the clusters out among the queues. `origin` is not read any sooner, as the vertices
@@ -253,8 +283,12 @@ DEVICE void draw_survivors(const HybridParams& params, const Origin origin, u32 
     }
     __syncwarp();
 #pragma unroll 1
-    for (u32 first = 0; first < larger_count; first += 32)
-        queue_larger(params, memory, origin, survivor_at(memory, first, larger_count),
-                     (turn + first / 32 * (QUEUES / 4)) % QUEUES);
+    for (u32 first = 0; first < larger_count; first += 32) {
+        u32 word = survivor_at(memory, first, larger_count);
+        if (draws_small(params, larger_count) && draw_if_small(params.frame, memory, origin, word))
+            word = NO_TRIANGLE;
+        if (any_lane(word != NO_TRIANGLE))
+            queue_larger(params, memory, origin, word, (turn + first / 32 * (QUEUES / 4)) % QUEUES);
+    }
     __syncwarp();
 }

@@ -8,32 +8,50 @@
 
 static_assert(TINY_SIDE <= 4);
 
-// The covered samples: the one at (x, y) is bit 8 y + x. Edge values are below 2 × 1280 × 5, so a
-// word holds those of two rows, each offset by 2^15 to expose its sign.
-DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
-    constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
-    u32 words[3], steps_x[3], steps_y[3];
+// In a box of 8 × 8, edge values are at most 2304² / 256, so a word holds those of two rows, each
+// offset by 2^15 to expose its sign.
+class PackedEdges {
+  public:
+    DEVICE explicit PackedEdges(const Vertex (&v)[3]) {
 #pragma unroll
-    for (u32 edge = 0; edge < 3; edge++) {
-        const Vertex &from = v[edge], &to = v[(edge + 1) % 3];
-        const i32 step_x = from.y - to.y, step_y = to.x - from.x;
-        const i32 value =
-            (from.x * to.y - from.y * to.x + fill_bias(step_x, step_y)) >> SUBPIXEL_BITS;
-        words[edge] = value * BOTH + (step_y * 0x10000u + SIGNS);
-        steps_x[edge] = step_x;
-        steps_y[edge] = step_y;
+        for (u32 edge = 0; edge < 3; edge++) {
+            const Vertex &from = v[edge], &to = v[(edge + 1) % 3];
+            const i32 step_x = from.y - to.y, step_y = to.x - from.x;
+            const i32 value =
+                (from.x * to.y - from.y * to.x + fill_bias(step_x, step_y)) >> SUBPIXEL_BITS;
+            words[edge] = value * BOTH + (step_y * 0x10000u + SIGNS);
+            steps_x[edge] = step_x;
+            steps_y[edge] = step_y;
+        }
     }
-    const auto pair = [&](u32 x, u32 y) {
+
+    // A bit for each covered one of the samples (x, y) and (x, y + 1), where y is 0 or 2.
+    DEVICE u32 pair(u32 x, u32 y) const {
         u32 inside = SIGNS;
 #pragma unroll
         for (u32 edge = 0; edge < 3; edge++)
             inside &= steps_y[edge] * (y * BOTH) + (steps_x[edge] * (x * BOTH) + words[edge]);
         return inside >> (15 - 4 * y - x);
-    };
-    u32 covered = pair(0, 0) + pair(1, 0);
+    }
+
+    // From a sum of pairs to a word in which sample (x, y) is bit 8 y + x.
+    static DEVICE u32 in_rows(u32 pairs) {
+        return __byte_perm(pairs, 0, 0x3120);
+    }
+
+  private:
+    static constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
+    u32 words[3], steps_x[3], steps_y[3];
+};
+
+// The covered samples of the first 4 × 4.
+DEVICE u32 tiny_coverage(const Vertex (&v)[3], bool over_2x2) {
+    const PackedEdges edges(v);
+    u32 pairs = edges.pair(0, 0) + edges.pair(1, 0);
     if (over_2x2)
-        covered += pair(2, 0) + pair(3, 0) + pair(0, 2) + pair(1, 2) + pair(2, 2) + pair(3, 2);
-    return __byte_perm(covered, 0, 0x3120);
+        pairs += edges.pair(2, 0) + edges.pair(3, 0) + edges.pair(0, 2) + edges.pair(1, 2) +
+                 edges.pair(2, 2) + edges.pair(3, 2);
+    return PackedEdges::in_rows(pairs);
 }
 
 // Draws the samples `covered` of the box that starts at pixel (x0, y0).

@@ -9,7 +9,7 @@
 #include "shading/visibility.cuh"
 
 // With more blocks on a multiprocessor, their planes crowd the textures out of its cache.
-constexpr u32 SHADE_BLOCKS = 6;
+constexpr u32 SHADE_BLOCKS = 7;
 
 struct WarpMemory {
     PlaneMemory batch;

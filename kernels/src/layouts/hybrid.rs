@@ -9,6 +9,8 @@ shared! {
     /// Waiting triangles and fragments are each spread over this many queues, as atomics on one
     /// counter take turns.
     const QUEUES: u32 = 64;
+    /// About as many keys as stay in the L2 cache of a large GPU.
+    const CACHED_KEYS: u32 = 1 << 22;
     /// The side of the finest cells that have lists is 2^this pixels.
     const CELL_SHIFT: i32 = 5;
     /// Each level's cells are 2^this times as wide as those below.
@@ -138,8 +140,8 @@ shared! {
             levels: [Level; MAX_LEVELS as usize],
             /// The places in each queue.
             queue_capacity: u32,
-            /// Unused.
-            padding: u32,
+            /// With this many visible clusters or more, they draw their own small triangles.
+            busy_clusters: u32,
             /// The geometry, where there are no clusters.
             meshes: Meshes,
             /// `[group][cluster]` of a pass of one view: what culling did, by the numbers of

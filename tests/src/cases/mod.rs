@@ -77,6 +77,7 @@ pub const FAMILIES: &[Family] = families![
         large_triangles,
         mixed_triangles,
         slivers,
+        long_slivers,
         corners_on_samples,
         sloped_corners_on_samples,
         edges_through_samples,
@@ -98,6 +99,7 @@ pub const FAMILIES: &[Family] = families![
     },
     surfaces::{
         dense_mesh,
+        mesh_of_small_triangles,
         shuffled_mesh,
         floor_to_the_horizon,
         layers_back_to_front,

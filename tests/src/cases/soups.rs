@@ -104,6 +104,23 @@ pub fn slivers(rng: &mut Rng, scale: Scale) -> Case {
     culled_soup(rng, &canvas, triangles)
 }
 
+/// Slivers up to four pixels wide that run the length of a long image, or out of it.
+pub fn long_slivers(rng: &mut Rng, scale: Scale) -> Case {
+    let (long, short) = (rng.u32(1400..2400), scale.size.height / 2);
+    let size = rng.pick(&[Size::new(long, short), Size::new(short, long)]);
+    let canvas = rng.canvas(size);
+    let sliver = |_| {
+        let [start, end] =
+            [0.0, 1.0].map(|at| canvas.extent() * (DVec2::new(at, at) + 0.3 * rng.in_square()));
+        let along = (end - start) * rng.pick(&[1.0, 1.0, 3.0]);
+        let across = along.normalize().perp() * rng.magnitude(0.05..4.0) * rng.pick(&[-1.0, 1.0]);
+        [start, start + along, start + along * rng.f64() + across]
+            .map(|pixel| canvas.point(pixel, rng.uniform(1.0..15.0)))
+    };
+    let triangles = (0..scale.triangles / 20).map(sliver).collect();
+    culled_soup(rng, &canvas, triangles)
+}
+
 /// Corners on pixel centres, pixel corners and half-way between sub-pixels, at few depths.
 pub fn corners_on_samples(rng: &mut Rng, scale: Scale) -> Case {
     let canvas = Canvas::flat(rng.size(scale.size));

@@ -26,6 +26,13 @@ pub fn dense_mesh(rng: &mut Rng, scale: Scale) -> Case {
     Case { cull: rng.cull(), ..canvas.case(mesh) }
 }
 
+/// Whole clusters of triangles whose boxes hold 4 to 9 samples each way.
+pub fn mesh_of_small_triangles(rng: &mut Rng, scale: Scale) -> Case {
+    let (canvas, quad_pixels) = (rng.canvas(scale.size), rng.uniform(4.0..5.0));
+    let mesh = wavy_sheet(rng, &canvas, 4 * scale.triangles, quad_pixels);
+    Case { cull: Cull::None, ..canvas.case(mesh) }
+}
+
 pub fn shuffled_mesh(rng: &mut Rng, scale: Scale) -> Case {
     let (canvas, quad_pixels) = (any_canvas(rng, scale), rng.magnitude(1.0..6.0));
     let mesh = wavy_sheet(rng, &canvas, 8 * scale.triangles, quad_pixels);

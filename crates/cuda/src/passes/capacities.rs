@@ -29,6 +29,8 @@ pub struct Capacities {
     pub(crate) span_ids: u32,
     pub(crate) clustering: Clustering,
     pub(crate) occlusion: Occlusion,
+    /// Whether clusters draw their small triangles in any frame, and not only in a large one.
+    pub(crate) is_always_busy: bool,
 }
 
 /// When `hybrid` builds clusters, if there is room for them.
@@ -85,6 +87,7 @@ impl Default for Capacities {
             span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
+            is_always_busy: false,
         }
     }
 }
@@ -105,6 +108,7 @@ impl Capacities {
             span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
+            is_always_busy: false,
         }
     }
 
@@ -113,9 +117,10 @@ impl Capacities {
         Self { clustering, ..self }
     }
 
-    /// The same, with hidden clusters culled as `occlusion` says.
+    /// The same, with hidden clusters culled as `occlusion` says. A fixed number of rounds stands
+    /// for a very large frame, so small triangles are then drawn as in one too.
     pub fn with_occlusion(self, occlusion: Occlusion) -> Self {
-        Self { occlusion, ..self }
+        Self { occlusion, is_always_busy: occlusion != Occlusion::WhenItPays, ..self }
     }
 
     /// The same, with the draws of `DrawList::in_spans_of`.

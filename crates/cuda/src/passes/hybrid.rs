@@ -125,9 +125,19 @@ impl HybridPass {
             list_entries: self.list_entries.span(),
             levels: pyramid.levels,
             queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
-            padding: 0,
+            busy_clusters: self.busy_clusters(recording)?,
             meshes: recording.scene.meshes.shapes()?,
             fates: Span::zeroed(),
+        })
+    }
+
+    /// Enough for every warp of the device, in a frame whose keys do not stay in the L2 cache.
+    fn busy_clusters(&self, recording: &Recording) -> Result<u32> {
+        let PassSpec { capacities, views, size, .. } = &self.spec;
+        Ok(match views.len() * size.pixel_count() {
+            _ if capacities.is_always_busy => 0,
+            keys if keys <= CACHED_KEYS as usize => u32::MAX,
+            _ => recording.heap.device.resident_blocks(HYBRID_CLUSTERS)? * (CLUSTER_THREADS / 32),
         })
     }
 
