@@ -52,6 +52,15 @@ def backend_options(backend):
     return f"--backend {backend}" + ("" if found == backend else " --emulate")
 
 
+def require_adapter() -> dict[str, str]:
+    """What `doctor` says of the wgpu back end, which must work."""
+    backends = json.loads(run(ROOT, "doctor --json").stdout)["backends"]
+    (wgpu,) = (backend for backend in backends if backend["backend"] == "wgpu")
+    if not wgpu["available"]:
+        lacking("adapter", wgpu["problem"])
+    return wgpu
+
+
 def guide_blocks(page, language):
     """The blocks of code in a page of the guide."""
     text = (ROOT / "docs/guide" / page).read_text().replace("\\\n", "")

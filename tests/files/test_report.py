@@ -7,7 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
-from command import ROOT, Image, cv2, lacking, run, write_exr
+from command import ROOT, Image, cv2, lacking, require_adapter, run, write_exr
 
 try:
     from playwright.sync_api import expect, sync_playwright
@@ -135,10 +135,7 @@ def test_the_zoom_follows_the_pointer_and_the_keys(report, tmp_path):
 
 def test_pixels_whose_ids_differ_are_listed(report, tmp_path):
     line = f"compare '{ROOT}/scenes/garden.glb' --backends cpu,wgpu --size 640x480"
-    backends = json.loads(run(tmp_path, "doctor --json").stdout)["backends"]
-    (wgpu,) = (backend for backend in backends if backend["backend"] == "wgpu")
-    if not wgpu["available"]:
-        lacking("adapter", wgpu["problem"])
+    wgpu = require_adapter()
     # From inside the scene, where triangles are clipped and a few ids differ on any adapter.
     line += " --eye 0.3,0.6,1 --target 0,0.2,0 --fov 100 --max-differing 0"
     listed = json.loads(run(tmp_path, f"{line} --json", 1).stdout)["comparisons"][0]["listed"]

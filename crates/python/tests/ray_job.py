@@ -173,12 +173,15 @@ def carry_flow_and_channels(home):
 
 
 def run_the_manuals_example(home):
-    (example,) = [code for code in examples() if "rastrum.ray" in code]
-    (home / "models").mkdir()
-    write_assets(home / "models")
-    os.chdir(home)
-    exec(example, {})
-    assert ray.data.read_parquet(home / "views").count() == 6 * 24
+    own = [code for code in examples() if "rastrum.ray" in code]
+    assert own
+    for number, example in enumerate(own):
+        folder = home / f"example-{number}"
+        (folder / "models").mkdir(parents=True)
+        write_assets(folder / "models")
+        os.chdir(folder)
+        exec(example, {})
+        assert ray.data.read_parquet(folder / "views").count() == 6 * 24
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The examples in docs/reference/python.md and in the docstrings run."""
+"""The examples in docs/reference/python.md, in the manual of 0.1 and in the docstrings run."""
 
 import doctest
 import importlib
@@ -13,9 +13,10 @@ import rastrum
 
 
 def examples():
-    return re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
-    )
+    """Today's, and those of release 0.1 that differ from them."""
+    pages = "docs/reference/python.md", "tests/first_release/manual.md"
+    text = "".join((ROOT / page).read_text() for page in pages)
+    return list(dict.fromkeys(re.findall(r"```python\n(.*?)```", text, re.DOTALL)))
 
 
 LOCAL_EXAMPLES = [code for code in examples() if "rastrum.ray" not in code]

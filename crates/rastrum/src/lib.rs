@@ -88,3 +88,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reference/motion.md")]
 struct MotionManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../tests/first_release/manual.md")]
+struct FirstReleaseManual;
