@@ -24,9 +24,9 @@ def save(
 ) -> None:
     """Writes one view of `output` as the command would, in the format of the path's extension.
 
-    `image` is [height, width, channels], as `Renderer.render` gives it. Colour in uint8 is sRGB, and
-    `encoding` says what floats hold. No tone map is applied here, so render a PNG's colour with
-    `encoding="srgb8"`. A PNG holds depth times `depth_scale`, in 16 bits.
+    `image` is [height, width, channels], as `Renderer.render` gives it. Colour may also be RGB. In
+    uint8 it is sRGB, and `encoding` says what floats hold. No tone map is applied here, so render a
+    PNG's colour with `encoding="srgb8"`. A PNG holds depth times `depth_scale`, in 16 bits.
 
     >>> scene = rastrum.load("builtin:demo")
     >>> camera = rastrum.Cameras.around(scene, size=32)
@@ -44,6 +44,8 @@ def save(
         raise ValueError(f"depth_scale is for depth, not {output}")
     array = _arrays.as_array("image", image)
     array = array[..., None] if array.ndim == 2 else array
+    if is_color and array.ndim == 3 and array.shape[-1] == 3:
+        array = _colors.with_alpha(array, 255 if array.dtype == np.uint8 else 1)
     form = f"height width {channels}"
     words: NDArray[Any]
     if output == "triangle" and array.dtype.kind in "iu" and array.size and array.max() >= 2**32:

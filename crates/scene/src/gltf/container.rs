@@ -9,6 +9,9 @@ const CHUNK_HEADER_BYTES: usize = 8;
 
 pub fn split(file: &[u8]) -> Parsed<(Json<'_>, Option<&[u8]>)> {
     if !file.starts_with(GLB_MAGIC) {
+        if !file.contains(&b'{') {
+            return Err("byte 0: the file is not glTF: it has no GLB header and no JSON".into());
+        }
         return Ok((Json::new(file, None), None));
     }
     let version = word(file, 4)?;

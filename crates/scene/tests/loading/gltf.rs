@@ -190,6 +190,7 @@ fn unknown_extensions_are_named() {
         let warnings = Folder::new().load("a.glb", changed(list, json!([name])).glb()).warnings;
         assert!(matches!(&warnings[..], [warning] if warning.contains(name)));
     }
+    assert_refused("a.glb", "not a model", &["is not glTF"]);
     assert_refused("a.gltf", r#"{"nodes": {}, "asset": {"version": "1.0"}}"#, &["version \"1.0\""]);
 }
 
