@@ -3,6 +3,7 @@
 //! This crate is internal. Programs should depend on `rastrum`.
 
 mod atomic;
+mod claims;
 mod color;
 mod compare;
 pub mod figure;
@@ -17,6 +18,7 @@ mod sheet;
 mod video;
 
 pub use atomic::{Delivery, check_path, write_atomically};
+pub use claims::{can_hold, check_memory};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
 pub use compare::{Comparison, Figures, Region};
 pub use file::{

@@ -194,6 +194,16 @@ def test_a_pickled_scene_draws_and_plays_as_before(garden):
         pickle.loads(pickle.dumps(scene).replace(rastrum.__version__.encode(), b"9.9.9"))
 
 
+def test_a_damaged_pickle_is_refused() -> None:
+    whole = pickle.dumps(slider())
+    start = whole.index(rastrum.__version__.encode()) + len(rastrum.__version__)
+    for place in range(start, start + 200):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1
+        with pytest.raises(ValueError, match="the pickle is broken"):
+            pickle.loads(damaged)
+
+
 def test_trimesh_models_draw_as_their_files_do(tmp_path):
     try:
         import trimesh

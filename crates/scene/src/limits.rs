@@ -1,5 +1,7 @@
 //! The stated limits. `docs/reference/scenes.md` lists them.
 
+pub use rastrum_image::check_memory;
+
 use crate::Parsed;
 
 /// The most of something that a file may ask for.
@@ -26,20 +28,6 @@ pub const INSTANCES: Limit = Limit { what: "the number of instances", most: 1 <<
 pub const NODE_DEPTH: Limit = Limit { what: "the depth of the node tree", most: 1 << 16 };
 pub const TEXTURE_SIDE: Limit =
     Limit { what: "a texture's side", most: rastrum_core::rules::MAX_IMAGE_SIDE as u64 };
-
-/// Fails unless the system would grant `bytes` now. A small file can ask for far more than there is,
-/// and an allocation that fails later ends the process.
-pub fn check_memory(what: &str, bytes: u64) -> Parsed<()> {
-    let mut trial = Vec::<u8>::new();
-    let granted = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
-    // No page of it is touched, but the request must not be optimised away.
-    std::hint::black_box(&trial);
-    if granted {
-        return Ok(());
-    }
-    let needed = rastrum_core::megabytes(bytes);
-    Err(format!("{what} would take {needed} of memory, which is more than the system grants"))
-}
 
 /// Checks the size of what a file expands to against its limit and against memory.
 pub fn check_decoded(what: &str, bytes: u64) -> Parsed<()> {

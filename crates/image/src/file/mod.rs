@@ -10,10 +10,12 @@ use std::io::{self, Read};
 use std::mem::discriminant;
 use std::path::Path;
 
+use image::ImageFormat;
 use rastrum_core::rules::MAX_IMAGE_SIDE;
 use rastrum_core::{DerivedOutput, Error, Image, Output, Result, Size};
 
 use crate::atomic::{check_path, stream_atomically, write_atomically};
+use crate::claims::{can_hold, check_memory};
 use crate::color::straight_srgb8;
 use crate::layers::Layers;
 use crate::picture::Picture;
@@ -253,6 +255,23 @@ fn checked_size(width: u64, height: u64) -> Result<Size, Fault> {
     }
 }
 
+/// Fails unless a file of that many `bytes` can hold a picture of `size`, and there is memory for it.
+fn check_claim(
+    format: ImageFormat,
+    bytes: usize,
+    size: Size,
+    channels: usize,
+) -> Result<(), Fault> {
+    let pixels = size.pixel_count() as u64;
+    if !can_hold(format, bytes, pixels) {
+        return Err(format!("the file is damaged: it claims {size} pixels in {bytes} bytes"));
+    }
+    // The values are held twice: as they were decoded, and as floats.
+    check_memory("the picture", 8 * pixels * channels as u64)
+}
+
 fn file_error(path: &Path, reason: Fault) -> Error {
+    // Some decoders' messages end in a line break.
+    let reason = reason.trim_end().replace(['\r', '\n'], " ");
     Error::File { path: path.into(), reason }
 }

@@ -7,7 +7,7 @@ use image::codecs::webp::{WebPDecoder, WebPEncoder};
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageReader};
 use rastrum_core::Size;
 
-use super::{Fault, Format, SaveOptions, checked_size};
+use super::{Fault, Format, SaveOptions, check_claim, checked_size};
 use crate::color::over_black;
 use crate::picture::Picture;
 
@@ -40,11 +40,12 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
     if WebPDecoder::new(Cursor::new(bytes)).is_ok_and(|decoder| decoder.has_animation()) {
         return Err("the WebP is animated, and only still pictures can be read".into());
     }
-    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
-    let decoder = reader.map_err(ImageError::from).and_then(ImageReader::into_decoder);
+    let format = image::guess_format(bytes).map_err(damaged)?;
+    let decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder();
     let decoder = decoder.map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     let size = checked_size(width.into(), height.into())?;
+    check_claim(format, bytes.len(), size, 4)?;
     let rgba = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8();
     Ok(Picture::from_codes(size, rgba.iter().map(|&code| code.into()), u8::MAX.into()))
 }

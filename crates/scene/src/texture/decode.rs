@@ -5,6 +5,7 @@ use std::path::Path;
 
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rastrum_core::{Size, Texture};
+use rastrum_image::can_hold;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -12,30 +13,6 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::{float, ktx2};
 use crate::{Parsed, limits};
-
-/// A picture of up to this many pixels costs too little to doubt its size.
-const MODEST_PIXELS: u64 = 1 << 22;
-
-/// Whether `bytes` of `format` can hold so many `pixels`. Decoders take memory for all that a header
-/// claims, and some make up whatever is missing, so a false size has to be caught beforehand.
-fn can_hold(format: ImageFormat, bytes: usize, pixels: u64) -> bool {
-    let most_per_byte = match format {
-        // At least a bit for each block of 64 pixels, which may be subsampled.
-        ImageFormat::Jpeg => 1024,
-        _ if pixels <= MODEST_PIXELS => return true,
-        // At most 4096 pixels for a code of 12 bits.
-        ImageFormat::Gif => 2731,
-        // A run is shorter than 256 pixels.
-        ImageFormat::Bmp | ImageFormat::Tga => 128,
-        // Deflate makes at most 1032 bytes of one, and a pixel may be one bit.
-        ImageFormat::Png => 8 * 1032,
-        // A blank row of a fax takes one bit.
-        ImageFormat::Tiff => 8 * limits::TEXTURE_SIDE.most,
-        // WebP holds a picture of one colour and any size in a few bytes.
-        _ => return true,
-    };
-    pixels <= most_per_byte * bytes as u64
-}
 
 /// The size of the picture at `path`, if there is one.
 pub fn size_of_file(path: &Path) -> Option<Size> {

@@ -1,9 +1,10 @@
 //! Decodes the pictures that hold floats: Radiance HDR and EXR.
 
 use exr::meta::MetaData;
-use image::ImageDecoder;
 use image::codecs::hdr::HdrDecoder;
+use image::{ImageDecoder, ImageFormat};
 use rastrum_core::{Size, Texture};
+use rastrum_image::can_hold;
 
 use crate::{Parsed, limits};
 
@@ -50,20 +51,19 @@ pub fn is_float(bytes: &[u8]) -> bool {
 
 /// The size of a picture that [`is_float`], from its header alone.
 pub fn size(bytes: &[u8]) -> Parsed<Size> {
-    let (size, most_per_byte) = if bytes.starts_with(EXR_SIGNATURE) {
+    let (size, format) = if bytes.starts_with(EXR_SIGNATURE) {
         let headers = MetaData::read_from_buffered(bytes, false)
             .map_err(|error| damaged("EXR", error))?
             .headers;
         let window = headers.first().ok_or("the EXR is empty")?.shared_attributes.display_window;
-        // Deflate makes at most 1032 bytes of one, and DWA gives it little for a plain block.
-        (Size::new(window.size.0 as u32, window.size.1 as u32), 1 << 16)
+        (Size::new(window.size.0 as u32, window.size.1 as u32), ImageFormat::OpenExr)
     } else {
         let (width, height) = open_radiance(bytes)?.dimensions();
-        // Two bytes hold a run of at most 127 in one of a pixel's four bytes.
-        (Size::new(width, height), 16)
+        (Size::new(width, height), ImageFormat::Hdr)
     };
     limits::TEXTURE_SIDE.check(size.width.max(size.height).into())?;
-    if !(1..=most_per_byte * bytes.len()).contains(&size.pixel_count()) {
+    let pixels = size.pixel_count() as u64;
+    if pixels == 0 || !can_hold(format, bytes.len(), pixels) {
         return Err(format!("it claims {size} pixels in {} bytes", bytes.len()));
     }
     Ok(size)

@@ -8,10 +8,11 @@ use exr::meta::header::Header;
 use exr::prelude::{
     AnyChannels, AttributeValue, FlatSamples, IntegerBounds, ReadChannels, ReadLayers, Sample, Text,
 };
+use image::ImageFormat;
 use rastrum_core::{Output, Size};
 
 use super::layers::{Group, group};
-use crate::file::{Fault, MAX_PIXELS, OUTPUT_TAG, checked_size};
+use crate::file::{Fault, MAX_PIXELS, OUTPUT_TAG, check_claim, checked_size};
 use crate::layers::{Layer, Layers, Window};
 use crate::picture::{Content, Picture, widen_to_rgba};
 
@@ -21,7 +22,7 @@ type Part = exr::prelude::Layer<AnyChannels<FlatSamples>>;
 
 pub fn decode(bytes: &[u8]) -> Result<Layers, Fault> {
     let headers = MetaData::read_from_buffered(bytes, false).map_err(describe)?.headers;
-    let (canvas, display) = windows(&headers)?;
+    let (canvas, display) = windows(&headers, bytes.len())?;
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
     let reader = reader.all_layers().all_attributes();
     let parts = reader.from_buffered(Cursor::new(bytes)).map_err(describe)?.layer_data;
@@ -47,8 +48,9 @@ pub fn decode(bytes: &[u8]) -> Result<Layers, Fault> {
     Layers::new(list, [canvas, display]).ok_or_else(|| "the EXR has no channels".into())
 }
 
-/// The least window that holds the display window and all data, and the display window.
-fn windows(headers: &[Header]) -> Result<(Window, Window), Fault> {
+/// The least window that holds the display window and all data, and the display window, of a file
+/// of that many `bytes`.
+fn windows(headers: &[Header], bytes: usize) -> Result<(Window, Window), Fault> {
     let around = |all: &[IntegerBounds]| {
         let span = |axis: fn(&IntegerBounds) -> (i32, usize)| {
             let start = all.iter().map(|bounds| axis(bounds).0).min().unwrap_or_default();
@@ -66,7 +68,8 @@ fn windows(headers: &[Header]) -> Result<(Window, Window), Fault> {
     let canvas = around(&all)?;
     let channels: usize = headers.iter().map(|header| header.channels.list.len()).sum();
     match (canvas.size.pixel_count() as u64).saturating_mul(channels as u64) {
-        ..=MAX_SAMPLES => Ok((canvas, display)),
+        ..=MAX_SAMPLES => check_claim(ImageFormat::OpenExr, bytes, canvas.size, channels)
+            .map(|()| (canvas, display)),
         count => Err(format!("the EXR holds {count} values, over the limit of {MAX_SAMPLES}")),
     }
 }
