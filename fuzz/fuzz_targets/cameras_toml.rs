@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use rastrum_fuzz::{check, folder, load, split};
-use rastrum_scene::{load_cameras_with, transforms_json};
+use rastrum_fuzz::{check, folder, load, split, write};
+use rastrum_scene::{load_camera_file, load_cameras_with, transforms_json};
 use toml::Value;
 
 const NAMES: [&str; 6] = ["a.json", "a.yaml", "a.xml", "cameras.txt", "cameras.bin", "a.toml"];
@@ -25,6 +25,11 @@ fn cameras(name: &str, bytes: &[u8]) {
     let second = second.get(4..).unwrap_or_default();
     let read = |path: &Path| Ok(if path.ends_with(name) { first } else { second }.to_vec());
     check(load_cameras_with(&folder().join(name), &read).map(|views| transforms_json(&views)));
+    if name == "a.json" {
+        check(load_camera_file(write(name, bytes)).map(|mut file| {
+            (file.lost_warning(), file.undo_applied_transform(), transforms_json(&file.views))
+        }));
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -36,3 +41,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         load(name, bytes);
     }
 });
+
+rastrum_fuzz::mutate_numbers!();

@@ -7,3 +7,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         rastrum_fuzz::load("input.stl", bytes);
     }
 });
+
+rastrum_fuzz::mutate_numbers!();
