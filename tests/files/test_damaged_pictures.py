@@ -23,6 +23,8 @@ def overwrite(path: Path, after: bytes, skip: int, new: bytes) -> None:
     ("window", "box"),
     [
         (b"displayWindow", (0, 0, 16_711_675, 4)),
+        (b"displayWindow", (0, 0, 1_000_000, 4)),
+        (b"displayWindow", (0, 0, 16_000, 16_000)),
         (b"dataWindow", (0, 0, 30_000_000, 4)),
         (b"dataWindow", (30_000_000, 0, 30_000_005, 4)),
     ],
@@ -30,7 +32,7 @@ def overwrite(path: Path, after: bytes, skip: int, new: bytes) -> None:
 def test_an_exr_with_a_huge_window(window: bytes, box: tuple[int, ...], tmp_path: Path) -> None:
     write_exr(tmp_path / "a.exr", {"RGBA": np.ones((5, 6, 4), np.float16)})
     overwrite(tmp_path / "a.exr", window + b"\0box2i\0", 4, struct.pack("<4i", *box))
-    assert f"it claims {box[2] + 1}x5 pixels" in refusal(tmp_path, "compare a.exr a.exr")
+    assert f"it claims {box[2] + 1}x{box[3] + 1} pixels" in refusal(tmp_path, "compare a.exr a.exr")
     said = refusal(tmp_path, "render --size 8x8 --environment a.exr -o a.png")
     assert "a.exr" in said and str(box[2] + 1) in said
 

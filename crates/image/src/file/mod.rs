@@ -26,6 +26,9 @@ const OUTPUT_TAG: &str = "rastrum:output";
 /// The most pixels that are read from one file.
 const MAX_PIXELS: u64 = MAX_IMAGE_SIDE as u64 * MAX_IMAGE_SIDE as u64;
 
+/// An EXR's windows may be far larger than its data, but only damage makes them longer than this.
+const MAX_CLAIMED_SIDE: u32 = 1 << 16;
+
 const EXACT: &str = ".png, .exr or .npy";
 const PHOTO: &str = ".jpg or .webp for colour";
 
@@ -263,7 +266,7 @@ fn check_claim(
     channels: usize,
 ) -> Result<(), Fault> {
     let pixels = size.pixel_count() as u64;
-    if !can_hold(format, bytes, pixels) {
+    if size.width.max(size.height) > MAX_CLAIMED_SIDE || !can_hold(format, bytes, pixels) {
         return Err(format!("the file is damaged: it claims {size} pixels in {bytes} bytes"));
     }
     // The values are held twice: as they were decoded, and as floats.
