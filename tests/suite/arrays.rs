@@ -165,7 +165,7 @@ fn equal_fresh_ones(target: Target) -> Outcome {
             must_draw_alike([&mut stage, &mut fresh], &cameras, &settings)
                 .map_err(|stop| stop.within(format!("step {step}")))?;
         }
-        ensure!(stage.backend.moved_scene()? == Some(scene), "the scene came back changed");
+        ensure!(stage.backend.copy_scene()? == scene, "the scene came back changed");
         Ok(())
     })
 }
@@ -188,7 +188,7 @@ fn an_unsound_pose_moves_nothing(target: Target) -> Outcome {
         let poses = stage.poses(&[shift, shift, unsound, unsound])?;
         let fault = stage.backend.set_poses(1, poses).err().ok_or("the poses were taken")?;
         ensure!(fault.to_string().starts_with("pose 2 "), "the error is {fault}");
-        ensure!(stage.backend.moved_scene()?.as_ref() == Some(&scene), "an instance moved");
+        ensure!(stage.backend.copy_scene()? == scene, "an instance moved");
     }
     Ok(())
 }

@@ -262,7 +262,7 @@ fn recomputed_normals(target: Target) -> Outcome {
     mesh.normals = mesh.smooth_normals();
     backend.set_vertices(1, Source::Host(&mesh.positions), None)?;
     backend.recompute_normals(1)?;
-    let moved = backend.moved_scene()?.ok_or("nothing has moved")?;
+    let moved = backend.copy_scene()?;
     ensure!(moved.primitives[1].normals == mesh.normals, "the normals are not the host's");
     let mut fresh = open(target, &case)?;
     backend.draw(&case.cameras, &settings)?;

@@ -70,7 +70,7 @@ impl MovableScene {
     }
 
     /// A primitive whose vertices may be changed, but not their number.
-    pub fn primitive_mut(&mut self, index: usize) -> &mut Primitive {
+    fn primitive_mut(&mut self, index: usize) -> &mut Primitive {
         self.primitives[index].get_or_insert_with(|| self.original.primitives[index].clone().into())
     }
 

@@ -129,11 +129,6 @@ impl CudaBackend {
         }
     }
 
-    /// A copy of the scene as it now stands, if anything has moved.
-    pub fn moved_scene(&self) -> Result<Option<Scene>> {
-        self.chain.state.motion.moved_scene(&self.chain.state.scene)
-    }
-
     /// Has the frames up to `end_worlds` show `worlds`, whose arrays must live until then. They must
     /// have been checked, which gives the slots. `parts` has each instance's object, and its pose
     /// within that. The frames must have direct lighting, no lens and none of the user's code.

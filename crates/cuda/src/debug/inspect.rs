@@ -13,7 +13,7 @@ use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Cells, HYBRID_SCATTER, Span, TILED_COARSE};
 
 use crate::frame::Run;
-use crate::geometry::DeviceScene;
+use crate::geometry::{ClusterForm, DeviceScene};
 use crate::output::{Chain, Job};
 
 /// As `Inspect::tiling`.
@@ -53,7 +53,7 @@ pub(crate) fn dissect(
 /// The `tiled` pipeline has chunks of consecutive triangles in their place.
 fn cluster_numbers(chain: &mut Chain, ids: &[u32], pipeline: Pipeline) -> Result<Vec<u32>> {
     if pipeline == Pipeline::Hybrid {
-        chain.state.scene.build_clusters(1)?;
+        chain.state.scene.build_clusters(ClusterForm::ForViews(1))?;
     }
     let scene = &chain.state.scene;
     let cluster_of = if pipeline == Pipeline::Hybrid { numbers_by_element(scene)? } else { vec![] };

@@ -6,6 +6,7 @@ use rastrum_gpu::Role;
 use super::request::Request;
 use super::schedule::Views;
 use super::state::FrameState;
+use crate::geometry::ClusterForm;
 use crate::passes::{Clustering, sieve};
 
 /// A scene that is drawn this often is likely to be drawn many times more.
@@ -24,7 +25,7 @@ impl FrameState {
         self.plan.needs_clusters =
             is_hybrid && (is_replaced(Stage::Cull) || is_replaced(Stage::Clusters));
         if self.plan.needs_clusters {
-            return self.scene.build_expanded_clusters();
+            return self.scene.build_clusters(ClusterForm::Expanded);
         }
         let views = Views::new(&self.scene, 1, settings).keyed_count() * self.plan.load.cameras;
         let drawn = self.scene.drawn_triangles.saturating_mul(views as u64);
@@ -57,9 +58,10 @@ impl FrameState {
     fn build_if_there_is_room(&mut self) -> Result<bool> {
         self.scene.meshes.shapes()?;
         let (heap, bytes) = (self.heap.clone(), self.scene.cluster_building_bytes());
+        let form = ClusterForm::ForViews(self.plan.load.cameras);
         let has_room = || Ok::<_, Error>(heap.usage().device + bytes <= heap.ceiling()?);
         if heap.bytes_of(Role::Meshes)[1] > 0 {
-            return self.scene.build_clusters(self.plan.load.cameras).map(|()| true);
+            return self.scene.build_clusters(form).map(|()| true);
         }
         if heap.usage().spilled > 0 {
             return Ok(false);
@@ -68,7 +70,7 @@ impl FrameState {
             heap.flush();
         }
         if has_room()? {
-            self.scene.build_clusters(self.plan.load.cameras)?;
+            self.scene.build_clusters(form)?;
         }
         if heap.usage().spilled > 0 {
             self.scene.drop_clusters();

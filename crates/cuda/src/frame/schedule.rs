@@ -89,18 +89,24 @@ impl Views {
 /// All that a frame's passes are made for. What they read afresh in each frame is left out, so a new
 /// background or uniform rebuilds nothing.
 #[derive(PartialEq)]
-pub(crate) struct Shape(usize, Settings, Option<Effects>, bool);
+pub(crate) struct Shape {
+    camera_count: usize,
+    settings: Settings,
+    /// Those of the shader, if there is one.
+    effects: Option<Effects>,
+    has_worlds: bool,
+}
 
 impl Shape {
     /// Whether one of its passes may draw in order.
     pub fn is_ordered(&self, scene: &DeviceScene) -> bool {
-        self.2.is_some() || ordered::is_needed(scene, &self.1)
+        self.effects.is_some() || ordered::is_needed(scene, &self.settings)
     }
 
     pub fn of(scene: &DeviceScene, camera_count: usize, settings: &Settings) -> Self {
         let mut kept = settings.without_uniforms();
         let effects = kept.shader.take().map(|_| Effects::of(settings));
-        Self(camera_count, kept, effects, scene.has_worlds)
+        Self { camera_count, settings: kept, effects, has_worlds: scene.has_worlds }
     }
 }
 

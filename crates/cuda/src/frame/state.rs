@@ -55,7 +55,7 @@ pub(crate) struct FrameState {
     passes: Vec<Box<dyn Pass>>,
     passes_for: Option<Shape>,
     /// Whether a frame has fitted the queues of `passes`.
-    are_proven: bool,
+    queues_have_fitted: bool,
     /// What recent frames asked of the queues. New passes start with room for it.
     demand: Demand,
     rescue: Rescue,
@@ -74,7 +74,7 @@ impl FrameState {
             images: Images::default(),
             last: None,
             frame: Frame::zeroed(),
-            are_proven: false,
+            queues_have_fitted: false,
             demand: Demand::default(),
             rescue: Rescue::new(heap),
             tally: Buffer::empty(heap),
@@ -136,16 +136,16 @@ impl FrameState {
     /// Draws the cameras `held`, which are those of `request`. Returns false if a queue was full.
     pub(super) fn try_to_draw(&mut self, request: Request, cost: &mut Cost) -> Result<bool> {
         self.make_passes(request)?;
-        let goes_alone = matches!(request.run, Run::Queue)
-            && self.are_proven
+        let skips_wait = matches!(request.run, Run::Queue)
+            && self.queues_have_fitted
             && !self.plan.is_tight()
             && self.rescue.is_enough(&self.heap, &self.passes, request.settings)?;
-        let mut launches = self.record(request, goes_alone)?;
+        let mut launches = self.record(request, skips_wait)?;
         let ending = (request.ending)(&self.batch())?;
         launches.extend(ending.finishing);
         let device = &self.heap.device;
         match request.run {
-            _ if goes_alone => {
+            _ if skips_wait => {
                 launches.extend(ending.delivering);
                 return device.queue(&launches).map(|()| true);
             }
@@ -158,7 +158,7 @@ impl FrameState {
             fitted &= pass.fitted()?;
         }
         let ms = device.finish()?;
-        self.are_proven = fitted;
+        self.queues_have_fitted = fitted;
         if fitted {
             cost.ms += ms;
             cost.idle_stage =
@@ -168,7 +168,7 @@ impl FrameState {
         Ok(fitted)
     }
 
-    fn record(&mut self, request: Request, goes_alone: bool) -> Result<Vec<Launch>> {
+    fn record(&mut self, request: Request, skips_wait: bool) -> Result<Vec<Launch>> {
         let Request { cameras, settings, .. } = request;
         let mut uploads = Uploads::default();
         let own_lights = self.worlds.has_lights();
@@ -203,7 +203,7 @@ impl FrameState {
         self.shader.bind(&mut recording, views.step(), settings)?;
         for pass in &mut self.passes {
             pass.record(&mut recording)?;
-            if goes_alone {
+            if skips_wait {
                 self.rescue.record(&**pass, &mut recording)?;
             }
         }
@@ -235,7 +235,7 @@ impl FrameState {
             if !self.plan.is_tight() {
                 self.passes.iter_mut().for_each(|pass| pass.expect(self.demand));
             }
-            (self.passes_for, self.are_proven) = (shape, false);
+            (self.passes_for, self.queues_have_fitted) = (shape, false);
         }
         Ok(())
     }
@@ -250,7 +250,7 @@ impl FrameState {
             Demand { triangles: most(|it| it.triangles), clip_jobs: most(|it| it.clip_jobs) };
     }
 
-    pub fn drop_passes(&mut self) {
+    fn drop_passes(&mut self) {
         // New passes may make new tables of draws.
         self.motion.unsettle();
         (self.passes, self.passes_for) = (Vec::new(), None);

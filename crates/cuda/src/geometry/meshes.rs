@@ -26,6 +26,8 @@ pub(crate) struct DeviceMeshes {
     /// Where each primitive starts in each array, in values, and then where the last ends.
     starts: Vec<[u32; ARRAYS]>,
     arrays: [OnceCell<Buffer<u32>>; ARRAYS],
+    /// Whether `store_all_indices` has been called.
+    has_all_indices: bool,
     /// Whether each of `arrays` holds values that the scene has not.
     overwritten: [bool; ARRAYS],
     moved: BTreeSet<usize>,
@@ -55,13 +57,25 @@ impl DeviceMeshes {
             };
             starts.push(MeshArray::ALL.map(|array| start[array as usize] + length(array)));
         }
-        let (arrays, overwritten, moved, changed) = Default::default();
-        Ok(Self { heap: heap.clone(), scene, starts, arrays, overwritten, moved, changed })
+        let (arrays, has_all_indices, overwritten, moved, changed) = Default::default();
+        Ok(Self {
+            heap: heap.clone(),
+            scene,
+            starts,
+            arrays,
+            has_all_indices,
+            overwritten,
+            moved,
+            changed,
+        })
     }
 
     /// Gives the clouds their indices too. Returns whether that moved any primitive's share.
     pub(super) fn store_all_indices(&mut self) -> bool {
         const INDICES: usize = MeshArray::Indices as usize;
+        if std::mem::replace(&mut self.has_all_indices, true) {
+            return false;
+        }
         let (mut end, mut moves) = (0, false);
         for (primitive, next) in self.scene.primitives.iter().zip(&mut self.starts[1..]) {
             end += primitive.len_of(MeshArray::Indices) as u32;

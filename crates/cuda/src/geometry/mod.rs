@@ -20,7 +20,7 @@ pub(crate) use clusters::Clusters;
 pub use items::Item;
 pub use mesh_arrays::MeshArrays;
 pub(crate) use motion::Motion;
-pub(crate) use scene::DeviceScene;
+pub(crate) use scene::{ClusterForm, DeviceScene};
 pub(crate) use second_state::SecondArrays;
 pub use second_state::SecondState;
 pub(crate) use source::pose;

@@ -26,6 +26,15 @@ pub(crate) struct Motion {
 }
 
 impl Motion {
+    pub fn new(heap: &Arc<Heap>) -> Self {
+        Self {
+            heap: heap.clone(),
+            poses: None,
+            poses_are_settled: false,
+            pose_fault: Buffer::empty(heap),
+        }
+    }
+
     /// Replaces the poses of the instances from `first` on.
     ///
     /// # Panics
@@ -36,29 +45,22 @@ impl Motion {
         first: usize,
         poses: Source<DAffine3>,
     ) -> Result<()> {
-        let motion = self;
         // The host orders a stencil's two rules by whether the pose mirrors.
         let mut stencils = scene.list.states.iter().filter_map(|state| state.stencil);
         if stencils.any(|stencil| stencil.front != stencil.back) {
             let what = "moving the instances of a scene that has a two-sided stencil".into();
             return Err(Error::Unsupported { backend: BackendKind::Cuda, what });
         }
-        let all = match &mut motion.poses {
+        let all = match &mut self.poses {
             Some(all) => all,
             none => {
                 let instances = scene.scene.instances.iter();
                 let all: Vec<_> = instances.map(|each| pose(&each.world_from_model)).collect();
-                none.insert(Buffer::with_role(&motion.heap, Role::Geometry).holding(&all)?)
+                none.insert(Buffer::with_role(&self.heap, Role::Geometry).holding(&all)?)
             }
         };
-        motion.poses_are_settled = false;
-        poses.copy_to(&*motion.heap.device, (all, first), &mut motion.pose_fault)
-    }
-
-    /// A copy of the scene as it now stands, if anything has moved.
-    pub fn moved_scene(&self, held: &DeviceScene) -> Result<Option<Scene>> {
-        let has_moved = !held.meshes.moved().is_empty() || self.poses.is_some();
-        has_moved.then(|| self.copy_scene(held)).transpose()
+        self.poses_are_settled = false;
+        poses.copy_to(&*self.heap.device, (all, first), &mut self.pose_fault)
     }
 
     /// A copy of the scene as it now stands.
@@ -86,15 +88,6 @@ impl Motion {
             }
         }
         Ok(instances)
-    }
-
-    pub fn new(heap: &Arc<Heap>) -> Self {
-        Self {
-            heap: heap.clone(),
-            poses: None,
-            poses_are_settled: false,
-            pose_fault: Buffer::empty(heap),
-        }
     }
 
     /// Must be called whenever a table of draws may be made anew.

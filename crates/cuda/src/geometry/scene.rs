@@ -24,6 +24,15 @@ use super::surfaces::Geometry;
 /// The cull mode, use of materials and shader that the draws' flags are made for.
 type FlagsFor = (Cull, bool, Option<CasterCutoff>, Effects);
 
+/// Which records a scene's clusters get.
+#[derive(Clone, Copy)]
+pub(crate) enum ClusterForm {
+    /// Those that are fastest for frames of this many views.
+    ForViews(usize),
+    /// The simple ones that a user's own stage is promised.
+    Expanded,
+}
+
 pub(crate) struct DeviceScene {
     pub scene: Arc<Scene>,
     pub list: DrawList,
@@ -260,24 +269,16 @@ impl DeviceScene {
         Trees::new(&self.meshes, self.solids.clone()).building_bytes()
     }
 
-    /// Builds the clusters from the vertices as they now are, unless they are built already. Frames
-    /// are expected to have that many `views`.
-    pub fn build_clusters(&mut self, views: usize) -> Result<()> {
+    /// Builds the clusters from the vertices as they now are, unless they are there in such a `form`.
+    pub fn build_clusters(&mut self, form: ClusterForm) -> Result<()> {
+        let drawn = match form {
+            ClusterForm::ForViews(views) => Some(self.drawn_triangles.saturating_mul(views as u64)),
+            ClusterForm::Expanded => None,
+        };
+        self.clusters.take_if(|held| drawn.is_none() && !held.are_expanded);
         if self.clusters.is_none() {
-            let drawn = self.drawn_triangles.saturating_mul(views as u64);
-            self.clusters = Some(
-                Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, Some(drawn))?,
-            );
-        }
-        Ok(())
-    }
-
-    /// The same in the one simple form that a user's own stage is promised.
-    pub fn build_expanded_clusters(&mut self) -> Result<()> {
-        self.clusters.take_if(|held| !held.are_expanded);
-        if self.clusters.is_none() {
-            self.clusters =
-                Some(Trees::new(&self.meshes, self.solids.clone()).build(&self.meshes, None)?);
+            let trees = Trees::new(&self.meshes, self.solids.clone());
+            self.clusters = Some(trees.build(&self.meshes, drawn)?);
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ impl Chain {
             drawn => drawn,
         }?;
         self.last = Some((cameras.len(), settings.size, settings.outputs.clone()));
-        Ok((self.close_accounts(&cost), cost.tally))
+        Ok((self.end_frame(&cost), cost.tally))
     }
 
     fn draw_finishing_in(&mut self, role: Role, job: Job) -> Result<Cost> {
@@ -100,7 +100,7 @@ impl Chain {
         Ok(drawing.cost)
     }
 
-    fn close_accounts(&self, cost: &Cost) -> FrameStats {
+    fn end_frame(&self, cost: &Cost) -> FrameStats {
         let FrameState { heap, keys, winners, images, .. } = &self.state;
         let mut stats = FrameStats::default();
         (stats.ms, stats.allocations) = (cost.ms, heap.end_frame());
