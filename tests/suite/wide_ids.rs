@@ -13,7 +13,8 @@ use rastrum_core::{
     Size, Supersampler, Topology, Transparency,
 };
 use rastrum_cpu::CpuBackend;
-use rastrum_cuda::CudaBackend;
+use rastrum_cuda::{Capacities, CudaBackend};
+use rastrum_gpu::MemoryLimits;
 use rastrum_tests::{Canvas, Outcome, Suite, Target, ensure, for_seeds, meshes, must_match};
 
 use crate::shading::random_scene;
@@ -33,6 +34,8 @@ const OUTPUTS: [Output; 9] = [
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::every_variant(), "spans_change_no_output", spans_change_no_output);
     suite.test_on(Target::all(), "sanitizer::spans_blend_in_order", spans_blend_in_order);
+    let hybrid = [Target::EMULATED[1], Target::GPU[1]];
+    suite.test_on(hybrid, "many_spans_blend_in_little_memory", many_spans);
     suite.test_on(Target::all(), "a_lens_and_arrays_take_wide_ids", lens_and_arrays);
     suite.test_on(Target::all(), "what_is_narrow_refuses", refusals);
     let quick = [Target::CPU, Target::IN_ROUNDS[0]].into_iter().chain(Target::GPU);
@@ -126,6 +129,32 @@ fn spans_blend_in_order(target: Target) -> Outcome {
         let scene = scene(random_scene::blended_scene(rng));
         compare(target, scene, &random_scene::cameras(rng), &settings)
     })
+}
+
+/// So many spans get smaller parts, and under a limit smaller queues too.
+fn many_spans(target: Target) -> Outcome {
+    let canvas = Canvas::flat(Size::new(16, 8));
+    let sheet =
+        |quads, width| meshes::sheet(quads, |at| canvas.point(at * DVec2::new(width, 8.0), 4.0));
+    let mut case = canvas.case(sheet([4, 2], 16.0));
+    case.scene_mut().primitives.push(sheet([1, 1], 5.0));
+    case.scene_mut().instances.extend(vec![Instance::new(1..2, DAffine3::IDENTITY); 17]);
+    let mut settings = case.settings(target);
+    (settings.outputs, settings.msaa) = (vec![Output::Color], 2);
+    (settings.opacity, settings.transparency) = (Some(0.1), Transparency::Ordered);
+    let draw = |capacities, device| -> Outcome<(Image, u64)> {
+        let mut cuda = CudaBackend::on_device(target.device(0)?, capacities)?;
+        cuda.set_memory_limits(MemoryLimits { device, host: None });
+        cuda.set_scene(case.scene.clone())?;
+        let bytes = cuda.draw(&case.cameras, &settings)?.memory_bytes;
+        Ok((cuda.read(Output::Color, 0)?, bytes))
+    };
+    let (narrow, _) = draw(Capacities::default(), None)?;
+    ensure!(narrow.words().iter().any(|&word| word != 0), "nothing is visible");
+    must_match(&draw(Capacities::tiny().with_span_ids(1), None)?.0, &narrow)?;
+    let (limited, bytes) = draw(Capacities::default().with_span_ids(1), Some(64 << 20))?;
+    ensure!(bytes <= 64 << 20, "the frame took {bytes} bytes");
+    must_match(&limited, &narrow)
 }
 
 fn lens_and_arrays(target: Target) -> Outcome {

@@ -148,7 +148,7 @@ impl Drawing<'_> {
         // The last group overlaps the one before it, so that all share their passes.
         for first in (0..count).step_by(length).map(|first| first.min(count - length)) {
             self.state.worlds.first_view = first_view + first;
-            self.frame(job, (&job.cameras[first..first + length], large), &|batch| {
+            let drawn = self.frame(job, (&job.cameras[first..first + length], large), &|batch| {
                 let views = first + batch.cameras.start..first + batch.cameras.end;
                 let share = |image: Span<u32>| {
                     image.slice(views.start * pixels * 4, views.len() * pixels * 4)
@@ -170,9 +170,11 @@ impl Drawing<'_> {
                     finishing: resolved.iter().map(filter).collect(),
                     delivering: job.deliver(&views, source),
                 })
-            })?;
+            });
+            // A job that runs out of memory is tried again, from its first view.
+            self.state.worlds.first_view = first_view;
+            drawn?;
         }
-        self.state.worlds.first_view = first_view;
         Ok(())
     }
 

@@ -88,9 +88,8 @@ impl OrderedPass {
             sample_colors: Buffer::empty(heap),
             winners: Buffer::empty(heap),
         };
-        let lists = |draws, segment_chunks| {
-            let (spec, split) =
-                (PassSpec { draws, ..spec.clone() }, Split::ByRows { segment_chunks });
+        let lists = |segment_chunks, spec| {
+            let split = Split::ByRows { segment_chunks };
             TileLists::new(heap, scene, spec, settings, settings.msaa, split)
         };
         if !leading.is_empty() {
@@ -101,7 +100,7 @@ impl OrderedPass {
         if !ordered.is_empty() || sorted.is_empty() {
             let fine = fine_in_order(scene, &ordered, settings, output);
             for (span, run) in spans::cut(list, PassSpec { draws: ordered, ..spec.clone() }) {
-                pass.runs.push((fine, lists(run.draws, spec.capacities.part_items)?, span));
+                pass.runs.push((fine, lists(run.capacities.part_items, run)?, span));
             }
         }
         if !sorted.is_empty() {
@@ -109,9 +108,13 @@ impl OrderedPass {
             let chunks = elements.map(|count| u64::from(count.div_ceil(CHUNK_TRIANGLES))).sum();
             let what = "the number of runs of 128 triangles under exact transparency";
             Error::check_limit(what, chunks, MAX_CHUNKS.into())?;
-            pass.runs.push((Fine::Sorted, lists(sorted, MAX_CHUNKS)?, 0));
+            pass.runs.push((
+                Fine::Sorted,
+                lists(MAX_CHUNKS, PassSpec { draws: sorted, ..spec })?,
+                0,
+            ));
         }
-        let has_segments = pass.runs[0].1.chunk_count() > spec.capacities.part_items;
+        let has_segments = pass.runs[0].1.has_segments();
         if settings.msaa > 1 && (!pass.opaque.is_empty() || pass.runs.len() > 1 || has_segments) {
             pass.sample_colors.resize(pass.sample_views.len() * settings.size.pixel_count())?;
         }

@@ -154,9 +154,9 @@ impl TileLists {
         })
     }
 
-    /// The number of chunks in a view.
-    pub fn chunk_count(&self) -> u32 {
-        self.chunk_count
+    /// Whether a tile comes to the fine stage for more than one segment.
+    pub fn has_segments(&self) -> bool {
+        matches!(self.split, Split::ByRows { segment_chunks } if self.chunk_count > segment_chunks)
     }
 
     /// Adds the three stages of each part, and lets `add_fine` add the fourth.
