@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use glam::{DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 use rastrum::unstable::{on_device, set_scene_separated};
 use rastrum_core::{Backend, Camera, Output, Projection, Settings, Size, Transparency};
-use rastrum_core::{Primitive, Scene};
+use rastrum_core::{MeshArray, Primitive, ResidentMesh, Scene, Topology};
 use rastrum_cuda::CudaBackend;
 use rastrum_scene::{LoadOptions, load_bytes, separate_doubled_faces, suspects};
 use rastrum_tests::{Outcome, Suite, Target, ensure};
@@ -39,6 +39,7 @@ pub fn register(suite: &mut Suite) {
     });
     let hybrid = [Target::EMULATED[1], Target::GPU[1]];
     suite.test_on(hybrid, "sanitizer::the_device_sieves_as_the_host_does", sieves_agree);
+    suite.test_on(hybrid, "a_failed_search_leaves_the_earlier_scene", failed_search);
     suite.test("the_facing_twin_shows_on_wgpu", || {
         let mut settings = Target::CPU.settings(Size::new(48, 32));
         settings.transparency = Transparency::Ordered;
@@ -91,6 +92,42 @@ fn sieves_agree(target: Target) -> Outcome {
         set_scene_separated(&mut renderer, &scene)?;
         ensure!(cuts(&*renderer.scene()?) == cuts(&expected), "other cuts in {memory_limit:?}");
     }
+    Ok(())
+}
+
+/// A triangle on a device that has been lost.
+struct Unreadable;
+
+impl ResidentMesh for Unreadable {
+    fn len_of(&self, array: MeshArray) -> usize {
+        if matches!(array, MeshArray::Indices | MeshArray::Positions) { 3 } else { 0 }
+    }
+
+    fn download(&self, _: MeshArray, _: &mut [u32]) -> rastrum::Result<()> {
+        Err(rastrum::Error::Device("unreadable".into()))
+    }
+
+    fn bounds_under(&self, _: DMat3) -> rastrum::Result<Option<[DVec3; 2]>> {
+        Ok(None)
+    }
+}
+
+/// The device reads no mesh until it sieves, which is after it has taken the scene.
+fn failed_search(target: Target) -> Outcome {
+    let mut renderer = on_device(target.device(0)?, &Default::default())?;
+    let earlier = Primitive::triangles(Vec3::AXES.into(), vec![0, 1, 2]);
+    let earlier = Arc::new(Scene::from_primitive(earlier));
+    renderer.set_scene(earlier.clone())?;
+    let mut scene = sheets_with_twins();
+    scene.primitives.push(Primitive::from_resident(Topology::Triangles, Unreadable));
+    let error = set_scene_separated(&mut renderer, &scene.into()).err().ok_or("it was taken")?;
+    ensure!(error.to_string() == "unreadable", "the error is {error}");
+    ensure!(renderer.scene()? == earlier, "the renderer has another scene");
+    let mut settings = target.settings(Size::new(8, 8));
+    settings.outputs = vec![Output::Triangle];
+    renderer.draw(&rastrum::Viewpoint::default().frame(&earlier, settings.size)?, &settings)?;
+    let ids = renderer.read(Output::Triangle, 0)?;
+    ensure!(ids.words().iter().max() == Some(&1), "the earlier triangle is not what is drawn");
     Ok(())
 }
 

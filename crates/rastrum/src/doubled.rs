@@ -15,13 +15,15 @@ type Separated = Option<(Arc<Scene>, Separation)>;
 /// Sets the valid `scene` with its doubled faces separated. Returns that form of it, if it has any.
 ///
 /// Few scenes do, so CUDA is given the scene first, and sieves the arrays that it will draw. If a
-/// later step fails, the renderer is left with an empty scene, and never with an unseparated one.
+/// later step fails, the renderer goes back to the scene that it was given before, without the
+/// changes that were made to that. It never keeps an unseparated one.
 pub fn set_scene_separated(renderer: &mut Renderer, scene: &Arc<Scene>) -> Result<Separated> {
     if renderer.cuda().is_none() {
         return separate(renderer, scene, false);
     }
+    let before = renderer.scene.clone();
     renderer.set_scene(scene.clone())?;
-    separate(renderer, scene, true).inspect_err(|_| _ = renderer.set_scene(Scene::default()))
+    separate(renderer, scene, true).inspect_err(|_| _ = renderer.set_scene(before))
 }
 
 /// `is_set` is whether `renderer` has `scene` already.
