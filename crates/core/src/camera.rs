@@ -173,6 +173,15 @@ impl Camera {
         )
     }
 
+    /// The focal lengths and the principal point in units of the image's sides, as
+    /// [`Projection::Pinhole`] has them. An orthographic camera's are for any distance.
+    #[doc(hidden)]
+    pub fn intrinsics(&self, size: Size) -> [DVec2; 2] {
+        let clip = self.clip_from_view(size);
+        let focal = DVec2::new(clip.x_axis.x, clip.y_axis.y);
+        [focal / 2.0, DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y) / 2.0]
+    }
+
     /// Projection × view, in f64. Every back end starts rule 1 from this matrix.
     pub fn clip_from_world(&self, size: Size) -> DMat4 {
         self.clip_from_view(size) * DMat4::from(self.view_from_world)

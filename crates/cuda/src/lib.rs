@@ -14,7 +14,9 @@ mod passes;
 mod shading;
 
 pub use backend::{CudaBackend, Delivery};
-pub use geometry::{DeviceArray, Item, MeshArrays, NumberType, SecondState, Source, Worlds};
+pub use geometry::{
+    DeviceArray, Item, MeshArrays, NumberType, SecondState, Source, Worlds, by_rows,
+};
 pub use output::{Derivation, Destination, Encoding, GpuSlice, check_length, resolve};
 pub use passes::{Capacities, Clustering, Occlusion, RaceResult};
 pub use rastrum_kernels::layouts::{FlowCamera, FlowView};

@@ -343,11 +343,7 @@ impl Renderer {
     }
 
     fn cuda_or_fail(&mut self) -> Result<&mut CudaBackend> {
-        if self.cuda().is_none() {
-            let what = "keeping outputs on a GPU, or streams".into();
-            return Err(Error::Unsupported { backend: self.device().backend, what });
-        }
-        Ok(self.cuda().expect("it is there"))
+        self.cuda_for("keeping outputs on a GPU, or streams")
     }
 }
 

@@ -8,7 +8,7 @@ use rastrum_core::animation::Moment;
 use rastrum_core::{Backend, MeshArray};
 use rastrum_cuda::{CudaBackend, Source};
 
-use crate::renderer::LastFrame;
+use crate::renderer::{GPU_ARRAYS, LastFrame};
 use crate::{BackendKind, Error, Renderer, Result, Scene};
 
 /// What a renderer's copy of its scene lacks.
@@ -214,8 +214,7 @@ impl Renderer {
         if self.cuda().is_some() {
             self.moving();
         }
-        let (backend, what) = (self.device().backend, "reading arrays on a GPU".into());
-        self.cuda().ok_or(Error::Unsupported { backend, what })
+        self.cuda_for(GPU_ARRAYS)
     }
 }
 

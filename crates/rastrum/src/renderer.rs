@@ -18,6 +18,9 @@ use crate::motion::Moved;
 use crate::{BackendKind, Camera, DeviceInfo, Error, FrameStats, Image, Output, Result};
 use crate::{Distortion, Scene, Settings, lens};
 
+/// What only CUDA can do with a `Source::Device`.
+pub(crate) const GPU_ARRAYS: &str = "reading arrays on a GPU";
+
 /// Which device a [`Renderer`] uses.
 ///
 /// ```
@@ -278,6 +281,14 @@ impl Renderer {
 
     pub(crate) fn cuda(&mut self) -> Option<&mut CudaBackend> {
         (&mut *self.backend as &mut dyn Any).downcast_mut()
+    }
+
+    /// Any other back end fails, as one that does not support `what`.
+    pub(crate) fn cuda_for(&mut self, what: &str) -> Result<&mut CudaBackend> {
+        if self.cuda().is_none() {
+            return Err(Error::Unsupported { backend: self.device().backend, what: what.into() });
+        }
+        Ok(self.cuda().expect("it is there"))
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use glam::{DVec2, DVec3, I64Vec2, Vec3};
 
+use crate::{Bounds, Renderer, Result, Settings, Size};
 use crate::{Camera, Distortion, Image, Instance, Output, Pixels, Primitive, Projection};
-use crate::{Renderer, Result, Settings, Size};
 
 /// How many pixels a mask has, and where.
 #[derive(Clone, Copy, Default)]
@@ -196,19 +196,15 @@ fn corners(primitive: &Primitive) -> [DVec3; 8] {
     let finite = || primitive.positions.iter().copied().filter(|position| position.is_finite());
     let (min, max) =
         (finite().fold(Vec3::INFINITY, Vec3::min), finite().fold(Vec3::NEG_INFINITY, Vec3::max));
-    std::array::from_fn(|corner| {
-        Vec3::select([1, 2, 4].map(|axis| corner & axis != 0).into(), max, min).into()
-    })
+    Bounds { min: min.into(), max: max.into() }.corners()
 }
 
 /// The camera of the image that lies `tile` images to the right of and below that of `camera`.
 fn shifted(mut camera: Camera, size: Size, tile: DVec2) -> Camera {
-    let clip = camera.clip_from_view(size);
-    let focal = DVec2::new(clip.x_axis.x, clip.y_axis.y) / 2.0;
+    let [focal, centre] = camera.intrinsics(size);
     if camera.is_orthographic() {
         camera.view_from_world.translation -= (tile * DVec2::new(1.0, -1.0) / focal).extend(0.0);
     } else {
-        let centre = DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y) / 2.0;
         camera.projection = Projection::Pinhole { focal, principal_point: centre - tile };
     }
     camera

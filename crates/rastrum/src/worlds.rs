@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use rastrum_core::{Edit, Lighting, Lights};
 use rastrum_cuda::Item;
 
+use crate::renderer::GPU_ARRAYS;
 use crate::{
     Batch, Camera, Error, FrameStats, Instance, Light, LightKind, Renderer, Result, Settings,
     Source, Worlds,
@@ -159,13 +160,10 @@ impl Renderer {
         &mut self,
         array: Option<Source<'a, T>>,
     ) -> Result<Option<Cow<'a, [T]>>> {
-        let (backend, what) = (self.device().backend, "reading arrays on a GPU".into());
         Ok(match array {
             None => None,
             Some(Source::Host(items)) => Some(items.into()),
-            Some(Source::Device(array)) => Some(
-                self.cuda().ok_or(Error::Unsupported { backend, what })?.download(array)?.into(),
-            ),
+            Some(Source::Device(array)) => Some(self.cuda_for(GPU_ARRAYS)?.download(array)?.into()),
         })
     }
 

@@ -31,6 +31,14 @@ impl Bounds {
     pub fn radius(self) -> f64 {
         (self.max - self.min).length() / 2.0
     }
+
+    /// Bits 0, 1 and 2 of a corner's place say whether it has the highest x, y and z.
+    #[doc(hidden)]
+    pub fn corners(self) -> [DVec3; 8] {
+        std::array::from_fn(|corner| {
+            DVec3::select([1, 2, 4].map(|axis| corner & axis != 0).into(), self.max, self.min)
+        })
+    }
 }
 
 impl Scene {

@@ -24,7 +24,7 @@ pub(crate) use scene::{ClusterForm, DeviceScene};
 pub(crate) use second_state::SecondArrays;
 pub use second_state::SecondState;
 pub(crate) use source::pose;
-pub use source::{DeviceArray, NumberType, Source};
+pub use source::{DeviceArray, NumberType, Source, by_rows};
 pub(crate) use surfaces::{Geometry, Reach, flags};
 pub use worlds::Worlds;
 pub(crate) use worlds::unsound;

@@ -19,6 +19,7 @@ use super::clusters::{Clusters, Trees};
 use super::deform::Deformers;
 use super::meshes::{DeviceMeshes, Vertices};
 use super::normals;
+use super::source::by_rows;
 use super::surfaces::Geometry;
 
 /// The cull mode, use of materials and shader that the draws' flags are made for.
@@ -218,22 +219,16 @@ impl DeviceScene {
     }
 
     fn records(&self, draws: Range<usize>, flags_for: FlagsFor) -> Vec<DrawRecord> {
-        let record = |draw: &Draw| {
-            let columns = draw.world_from_model.to_cols_array_2d();
-            DrawRecord {
-                world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]),
-                first_id: draw.first_id,
-                element_count: draw.element_count,
-                flags: draw_flags(&self.scene, draw, flags_for),
-                first_index: self.meshes.first_index(draw.primitive as usize),
-                first_vertex: self
-                    .meshes
-                    .range(draw.primitive as usize, MeshArray::Positions)
-                    .start,
-                primitive: draw.primitive,
-                instance: draw.instance,
-                material: draw.material,
-            }
+        let record = |draw: &Draw| DrawRecord {
+            world_from_model: by_rows(&draw.world_from_model),
+            first_id: draw.first_id,
+            element_count: draw.element_count,
+            flags: draw_flags(&self.scene, draw, flags_for),
+            first_index: self.meshes.first_index(draw.primitive as usize),
+            first_vertex: self.meshes.range(draw.primitive as usize, MeshArray::Positions).start,
+            primitive: draw.primitive,
+            instance: draw.instance,
+            material: draw.material,
         };
         self.list.draws[draws].iter().map(record).collect()
     }

@@ -175,9 +175,14 @@ impl Source<'_, DAffine3> {
     }
 }
 
-pub(crate) fn pose(transform: &DAffine3) -> Pose {
+/// The three rows of `transform`, end to end, as kernels read it.
+pub fn by_rows(transform: &DAffine3) -> [f64; 12] {
     let columns = transform.to_cols_array_2d();
-    Pose { world_from_model: std::array::from_fn(|index| columns[index % 4][index / 4]) }
+    std::array::from_fn(|index| columns[index % 4][index / 4])
+}
+
+pub(crate) fn pose(transform: &DAffine3) -> Pose {
+    Pose { world_from_model: by_rows(transform) }
 }
 
 /// On the caller's stream, the launches are in order with the caller's own use of its array.

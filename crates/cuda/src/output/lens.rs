@@ -11,6 +11,7 @@ use rastrum_kernels::layouts::*;
 use rastrum_kernels::{Float4, LENS, Span};
 
 use crate::frame::Batch;
+use crate::geometry::by_rows;
 use crate::passes::{Images, Picking};
 
 /// A lens on the device, and the images of its last view.
@@ -82,7 +83,7 @@ impl Lens {
         source: impl Fn(Output) -> Option<Span<u32>>,
     ) -> Result<LensParams> {
         let (clip, effects) = (camera.clip_from_view(settings.size), Effects::of(settings));
-        let pose = camera.view_from_world.to_cols_array_2d();
+
         let mut params = LensParams {
             background: Float4(settings.background),
             frame: batch.frame,
@@ -91,7 +92,7 @@ impl Lens {
             corner_counts: batch.scene.corner_counts()?,
             rays: self.rays.span(),
             picks: self.picks.span(),
-            view_from_world: from_fn(|index| pose[index % 4][index / 4]),
+            view_from_world: by_rows(&camera.view_from_world),
             scale: face.scale.into(),
             offset: face.offset.into(),
             depth_encoder: [clip.w_axis.z, clip.z_axis.z],

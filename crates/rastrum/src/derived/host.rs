@@ -10,6 +10,7 @@ use rastrum_cuda::SecondState;
 use rayon::prelude::*;
 
 use super::projector::Projector;
+use crate::renderer::GPU_ARRAYS;
 use crate::{BackendKind, Error, Image, Instance, Result, Scene, Source};
 
 /// A scene's elements, and where its second state has them.
@@ -39,7 +40,7 @@ impl OnHost {
     ) -> Result<Self> {
         fn on_host<T: Clone>(array: Source<T>, backend: BackendKind) -> Result<Vec<T>> {
             let Source::Host(items) = array else {
-                return Err(Error::Unsupported { backend, what: "reading arrays on a GPU".into() });
+                return Err(Error::Unsupported { backend, what: GPU_ARRAYS.into() });
             };
             Ok(items.into())
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec2, DVec3};
-use rastrum_cuda::FlowCamera;
+use rastrum_cuda::{FlowCamera, by_rows};
 
 use crate::{Camera, Distortion, Size};
 
@@ -18,14 +18,14 @@ pub struct Projector {
 
 impl Projector {
     pub fn new(camera: &Camera, lens: Option<Distortion>, size: Size) -> Self {
-        let clip = camera.clip_from_view(size);
-        let half = DVec2::new(size.width.into(), size.height.into()) / 2.0;
+        let extent = DVec2::new(size.width.into(), size.height.into());
+        let [scale, offset] = camera.intrinsics(size).map(|it| it * extent);
         Self {
             view_from_world: camera.view_from_world,
             is_orthographic: camera.is_orthographic(),
             lens,
-            scale: half * DVec2::new(clip.x_axis.x, clip.y_axis.y),
-            offset: half * DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y),
+            scale,
+            offset,
             reach: lens.map_or(f64::INFINITY, |lens| lens.reach()),
         }
     }
@@ -47,9 +47,8 @@ impl Projector {
 
     /// The same for the kernel.
     pub fn record(&self) -> FlowCamera {
-        let columns = self.view_from_world.to_cols_array_2d();
         let pinhole = FlowCamera {
-            view_from_world: std::array::from_fn(|index| columns[index % 4][index / 4]),
+            view_from_world: by_rows(&self.view_from_world),
             scale: self.scale.into(),
             offset: self.offset.into(),
             reach: self.reach,

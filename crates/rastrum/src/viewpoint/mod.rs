@@ -235,11 +235,8 @@ fn with_extent(bounds: Option<Bounds>) -> Bounds {
     }
 }
 
-fn corners(Bounds { min, max }: Bounds, transform: DAffine3) -> [DVec3; 8] {
-    std::array::from_fn(|corner| {
-        let at_max = [1, 2, 4].map(|axis| corner & axis != 0);
-        transform.transform_point3(DVec3::select(at_max.into(), max, min))
-    })
+fn corners(bounds: Bounds, transform: DAffine3) -> [DVec3; 8] {
+    bounds.corners().map(|corner| transform.transform_point3(corner))
 }
 
 /// The box around the poses of `scene` at all of `times`, unless it has no animation. It is left in

@@ -132,9 +132,8 @@ pub fn sample(renderer: &mut Renderer, shot: &Shot, bias: i32) -> Result<Sampled
 fn reframe(shot: &Shot, first: UVec2, scale: f64, frame: UVec2) -> Camera {
     let (mut camera, Size { width, height }) = (shot.cameras[0], shot.settings.size);
     let (size, frame) = (UVec2::new(width, height).as_dvec2(), frame.as_dvec2());
-    let clip = camera.clip_from_view(shot.settings.size);
-    let focal = DVec2::new(clip.x_axis.x, clip.y_axis.y) * size / 2.0 * scale;
-    let axis = DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y) * size / 2.0;
+    let [focal, axis] = camera.intrinsics(shot.settings.size).map(|it| it * size);
+    let focal = focal * scale;
     let axis = (axis - first.as_dvec2() - 0.5) * scale + 0.5;
     camera.projection = if camera.is_orthographic() {
         let shift = (axis - frame / 2.0) / focal * DVec2::new(1.0, -1.0);

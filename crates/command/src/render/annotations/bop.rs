@@ -1,6 +1,6 @@
 //! The three lists of a BOP scene. The BOP toolkit's `docs/bop_datasets_format.md` describes them.
 
-use rastrum::glam::DAffine3;
+use rastrum::glam::{DAffine3, DVec2};
 use rastrum::unstable::{Extent, bop_pose};
 use rastrum::{Error, Result, SceneObject};
 use serde_json::{Value, json};
@@ -52,14 +52,10 @@ fn camera(recipe: &Recipe, shot: &Shot, view: usize) -> Result<Value> {
     else {
         return Err(Error::Invalid(format!("BOP's cameras are pinholes, and view {view} is not")));
     };
-    let (clip, [x, y]) =
-        (camera.clip_from_view(size), [size.width, size.height].map(|it| f64::from(it) / 2.0));
+    let extent = DVec2::new(size.width.into(), size.height.into());
+    let [focal, centre] = camera.intrinsics(size).map(|it| it * extent);
     // As in OpenCV, the centre of the first pixel is (0, 0).
-    let matrix = [
-        [clip.x_axis.x * x, 0.0, (1.0 - clip.z_axis.x) * x - 0.5],
-        [0.0, clip.y_axis.y * y, (1.0 + clip.z_axis.y) * y - 0.5],
-        [0.0, 0.0, 1.0],
-    ];
+    let matrix = [[focal.x, 0.0, centre.x - 0.5], [0.0, focal.y, centre.y - 0.5], [0.0, 0.0, 1.0]];
     Ok(json!({
         "cam_K": matrix.as_flattened(),
         "cam_R_w2c": rotation,
