@@ -13,6 +13,7 @@ mod doubled;
 mod environment;
 mod errors;
 mod files;
+mod flow_goal;
 mod gpu_array;
 mod materials;
 mod mesh;
@@ -52,6 +53,8 @@ mod _native {
     use crate::files::{
         check_video, describe_output, encode_video, save_cameras, save_image, save_video,
     };
+    #[pymodule_export]
+    use crate::flow_goal::{flow_goal, second_states};
     #[pymodule_export]
     use crate::gpu_array::GpuArray;
     #[pymodule_export]

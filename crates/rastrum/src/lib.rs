@@ -59,6 +59,7 @@ pub mod experimental {
 /// What the command and the Python package need beyond the library. Any release may change it.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::derived::FlowGoal;
     pub use crate::doubled::set_scene_separated;
     pub use crate::random::{Environments, RandomLight, ViewLight, stable_hash};
     pub use crate::renderer::{

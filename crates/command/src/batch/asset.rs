@@ -239,9 +239,9 @@ impl Job {
     fn wanted_sets(&self, path: &Path) -> Vec<ImageSet> {
         let flow_to = self.recipe.flow_goal().ok().flatten();
         let set = |save: &Save| ImageSet {
-            flow_to: flow_to.filter(|_| save.derived == Some(DerivedOutput::Flow)),
-            output: save.name(),
-            depth_scale: self.recipe.options.depth_scale.filter(|_| save.output == Output::Depth),
+            flow_to: flow_to.filter(|_| save.is_flow()).map(|goal| goal.to_string()),
+            output: save.content.to_string(),
+            depth_scale: self.recipe.options.depth_scale.filter(|_| save.is(Output::Depth)),
             files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
             ..ImageSet::default()
         };
@@ -270,8 +270,9 @@ impl Job {
     /// What `loaded` lacks that one of the outputs needs.
     fn missing(&self, loaded: &LoadedScene) -> Vec<String> {
         let Recipe { saves, settings, .. } = &self.recipe;
-        let needed = (loaded.missing.iter())
-            .filter(|missing| saves.iter().any(|save| missing.spoils(save.output, settings)));
+        let needed = (loaded.missing.iter()).filter(|missing| {
+            saves.iter().any(|save| missing.spoils(save.content.source(), settings))
+        });
         let mut names: Vec<String> = needed.map(|missing| missing.name.clone()).collect();
         names.sort();
         names.dedup();

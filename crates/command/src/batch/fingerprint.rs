@@ -101,7 +101,7 @@ impl Fingerprints {
 fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
     let (mut settings, mut options) = (recipe.settings.clone(), recipe.options);
     let default = Settings::default();
-    settings.outputs = vec![save.output];
+    settings.outputs = vec![save.content.source()];
     // Code counts by its text, so that its files may move.
     let shader = settings.shader.take();
     let shader = shader.as_ref().map(|it| (without_paths(it.code()), it.uniform_words()));
@@ -115,10 +115,10 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
         settings.sampler = Sampler::Exact;
     }
     // These two come and go with their outputs, which should not cost the others their files.
-    if save.output != Output::Normal {
+    if !save.is(Output::Normal) {
         settings.normal_space = default.normal_space;
     }
-    if save.output != Output::Depth || !is_png(&save.pattern) {
+    if !save.is(Output::Depth) || !is_png(&save.pattern) {
         options.depth_scale = None;
     }
     if !save.is_jpeg() {
@@ -126,7 +126,7 @@ fn look(recipe: &Recipe, save: &Save, backend: BackendKind) -> String {
     }
     let look = hash((backend, settings, shader, stages, options));
     let look = if save.is_bop { hash((look, "opaque")) } else { look };
-    let look = match &save.derived {
+    let look = match save.content.derived() {
         Some(flow @ DerivedOutput::Flow) => hash((look, flow, recipe.flow_goal().ok())),
         Some(channel) => hash((look, channel)),
         None => look,

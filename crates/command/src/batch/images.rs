@@ -101,7 +101,7 @@ impl<'a> Subject<'a> {
         let mut recipe = self.saving(sets.iter().filter_map(save).collect());
         let depth = sets.iter().find(|set| set.output == Output::Depth.name());
         recipe.options.depth_scale = depth.and_then(|set| set.depth_scale);
-        recipe.flow_to = sets.iter().find_map(|set| set.flow_to);
+        recipe.flow_to = sets.iter().find_map(|set| set.flow_to.as_ref()?.parse().ok());
         let source = self.path.file_name().unwrap_or_default().to_string_lossy();
         let text = transforms(&recipe, &self.aimed, &source, ".".as_ref())?;
         draft.write(CAMERA_FILE.as_ref(), text.as_bytes())

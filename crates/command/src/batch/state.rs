@@ -12,7 +12,6 @@ use serde_json::Value;
 use super::messages::Remarks;
 use super::sources::Sources;
 use crate::files::whole;
-use crate::render::FlowGoal;
 
 pub const STATE_FILE: &str = ".rastrum-state";
 /// It is in a folder only while all the images that it lists are.
@@ -55,8 +54,9 @@ pub struct ImageSet {
     /// A hash of all that decided them. It is empty if they must not count as finished.
     pub settings: String,
     pub depth_scale: Option<f64>,
+    /// As `--flow-to` takes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub flow_to: Option<FlowGoal>,
+    pub flow_to: Option<String>,
     /// One for each view. Views in a row may share a video.
     pub files: Vec<String>,
     pub empty_views: Vec<usize>,

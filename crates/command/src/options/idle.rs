@@ -9,11 +9,11 @@ use std::sync::{LazyLock, Once};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, CommandFactory};
 use rastrum::unstable::ignored_options;
-use rastrum::{BackendKind, DerivedOutput, Error, Output, Result};
+use rastrum::{BackendKind, Error, Output, Result};
 
 use super::{BackendChoice, DeviceArgs, LightingArgs, ShotArgs};
 use crate::console;
-use crate::render::Save;
+use crate::render::{Save, drawn};
 
 /// Beside the library's own list. Other back ends refuse `--shader` and `--stage` themselves.
 const CUDA_ONLY: [&str; 8] = [
@@ -103,7 +103,7 @@ pub fn warn_for(saves: &[Save]) {
     }
     let lighting = LightingArgs::augment_args(Command::new(""));
     let lighting = || lighting.get_arguments().filter_map(|arg| arg.get_long());
-    if !saves.iter().any(|save| save.output.is_lit()) {
+    if !drawn(saves).any(|(output, _)| output.is_lit()) {
         warn(lighting(), "on what is saved: it is for colour");
     }
     // Light still shows on the ground and in the background.
@@ -119,11 +119,11 @@ pub fn warn_for(saves: &[Save]) {
     if saves.iter().all(|save| save.video().is_none()) {
         warn(["fps"].into_iter(), "on what is saved: it is for video");
     }
-    if !saves.iter().any(|save| save.derived == Some(DerivedOutput::Flow)) {
+    if !saves.iter().any(Save::is_flow) {
         warn(["flow-to"].into_iter(), "on what is saved: it is for flow");
     }
     for (names, purpose, heeds) in FOR_OUTPUTS {
-        if !saves.iter().any(|save| heeds(save.output, save.is_srgb8())) {
+        if !drawn(saves).any(|(output, save)| heeds(output, save.is_srgb8())) {
             warn(names.iter().copied(), &format!("on what is saved: it is for {purpose}"));
         }
     }

@@ -61,6 +61,14 @@ impl Shot {
         self.optics.get(view).copied().unwrap_or((self.settings.size, None))
     }
 
+    /// One view as a camera file has it, whose picture is `name`.
+    pub fn calibrated(&self, view: usize, name: String) -> CalibratedCamera {
+        let (size, distortion) = self.optics_of(view);
+        let mut calibrated = CalibratedCamera::new(name, self.cameras[view], size);
+        calibrated.distortion = distortion;
+        calibrated
+    }
+
     /// Splits the views into those that are drawn together: alike, and of about `samples` in all.
     pub fn batches(&self, samples: usize) -> impl Iterator<Item = Range<usize>> {
         let per_pixel = (self.settings.msaa * self.settings.ssaa.pow(2)) as usize;

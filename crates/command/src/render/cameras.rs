@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use rastrum::unstable::{Normalization, Placement};
-use rastrum::{CalibratedCamera, DerivedOutput, Light, LightKind, Output, Result};
+use rastrum::unstable::{FlowGoal, Normalization, Placement};
+use rastrum::{DerivedOutput, Light, LightKind, Output, Result};
 use serde_json::{Map, Value, json};
 
 use super::{Aimed, Recipe, Save};
@@ -23,19 +23,13 @@ pub fn transforms(
         picture.strip_prefix(whole(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
     };
     let stills = || recipe.saves.iter().filter(|save| save.video().is_none());
-    let saved = |output| stills().find(|save| save.output == output && save.derived.is_none());
-    let mut derived = Vec::from_iter(stills().filter(|save| save.derived.is_some()));
-    derived.sort_by_key(|save| &save.derived);
-    derived.dedup_by(|later, first| later.derived == first.derived);
+    let saved = |output| stills().find(|save| save.is(output));
+    let mut others = Vec::from_iter(stills().filter(|save| !save.is(Output::Color)));
+    others.sort_by_key(|save| &save.content);
+    others.dedup_by_key(|save| &save.content);
     let main = saved(Output::Color).or(stills().next()).or(recipe.saves.first());
-    let frame = |(view, &camera)| {
-        let (size, distortion) = shot.optics_of(view);
-        let picture = main.map(|save| name(save, view)).unwrap_or_default();
-        let mut frame = CalibratedCamera::new(picture, camera, size);
-        frame.distortion = distortion;
-        frame
-    };
-    let frames: Vec<_> = shot.cameras.iter().enumerate().map(frame).collect();
+    let frame = |view| shot.calibrated(view, main.map(|save| name(save, view)).unwrap_or_default());
+    let frames: Vec<_> = (0..shot.cameras.len()).map(frame).collect();
     let standard: Map<String, Value> =
         serde_json::from_str(&rastrum::transforms_json(&frames)?).expect("it is a JSON object");
 
@@ -55,18 +49,19 @@ pub fn transforms(
         root["depth_scale"] = scale.into();
     }
     if let Some(goal) = recipe.flow_goal()? {
-        root["flow_to"] = goal.to_json();
+        root["flow_to"] = match goal {
+            FlowGoal::Time(seconds) => seconds.into(),
+            word => word.to_string().into(),
+        };
     }
     for view in 0..frames.len() {
         let frame = &mut root["frames"][view];
-        for save in Output::ALL.iter().filter_map(|&output| saved(output)).chain(derived.clone()) {
-            if save.output != Output::Color {
-                let stem = match &save.derived {
-                    Some(DerivedOutput::Channel(channel)) => format!("channel_{channel}"),
-                    _ => save.name().replace('-', "_"),
-                };
-                frame[format!("{stem}_file_path")] = name(save, view).into();
-            }
+        for save in &others {
+            let stem = match save.content.derived() {
+                Some(DerivedOutput::Channel(channel)) => format!("channel_{channel}"),
+                _ => save.content.to_string().replace('-', "_"),
+            };
+            frame[format!("{stem}_file_path")] = name(save, view).into();
         }
         record(frame, recipe, placements.get(view), shot.variations.get(view));
     }

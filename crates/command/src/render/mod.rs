@@ -3,6 +3,7 @@
 mod aim;
 mod annotations;
 mod cameras;
+mod content;
 mod figures;
 mod flow;
 mod recipe;
@@ -21,9 +22,10 @@ use serde_json::json;
 
 pub use aim::Aimed;
 pub use cameras::transforms;
-pub use flow::FlowGoal;
+
+pub use content::Content;
 pub use recipe::{Recipe, RecipeArgs};
-pub use saves::{Save, all_paths, frame_settings};
+pub use saves::{Save, all_paths, drawn, frame_settings};
 pub use views::{Cost, EncodedFile, ms_since, save_views};
 
 use crate::Outcome;
@@ -76,10 +78,10 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
         let (source, folder) = (args.scene.to_string_lossy(), folder.unwrap_or(Path::new(".")));
         delivery.add(path, transforms(&recipe, &aimed, &source, folder)?)?;
     }
-    let is_all_derived = recipe.saves.iter().all(|save| save.derived.is_some());
+    let is_all_derived = drawn(&recipe.saves).next().is_none();
     let shows = AtomicBool::new(is_all_derived && recipe.annotations.is_none());
     let store = |EncodedFile { save, view, bytes, is_blank }: EncodedFile| {
-        shows.fetch_or(!is_blank && save.derived.is_none(), Ordering::Relaxed);
+        shows.fetch_or(!is_blank && save.content.drawn().is_some(), Ordering::Relaxed);
         let Some(bytes) = bytes else { return Ok(()) };
         save.create_folders(view)?;
         delivery.add(save.path(view), bytes)

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rastrum::unstable::image::VideoFormat;
-use rastrum::unstable::{BopScene, Environments, RandomLight, is_bop_scene};
+use rastrum::unstable::{BopScene, Environments, FlowGoal, RandomLight, is_bop_scene};
 use rastrum::{
     BackendKind, CalibratedCamera, DerivedOutput, Error, Lights, LoadedScene, Output, Result,
     SaveOptions, Settings,
 };
 
 use super::annotations::{AnnotationArgs, Annotations};
-use super::flow::FlowGoal;
+
 use super::saves::{self, Save};
 use crate::options::{DrawArgs, ShotArgs, values};
 
@@ -165,10 +165,12 @@ impl Recipe {
 
     pub fn load(&self, path: &Path) -> Result<LoadedScene> {
         let mut options = self.shot.scene.options(self.settings.materials);
-        options.channels.extend(self.saves.iter().filter_map(|save| match &save.derived {
-            Some(DerivedOutput::Channel(name)) => Some(name.clone()),
-            _ => None,
-        }));
+        options.channels.extend(self.saves.iter().filter_map(
+            |save| match save.content.derived() {
+                Some(DerivedOutput::Channel(name)) => Some(name.clone()),
+                _ => None,
+            },
+        ));
         let has_second_time = matches!(self.flow_goal()?, Some(FlowGoal::Time(_)));
         options.keep_animations |= has_second_time;
         let mut loaded = match &self.bop {

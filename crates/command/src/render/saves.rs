@@ -11,6 +11,7 @@ use rastrum::{
     CalibratedCamera, DerivedOutput, Error, Output, Result, SaveOptions, Settings, Tonemap,
 };
 
+use super::content::Content;
 use crate::files::{create_parent, outermost_missing};
 
 const VIEW_FIELD: &str = "{view";
@@ -23,10 +24,7 @@ const PICTURE_EXTENSIONS: [&str; 9] =
 /// `{name}` for its name. With a range of times, `{frame}` is the time's number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Save {
-    /// What is drawn for it.
-    pub output: Output,
-    /// What is saved in place of that.
-    pub derived: Option<DerivedOutput>,
+    pub content: Content,
     pub pattern: PathBuf,
     /// A view that has none goes by its number.
     pub names: Arc<[String]>,
@@ -42,20 +40,20 @@ pub struct Save {
 
 impl Save {
     pub fn new(output: Output, pattern: PathBuf) -> Self {
+        Self::of(Content::Drawn(output), pattern)
+    }
+
+    fn of(content: Content, pattern: PathBuf) -> Self {
         let (names, frames, numbers, is_bop, is_shared) = Default::default();
-        Self { output, derived: None, pattern, names, frames, numbers, is_bop, is_shared }
+        Self { content, pattern, names, frames, numbers, is_bop, is_shared }
     }
 
-    fn of_name(name: &str, pattern: PathBuf) -> Result<Self> {
-        Ok(match DerivedOutput::named(name)? {
-            None => Self::new(name.parse()?, pattern),
-            derived => Self { derived, ..Self::new(Output::Barycentric, pattern) },
-        })
+    pub fn is(&self, output: Output) -> bool {
+        self.content == Content::Drawn(output)
     }
 
-    /// That of what is saved.
-    pub fn name(&self) -> String {
-        self.derived.as_ref().map_or(self.output.to_string(), DerivedOutput::to_string)
+    pub fn is_flow(&self) -> bool {
+        self.content == Content::Derived(DerivedOutput::Flow)
     }
 
     /// One whose views are in `files`, which all have one extension.
@@ -66,7 +64,7 @@ impl Save {
         let ending = files.first().map_or("", |file| split(file).1);
         let names = files.iter().map(|file| split(file).0.to_owned()).collect();
         let mut save =
-            Self { names, ..Self::of_name(name, format!("{NAME_FIELD}{ending}").into())? };
+            Self { names, ..Self::of(name.parse()?, format!("{NAME_FIELD}{ending}").into()) };
         save.set_view_count(files.len());
         Ok(save)
     }
@@ -109,15 +107,16 @@ impl Save {
 
     /// The part of [`Self::check`] that does not look at the disk.
     pub fn check_format(&self, options: &SaveOptions) -> Result<()> {
-        if let Some(derived) = &self.derived {
-            return check_derived_format(&self.pattern, derived);
-        }
+        let output = match &self.content {
+            Content::Drawn(output) => *output,
+            Content::Derived(derived) => return check_derived_format(&self.pattern, derived),
+        };
         match (self.video(), Format::of(&self.pattern)) {
-            (Some(video), _) => video.check(&self.pattern, self.output),
+            (Some(video), _) => video.check(&self.pattern, output),
             (None, Err(Error::File { path, reason })) => {
                 Err(Error::File { path, reason: reason + ", or in .gif, .apng or .mp4 for video" })
             }
-            _ => check_format(&self.pattern, self.output, options),
+            _ => check_format(&self.pattern, output, options),
         }
     }
 
@@ -155,10 +154,10 @@ impl Save {
         lacking.or(self.pattern.ancestors().filter(varies).last())
     }
 
-    /// What is drawn for it. Float files hold linear light, which a tone map would spoil.
-    pub fn drawn_output(&self, settings: &Settings) -> Output {
-        let is_mapped = self.output == Output::Color && settings.tonemap != Tonemap::None;
-        if is_mapped && !self.is_srgb8() { Output::LinearColor } else { self.output }
+    /// What is drawn if it holds `output`. Float files hold linear light, which a tone map would spoil.
+    pub fn drawn_output(&self, output: Output, settings: &Settings) -> Output {
+        let is_mapped = output == Output::Color && settings.tonemap != Tonemap::None;
+        if is_mapped && !self.is_srgb8() { Output::LinearColor } else { output }
     }
 }
 
@@ -168,7 +167,7 @@ impl FromStr for Save {
     fn from_str(text: &str) -> Result<Self> {
         let (name, path) = (text.split_once('='))
             .ok_or_else(|| Error::Invalid("write NAME=PATH, such as depth=depth.exr".into()))?;
-        Self::of_name(name, path.into())
+        Ok(Self::of(name.parse()?, path.into()))
     }
 }
 
@@ -212,11 +211,16 @@ pub fn all_paths(saves: &[Save], view_count: usize) -> Result<impl Iterator<Item
     }))
 }
 
+/// Those of `saves` that are not derived, each after its output.
+pub fn drawn(saves: &[Save]) -> impl Iterator<Item = (Output, &Save)> {
+    saves.iter().filter_map(|save| Some((save.content.drawn()?, save)))
+}
+
 /// The settings of the one frame that fills all of `saves`, but for the derived ones.
 pub fn frame_settings(saves: &[Save], settings: &Settings) -> Settings {
     let mut frame = settings.clone();
-    let drawn = saves.iter().filter(|save| save.derived.is_none());
-    frame.outputs = drawn.map(|save| save.drawn_output(settings)).collect();
+    frame.outputs =
+        drawn(saves).map(|(output, save)| save.drawn_output(output, settings)).collect();
     frame.outputs.sort();
     frame.outputs.dedup();
     frame

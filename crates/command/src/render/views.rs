@@ -8,7 +8,7 @@ use rastrum::unstable::image::{Format, Readout, encode_derived};
 use rastrum::{Encoding, Error, FrameStats, Image, Output, Renderer, Result, Size};
 
 use super::videos::Videos;
-use super::{Recipe, Save, frame_settings};
+use super::{Content, Recipe, Save, drawn, frame_settings};
 use crate::options::Shot;
 
 /// Views are drawn in batches of about this many samples, so that memory stays bounded.
@@ -65,7 +65,7 @@ pub fn save_views(
         draw(renderer, shot, recipe, |save, view, readout| {
             // A video's frames must come in order.
             if save.video().is_some() {
-                let is_blank = readout.is_blank(save.output, recipe.settings.background);
+                let is_blank = is_blank(recipe, save, &readout);
                 let file = |bytes| EncodedFile { save, view, bytes, is_blank };
                 let stored = videos.add(save, view, &readout).map(file).and_then(&store);
                 return stored.map_err(|error| failure.set(error)).is_ok();
@@ -93,14 +93,15 @@ fn draw<'a>(
     if saves.is_empty() {
         return Ok(cost);
     }
-    for save in saves.iter().filter(|it| it.output == Output::Triangle && renderer.has_wide_ids()) {
+    for save in saves.iter().filter(|it| it.is(Output::Triangle) && renderer.has_wide_ids()) {
         let format = Format::of(&save.pattern).ok().filter(|_| save.video().is_none());
         let named = |error: Error| Error::File { path: save.path(0), reason: error.to_string() };
         format.unwrap_or(Format::Png).check_wide_ids().map_err(named)?;
     }
     let mut settings = frame_settings(saves, &shot.settings);
-    let (derived, drawn): (Vec<_>, Vec<_>) = saves.iter().partition(|save| save.derived.is_some());
-    let outputs = Vec::from_iter(derived.iter().filter_map(|save| save.derived.clone()));
+    let drawn = Vec::from_iter(drawn(saves));
+    let (outputs, derived): (Vec<_>, Vec<_>) =
+        saves.iter().filter_map(|save| Some((save.content.derived()?.clone(), save))).unzip();
     for views in shot.batches(BATCH_SAMPLES) {
         let (start, size) = (Instant::now(), shot.optics_of(views.start).0);
         recipe.vary(shot, views.start, renderer, &mut settings)?;
@@ -110,9 +111,9 @@ fn draw<'a>(
         cost.draw_ms += ms_since(start);
         let together = READ_PIXELS.div_ceil(size.pixel_count());
         for first in (0..views.len()).step_by(together) {
-            for &save in &drawn {
+            for &(output, save) in &drawn {
                 let (start, some) = (Instant::now(), first..views.len().min(first + together));
-                let form = (save.drawn_output(&settings), save.is_srgb8());
+                let form = (save.drawn_output(output, &settings), save.is_srgb8());
                 let readouts = read(renderer, some, size, form)?;
                 cost.read_ms += ms_since(start);
                 let mut numbered = (views.start + first..).zip(readouts);
@@ -167,13 +168,20 @@ fn encode<'a>(
     readout: Readout,
 ) -> Result<EncodedFile<'a>> {
     let encode = if save.is_bop { Readout::encode_opaque } else { Readout::encode };
-    let bytes = match (&save.derived, &readout) {
-        (Some(output), Readout::Image(image)) => encode_derived(&save.path(view), image, output)?,
-        _ => encode(&readout, Format::of(&save.pattern)?, save.output, &recipe.options)
-            .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?,
+    let bytes = match (&save.content, &readout) {
+        (Content::Derived(output), Readout::Image(image)) => {
+            encode_derived(&save.path(view), image, output)?
+        }
+        (Content::Derived(_), _) => unreachable!("flow and channels are read as floats"),
+        (Content::Drawn(output), _) => {
+            encode(&readout, Format::of(&save.pattern)?, *output, &recipe.options)
+                .map_err(|error| Error::File { path: save.path(view), reason: error.to_string() })?
+        }
     };
-    // A surface may have 0 for its flow or channel, as the background does.
-    let is_blank =
-        save.derived.is_none() && readout.is_blank(save.output, recipe.settings.background);
-    Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank })
+    Ok(EncodedFile { save, view, bytes: Some(bytes), is_blank: is_blank(recipe, save, &readout) })
+}
+
+/// A surface may have 0 for its flow or channel, as the background does, so those are never blank.
+fn is_blank(recipe: &Recipe, save: &Save, readout: &Readout) -> bool {
+    save.content.drawn().is_some_and(|output| readout.is_blank(output, recipe.settings.background))
 }

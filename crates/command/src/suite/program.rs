@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rastrum::glam::DMat4;
 use rastrum::unstable::image::write_atomically;
-use rastrum::{CalibratedCamera, Error, Result};
+use rastrum::{Error, Output, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -56,12 +56,18 @@ impl Program {
     }
 
     /// The content of the file that the program makes for one view of a test's `reference`.
-    pub fn draw(&self, test: &Test, shot: &Shot, view: usize, reference: &Save) -> Result<Vec<u8>> {
+    pub fn draw(
+        &self,
+        test: &Test,
+        shot: &Shot,
+        view: usize,
+        (output, reference): (Output, &Save),
+    ) -> Result<Vec<u8>> {
         // A new folder holds no picture of an earlier run.
         let folder = TempDir::new_in(&self.folder)
             .map_err(|cause| Error::Write { path: self.folder.path().into(), cause })?;
         let ending = reference.pattern.extension().unwrap_or_default();
-        let image = folder.path().join(reference.output.name()).with_extension(ending);
+        let image = folder.path().join(output.name()).with_extension(ending);
         let camera = folder.path().join("camera.json");
         write_atomically(&camera, camera_json(test, shot, view, &image)?)?;
         let size = shot.optics_of(view).0;
@@ -69,7 +75,7 @@ impl Program {
             ("{scene}", whole(&test.scene)),
             ("{camera}", camera),
             (IMAGE_FIELD, image.clone()),
-            ("{output}", reference.output.name().into()),
+            ("{output}", output.name().into()),
             ("{width}", size.width.to_string().into()),
             ("{height}", size.height.to_string().into()),
         ];
@@ -86,10 +92,9 @@ impl Program {
 
 /// A transforms.json of one view, with the rules' matrices and the test's keys beside it.
 fn camera_json(test: &Test, shot: &Shot, view: usize, image: &Path) -> Result<String> {
-    let (camera, (size, distortion)) = (shot.cameras[view], shot.optics_of(view));
+    let (camera, size) = (shot.cameras[view], shot.optics_of(view).0);
     let name = image.file_name().unwrap_or_default().to_string_lossy();
-    let mut calibrated = CalibratedCamera::new(name, camera, size);
-    calibrated.distortion = distortion;
+    let calibrated = shot.calibrated(view, name.into());
     let mut root: Value = serde_json::from_str(&rastrum::transforms_json(&[calibrated])?)
         .expect("it is a JSON object");
     let rows = |matrix: DMat4| json!(matrix.transpose().to_cols_array_2d());

@@ -15,7 +15,7 @@ use crate::console;
 use crate::files::create_parent;
 use crate::guard::{Places, check_distinct};
 use crate::options::Shot;
-use crate::render::{Save, all_paths, frame_settings};
+use crate::render::{Save, all_paths, drawn, frame_settings};
 
 /// What makes the pictures that are checked.
 pub enum Source {
@@ -44,19 +44,19 @@ impl Source {
     /// The content of a file for each of the test's references. Both sides go through the file's
     /// format, so its rounding is no difference.
     fn draw(&mut self, test: &Test, shot: &Shot, view: usize) -> Result<Vec<Result<Vec<u8>>>> {
-        let references = test.references.iter();
+        let references = drawn(&test.references);
         match self {
             Self::Program(program) => {
-                Ok(references.map(|save| program.draw(test, shot, view, save)).collect())
+                Ok(references.map(|reference| program.draw(test, shot, view, reference)).collect())
             }
             Self::Backend(renderer) => {
                 let mut options = SaveOptions::default();
                 options.depth_scale = test.options.depth_scale;
                 let settings = frame_settings(&test.references, &shot.settings);
                 shot.draw(renderer, view..view + 1, &settings)?;
-                let encode = |save: &Save| {
-                    let image = renderer.read(save.drawn_output(&settings), 0)?;
-                    image::encode(Format::of(save.path(view))?, &image, save.output, &options)
+                let encode = |(output, save): (Output, &Save)| {
+                    let image = renderer.read(save.drawn_output(output, &settings), 0)?;
+                    image::encode(Format::of(save.path(view))?, &image, output, &options)
                 };
                 Ok(references.map(encode).collect())
             }
@@ -115,13 +115,13 @@ impl Runner {
         for number in 0..shot.cameras.len() {
             let files = source.draw(test, shot, number)?;
             let ids = (test.references.iter().zip(&files))
-                .filter(|(reference, _)| reference.output == Output::Triangle)
+                .filter(|(reference, _)| reference.is(Output::Triangle))
                 .find_map(|(_, bytes)| image::decode(bytes.as_ref().ok()?).ok()?.ids());
             let view = View { test, subject, shot, missing, number, ids };
             let which =
                 if shot.cameras.len() > 1 { format!(", view {number}") } else { String::new() };
-            for (reference, bytes) in test.references.iter().zip(files) {
-                let name = format!("{name}: {}{which}", reference.output);
+            for (reference, bytes) in drawn(&test.references).zip(files) {
+                let name = format!("{name}: {}{which}", reference.0);
                 if let Err(error) = bytes.and_then(|it| self.check(&name, &it, reference, &view)) {
                     self.record(Finding::error(name, error), None)?;
                 }
@@ -130,7 +130,13 @@ impl Runner {
         Ok(())
     }
 
-    fn check(&mut self, name: &str, bytes: &[u8], save: &Save, view: &View) -> Result<()> {
+    fn check(
+        &mut self,
+        name: &str,
+        bytes: &[u8],
+        (output, save): (Output, &Save),
+        view: &View,
+    ) -> Result<()> {
         let rendered = image::decode(bytes)
             .map_err(|fault| Error::Invalid(format!("the picture cannot be read: {fault}")))?;
         let path = save.path(view.number);
@@ -138,7 +144,7 @@ impl Runner {
             && self.settled.insert(Places::default().of(&path))
             && !image::read(&path).is_ok_and(|reference| reference == rendered)
         {
-            let lack = view.missing.iter().find(|it| it.spoils(save.output, &view.shot.settings));
+            let lack = view.missing.iter().find(|it| it.spoils(output, &view.shot.settings));
             if let Some(lack) = lack.filter(|_| !self.allows_incomplete) {
                 let fault = format!(
                     "{} is not written, because the scene lacks the {lack}; --allow-incomplete \
@@ -155,7 +161,7 @@ impl Runner {
                     format!("the reference {} is missing; --update writes it", path.display());
                 self.record(Finding::failed(name, fault), Some(&rendered))
             }
-            reference => self.compare(name, [&reference?, &rendered], save.output, view),
+            reference => self.compare(name, [&reference?, &rendered], output, view),
         }
     }
 

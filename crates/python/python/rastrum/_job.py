@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _arrays, _native
 from ._cameras import DEFAULT_SIZE, Cameras
 from ._files import DEFAULT_FPS
 from ._flow import FlowTo
-from ._flow_goal import FlowGoal
 from ._objects import Asset, Columns, load_bop, object_columns, place
 from ._renderer import Renderer
 from ._scene import Scene, load
@@ -61,9 +60,13 @@ class Job:
             raise ValueError("fps does nothing without video")
         cameras = self._cameras(Scene([]), asset_seed(self.seed, ""), [])
         _calibration(cameras)
-        self.goal: FlowGoal | None = None
+        self.goal: str | None = None
+        self.has_second_time = False
         if "flow" in self.outputs:
-            self.goal = FlowGoal(self.flow_to, len(cameras), len(self.variations.times))
+            given, frames = self.flow_to, len(self.variations.times)
+            if not (given is None or isinstance(given, str)):
+                given = str(_arrays.finite("flow_to", given, "").item())
+            self.goal, self.has_second_time = _native.flow_goal(given, len(cameras), frames)
         elif self.flow_to is not None:
             raise ValueError("flow_to does nothing without the output 'flow'")
 
@@ -106,11 +109,15 @@ class Job:
         return {name: np.fromiter(columns[name], object) for name in self.channels}
 
     def _second_state(self, asset: Asset, views: Sequence[int], frame: int) -> FlowTo | None:
-        return None if self.goal is None else self.goal.of(asset, views, frame)
+        if self.goal is None:
+            return None
+        states = _native.second_states(self.goal, views, len(asset.cameras), frame, asset.times)
+        time = states[0][1] if asset.scene.animations else None
+        return FlowTo(asset.cameras[[camera for camera, _ in states]], time=time)
 
     def _load(self, path: str, seed: int) -> Asset:
         if not _native.is_bop_scene(path):
-            plays = self.variations.has_times or bool(self.goal and self.goal.seconds is not None)
+            plays = self.variations.has_times or self.has_second_time
             channels = [name.removeprefix(_CHANNEL) for name in self.channels]
             scene = load(path, keep_animations=plays, channels=channels, **self.loading)
             times = self.variations.times_of(scene, self.loading.get("animation"))

@@ -32,6 +32,7 @@ __all__ = [
     "complete_material",
     "describe_output",
     "encode_video",
+    "flow_goal",
     "has_gpu",
     "ignored_options",
     "is_bop_scene",
@@ -47,6 +48,7 @@ __all__ = [
     "save_image",
     "save_video",
     "scene_lighting",
+    "second_states",
     "texels",
     "ungrouped",
 ]
@@ -220,6 +222,10 @@ def merged(
 def ungrouped(scene: Scene, poses: list[list[list[float]]]) -> Scene: ...
 def complete_material(fields: dict[str, Any]) -> dict[str, Any]: ...
 def is_derived(name: str) -> bool: ...
+def flow_goal(given: str | None, cameras: int, frames: int) -> tuple[str, bool]: ...
+def second_states(
+    goal: str, views: Sequence[int], cameras: int, frame: int, times: Sequence[float]
+) -> list[tuple[int, float | None]]: ...
 def describe_output(name: str) -> tuple[int, bool, bool]: ...
 def save_cameras(path: str, cameras: bytes, names: list[str]) -> None: ...
 def save_image(

@@ -2,6 +2,7 @@
 //! weights that a frame has left, so lenses, worlds and back ends need to know nothing of them.
 
 mod flow_to;
+mod goal;
 mod host;
 mod projector;
 
@@ -12,6 +13,7 @@ use rastrum_cuda::{Derivation, Destination, FlowView, SecondState};
 
 pub use flow_to::FlowTo;
 use flow_to::Resolved;
+pub use goal::FlowGoal;
 use host::OnHost;
 use projector::Projector;
 
