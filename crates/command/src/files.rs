@@ -22,8 +22,13 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// The absolute path, with its links as they are.
-pub fn whole(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.into())
+}
+
+/// In either case.
+pub fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|own| known.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 
 pub fn is_png(path: &Path) -> bool {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rastrum::{Error, Result};
 
-use crate::files::whole;
+use crate::files::absolute;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -117,7 +117,7 @@ pub struct Places(HashMap<PathBuf, PathBuf>);
 
 impl Places {
     pub fn of(&mut self, path: &Path) -> PathBuf {
-        self.follow(&whole(path), &mut { MAX_LINKS })
+        self.follow(&absolute(path), &mut { MAX_LINKS })
     }
 
     fn follow(&mut self, path: &Path, links_left: &mut usize) -> PathBuf {

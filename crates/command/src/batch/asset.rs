@@ -12,7 +12,7 @@ use super::images::{Made, Subject};
 use super::messages::{Remarks, Task, Times, Verdict};
 use super::renderers::Renderers;
 use super::sources::{Sources, check_unchanged};
-use super::state::{CAMERA_FILE, ImageSet, State, VERSION, Views, source_name, tidy};
+use super::state::{CAMERA_FILE, ImageSet, State, VERSION, Views, entry_name, source_name};
 use super::{first_release, stable_hash};
 use crate::guard::{Guard, Places, Spared, check_distinct};
 use crate::render::{Recipe, Save, ms_since};
@@ -149,7 +149,7 @@ impl Job {
             self.recipe.annotations.as_ref().zip(asset.wanted.last_mut())
         {
             let files = annotations.other_files(&self.recipe, &subject.aimed.shot)?;
-            set.other_files = files.iter().map(|file| tidy(file)).collect();
+            set.other_files = files.iter().map(|file| entry_name(file)).collect();
             check_distinct(asset.wanted.iter().flat_map(ImageSet::distinct_files), Path::to_owned)?;
         }
         let kept = self.kept(&asset, &subject, &draft)?;
@@ -242,12 +242,12 @@ impl Job {
             flow_to: flow_to.filter(|_| save.is_flow()).map(|goal| goal.to_string()),
             output: save.content.to_string(),
             depth_scale: self.recipe.options.depth_scale.filter(|_| save.is(Output::Depth)),
-            files: (0..self.view_count).map(|view| tidy(&save.path(view))).collect(),
+            files: (0..self.view_count).map(|view| entry_name(&save.path(view))).collect(),
             ..ImageSet::default()
         };
         let objects = self.recipe.annotations.iter().map(|annotations| ImageSet {
             output: "annotations".into(),
-            files: vec![tidy(&annotations.main_file())],
+            files: vec![entry_name(&annotations.main_file())],
             ..ImageSet::default()
         });
         let sets = self.recipe.saves.iter().map(set).chain(objects);

@@ -39,8 +39,8 @@ pub fn settle(assets: &mut [Asset], out: &Path, is_ours: impl Fn(&Asset) -> bool
     claims.by_content(&is_ours);
 
     let mut taken: HashSet<String> = folders.iter().map(|it| it.name.to_lowercase()).collect();
-    let homeless = |asset: &&mut Asset| asset.known_as.is_none();
-    let displaced: Vec<&mut Asset> = (assets.iter_mut().filter(homeless))
+    let unmatched = |asset: &&mut Asset| asset.known_as.is_none();
+    let displaced: Vec<&mut Asset> = (assets.iter_mut().filter(unmatched))
         .filter(|asset| !taken.insert(asset.name.to_lowercase()))
         .collect();
     for asset in displaced {
@@ -63,9 +63,9 @@ fn folders_in(out: &Path) -> Vec<Folder> {
 }
 
 impl<'a> Claims<'a, '_> {
-    fn homeless(&self) -> Vec<usize> {
-        let is_homeless = |&index: &usize| self.assets[index].known_as.is_none();
-        (0..self.assets.len()).filter(|_| !self.free.is_empty()).filter(is_homeless).collect()
+    fn unmatched(&self) -> Vec<usize> {
+        let is_unmatched = |&index: &usize| self.assets[index].known_as.is_none();
+        (0..self.assets.len()).filter(|_| !self.free.is_empty()).filter(is_unmatched).collect()
     }
 
     /// The free folders by `key`, in the order of their names.
@@ -94,12 +94,12 @@ impl<'a> Claims<'a, '_> {
         of_asset: impl Fn(&Asset) -> Option<Key>,
         of_folder: impl Fn(&'a Folder) -> Option<Key>,
     ) {
-        let homeless = self.homeless();
-        if homeless.is_empty() {
+        let unmatched = self.unmatched();
+        if unmatched.is_empty() {
             return;
         }
         let groups = self.grouped(of_folder);
-        for index in homeless {
+        for index in unmatched {
             let asset = &self.assets[index];
             let Some(found) = of_asset(asset).and_then(|key| groups.get(&key)) else { continue };
             // Release 0.1 could make several folders of one asset, and used the one of this name.
@@ -110,27 +110,27 @@ impl<'a> Claims<'a, '_> {
 
     /// An asset that was moved or copied is still itself, if it has its name and content.
     fn by_content(&mut self, is_ours: &(impl Fn(&Asset) -> bool + Sync)) {
-        let homeless = self.homeless();
+        let unmatched = self.unmatched();
         let holds = |folder: &Folder, asset: &Asset| {
             let path = &asset.path;
             // Another shard's asset is not read, but is left the folder that is likely its own.
             !is_ours(asset) || folder.inputs.have_content_of(path)
         };
         let (assets, free) = (&*self.assets, &self.free);
-        let namesakes = homeless.par_iter().filter_map(|&index| {
+        let namesakes = unmatched.par_iter().filter_map(|&index| {
             let folder = *free.get(&*assets[index].name)?;
             holds(folder, &assets[index]).then_some((index, folder))
         });
         namesakes.collect::<Vec<_>>().into_iter().for_each(|(index, it)| self.claim(index, it));
 
-        let homeless = self.homeless();
+        let unmatched = self.unmatched();
         let groups = self.grouped(|folder| {
             Some((Path::new(&folder.source).file_name()?.to_owned(), folder.inputs.scene?.bytes))
         });
         let groups: HashMap<_, _> =
             groups.into_iter().map(|(key, folders)| (key, by_files(folders))).collect();
         let assets = &*self.assets;
-        let copies = homeless.into_par_iter().filter_map(|index| {
+        let copies = unmatched.into_par_iter().filter_map(|index| {
             let path = &Some(&assets[index]).filter(|asset| is_ours(asset))?.path;
             let alike = groups.get(&(path.file_name()?.into(), Stamp::of(path)?.bytes))?;
             let found = alike

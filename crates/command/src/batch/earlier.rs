@@ -7,7 +7,7 @@ use rastrum::{CalibratedCamera, LoadedScene, Result, Size};
 
 use super::sources::Sources;
 use super::state::{CAMERA_FILE, ImageSet, State, read_camera_file};
-use crate::files::whole;
+use crate::files::absolute;
 
 /// How far the numbers of one camera may differ between machines, as a share of the largest.
 const ROUNDING: f64 = 1e-9;
@@ -64,9 +64,11 @@ pub fn sources(
         Some(old) if old.content == new.content => Ok((new, Change::None)),
         Some(old) if old.have_content_of(path) => {
             let mut files = old.others(path);
-            let (count, known) = (files.len(), files.iter().map(|file| whole(file)));
+            let (count, known) = (files.len(), files.iter().map(|file| absolute(file)));
             let known: BTreeSet<PathBuf> = known.collect();
-            files.extend(loaded.files.iter().filter(|file| !known.contains(&whole(file))).cloned());
+            files.extend(
+                loaded.files.iter().filter(|file| !known.contains(&absolute(file))).cloned(),
+            );
             let change = if files.len() > count { Change::Grown } else { Change::None };
             Ok((Sources::read(path, &files, &loaded.unread_files)?, change))
         }

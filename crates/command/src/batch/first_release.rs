@@ -11,7 +11,7 @@ use rastrum::{BackendKind, CalibratedCamera, Distortion, Output, Scene, Size};
 use serde_json::{Value, json};
 
 use super::fingerprint::without_paths;
-use super::state::{ImageSet, State, read_camera_file, tidy};
+use super::state::{ImageSet, State, entry_name, read_camera_file};
 use crate::options::DeviceArgs;
 use crate::render::{Recipe, RecipeArgs};
 
@@ -34,7 +34,7 @@ pub fn sets_as_listed(folder: &Path) -> Vec<ImageSet> {
     let root = read_camera_file(folder);
     let files = |key: &str| -> Option<Vec<String>> {
         let frames = root["frames"].as_array()?.iter();
-        frames.map(|frame| Some(tidy(frame[key].as_str()?.as_ref()))).collect()
+        frames.map(|frame| Some(entry_name(frame[key].as_str()?.as_ref()))).collect()
     };
     let set = |output: Output, files| ImageSet {
         output: output.name().into(),

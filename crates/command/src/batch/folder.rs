@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rastrum::{Error, Result};
 
-use super::state::{CAMERA_FILE, ImageSet, STATE_FILE, State, Views, tidy};
+use super::state::{CAMERA_FILE, ImageSet, STATE_FILE, State, Views, entry_name};
 use crate::console::to_json;
 use crate::files::{create_folder, create_parent};
 
@@ -56,7 +56,7 @@ impl Draft {
             create_parent(&path)?;
         }
         fs::write(&path, bytes).map_err(|cause| Error::Write { path, cause })?;
-        Ok((tidy(name), bytes.len() as u64))
+        Ok((entry_name(name), bytes.len() as u64))
     }
 
     pub fn path(&self) -> &Path {

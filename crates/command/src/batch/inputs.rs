@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::names;
 use crate::console;
-use crate::files::whole;
+use crate::files::{absolute, has_extension};
 
 const LIST_EXTENSIONS: [&str; 3] = ["txt", "lst", "list"];
 
@@ -40,8 +40,8 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<Asset>> {
         return Err(Error::Invalid(format!("the inputs hold no model ({kinds})")));
     }
     let given = files.len();
-    files.sort_by_cached_key(|path| (whole(path), path.clone()));
-    files.dedup_by_key(|path| whole(path));
+    files.sort_by_cached_key(|path| (absolute(path), path.clone()));
+    files.dedup_by_key(|path| absolute(path));
     if files.len() < given {
         let repeats = given - files.len();
         console::warn(format_args!("each file is rendered once; repeats left out: {repeats}"));
@@ -163,8 +163,4 @@ fn parts(path: &Path) -> impl Iterator<Item = Component<'_>> {
 
 fn joined<'a>(parts: impl Iterator<Item = Component<'a>>) -> Vec<u8> {
     parts.map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
-}
-
-fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|own| known.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }

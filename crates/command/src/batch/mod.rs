@@ -136,7 +136,7 @@ impl Args {
             check_inside(pattern)?;
         }
         recipe.annotations.iter().try_for_each(|annotations| check_inside(&annotations.folder))?;
-        check_distinct(all_paths(&recipe.saves, recipe.view_count()?)?, state::tidy)?;
+        check_distinct(all_paths(&recipe.saves, recipe.view_count()?)?, state::entry_name)?;
         Ok(recipe)
     }
 

@@ -7,7 +7,7 @@ use rastrum::unstable::is_bop_scene;
 
 use super::inputs::Asset;
 use super::stable_hash;
-use crate::files::whole;
+use crate::files::absolute;
 
 /// File systems allow 255.
 const MAX_NAME_BYTES: usize = 200;
@@ -36,7 +36,7 @@ pub fn assign(assets: &mut [Asset]) {
 /// Names for an asset whose own is that of another asset's folder: the file with the folder that it
 /// is in, and then its stem with hashes of its path.
 pub fn spare(path: &Path) -> impl Iterator<Item = String> {
-    let path = whole(path);
+    let path = absolute(path);
     let above = path.ancestors().nth(2).and_then(|above| path.strip_prefix(above).ok());
     let with_folder = of_key(above.unwrap_or(&path).as_os_str().as_encoded_bytes());
     let with_hash = (0_u64..).map(move |tries| {
@@ -56,15 +56,15 @@ fn candidate(asset: &Asset, tries: u8) -> String {
 /// All BOP scenes have one file name, so those go by their folders.
 fn stem(path: &Path) -> String {
     if is_bop_scene(path) {
-        return tame(
-            &whole(path).with_file_name("").file_name().unwrap_or_default().to_string_lossy(),
+        return sanitized(
+            &absolute(path).with_file_name("").file_name().unwrap_or_default().to_string_lossy(),
         );
     }
-    tame(&path.file_stem().unwrap_or_default().to_string_lossy())
+    sanitized(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
 fn of_key(key: &[u8]) -> String {
-    tame(&String::from_utf8_lossy(key).replace('.', "_"))
+    sanitized(&String::from_utf8_lossy(key).replace('.', "_"))
 }
 
 fn hashed(path: &Path, bytes: &[u8]) -> String {
@@ -73,7 +73,7 @@ fn hashed(path: &Path, bytes: &[u8]) -> String {
 }
 
 /// Without what a file system refuses, or what would hide the folder.
-fn tame(name: &str) -> String {
+fn sanitized(name: &str) -> String {
     let is_unsafe = |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
     name.trim_matches(['.', ' ']).replace(is_unsafe, "_")
 }

@@ -8,7 +8,7 @@ use rastrum::{Error, Result};
 use rayon::prelude::*;
 
 use super::inputs::Asset;
-use super::state::{CAMERA_FILE, State, tidy};
+use super::state::{CAMERA_FILE, State, entry_name};
 use super::tally::Tally;
 use crate::guard::{Places, check_distinct};
 use crate::render::Save;
@@ -41,7 +41,7 @@ pub fn check_place(path: &Path, out: &Path, assets: &[Asset], images: &[PathBuf]
             .iter()
             .any(|asset| folder.parent() == Some(&out) && folder.ends_with(&asset.name));
         let names: BTreeSet<_> =
-            old.chain(images.iter().filter(|_| is_ours).map(|it| tidy(it))).collect();
+            old.chain(images.iter().filter(|_| is_ours).map(|it| entry_name(it))).collect();
         let files = names.iter().map(|name| folder.join(name)).chain([sheet.clone()]);
         check_distinct(files, Path::to_owned)?;
     }

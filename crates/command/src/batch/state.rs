@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::messages::Remarks;
 use super::sources::Sources;
-use crate::files::whole;
+use crate::files::absolute;
 
 pub const STATE_FILE: &str = ".rastrum-state";
 /// It is in a folder only while all the images that it lists are.
@@ -88,7 +88,7 @@ impl State {
         }
         let mut state: Option<Self> = serde_json::from_value(root).ok();
         let outputs = state.iter_mut().flat_map(|state| &mut state.outputs);
-        outputs.for_each(|(name, _)| *name = tidy(name.as_ref()));
+        outputs.for_each(|(name, _)| *name = entry_name(name.as_ref()));
         Ok(state)
     }
 
@@ -104,13 +104,13 @@ impl State {
 
 /// The absolute path, escaped if it is not UTF-8 so that no two files have one name.
 pub fn source_name(path: &Path) -> String {
-    let path = whole(path);
+    let path = absolute(path);
     let escaped = || path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
     path.to_str().map_or_else(escaped, Into::into)
 }
 
 /// One spelling for a path within a folder.
-pub fn tidy(name: &Path) -> String {
+pub fn entry_name(name: &Path) -> String {
     let parts = name.components().filter(|part| *part != Component::CurDir);
     Vec::from_iter(parts.map(|part| part.as_os_str().to_string_lossy())).join("/")
 }

@@ -36,7 +36,7 @@ impl From<Error> for Halt {
 }
 
 /// An asset that the worker has.
-struct Flight {
+struct InFlight {
     file_bytes: u64,
     views: usize,
     /// The `clock` at its last progress.
@@ -54,7 +54,7 @@ pub struct Supervisor<'a> {
     settings: Option<String>,
     /// Seconds, without those for which the whole job was suspended.
     clock: f64,
-    in_flight: BTreeMap<usize, Flight>,
+    in_flight: BTreeMap<usize, InFlight>,
     false_starts: usize,
     tally: Tally,
     log: Log,
@@ -83,15 +83,15 @@ impl<'a> Supervisor<'a> {
     pub fn run(&mut self) -> Result<(), Halt> {
         let mut jobs = self.args.jobs.map_or((cores() / 2).clamp(2, 8), usize::from);
         let mut waiting = (0..self.assets.len()).collect();
-        while let Some(fault) = self.employ(&mut waiting, jobs)? {
+        while let Some(fault) = self.run_worker(&mut waiting, jobs)? {
             let (failures, reason) = (self.tally.failed.len(), &fault.reason);
             if !self.in_flight.is_empty() {
                 self.progress
                     .note(format_args!("warning: {reason}; retrying the assets in flight"));
             }
-            let mut suspects = self.land_all(&Verdict::Retried { error: fault.reason })?;
-            while let Some(fault) = self.employ(&mut suspects, 1)? {
-                self.land_all(&Verdict::Failed { error: fault.reason })?;
+            let mut suspects = self.record_all(&Verdict::Retried { error: fault.reason })?;
+            while let Some(fault) = self.run_worker(&mut suspects, 1)? {
+                self.record_all(&Verdict::Failed { error: fault.reason })?;
             }
             // Each fitted alone, so together they were too many.
             if fault.is_shortage && self.tally.failed.len() == failures {
@@ -106,7 +106,11 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Has one worker go through `queue`. Returns the fault that ended it early, if one did.
-    fn employ(&mut self, queue: &mut VecDeque<usize>, jobs: usize) -> Result<Option<Fault>, Halt> {
+    fn run_worker(
+        &mut self,
+        queue: &mut VecDeque<usize>,
+        jobs: usize,
+    ) -> Result<Option<Fault>, Halt> {
         if queue.is_empty() {
             return Ok(None);
         }
@@ -122,11 +126,11 @@ impl<'a> Supervisor<'a> {
             backend: self.tally.backend.clone(),
             drafts: self.log.fresh_drafts(self.tally.restarts).into(),
         });
-        let ended = self.attend(&mut child, queue, lanes);
+        let ended = self.watch_worker(&mut child, queue, lanes);
         for event in child.end() {
             match event {
                 Event::Report(Report::Finished { index, verdict }) => {
-                    self.land(index, &verdict, 0)?
+                    self.record(index, &verdict, 0)?
                 }
                 Event::Text(line) => self.progress.relay(line),
                 Event::Report(_) => {}
@@ -143,7 +147,7 @@ impl<'a> Supervisor<'a> {
         Ok(Some(fault))
     }
 
-    fn attend(
+    fn watch_worker(
         &mut self,
         child: &mut Child,
         queue: &mut VecDeque<usize>,
@@ -164,7 +168,7 @@ impl<'a> Supervisor<'a> {
                 }
                 Ok(Some(Event::Report(report))) => {
                     starting_since = None;
-                    self.take_in(report, child.bytes)?;
+                    self.handle(report, child.bytes)?;
                 }
                 Ok(Some(Event::Text(line))) => self.progress.relay(line),
                 Ok(None) => {}
@@ -194,12 +198,12 @@ impl<'a> Supervisor<'a> {
             name: name.clone(),
             known_as: known_as.clone(),
         });
-        self.in_flight.insert(index, Flight { file_bytes, views: 0, heard_at: self.clock });
+        self.in_flight.insert(index, InFlight { file_bytes, views: 0, heard_at: self.clock });
         self.false_starts = 0;
         queue.pop_front().is_some()
     }
 
-    fn take_in(&mut self, report: Report, host_bytes: u64) -> Result<()> {
+    fn handle(&mut self, report: Report, host_bytes: u64) -> Result<()> {
         match report {
             Report::Ready { backend, device, settings } => {
                 if *self.settings.get_or_insert_with(|| settings.clone()) != settings {
@@ -213,7 +217,7 @@ impl<'a> Supervisor<'a> {
                     (flight.views, flight.heard_at) = (views, self.clock);
                 }
             }
-            Report::Finished { index, verdict } => self.land(index, &verdict, host_bytes)?,
+            Report::Finished { index, verdict } => self.record(index, &verdict, host_bytes)?,
             Report::Uncompiled(log) => return Err(Error::Compile(log)),
             Report::Refused(reason) => return Err(Error::Invalid(reason)),
             Report::Fatal(reason) | Report::Fault(Fault { reason, .. }) => {
@@ -238,7 +242,7 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Records what became of an asset in flight.
-    fn land(&mut self, index: usize, verdict: &Verdict, host_bytes: u64) -> Result<()> {
+    fn record(&mut self, index: usize, verdict: &Verdict, host_bytes: u64) -> Result<()> {
         let (asset, tally) = (&self.assets[index], &mut self.tally);
         self.in_flight.remove(&index);
         match verdict {
@@ -265,9 +269,9 @@ impl<'a> Supervisor<'a> {
         self.log.append(asset, verdict, host_bytes)
     }
 
-    fn land_all(&mut self, verdict: &Verdict) -> Result<VecDeque<usize>> {
+    fn record_all(&mut self, verdict: &Verdict) -> Result<VecDeque<usize>> {
         let indices: VecDeque<usize> = self.in_flight.keys().copied().collect();
-        indices.iter().try_for_each(|&index| self.land(index, verdict, 0))?;
+        indices.iter().try_for_each(|&index| self.record(index, verdict, 0))?;
         Ok(indices)
     }
 

@@ -6,6 +6,7 @@ use rastrum::unstable::MODEL_EXTENSIONS;
 use rastrum::{Error, Output, Result, Settings, Size};
 
 use crate::console;
+use crate::files::has_extension;
 use crate::options::{Shot, ShotArgs, is_staged};
 
 /// A scene file, and the options that pose it and aim its cameras.
@@ -17,8 +18,7 @@ pub struct Model<'a> {
 impl Model<'_> {
     /// Whether `path` names a scene.
     pub fn is_at(path: &Path) -> bool {
-        let ending = path.extension().unwrap_or_default();
-        MODEL_EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+        has_extension(path, &MODEL_EXTENSIONS)
             || is_staged(path)
             || path.as_os_str() == rastrum::DEMO_SCENE
     }

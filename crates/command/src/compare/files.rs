@@ -13,7 +13,7 @@ use super::finding::{Finding, Status, figures_text, outcome, tally};
 use super::{Args, Limits, Page, junit, layers};
 use crate::Outcome;
 use crate::console::{self, Console};
-use crate::files::create_parent;
+use crate::files::{create_parent, has_extension};
 use crate::table::Table;
 
 /// Images that cannot be decoded. In a folder they pass only if their bytes are equal.
@@ -173,8 +173,7 @@ fn is_hidden(name: &OsStr) -> bool {
 }
 
 fn is_image(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    Format::of(path).is_ok() || OTHER_IMAGES.iter().any(|it| extension.eq_ignore_ascii_case(it))
+    Format::of(path).is_ok() || has_extension(path, &OTHER_IMAGES)
 }
 
 /// The keys of a single comparison, summed or at their worst, and then each file's.

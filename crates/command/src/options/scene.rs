@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rastrum::{Error, LoadOptions, LoadedScene, Result};
 
 use super::time::{Time, TimeRange};
+use crate::files::has_extension;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Scene")]
@@ -70,5 +71,5 @@ pub fn named_files(path: &Path, loaded: &LoadedScene) -> Vec<PathBuf> {
 
 /// Whether the scene at `path` is seen through its own camera, unless the options place another.
 pub fn is_staged(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+    has_extension(path, &["toml"])
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Aimed, Recipe, Save};
 use crate::console::to_json;
-use crate::files::{is_png, whole};
+use crate::files::{absolute, is_png};
 use crate::options::Variation;
 
 /// The text of a camera file in `folder`, for the images that `recipe` saves of the scene `source`.
@@ -19,8 +19,8 @@ pub fn transforms(
     folder: &Path,
 ) -> Result<String> {
     let name = |save: &Save, view| {
-        let picture = whole(&save.path(view));
-        picture.strip_prefix(whole(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
+        let picture = absolute(&save.path(view));
+        picture.strip_prefix(absolute(folder)).unwrap_or(&picture).to_string_lossy().into_owned()
     };
     let stills = || recipe.saves.iter().filter(|save| save.video().is_none());
     let saved = |output| stills().find(|save| save.is(output));

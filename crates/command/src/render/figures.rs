@@ -8,7 +8,7 @@ use rastrum::unstable::image::figure::{self, Layer, Legend};
 use rastrum::{Error, Renderer, Result};
 
 use super::{Recipe, Save};
-use crate::files::is_png;
+use crate::files::{has_extension, is_png};
 use crate::options::Shot;
 
 #[derive(Clone)]
@@ -69,5 +69,5 @@ pub fn help() -> String {
 }
 
 fn is_svg(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"))
+    has_extension(path, &["svg"])
 }

@@ -53,7 +53,7 @@ pub struct Args {
 pub fn run(args: &Args, console: Console) -> Result<Outcome> {
     let recipe = Recipe::new(&args.recipe)?;
     let recipe = recipe.for_scene(&args.scene)?.unwrap_or(recipe);
-    let saves = args.saves(&recipe);
+    let saves = args.saves(&recipe)?;
     let guard = args.check(&recipe, Vec::new())?;
     idle::refuse(&[args.recipe.draw.backend])?;
     let mut renderer = args.recipe.draw.open()?;
@@ -127,14 +127,14 @@ pub fn run(args: &Args, console: Console) -> Result<Outcome> {
 
 impl Args {
     /// Those of the figures, and then the recipe's.
-    fn saves(&self, recipe: &Recipe) -> Vec<Save> {
-        let figures = self.figure.iter().map(|figure| recipe.named(figure.save.clone()));
-        figures.chain(recipe.saves.iter().cloned()).collect()
+    fn saves(&self, recipe: &Recipe) -> Result<Vec<Save>> {
+        let figures = self.figure.iter().map(|figure| figure.save.clone()).collect();
+        Ok([recipe.named(figures, recipe.view_count()?), recipe.saves.clone()].concat())
     }
 
     /// Fails for a file that could not be written, before any time is spent.
     fn check(&self, recipe: &Recipe, other_files: Vec<PathBuf>) -> Result<Guard> {
-        let saves = self.saves(recipe);
+        let saves = self.saves(recipe)?;
         if recipe.saves.is_empty() && recipe.annotations.is_none() {
             let advice = "give -o FILE or --save NAME=PATH";
             if saves.is_empty() {

@@ -89,10 +89,10 @@ impl Recipe {
             args.depth_scale.or(annotations.as_ref().and_then(Annotations::depth_scale));
         options.jpeg_quality = args.jpeg_quality;
         let (file_views, warnings) = args.draw.shot.camera.file_views_and_warnings()?;
-        let frames = args.draw.shot.scene.time_range().map(|range| range.frames);
+
         let environments = args.environments.as_deref().map(Environments::find).transpose()?;
         let turns = args.draw.shot.look.light.given(None).environment_turn.is_none();
-        let names = saves::view_names(file_views.as_deref().unwrap_or_default());
+
         let saves = colors.chain(args.save.iter().cloned()).chain(args.annotations.saves());
         let (lights, environments) = (args.random_lights, environments.map(Arc::new));
         let light = RandomLight { lights, environments, turns };
@@ -102,7 +102,7 @@ impl Recipe {
             settings.lights = Lights::File;
         }
         let mut recipe = Self {
-            saves: saves.map(|save| Save { names: names.clone(), frames, ..save }).collect(),
+            saves: saves.collect(),
             options,
             settings,
             file_views,
@@ -117,8 +117,7 @@ impl Recipe {
             shot: args.draw.shot.clone(),
             backend: args.draw.backend.0,
         };
-        let count = recipe.view_count()?;
-        recipe.saves.iter_mut().for_each(|save| save.set_view_count(count));
+        recipe.saves = recipe.named(recipe.saves.clone(), recipe.view_count()?);
         recipe.flow_goal().map(|_| recipe)
     }
 
@@ -136,22 +135,24 @@ impl Recipe {
         }
         let bop = BopScene::read(path, self.shot.look.size, self.bop_models.as_deref())?;
         let views: Vec<_> = bop.images.iter().map(|image| image.view.clone()).collect();
-        let (mut recipe, names) = (self.clone(), saves::view_names(&views));
-        let numbers: Arc<[usize]> = bop.images.iter().map(|image| image.id).collect();
-        for save in &mut recipe.saves {
-            (save.names, save.numbers) = (names.clone(), numbers.clone());
-            save.set_view_count(views.len());
-        }
-        saves::all_paths(&recipe.saves, views.len()).map(drop)?;
-        Ok(Some(Self { file_views: Some(views), bop: Some(bop.into()), ..recipe }))
+        let count = views.len();
+        let mut recipe = Self { file_views: Some(views), bop: Some(bop.into()), ..self.clone() };
+        recipe.saves = recipe.named(self.saves.clone(), count);
+        saves::all_paths(&recipe.saves, count).map(drop)?;
+        Ok(Some(recipe))
     }
 
-    /// `save`, with the views named and numbered as in the recipe's own.
-    pub fn named(&self, save: Save) -> Save {
+    /// `saves`, with the names and numbers of the recipe's views, of which there are `count`.
+    pub fn named(&self, mut saves: Vec<Save>, count: usize) -> Vec<Save> {
         let names = saves::view_names(self.file_views.as_deref().unwrap_or_default());
         let frames = self.shot.scene.time_range().map(|range| range.frames);
-        let numbers = self.bop.iter().flat_map(|bop| &bop.images).map(|image| image.id).collect();
-        Save { names, frames, numbers, ..save }
+        let images = self.bop.iter().flat_map(|bop| &bop.images);
+        let numbers: Arc<[usize]> = images.map(|image| image.id).collect();
+        for save in &mut saves {
+            (save.names, save.frames, save.numbers) = (names.clone(), frames, numbers.clone());
+            save.set_view_count(count);
+        }
+        saves
     }
 
     /// How many views each scene gets: one for each camera at each time.

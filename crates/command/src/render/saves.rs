@@ -173,13 +173,13 @@ impl FromStr for Save {
 
 /// The names of the views' pictures without their extensions, and unable to leave a folder.
 pub fn view_names(views: &[CalibratedCamera]) -> Arc<[String]> {
-    let tame = |view: &CalibratedCamera| {
+    let sanitized = |view: &CalibratedCamera| {
         let is_picture = |ending: &str| PICTURE_EXTENSIONS.contains(&&*ending.to_lowercase());
         let split = view.name.rsplit_once('.').filter(|(_, ending)| is_picture(ending));
         let parts = split.map_or(&*view.name, |(stem, _)| stem).split(['/', '\\', ':']);
         parts.filter(|part| !["", ".", ".."].contains(part)).collect::<Vec<_>>().join("/")
     };
-    views.iter().map(tame).collect()
+    views.iter().map(sanitized).collect()
 }
 
 pub fn help() -> String {

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::file::Test;
 use super::process::Running;
 use crate::console::to_json;
-use crate::files::whole;
+use crate::files::absolute;
 use crate::interrupt::Interrupt;
 use crate::options::Shot;
 use crate::render::Save;
@@ -72,7 +72,7 @@ impl Program {
         write_atomically(&camera, camera_json(test, shot, view, &image)?)?;
         let size = shot.optics_of(view).0;
         let fields: [(&str, PathBuf); 6] = [
-            ("{scene}", whole(&test.scene)),
+            ("{scene}", absolute(&test.scene)),
             ("{camera}", camera),
             (IMAGE_FIELD, image.clone()),
             ("{output}", output.name().into()),
