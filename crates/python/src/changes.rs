@@ -6,7 +6,8 @@ use rastrum::{Light, Material, Renderer, Result, Scene, Texture};
 use rastrum_core::Edit;
 
 use crate::dlpack::Borrowed;
-use crate::materials::{LightRecord, Picture, material_of, texture_of};
+use crate::lights::LightRecord;
+use crate::materials::{Picture, material_of, texture_of};
 
 /// From Python it is a kind, an index and a value.
 pub enum Change {

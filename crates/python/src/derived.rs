@@ -84,7 +84,8 @@ impl Derived {
     ) -> PyResult<()> {
         batch.derived = &self.outputs;
         let to = &mut batch.flow_to;
-        (to.cameras, to.distortions, to.vertices) = (&self.views.0, &self.views.1, vertices);
+        (to.cameras, to.distortions, to.vertices) =
+            (&self.views.cameras, &self.views.distortions, vertices);
         (to.time, to.animation) = (self.time, self.animation.as_deref());
         to.poses = source(&self.poses, &self.host_poses, |it| it.on_gpu("poses"))?;
         Ok(())

@@ -15,6 +15,7 @@ mod errors;
 mod files;
 mod flow_goal;
 mod gpu_array;
+mod lights;
 mod materials;
 mod mesh;
 mod missing;

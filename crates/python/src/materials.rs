@@ -1,12 +1,10 @@
-//! Materials and lights cross to and from Python as dicts.
+//! Materials cross to and from Python as dicts.
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rastrum::glam::{Affine2, DVec3};
-use rastrum::{
-    AlphaMode, Light, LightKind, Material, Size, Texture, TextureFilter, TextureUse, Wrap,
-};
+use rastrum::glam::Affine2;
+use rastrum::{AlphaMode, Material, Size, Texture, TextureFilter, TextureUse, Wrap};
 use rastrum_core::Slot;
 
 use crate::dlpack::Borrowed;
@@ -40,18 +38,6 @@ struct TextureRecord {
     uv_set: u32,
     /// By columns.
     transform: [[f32; 2]; 3],
-}
-
-/// The fields of `rastrum.Light`. Those that its kind lacks are `None`.
-#[derive(FromPyObject, IntoPyObject)]
-#[pyo3(from_item_all)]
-pub struct LightRecord {
-    position: Option<[f64; 3]>,
-    direction: Option<[f64; 3]>,
-    /// The inner and the outer, in radians.
-    angles: Option<[f32; 2]>,
-    intensity: [f32; 3],
-    range: f32,
 }
 
 fn choose<T: Copy>(noun: &str, name: &str, table: &[(&str, T)]) -> PyResult<T> {
@@ -164,33 +150,4 @@ pub fn texture_of(picture: &Picture) -> PyResult<Texture> {
             Texture::new(size, texels.elements()?.to_vec())
         }
     })
-}
-
-impl LightRecord {
-    pub fn new(light: &Light) -> Self {
-        let (position, direction, angles) = match light.kind {
-            LightKind::Directional { direction } => (None, Some(direction), None),
-            LightKind::Point { position } => (Some(position), None, None),
-            LightKind::Spot { position, direction, inner_radians, outer_radians } => {
-                (Some(position), Some(direction), Some([inner_radians, outer_radians]))
-            }
-            _ => unreachable!("this crate is released with the library"),
-        };
-        let [position, direction] = [position, direction].map(|vector| vector.map(Into::into));
-        Self { position, direction, angles, intensity: light.intensity, range: light.range }
-    }
-
-    pub fn light(&self) -> Light {
-        let direction = self.direction.map_or(DVec3::ZERO, DVec3::from);
-        let kind = match (self.position.map(DVec3::from), self.angles) {
-            (None, _) => LightKind::Directional { direction },
-            (Some(position), None) => LightKind::Point { position },
-            (Some(position), Some([inner_radians, outer_radians])) => {
-                LightKind::Spot { position, direction, inner_radians, outer_radians }
-            }
-        };
-        let mut light = Light::new(kind, self.intensity);
-        light.range = self.range;
-        light
-    }
 }

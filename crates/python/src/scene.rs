@@ -15,7 +15,8 @@ use crate::cameras::{self, Row, pose_of, rows_of};
 use crate::changes::Change;
 use crate::dlpack::Borrowed;
 use crate::errors::OrRaise;
-use crate::materials::{LightRecord, Picture, fields_of, material_of, texture_of};
+use crate::lights::LightRecord;
+use crate::materials::{Picture, fields_of, material_of, texture_of};
 use crate::mesh::Mesh;
 use crate::missing::Missing;
 use crate::pickles;
@@ -134,9 +135,16 @@ impl Scene {
         work(py, || Ok(self.0.bounds().map(|bounds| [bounds.min.into(), bounds.max.into()])))
     }
 
-    /// The numbers of objects, lights and pictures.
-    fn more_counts(&self) -> (usize, usize, usize) {
-        (self.0.objects.len(), self.0.lights.len(), self.0.textures.len())
+    fn object_count(&self) -> usize {
+        self.0.objects.len()
+    }
+
+    fn light_count(&self) -> usize {
+        self.0.lights.len()
+    }
+
+    fn picture_count(&self) -> usize {
+        self.0.textures.len()
     }
 
     /// One of `MeshArray::ALL` of a mesh, and the words in each of its rows.

@@ -18,7 +18,10 @@ pub fn callers_stream(handle: usize) -> Stream {
     unsafe { Stream::from_raw(handle) }
 }
 
-pub struct Views(pub Vec<Camera>, pub Vec<Option<Distortion>>);
+pub struct Views {
+    pub cameras: Vec<Camera>,
+    pub distortions: Vec<Option<Distortion>>,
+}
 
 /// The array of one output.
 pub struct Layout {
@@ -32,12 +35,12 @@ impl Views {
         let rows = cameras::rows(rows);
         let views = rows.iter().map(|row| row.view(how.settings.size));
         let (cameras, distortions) = views.collect::<Result<_, _>>().or_raise()?;
-        Ok(Self(cameras, distortions))
+        Ok(Self { cameras, distortions })
     }
 
     pub fn batch<'a>(&'a self, how: &'a Settings, (stream, wait): Queue) -> Batch<'a> {
-        let mut batch = Batch::new(&self.0, &how.settings);
-        (batch.distortions, batch.encoding, batch.wait) = (&self.1, how.encoding, wait);
+        let mut batch = Batch::new(&self.cameras, &how.settings);
+        (batch.distortions, batch.encoding, batch.wait) = (&self.distortions, how.encoding, wait);
         (batch.stream, batch.wide_ids) = (stream.map(callers_stream), how.wide_ids);
         batch
     }
@@ -46,7 +49,7 @@ impl Views {
     pub fn layouts(&self, how: &Settings, derived: &Derived) -> Vec<Layout> {
         let Size { width, height } = how.settings.size;
         let layout = |name, data_type, channels: u32| {
-            let shape = [self.0.len(), height as usize, width as usize, channels as usize];
+            let shape = [self.cameras.len(), height as usize, width as usize, channels as usize];
             Layout { name, data_type, shape }
         };
         let drawn = |&it: &Output| layout(it.to_string(), how.data_type(it), it.channels());

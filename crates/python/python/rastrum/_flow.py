@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _devices
 from ._arrays import Tensor
 from ._cameras import Cameras
-from ._origins import Mover
+from ._mover import Mover
 from ._read_only import ReadOnly
 from ._worlds import Worlds
 

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _changes, _devices, _native, _nvrtc, _origins
+from . import _arrays, _changes, _devices, _native, _nvrtc
 from ._arrays import SizeLike, Tensor
 from ._cameras import Cameras
 from ._flow import FlowTo
 from ._light import Light
 from ._material import Material
 from ._mesh import is_smooth
+from ._mover import Mover
 from ._native import GpuArray
 from ._read_only import ReadOnly
 from ._results import Results
@@ -115,8 +116,8 @@ class Renderer(ReadOnly):
         if self._lighting and self.backend == "wgpu":
             self._lighting = {}
             warnings.warn("wgpu draws without the lighting that the scene asks for", stacklevel=2)
-        self._mover = _origins.Mover(self._native, scene)
-        self._scene, self._light_count = scene, scene._native.more_counts()[1]
+        self._mover = Mover(self._native, scene)
+        self._scene, self._light_count = scene, scene._native.light_count()
         self._pictures: _changes.Pictures | None = None
 
     @overload
@@ -382,7 +383,7 @@ class Renderer(ReadOnly):
         _arrays.instance_of("worlds", worlds, Worlds)
         if "poses" in worlds._arrays:
             self._mover.check_origins()
-        return worlds._flattened(self._scene._native.more_counts()[0], self._light_count)
+        return worlds._flattened(self._scene._native.object_count(), self._light_count)
 
     def _second_state(
         self, flow_to: FlowTo | None, has_flow: bool, views: int, worlds: Worlds | None

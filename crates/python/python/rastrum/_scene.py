@@ -131,7 +131,7 @@ class Scene(ReadOnly):
         """`keys` are those of its pictures, if they are known."""
         scene = cls.__new__(cls)
         scene._native, scene._origins = native, origins
-        scene._picture_keys = list(keys) or [object() for _ in range(native.more_counts()[2])]
+        scene._picture_keys = list(keys) or [object() for _ in range(native.picture_count())]
         own = _origins.of_instances(origins, _origins.mesh_ranges(native))
         scene._poses = _origins.shifted(
             np.frombuffer(native.poses()).reshape(-1, 4, 4)[:, :3], -own
