@@ -17,8 +17,9 @@ os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
 
 
 def lacking(need, reason):
-    """As in the Rust suite: with CI=true, a skip is a failure."""
-    default = need if os.environ.get("CI") == "true" else ""
+    """As in the Rust suite: with CI=true, only what RASTRUM_OPTIONAL lists may be lacking."""
+    optional = os.environ.get("RASTRUM_OPTIONAL", "").split(",")
+    default = need if os.environ.get("CI") == "true" and need not in optional else ""
     if need in os.environ.get("RASTRUM_REQUIRE", default).split(","):
         pytest.fail(f"this run requires {need}: {reason}")
     pytest.skip(f"needs {need}: {reason}", allow_module_level=True)

@@ -27,12 +27,12 @@ impl Need {
     }
 
     /// Whether a skip must be a failure. `RASTRUM_REQUIRE` lists such needs. Without it, `CI=true`
-    /// requires all but a GPU.
+    /// requires all but a GPU and those that `RASTRUM_OPTIONAL` lists.
     pub(crate) fn is_required(self) -> bool {
-        match env::var("RASTRUM_REQUIRE") {
-            Ok(names) => names.split(',').any(|name| name.trim() == self.to_string()),
-            Err(_) => self != Self::Gpu && env::var("CI").is_ok_and(|value| value == "true"),
-        }
+        let is_in = |names: String| names.split(',').any(|name| name.trim() == self.to_string());
+        let is_optional = self == Self::Gpu || env::var("RASTRUM_OPTIONAL").is_ok_and(is_in);
+        let is_ci = env::var("CI").is_ok_and(|value| value == "true");
+        env::var("RASTRUM_REQUIRE").map_or(is_ci && !is_optional, is_in)
     }
 }
 

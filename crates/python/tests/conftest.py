@@ -14,8 +14,9 @@ ROOT = Path(__file__).parents[3]
 
 
 def lacking(need, reason):
-    """As in the Rust suite: with CI=true, only the GPU may be lacking."""
-    default = "nvrtc,adapter,ray,torch,data" if os.environ.get("CI") == "true" else ""
+    """As in the Rust suite: with CI=true, only GPUs and RASTRUM_OPTIONAL may be lacking."""
+    optional = ["gpu", "second-gpu", *os.environ.get("RASTRUM_OPTIONAL", "").split(",")]
+    default = need if os.environ.get("CI") == "true" and need not in optional else ""
     if need in os.environ.get("RASTRUM_REQUIRE", default).split(","):
         pytest.fail(f"this run requires {need}: {reason}")
     pytest.skip(f"needs {need}: {reason}")
