@@ -1,5 +1,6 @@
 //! Declares a constant or struct once, in Rust, and writes its CUDA twin.
 
+use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
@@ -100,6 +101,38 @@ impl<T: Twin> Twin for Span<T> {
     }
 }
 
+/// [`Twin::declare`] of some type.
+type Declare = fn(&str) -> String;
+/// A constant's name, type and value.
+pub(crate) type Constant<'a> = (&'a str, Declare, &'a dyn Debug);
+
+pub(crate) struct Struct<'a> {
+    pub name: &'a str,
+    pub align: usize,
+    pub size: usize,
+    /// The name, type and offset of each.
+    pub fields: &'a [(&'a str, Declare, usize)],
+}
+
+/// This works from tables, because code for each field would take the compiler half a minute.
+#[inline(never)]
+pub(crate) fn write(header: &mut String, constants: &[Constant], structs: &[Struct]) {
+    for (name, declare, value) in constants {
+        let value = format!("{value:?}").replace('[', "{").replace(']', "}");
+        *header += &format!("constexpr {} = {value};\n", declare(name));
+    }
+    for Struct { name, align, size, fields } in structs {
+        *header += &format!("\nstruct alignas({align}) {name} {{\n");
+        for (field, declare, _) in *fields {
+            *header += &format!("    {};\n", declare(field));
+        }
+        *header += &format!("}};\nstatic_assert(sizeof({name}) == {size});\n");
+        for (field, _, offset) in *fields {
+            *header += &format!("static_assert(OFFSET_OF({name}, {field}) == {offset});\n");
+        }
+    }
+}
+
 /// Declares constants, then structs, and a function `write_twins` that appends their CUDA twins
 /// to a header, with assertions of every size and offset.
 macro_rules! shared {
@@ -129,22 +162,18 @@ macro_rules! shared {
         )*
 
         pub(super) fn write_twins(header: &mut String) {
-            use $crate::twin::Twin;
-            $(
-                let declaration = <$const_type>::declare(stringify!($const));
-                let value = format!("{:?}", $const).replace('[', "{").replace(']', "}");
-                *header += &format!("constexpr {declaration} = {value};\n");
-            )*
-            $(
-                let name = stringify!($name);
-                *header += &format!("\nstruct alignas({}) {name} {{\n", align_of::<$name>());
-                $(*header += &format!("    {};\n", <$type>::declare(stringify!($field)));)+
-                *header += &format!("}};\nstatic_assert(sizeof({name}) == {});\n", size_of::<$name>());
-                $(
-                    let (field, offset) = (stringify!($field), std::mem::offset_of!($name, $field));
-                    *header += &format!("static_assert(OFFSET_OF({name}, {field}) == {offset});\n");
-                )+
-            )*
+            use $crate::twin::{self, Twin};
+            let constants: &[twin::Constant] =
+                &[$((stringify!($const), <$const_type>::declare, &$const)),*];
+            let structs: &[twin::Struct] = &[$(twin::Struct {
+                name: stringify!($name),
+                align: align_of::<$name>(),
+                size: size_of::<$name>(),
+                fields: &[$(
+                    (stringify!($field), <$type>::declare, std::mem::offset_of!($name, $field))
+                ),+],
+            }),*];
+            twin::write(header, constants, structs);
         }
     };
 }
