@@ -5,16 +5,18 @@ set -euo pipefail
 
 usage() {
     cat <<'END'
-usage: check_install.sh [--quick] [WAY]...
+usage: check_install.sh [--quick] [--keep FOLDER] [WAY]...
 
 With no way, checks all four.
 
   git       cargo install from a git URL
   crates    the command and a program that uses the library, from the files of cargo package
-  wheel     a wheel, installed into a new virtual environment
+  wheel     a manylinux wheel, run here and with the oldest Python and glibc that it is for;
+            needs micromamba
   pip-git   pip install from a git URL
 
   --quick           builds without optimisation
+  --keep FOLDER     copies the wheel there
   CARGO_TARGET_DIR  the build folder, which all ways share (default: target/install)
 END
 }
@@ -24,6 +26,12 @@ url=file://$checkout
 commit=$(git -C "$checkout" rev-parse HEAD)
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$checkout/target/install}")
 export CARGO_TARGET_DIR
+WHEEL_TOOLS=(maturin==1.17.3 ziglang==0.17.1 auditwheel==6.8.2 patchelf)
+OLDEST_PYTHON=3.10
+OLDEST_GLIBC=2.17
+# The linker is among these tools, and cargo builds everything again if its path changes.
+builder=$CARGO_TARGET_DIR/wheel-tools
+keep=
 
 clone() {
     git clone -q "$checkout" source
@@ -39,19 +47,45 @@ check_command() {
     "$1" render --size 320x180 -o command.png
     check_picture command.png
     "$1" completions bash | bash -n
+    "$1" view --help >/dev/null
+    # A batch starts the command again, as its workers.
+    mkdir -p models
+    printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' >models/triangle.obj
+    "$1" batch models --out dataset --size 64x64
+    [[ -s dataset/triangle/color_000.png ]]
+    rm -r command.png dataset
 }
 
+# check_python INTERPRETER: the package and the command that are installed for it.
 check_python() {
-    python3 -m venv environment
-    environment/bin/pip install -q "$1"
-    rm -rf source
-    environment/bin/python - <<'END'
+    check_command "$(dirname "$1")/rastrum"
+    "$1" - <<'END'
 import rastrum
 
 scene = rastrum.load("builtin:demo")
 color = rastrum.Renderer(scene).render(rastrum.Cameras.around(scene), size=(64, 64))["color"]
 assert color.shape[1:] == (64, 64, 4) and color.std() > 0, color.shape
 END
+}
+
+check_in_new_environment() {
+    python3 -m venv environment
+    environment/bin/pip install -q "$1"
+    check_python environment/bin/python
+}
+
+# conda-forge has CentOS 7's glibc. A copy of Python is made to load that in place of the system's.
+check_on_old_system() {
+    local old=$PWD/old
+    local glibc=$old/x86_64-conda-linux-gnu/sysroot/lib64
+    micromamba create -qy -p "$old" -c conda-forge --override-channels \
+        "python=$OLDEST_PYTHON" "sysroot_linux-64=$OLDEST_GLIBC" numpy pip
+    "$builder/bin/patchelf" --set-interpreter "$glibc/ld-linux-x86-64.so.2" --force-rpath \
+        --set-rpath "$glibc:$old/lib" --output "$old/bin/old-python" "$old/bin/python$OLDEST_PYTHON"
+    chmod +x "$old/bin/old-python"
+    [[ $("$old/bin/old-python" -c 'import os; print(os.confstr("CS_GNU_LIBC_VERSION"))') == "glibc $OLDEST_GLIBC" ]]
+    "$old/bin/old-python" -m pip install -q --no-index "$1"
+    check_python "$old/bin/old-python"
 }
 
 from_git() {
@@ -63,7 +97,8 @@ from_git() {
 from_crates() {
     clone
     (cd source && cargo package --locked --no-verify --target-dir ../made \
-        --workspace --exclude rastrum-diff --exclude rastrum-tests --exclude xtask)
+        --workspace --exclude rastrum-diff --exclude rastrum-lite --exclude rastrum-python \
+        --exclude rastrum-tests --exclude xtask)
     mkdir -p crates/user/src
     printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n[patch.crates-io]\n' >Cargo.toml
     for package in made/package/*.crate; do
@@ -72,6 +107,8 @@ from_crates() {
         folder=$(basename "$package" .crate)
         [[ $folder == rastrum-cli-* ]] || echo "${folder%-*}.path = \"crates/$folder\"" >>Cargo.toml
     done
+    # With the same profiles, what `cargo install` built of other people's crates serves again.
+    sed -n '/^\[profile\.release\]/,$p' source/Cargo.toml >>Cargo.toml
     mv source/Cargo.lock .
     rm -rf source
     printf '[package]\nname = "user"\nedition = "2024"\n[dependencies]\nrastrum = "*"\n' \
@@ -98,23 +135,33 @@ END
 
 from_wheel() {
     clone
-    python3 -m venv builder
-    builder/bin/pip wheel -q --no-deps --wheel-dir wheels ./source
-    check_python wheels/*.whl
+    python3 -m venv "$builder"
+    "$builder/bin/pip" install -q "${WHEEL_TOOLS[@]}"
+    (cd source && PATH=$builder/bin:$PATH maturin build --release --zig \
+        --compatibility manylinux2014 --out ../wheels)
+    rm -rf source
+    local wheel=("$PWD"/wheels/*.whl)
+    [[ -z $keep ]] || install -Dm644 -t "$keep" "${wheel[0]}"
+    "$builder/bin/auditwheel" show "${wheel[0]}" | tee audit.txt
+    tr '\n' ' ' <audit.txt | grep -q "platform tag: *\"manylinux_${OLDEST_GLIBC/./_}_"
+    check_in_new_environment "${wheel[0]}"
+    check_on_old_system "${wheel[0]}"
 }
 
 from_pip_git() {
-    check_python "git+$url@$commit"
+    check_in_new_environment "git+$url@$commit"
 }
 
 ways=()
-for argument; do
-    case $argument in
+while (($#)); do
+    case $1 in
     --quick) export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 ;;
-    git | crates | wheel | pip-git) ways+=("$argument") ;;
+    --keep) keep=$(realpath -m "${2:?--keep needs a folder}") && shift ;;
+    git | crates | wheel | pip-git) ways+=("$1") ;;
     -h | --help) usage && exit ;;
     *) usage >&2 && exit 2 ;;
     esac
+    shift
 done
 ((${#ways[@]})) || ways=(git crates wheel pip-git)
 

@@ -33,9 +33,9 @@ def plain(markup: str) -> str:
 
 def rust() -> Iterator[str]:
     """rustdoc's pages show re-exports as users see them, and its JSON is not on stable Rust."""
-    # The Python package depends on the library alone, so checking it has built all that is needed.
-    where = ["--manifest-path", "crates/python/Cargo.toml", "--target-dir", "target"]
-    run("cargo", "doc", "--quiet", "--locked", "--no-deps", "--package", "rastrum", *where)
+    # With the Python package, the dependencies have the features that clippy has checked them with.
+    packages = ["--package", "rastrum", "--package", "rastrum-python"]
+    run("cargo", "doc", "--quiet", "--locked", "--no-deps", *packages)
     manifest = (ROOT / "Cargo.toml").read_text()
     yield "glam " + re.findall(r'(?m)^glam = \{ version = "(\d+\.\d+)', manifest)[0]
     folder = ROOT / "target/doc/rastrum"

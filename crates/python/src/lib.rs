@@ -3,6 +3,7 @@
 
 mod cameras;
 mod changes;
+mod command;
 mod compose;
 mod derived;
 mod diff;
@@ -36,6 +37,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::cameras::{around, check_cameras, clip_from_view, load_cameras, look_at};
+    #[pymodule_export]
+    use crate::command::run_command;
     #[pymodule_export]
     use crate::compose::{changed, merged, ungrouped};
     #[pymodule_export]

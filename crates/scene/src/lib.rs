@@ -2,6 +2,9 @@
 //!
 //! This crate is internal. Programs should depend on `rastrum`.
 
+// Some of glTF's schema serves only the decompressors.
+#![cfg_attr(not(feature = "compressed"), allow(dead_code))]
+
 mod bop;
 mod cameras;
 mod context;
@@ -39,3 +42,7 @@ pub use progress::Progress;
 
 /// What a parser returns. The error says what is wrong and where, and the caller adds the file.
 type Parsed<T> = Result<T, String>;
+
+#[cfg(not(feature = "compressed"))]
+const NO_DECOMPRESSORS: &str = "this build lacks the feature `compressed`, which reads Draco, meshopt and KTX2; \
+    for a command that has it, run `cargo install --locked --path crates/cli` in a checkout";

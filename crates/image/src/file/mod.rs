@@ -1,5 +1,6 @@
 //! PNG, JPEG, WebP, EXR and NPY files.
 
+pub(crate) mod decoders;
 mod exr;
 mod npy;
 pub(crate) mod photo;

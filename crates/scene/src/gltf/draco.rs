@@ -2,13 +2,9 @@
 
 use std::collections::HashMap;
 
-use draco_core::decode_limits::DecodeLimits;
-use draco_core::{DecoderBuffer, Mesh, MeshDecoder};
-
 use super::accessor::{Accessor, Data};
 use super::schema::{Draco, Primitive};
 use crate::json::{Blame, Checked};
-use crate::text::quoted;
 
 /// What a primitive's compressed data holds.
 #[derive(Default)]
@@ -17,7 +13,18 @@ pub struct Decoded {
     pub attributes: HashMap<String, Accessor<'static>>,
 }
 
+#[cfg(not(feature = "compressed"))]
+pub fn decode(_: &Primitive, draco: &Draco, _: &Data) -> Checked<Decoded> {
+    Err(crate::NO_DECOMPRESSORS.to_owned()).at("bufferViews", draco.buffer_view.0)
+}
+
+#[cfg(feature = "compressed")]
 pub fn decode(primitive: &Primitive, draco: &Draco, data: &Data) -> Checked<Decoded> {
+    use draco_core::decode_limits::DecodeLimits;
+    use draco_core::{DecoderBuffer, Mesh, MeshDecoder};
+
+    use crate::text::quoted;
+
     let mut input =
         DecoderBuffer::new(data.view(draco.buffer_view)?).with_limits(DecodeLimits::default());
     let mut mesh = Mesh::new();

@@ -10,6 +10,7 @@ mod extensions;
 mod fixtures;
 mod material;
 mod meshes;
+#[cfg_attr(not(feature = "compressed"), path = "no_meshopt.rs")]
 mod meshopt;
 mod nodes;
 mod primitive;

@@ -1,27 +1,34 @@
 //! Decodes one picture, whose format is told from its bytes.
 
-use std::io::Cursor;
+use std::fs::File;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ImageDecoder, ImageFormat, ImageReader};
 use rastrum_core::{Size, Texture};
-use rastrum_image::can_hold;
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use rastrum_image::{can_hold, into_decoder, read_rgba8};
 
 use super::{float, ktx2};
 use crate::{Parsed, limits};
 
+/// No more of a file than this is read to learn its picture's size.
+const MOST_FILE_BYTES: u64 = 1 << 30;
+
 /// The size of the picture at `path`, if there is one.
 pub fn size_of_file(path: &Path) -> Option<Size> {
-    let reader = ImageReader::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let (width, height) = reader.with_guessed_format().ok()?.into_dimensions().ok()?;
-    Some(Size::new(width, height))
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let mut bytes = Vec::new();
+    // Most headers come first, but a TIFF's may be anywhere.
+    [1 << 16, MOST_FILE_BYTES].into_iter().find_map(|more| {
+        (&file).take(more).read_to_end(&mut bytes).ok()?;
+        let mut reader = ImageReader::new(Cursor::new(&bytes[..]));
+        ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
+        let (width, height) = into_decoder(reader.with_guessed_format().ok()?).ok()?.dimensions();
+        Some(Size::new(width, height))
+    })
 }
 
-fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
+fn open(bytes: &[u8]) -> Parsed<Box<dyn ImageDecoder + '_>> {
     let format = match (image::guess_format(bytes), bytes) {
         (Ok(format), _) => format,
         // TGA has no signature: these are the colour map flags and image types that it allows.
@@ -33,7 +40,7 @@ fn open(bytes: &[u8]) -> Parsed<impl ImageDecoder> {
     let mut allowed = image::Limits::no_limits();
     allowed.max_alloc = Some(16 * limits::TEXTURE_SIDE.most.pow(2));
     reader.limits(allowed);
-    let decoder = reader.into_decoder().map_err(|error| error.to_string())?;
+    let decoder = into_decoder(reader).map_err(|error| error.to_string())?;
     let (width, height) = decoder.dimensions();
     limits::TEXTURE_SIDE.check(width.max(height).into())?;
     let pixels = u64::from(width) * u64::from(height);
@@ -66,8 +73,6 @@ pub fn cost(bytes: &[u8]) -> Parsed<Cost> {
     Ok(Cost { texels: u64::from(width) * u64::from(height), scratch_bytes: decoder.total_bytes() })
 }
 
-/// Texels are decoded straight into their place where that can be done. A second buffer would cost
-/// about as much as the decoding.
 pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
     if ktx2::is_ktx2(bytes) {
         return ktx2::decode(bytes);
@@ -77,41 +82,7 @@ pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
     }
     let decoder = open(bytes)?;
     let (width, height) = decoder.dimensions();
-    let size = Size::new(width, height);
-    if let Some(texels) = decode_ycbcr_jpeg(bytes, size) {
-        return Ok(Texture::new(size, texels?));
-    }
-    if decoder.color_type() == ColorType::Rgba8 {
-        let mut texels = vec![[0; 4]; size.pixel_count()];
-        decoder.read_image(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
-        return Ok(Texture::new(size, texels));
-    }
-    let texels = match DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())? {
-        // The library's general conversion is slower.
-        DynamicImage::ImageRgb8(rgb) => {
-            rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect()
-        }
-        other => other.into_rgba8().as_chunks().0.to_vec(),
-    };
-    Ok(Texture::new(size, texels))
-}
-
-/// None for any other kind of picture. This is the decoder within `image`, which never asks it for
-/// RGBA.
-fn decode_ycbcr_jpeg(bytes: &[u8], size: Size) -> Option<Parsed<Vec<[u8; 4]>>> {
-    let options = (DecoderOptions::default().set_strict_mode(false))
-        .set_max_width(size.width as usize)
-        .set_max_height(size.height as usize)
-        .jpeg_set_out_colorspace(ColorSpace::RGBA);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers().ok()?;
-    (decoder.input_colorspace()? == ColorSpace::YCbCr).then(|| {
-        let mut texels = vec![[0; 4]; size.pixel_count()];
-        decoder.decode_into(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
-        // The end that a file lacks is filled with 128, even its alpha.
-        texels.iter_mut().rev().take_while(|it| it[3] != 255).for_each(|it| it[3] = 255);
-        Ok(texels)
-    })
+    Ok(Texture::new(Size::new(width, height), read_rgba8(decoder, bytes)?))
 }
 
 #[test]
@@ -120,10 +91,28 @@ fn every_way_gives_the_texels_of_the_general_one() {
     for (width, height) in [(1, 1), (7, 3), (16, 16), (17, 9), (50, 33)] {
         let noise =
             image::RgbaImage::from_fn(width, height, |_, _| rng.u32(..).to_le_bytes().into());
-        let rgba = DynamicImage::from(noise);
+        let rgba = image::DynamicImage::from(noise);
         let (rgb, grey) = (rgba.to_rgb8().into(), rgba.to_luma8().into());
         let (jpeg, png) = (ImageFormat::Jpeg, ImageFormat::Png);
-        for (picture, format) in [(&rgb, jpeg), (&grey, jpeg), (&rgba, png), (&rgb, png)] {
+        let deep = image::ImageBuffer::from_fn(width, height, |_, _| {
+            image::Rgba([(); 4].map(|()| rng.u16(..)))
+        });
+        let deep = image::DynamicImage::from(deep);
+        let (tiff, floats) = (ImageFormat::Tiff, deep.to_rgba32f().into());
+        for (picture, format) in [
+            (&rgb, jpeg),
+            (&grey, jpeg),
+            (&rgba, png),
+            (&rgb, png),
+            (&grey, png),
+            (&rgba.to_luma_alpha8().into(), png),
+            (&deep, png),
+            (&deep.to_rgb16().into(), png),
+            (&deep.to_luma16().into(), png),
+            (&deep.to_luma_alpha16().into(), png),
+            (&floats, tiff),
+            (&deep.to_rgb32f().into(), tiff),
+        ] {
             let mut file = Cursor::new(Vec::new());
             picture.write_to(&mut file, format).unwrap();
             let expected = image::load_from_memory(file.get_ref()).unwrap().into_rgba8();

@@ -1,5 +1,6 @@
 //! Decodes the first level of a KTX2 picture that Basis Universal has compressed.
 
+#[cfg(feature = "compressed")]
 use basisu::{DecodeFlags, Error, TargetFormat, Transcoder};
 use rastrum_core::{Size, Texture};
 
@@ -8,6 +9,7 @@ use crate::{Parsed, limits};
 /// ETC1S takes next to nothing for a run of equal blocks.
 const MOST_PIXELS_PER_BYTE: usize = 1 << 16;
 /// Of 4 × 4 pixels in UASTC.
+#[cfg(feature = "compressed")]
 const BLOCK_BYTES: u64 = 16;
 
 pub fn is_ktx2(bytes: &[u8]) -> bool {
@@ -25,6 +27,12 @@ pub fn size(bytes: &[u8]) -> Parsed<Size> {
     Ok(size)
 }
 
+#[cfg(not(feature = "compressed"))]
+pub fn decode(_: &[u8]) -> Parsed<Texture> {
+    Err(crate::NO_DECOMPRESSORS.into())
+}
+
+#[cfg(feature = "compressed")]
 pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
     let size = size(bytes)?;
     // The library takes memory for whatever the first level claims to inflate to.
@@ -40,6 +48,7 @@ pub fn decode(bytes: &[u8]) -> Parsed<Texture> {
     Ok(Texture::new(size, texels))
 }
 
+#[cfg(feature = "compressed")]
 fn describe(error: Error) -> String {
     match error {
         Error::Truncated => "the KTX2 file is cut off".into(),
