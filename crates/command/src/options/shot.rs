@@ -46,6 +46,14 @@ impl Shot {
         Self { scene, cameras, settings, optics, variations, flow_targets }
     }
 
+    pub fn subject(&self) -> rastrum_causes::Subject<'_> {
+        rastrum_causes::Subject {
+            scene: &self.scene,
+            cameras: &self.cameras,
+            settings: &self.settings,
+        }
+    }
+
     pub fn of_views(scene: Arc<Scene>, views: &[CalibratedCamera], settings: Settings) -> Self {
         let optics = views
             .iter()

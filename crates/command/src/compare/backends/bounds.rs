@@ -1,9 +1,9 @@
 //! What two back ends may differ by where the user sets no limit.
 
 use rastrum::{BackendKind, Settings};
+use rastrum_causes::causes::Cause;
+use rastrum_causes::survey::{Counts, Filtering};
 
-use super::causes::Cause;
-use super::survey::{Counts, Filtering};
 use crate::compare::limits::Check;
 use crate::console::grouped;
 

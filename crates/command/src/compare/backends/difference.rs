@@ -4,12 +4,12 @@ use std::fmt;
 
 use rastrum::Result;
 use rastrum::unstable::image::{Comparison, Entry, Picture, Plate};
+use rastrum_causes::causes::Inspector;
+use rastrum_causes::rendering::Rendering;
+use rastrum_causes::survey::{Counts, DifferingPixel, LISTED_IN_PAGE, Survey};
 use serde::Serialize;
 
 use super::bounds::Bounds;
-use super::causes::Inspector;
-use super::rendering::Rendering;
-use super::survey::{Counts, DifferingPixel, LISTED_IN_PAGE, Survey};
 use crate::compare::finding::{Finding, figures_text, with_figure};
 use crate::compare::limits::{Check, Limits};
 use crate::console::{grouped, milliseconds};
@@ -32,16 +32,14 @@ pub struct Difference {
     comparison: Comparison,
 }
 
-impl DifferingPixel {
-    /// Its ids, depths, raw depths and cause.
-    fn row(&self, pair: [&Rendering; 2], inspector: &Inspector) -> Vec<String> {
-        let index = (self.y * inspector.shot.settings.size.width + self.x) as usize;
-        let raw = pair.map(|of| of.raw_depths()[index]);
-        let depths = [0, 1].map(|side| inspector.distance(self.ids[side], raw[side]));
-        let both = |[a, b]: [f32; 2]| format!("{a} and {b}");
-        let ids = format!("{} and {}", self.ids[0], self.ids[1]);
-        vec![ids, both(depths), both(raw), self.cause.label().into()]
-    }
+/// A pixel's ids, depths, raw depths and cause.
+fn row(pixel: &DifferingPixel, pair: [&Rendering; 2], inspector: &Inspector) -> Vec<String> {
+    let index = (pixel.y * inspector.shot.settings.size.width + pixel.x) as usize;
+    let raw = pair.map(|of| of.raw_depths()[index]);
+    let depths = [0, 1].map(|side| inspector.distance(pixel.ids[side], raw[side]));
+    let both = |[a, b]: [f32; 2]| format!("{a} and {b}");
+    let ids = format!("{} and {}", pixel.ids[0], pixel.ids[1]);
+    vec![ids, both(depths), both(raw), pixel.cause.label().into()]
 }
 
 impl Difference {
@@ -88,7 +86,7 @@ impl Difference {
             false => "Pixel".into(),
         };
         let rows =
-            self.samples.iter().map(|pixel| ([pixel.x, pixel.y], pixel.row(pair, inspector)));
+            self.samples.iter().map(|pixel| ([pixel.x, pixel.y], row(pixel, pair, inspector)));
         let plate = plate.values("Raw depth", &[&a.depths, &b.depths]);
         Ok(entry.plate(&plate.list(&title, &["Ids", "Depths", "Raw depths", "Cause"], rows)))
     }

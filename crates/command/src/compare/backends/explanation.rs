@@ -6,12 +6,12 @@ use std::fmt;
 
 use rastrum::unstable::image::{Comparison, Entry, Picture, Plate};
 use rastrum::{BackendKind, Output, Renderer, Result};
+use rastrum_causes::causes::{Cause, Inspector};
+use rastrum_causes::levels::{Levels, around, excess};
+use rastrum_causes::rendering::{Rgba, steps_apart};
+use rastrum_causes::survey::{DECODING_STEPS, DifferingPixel, LISTED_IN_PAGE};
 use serde::Serialize;
 
-use super::causes::{Cause, Inspector};
-use super::levels::{Levels, around, excess};
-use super::rendering::{Rgba, steps_apart};
-use super::survey::{DECODING_STEPS, DifferingPixel, LISTED_IN_PAGE};
 use crate::compare::finding::with_figure;
 use crate::console::grouped;
 use crate::options::Shot;
@@ -59,11 +59,11 @@ impl Judge {
         if pair[0].size() != shot.settings.size {
             return Ok(None);
         }
-        let (inspector, width) = (Inspector::new(shot)?, shot.settings.size.width);
+        let (inspector, width) = (Inspector::new(shot.subject())?, shot.settings.size.width);
         let colors = output.is_color().then(|| pair.map(colors_of));
         let has_textures = shot.settings.materials && !shot.scene.textures.is_empty();
         let levels = colors.is_some() && has_textures;
-        let levels = levels.then(|| Levels::new(renderer, shot)).transpose()?;
+        let levels = levels.then(|| Levels::new(renderer, shot.subject())).transpose()?;
         let reference_ids = pair[0].ids().filter(|_| output == Output::Triangle);
         let expected = reference_ids.as_ref().unwrap_or(ids);
         let shown = shown.filter(|shown| shown.len() == expected.len());

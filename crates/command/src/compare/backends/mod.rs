@@ -1,35 +1,31 @@
 //! One view of a scene on several back ends. Each is compared with the first.
 
 mod bounds;
-mod causes;
 mod difference;
 mod explanation;
-mod levels;
 mod pixel;
-mod rendering;
-mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rastrum::unstable::{SceneCache, fixed_function};
+use rastrum::unstable::{DrawList, SceneCache, fixed_function};
 use rastrum::{BackendKind, Error, Output, Renderer, Result};
+use rastrum_causes::causes::Inspector;
+use rastrum_causes::rendering::Rendering;
 use serde_json::json;
 
 use super::finding::{Finding, Status, outcome};
 use super::{Page, junit};
 use crate::Outcome;
-use crate::bench::{mesh_files, read_workloads, scenes_folder};
+use crate::bench::{mesh_files, quick_time, read_workloads, scenes_folder};
 use crate::console::{Console, grouped, milliseconds};
 use crate::options::{BackendChoice, DeviceArgs, Shot, ShotArgs, idle, values};
 use crate::table::Table;
-use causes::Inspector;
 use difference::Difference;
 pub use explanation::{Explanation, Judge};
 use pixel::PixelAccount;
-use rendering::Rendering;
 
 #[derive(Default, PartialEq, clap::Args)]
 #[group(id = "on_backends")]
@@ -80,10 +76,10 @@ pub fn run(command: &super::Args, console: Console) -> Result<Outcome> {
     let renderings = renderers
         .into_iter()
         .enumerate()
-        .map(|(index, renderer)| Rendering::new(renderer, &shot, index == 0));
+        .map(|(index, renderer)| render(renderer, &shot, index == 0));
     let renderings: Vec<Rendering> = renderings.collect::<Result<_>>()?;
 
-    let inspector = Inspector::new(&shot)?;
+    let inspector = Inspector::new(shot.subject())?;
     let listed = args.list.unwrap_or(if console.json { 10_000 } else { 10 });
     let mut differences = Vec::new();
     for other in &renderings[1..] {
@@ -210,4 +206,17 @@ fn print(
         "pixels": pixels,
     });
     console.result(&summary, sections.join("\n"))
+}
+
+/// Times the outputs of `shot` alone, then draws them with the ids and depth that explain them.
+fn render(mut renderer: Renderer, shot: &Shot, is_first: bool) -> Result<Rendering> {
+    DrawList::new(&shot.scene)?.check_narrow("comparing back ends")?;
+    renderer.set_scene(shot.scene.clone())?;
+    let ms = quick_time(&mut renderer, &shot.cameras, &shot.settings)?;
+    if shot.settings.outputs.contains(&Output::Color) {
+        let mut settings = shot.settings.clone();
+        settings.outputs.extend([Output::Triangle, Output::RawDepth]);
+        crate::options::warn_of(&renderer.draw(&shot.cameras, &settings)?);
+    }
+    Rendering::read(renderer, shot.subject(), ms, is_first)
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use rastrum::unstable::Piece;
 use rastrum::unstable::rules::SUBPIXEL_BITS;
+use rastrum_causes::causes::{Cause, Inspector, Surface};
+use rastrum_causes::rendering::Rendering;
+use rastrum_causes::survey::cause_at;
 use serde::Serialize;
 
-use super::causes::{Cause, Inspector, Surface};
-use super::rendering::Rendering;
-use super::survey::cause_at;
 use crate::table::Table;
 
 #[derive(Serialize)]

@@ -5,6 +5,8 @@ use rastrum::{
     BackendKind, Camera, Primitive, Projection, Scene, Settings, Size, Texture, TextureUse, Tonemap,
 };
 
+use rastrum_causes::levels;
+
 use super::*;
 use crate::compare::Limits;
 
@@ -51,19 +53,20 @@ fn faults(other: Rendering) -> String {
 /// The faults that the default verdict finds in `other`.
 fn faults_against(right: &Shot, mut other: Rendering) -> String {
     other.backend = BackendKind::Wgpu.name();
-    let pair = [&Rendering::new(cpu(), right, true).unwrap(), &other];
-    let difference = Difference::new(pair, &Inspector::new(right).unwrap(), &Limits::default(), 0);
+    let pair = [&render(cpu(), right, true).unwrap(), &other];
+    let difference =
+        Difference::new(pair, &Inspector::new(right.subject()).unwrap(), &Limits::default(), 0);
     difference.unwrap().finding.faults.join("; ")
 }
 
 fn planted(plant: fn(&mut Scene)) -> Rendering {
-    Rendering::new(cpu(), &noisy_shot(PERSPECTIVE, plant), false).unwrap()
+    render(cpu(), &noisy_shot(PERSPECTIVE, plant), false).unwrap()
 }
 
 fn at_level(shot: &Shot, bias: i32) -> levels::Sampled {
     let mut renderer = cpu();
     renderer.set_scene(shot.scene.clone()).unwrap();
-    levels::sample(&mut renderer, shot, bias).unwrap()
+    levels::sample(&mut renderer, shot.subject(), bias).unwrap()
 }
 
 fn texture_use(scene: &mut Scene) -> &mut TextureUse {
@@ -105,8 +108,7 @@ fn a_line_may_move_by_one_pixel_and_no_more() {
         line.topology = rastrum::Topology::Lines;
         shot(Scene::from_primitive(line), DVec3::Z * 3.0, PARALLEL, Size::new(64, 64))
     };
-    let faults =
-        |pixels| faults_against(&draw(0.0), Rendering::new(cpu(), &draw(pixels), false).unwrap());
+    let faults = |pixels| faults_against(&draw(0.0), render(cpu(), &draw(pixels), false).unwrap());
     assert_eq!(faults(1.0), "");
     assert!(faults(2.0).contains("differing ids"));
 }
@@ -119,7 +121,7 @@ fn a_wires_border_may_move_a_little_and_no_more() {
         (shot.settings.wireframe, shot.settings.line_width) = (Some([red, 0.0, 0.0]), line_width);
         shot
     };
-    let draw = |line_width, red| Rendering::new(cpu(), &wired(line_width, red), false).unwrap();
+    let draw = |line_width, red| render(cpu(), &wired(line_width, red), false).unwrap();
     let (right, near) = (draw(3.0, 0.0), draw(3.15, 0.0));
     assert!((0..right.ids().len()).filter(|&at| right.color(at) != near.color(at)).count() > 10);
     assert_eq!(faults_against(&wired(3.0, 0.0), near), "");
@@ -141,7 +143,7 @@ fn a_swapped_channel_and_a_slight_tint_fail_as_shading() {
 fn other_levels_show_the_same_points() {
     for lens in [PERSPECTIVE, PARALLEL] {
         let shot = noisy_shot(lens, |_| ());
-        let plain = Rendering::new(cpu(), &shot, false).unwrap();
+        let plain = render(cpu(), &shot, false).unwrap();
         for bias in [-1, 0, 1] {
             let ids = at_level(&shot, bias).ids;
             let moved = ids.iter().zip(plain.ids()).filter(|(a, b)| a != b).count();

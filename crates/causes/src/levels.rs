@@ -6,8 +6,8 @@
 use rastrum::glam::{DVec2, UVec2};
 use rastrum::{Camera, Output, Projection, Renderer, Result, Size};
 
-use super::rendering::{Rgba, read_colors, steps_apart};
-use crate::options::Shot;
+use crate::Subject;
+use crate::rendering::{Rgba, read_colors, steps_apart};
 
 /// A view with one sample in each pixel.
 pub struct Sampled {
@@ -29,7 +29,7 @@ pub struct Levels {
 
 impl Levels {
     /// The renderer must hold the scene of `shot`.
-    pub fn new(renderer: &mut Renderer, shot: &Shot) -> Result<Self> {
+    pub fn new(renderer: &mut Renderer, shot: Subject) -> Result<Self> {
         let right = sample(renderer, shot, 0)?;
         let wrong = [sample(renderer, shot, 1)?, sample(renderer, shot, -1)?].map(|mut wrong| {
             // At another size, snapping moves a few edges.
@@ -98,7 +98,7 @@ pub fn excess(a: Rgba, b: Rgba) -> u64 {
 }
 
 /// The view of `shot` with `bias`, from -1 to 1, added to every mip level.
-pub fn sample(renderer: &mut Renderer, shot: &Shot, bias: i32) -> Result<Sampled> {
+pub fn sample(renderer: &mut Renderer, shot: Subject, bias: i32) -> Result<Sampled> {
     let mut settings = shot.settings.clone();
     (settings.msaa, settings.ssaa, settings.wireframe) = (1, 1, None);
     settings.outputs = vec![Output::Color, Output::Triangle];
@@ -129,7 +129,7 @@ pub fn sample(renderer: &mut Renderer, shot: &Shot, bias: i32) -> Result<Sampled
 }
 
 /// The shot's camera, magnified by `scale`, for a `frame` whose first pixel is the view's `first`.
-fn reframe(shot: &Shot, first: UVec2, scale: f64, frame: UVec2) -> Camera {
+fn reframe(shot: Subject, first: UVec2, scale: f64, frame: UVec2) -> Camera {
     let (mut camera, Size { width, height }) = (shot.cameras[0], shot.settings.size);
     let (size, frame) = (UVec2::new(width, height).as_dvec2(), frame.as_dvec2());
     let [focal, axis] = camera.intrinsics(shot.settings.size).map(|it| it * size);

@@ -6,7 +6,7 @@ use rastrum::unstable::{DrawList, Trace};
 use rastrum::{AlphaMode, Result, Topology};
 use serde::Serialize;
 
-use crate::options::Shot;
+use crate::Subject;
 
 /// A vertex that is snapped one step aside on both axes moves an edge by up to √2 sub-pixels.
 const SNAP_SUBPIXELS: f64 = 1.5;
@@ -76,13 +76,13 @@ pub struct Surface {
 
 /// Looks up the triangles of a shot's first view.
 pub struct Inspector<'a> {
-    pub shot: &'a Shot,
+    pub shot: Subject<'a>,
     list: DrawList,
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(shot: &'a Shot) -> Result<Self> {
-        Ok(Self { shot, list: DrawList::new(&shot.scene)? })
+    pub fn new(shot: Subject<'a>) -> Result<Self> {
+        Ok(Self { shot, list: DrawList::new(shot.scene)? })
     }
 
     /// The distance along the view axis of what has `id` and `raw_depth`. The background's is 0.
@@ -95,7 +95,7 @@ impl<'a> Inspector<'a> {
         if !(1..=self.list.id_count).contains(&id) {
             return None;
         }
-        let Shot { scene, cameras, settings, .. } = self.shot;
+        let Subject { scene, cameras, settings } = self.shot;
         let draw = &self.list.draws[self.list.index_of(id)];
         let primitive = &scene.primitives[draw.primitive as usize];
         let trace = (draw.topology == Topology::Triangles).then(|| {
@@ -111,7 +111,7 @@ impl<'a> Inspector<'a> {
 
     /// Whether `pixel` is where the wireframe of the triangle `id` gives way to its surface.
     pub fn is_wire_border(&self, id: u32, pixel @ [x, y]: [u32; 2]) -> bool {
-        let settings = &self.shot.settings;
+        let settings = self.shot.settings;
         let piece = settings.wireframe.and_then(|_| self.surface(id, pixel)?.trace?.piece);
         let Some(piece) = piece else { return false };
         let subpixels = f64::from(1 << SUBPIXEL_BITS);
@@ -183,14 +183,16 @@ mod tests {
     use super::*;
 
     /// Triangles given as x and y in pixels of a 64x64 image, and a distance from 1 to 9.
-    fn shot(corners: &[[f32; 3]]) -> Shot {
+    fn shot(
+        corners: &[[f32; 3]],
+    ) -> (std::sync::Arc<Scene>, Vec<rastrum::Camera>, rastrum::Settings) {
         let positions = corners.iter().map(|&[x, y, z]| Vec3::new(x - 32.0, 32.0 - y, -z));
         let mesh = Primitive::triangles(positions.collect(), (0..corners.len() as u32).collect());
         let lens = Projection::Orthographic { height: 64.0 };
         let mut settings = Settings::default();
         settings.size = Size::new(64, 64);
         let cameras = vec![Camera::new(DAffine3::IDENTITY, lens, 1.0, 9.0).unwrap()];
-        Shot::new(Scene::from_primitive(mesh).into(), cameras, settings)
+        (Scene::from_primitive(mesh).into(), cameras, settings)
     }
 
     fn upper_half(distance: f32) -> [[f32; 3]; 3] {
@@ -201,8 +203,8 @@ mod tests {
     fn each_cause_is_told_apart() {
         let through_near_plane = [[0.0, 0.0, 3.0], [64.0, 0.0, 3.0], [0.0, 64.0, -1.0]];
         let triangles = [upper_half(5.0), upper_half(5.0), upper_half(7.0), through_near_plane];
-        let shot = shot(triangles.as_flattened());
-        let inspector = Inspector::new(&shot).unwrap();
+        let (scene, cameras, settings) = &shot(triangles.as_flattened());
+        let inspector = Inspector::new(Subject { scene, cameras, settings }).unwrap();
         for (ids, pixel, cause) in [
             ([1, 0], [20, 20], Cause::Edge),
             ([3, 1], [20, 20], Cause::Edge),

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::causes::{Cause, Inspector};
-use super::levels::{Levels, around, excess};
-use super::rendering::{Rendering, steps_apart};
+use crate::causes::{Cause, Inspector};
+use crate::levels::{Levels, around, excess};
+use crate::rendering::{Rendering, steps_apart};
 
 /// The page lists this many pixels of each cause.
 pub const LISTED_IN_PAGE: u64 = 200;

@@ -1,14 +1,12 @@
 //! What one back end made of the view.
 
 use rastrum::glam::{DVec3, Vec3};
-use rastrum::unstable::DrawList;
 use rastrum::unstable::image::{Picture, straight_srgb8};
 use rastrum::{Output, Renderer, Result, Scene, Size, Texture};
 use serde::Serialize;
 
-use super::levels::Levels;
-use crate::bench::quick_time;
-use crate::options::Shot;
+use crate::Subject;
+use crate::levels::Levels;
 
 /// 8-bit sRGB with straight alpha.
 pub type Rgba = [u8; 4];
@@ -34,17 +32,9 @@ pub struct Rendering {
 }
 
 impl Rendering {
-    /// Times the outputs of `shot` alone, then draws them with the ids and depth that explain them.
-    pub fn new(mut renderer: Renderer, shot: &Shot, is_first: bool) -> Result<Self> {
-        DrawList::new(&shot.scene)?.check_narrow("comparing back ends")?;
-        renderer.set_scene(shot.scene.clone())?;
-        let ms = quick_time(&mut renderer, &shot.cameras, &shot.settings)?;
+    /// `renderer` has just drawn `shot` with ids and raw depth, and took `ms` for its outputs alone.
+    pub fn read(mut renderer: Renderer, shot: Subject, ms: f64, is_first: bool) -> Result<Self> {
         let has_color = shot.settings.outputs.contains(&Output::Color);
-        if has_color {
-            let mut settings = shot.settings.clone();
-            settings.outputs.extend([Output::Triangle, Output::RawDepth]);
-            crate::options::warn_of(&renderer.draw(&shot.cameras, &settings)?);
-        }
         let device = renderer.device();
         let mut read = |output| Picture::from_output(renderer.read(output, 0)?, output);
         let color = has_color.then(|| read(Output::Color)).transpose()?.map(|linear| {
@@ -55,8 +45,8 @@ impl Rendering {
         let (mut flat_colors, mut levels) = (Vec::new(), None);
         if has_color && shot.settings.materials && !shot.scene.textures.is_empty() {
             levels = is_first.then(|| Levels::new(&mut renderer, shot)).transpose()?;
-            renderer.set_scene(with_flat_textures(&shot.scene))?;
-            renderer.draw(&shot.cameras, &shot.settings)?;
+            renderer.set_scene(with_flat_textures(shot.scene))?;
+            renderer.draw(shot.cameras, shot.settings)?;
             flat_colors = read_colors(&mut renderer)?;
         }
         let (backend, device) = (device.backend.name(), device.name);
