@@ -21,7 +21,7 @@ pub use atomic::{Delivery, check_path, write_atomically};
 pub use claims::{can_hold, check_memory};
 pub use color::{linear_from_srgb, srgb8_from_linear, straight_srgb8, unpremultiply};
 pub use compare::{Comparison, Figures, Region};
-pub use file::decoders::{into_decoder, read_rgba8};
+pub use file::decoders::{FileBytes, into_decoder, read_rgba8};
 pub use file::{
     Format, SaveOptions, check_derived_format, check_format, check_writable, decode, encode,
     encode_derived, read, read_layers, write, write_derived, write_npy_stack,

@@ -13,10 +13,20 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::Fault;
 
+/// A file in memory. Over a plain slice, the compiler would reuse the copies of the decoders' inner
+/// loops that `image` holds, which are not optimised.
+pub struct FileBytes<'a>(pub &'a [u8]);
+
+impl AsRef<[u8]> for FileBytes<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.0
+    }
+}
+
 /// Reads the header, and returns the decoder for the rest.
 #[inline(never)]
 pub fn into_decoder<'a>(
-    reader: ImageReader<Cursor<&'a [u8]>>,
+    reader: ImageReader<Cursor<FileBytes<'a>>>,
 ) -> ImageResult<Box<dyn ImageDecoder + 'a>> {
     Ok(Box::new(reader.into_decoder()?))
 }
@@ -26,7 +36,7 @@ pub fn into_decoder<'a>(
 /// much as the decoding.
 pub fn read_rgba8(decoder: Box<dyn ImageDecoder + '_>, file: &[u8]) -> Result<Vec<[u8; 4]>, Fault> {
     let (width, height) = decoder.dimensions();
-    if let Some(pixels) = decode_ycbcr_jpeg(file, width as usize, height as usize) {
+    if let Some(pixels) = decode_jpeg(file, width as usize, height as usize) {
         return pixels;
     }
     let kind = decoder.color_type();
@@ -39,7 +49,7 @@ pub fn read_rgba8(decoder: Box<dyn ImageDecoder + '_>, file: &[u8]) -> Result<Ve
         _ => convert(&bytes, |&it| (f32::from_ne_bytes(it).min(1.0) * 255.0).round() as u8),
     };
     Ok(match channels {
-        1 => convert(&codes, |&[grey]| [grey, grey, grey, 255]),
+        1 => convert(&codes, opaque),
         2 => convert(&codes, |&[grey, alpha]| [grey, grey, grey, alpha]),
         3 => convert(&codes, |&[red, green, blue]| [red, green, blue, 255]),
         _ => bytemuck::try_cast_vec(codes).unwrap_or_else(|(_, it)| it.as_chunks().0.to_vec()),
@@ -50,24 +60,33 @@ fn convert<const N: usize, T>(bytes: &[u8], each: impl Fn(&[u8; N]) -> T) -> Vec
     bytes.as_chunks().0.iter().map(each).collect()
 }
 
-/// None for any other kind of picture. This is the decoder within `image`, which never asks it for
-/// RGBA.
-fn decode_ycbcr_jpeg(
-    bytes: &[u8],
-    width: usize,
-    height: usize,
-) -> Option<Result<Vec<[u8; 4]>, Fault>> {
+/// None unless `file` is a JPEG in YCbCr or grey. This is the decoder within `image`, which never asks
+/// it for RGBA, and always gives it a plain slice.
+fn decode_jpeg(file: &[u8], width: usize, height: usize) -> Option<Result<Vec<[u8; 4]>, Fault>> {
     let options = (DecoderOptions::default().set_strict_mode(false))
         .set_max_width(width)
-        .set_max_height(height)
-        .jpeg_set_out_colorspace(ColorSpace::RGBA);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers().ok()?;
-    (decoder.input_colorspace()? == ColorSpace::YCbCr).then(|| {
-        let mut texels = vec![[0; 4]; width * height];
-        decoder.decode_into(texels.as_flattened_mut()).map_err(|error| error.to_string())?;
-        // The end that a file lacks is filled with 128, even its alpha.
-        texels.iter_mut().rev().take_while(|it| it[3] != 255).for_each(|it| it[3] = 255);
-        Ok(texels)
-    })
+        .set_max_height(height);
+    let open = |output| {
+        let options = options.jpeg_set_out_colorspace(output);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(FileBytes(file)), options);
+        decoder.decode_headers().ok().map(|()| decoder)
+    };
+    let mut decoder = open(ColorSpace::RGBA)?;
+    let pixels = match decoder.input_colorspace()? {
+        ColorSpace::YCbCr => {
+            let mut pixels = vec![[0; 4]; width * height];
+            decoder.decode_into(pixels.as_flattened_mut()).map(|()| {
+                // The end that a file lacks is filled with 128, even its alpha.
+                pixels.iter_mut().rev().take_while(|it| it[3] != 255).for_each(|it| it[3] = 255);
+                pixels
+            })
+        }
+        ColorSpace::Luma => open(ColorSpace::Luma)?.decode().map(|greys| convert(&greys, opaque)),
+        _ => return None,
+    };
+    Some(pixels.map_err(|error| error.to_string()))
+}
+
+fn opaque(&[grey]: &[u8; 1]) -> [u8; 4] {
+    [grey, grey, grey, 255]
 }

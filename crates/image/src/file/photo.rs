@@ -7,7 +7,7 @@ use image::{ExtendedColorType, ImageDecoder, ImageReader};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use rastrum_core::Size;
 
-use super::decoders::{into_decoder, read_rgba8};
+use super::decoders::{FileBytes, into_decoder, read_rgba8};
 use super::{Fault, Format, SaveOptions, check_claim, checked_size};
 use crate::color::over_black;
 use crate::picture::Picture;
@@ -45,11 +45,12 @@ pub(crate) fn encode(
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Picture, Fault> {
     let damaged = |error: String| format!("the picture cannot be decoded: {error}");
-    if WebPDecoder::new(Cursor::new(bytes)).is_ok_and(|decoder| decoder.has_animation()) {
+    if WebPDecoder::new(Cursor::new(FileBytes(bytes))).is_ok_and(|decoder| decoder.has_animation())
+    {
         return Err("the WebP is animated, and only still pictures can be read".into());
     }
     let format = image::guess_format(bytes).map_err(|error| damaged(error.to_string()))?;
-    let decoder = into_decoder(ImageReader::with_format(Cursor::new(bytes), format));
+    let decoder = into_decoder(ImageReader::with_format(Cursor::new(FileBytes(bytes)), format));
     let decoder = decoder.map_err(|error| damaged(error.to_string()))?;
     let (width, height) = decoder.dimensions();
     let size = checked_size(width.into(), height.into())?;

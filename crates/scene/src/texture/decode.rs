@@ -6,7 +6,7 @@ use std::path::Path;
 
 use image::{ImageDecoder, ImageFormat, ImageReader};
 use rastrum_core::{Size, Texture};
-use rastrum_image::{can_hold, into_decoder, read_rgba8};
+use rastrum_image::{FileBytes, can_hold, into_decoder, read_rgba8};
 
 use super::{float, ktx2};
 use crate::{Parsed, limits};
@@ -21,7 +21,7 @@ pub fn size_of_file(path: &Path) -> Option<Size> {
     // Most headers come first, but a TIFF's may be anywhere.
     [1 << 16, MOST_FILE_BYTES].into_iter().find_map(|more| {
         (&file).take(more).read_to_end(&mut bytes).ok()?;
-        let mut reader = ImageReader::new(Cursor::new(&bytes[..]));
+        let mut reader = ImageReader::new(Cursor::new(FileBytes(&bytes)));
         ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
         let (width, height) = into_decoder(reader.with_guessed_format().ok()?).ok()?.dimensions();
         Some(Size::new(width, height))
@@ -36,7 +36,7 @@ fn open(bytes: &[u8]) -> Parsed<Box<dyn ImageDecoder + '_>> {
         (_, [0xab, b'K', b'T', b'X', ..]) => return Err("of KTX, only version 2 is read".into()),
         _ => return Err("it is not PNG, JPEG, WebP, TGA, BMP, GIF, TIFF, KTX2, EXR or HDR".into()),
     };
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut reader = ImageReader::with_format(Cursor::new(FileBytes(bytes)), format);
     let mut allowed = image::Limits::no_limits();
     allowed.max_alloc = Some(16 * limits::TEXTURE_SIDE.most.pow(2));
     reader.limits(allowed);
