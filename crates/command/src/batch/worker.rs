@@ -90,7 +90,7 @@ fn start(args: &Args, orders: &Orders) -> Result<(Job, Renderer)> {
         outcome => outcome?,
     }
     announce(backend, &renderer);
-    let line = crate::Cli::command().get_matches();
+    let line = crate::Cli::command().get_matches_from(crate::Invocation::current().line());
     let matches = line.subcommand_matches("batch").expect("a worker has its job's command line");
     let backend = renderer.device().backend;
     let job = Job {

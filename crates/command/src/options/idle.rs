@@ -62,7 +62,7 @@ const FOR_OUTPUTS: [(&[&str], &str, Heeds); 6] = [
 
 /// The options of this process's command.
 static LINE: LazyLock<ArgMatches> = LazyLock::new(|| {
-    let matches = crate::Cli::command().get_matches();
+    let matches = crate::Cli::command().get_matches_from(crate::Invocation::current().line());
     matches.subcommand().map(|(_, own)| own.clone()).unwrap_or_default()
 });
 
