@@ -101,7 +101,7 @@ def interrupt(words, has_begun):
 
 
 def test_ctrl_c_ends_a_command_that_has_nothing_to_tidy(command):
-    words = [command, "bench", "models/one.obj", *SMALL, "--frames", "100000000"]
+    words = [command, "bench", "models/one.obj", "--backend", "cpu", "--frames", "1000000"]
     start = time.monotonic()
     assert interrupt(words, lambda: time.monotonic() > start + 2) == -signal.SIGINT
 
