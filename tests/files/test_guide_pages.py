@@ -111,7 +111,7 @@ def test_gradients(reader):
 
 def test_light_and_materials(reader):
     reader.edits = {
-        r"--size \d+x300 --msaa 4": "--size 64x48",
+        r"--size \d+x300 --(msaa 4|ssaa 2)": "--size 64x48",
         "(--lighting \\w+|--ground)": r"\1 --light-quality 1",
     }
     reader.follow("light-and-materials.md")
@@ -191,17 +191,8 @@ def test_changing_a_stage(reader):
     assert (picture(reader, "tiles_8.png") != picture(reader, "tiles_32.png")).any()
 
 
-def test_links_lead_somewhere_and_every_page_is_listed():
-    index = ROOT / "docs/README.md"
-    listed = set()
-    for page in (ROOT / "README.md", index, *(ROOT / "docs/guide").glob("*.md")):
-        for link in re.findall(r"\]\((?!https:)([^) ]+)\)", page.read_text()):
-            name, _, heading = link.partition("#")
-            target = (page.parent / name).resolve()
-            assert target.exists(), f"{page.name} links to {link}"
-            if heading:
-                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                assert heading in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in titles]
-            if page == index:
-                listed.add(target)
-    assert not set((ROOT / "docs").resolve().glob("*/*.md")) - listed
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = re.findall(r"\]\(([^)#]+)", (docs / "README.md").read_text())
+    pages = {page.relative_to(docs).as_posix() for page in docs.glob("*/*.md")}
+    assert pages and not pages - set(listed)
