@@ -32,6 +32,7 @@ OLDEST_GLIBC=2.17
 # The linker is among these tools, and cargo builds everything again if its path changes.
 builder=$CARGO_TARGET_DIR/wheel-tools
 keep=
+lighting=()
 
 clone() {
     git clone -q "$checkout" source
@@ -44,7 +45,7 @@ check_picture() {
 }
 
 check_command() {
-    "$1" render --size 320x180 -o command.png
+    "$1" render --size 320x180 "${lighting[@]}" -o command.png
     check_picture command.png
     "$1" completions bash | bash -n
     "$1" view --help >/dev/null
@@ -155,7 +156,8 @@ from_pip_git() {
 ways=()
 while (($#)); do
     case $1 in
-    --quick) export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 ;;
+    # Without optimisation the demo's shadows take minutes.
+    --quick) export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 && lighting=(--lighting direct) ;;
     --keep) keep=$(realpath -m "${2:?--keep needs a folder}") && shift ;;
     git | crates | wheel | pip-git) ways+=("$1") ;;
     -h | --help) usage && exit ;;
