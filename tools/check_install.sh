@@ -7,8 +7,9 @@ usage() {
     cat <<'END'
 usage: check_install.sh [--quick] [--keep FOLDER] [WAY]...
 
-With no way, checks all four.
+With no way, checks all five.
 
+  lite      the README's first command
   git       cargo install from a git URL
   crates    the command and a program that uses the library, from the files of cargo package
   wheel     a manylinux wheel, run here and with the oldest Python and glibc that it is for;
@@ -89,6 +90,20 @@ check_on_old_system() {
     check_python "$old/bin/old-python"
 }
 
+from_lite() {
+    clone
+    cd source
+    cargo run --release --locked -p rastrum-lite -- render -o out.png
+    check_picture out.png
+    for line in view "render --backend wgpu -o refused.png"; do
+        local status=0
+        # shellcheck disable=SC2086 # The line is several words.
+        "$CARGO_TARGET_DIR/release/rastrum-lite" $line 2>refusal.txt || status=$?
+        ((status == 2))
+        grep "this build" refusal.txt
+    done
+}
+
 from_git() {
     cargo install --locked --root . --git "$url" --rev "$commit" rastrum-cli
     check_command bin/rastrum
@@ -159,13 +174,13 @@ while (($#)); do
     # Without optimisation the demo's shadows take minutes.
     --quick) export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 && lighting=(--lighting direct) ;;
     --keep) keep=$(realpath -m "${2:?--keep needs a folder}") && shift ;;
-    git | crates | wheel | pip-git) ways+=("$1") ;;
+    lite | git | crates | wheel | pip-git) ways+=("$1") ;;
     -h | --help) usage && exit ;;
     *) usage >&2 && exit 2 ;;
     esac
     shift
 done
-((${#ways[@]})) || ways=(git crates wheel pip-git)
+((${#ways[@]})) || ways=(lite git crates wheel pip-git)
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
