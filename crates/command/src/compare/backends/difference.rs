@@ -53,7 +53,7 @@ impl Difference {
         let comparison = Comparison::new(a.picture(), b.picture())?;
         let backends = [a.backend, b.backend];
 
-        let bounds = Bounds::new(&counts, backends, &inspector.shot.settings);
+        let bounds = Bounds::new(&counts, backends, inspector.shot.settings);
         let mut checks = match limits.max_differing {
             Some(limit) => vec![Check::count("ids", counts.differing_ids, limit)],
             None => bounds.on_ids(),
