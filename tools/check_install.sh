@@ -100,7 +100,7 @@ from_lite() {
         # shellcheck disable=SC2086 # The line is several words.
         "$CARGO_TARGET_DIR/release/rastrum-lite" $line 2>refusal.txt || status=$?
         ((status == 2))
-        grep "this build" refusal.txt
+        grep "cargo install" refusal.txt
     done
 }
 
