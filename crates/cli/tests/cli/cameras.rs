@@ -20,7 +20,21 @@ pub fn register(suite: &mut Suite) {
         depth_lands_on_the_triangle_through_each_format,
         saved_cameras_give_the_same_pictures,
         each_view_has_its_own_size,
+        ortho_gives_an_endless_camera_a_far_plane,
     );
+}
+
+fn ortho_gives_an_endless_camera_a_far_plane() {
+    let sandbox = Sandbox::new();
+    sandbox.write("far.obj", "v -1 -1 -900\nv 1 -1 -900\nv 0 1 -900\nf 1 2 3\n");
+    sandbox.write(
+        "far.toml",
+        "version = 1\n[[model]]\nfile = 'far.obj'\n[[camera]]\neye = [0, 0, 5]\n",
+    );
+    let render = "--size 16x16 --ortho 4 --save triangle";
+    sandbox.run(&format!("render far.toml {render}=own.npy")).exits(0);
+    sandbox.run(&format!("render far.obj --eye 0,0,5 --target 0,0,0 {render}=posed.npy")).exits(0);
+    sandbox.run("compare own.npy posed.npy").exits(0);
 }
 
 /// A closed, uneven room around the site.

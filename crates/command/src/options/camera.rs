@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rastrum::glam::DVec3;
-use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, SceneCamera};
+use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, Scene, SceneCamera};
 use rastrum::{Size, Viewpoint, Views};
 
 use super::camera_file;
@@ -61,8 +61,13 @@ pub struct CameraArgs {
 
 impl CameraArgs {
     /// The one of a scene's `own` cameras that it is seen through, or none if it is framed. With
-    /// no pose given, a scene that `is_staged` is seen through its first.
-    pub fn own_camera(&self, own: &[SceneCamera], is_staged: bool) -> Result<Option<Camera>> {
+    /// no pose given, a `scene` that `is_staged` is seen through its first.
+    pub fn own_camera(
+        &self,
+        own: &[SceneCamera],
+        scene: &Scene,
+        is_staged: bool,
+    ) -> Result<Option<Camera>> {
         let is_posed = self.eye.or(self.target).is_some()
             || self.views.is_some()
             || self.elevation.or(self.distance).is_some();
@@ -71,7 +76,7 @@ impl CameraArgs {
             (None, Some(first)) if is_staged && !is_posed => first.camera,
             _ => return Ok(None),
         };
-        self.adjust(camera).map(Some)
+        self.adjust(camera, scene).map(Some)
     }
 
     /// The views of `--cameras`. What is worth knowing of its file is printed.
@@ -150,7 +155,13 @@ impl CameraArgs {
     }
 
     /// A camera from a file, with the lens and planes that the options give.
-    fn adjust(&self, camera: Camera) -> Result<Camera> {
+    fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
+        // Only a perspective can do without a far plane.
+        if self.ortho.is_some() && camera.far.is_infinite() {
+            let mut viewpoint = self.viewpoint();
+            viewpoint.near.get_or_insert(camera.near);
+            camera = viewpoint.fit_planes(camera, scene.bounds())?;
+        }
         Camera::new(
             camera.view_from_world,
             self.lens().unwrap_or(camera.projection),

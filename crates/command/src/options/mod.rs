@@ -136,7 +136,7 @@ impl ShotArgs {
             camera_file::fit(&mut views, self.look.size, &viewpoint, bounds)?;
             return Ok(Shot::of_views(scene, &views, settings));
         }
-        let cameras = match self.camera.own_camera(&scene.cameras, is_staged(path))? {
+        let cameras = match self.camera.own_camera(&scene.cameras, &scene, is_staged(path))? {
             Some(camera) => vec![camera],
             None if moving.is_some() => viewpoint.cameras(moving, size)?,
             None => viewpoint.frame(&scene, size)?,

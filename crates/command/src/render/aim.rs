@@ -112,12 +112,13 @@ impl Recipe {
         time: f64,
     ) -> Result<Option<Camera>> {
         let (mut own, args) = (scene.cameras.clone(), &self.shot.camera);
-        let is_own = self.file_views.is_none() && args.own_camera(&own, is_staged(path))?.is_some();
+        let is_own =
+            self.file_views.is_none() && args.own_camera(&own, scene, is_staged(path))?.is_some();
         if !(is_own && is_animated(scene)) {
             return Ok(None);
         }
         scene.moment(None, time)?.move_cameras(&mut own);
-        args.own_camera(&own, is_staged(path))
+        args.own_camera(&own, scene, is_staged(path))
     }
 }
 
