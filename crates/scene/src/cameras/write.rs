@@ -1,6 +1,6 @@
 //! Writes views as a transforms.json.
 
-use glam::{DMat4, DVec2};
+use glam::DMat4;
 use rastrum_core::{Error, Projection, Result};
 use serde_json::{Map, Value, json};
 
@@ -51,11 +51,9 @@ fn lens(view: &CalibratedCamera) -> Result<Map<String, Value>> {
         lens.extend(object(json!({ "camera_model": "ORTHOGRAPHIC", "ortho_height": height })));
         return Ok(lens);
     }
-    let (clip, half) = (view.camera.clip_from_view(size), extent(size) / 2.0);
-    let focal = DVec2::new(clip.x_axis.x, clip.y_axis.y) * half;
-    let centre = DVec2::new(1.0 - clip.z_axis.x, 1.0 + clip.z_axis.y) * half;
+    let [focal, centre] = view.camera.intrinsics(size).map(|shares| shares * extent(size));
     lens.extend(object(json!({
-        "camera_angle_x": 2.0 * (half.x / focal.x).atan(),
+        "camera_angle_x": 2.0 * (extent(size).x / 2.0 / focal.x).atan(),
         "fl_x": focal.x, "fl_y": focal.y, "cx": centre.x, "cy": centre.y,
     })));
     lens.extend(object(distortion(view.distortion)?));
