@@ -1,11 +1,13 @@
 """A picture whose header is damaged is refused in one line, before memory is taken for it."""
 
+import resource
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from command import Image, run, write_exr
+from command import COMMAND, Image, run, write_exr
 
 
 def refusal(folder: Path, line: str) -> str:
@@ -47,3 +49,16 @@ def test_a_jpeg_whose_header_is_cut_off(tmp_path: Path) -> None:
     (tmp_path / "a.jpg").write_bytes(b"\xff\xd8\xffFR" + bytes(30))
     said = refusal(tmp_path, "compare a.jpg a.jpg")
     assert said.endswith("but found 29\n") and said.count("\n") == 1
+
+
+def test_a_small_webp_that_needs_more_memory_than_there_is(tmp_path: Path) -> None:
+    Image.new("RGB", (12_000, 12_000)).save(tmp_path / "a.webp", lossless=True, method=0)
+    ran = subprocess.run(
+        [COMMAND, "compare", "a.webp", "a.webp"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30)),
+    )
+    assert ran.returncode == 2 and "more than the system grants" in ran.stderr
