@@ -5,11 +5,9 @@
 #include "hybrid/sample_views.cuh"
 #include "hybrid/spans.cuh"
 
-// This lane's share of the rows of a triangle, cut to the columns that it may cover there. A
-// margin of a pixel or more allows for rounding and for every sample's shift.
-DEVICE Box band_of(const Triangle& t) {
-    const Box box = box_of(t);
-    const i32 rows = divide_up(box.height(), 32), y0 = box.y0 + lane_index() * rows;
+// Some rows of a triangle's box from `y0` on, cut to the columns that it may cover there. A margin
+// of a pixel or more allows for rounding and for every sample's shift.
+DEVICE Box band_of(const Triangle& t, i32 y0, i32 rows) {
     const i32 top = (y0 - 1) * SUBPIXELS, bottom = (y0 + rows) * SUBPIXELS;
     i32 left = 1 << 30, right = -left;
 #pragma unroll
@@ -25,13 +23,15 @@ DEVICE Box band_of(const Triangle& t) {
         right = max(right, max(start, end));
     }
     return Box{(left >> SUBPIXEL_BITS) - 2, y0, (right >> SUBPIXEL_BITS) + 3, y0 + rows}.within(
-        box);
+        box_of(t));
 }
 
 // Draws every sample of sliver `index`, a band for each lane. Returns false if it is too long even
 // for that.
 DEVICE bool draw_in_bands(const HybridParams& params, u32 index, SpanMemory& memory) {
-    const Box band = band_of(params.triangles[index]);
+    const Box box = box_of(params.triangles[index]);
+    const i32 rows = divide_up(box.height(), 32);
+    const Box band = band_of(params.triangles[index], box.y0 + lane_index() * rows, rows);
     if (any_lane(!band.is_empty() && !suits_spans(params.triangles[index], band))) return false;
 #pragma unroll 1
     for (u32 sample = 0; sample < sample_count(spread_of(params)); sample++) {

@@ -42,7 +42,7 @@ DEVICE void draw_run(const HybridParams& params, u32 task, WarpMemory& memory) {
         const bool exists = element == first + lane_index();
         const u32 count =
             select_own_triangles(params, origin, offset, element, exists, clip, memory);
-        draw_survivors(params, origin, count, task + (first - start) / 2, memory);
+        draw_survivors<32>(params, origin, count, task + (first - start) / 2, memory);
     }
 }
 

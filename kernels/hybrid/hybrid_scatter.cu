@@ -6,9 +6,8 @@
 // A warp takes one clip job, or one sample of a triangle for each lane. No order is kept. Where a
 // cell's list is full, the triangle's share of that cell is drawn here instead.
 #include "common/block.cuh"
-#include "hybrid/cell_lists.cuh"
 #include "common/clip.cuh"
-#include "hybrid/bands.cuh"
+#include "hybrid/listing.cuh"
 
 constexpr u32 WARPS = SCATTER_THREADS / 32;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = FULL ? 6 : 8;
@@ -18,15 +17,9 @@ constexpr f32 FEW_PIXELS = SMALL_TRIANGLE, FEW_PIXELS_PER_LENGTH = 0.5f;
 constexpr f32 MAX_SPAN_WORK = 5120;
 
 // A longer one is a sliver, and gets the whole warp, if it has this few pixels for its length. It
-// would be listed in the coarsest cells, and be tested by hundreds of regions that it misses.
-constexpr f32 SLIVER_PIXELS_PER_LENGTH = 1.5f;
+// would be tested by hundreds of regions, and cover next to nothing of each.
+constexpr f32 SLIVER_PIXELS_PER_LENGTH = 1;
 constexpr i32 SLIVER_SIDE = 900;
-
-DEVICE f32 pixels_of(const Triangle& t, const Box& box) {
-    const f32 twice_area =
-        f32(t.x[1] - t.x[0]) * f32(t.y[2] - t.y[0]) - f32(t.x[2] - t.x[0]) * f32(t.y[1] - t.y[0]);
-    return fminf(twice_area * (0.5f / (SUBPIXELS * SUBPIXELS)), box.width() * box.height());
-}
 
 DEVICE bool is_medium(const Triangle& t, const Box& box) {
     const f32 pixels = pixels_of(t, box);
@@ -37,82 +30,6 @@ DEVICE bool is_medium(const Triangle& t, const Box& box) {
 DEVICE bool is_sliver(const Triangle& t, const Box& box) {
     return max(box.width(), box.height()) > SLIVER_SIDE &&
            pixels_of(t, box) <= SLIVER_PIXELS_PER_LENGTH * (box.width() + box.height());
-}
-
-// The sample of a pair of a triangle and a sample. Pairs are numbered by triangle, and each
-// triangle's samples are turned by its own amount, so that no stride meets only first samples.
-DEVICE u32 sample_of(const HybridParams& params, u32 pair) {
-    const u32 turn = (pair >> spread_of(params).shift) * 0x9e3779b9u >> 28;
-    return (pair + turn) & (sample_count(spread_of(params)) - 1);
-}
-
-// The 8 × 8 cells among which a triangle is listed.
-struct Patch {
-    u32 level;
-    i32 x, y;
-
-    DEVICE explicit Patch(const Box& box) {
-        static_assert(MAX_LISTED_SPAN == 8);
-        for (level = 0;; level++) {
-            const Box cells = box.in_cells(cell_shift(level));
-            if (max(cells.width(), cells.height()) <= MAX_LISTED_SPAN) break;
-        }
-        x = box.x0 & -(1 << cell_shift(level));
-        y = box.y0 & -(1 << cell_shift(level));
-    }
-
-    DEVICE int2 start_of(i32 cell) const {
-        return make_int2(x + (cell % 8 << cell_shift(level)), y + (cell / 8 << cell_shift(level)));
-    }
-};
-
-// Adds triangle `index` to the lists of the cells it touches, two for each lane. Returns the cells
-// whose lists were full.
-DEVICE u64 append_to_lists(const HybridParams& params, const Triangle& triangle, u32 index,
-                           const Patch& patch) {
-    const Box box = box_of(triangle);
-    const Edges edges =
-        edges_from(triangle, patch.x, patch.y, cell_shift(patch.level), spread_of(params));
-    CellList lists[2];
-    u32 places[2];
-    bool touched[2];
-#pragma unroll
-    for (u32 half = 0; half < 2; half++) {
-        const u32 cell = 32 * half + lane_index();
-        const auto [x, y] = patch.start_of(cell);
-        touched[half] = x < box.x1 && y < box.y1 && edges.contain(cell % 8, cell / 8);
-        lists[half] = list_at(params, patch.level, triangle.origin.view, x, y);
-        places[half] = touched[half] ? atomicAdd(&params.list_lengths[lists[half].cell], 1u) : 0;
-    }
-    u64 full = 0;
-#pragma unroll
-    for (u32 half = 0; half < 2; half++) {
-        const bool fits = places[half] < lists[half].capacity;
-        if (touched[half] && fits)
-            params.list_entries[lists[half].first_entry + places[half]] = index;
-        full |= u64(ballot(!fits)) << 32 * half;
-    }
-    return full;
-}
-
-// Draws a triangle's share of `cells`, cut into cells of the finest level, one sample of one for
-// each lane.
-DEVICE void draw_unlisted(const HybridParams& params, u32 index, const Patch& patch, u64 cells,
-                          SpanMemory& memory) {
-    const u32 side_shift = LEVEL_SHIFT * patch.level, count = __popcll(cells) << 2 * side_shift;
-    for (u32 first = 0; first < count << spread_of(params).shift; first += 32) {
-        const Triangle triangle =
-            for_sample(params, params.triangles[index], sample_of(params, first + lane_index()));
-        const u32 piece = (first + lane_index()) >> spread_of(params).shift,
-                  last = (1 << side_shift) - 1;
-        const int2 start = patch.start_of(nth_set_bit(cells, piece >> 2 * side_shift));
-        const Box box =
-            square(start.x + ((piece & last) << CELL_SHIFT),
-                   start.y + ((piece >> side_shift & last) << CELL_SHIFT), 1 << CELL_SHIFT);
-        const bool touched =
-            piece < count && edges_from(triangle, box.x0, box.y0, CELL_SHIFT).contain(0, 0);
-        draw_spans(params, triangle, touched ? box.within(box_of(triangle)) : Box{}, memory);
-    }
 }
 
 // For each lane that `exists`, draws a sample of triangle `index`, or lists it if that is its
@@ -132,13 +49,8 @@ DEVICE bool scatter(const HybridParams& params, u32 index, u32 sample, bool exis
     }
     TALLY(params.frame, triangles_medium, leads && !(large >> lane_index() & 1));
     TALLY(params.frame, triangles_binned, large >> lane_index() & 1);
-    for (u32 lanes = large; lanes;) {
-        const u32 chosen = from_lane(index, take_any_bit(lanes));
-        const Triangle triangle = params.triangles[chosen];
-        const Patch patch(box_of(triangle));
-        const u64 full = append_to_lists(params, triangle, chosen, patch);
-        if (full) draw_unlisted(params, chosen, patch, full, memory);
-    }
+    for (u32 lanes = large; lanes;)
+        list_triangle(params, from_lane(index, take_any_bit(lanes)), memory);
     return large != 0;
 }
 

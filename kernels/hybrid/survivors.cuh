@@ -157,14 +157,22 @@ DEVICE bool is_in_image(const Frame& frame, const Box& box) {
     return ((box.x0 | box.y0) >= 0) & (box.x1 <= frame.width) & (box.y1 <= frame.height);
 }
 
+// Loads a lane's triangle, and returns whether it faces a way that its draw keeps.
+DEVICE bool load_facing(const Frame& frame, const WarpMemory& memory, const Origin& first, u32 word,
+                        Vertex (&v)[3], i64& area) {
+    load_corners(memory, word, v);
+    area = signed_area(v);
+    const bool kept = keeps_facing(first, area);
+    TALLY(frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    return kept;
+}
+
 // Draws each lane's triangle if it is tiny. Returns the lanes whose triangle is for a later stage.
 DEVICE u32 draw_if_tiny(const Frame& frame, const WarpMemory& memory, const Origin& first,
                         u32 word) {
     Vertex v[3];
-    load_corners(memory, word, v);
-    const i64 area = signed_area(v);
-    const bool kept = keeps_facing(first, area);
-    TALLY(frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    i64 area;
+    const bool kept = load_facing(frame, memory, first, word, v, area);
     if (!any_lane(kept)) return 0;
 
     const Box box = sample_box(v, 0);
@@ -190,10 +198,8 @@ DEVICE u32 draw_samples_if_tiny(const HybridParams& params, const WarpMemory& me
                                 const Origin& first, u32 word) {
     const Frame& frame = params.frame;
     Vertex v[3];
-    load_corners(memory, word, v);
-    const i64 area = signed_area(v);
-    const bool kept = keeps_facing(first, area);
-    TALLY(frame, triangles_culled_in_setup, word != NO_TRIANGLE && !kept);
+    i64 area;
+    const bool kept = load_facing(frame, memory, first, word, v, area);
     const i32 extent = max(corner_box(v).width(), corner_box(v).height());
     const bool tiny = kept & (extent <= largest_tiny_side(first) * SUBPIXELS) &
                       is_in_image(frame, sample_box(v, 0, spread_of(params)));
@@ -256,15 +262,16 @@ DEVICE u32 survivor_at(const WarpMemory& memory, u32 first, u32 count) {
     return first + lane_index() < count ? memory.survivors[first + lane_index()] : NO_TRIANGLE;
 }
 
-// Whether a cluster with `larger_count` triangles that are not tiny draws the small ones itself.
+// Whether a warp draws its small triangles itself, if `larger_count` of its `batch` are not tiny.
 // That spares the queues' traffic but holds the warp up, so it pays only in a large, busy frame.
-DEVICE bool draws_small(const HybridParams& params, u32 larger_count) {
-    return !MULTISAMPLE && larger_count >= CLUSTER_TRIANGLES / 2 &&
+DEVICE bool draws_small(const HybridParams& params, u32 larger_count, u32 batch) {
+    return !MULTISAMPLE && larger_count >= batch / 2 &&
            params.part.counters[0].clusters >= params.busy_clusters;
 }
 
-// `turn` deals the clusters out among the queues. `origin` is not read any sooner, as the vertices
-// would wait for it.
+// The `count` survivors are from a `BATCH` of triangles. `turn` deals the clusters out among the
+// queues. `origin` is not read any sooner, as the vertices would wait for it.
+template <u32 BATCH = CLUSTER_TRIANGLES>
 DEVICE void draw_survivors(const HybridParams& params, const Origin origin, u32 count, u32 turn,
                            WarpMemory& memory) {
     // The larger ones are packed again, into places of `survivors` that have been read.
@@ -285,7 +292,8 @@ DEVICE void draw_survivors(const HybridParams& params, const Origin origin, u32 
 #pragma unroll 1
     for (u32 first = 0; first < larger_count; first += 32) {
         u32 word = survivor_at(memory, first, larger_count);
-        if (draws_small(params, larger_count) && draw_if_small(params.frame, memory, origin, word))
+        if (draws_small(params, larger_count, BATCH) &&
+            draw_if_small(params.frame, memory, origin, word))
             word = NO_TRIANGLE;
         if (any_lane(word != NO_TRIANGLE))
             queue_larger(params, memory, origin, word, (turn + first / 32 * (QUEUES / 4)) % QUEUES);

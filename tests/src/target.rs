@@ -149,6 +149,7 @@ impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let queues = if self.tiny_queues { "-tiny" } else { "" };
         let form = match (self.clustering, self.occlusion) {
+            (Clustering::Never, Occlusion::Rounds(_)) => "-indexed-rounds",
             (Clustering::Never, _) => "-indexed",
             (_, Occlusion::Rounds(_)) => "-rounds",
             _ => "",

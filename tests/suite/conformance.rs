@@ -1,5 +1,6 @@
 //! Every family of random frames, on every target, against the oracle.
 
+use rastrum_cuda::Clustering;
 use rastrum_tests::cases::{FAMILIES, Family, Scale};
 use rastrum_tests::{Outcome, Suite, Target, ensure, for_seeds};
 
@@ -9,6 +10,11 @@ const MIN_VISIBLE: usize = 8;
 pub fn register(suite: &mut Suite) {
     for family in FAMILIES {
         suite.test_on(Target::every_variant(), family.name, |target| check(family, target));
+    }
+    // Rounds stand for a very large frame, where small triangles have a path of their own.
+    let as_if_large = Target::IN_ROUNDS.map(|it| Target { clustering: Clustering::Never, ..it });
+    for name in ["small_triangles", "mesh_of_small_triangles"] {
+        suite.test_on(as_if_large, name, move |target| check(&Family::named(name), target));
     }
 }
 

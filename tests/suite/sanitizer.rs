@@ -17,7 +17,8 @@ const FAMILIES: [&str; 8] = [
 pub fn register(suite: &mut Suite) {
     suite.test_on(Target::GPU, "frames", |target| draw(target, &FAMILIES));
     suite.test_on([Target::INDEXED[1]], "frames", |target| draw(target, &FAMILIES));
-    let as_if_large = ["mesh_of_small_triangles", "long_slivers", "layers_front_to_back"];
+    let as_if_large =
+        ["mesh_of_small_triangles", "long_slivers", "long_wedges", "layers_front_to_back"];
     suite.test_on([Target::IN_ROUNDS[1]], "frames", move |target| draw(target, &as_if_large));
     suite.test_on([Target::GPU[1]], "ordered_frames", crate::ordered::frames_without_races);
     suite.test_on([Target::GPU[1]], "lit_frames", crate::light::every_kernel);

@@ -140,7 +140,7 @@ shared! {
             levels: [Level; MAX_LEVELS as usize],
             /// The places in each queue.
             queue_capacity: u32,
-            /// With this many visible clusters or more, they draw their own small triangles.
+            /// Once `Counters::clusters` is this or more, the second stage draws small triangles itself.
             busy_clusters: u32,
             /// The geometry, where there are no clusters.
             meshes: Meshes,

@@ -78,6 +78,7 @@ pub const FAMILIES: &[Family] = families![
         mixed_triangles,
         slivers,
         long_slivers,
+        long_wedges,
         corners_on_samples,
         sloped_corners_on_samples,
         edges_through_samples,

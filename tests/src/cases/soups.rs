@@ -106,6 +106,15 @@ pub fn slivers(rng: &mut Rng, scale: Scale) -> Case {
 
 /// Slivers up to four pixels wide that run the length of a long image, or out of it.
 pub fn long_slivers(rng: &mut Rng, scale: Scale) -> Case {
+    long_triangles(rng, scale, 0.05..4.0)
+}
+
+/// The same, too wide to be drawn row by row, and most of them narrower than a cell.
+pub fn long_wedges(rng: &mut Rng, scale: Scale) -> Case {
+    long_triangles(rng, scale, 4.0..60.0)
+}
+
+fn long_triangles(rng: &mut Rng, scale: Scale, widths: Range<f64>) -> Case {
     let (long, short) = (rng.u32(1400..2400), scale.size.height / 2);
     let size = rng.pick(&[Size::new(long, short), Size::new(short, long)]);
     let canvas = rng.canvas(size);
@@ -113,7 +122,8 @@ pub fn long_slivers(rng: &mut Rng, scale: Scale) -> Case {
         let [start, end] =
             [0.0, 1.0].map(|at| canvas.extent() * (DVec2::new(at, at) + 0.3 * rng.in_square()));
         let along = (end - start) * rng.pick(&[1.0, 1.0, 3.0]);
-        let across = along.normalize().perp() * rng.magnitude(0.05..4.0) * rng.pick(&[-1.0, 1.0]);
+        let across =
+            along.normalize().perp() * rng.magnitude(widths.clone()) * rng.pick(&[-1.0, 1.0]);
         [start, start + along, start + along * rng.f64() + across]
             .map(|pixel| canvas.point(pixel, rng.uniform(1.0..15.0)))
     };

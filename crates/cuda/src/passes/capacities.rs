@@ -13,8 +13,7 @@ pub struct Capacities {
     pub(crate) entries: Room,
     /// Transparent layers that wait to be sorted, of 8 bytes. Any more take further walks.
     pub(crate) layers: Room,
-    /// The entries in one of `hybrid`'s finest lists. Longer lists would leave single warps with
-    /// too much to do.
+    /// The entries in one of `hybrid`'s finest lists, of 4 bytes. Any more are drawn at once.
     pub(crate) list_length: u32,
     /// Fragments that wait for their alpha masks, of 16 bytes. Any more are tested at once.
     pub(crate) masked_fragments: usize,
@@ -29,8 +28,6 @@ pub struct Capacities {
     pub(crate) span_ids: u32,
     pub(crate) clustering: Clustering,
     pub(crate) occlusion: Occlusion,
-    /// Whether clusters draw their small triangles in any frame, and not only in a large one.
-    pub(crate) is_always_busy: bool,
 }
 
 /// When `hybrid` builds clusters, if there is room for them.
@@ -79,7 +76,7 @@ impl Default for Capacities {
             clip_jobs: Room { length: 1 << 12, limit: 1 << 17 },
             entries: Room { length: 1 << 21, limit: 1 << 25 },
             layers: Room { length: 0, limit: 1 << 25 },
-            list_length: 256,
+            list_length: 512,
             masked_fragments: 1 << 22,
             part_items: 1 << 19,
             part_bins: 1 << 12,
@@ -87,7 +84,6 @@ impl Default for Capacities {
             span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
-            is_always_busy: false,
         }
     }
 }
@@ -108,7 +104,6 @@ impl Capacities {
             span_ids: MAX_SPAN_IDS,
             clustering: Clustering::WhenItPays,
             occlusion: Occlusion::WhenItPays,
-            is_always_busy: false,
         }
     }
 
@@ -120,7 +115,7 @@ impl Capacities {
     /// The same, with hidden clusters culled as `occlusion` says. A fixed number of rounds stands
     /// for a very large frame, so small triangles are then drawn as in one too.
     pub fn with_occlusion(self, occlusion: Occlusion) -> Self {
-        Self { occlusion, is_always_busy: occlusion != Occlusion::WhenItPays, ..self }
+        Self { occlusion, ..self }
     }
 
     /// The same, with the draws of `DrawList::in_spans_of`.
@@ -136,7 +131,7 @@ impl Capacities {
             clip_jobs: shrink(self.clip_jobs),
             entries: shrink(self.entries),
             layers: shrink(self.layers),
-            list_length: self.list_length.div_ceil(2),
+            list_length: self.list_length.div_ceil(2).min(128),
             masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,
             part_bins: self.part_bins / 4,

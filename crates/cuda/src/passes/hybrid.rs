@@ -8,6 +8,7 @@ use rastrum_gpu::{Buffer, Heap};
 use rastrum_kernels::layouts::*;
 use rastrum_kernels::*;
 
+use super::capacities::Occlusion;
 use super::parts::{Extent, Parts};
 use super::pass::{Demand, Overflow, Pass, PassSpec, Recording};
 use super::rounds::{Rounds, round_count};
@@ -18,6 +19,7 @@ use crate::geometry::{Clusters, DeviceScene};
 const MAX_PLACED_GROUPS: u32 = 1 << 23;
 /// Stages whose blocks get uneven work have this many times the blocks that fill the device.
 const UNEVEN_WAVES: u32 = 4;
+const BLOCK_WARPS: usize = CLUSTER_THREADS as usize / 32;
 
 pub(crate) struct HybridPass {
     spec: PassSpec,
@@ -102,7 +104,12 @@ impl HybridPass {
         self.list_entries.resize(pyramid.entries)
     }
 
-    fn params(&self, recording: &Recording, part: Part) -> Result<HybridParams> {
+    fn params(
+        &self,
+        recording: &Recording,
+        part: Part,
+        busy_clusters: u32,
+    ) -> Result<HybridParams> {
         let (clusters, pyramid) =
             (recording.scene.clusters(), Pyramid::new(&self.spec, part.view_count));
         Ok(HybridParams {
@@ -125,20 +132,22 @@ impl HybridPass {
             list_entries: self.list_entries.span(),
             levels: pyramid.levels,
             queue_capacity: self.spec.capacities.triangles.length as u32 / QUEUES,
-            busy_clusters: self.busy_clusters(recording)?,
+            busy_clusters,
             meshes: recording.scene.meshes.shapes()?,
             fates: Span::zeroed(),
         })
     }
 
-    /// Enough for every warp of the device, in a frame whose keys do not stay in the L2 cache.
-    fn busy_clusters(&self, recording: &Recording) -> Result<u32> {
+    /// A frame is busy if its keys do not stay in the L2 cache and it has a cluster for each of the
+    /// device's `warps`. Only the device can count clusters, but runs are known to be `tasks`.
+    fn busy_clusters(&self, tasks: usize, warps: usize) -> u32 {
         let PassSpec { capacities, views, size, .. } = &self.spec;
-        Ok(match views.len() * size.pixel_count() {
-            _ if capacities.is_always_busy => 0,
-            keys if keys <= CACHED_KEYS as usize => u32::MAX,
-            _ => recording.heap.device.resident_blocks(HYBRID_CLUSTERS)? * (CLUSTER_THREADS / 32),
-        })
+        match self.items.of_clusters {
+            _ if capacities.occlusion != Occlusion::WhenItPays => 0,
+            _ if views.len() * size.pixel_count() <= CACHED_KEYS as usize => u32::MAX,
+            Some(_) => warps as u32,
+            None => warps.saturating_sub(tasks) as u32,
+        }
     }
 
     /// Adds the launches of one part in one round.
@@ -148,7 +157,7 @@ impl HybridPass {
         (extent, part): &(Extent, Part),
         round: u32,
     ) -> Result<()> {
-        let (params, has_masks) = (self.params(recording, *part)?, recording.scene.has_masks);
+        let has_masks = recording.scene.has_masks;
         let (keeps_tally, has_samples) = (recording.keeps_tally, self.spec.samples > 1);
         let (first_stages, tasks, item_count) = match self.items.of_clusters {
             Some(_) => {
@@ -161,6 +170,10 @@ impl HybridPass {
                 ([HYBRID_INDEXED, HYBRID_INDEXED_FULL, HYBRID_INDEXED_SAMPLES], extent.size(), 0)
             }
         };
+        let first_stage = first_stages[if has_samples { 2 } else { usize::from(keeps_tally) }];
+        let filling = recording.heap.device.resident_blocks(first_stage)? as usize;
+        let params =
+            self.params(recording, *part, self.busy_clusters(tasks, filling * BLOCK_WARPS))?;
         if let Some(rounds) = &self.items.rounds {
             if extent.items.start == 0 {
                 rounds.begin(recording, &params, round)?;
@@ -178,10 +191,8 @@ impl HybridPass {
             true => [HYBRID_SCATTER_MASKED, HYBRID_REGIONS_MASKED],
             false => [HYBRID_SCATTER, HYBRID_REGIONS],
         };
-        let first_stage = first_stages[if has_samples { 2 } else { usize::from(keeps_tally) }];
         // A few tasks get a block each, which spreads them over the chip.
-        let filling = recording.heap.device.resident_blocks(first_stage)? as usize;
-        let setup_blocks = tasks.div_ceil(CLUSTER_THREADS as usize / 32).max(tasks.min(filling));
+        let setup_blocks = tasks.div_ceil(BLOCK_WARPS).max(tasks.min(filling));
         let cell_count =
             extent.views.len() * (params.levels[0].view_cells * self.spec.samples) as usize;
         let stages = [
