@@ -28,20 +28,20 @@ struct Brdf {
         : lobe(lobe) {
         metallic = __saturatef(metallic);
         dielectric = albedo.with_all_bounces(dielectric);
-        metal = albedo.with_all_bounces(metal);
-        fresnel = {mix(dielectric.facing, metal.facing, metallic),
-                   mix(dielectric.grazing, metal.grazing, metallic)};
+        const float3 of_metal = albedo.gain(metal) * metallic;
+        fresnel = {mad(metal.facing, of_metal, dielectric.facing * (1 - metallic)),
+                   mad(metal.grazing, of_metal, dielectric.grazing * (1 - metallic))};
         glossy = albedo.with(fresnel);
         const f32 entering = __saturatef(1 - max_component(albedo.with(dielectric)));
         diffuse = base_color * (entering * (1 - metallic));
     }
 
     // Whether light from `toward` may reach the camera.
-    DEVICE bool takes_light(float3 toward) const { return any_positive(dot(lobe.normal, toward)); }
+    DEVICE bool takes_light(float3 toward) const { return any_positive(cosine_of(toward)); }
 
     // What an irradiance of `share` from `toward` gives. `softness` widens the highlight.
     DEVICE float3 reflect(float3 toward, f32 share, f32 softness) const {
-        const f32 cosine = __saturatef(dot(lobe.normal, toward));
+        const f32 cosine = cosine_of(toward);
         const auto [strength, edge] = lobe.highlight(toward, cosine, softness);
         return mad(fresnel.at(edge), strength, diffuse) * (cosine * (share * INVERSE_PI));
     }
@@ -55,6 +55,9 @@ struct Brdf {
     }
 
     DEVICE float3 reflect_sky(float3 up) const { return gather(SkySurroundings{up, 1}); }
+
+  private:
+    DEVICE f32 cosine_of(float3 toward) const { return __saturatef(dot(lobe.normal, toward)); }
 };
 
 } // namespace lighting

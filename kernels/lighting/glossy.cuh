@@ -51,6 +51,14 @@ struct GlossyLobe {
         return mix(mirrored, normal, squared(alpha()));
     }
 
+    // That direction's component along `axis`, in fewer steps.
+    DEVICE f32 direction_along(float3 axis) const {
+        const f32 straight = dot(normal, axis);
+        const f32 mirrored =
+            fmaf(straight, 2 * dot(normal, toward_camera), -dot(toward_camera, axis));
+        return mix(mirrored, straight, squared(alpha()));
+    }
+
     // Its BRDF without Fresnel, times the cosine, for light from the unit direction `toward`.
     DEVICE f32 weight(float3 toward) const {
         const f32 cosine = __saturatef(dot(normal, toward));
@@ -60,8 +68,9 @@ struct GlossyLobe {
     // `cosine` is that of `toward` with the normal. `softness` is added to each alpha².
     DEVICE Highlight highlight(float3 toward, f32 cosine, f32 softness) const {
         const float3 sum = toward + toward_camera;
-        const f32 squared_sum = fmaxf(dot(sum, sum), 1e-12f), inverse_sum = fast_rsqrt(squared_sum);
-        const f32 edge = schlick_weight(0.5f * squared_sum * inverse_sum);
+        const f32 squared_sum = fmaf(sum.x, sum.x, fmaf(sum.y, sum.y, fmaf(sum.z, sum.z, 1e-12f)));
+        const f32 inverse_sum = fast_rsqrt(squared_sum);
+        const f32 edge = fifth_power(__saturatef(fmaf(squared_sum * inverse_sum, -0.5f, 1)));
         if (is_anisotropic) return {stretched(toward, cosine, sum * inverse_sum, softness), edge};
         const f32 alpha2 = __saturatef(fmaf(alpha_across, alpha_across, softness));
         // The chord from the half vector to the normal gives sine² with the precision that
@@ -71,7 +80,7 @@ struct GlossyLobe {
         const f32 spread = fmaf(squared_chord * fmaf(squared_chord, -0.25f, 1), 1 - alpha2, alpha2);
         const auto shadowing = [&](f32 c) { return fast_sqrt(fmaf(c * c, 1 - alpha2, alpha2)); };
         const f32 masking = fmaf(cosine, shadowing(seen), seen * shadowing(cosine));
-        return {0.5f * alpha2 * fast_reciprocal(fmaxf(spread * spread * masking, 1e-20f)), edge};
+        return {0.5f * alpha2 * fast_reciprocal(fmaf(spread * spread, masking, 1e-30f)), edge};
     }
 
   private:
@@ -109,13 +118,16 @@ struct GlossyAlbedo {
         edge = fifth_power(__saturatef(1 - view_cosine + ggx_edge(s, roughness)));
     }
 
-    // `fresnel` with the light of further bounces, which form a geometric series. The mean of
+    // What further bounces, which form a geometric series, multiply `fresnel` by. The mean of
     // Schlick's weight over a hemisphere is 1/21.
-    DEVICE Fresnel with_all_bounces(const Fresnel& fresnel) const {
-        const float3 gain = by_channel(fresnel.at(1 / 21.0f), [&](f32 mean) {
+    DEVICE float3 gain(const Fresnel& fresnel) const {
+        return by_channel(fresnel.at(1 / 21.0f), [&](f32 mean) {
             return fast_reciprocal(fmaf(__saturatef(mean), -loss, 1));
         });
-        return {fresnel.facing * gain, fresnel.grazing * gain};
+    }
+
+    DEVICE Fresnel with_all_bounces(const Fresnel& fresnel) const {
+        return {fresnel.facing * gain(fresnel), fresnel.grazing * gain(fresnel)};
     }
 
     // The share of an even light that the lobe reflects with `fresnel`.

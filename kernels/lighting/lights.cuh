@@ -37,6 +37,17 @@ DEVICE void for_each_light(const Illumination& illumination, u32 first, Visit vi
         return (&illumination.more_lights[i])[first];
     };
     const u32 count = illumination.light_count, more = u32(illumination.more_lights.length);
+    // The usual lights get straight code of their own, unless shadows make the shader long.
+    if (!SHADOWED && illumination.few_directional) {
+#pragma unroll
+        for (u32 i = 0; i < FEW_LIGHTS; i++) {
+            if (i == count) break;
+            ShadeLight light = illumination.lights[i];
+            light.positioned = false;
+            visit(i, light);
+        }
+        return;
+    }
     // Two loops let the first read constant memory, but a rich shader is too long to have twice.
 #pragma unroll 1
     for (u32 i = 0; i < count + (RICH ? more : 0); i++)

@@ -8,24 +8,15 @@
 
 namespace lighting {
 
-// The radiance from a direction whose upward component is `height`.
-DEVICE float3 sky(f32 height, f32 blur) {
-    constexpr float3 floor = {SKY_FLOOR[0], SKY_FLOOR[1], SKY_FLOOR[2]};
-    constexpr float3 horizon = {SKY_HORIZON[0], SKY_HORIZON[1], SKY_HORIZON[2]};
-    constexpr float3 zenith = {SKY_ZENITH[0], SKY_ZENITH[1], SKY_ZENITH[2]};
-    const f32 above = fmaf(0.5f * height * (1 + blur), fast_reciprocal(fabsf(height) + blur), 0.5f);
-    return mix(floor, mix(horizon, zenith, __saturatef(height)), above);
-}
-
 // Surroundings, as radiance.cuh describes them, in which nothing casts a shadow.
 struct SkySurroundings {
     float3 up;
     f32 strength;
 
-    DEVICE float3 diffuse(float3 normal) const { return sky(dot(normal, up), 4) * strength; }
+    DEVICE float3 diffuse(float3 normal) const { return at_height(dot(normal, up), 4); }
 
     DEVICE float3 glossy(const GlossyLobe& lobe) const {
-        return blurred(lobe.direction(), lobe.alpha());
+        return at_height(lobe.direction_along(up), blur_of(lobe.alpha()));
     }
 
 #if RICH
@@ -47,7 +38,23 @@ struct SkySurroundings {
     }
 
     DEVICE float3 blurred(float3 direction, f32 alpha) const {
-        return sky(dot(direction, up), fmaf(2, alpha, 0.02f)) * strength;
+        return at_height(dot(direction, up), blur_of(alpha));
+    }
+
+  private:
+    static DEVICE f32 blur_of(f32 alpha) {
+        return fmaf(2, alpha, 0.02f);
+    }
+
+    // The radiance from a direction whose upward component is `height`.
+    DEVICE float3 at_height(f32 height, f32 blur) const {
+        const f32 steepness = fmaf(blur, 0.5f, 0.5f) * fast_reciprocal(fabsf(height) + blur);
+        const f32 above = fmaf(height, steepness, 0.5f) * strength, below = strength - above;
+        const f32 high = above * __saturatef(height), low = above - high;
+        constexpr float3 floor = {SKY_FLOOR[0], SKY_FLOOR[1], SKY_FLOOR[2]};
+        constexpr float3 horizon = {SKY_HORIZON[0], SKY_HORIZON[1], SKY_HORIZON[2]};
+        constexpr float3 zenith = {SKY_ZENITH[0], SKY_ZENITH[1], SKY_ZENITH[2]};
+        return mad(zenith, high, mad(horizon, low, floor * below));
     }
 };
 

@@ -46,6 +46,14 @@ class Fragment : public Surface {
         return frame.lit && material_flags & MATERIAL_LIT && has_normal();
     }
 
+    // For the engine: reads what the built-in shader will ask for, if the fragment `exists`. All
+    // lanes call this together.
+    DEVICE void read_textures(bool exists) {
+        const u32 slots = exists ? plain_slots(material_flags, is_lit()) : 0;
+        core_texels.read(frame.surfaces, element.material_index(), slots, [&] { return first_uv; });
+        has_core_texels = true;
+    }
+
     // The unit direction toward the zenith.
     DEVICE float3 up() const {
         return xyz(frame.illumination.up);

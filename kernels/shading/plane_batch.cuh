@@ -3,19 +3,23 @@
 #pragma once
 #include "shading/planar_fragment.cuh"
 
+// For a lane that sees no triangle.
+constexpr u32 NO_SLOT = 32;
+
 struct PlaneMemory {
-    LaneRecords<TrianglePlanes> planes;
+    TrianglePlanes planes[32];
     u32 ids[32];
 
+    // All lanes call this together.
     DEVICE float4 shade(const ShadeUniforms& frame, u32 camera, u32 slot, uint2 pixel) const {
-        return shade_from_planes(frame, camera, planes.load(slot), ids[slot], pixel);
+        return shade_from_planes(frame, camera, planes[slot % 32], ids[slot % 32], pixel,
+                                 slot != NO_SLOT);
     }
 };
 
 // All lanes call each method together.
 class PlaneBatch {
   public:
-    static constexpr u32 NO_SLOT = 255;
     u32 groups = 0;
 
     // Adds a group, in which this lane sees `id` or 0. Returns false if there is no room for it,
@@ -36,8 +40,8 @@ class PlaneBatch {
                        PlaneMemory& memory) const {
         __syncwarp();
         if (lane_index() < count)
-            memory.planes.store(lane_index(),
-                                set_up_planes(frame, camera, memory.ids[lane_index()], pixel));
+            set_up_planes(frame, camera, memory.ids[lane_index()], pixel,
+                          memory.planes[lane_index()]);
         __syncwarp();
     }
 

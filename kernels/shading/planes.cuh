@@ -18,13 +18,16 @@ DEVICE uint2 plane_origin(uint2 pixel) {
 struct alignas(16) TrianglePlanes {
     float3 inverse_w;
     u32 flags;
-    float3 uv[2], clip_z;
-    float3 normal[3];
+    float3 uv[2];
+    u32 material;
+    f32 alpha_factor;
+    float3 normal[3], clip_z;
+    float3 base_factor;
     // The tangent under a normal map, and otherwise any vertex colour.
     float3 extra[3];
-    u32 material;
-    float4 base_factor;
 };
+// So neighbours in shared memory use different banks.
+static_assert(sizeof(TrianglePlanes) / 16 % 2 == 1);
 
 DEVICE void set_planes(float3 (&planes)[3], const WeightPlanes& weights,
                        const float3 (&corners)[3]) {
@@ -73,13 +76,18 @@ DEVICE f32 find_corner_tangents(const SurfaceElement& element, const float2 (&uv
     return found[0].w == found[1].w && found[0].w == found[2].w ? found[0].w : 0;
 }
 
-// Those of element `id` for the square that holds `pixel`.
-DEVICE TrianglePlanes set_up_planes(const ShadeUniforms& frame, u32 camera, u32 id, uint2 pixel) {
+// Finds those of element `id` for the square that holds `pixel`. Each is stored as soon as it is
+// known, which spares registers.
+DEVICE void set_up_planes(const ShadeUniforms& frame, u32 camera, u32 id, uint2 pixel,
+                          TrianglePlanes& planes) {
     const Surfaces& surfaces = frame.surfaces;
     const SurfaceElement element(surfaces, camera, id);
-    TrianglePlanes planes = {};
     planes.flags = PLANES_UNUSABLE;
-    if (frame.wireframe_reach > 0 || !suits_planes(element)) return planes;
+    if (frame.wireframe_reach > 0 || !suits_planes(element)) return;
+    planes.material = element.material_index();
+    const float4 base_factor = element.base_factor();
+    planes.base_factor = xyz(base_factor);
+    planes.alpha_factor = base_factor.w;
 
     float4 clip[3];
     element.to_clip(clip);
@@ -112,7 +120,4 @@ DEVICE TrianglePlanes set_up_planes(const ShadeUniforms& frame, u32 camera, u32 
         set_planes(planes.extra, weights, extra);
     }
     if (is_usable) planes.flags = flags;
-    planes.material = element.material_index();
-    planes.base_factor = element.base_factor();
-    return planes;
 }

@@ -8,7 +8,7 @@
 #include "shading/visibility.cuh"
 
 // As many blocks on a multiprocessor as leave the built-in shaders enough registers.
-constexpr u32 SHADE_BLOCKS = RICH ? 4 : UNITS_ONLY ? 8 : 5;
+constexpr u32 SHADE_BLOCKS = RICH ? 4 : !UNITS_ONLY ? 5 : SHADOWED ? 7 : 8;
 
 #ifndef ONLY_PICKS
 #define ONLY_PICKS 0
@@ -27,10 +27,9 @@ extern "C" __global__ void __launch_bounds__(SHADE_THREADS, SHADE_BLOCKS)
     ViewPixel pixel = along_z_curve(block_corner(visibility), threadIdx.x);
     wait_for_previous_kernel();
     if (ONLY_PICKS) pixel = picked_pixel(params);
-    if (!is_in_image(visibility, pixel)) return;
+    const bool exists = is_in_image(visibility, pixel);
     const u64 index = pixel_index(visibility, pixel);
-    const u32 id = id_of(__ldcs(&visibility.keys[index]));
-    if (!id) return __stcs(&params.colors[index], params.background);
-    const float4 color = shade_fragment(params.uniforms, pixel.view, id, pixel.x, pixel.y);
-    __stcs(&params.colors[index], premultiply(color));
+    const u32 id = exists ? id_of(__ldcs(&visibility.keys[index])) : 0;
+    const float4 color = shade_in_warp(params.uniforms, pixel.view, id, pixel.x, pixel.y);
+    if (exists) __stcs(&params.colors[index], id ? premultiply(color) : params.background);
 }

@@ -8,8 +8,8 @@
 #include "shading/plane_batch.cuh"
 #include "shading/visibility.cuh"
 
-// With more blocks on a multiprocessor, their planes crowd the textures out of its cache.
-constexpr u32 SHADE_BLOCKS = 7;
+// With more blocks on a multiprocessor, registers spill and planes crowd textures out of its cache.
+constexpr u32 SHADE_BLOCKS = 6;
 
 struct WarpMemory {
     PlaneMemory batch;
@@ -22,8 +22,9 @@ struct Groups {
     ViewPixel first; // this lane's in the first group
 
     // The groups go along the Z curve too.
+    static_assert(PLANE_WARP_PIXELS == 4 * 32);
     DEVICE ViewPixel pixel(u32 group) const {
-        return {first.view, first.x + (group & 2) * 4, first.y + (group & 1) * 4 + (group & 4) * 2};
+        return {first.view, first.x + (group & 2) * 4, first.y + (group & 1) * 4};
     }
 
     DEVICE u32 count() const { return params.warp_pixels / 32; }
@@ -43,9 +44,8 @@ struct Groups {
 
     DEVICE void shade(u32 group, u32 slot, const PlaneMemory& memory) const {
         const ViewPixel at = pixel(group);
-        float4 color = params.background;
-        if (slot != PlaneBatch::NO_SLOT)
-            color = premultiply(memory.shade(params.uniforms, at.view, slot, {at.x, at.y}));
+        const float4 shaded = memory.shade(params.uniforms, at.view, slot, {at.x, at.y});
+        const float4 color = slot == NO_SLOT ? params.background : premultiply(shaded);
         if (is_in_image(params.visibility, at))
             __stcs(&params.colors[pixel_index(params.visibility, at)], color);
     }

@@ -92,7 +92,8 @@ DEVICE bool is_in_group(const Item* items, u32 count) {
     return lane_index() + items[min(lane_index(), count - 1)].further < min(count, 32u);
 }
 
-// Shades the first such group, and returns how many items it has. `shade` gives a pixel's colour.
+// Shades the first such group, and returns how many items it has. All lanes call `shade(id, pixel)`
+// together, with an id of 0 where they need no colour.
 template <typename Shade>
 DEVICE u32 shade_group(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count,
                        Shade shade) {
@@ -100,12 +101,12 @@ DEVICE u32 shade_group(const ShadeParams& params, ViewPixel corner, const Item* 
     const u32 lane = lane_index();
     Item item = items[min(lane, count - 1)];
     const bool is_taken = is_in_group(items, count);
-    float4 color = params.background;
-    if (is_taken && item.id) color = premultiply(shade(item.id, pixel_at(corner, item.x, item.y)));
+    float4 color = premultiply(shade(is_taken ? item.id : 0, pixel_at(corner, item.x, item.y)));
 
     // The item is read again, so that it takes no registers from the shader.
     __syncwarp();
     item = items[min(lane, count - 1)];
+    if (!item.id) color = params.background;
     const ViewPixel pixel = pixel_at(corner, item.x, item.y);
     if (params.resolve) {
         const bool leads = is_taken && item.samples & 1;
@@ -147,7 +148,7 @@ DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* 
 #else
 DEVICE u32 shade_items(const ShadeParams& params, ViewPixel corner, const Item* items, u32 count) {
     return shade_group(params, corner, items, count, [&](u32 id, ViewPixel at) {
-        return shade_fragment(params.uniforms, at.view, id, at.x, at.y);
+        return shade_in_warp(params.uniforms, at.view, id, at.x, at.y);
     });
 }
 #endif

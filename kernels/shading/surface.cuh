@@ -2,7 +2,7 @@
 // Directions are along the world's axes, and positions are measured from the eye.
 #pragma once
 #include "shading/surface_steps.cuh"
-#include "shading/texture_sampler.cuh"
+#include "shading/core_texels.cuh"
 
 class Surface {
   public:
@@ -61,7 +61,7 @@ class Surface {
 
     DEVICE u32 instance_index() const { return element.draw.instance; }
 
-    DEVICE float3 toward_camera() const { return toward_camera_at(view, position()); }
+    DEVICE float3 toward_camera() const { return toward_camera_at(view, pixel); }
 
     // Texture coordinates of set 0 or 1, with their derivatives.
     DEVICE Footprint uv(u32 set = 0) const {
@@ -84,6 +84,10 @@ class Surface {
     // The same, read where the material says.
     DEVICE float4 texture(TextureSlot slot) const {
         const MaterialTexture& texture = record(slot);
+        const u32 is_mapped =
+            material_flags / MATERIAL_TEXTURE ^ material_flags / MATERIAL_PLAIN_TEXTURE;
+        if (has_core_texels && slot < CORE_SLOTS && !(is_mapped >> slot & 1))
+            return core_texels.of_slot[slot];
         if (slot < CORE_SLOTS && material_flags & MATERIAL_PLAIN_TEXTURE << slot)
             return sample_unit(texture.units[0], first_uv);
         if (!has_texture(slot)) return {1, 1, 1, 1};
@@ -121,6 +125,8 @@ class Surface {
     bool counter_clockwise;
     f32 clip_z, clip_w;
     Footprint first_uv;
+    CoreTexels core_texels;
+    bool has_core_texels = false;
 
     DEVICE const SurfaceExtensions& extensions() const {
         return frame.extensions[material().extensions];

@@ -77,7 +77,8 @@ DEVICE bool find_map_axes(float3 normal, float4 along_u, float3& tangent, float3
 // Turns the unit `normal` by a normal map's `texel`, whose x and y are multiplied by `strength`.
 DEVICE void apply_normal_map(float3& normal, float4 along_u, float4 texel, const f32& strength) {
     const float3 bent = mad(xyz(texel), 2, splat(-1));
-    float3 tangent, bitangent;
+    // Left unset, these would hold registers all through a caller's loop.
+    float3 tangent = {}, bitangent = {};
     if (!find_map_axes(normal, along_u, tangent, bitangent)) return;
     const float3 sideways = mad(bitangent, bent.y, tangent * bent.x);
     set_direction(normal, mad(sideways, strength, normal * bent.z));
@@ -99,8 +100,6 @@ DEVICE float3 position_at(const ShadeUniforms& frame, const ShadeView& view, uin
     return {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
 }
 
-DEVICE float3 toward_camera_at(const ShadeView& view, float3 position) {
-    // With no branch, this shares its `position` with the lights.
-    const float3 toward_eye = -normalize(position);
-    return view.orthographic ? xyz(view.toward_camera) : toward_eye;
+DEVICE float3 toward_camera_at(const ShadeView& view, uint2 pixel) {
+    return normalize(rotate(view.toward_camera, {f32(i32(pixel.x)), f32(i32(pixel.y)), 1}));
 }

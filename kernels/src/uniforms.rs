@@ -15,11 +15,10 @@ impl ShadeView {
         Self {
             eye_from_clip: [0, 1, 2].map(|row| Float4(frame.eye_from_clip.row(row).into())),
             output_from_world: Float4::rows(frame.output_from_world),
-            toward_camera: frame.toward_camera.into(),
+            toward_camera: Float4::rows(frame.toward_camera_from_pixel(settings.size)),
             orthographic: camera.is_orthographic().into(),
             eye: frame.eye.into(),
             first_light: 0,
-            padding: 0,
         }
     }
 }
@@ -30,6 +29,9 @@ impl Illumination {
         let mut lights = [ShadeLight::zeroed(); _];
         lights[..first.len()].copy_from_slice(first);
         let exposure = settings.exposure.factor();
+        let few_directional = more_lights.count() == 0
+            && first.len() <= FEW_LIGHTS as usize
+            && first.iter().all(|it| it.positioned == 0);
         Self {
             lights,
             more_lights,
@@ -38,7 +40,8 @@ impl Illumination {
             exposure,
             sky_strength: exposure * settings.environment_strength,
             light_count: first.len() as u32,
-            padding: [0; _],
+            few_directional: few_directional.into(),
+            padding: 0,
         }
     }
 }

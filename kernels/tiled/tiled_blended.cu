@@ -23,8 +23,11 @@ constexpr u32 RING_LENGTH = 2 * TILE_PIXELS;
 
 struct alignas(8) Waiting {
     u32 id;
-    u8 pixel, source; // the lane that had its triangle
-    u16 flags;        // its draw's
+    u32 bytes; // its pixel, the lane that had its triangle, and its draw's flags
+
+    DEVICE u32 pixel() const { return bytes & 255; }
+    DEVICE u32 source() const { return bytes >> 8 & 255; }
+    DEVICE u32 flags() const { return bytes >> 16; }
 };
 
 struct WarpMemory {
@@ -33,7 +36,7 @@ struct WarpMemory {
     Waiting batch[32]; // with no pixel yet
     Waiting ring[RING_LENGTH];
 #if PLANES
-    LaneRecords<TrianglePlanes> planes;
+    TrianglePlanes planes[32];
 #endif
 };
 
@@ -69,6 +72,22 @@ struct FragmentRing {
         return exists;
     }
 
+    // Large triangles need no ring. If it is empty and every pixel in one half of the tile has a
+    // fragment still to add, this takes those, each for its own lane, and returns true.
+    DEVICE bool take_half(Waiting& fragment) {
+        if (count) return false;
+        const bool is_upper = !any_lane(!sources[0]);
+        const u32 own = is_upper ? sources[0] : sources[1];
+        if (any_lane(!own)) return false;
+        fragment = memory.batch[__ffs(own) - 1];
+        fragment.bytes |= lane_index() + (is_upper ? 0 : 32);
+        if (is_upper)
+            sources[0] &= own - 1;
+        else
+            sources[1] &= own - 1;
+        return true;
+    }
+
     DEVICE void load_batch() {
         const Tile& tile = target.tile;
         const bool exists = next_place + lane_index() < tile.length;
@@ -76,15 +95,16 @@ struct FragmentRing {
             tile.triangle(target.params.lists, next_place + (exists ? lane_index() : 0));
         next_place += 32;
         __syncwarp();
-        memory.batch[lane_index()] = {triangle.origin.id, 0, u8(lane_index()),
-                                      u16(triangle.origin.draw_and_flags & ALPHA_MASKED)};
+        memory.batch[lane_index()] = {triangle.origin.id,
+                                      lane_index() << 8 |
+                                          (triangle.origin.draw_and_flags & ALPHA_MASKED) << 16};
         __syncwarp();
         const u64 mask = visible_pixels(triangle, exists, tile, memory.depths);
 #if PLANES
         const uint2 corner = {u32(tile.box.x0), u32(tile.box.y0)};
         if (mask)
-            memory.planes.store(lane_index(), set_up_planes(target.params.uniforms, target.camera,
-                                                            triangle.origin.id, corner));
+            set_up_planes(target.params.uniforms, target.camera, triangle.origin.id, corner,
+                          memory.planes[lane_index()]);
 #endif
         sources[0] = transposed(mask);
         sources[1] = transposed(mask >> 32);
@@ -97,7 +117,7 @@ struct FragmentRing {
             const u32 lanes = ballot(sources[half]);
             if (sources[half]) {
                 Waiting fragment = memory.batch[__ffs(sources[half]) - 1];
-                fragment.pixel = 32 * half + lane_index();
+                fragment.bytes |= 32 * half + lane_index();
                 memory.ring[(first + count + rank_among(lanes)) % RING_LENGTH] = fragment;
             }
             sources[half] &= sources[half] - 1;
@@ -106,32 +126,32 @@ struct FragmentRing {
     }
 };
 
+// All lanes call this together.
 DEVICE float4 shade_waiting(const TileTarget& target, const WarpMemory& memory, Waiting fragment,
-                            u32 x, u32 y) {
+                            u32 x, u32 y, bool shows) {
     const ShadeUniforms& uniforms = target.params.uniforms;
 #if PLANES
-    return shade_from_planes(uniforms, target.camera, memory.planes.load(fragment.source),
-                             fragment.id, {x, y});
+    return shade_from_planes(uniforms, target.camera, memory.planes[fragment.source()], fragment.id,
+                             {x, y}, shows);
 #else
-    return shade_fragment(uniforms, target.camera, fragment.id, x, y);
+    return shade_in_warp(uniforms, target.camera, shows ? fragment.id : 0, x, y);
 #endif
 }
 
 DEVICE void draw_fragment(const TileTarget& target, WarpMemory& memory, Waiting fragment,
-                          bool exists) {
+                          bool exists, bool is_half) {
     const OrderedParams& params = target.params;
-    const u32 pixel = fragment.pixel;
+    const u32 pixel = fragment.pixel();
     const i32 x = target.tile.x_of(pixel), y = target.tile.y_of(pixel);
-    const Origin origin = {fragment.id, target.tile.view, fragment.flags};
+    const Origin origin = {fragment.id, target.tile.view, fragment.flags()};
     f32 depth = 1;
     const bool shows = exists && passes_mask(params.lists.frame, origin, x, y, depth);
-    float4 color = {};
-    if (shows) color = premultiply(shade_waiting(target, memory, fragment, x, y));
+    const float4 color = premultiply(shade_waiting(target, memory, fragment, x, y, shows));
     TALLY(params.lists.frame, fragments, exists);
     TALLY(params.lists.frame, fragment_lanes, 1);
     const auto blend = [&] { memory.colors[pixel] = over(color, memory.colors[pixel]); };
-    // Consecutive pixels cannot meet, and large triangles give no others.
-    if (ballot(pixel != (from_lane(pixel, 0) + lane_index()) % TILE_PIXELS))
+    // Consecutive pixels cannot meet.
+    if (!is_half && ballot(pixel != (from_lane(pixel, 0) + lane_index()) % TILE_PIXELS))
         write_ranked<2 * TILE_SHIFT>(shows, pixel, blend);
     else if (shows)
         blend();
@@ -154,10 +174,12 @@ extern "C" __global__ void __launch_bounds__(FINE_THREADS, BLOCKS_PER_MULTIPROCE
         memory.depths[pixel] = sample.depth;
     }
     __syncwarp();
-    for (FragmentRing ring = {target, memory}; ring.fill();) {
-        Waiting fragment;
-        const bool exists = ring.take(fragment);
-        draw_fragment(target, memory, fragment, exists);
+    for (FragmentRing ring = {target, memory};;) {
+        Waiting fragment = {};
+        const bool is_half = ring.take_half(fragment);
+        if (!is_half && !ring.fill()) break;
+        const bool exists = is_half || ring.take(fragment);
+        draw_fragment(target, memory, fragment, exists, is_half);
     }
     for (u32 pixel = lane_index(); pixel < TILE_PIXELS; pixel += 32) {
         if (params.store.resolves)

@@ -28,7 +28,7 @@ struct WarpMemory {
     u32 tags[TILE_PIXELS];
     u8 stencils[STRIP_SAMPLES];
 #if PLANES
-    LaneRecords<TrianglePlanes> planes;
+    TrianglePlanes planes[32];
 #endif
 };
 
@@ -56,7 +56,7 @@ struct Strip {
     DEVICE void save() const {
         for (u32 pixel = first_pixel + lane_index(); pixel < first_pixel + pixel_count;
              pixel += 32) {
-            float4 sum;
+            float4 sum = {};
             for (u32 sample = 0; sample < params.pattern.count; sample++) {
                 const u32 at = slot(pixel, sample);
                 sum = sample ? sum + memory.colors[at] : memory.colors[at];
@@ -86,13 +86,14 @@ struct Strip {
         return samples;
     }
 
-    DEVICE float4 shade(u32 source, u32 x, u32 y) const {
+    // All lanes call this together.
+    DEVICE float4 shade(u32 source, u32 x, u32 y, bool shows) const {
         const u32& id = memory.batch[source].origin.id;
 #if PLANES
-        return shade_from_planes(params.uniforms, target.camera, memory.planes.load(source), id,
-                                 {x, y});
+        return shade_from_planes(params.uniforms, target.camera, memory.planes[source], id, {x, y},
+                                 shows);
 #else
-        return shade_fragment(params.uniforms, target.camera, id, x, y);
+        return shade_in_warp(params.uniforms, target.camera, shows ? id : 0, x, y);
 #endif
     }
 
@@ -114,8 +115,7 @@ struct Strip {
         __syncwarp();
 
         const bool shows = samples && state.color_write;
-        float4 color = {};
-        if (shows) color = shade(fragment.source, x, y);
+        const float4 color = shade(fragment.source, x, y, shows);
         write_in_order(params.write_order, shows, pixel, memory.tags, [&] {
             while (samples) {
                 float4& stored = memory.colors[slot(pixel, take_any_bit(samples))];
@@ -143,8 +143,8 @@ struct Strip {
 #if PLANES
         const uint2 corner = {u32(tile.x_of(0)), u32(tile.y_of(0))};
         if (mask)
-            memory.planes.store(lane_index(), set_up_planes(params.uniforms, target.camera,
-                                                            triangle.origin.id, corner));
+            set_up_planes(params.uniforms, target.camera, triangle.origin.id, corner,
+                          memory.planes[lane_index()]);
 #endif
         __syncwarp();
         deal_fragments(params.write_order, mask, [&](const TileFragment& each) { draw(each); });

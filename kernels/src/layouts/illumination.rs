@@ -189,8 +189,10 @@ shared! {
             sky_strength: f32,
             /// How many of `lights` there are.
             light_count: u32,
+            /// Whether the frame has at most `FEW_LIGHTS`, all directional and all among `lights`.
+            few_directional: u32,
             /// Unused.
-            padding: [u32; 2],
+            padding: u32,
         }
     }
 }

@@ -7,6 +7,8 @@ use crate::Float4;
 shared! {
     /// How many lights are in constant memory. Any more are in global memory.
     const CONSTANT_LIGHTS: u32 = 16;
+    /// The most lights for which the plain shader has no loop: as many as the studio has.
+    const FEW_LIGHTS: u32 = 3;
     /// The least perceptual roughness.
     const MIN_ROUGHNESS: f32 = shading::MIN_ROUGHNESS;
     /// The environment's radiance from below.
@@ -53,16 +55,14 @@ shared! {
             eye_from_clip: [Float4; 3],
             /// Takes a world normal to the axes of the `normal` output, by rows.
             output_from_world: [Float4; 3],
-            /// The direction toward an orthographic camera.
-            toward_camera: [f32; 3],
-            /// Whether the camera is orthographic.
-            orthographic: u32,
+            /// Takes a pixel's column and row, and 1, to a vector toward the camera, by rows.
+            toward_camera: [Float4; 3],
             /// The origin of eye space.
             eye: WorldPoint,
             /// How far its own lights lie after `more_lights`, in a frame of worlds. Otherwise 0.
             first_light: u32,
-            /// Unused.
-            padding: u32,
+            /// Whether the camera is orthographic.
+            orthographic: u32,
         }
 
         /// The like-named fields of a `Material`, which glTF's extensions add.

@@ -15,7 +15,7 @@ shared! {
     const SHADE_WARP_SAMPLES: u32 = 512;
 
     /// The most pixels that a warp shades from one square of planes.
-    const PLANE_WARP_PIXELS: u32 = 256;
+    const PLANE_WARP_PIXELS: u32 = 128;
 
     /// The most probes along a texture footprint.
     const MAX_ANISOTROPY: u32 = shading::MAX_ANISOTROPY;

@@ -3,7 +3,7 @@
 
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4, Mat3, Mat4, Vec3};
 
-use crate::{Camera, NormalSpace, Settings};
+use crate::{Camera, NormalSpace, Settings, Size};
 
 /// What shading needs of a camera.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +43,18 @@ impl ViewFrame {
             up: settings.up.normalize().as_vec3(),
             output_from_world: output_from_world.as_mat3(),
         }
+    }
+
+    /// Takes the column and row of a pixel, and 1, to a vector from its centre toward the camera.
+    pub fn toward_camera_from_pixel(&self, size: Size) -> Mat3 {
+        if self.toward_camera != Vec3::ZERO {
+            return Mat3::from_cols(Vec3::ZERO, Vec3::ZERO, self.toward_camera);
+        }
+        let [right, up, _, ahead] = [0, 1, 2, 3].map(|it| self.eye_from_clip.col(it).truncate());
+        let (along_x, along_y) =
+            (right * (2.0 / size.width as f32), up * (-2.0 / size.height as f32));
+        let first = ahead - right + up + 0.5 * (along_x + along_y);
+        -Mat3::from_cols(along_x, along_y, first)
     }
 }
 
@@ -87,7 +99,7 @@ mod tests {
     use crate::Projection;
 
     #[test]
-    fn clip_coordinates_lead_back_to_eye_space() {
+    fn clip_coordinates_and_pixels_lead_back_to_eye_space() {
         let settings = Settings::default();
         let (eye, offset) = (DVec3::new(4e6, 1.0, -7e6), DVec3::new(0.3, -0.2, -2.0));
         for lens in [
@@ -100,6 +112,14 @@ mod tests {
             let clip = camera.clip_from_world(settings.size) * (eye + offset).extend(1.0);
             let found = ViewFrame::new(&camera, &settings).eye_from_clip * clip.as_vec4();
             assert!(found.truncate().abs_diff_eq(offset.as_vec3(), 1e-5), "{lens:?}: {found}");
+
+            let ndc = clip.truncate().truncate() / clip.w;
+            let extent = DVec2::new(settings.size.width.into(), settings.size.height.into());
+            let pixel = (ndc * DVec2::new(0.5, -0.5) + 0.5) * extent - 0.5;
+            let matrix = ViewFrame::new(&camera, &settings).toward_camera_from_pixel(settings.size);
+            let toward = (matrix * pixel.extend(1.0).as_vec3()).normalize();
+            let away = if camera.is_orthographic() { target - eye } else { offset };
+            assert!(toward.abs_diff_eq(-away.normalize().as_vec3(), 1e-6), "{lens:?}: {toward}");
         }
     }
 }

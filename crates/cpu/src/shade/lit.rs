@@ -11,7 +11,7 @@ use rastrum_lighting::{Extensions, tonemapped};
 use super::material::Slot;
 use super::shader::DrawShader;
 use super::surface::Surface;
-use crate::simd::{Floats, out_of_line};
+use crate::simd::{Floats, each, out_of_line};
 
 impl<S: Simd> Surface<'_, S> {
     #[inline(always)]
@@ -41,13 +41,18 @@ impl<S: Simd> Surface<'_, S> {
         self.texel(Slot::Emissive).resized::<3>(0.0) * self.shader.material.factors.emissive
     }
 
+    /// Along the pixel's ray. Under multisampling, its position may lie beyond the horizon.
+    #[inline(always)]
+    fn toward_camera(&self) -> Floats<S, 3> {
+        let (rows, pixel) = (self.shader.view.camera.toward_camera, self.pixel.resized::<4>(1.0));
+        let toward = Floats::from_components(each!(row in 3 => pixel.dot(rows[row].0)));
+        toward * (1.0 / toward.dot(toward).sqrt())
+    }
+
     #[inline(always)]
     fn shading_points(&self, base_color: Floats<S, 3>) -> ShadingPoint<S::f32s> {
         let (factors, position) = (&self.shader.material.factors, self.position());
-        let toward_camera = match self.shader.view.frame.toward_camera.to_array() {
-            [0.0, 0.0, 0.0] => position * (-1.0 / position.dot(position).sqrt()),
-            parallel => Floats::splat(self.simd, parallel),
-        };
+        let toward_camera = self.toward_camera();
         let [metallic, roughness] = self.finish();
         let occlusion =
             1.0 + factors.occlusion_strength * (self.texel(Slot::Occlusion).at(0) - 1.0);

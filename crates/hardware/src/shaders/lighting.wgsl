@@ -92,14 +92,20 @@ fn eye_position(surface: Surface) -> vec3f {
     return select(surface.eye_position, (view.eye_from_clip * clip).xyz, is_huge);
 }
 
+// Along the pixel's ray. Under multisampling, its position may lie beyond the horizon.
+fn toward_camera(surface: Surface) -> vec3f {
+    let share = 2.0 * surface.position.xy * view.inverse_size;
+    let ray = view.eye_from_clip * vec4f(share.x - 1.0, 1.0 - share.y, 0.0, 1.0);
+    return select(view.toward_camera, direction(-ray.xyz), is_zero(view.toward_camera));
+}
+
 fn lit_color(surface: Surface, base: vec3f, normal: vec3f) -> vec3f {
     let metal_rough = texel(surface, METAL_ROUGH, metal_rough_texture, metal_rough_sampler);
     let occlusion = texel(surface, OCCLUSION, occlusion_texture, occlusion_sampler).r;
     let emissive = texel(surface, EMISSIVE, emissive_texture, emissive_sampler).rgb;
     let metallic = saturate(material.metallic * metal_rough.b);
     let position = eye_position(surface);
-    let parallel = view.toward_camera;
-    let to_camera = select(parallel, direction(-position), is_zero(parallel));
+    let to_camera = toward_camera(surface);
     let nv = max(abs(dot(normal, to_camera)), 1e-4);
     let roughness = clamp(material.roughness * metal_rough.g, MIN_ROUGHNESS, 1.0);
     let p = Point(
