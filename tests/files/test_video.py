@@ -1,5 +1,6 @@
 """Ranges of times, JPEG, WebP and video, as Pillow and OpenCV read them."""
 
+import json
 import shutil
 
 import numpy as np
@@ -48,6 +49,19 @@ def test_a_scenes_own_camera_moves_with_it(folder):
     frames = read_json(folder / "c.json")["frames"]
     assert [frame["transform_matrix"][0][3] for frame in frames] == pytest.approx([0, 4, 8])
     assert (read_image(folder / "0.png") == read_image(folder / "2.png")).all()
+
+
+def test_ortho_gives_an_endless_camera_a_far_plane_beyond_the_whole_animation(folder):
+    root = read_json(folder / "slide.gltf")
+    root["scenes"][0]["nodes"].append(1)
+    root["nodes"][1].update(translation=[-1.5, 0, 0], rotation=[0, -(0.5**0.5), 0, 0.5**0.5])
+    (folder / "away.gltf").write_text(json.dumps(root))
+    run(
+        folder,
+        f"render away.gltf {SMALL} --camera 0 --ortho 4 --time 0:2:2 --save depth={{frame}}.npy",
+    )
+    depths = [np.load(folder / f"{frame}.npy").max() for frame in (0, 1)]
+    assert depths == pytest.approx([0.5, 8.5], abs=1e-4)
 
 
 def test_webp_is_the_png_and_jpeg_is_close_to_it_on_black(folder):

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rastrum::glam::DVec3;
-use rastrum::{CalibratedCamera, Camera, Error, Projection, Result, Scene, SceneCamera};
+use rastrum::{Bounds, CalibratedCamera, Camera, Error, Projection, Result, SceneCamera};
 use rastrum::{Size, Viewpoint, Views};
 
 use super::camera_file;
@@ -61,11 +61,12 @@ pub struct CameraArgs {
 
 impl CameraArgs {
     /// The one of a scene's `own` cameras that it is seen through, or none if it is framed. With
-    /// no pose given, a `scene` that `is_staged` is seen through its first.
+    /// no pose given, a scene that `is_staged` is seen through its first. `bounds` finds the box
+    /// that it moves in.
     pub fn own_camera(
         &self,
         own: &[SceneCamera],
-        scene: &Scene,
+        bounds: impl FnOnce() -> Option<Bounds>,
         is_staged: bool,
     ) -> Result<Option<Camera>> {
         let is_posed = self.eye.or(self.target).is_some()
@@ -76,7 +77,7 @@ impl CameraArgs {
             (None, Some(first)) if is_staged && !is_posed => first.camera,
             _ => return Ok(None),
         };
-        self.adjust(camera, scene).map(Some)
+        self.adjust(camera, bounds).map(Some)
     }
 
     /// The views of `--cameras`. What is worth knowing of its file is printed.
@@ -155,12 +156,16 @@ impl CameraArgs {
     }
 
     /// A camera from a file, with the lens and planes that the options give.
-    fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
+    fn adjust(
+        &self,
+        mut camera: Camera,
+        bounds: impl FnOnce() -> Option<Bounds>,
+    ) -> Result<Camera> {
         // Only a perspective can do without a far plane.
         if self.ortho.is_some() && camera.far.is_infinite() {
             let mut viewpoint = self.viewpoint();
             viewpoint.near.get_or_insert(camera.near);
-            camera = viewpoint.fit_planes(camera, scene.bounds())?;
+            camera = viewpoint.fit_planes(camera, bounds())?;
         }
         Camera::new(
             camera.view_from_world,

@@ -131,12 +131,12 @@ impl ShotArgs {
         settings: Settings,
     ) -> Result<Shot> {
         let (viewpoint, size) = (self.camera.viewpoint(), settings.size);
+        let bounds = || moving.or_else(|| scene.bounds());
         if let Some(mut views) = views {
-            let bounds = moving.or_else(|| scene.bounds());
-            camera_file::fit(&mut views, self.look.size, &viewpoint, bounds)?;
+            camera_file::fit(&mut views, self.look.size, &viewpoint, bounds())?;
             return Ok(Shot::of_views(scene, &views, settings));
         }
-        let cameras = match self.camera.own_camera(&scene.cameras, &scene, is_staged(path))? {
+        let cameras = match self.camera.own_camera(&scene.cameras, bounds, is_staged(path))? {
             Some(camera) => vec![camera],
             None if moving.is_some() => viewpoint.cameras(moving, size)?,
             None => viewpoint.frame(&scene, size)?,

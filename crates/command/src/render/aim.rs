@@ -60,8 +60,8 @@ impl Recipe {
         if times.is_some() || self.light.is_random() || self.bop.is_some() {
             shot.variations = (0..shot.cameras.len()).map(variation).collect();
         }
-        self.follow_own_camera(&mut shot, path)?;
-        shot.flow_targets = self.flow_targets(&shot, path)?;
+        self.follow_own_camera(&mut shot, moving, path)?;
+        shot.flow_targets = self.flow_targets(&shot, moving, path)?;
         let seed = (is_random || self.light.is_random()).then_some(seed);
         Ok(Aimed { shot, normalization, seed, placements: repeat(&placements, frames) })
     }
@@ -95,10 +95,15 @@ impl Recipe {
     }
 
     /// A camera of the scene's own may be animated too.
-    fn follow_own_camera(&self, shot: &mut Shot, path: &Path) -> Result<()> {
+    fn follow_own_camera(
+        &self,
+        shot: &mut Shot,
+        moving: Option<Bounds>,
+        path: &Path,
+    ) -> Result<()> {
         for (camera, variation) in shot.cameras.iter_mut().zip(&shot.variations) {
             if let Some(time) = variation.time {
-                *camera = self.own_camera_at(&shot.scene, path, time)?.unwrap_or(*camera);
+                *camera = self.own_camera_at(&shot.scene, moving, path, time)?.unwrap_or(*camera);
             }
         }
         Ok(())
@@ -108,17 +113,19 @@ impl Recipe {
     pub(super) fn own_camera_at(
         &self,
         scene: &Scene,
+        moving: Option<Bounds>,
         path: &Path,
         time: f64,
     ) -> Result<Option<Camera>> {
         let (mut own, args) = (scene.cameras.clone(), &self.shot.camera);
+        let bounds = || moving.or_else(|| scene.bounds());
         let is_own =
-            self.file_views.is_none() && args.own_camera(&own, scene, is_staged(path))?.is_some();
+            self.file_views.is_none() && args.own_camera(&own, bounds, is_staged(path))?.is_some();
         if !(is_own && is_animated(scene)) {
             return Ok(None);
         }
         scene.moment(None, time)?.move_cameras(&mut own);
-        args.own_camera(&own, scene, is_staged(path))
+        args.own_camera(&own, bounds, is_staged(path))
     }
 }
 

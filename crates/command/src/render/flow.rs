@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rastrum::unstable::FlowGoal;
-use rastrum::{Error, Result};
+use rastrum::{Bounds, Error, Result};
 
 use super::{Recipe, Save};
 use crate::options::{FlowTarget, Shot};
@@ -35,8 +35,14 @@ impl Recipe {
         Err(Error::Invalid(fault.into()))
     }
 
-    /// One for each view of `shot`, whose scene came from `path`, or none if no flow is saved.
-    pub(super) fn flow_targets(&self, shot: &Shot, path: &Path) -> Result<Vec<FlowTarget>> {
+    /// One for each view of `shot`, whose scene came from `path` and is `moving` within those
+    /// bounds, or none if no flow is saved.
+    pub(super) fn flow_targets(
+        &self,
+        shot: &Shot,
+        moving: Option<Bounds>,
+        path: &Path,
+    ) -> Result<Vec<FlowTarget>> {
         let Some(goal) = self.flow_goal()? else { return Ok(Vec::new()) };
         let (frames, count) = (self.frame_count(), shot.cameras.len());
         let times = Vec::from_iter(shot.variations.iter().take(frames).filter_map(|it| it.time));
@@ -44,7 +50,8 @@ impl Recipe {
             let (cameras, frame) = ((view / frames, count / frames), view % frames);
             let (camera, time) = goal.second_state(cameras, (frame, &times));
             let other = camera * frames + frame;
-            let own = time.map(|time| self.own_camera_at(&shot.scene, path, time)).transpose()?;
+            let own =
+                time.map(|time| self.own_camera_at(&shot.scene, moving, path, time)).transpose()?;
             Ok(FlowTarget {
                 camera: own.flatten().unwrap_or(shot.cameras[other]),
                 distortion: shot.optics_of(other).1,
