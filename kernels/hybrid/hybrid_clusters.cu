@@ -65,7 +65,7 @@ DEVICE void draw_cluster(const HybridParams& params, VisibleCluster visible, u32
         const u32 total = job.cluster.triangle_count();
         for (u32 first = 0; first < total; first += 32) {
             const u32 count = select_moved_triangles(params, job, first, total, memory);
-            draw_survivors<32>(params, job.group.origin, count, turn + first / 2, memory);
+            draw_survivors(params, job.group.origin, count, turn + first / 2, memory);
         }
     } else {
         const u32 count = visible.packed & 256 ? select_triangles<true>(params, job, memory)

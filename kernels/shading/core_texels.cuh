@@ -11,6 +11,12 @@ DEVICE u32 plain_slots(u32 material_flags, bool is_lit) {
            (is_lit ? (1 << CORE_SLOTS) - 1 : 1 << BASE_COLOR);
 }
 
+// Those that have a texture which is read in any other way.
+DEVICE u32 irregular_slots(u32 material_flags) {
+    return (material_flags / MATERIAL_TEXTURE ^ material_flags / MATERIAL_PLAIN_TEXTURE) &
+           ((1 << CORE_SLOTS) - 1);
+}
+
 struct CoreTexels {
     float4 of_slot[CORE_SLOTS];
 

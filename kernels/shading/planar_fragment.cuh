@@ -47,7 +47,7 @@ class PlanarFragment {
         return normal;
     }
 
-    // The plain shader needs it only for lights that have one too.
+    // This is 0 under directional lights, as the plain shader then has no use for it.
     DEVICE float3 position() const {
         if (frame.illumination.few_directional) return {};
         return position_at(frame, view, pixel, at(planes.clip_z), clip_w);
@@ -98,7 +98,7 @@ using Fragment = PlanarFragment;
 } // namespace planar
 
 // As `shade_fragment`, which it falls back on. Only then is `id` read. All lanes call this
-// together, and those whose fragment does not exist get 0.
+// together, and those whose fragment does not exist get 0. The scene must not be empty.
 DEVICE float4 shade_from_planes(const ShadeUniforms& frame, u32 camera,
                                 const TrianglePlanes& planes, const u32& id, uint2 pixel,
                                 bool exists) {

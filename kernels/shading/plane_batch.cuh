@@ -12,6 +12,7 @@ struct PlaneMemory {
 
     // All lanes call this together.
     DEVICE float4 shade(const ShadeUniforms& frame, u32 camera, u32 slot, uint2 pixel) const {
+        if (!any_lane(slot != NO_SLOT)) return {};
         return shade_from_planes(frame, camera, planes[slot % 32], ids[slot % 32], pixel,
                                  slot != NO_SLOT);
     }

@@ -2,6 +2,7 @@
 // multiplications for each attribute and no chain of loads. The squares are fixed in the image, so
 // a pixel's colour does not depend on its neighbours.
 #pragma once
+#include "shading/core_texels.cuh"
 #include "shading/surface_steps.cuh"
 
 // Beside the material's own flags: the bitangent is reversed; planes cannot serve this element.
@@ -39,9 +40,8 @@ DEVICE void set_planes(float3 (&planes)[3], const WeightPlanes& weights,
 // Whether planes hold all that `element` needs: it is a triangle whose textures all follow its
 // first coordinates, and whose vertex colours, if any, need neither alpha nor the tangent's place.
 DEVICE bool suits_planes(const SurfaceElement& element) {
-    const u32 flags = element.material().flags, core = (1 << CORE_SLOTS) - 1;
-    return element.is_triangle() &&
-           !((flags / MATERIAL_TEXTURE ^ flags / MATERIAL_PLAIN_TEXTURE) & core) &&
+    const u32 flags = element.material().flags;
+    return element.is_triangle() && !irregular_slots(flags) &&
            !(element.has_colors() && flags & (MATERIAL_BLENDED | MATERIAL_TEXTURE << NORMAL_MAP));
 }
 

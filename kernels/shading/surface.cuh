@@ -84,9 +84,7 @@ class Surface {
     // The same, read where the material says.
     DEVICE float4 texture(TextureSlot slot) const {
         const MaterialTexture& texture = record(slot);
-        const u32 is_mapped =
-            material_flags / MATERIAL_TEXTURE ^ material_flags / MATERIAL_PLAIN_TEXTURE;
-        if (has_core_texels && slot < CORE_SLOTS && !(is_mapped >> slot & 1))
+        if (has_core_texels && slot < CORE_SLOTS && !(irregular_slots(material_flags) >> slot & 1))
             return core_texels.of_slot[slot];
         if (slot < CORE_SLOTS && material_flags & MATERIAL_PLAIN_TEXTURE << slot)
             return sample_unit(texture.units[0], first_uv);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DAffine3;
-use rastrum_core::{Instance, Output, Pipeline, Primitive, Scene, SceneObject, Size};
+use rastrum_core::{Instance, Output, Pipeline, Primitive, Scene, SceneObject, Shading, Size};
 use rastrum_tests::cases::{FAMILIES, Family, Scale};
 use rastrum_tests::{Case, Dice, Outcome, Suite, Target, View, ensure, for_seeds};
 
@@ -99,6 +99,16 @@ fn empty_scenes(target: Target) -> Outcome {
     for scene in [Scene::default(), unplaced, hollow, out_of_sight, no_triangles] {
         let empty = Case { scene: Arc::new(scene), ..full.clone() };
         empty.draw(&mut *backend, target)?[0].must_equal(&View::background(full.size))?;
+        for msaa in [1, 4] {
+            let mut lit = empty.settings(target);
+            (lit.outputs, lit.shading, lit.msaa) = (vec![Output::Color], Shading::Pbr, msaa);
+            lit.materials = true;
+            backend.draw(&empty.cameras, &lit)?;
+            let image = backend.read(Output::Color, 0)?;
+            let is_clear =
+                image.as_f32().is_some_and(|all| all.chunks(4).all(|it| it == lit.background));
+            ensure!(is_clear, "an empty scene has colour, with {msaa} samples");
+        }
         full.check(&full.draw(&mut *backend, target)?)?;
     }
     Ok(())

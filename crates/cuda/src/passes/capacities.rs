@@ -131,6 +131,7 @@ impl Capacities {
             clip_jobs: shrink(self.clip_jobs),
             entries: shrink(self.entries),
             layers: shrink(self.layers),
+            // Very short lists are slow, so only the first step takes a quarter.
             list_length: self.list_length.div_ceil(2).min(128),
             masked_fragments: self.masked_fragments / 4,
             part_items: self.part_items / 4,

@@ -139,7 +139,7 @@ impl HybridPass {
     }
 
     /// A frame is busy if its keys do not stay in the L2 cache and it has a cluster for each of the
-    /// device's `warps`. Only the device can count clusters, but runs are known to be `tasks`.
+    /// device's `warps`. Without clusters the device counts 0, so then `tasks` decides here.
     fn busy_clusters(&self, tasks: usize, warps: usize) -> u32 {
         let PassSpec { capacities, views, size, .. } = &self.spec;
         match self.items.of_clusters {
