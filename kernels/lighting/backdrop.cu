@@ -19,7 +19,7 @@ DEVICE Ray pixel_ray(const BackdropParams& params, u32 pixel) {
     const float4* rows = view.eye_from_clip;
     const float3 point = {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
     const float3 eye = offset_between(params.illumination.cache.origin, view.eye);
-    if (view.orthographic) return {eye + point, -rotate(view.toward_camera, {0, 0, 1})};
+    if (view.orthographic) return {eye + point, -toward_parallel_camera(view)};
     return {eye, normalize(point)};
 }
 

@@ -10,6 +10,11 @@ DEVICE float3 offset_between(const WorldPoint& from, const WorldPoint& to) {
     return (xyz(to.coarse) - xyz(from.coarse)) + (xyz(to.fine) - xyz(from.fine));
 }
 
+// For an orthographic view.
+DEVICE float3 toward_parallel_camera(const ShadeView& view) {
+    return {view.toward_camera[0].z, view.toward_camera[1].z, view.toward_camera[2].z};
+}
+
 // What reaches a point from one light.
 struct Incidence {
     float3 toward;

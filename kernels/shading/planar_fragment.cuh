@@ -53,7 +53,9 @@ class PlanarFragment {
         return position_at(frame, view, pixel, at(planes.clip_z), clip_w);
     }
 
-    DEVICE float3 toward_camera() const { return toward_camera_at(view, pixel); }
+    DEVICE float3 toward_camera() const {
+        return normalize(rotate(view.toward_camera, {f32(i32(pixel.x)), f32(i32(pixel.y)), 1}));
+    }
 
     DEVICE float3 radiance(const lighting::ShadingPoint& point) const {
         return lighting::lit_color(point, frame.illumination, view);

@@ -1,6 +1,7 @@
 // An element's geometry and material at one pixel's centre. What is not asked for costs nothing.
 // Directions are along the world's axes, and positions are measured from the eye.
 #pragma once
+#include "lighting/lights.cuh"
 #include "shading/surface_steps.cuh"
 #include "shading/core_texels.cuh"
 
@@ -61,7 +62,11 @@ class Surface {
 
     DEVICE u32 instance_index() const { return element.draw.instance; }
 
-    DEVICE float3 toward_camera() const { return toward_camera_at(view, pixel); }
+    // Under multisampling the position may lie beyond the horizon, and so behind the camera.
+    DEVICE float3 toward_camera() const {
+        const float3 toward_eye = normalize(position()) * (clip_w < 0 ? 1 : -1);
+        return view.orthographic ? lighting::toward_parallel_camera(view) : toward_eye;
+    }
 
     // Texture coordinates of set 0 or 1, with their derivatives.
     DEVICE Footprint uv(u32 set = 0) const {

@@ -99,7 +99,3 @@ DEVICE float3 position_at(const ShadeUniforms& frame, const ShadeView& view, uin
     const float4* rows = view.eye_from_clip;
     return {dot(rows[0], clip), dot(rows[1], clip), dot(rows[2], clip)};
 }
-
-DEVICE float3 toward_camera_at(const ShadeView& view, uint2 pixel) {
-    return normalize(rotate(view.toward_camera, {f32(i32(pixel.x)), f32(i32(pixel.y)), 1}));
-}
