@@ -77,8 +77,8 @@ def measure(count: int, size: int, steps: int) -> None:
         torch.cuda.synchronize()
         return (time.perf_counter() - start) / steps
 
-    run(10, True)
     for wait in True, False:
+        run(10, wait)  # Each way has kernels that the driver must compile first.
         seconds = run(steps, wait)
         print(
             f"{size} x {size}, wait={wait}: {1e3 * seconds:.3f} ms, {count / seconds:,.0f} views/s"
